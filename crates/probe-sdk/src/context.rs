@@ -1,0 +1,181 @@
+use std::any::Any;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::de::DeserializeOwned;
+
+use crate::host::{FactLookup, Host, ReadFault};
+use crate::{
+    Command, Digest, Extractor, IndexHealth, Output, ProbeError, Scratch, Select, Source, Tool, ToolVersion, Unit,
+    UnitResult, Unlisted, text,
+};
+
+/// A probe's only view of the world.
+///
+/// Every answer is recorded, lookups that found nothing included, and a cached result is reused
+/// only while all of them still hold. Paths are relative to the root; see [`path`](crate::path).
+#[derive(Clone)]
+pub struct Context(pub(crate) Arc<dyn Host>);
+
+impl Context {
+    /// The selected files, sorted. They are those git would list, less node_modules and the excluded
+    /// ones. Links are not among them.
+    pub fn files(&self, select: &Select) -> Vec<&str> {
+        self.0.files(select)
+    }
+
+    /// The listed symbolic links, sorted.
+    pub fn links(&self) -> Vec<&str> {
+        self.0.links()
+    }
+
+    /// The listed file that `path` leads to once links are followed, if there is one.
+    pub fn resolve(&self, path: &str) -> Option<&str> {
+        self.0.resolve(path)
+    }
+
+    /// Whether a file at `path` would be left out of the listing: ignored, excluded or in a submodule.
+    pub fn is_ignored(&self, path: &str) -> bool {
+        self.0.is_ignored(path)
+    }
+
+    /// A listed file's bytes.
+    pub fn read(&self, path: &str) -> Result<Vec<u8>, ReadError> {
+        self.0.read(path)
+    }
+
+    /// A listed file's text, [decoded](text::decode).
+    pub fn read_text(&self, path: &str) -> Result<String, ReadError> {
+        self.read(path).map(text::decode)
+    }
+
+    /// A listed file's digest. It usually costs no read.
+    pub fn digest(&self, path: &str) -> Result<Digest, ReadError> {
+        self.0.digest(path)
+    }
+
+    /// The files that are on disk but not listed.
+    pub fn unlisted(&self) -> Unlisted<'_> {
+        Unlisted(&*self.0)
+    }
+
+    /// Each file's facts, in the order of `paths`: from the cache, or else extracted on all cores.
+    pub fn extract<E: Extractor>(&self, extractor: &E, paths: &[&str]) -> Vec<Result<E::Facts, ReadError>> {
+        let options = serde_json::to_vec(extractor).expect("an extractor's options serialise to JSON");
+        let store = self.0.facts(std::any::type_name::<E>(), &options);
+        let facts = paths.par_iter().map(|path| {
+            let shared = match store.lookup(path)? {
+                FactLookup::Missing(shared) => shared,
+                FactLookup::Cached(bytes) => match rmp_serde::from_slice(bytes) {
+                    Ok(facts) => return Ok(facts),
+                    Err(_) => store.source(path)?,
+                },
+            };
+            let facts = extractor.extract(&Source { shared: &shared, languages: &*self.0 });
+            // With field names, so that `skip_serializing_if` and the like read back correctly.
+            store.save(shared, store.keeps_facts().then(|| rmp_serde::to_vec_named(&facts).ok()).flatten());
+            Ok(facts)
+        });
+        let facts = facts.collect();
+        store.finish();
+        facts
+    }
+
+    /// The slice of a probe that this one [requires](crate::ProbeInfo::requires). `T` is that
+    /// probe's slice type, or any type that its JSON fits.
+    pub fn slice<T: DeserializeOwned + Any + Send + Sync>(&self, probe: &str) -> Result<Arc<T>, ProbeError> {
+        self.0.slice(probe)?.get()
+    }
+
+    /// Whether the slice of a required probe has everything: it is not `partial`.
+    pub fn is_complete(&self, probe: &str) -> Result<bool, ProbeError> {
+        Ok(self.0.slice(probe)?.is_complete())
+    }
+
+    /// Every tool that a registered probe declares, sorted by name.
+    pub fn declared_tools(&self) -> Vec<Tool> {
+        self.0.declared_tools()
+    }
+
+    /// A declared tool's version. It is found out once per run, and usually without a process.
+    pub fn tool_version(&self, tool: &Tool) -> ToolVersion {
+        self.0.tool_version(tool)
+    }
+
+    /// A declared tool's version, or else the error to end the probe with.
+    pub fn require_tool(&self, tool: &Tool) -> Result<String, ProbeError> {
+        let name = tool.name;
+        match self.tool_version(tool) {
+            ToolVersion::Found { version, .. } => Ok(version),
+            ToolVersion::Missing => {
+                Err(ProbeError::unavailable("tool-missing", format!("{name} is not installed; {}", tool.remedy)))
+            }
+            ToolVersion::Broken { cause } => Err(ProbeError::failed("tool-broken", format!("{name} {cause}"))),
+        }
+    }
+
+    /// Runs a declared tool to its end. An exit code other than 0 is not an error here.
+    pub fn exec(&self, command: &Command) -> Result<Output, ProbeError> {
+        self.require_tool(&command.tool)?;
+        self.0.exec(command)
+    }
+
+    /// A temporary folder that holds a copy of the listed files `paths`.
+    pub fn scratch(&self, paths: &[&str]) -> Result<Scratch, ProbeError> {
+        let scratch = Scratch(self.0.scratch()?);
+        for path in paths {
+            scratch.write(path, self.read(path)?)?;
+        }
+        Ok(scratch)
+    }
+
+    /// Each unit's output, in order: from the cache, or else from `compute`, which gets the unit's
+    /// index and runs in parallel within the memory available.
+    ///
+    /// Whatever `compute` reads must have been read or digested before this call, as it has to be
+    /// to go into the unit's inputs. Otherwise the result is not cached.
+    pub fn run_units(
+        &self,
+        units: &[Unit],
+        compute: impl Fn(usize) -> Result<Vec<u8>, ProbeError> + Sync,
+    ) -> Vec<UnitResult> {
+        self.0.run_units(units, &compute)
+    }
+
+    /// The freshness of the other probes' sidecars, for a probe that
+    /// [runs last](crate::ProbeInfo::runs_last).
+    pub fn index_health(&self) -> Result<Vec<IndexHealth>, ProbeError> {
+        self.0.index_health()
+    }
+}
+
+/// A file could not be read. Turn it into a [`Diagnostic`](crate::Diagnostic) to go on without the
+/// file, or return it with `?` to fail.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{path}: {fault}")]
+pub struct ReadError {
+    pub(crate) path: String,
+    pub(crate) fault: ReadFault,
+}
+
+impl ReadError {
+    /// The file.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// What went wrong, without the path.
+    pub fn cause(&self) -> String {
+        self.fault.to_string()
+    }
+
+    /// Whether there is no such file.
+    pub fn is_not_found(&self) -> bool {
+        self.fault == ReadFault::NotFound
+    }
+
+    /// Whether the file is over probe.toml's `max_file_bytes`.
+    pub fn is_too_large(&self) -> bool {
+        matches!(self.fault, ReadFault::TooLarge { .. })
+    }
+}

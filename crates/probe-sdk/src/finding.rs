@@ -1,0 +1,92 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A kind of finding. A probe declares its rules, so the engine knows which probe owns each.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Rule {
+    /// Unique across all probes: lowercase letters, digits and hyphens.
+    pub id: &'static str,
+    /// The severity of its findings.
+    pub severity: Severity,
+    /// One line that says what is wrong when it fires.
+    pub description: &'static str,
+}
+
+impl Rule {
+    /// Declares a rule.
+    pub const fn new(id: &'static str, severity: Severity, description: &'static str) -> Self {
+        Self { id, severity, description }
+    }
+}
+
+/// How much a finding matters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// Worth knowing.
+    Info,
+    /// Probably wrong.
+    Warning,
+    /// Wrong.
+    Error,
+}
+
+/// Something wrong with the repository. For trouble with the probing itself, see
+/// [`Diagnostic`](crate::Diagnostic).
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The id of its rule.
+    pub rule: String,
+    /// How much it matters.
+    pub severity: Severity,
+    /// What is wrong, for a person.
+    pub message: String,
+    /// The file it is about.
+    pub path: String,
+    /// The line, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// The column in characters, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
+    /// What in the file it is about, such as a specifier or a dependency's name.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub subject: String,
+    /// Identifies it across edits. The engine derives it from the rule, the path and the subject.
+    pub fingerprint: String,
+}
+
+impl Finding {
+    /// A finding of `rule` in the file `path`.
+    pub fn new(rule: &Rule, path: impl Into<String>, message: impl Into<String>) -> Self {
+        Self {
+            rule: rule.id.to_owned(),
+            severity: rule.severity,
+            message: message.into(),
+            path: path.into(),
+            line: None,
+            column: None,
+            subject: String::new(),
+            fingerprint: String::new(),
+        }
+    }
+
+    /// Places it on a line.
+    pub fn line(self, line: u32) -> Self {
+        Self { line: Some(line), ..self }
+    }
+
+    /// Places it on a column of its line.
+    pub fn column(self, column: u32) -> Self {
+        Self { column: Some(column), ..self }
+    }
+
+    /// Tells it from the rule's other findings in the same file. Findings with the same subject are
+    /// told apart by their order.
+    pub fn subject(self, subject: impl Into<String>) -> Self {
+        Self { subject: subject.into(), ..self }
+    }
+}

@@ -1,0 +1,182 @@
+//! The engine's side of the contract. Probes must not use it: it changes without notice.
+
+#![allow(missing_docs)]
+
+mod registration;
+
+use std::any::{Any, TypeId};
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+pub use inventory;
+pub use probe_macros::code_digest;
+pub use registration::{ConfigError, Produced, Registration};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tree_sitter_language::LanguageFn;
+
+use crate::{
+    Command, Confidence, Context, Diagnostic, Digest, Finding, Grammar, IndexHealth, OnDisk, Output, ProbeError,
+    ReadError, Select, Tool, ToolVersion, Unit, UnitResult,
+};
+
+pub type ComputeUnit<'a> = dyn Fn(usize) -> Result<Vec<u8>, ProbeError> + Sync + 'a;
+
+/// What stands behind a [`Context`]; the methods are documented there.
+pub trait Host: Languages + Send {
+    fn files(&self, select: &Select) -> Vec<&str>;
+    fn links(&self) -> Vec<&str>;
+    fn resolve(&self, path: &str) -> Option<&str>;
+    fn is_ignored(&self, path: &str) -> bool;
+    fn read(&self, path: &str) -> Result<Vec<u8>, ReadError>;
+    fn digest(&self, path: &str) -> Result<Digest, ReadError>;
+    fn unlisted_files(&self, select: &Select) -> Vec<String>;
+    fn unlisted_lookup(&self, path: &str) -> OnDisk;
+    fn unlisted_children(&self, folder: &str) -> Vec<String>;
+    fn unlisted_read(&self, path: &str) -> Result<Vec<u8>, ReadError>;
+    fn unlisted_digest(&self, path: &str) -> Result<Digest, ReadError>;
+    fn unlisted_tree_digest(&self, select: &Select) -> Digest;
+    fn facts(&self, extractor: &str, options: &[u8]) -> Box<dyn FactStore + '_>;
+    fn slice(&self, probe: &str) -> Result<&SliceData, ProbeError>;
+    fn declared_tools(&self) -> Vec<Tool>;
+    fn tool_version(&self, tool: &Tool) -> ToolVersion;
+    fn exec(&self, command: &Command) -> Result<Output, ProbeError>;
+    fn scratch(&self) -> Result<Box<dyn ScratchFolder>, ProbeError>;
+    fn run_units(&self, units: &[Unit], compute: &ComputeUnit<'_>) -> Vec<UnitResult>;
+    fn index_health(&self) -> Result<Vec<IndexHealth>, ProbeError>;
+}
+
+pub fn context(host: Arc<dyn Host>) -> Context {
+    Context(host)
+}
+
+pub trait Languages: Sync {
+    fn language(&self, name: &str) -> tree_sitter::Language;
+}
+
+/// One extractor's cached facts, for the length of one call to [`Context::extract`].
+pub trait FactStore: Sync {
+    fn lookup(&self, path: &str) -> Result<FactLookup<'_>, ReadError>;
+    fn source(&self, path: &str) -> Result<Arc<SharedSource>, ReadError>;
+    fn keeps_facts(&self) -> bool;
+    fn save(&self, source: Arc<SharedSource>, facts: Option<Vec<u8>>);
+    fn finish(&self);
+}
+
+pub enum FactLookup<'a> {
+    Cached(&'a [u8]),
+    Missing(Arc<SharedSource>),
+}
+
+pub trait ScratchFolder: Send + Sync {
+    fn path(&self) -> &Path;
+    fn write(&self, path: &str, bytes: &[u8]) -> Result<(), ProbeError>;
+    fn read(&self, path: &str) -> Result<Vec<u8>, ProbeError>;
+    fn mount(&self, path: &str) -> Result<(), ProbeError>;
+    fn relativize(&self, text: &str) -> String;
+}
+
+type AnyValue = Arc<dyn Any + Send + Sync>;
+type SlotKey = (TypeId, &'static str);
+
+/// A file's text and what extractors have derived from it.
+pub struct SharedSource {
+    pub text: String,
+    pub extension: String,
+    pub digest: Digest,
+    slots: Mutex<Vec<(SlotKey, Arc<OnceLock<AnyValue>>)>>,
+}
+
+impl SharedSource {
+    pub fn new(text: String, extension: &str, digest: Digest) -> Self {
+        Self { text, extension: extension.to_owned(), digest, slots: Mutex::default() }
+    }
+
+    pub(crate) fn slot(&self, key: SlotKey) -> Arc<OnceLock<AnyValue>> {
+        let mut slots = self.slots.lock().unwrap_or_else(PoisonError::into_inner);
+        let index = slots.iter().position(|(known, _)| *known == key).unwrap_or_else(|| {
+            slots.push((key, Arc::default()));
+            slots.len() - 1
+        });
+        slots[index].1.clone()
+    }
+}
+
+type LoadJson = Box<dyn Fn() -> Result<Vec<u8>, ProbeError> + Send + Sync>;
+
+/// A finished probe's slice. Its JSON is parsed only if it came from the cache, and then once.
+pub struct SliceData {
+    complete: bool,
+    values: Mutex<Vec<AnyValue>>,
+    load_json: LoadJson,
+}
+
+impl SliceData {
+    pub fn new(complete: bool, value: Option<AnyValue>, load_json: LoadJson) -> Self {
+        Self { complete, values: Mutex::new(value.into_iter().collect()), load_json }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.complete
+    }
+
+    pub fn get<T: DeserializeOwned + Any + Send + Sync>(&self) -> Result<Arc<T>, ProbeError> {
+        let mut values = self.values.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(value) = values.iter().find_map(|value| value.clone().downcast().ok()) {
+            return Ok(value);
+        }
+        let value: Arc<T> = serde_json::from_slice(&(self.load_json)()?).map(Arc::new).map_err(|error| {
+            let wanted = std::any::type_name::<T>();
+            ProbeError::failed("slice-mismatch", format!("a required slice does not fit {wanted}: {error}"))
+        })?;
+        values.push(value.clone());
+        Ok(value)
+    }
+}
+
+/// An [`Outcome`](crate::Outcome) less its slice.
+#[derive(Debug, Default)]
+pub struct Report {
+    pub summary: String,
+    pub skipped: bool,
+    pub confidence: Confidence,
+    pub diagnostics: Vec<(Remark, Diagnostic)>,
+    pub findings: Vec<Finding>,
+    pub artifacts: Vec<(&'static str, Vec<u8>)>,
+}
+
+/// What a diagnostic means for the slice, from harmless to worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Remark {
+    Note,
+    Gap,
+    Omission,
+    Error,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub enum ReadFault {
+    #[error("no such file")]
+    NotFound,
+    #[error("the file is larger than {limit} bytes; raise max_file_bytes in probe.toml, or exclude it")]
+    TooLarge { limit: u64 },
+    #[error("the file cannot be read: {0}")]
+    Unreadable(String),
+}
+
+impl ReadFault {
+    pub fn at(self, path: &str) -> ReadError {
+        ReadError { path: path.to_owned(), fault: self }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct OwnLock {
+    pub lock: &'static str,
+    pub libraries: &'static [(&'static str, &'static [u8])],
+    pub linked: Option<LanguageFn>,
+}
+
+pub fn own_lock(grammar: &Grammar) -> Option<OwnLock> {
+    grammar.own_lock
+}

@@ -1,0 +1,92 @@
+//! A probe with its types erased.
+
+use std::sync::Arc;
+
+use garde::Validate;
+use schemars::{Schema, SchemaGenerator};
+use serde_json::{Map, Value};
+
+use super::{AnyValue, Report};
+use crate::{Context, Probe, ProbeError, ProbeInfo};
+
+pub struct Registration {
+    pub info: ProbeInfo,
+    /// The cargo package that defines the probe.
+    pub package: &'static str,
+    pub code_digest: &'static str,
+    /// Checks a table from probe.toml, and returns it with its defaults filled in.
+    pub check_config: fn(Map<String, Value>) -> Result<Value, ConfigError>,
+    pub run: fn(&Context, &Value) -> Result<Produced, ProbeError>,
+    pub slice_schema: fn(SchemaGenerator) -> Schema,
+    pub config_schema: fn(&mut SchemaGenerator) -> Schema,
+}
+
+inventory::collect!(Registration);
+
+impl Registration {
+    pub const fn new<P: Probe>(package: &'static str, code_digest: &'static str) -> Self {
+        Self {
+            info: P::INFO,
+            package,
+            code_digest,
+            check_config: check_config::<P>,
+            run: run::<P>,
+            slice_schema: SchemaGenerator::into_root_schema_for::<P::Slice>,
+            config_schema: <P::Config as schemars::JsonSchema>::json_schema,
+        }
+    }
+}
+
+/// A valid slice, as a value and as JSON.
+pub struct Produced {
+    pub value: AnyValue,
+    pub json: Vec<u8>,
+    pub report: Report,
+}
+
+#[derive(Debug)]
+pub struct ConfigError {
+    /// The dotted key at fault, within the probe's table.
+    pub key: String,
+    /// `None` if the probe has no such key.
+    pub message: Option<String>,
+}
+
+fn check_config<P: Probe>(table: Map<String, Value>) -> Result<Value, ConfigError> {
+    let invalid = |key: String, message: String| ConfigError { key, message: Some(message) };
+    let mut merged = match serde_json::to_value(P::Config::default()) {
+        Ok(Value::Object(defaults)) => defaults,
+        // A unit struct has no table to fill in.
+        Ok(other) if table.is_empty() => return Ok(other),
+        _ => Map::new(),
+    };
+    merged.extend(table);
+
+    let mut unknown = None;
+    let mut note_unknown = |path: serde_ignored::Path<'_>| unknown = Some(path.to_string());
+    let deserializer = serde_ignored::Deserializer::new(Value::Object(merged), &mut note_unknown);
+    let config: P::Config = serde_path_to_error::deserialize(deserializer)
+        .map_err(|error| invalid(error.path().to_string(), error.into_inner().to_string()))?;
+    if let Some(key) = unknown {
+        return Err(ConfigError { key, message: None });
+    }
+    if let Some((path, error)) = config.validate().err().as_ref().and_then(|report| report.iter().next()) {
+        return Err(invalid(path.to_string(), error.to_string()));
+    }
+    serde_json::to_value(config).map_err(|error| invalid(String::new(), error.to_string()))
+}
+
+fn run<P: Probe>(cx: &Context, config: &Value) -> Result<Produced, ProbeError> {
+    let config = serde::Deserialize::deserialize(config)
+        .map_err(|error| ProbeError::failed("invalid-config", format!("the config does not read back: {error}")))?;
+    let outcome = P::run(cx, &config)?;
+    let slice = &outcome.slice;
+    let (validity, json) = rayon::join(|| slice.validate(), || serde_json::to_vec(slice));
+    let invalid = |cause: String| ProbeError::failed("invalid-slice", format!("the slice is invalid: {cause}"));
+    validity.map_err(|report| {
+        let faults: Vec<String> = report.iter().take(5).map(|(path, error)| format!("{path}: {error}")).collect();
+        invalid(faults.join("; "))
+    })?;
+    let json = json.map_err(|error| invalid(error.to_string()))?;
+    Ok(Produced { value: Arc::new(outcome.slice), json, report: outcome.report })
+}

@@ -1,0 +1,91 @@
+//! The contract between a probe and the engine.
+//!
+//! A [`Probe`] is a pure function from a snapshot of a repository to a typed slice and findings.
+//! It reads only through its [`Context`], which records every answer it gives. That record is the
+//! cache key, so a probe is cached correctly without any code for it.
+//!
+//! ```
+//! use probe_sdk::prelude::*;
+//!
+//! #[derive(Serialize, Deserialize, JsonSchema, Validate)]
+//! struct Readmes {
+//!     #[garde(skip)]
+//!     count: usize,
+//! }
+//!
+//! struct CountReadmes;
+//!
+//! impl Probe for CountReadmes {
+//!     const INFO: ProbeInfo = ProbeInfo::new("readmes", "a", "Counts the README files");
+//!     type Config = NoConfig;
+//!     type Slice = Readmes;
+//!
+//!     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Readmes>, ProbeError> {
+//!         let count = cx.files(&Select::names(["README.md"])).len();
+//!         Ok(Outcome::new(Readmes { count }))
+//!     }
+//! }
+//!
+//! register!(CountReadmes);
+//! ```
+
+#![warn(missing_docs)]
+
+mod context;
+mod digest;
+mod finding;
+mod grammar;
+mod health;
+#[doc(hidden)]
+pub mod host;
+mod outcome;
+pub mod path;
+mod probe;
+mod scratch;
+mod select;
+mod source;
+pub mod text;
+mod tool;
+mod unit;
+mod unlisted;
+
+pub use context::{Context, ReadError};
+pub use digest::{Digest, Hasher};
+pub use finding::{Finding, Rule, Severity};
+pub use grammar::Grammar;
+pub use health::{Freshness, IndexHealth, StaleKind, StaleReason};
+pub use outcome::{Confidence, Diagnostic, Outcome, ProbeError, Status};
+pub use probe::{NoConfig, Probe, ProbeInfo};
+pub use scratch::Scratch;
+pub use select::Select;
+pub use source::{Extractor, Source};
+pub use tool::{Command, Output, Tool, ToolVersion};
+pub use unit::{Unit, UnitResult};
+pub use unlisted::{OnDisk, Unlisted};
+pub use {garde, rayon, schemars, serde, serde_json, tree_sitter};
+
+/// What nearly every probe needs. The derives also want `serde`, `schemars` and `garde` among the
+/// crate's own dependencies.
+pub mod prelude {
+    pub use garde::Validate;
+    pub use schemars::JsonSchema;
+    pub use serde::{Deserialize, Serialize};
+
+    pub use crate::{
+        Confidence, Context, Diagnostic, Extractor, Finding, NoConfig, Outcome, Probe, ProbeError, ProbeInfo,
+        ReadError, Rule, Select, Severity, Source, register,
+    };
+}
+
+/// Makes a [`Probe`] known to every `probe` binary that links its crate.
+///
+/// It also records a digest of the crate's files and dependencies, so that changing the probe's
+/// code invalidates its cached results.
+#[macro_export]
+macro_rules! register {
+    ($probe:ty) => {
+        $crate::host::inventory::submit! {
+            $crate::host::Registration::new::<$probe>(env!("CARGO_PKG_NAME"), $crate::host::code_digest!())
+        }
+    };
+}

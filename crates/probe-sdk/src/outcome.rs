@@ -1,0 +1,193 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::host::{Remark, Report};
+use crate::{Finding, ReadError};
+
+/// A slice, and everything else that a probe has to say.
+#[derive(Debug)]
+pub struct Outcome<S> {
+    pub(crate) slice: S,
+    pub(crate) report: Report,
+}
+
+impl<S> Outcome<S> {
+    /// A complete result with high confidence.
+    pub fn new(slice: S) -> Self {
+        Self { slice, report: Report::default() }
+    }
+
+    /// One line of result for the table that `probe run` prints.
+    pub fn summary(mut self, summary: impl Into<String>) -> Self {
+        self.report.summary = summary.into();
+        self
+    }
+
+    /// Adds findings.
+    pub fn findings(mut self, findings: impl IntoIterator<Item = Finding>) -> Self {
+        self.report.findings.extend(findings);
+        self
+    }
+
+    /// Adds diagnostics that leave the slice complete.
+    pub fn notes(self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Self {
+        self.remarks(Remark::Note, diagnostics)
+    }
+
+    /// Adds what the probe could not see and would miss again, such as a file over a size limit.
+    /// The slice is `partial`, and is cached.
+    pub fn gaps(self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Self {
+        self.remarks(Remark::Gap, diagnostics)
+    }
+
+    /// Adds what this run left out and another might not, such as another shard's work. The slice
+    /// is `partial`, and is not cached.
+    pub fn omissions(self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Self {
+        self.remarks(Remark::Omission, diagnostics)
+    }
+
+    /// Adds parts of the work that failed. The slice is `partial`, is not cached, and its index
+    /// health is `indexer_error`.
+    pub fn errors(self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Self {
+        self.remarks(Remark::Error, diagnostics)
+    }
+
+    /// Says that the probe does not apply to this repository, and why. Probes that require it still
+    /// run, on the slice given.
+    pub fn skipped(mut self, reason: impl Into<String>) -> Self {
+        self.report.skipped = true;
+        self.summary(reason)
+    }
+
+    /// Lowers the confidence. Without this it is high, or medium for a `partial` slice.
+    pub fn confidence(mut self, confidence: Confidence) -> Self {
+        self.report.confidence = self.report.confidence.min(confidence);
+        self
+    }
+
+    /// Leaves a file in the artifacts folder. Its name must be declared in the probe's
+    /// [`ProbeInfo`](crate::ProbeInfo).
+    pub fn artifact(mut self, name: &'static str, bytes: Vec<u8>) -> Self {
+        self.report.artifacts.push((name, bytes));
+        self
+    }
+
+    fn remarks(mut self, remark: Remark, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Self {
+        self.report.diagnostics.extend(diagnostics.into_iter().map(|diagnostic| (remark, diagnostic)));
+        self
+    }
+}
+
+/// How a probe ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// The slice is complete.
+    Ok,
+    /// The slice lacks something; the diagnostics say what.
+    Partial,
+    /// The probe does not apply to this repository.
+    Skipped,
+    /// A tool that the probe needs is missing.
+    Unavailable,
+    /// There is no slice.
+    Failed,
+}
+
+/// How far a slice can be trusted.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Confidence {
+    /// Much may be missing or wrong.
+    Low,
+    /// Something known is missing.
+    Medium,
+    /// Nothing is known to be missing.
+    #[default]
+    High,
+}
+
+/// Trouble with the probing itself. For something wrong with the repository, see [`Finding`].
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// The kind of trouble, as `PROBE.CODE`.
+    pub code: String,
+    /// The cause and, where there is one, the remedy.
+    pub message: String,
+    /// The file it is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The line in that file, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+}
+
+impl Diagnostic {
+    /// A diagnostic with a short `code` such as `file-too-large`. The engine puts the probe's id
+    /// before it.
+    pub fn new(code: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { code: code.into(), message: message.into(), path: None, line: None }
+    }
+
+    /// Names the file it is about.
+    pub fn path(self, path: impl Into<String>) -> Self {
+        Self { path: Some(path.into()), ..self }
+    }
+
+    /// Names the line it is about.
+    pub fn line(self, line: u32) -> Self {
+        Self { line: Some(line), ..self }
+    }
+}
+
+impl From<ReadError> for Diagnostic {
+    fn from(error: ReadError) -> Self {
+        let code = if error.is_too_large() { "file-too-large" } else { "unreadable-file" };
+        Self::new(code, error.cause()).path(error.path())
+    }
+}
+
+/// Why a probe has no slice. It is never cached.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{}", self.diagnostic.message)]
+pub struct ProbeError {
+    status: Status,
+    diagnostic: Diagnostic,
+}
+
+impl ProbeError {
+    /// The probe went wrong: its sidecar is `failed`.
+    pub fn failed(code: &str, message: impl Into<String>) -> Self {
+        Self { status: Status::Failed, diagnostic: Diagnostic::new(code, message) }
+    }
+
+    /// Something that the probe needs is not installed: its sidecar is `unavailable`.
+    pub fn unavailable(code: &str, message: impl Into<String>) -> Self {
+        Self { status: Status::Unavailable, diagnostic: Diagnostic::new(code, message) }
+    }
+
+    /// [`Status::Failed`] or [`Status::Unavailable`].
+    pub fn status(&self) -> Status {
+        self.status
+    }
+
+    /// What the sidecar will say.
+    pub fn diagnostic(&self) -> &Diagnostic {
+        &self.diagnostic
+    }
+}
+
+impl From<ReadError> for ProbeError {
+    fn from(error: ReadError) -> Self {
+        Self { status: Status::Failed, diagnostic: error.into() }
+    }
+}
+
+impl From<Diagnostic> for ProbeError {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self { status: Status::Failed, diagnostic }
+    }
+}

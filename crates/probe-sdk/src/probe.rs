@@ -1,0 +1,136 @@
+use std::time::Duration;
+
+use garde::Validate;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Context, Grammar, Outcome, ProbeError, Rule, Tool};
+
+/// A pure function from a snapshot of a repository to a slice.
+///
+/// `run` must give the same result for the same answers from its [`Context`]: it does not touch the
+/// file system, the clock, the environment or a process itself, and it sorts what it returns. It
+/// runs inside a rayon pool, so parallel iterators use every core.
+pub trait Probe: 'static {
+    /// What the engine needs to know before it runs the probe.
+    const INFO: ProbeInfo;
+
+    /// The probe's table in probe.toml, `[probes.ID]`. Keys left out keep their [`Default`] value,
+    /// and unknown keys are an error. The engine takes the key `timeout_seconds` for itself.
+    type Config: Serialize + DeserializeOwned + Default + JsonSchema + Validate<Context = ()>;
+
+    /// The sidecar's `data`. It is validated before it is written or cached.
+    type Slice: Serialize + DeserializeOwned + JsonSchema + Validate<Context = ()> + Send + Sync + 'static;
+
+    /// Computes the slice.
+    fn run(cx: &Context, config: &Self::Config) -> Result<Outcome<Self::Slice>, ProbeError>;
+}
+
+/// The configuration of a probe that has none.
+#[derive(Debug, Default, Clone, Copy, Serialize, Deserialize, JsonSchema, Validate)]
+#[non_exhaustive]
+pub struct NoConfig {}
+
+/// A probe's identity and declared needs. Start from [`ProbeInfo::new`].
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct ProbeInfo {
+    /// Names the probe everywhere: lowercase letters, digits and hyphens.
+    pub id: &'static str,
+    /// The group that `--layer` selects. Any name may be used.
+    pub layer: &'static str,
+    /// One line for `probe list`.
+    pub description: &'static str,
+    /// The version of the slice's shape, for its readers.
+    pub schema_version: u32,
+    /// The probes whose slices it reads. They finish first.
+    pub requires: &'static [&'static str],
+    /// The programs it may run.
+    pub tools: &'static [Tool],
+    /// The grammars it may parse with.
+    pub grammars: &'static [Grammar],
+    /// The rules it may report findings of.
+    pub rules: &'static [Rule],
+    /// The names of the files it may leave in the artifacts folder.
+    pub artifacts: &'static [&'static str],
+    /// Its rough cost. Of the probes that are ready, heavier ones start first.
+    pub weight: u32,
+    /// How long it may take, unless probe.toml says otherwise.
+    pub timeout: Duration,
+    /// Whether its result may be cached.
+    pub cacheable: bool,
+    /// Whether it waits for every other probe of the run, however those end.
+    pub runs_last: bool,
+}
+
+impl ProbeInfo {
+    /// A cached probe of schema version 1 and weight 1, with no needs and a timeout of ten minutes.
+    pub const fn new(id: &'static str, layer: &'static str, description: &'static str) -> Self {
+        Self {
+            id,
+            layer,
+            description,
+            schema_version: 1,
+            requires: &[],
+            tools: &[],
+            grammars: &[],
+            rules: &[],
+            artifacts: &[],
+            weight: 1,
+            timeout: Duration::from_secs(600),
+            cacheable: true,
+            runs_last: false,
+        }
+    }
+
+    /// Sets [`schema_version`](#structfield.schema_version).
+    pub const fn schema_version(self, schema_version: u32) -> Self {
+        Self { schema_version, ..self }
+    }
+
+    /// Sets [`requires`](#structfield.requires).
+    pub const fn requires(self, requires: &'static [&'static str]) -> Self {
+        Self { requires, ..self }
+    }
+
+    /// Sets [`tools`](#structfield.tools).
+    pub const fn tools(self, tools: &'static [Tool]) -> Self {
+        Self { tools, ..self }
+    }
+
+    /// Sets [`grammars`](#structfield.grammars).
+    pub const fn grammars(self, grammars: &'static [Grammar]) -> Self {
+        Self { grammars, ..self }
+    }
+
+    /// Sets [`rules`](#structfield.rules).
+    pub const fn rules(self, rules: &'static [Rule]) -> Self {
+        Self { rules, ..self }
+    }
+
+    /// Sets [`artifacts`](#structfield.artifacts).
+    pub const fn artifacts(self, artifacts: &'static [&'static str]) -> Self {
+        Self { artifacts, ..self }
+    }
+
+    /// Sets [`weight`](#structfield.weight).
+    pub const fn weight(self, weight: u32) -> Self {
+        Self { weight, ..self }
+    }
+
+    /// Sets [`timeout`](#structfield.timeout).
+    pub const fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Clears [`cacheable`](#structfield.cacheable).
+    pub const fn uncached(self) -> Self {
+        Self { cacheable: false, ..self }
+    }
+
+    /// Sets [`runs_last`](#structfield.runs_last). Such a probe is never cached.
+    pub const fn runs_last(self) -> Self {
+        Self { runs_last: true, cacheable: false, ..self }
+    }
+}

@@ -1,0 +1,100 @@
+//! Text as people save it, and positions in it.
+
+/// Decodes a file: UTF-8 with or without a byte order mark, UTF-16 in either order, or else Latin-1.
+pub fn decode(mut bytes: Vec<u8>) -> String {
+    match bytes[..] {
+        [0xEF, 0xBB, 0xBF, ..] => drop(bytes.drain(..3)),
+        [0xFF, 0xFE, ..] => return utf16(&bytes[2..], u16::from_le_bytes),
+        [0xFE, 0xFF, ..] => return utf16(&bytes[2..], u16::from_be_bytes),
+        // Without a mark, UTF-16 shows by its first two characters, which source code keeps to ASCII.
+        [1..=127, 0, 1..=127, 0, ..] => return utf16(&bytes, u16::from_le_bytes),
+        [0, 1..=127, 0, 1..=127, ..] => return utf16(&bytes, u16::from_be_bytes),
+        _ => {}
+    }
+    String::from_utf8(bytes).unwrap_or_else(|error| {
+        // Byte by byte, so that one stray Latin-1 letter does not garble an otherwise UTF-8 file.
+        let mut text = String::with_capacity(error.as_bytes().len());
+        for chunk in error.as_bytes().utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
+        }
+        text
+    })
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
+    let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
+    char::decode_utf16(units).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+}
+
+/// Turns byte offsets into lines and columns, both from 1, with columns in characters.
+///
+/// A line ends at LF, CRLF or a lone CR. Asking in rising order reads the text only once.
+#[derive(Debug, Clone)]
+pub struct Positions<'a> {
+    text: &'a str,
+    offset: usize,
+    line: u32,
+    column: u32,
+}
+
+impl<'a> Positions<'a> {
+    /// Starts at the top of `text`.
+    pub fn new(text: &'a str) -> Self {
+        Self { text, offset: 0, line: 1, column: 1 }
+    }
+
+    /// The line and column of the character that starts at `offset`.
+    pub fn at(&mut self, offset: usize) -> (u32, u32) {
+        if offset < self.offset {
+            *self = Self::new(self.text);
+        }
+        let bytes = self.text.as_bytes();
+        let (start, end) = (self.offset, offset.min(bytes.len()));
+        let mut line_start = start;
+        for found in memchr::memchr2_iter(b'\n', b'\r', &bytes[start..end]).map(|index| start + index) {
+            if bytes[found] == b'\n' || bytes.get(found + 1) != Some(&b'\n') {
+                (self.line, self.column, line_start) = (self.line + 1, 1, found + 1);
+            }
+        }
+        self.column += bytes[line_start..end].iter().filter(|&&byte| byte & 0xC0 != 0x80).count() as u32;
+        self.offset = end;
+        (self.line, self.column)
+    }
+}
+
+/// `count` and its noun, such as "1 file" or "2 files".
+pub fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_encoding_gives_the_same_text() {
+        let text = "// café\n";
+        let wide = |order: fn(u16) -> [u8; 2], text: &str| text.encode_utf16().flat_map(order).collect::<Vec<u8>>();
+        let marked = format!("\u{feff}{text}");
+        for bytes in [
+            text.into(),
+            marked.clone().into_bytes(),
+            b"// caf\xE9\n".to_vec(),
+            wide(u16::to_le_bytes, &marked),
+            wide(u16::to_be_bytes, &marked),
+            wide(u16::to_le_bytes, text),
+            wide(u16::to_be_bytes, text),
+        ] {
+            assert_eq!(decode(bytes), text);
+        }
+    }
+
+    #[test]
+    fn columns_count_characters_and_any_ending_ends_a_line() {
+        let text = "a\r\né😀b\rc\nd";
+        let mut positions = Positions::new(text);
+        let found = ["b", "c", "d", "a"].map(|letter| positions.at(text.find(letter).unwrap()));
+        assert_eq!(found, [(2, 3), (3, 1), (4, 1), (1, 1)]);
+    }
+}

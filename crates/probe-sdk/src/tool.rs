@@ -1,0 +1,178 @@
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// An external program that a probe may run. Its version is part of the probe's cache key.
+///
+/// It is looked for on `PATH`, never inside the repository; `--tool NAME=PATH` overrides that.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Tool {
+    /// The program's name.
+    pub name: &'static str,
+    /// The arguments that make it print its version.
+    pub version_arguments: &'static [&'static str],
+    /// What to tell a user who lacks it.
+    pub remedy: &'static str,
+    /// The program that runs it, which must be on `PATH` too.
+    pub interpreter: Option<&'static str>,
+    /// For a program in an npm package: the packages it loads whose versions shape its output.
+    pub npm_companions: &'static [&'static str],
+    /// The package.json and package-lock.json from which `--install-tools` installs it.
+    pub npm_install: Option<(&'static str, &'static str)>,
+}
+
+impl Tool {
+    /// A program that prints its version for `--version`.
+    pub const fn new(name: &'static str, remedy: &'static str) -> Self {
+        Self {
+            name,
+            version_arguments: &["--version"],
+            remedy,
+            interpreter: None,
+            npm_companions: &[],
+            npm_install: None,
+        }
+    }
+
+    /// Sets [`version_arguments`](#structfield.version_arguments).
+    pub const fn version_arguments(self, version_arguments: &'static [&'static str]) -> Self {
+        Self { version_arguments, ..self }
+    }
+
+    /// Sets [`interpreter`](#structfield.interpreter).
+    pub const fn interpreter(self, interpreter: &'static str) -> Self {
+        Self { interpreter: Some(interpreter), ..self }
+    }
+
+    /// Sets [`npm_companions`](#structfield.npm_companions).
+    pub const fn npm_companions(self, npm_companions: &'static [&'static str]) -> Self {
+        Self { npm_companions, ..self }
+    }
+
+    /// Sets [`npm_install`](#structfield.npm_install).
+    pub const fn npm_install(self, package_json: &'static str, package_lock: &'static str) -> Self {
+        Self { npm_install: Some((package_json, package_lock)), ..self }
+    }
+}
+
+/// What is known of a [`Tool`] on this machine.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum ToolVersion {
+    /// It is installed.
+    Found {
+        /// Its version, such as `0.4.0`.
+        version: String,
+        /// The names and versions of its [`npm_companions`](Tool#structfield.npm_companions).
+        companions: Vec<(String, String)>,
+    },
+    /// It is not installed.
+    Missing,
+    /// It is installed, but hung or failed when asked for its version.
+    Broken {
+        /// What happened.
+        cause: String,
+    },
+}
+
+/// One run of a [`Tool`]: no shell, no standard input, and only a few basic environment variables.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Command {
+    /// The program.
+    pub tool: Tool,
+    /// Its arguments.
+    pub arguments: Vec<OsString>,
+    /// Extra environment variables.
+    pub environment: Vec<(String, String)>,
+    /// Where it starts. Without one, a folder outside the repository.
+    pub folder: Option<PathBuf>,
+    /// How long it may take. The probe's own timeout applies as well.
+    pub timeout: Option<Duration>,
+}
+
+impl Command {
+    /// Runs `tool` with no arguments.
+    pub fn new(tool: &Tool) -> Self {
+        Self { tool: *tool, arguments: Vec::new(), environment: Vec::new(), folder: None, timeout: None }
+    }
+
+    /// Appends an argument.
+    pub fn arg(self, argument: impl Into<OsString>) -> Self {
+        self.args([argument])
+    }
+
+    /// Appends arguments.
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.arguments.extend(arguments.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets an environment variable.
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.environment.push((name.into(), value.into()));
+        self
+    }
+
+    /// Starts it in `folder`, usually a [`Scratch`](crate::Scratch).
+    pub fn folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), ..self }
+    }
+
+    /// Ends it, and everything it started, after `timeout`.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+}
+
+/// How a [`Command`] ended.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Output {
+    /// Its exit code, if it exited by itself.
+    pub code: Option<i32>,
+    /// The signal that ended it, if one did.
+    pub signal: Option<i32>,
+    /// Whether it was ended for taking too long.
+    pub timed_out: bool,
+    /// Its standard output: the last 16 MiB.
+    pub stdout: String,
+    /// Its standard error: the last 16 MiB.
+    pub stderr: String,
+    /// Whether earlier output was dropped to keep those bounds.
+    pub truncated: bool,
+}
+
+impl Output {
+    /// Whether it exited with code 0.
+    pub fn success(&self) -> bool {
+        self.code == Some(0) && !self.timed_out
+    }
+
+    /// How it ended and the last lines it printed, to follow the tool's name in a message.
+    pub fn last_words(&self) -> String {
+        let ending = match (self.timed_out, self.code, self.signal) {
+            (true, ..) => "timed out".to_owned(),
+            (_, Some(code), _) => format!("exited with code {code}"),
+            (_, _, signal) => format!("was killed by signal {}", signal.unwrap_or_default()),
+        };
+        let lines = [last_lines(&self.stdout), last_lines(&self.stderr)].concat();
+        if lines.is_empty() {
+            format!("{ending} and printed nothing")
+        } else {
+            format!("{ending}: {}", lines.join("\n"))
+        }
+    }
+}
+
+/// The end of `text`, less the stack frames that would push a crash's message out of it.
+fn last_lines(text: &str) -> Vec<String> {
+    let is_frame = |line: &str| line.starts_with("at ") || line.split_once(": 0x").is_some_and(|(n, _)| n.len() < 4);
+    let lines = text.lines().rev().map(str::trim).filter(|line| !line.is_empty() && !is_frame(line));
+    let mut lines: Vec<String> = lines.take(6).map(|line| line.chars().take(400).collect()).collect();
+    lines.reverse();
+    lines
+}
