@@ -1,0 +1,59 @@
+//! Loads a library from bytes that were just verified, leaving no moment in which to swap them.
+
+use std::error::Error;
+use std::io::Write;
+use std::path::Path;
+
+use tree_sitter_language::LanguageFn;
+
+/// The bytes go into an anonymous file that is sealed against any change before it is loaded.
+#[cfg(target_os = "linux")]
+pub(crate) fn library(language: &str, bytes: &[u8]) -> Result<LanguageFn, String> {
+    use std::os::fd::IntoRawFd;
+
+    use rustix::fs::{MemfdFlags, SealFlags};
+
+    let seal = || -> std::io::Result<i32> {
+        let flags = MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING;
+        let mut file = std::fs::File::from(rustix::fs::memfd_create(language, flags)?);
+        file.write_all(bytes)?;
+        rustix::fs::fcntl_add_seals(&file, SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK | SealFlags::SEAL)?;
+        // It stays open for good. The loader knows libraries by path, and would answer a later
+        // request for the same descriptor number with this library.
+        Ok(file.into_raw_fd())
+    };
+    // Some sandboxes forbid executable memory files, or have no /proc.
+    seal()
+        .ok()
+        .and_then(|descriptor| open(language, Path::new(&format!("/proc/self/fd/{descriptor}"))).ok())
+        .map_or_else(|| from_private_folder(language, bytes), Ok)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn library(language: &str, bytes: &[u8]) -> Result<LanguageFn, String> {
+    from_private_folder(language, bytes)
+}
+
+fn from_private_folder(language: &str, bytes: &[u8]) -> Result<LanguageFn, String> {
+    use std::os::unix::fs::PermissionsExt;
+
+    let load = || -> Result<LanguageFn, Box<dyn Error>> {
+        let folder = tempfile::Builder::new().permissions(std::fs::Permissions::from_mode(0o700)).tempdir()?;
+        let path = folder.path().join(language);
+        std::fs::File::create_new(&path)?.write_all(bytes)?;
+        open(language, &path)
+    };
+    load().map_err(|error| error.source().map_or_else(|| error.to_string(), |cause| format!("{error}: {cause}")))
+}
+
+#[expect(unsafe_code, reason = "loading native code is this function's job")]
+fn open(language: &str, path: &Path) -> Result<LanguageFn, Box<dyn Error>> {
+    // SAFETY: the bytes match the lock, so they are a grammar that `cargo xtask grammars` built. Such
+    // a library runs nothing when loaded, and its entry point has the type named here. It is never
+    // unloaded, so the pointer stays valid.
+    unsafe {
+        let library = Box::leak(Box::new(libloading::Library::new(path)?));
+        let entry = library.get::<unsafe extern "C" fn() -> *const ()>(format!("tree_sitter_{language}"))?;
+        Ok(LanguageFn::from_raw(*entry))
+    }
+}
