@@ -1,0 +1,52 @@
+use std::fs;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Once;
+use std::time::Duration;
+
+const PREFIX: &str = ".partial-";
+/// No write takes this long, so an older temporary file was left by a killed run.
+const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
+
+/// Writes files so that a reader sees the old content or the new, never a part.
+///
+/// It does not sync: everything it writes is checked against a digest when read.
+pub struct AtomicWriter {
+    staging: PathBuf,
+    swept: Once,
+}
+
+impl AtomicWriter {
+    /// Temporary files go into `staging`, which must be on the targets' file system.
+    pub fn new(staging: PathBuf) -> Self {
+        Self { staging, swept: Once::new() }
+    }
+
+    /// Writes `path`, creating its folders.
+    pub fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        self.swept.call_once(|| self.sweep(ABANDONED_AFTER));
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(PREFIX).permissions(fs::Permissions::from_mode(0o666));
+        let mut file = builder.tempfile_in(&self.staging).or_else(|_| {
+            fs::create_dir_all(&self.staging)?;
+            builder.tempfile_in(&self.staging)
+        })?;
+        file.as_file_mut().write_all(bytes)?;
+        file.persist(path).map(drop).or_else(|failed| {
+            fs::create_dir_all(path.parent().unwrap_or(path))?;
+            failed.file.persist(path).map(drop).map_err(|failed| failed.error)
+        })
+    }
+
+    /// Deletes the temporary files that are at least `age` old.
+    pub(crate) fn sweep(&self, age: Duration) {
+        for file in fs::read_dir(&self.staging).into_iter().flatten().flatten() {
+            let elapsed = file.metadata().ok().and_then(|metadata| metadata.modified().ok()?.elapsed().ok());
+            if file.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes()) && elapsed.unwrap_or_default() >= age
+            {
+                let _ = fs::remove_file(file.path());
+            }
+        }
+    }
+}

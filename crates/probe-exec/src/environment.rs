@@ -1,0 +1,79 @@
+//! What children inherit, and where programs are looked for. The repository is untrusted, so
+//! nothing in it is on the search path.
+
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use crate::TemporaryFolder;
+
+/// What any program needs, and what version managers need to find the real one.
+const INHERITED: [&str; 8] = ["HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR"];
+const INHERITED_PREFIXES: [&str; 9] =
+    ["XDG_", "ASDF_", "MISE_", "VOLTA_", "NVM_", "FNM_", "NODENV_", "PYENV_", "RUSTUP_"];
+
+pub struct Environment {
+    repository: Option<PathBuf>,
+    search_path: Vec<PathBuf>,
+}
+
+impl Environment {
+    /// `repository` is the canonical path of the folder whose code must not run.
+    pub fn new(repository: Option<&Path>) -> Self {
+        let mut environment = Self { repository: repository.map(Path::to_owned), search_path: Vec::new() };
+        let search_path = std::env::var_os("PATH").unwrap_or_default();
+        let trusted = |folder: &PathBuf| folder.is_absolute() && !environment.is_in_repository(folder);
+        environment.search_path = std::env::split_paths(&search_path).filter(trusted).collect();
+        environment
+    }
+
+    /// The first executable `name` on the search path.
+    pub fn find(&self, name: &str) -> Option<PathBuf> {
+        let mut candidates = self.search_path.iter().map(|folder| folder.join(name));
+        candidates.find(|program| is_executable(program) && !self.is_in_repository(program))
+    }
+
+    /// A temporary folder that is outside the repository and, if possible, below no node_modules:
+    /// Node and TypeScript look for packages in every folder above the one they work in.
+    pub fn temporary_folder(&self) -> io::Result<TemporaryFolder> {
+        let parents = [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into(), "/dev/shm".into()];
+        let mut parents: Vec<PathBuf> = parents.iter().filter_map(|parent| parent.canonicalize().ok()).collect();
+        parents.retain(|parent| !self.is_in_repository(parent));
+        parents.sort_by_key(|parent| parent.ancestors().any(|above| above.join("node_modules").exists()));
+        let folder = parents.iter().find_map(|parent| TemporaryFolder::new_in(parent).ok());
+        folder.ok_or_else(|| io::Error::other("no temporary folder outside the repository is writable; set TMPDIR"))
+    }
+
+    /// The variables for a child: the basic ones, and those that `also` picks by their uppercase name.
+    pub(crate) fn variables(&self, also: impl Fn(&str) -> bool) -> Vec<(OsString, OsString)> {
+        let is_inherited = |name: &str| {
+            INHERITED.contains(&name)
+                || INHERITED_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+                || also(&name.to_ascii_uppercase())
+        };
+        // An empty PATH would mean the current folder.
+        let search_path = std::env::join_paths(&self.search_path).ok().filter(|joined| !joined.is_empty());
+        let fixed = [("PATH", search_path.unwrap_or_else(|| "/nonexistent".into())), ("NO_COLOR", "1".into())];
+        let inherited = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_inherited));
+        inherited.chain(fixed.map(|(name, value)| (name.into(), value))).collect()
+    }
+
+    fn is_in_repository(&self, path: &Path) -> bool {
+        self.repository.as_ref().is_some_and(|repository| {
+            path.starts_with(repository) || path.canonicalize().is_ok_and(|real| real.starts_with(repository))
+        })
+    }
+}
+
+pub(crate) fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
+}
+
+/// The user's cache folder for this program, which holds the tools it installs.
+pub fn user_cache_folder() -> Option<PathBuf> {
+    let default =
+        || Some(std::env::home_dir()?.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" }));
+    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    Some(chosen.or_else(default)?.join("probe"))
+}

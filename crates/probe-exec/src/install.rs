@@ -1,0 +1,72 @@
+//! Installs a tool's pinned npm package into the user's cache folder.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use probe_sdk::{Hasher, Tool};
+
+use crate::{Environment, ExecError, Process, Processes, TemporaryFolder, user_cache_folder};
+
+/// How the user reaches a registry. `npm run` also exports the repository's own npm settings, and
+/// those could name code to run, so other `npm_config_` variables are dropped.
+const NETWORK_SETTINGS: [&str; 9] = [
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+    "NODE_EXTRA_CA_CERTS",
+    "NPM_CONFIG_CACHE",
+    "NPM_CONFIG_CAFILE",
+    "NPM_CONFIG_OFFLINE",
+    "NPM_CONFIG_REGISTRY",
+    "NPM_TOKEN",
+];
+
+/// Where `tool` is once installed.
+pub(crate) fn program(tool: &Tool) -> Option<PathBuf> {
+    Some(folder(tool)?.join("node_modules/.bin").join(tool.name))
+}
+
+/// Named after the lock, so that another pin gets another folder.
+fn folder(tool: &Tool) -> Option<PathBuf> {
+    let (package, lock) = tool.npm_install?;
+    let pin = Hasher::new().add(package).add(lock).finish().to_string();
+    Some(user_cache_folder()?.join("tools").join(format!("{}-{}", tool.name, &pin[..12])))
+}
+
+pub(crate) fn install(tool: &Tool, environment: &Environment) -> Result<(), ExecError> {
+    let fail = |cause: String| ExecError(format!("cannot install {}: {cause}", tool.name));
+    let (Some(destination), Some((package, lock))) = (folder(tool), tool.npm_install) else {
+        return Err(fail("there is no cache folder for this user; set XDG_CACHE_HOME".to_owned()));
+    };
+    let npm = environment.find("npm").ok_or_else(|| fail("npm is not on PATH; install Node.js".to_owned()))?;
+    let parent = destination.parent().unwrap_or(&destination);
+    let unwritable = |error: std::io::Error| fail(format!("{}: {error}; set XDG_CACHE_HOME", parent.display()));
+    fs::create_dir_all(parent).map_err(unwritable)?;
+
+    // Built aside and renamed, so that a half-finished install is never taken for the tool.
+    let staging = TemporaryFolder::new_in(parent).map_err(unwritable)?;
+    let project = staging.path().join("project");
+    fs::create_dir(&project).map_err(unwritable)?;
+    fs::write(project.join("package.json"), package).map_err(unwritable)?;
+    fs::write(project.join("package-lock.json"), lock).map_err(unwritable)?;
+    let process = Process {
+        program: npm,
+        arguments: ["ci", "--ignore-scripts", "--no-audit", "--no-fund", "--no-workspaces"].map(Into::into).into(),
+        variables: environment.variables(|name| NETWORK_SETTINGS.contains(&name)),
+        folder: project.clone(),
+        timeout: Some(Duration::from_secs(600)),
+    };
+    let output = Processes::default().run(&process).map_err(|error| fail(format!("npm did not start: {error}")))?;
+    if !output.success() {
+        return Err(fail(format!("npm {}", output.last_words())));
+    }
+    // Another run may have finished the same install first. Anything else there is a damaged one.
+    if !program(tool).is_some_and(|program| program.exists()) {
+        let _ = fs::remove_dir_all(&destination);
+    }
+    match fs::rename(&project, &destination) {
+        Err(error) if !destination.exists() => Err(unwritable(error)),
+        _ => Ok(()),
+    }
+}

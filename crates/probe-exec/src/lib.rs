@@ -1,0 +1,20 @@
+//! The one place that starts processes: no shell, a cleaned environment, bounded output, and a
+//! whole process group that ends on a timeout or an interrupt.
+
+mod cleanup;
+mod environment;
+mod install;
+mod memo;
+mod npm_package;
+mod process;
+mod tools;
+
+pub use cleanup::TemporaryFolder;
+pub use environment::{Environment, user_cache_folder};
+pub use process::{Process, Processes};
+pub use tools::{Origin, Tools};
+
+/// A tool could not be set up. The message names the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ExecError(String);

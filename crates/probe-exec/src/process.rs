@@ -1,0 +1,203 @@
+use std::collections::{BTreeSet, VecDeque};
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use probe_sdk::Output;
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+use crate::cleanup;
+
+const MOST_OUTPUT: usize = 16 << 20;
+/// How long to keep reading once the group has ended. Only a process that left it holds a pipe longer.
+const DRAIN_TIME: Duration = Duration::from_secs(1);
+
+/// One run of a program.
+pub struct Process {
+    pub program: PathBuf,
+    pub arguments: Vec<OsString>,
+    /// Its whole environment.
+    pub variables: Vec<(OsString, OsString)>,
+    pub folder: PathBuf,
+    pub timeout: Option<Duration>,
+}
+
+/// The processes of one owner, such as a probe, which can be ended together.
+#[derive(Default)]
+pub struct Processes {
+    state: Mutex<State>,
+    ended: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    groups: BTreeSet<i32>,
+    is_cancelled: bool,
+}
+
+impl Processes {
+    /// Runs `process` to its end. Whatever it started and left running is ended with it.
+    pub fn run(&self, process: &Process) -> io::Result<Output> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        runtime.block_on(self.supervise(process))
+    }
+
+    /// Ends every running process as timed out, and starts no more. Says whether any was running.
+    pub fn cancel(&self) -> bool {
+        let mut state = self.state();
+        state.is_cancelled = true;
+        state.groups.iter().copied().for_each(cleanup::kill_group);
+        let any = !state.groups.is_empty();
+        drop(self.ended.wait_timeout_while(state, 2 * DRAIN_TIME, |state| !state.groups.is_empty()));
+        any
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.state().is_cancelled
+    }
+
+    async fn supervise(&self, process: &Process) -> io::Result<Output> {
+        let mut command = tokio::process::Command::new(&process.program);
+        command.args(&process.arguments).current_dir(&process.folder).process_group(0);
+        command.env_clear().envs(process.variables.iter().cloned());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        die_with_parent(&mut command);
+
+        let (mut child, group) = {
+            let (mut live, mut state) = (cleanup::live(), self.state());
+            if state.is_cancelled {
+                return Err(io::Error::new(io::ErrorKind::TimedOut, "the probe's time had run out"));
+            }
+            let child = command.spawn()?;
+            let group = child.id().unwrap_or_default() as i32;
+            live.groups.insert(group);
+            state.groups.insert(group);
+            (child, group)
+        };
+
+        let (mut stdout, mut stderr) = (Tail::default(), Tail::default());
+        let (stdout_pipe, stderr_pipe) = (child.stdout.take(), child.stderr.take());
+        let mut timed_out = false;
+        let mut status = Err(io::Error::other("the process was not waited for"));
+        let (stop_reading, stopped) = tokio::sync::oneshot::channel::<()>();
+        let wait = async {
+            timed_out = tokio::time::timeout(process.timeout.unwrap_or(Duration::MAX), child.wait()).await.is_err();
+            cleanup::kill_group(group);
+            status = child.wait().await;
+            drop(stop_reading);
+        };
+        let read = async {
+            tokio::select! {
+                _ = async { tokio::join!(stdout.read(stdout_pipe), stderr.read(stderr_pipe)) } => {}
+                () = async { drop(stopped.await); tokio::time::sleep(DRAIN_TIME).await } => {}
+            }
+        };
+        tokio::join!(wait, read);
+
+        cleanup::live().groups.remove(&group);
+        let mut state = self.state();
+        state.groups.remove(&group);
+        self.ended.notify_all();
+        let status = status?;
+        let mut output = Output::default();
+        (output.code, output.signal) = (status.code(), status.signal());
+        output.timed_out = timed_out || (state.is_cancelled && status.signal().is_some());
+        output.truncated = stdout.truncated || stderr.truncated;
+        (output.stdout, output.stderr) = (stdout.into_text(), stderr.into_text());
+        Ok(output)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// After a `kill -9` no handler can clean up, so the kernel is asked to end the child. The request
+/// is tied to the spawning thread, which waits for the child.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "the request can only be made between fork and exec")]
+fn die_with_parent(command: &mut tokio::process::Command) {
+    let request = || Ok(rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?);
+    // SAFETY: the closure makes one system call, and neither allocates nor takes a lock.
+    unsafe { command.pre_exec(request) };
+}
+
+#[cfg(not(target_os = "linux"))]
+fn die_with_parent(_command: &mut tokio::process::Command) {}
+
+/// The end of a stream.
+#[derive(Default)]
+struct Tail {
+    bytes: VecDeque<u8>,
+    truncated: bool,
+}
+
+impl Tail {
+    async fn read(&mut self, pipe: Option<impl AsyncRead + Unpin>) {
+        let Some(mut pipe) = pipe else { return };
+        let mut buffer = vec![0; 64 << 10];
+        while let Ok(length @ 1..) = pipe.read(&mut buffer).await {
+            let excess = (self.bytes.len() + length).saturating_sub(MOST_OUTPUT);
+            self.truncated |= excess > 0;
+            self.bytes.drain(..excess);
+            self.bytes.extend(&buffer[..length]);
+        }
+    }
+
+    fn into_text(mut self) -> String {
+        String::from_utf8_lossy(self.bytes.make_contiguous()).into_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shell(script: &str, timeout: Option<Duration>) -> Output {
+        let process = Process {
+            program: "/bin/sh".into(),
+            arguments: vec!["-c".into(), script.into()],
+            variables: crate::Environment::new(None).variables(|_| false),
+            folder: "/".into(),
+            timeout,
+        };
+        Processes::default().run(&process).unwrap()
+    }
+
+    fn has_ended(pid: &str) -> bool {
+        (0..200).any(|_| {
+            std::thread::sleep(Duration::from_millis(10));
+            std::fs::read_to_string(format!("/proc/{}/stat", pid.trim())).map_or(true, |stat| stat.contains(") Z"))
+        })
+    }
+
+    #[test]
+    fn a_timeout_ends_the_whole_group_and_keeps_the_last_words() {
+        let output = shell("sleep 600 & echo $!; echo stuck >&2; wait", Some(Duration::from_secs(1)));
+        assert!(output.timed_out && output.last_words().ends_with("stuck"), "{output:?}");
+        assert!(has_ended(&output.stdout));
+    }
+
+    #[test]
+    fn what_a_process_leaves_behind_ends_with_it() {
+        let output = shell("sleep 600 & echo $!", None);
+        assert!(output.success() && has_ended(&output.stdout));
+    }
+
+    #[test]
+    fn output_is_bounded_and_keeps_its_end() {
+        let output = shell("head -c 20000000 /dev/zero; echo end", None);
+        assert!(output.truncated && output.stdout.ends_with("end\n"));
+        assert_eq!(output.stdout.len(), MOST_OUTPUT);
+    }
+
+    #[test]
+    fn the_environment_is_cleaned() {
+        assert!(std::env::var("CARGO_MANIFEST_DIR").is_ok());
+        assert_eq!(shell("echo ${CARGO_MANIFEST_DIR-unset}", None).stdout, "unset\n");
+    }
+}

@@ -1,0 +1,93 @@
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use probe_sdk::{Command, Output, ProbeError, Tool, ToolVersion};
+use probe_source::StatMemo;
+
+use crate::environment::is_executable;
+use crate::memo::VersionMemo;
+use crate::{Environment, ExecError, Process, Processes, install};
+
+/// The external tools of one run: where each is, its version, and running it.
+pub struct Tools {
+    environment: Environment,
+    located: Mutex<HashMap<String, Option<(PathBuf, Origin)>>>,
+    memo: VersionMemo,
+}
+
+/// How a tool was found, in order of precedence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Flag,
+    SearchPath,
+    Installed,
+}
+
+impl Tools {
+    /// `chosen` holds the programs named with `--tool`.
+    pub fn new(environment: Environment, chosen: &[(String, PathBuf)], memo: Arc<StatMemo>) -> Result<Self, ExecError> {
+        let mut located = HashMap::new();
+        for (name, path) in chosen {
+            let program = std::path::absolute(path).ok().filter(|program| is_executable(program)).ok_or_else(|| {
+                ExecError(format!(
+                    "--tool {name}: {} is not an executable file; give the program's path",
+                    path.display()
+                ))
+            })?;
+            located.insert(name.clone(), Some((program, Origin::Flag)));
+        }
+        Ok(Self { environment, located: Mutex::new(located), memo: VersionMemo::new(memo) })
+    }
+
+    pub fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
+    /// Where the tool is. The answer holds for the run, also when it is nowhere.
+    pub fn locate(&self, tool: &Tool) -> Option<(PathBuf, Origin)> {
+        let search = || {
+            let installed = || install::program(tool).filter(|program| is_executable(program));
+            let on_path = self.environment.find(tool.name).map(|program| (program, Origin::SearchPath));
+            on_path.or_else(|| Some((installed()?, Origin::Installed)))
+        };
+        let mut located = self.located.lock().unwrap_or_else(PoisonError::into_inner);
+        located.entry(tool.name.to_owned()).or_insert_with(search).clone()
+    }
+
+    /// Whether [`install`](Self::install) has anything to do.
+    pub fn needs_install(&self, tool: &Tool) -> bool {
+        tool.npm_install.is_some() && self.locate(tool).is_none()
+    }
+
+    pub fn install(&self, tool: &Tool) -> Result<(), ExecError> {
+        install::install(tool, &self.environment)?;
+        self.located.lock().unwrap_or_else(PoisonError::into_inner).remove(tool.name);
+        Ok(())
+    }
+
+    pub fn version(&self, tool: &Tool) -> ToolVersion {
+        self.locate(tool)
+            .map_or(ToolVersion::Missing, |(program, _)| self.memo.version(&program, tool, &self.environment))
+    }
+
+    /// Runs `command` as one of `processes`.
+    pub fn run(&self, command: &Command, processes: &Processes) -> Result<Output, ProbeError> {
+        let Tool { name, remedy, interpreter, .. } = command.tool;
+        let missing = |message: String| ProbeError::unavailable("tool-missing", message);
+        let (program, origin) =
+            self.locate(&command.tool).ok_or_else(|| missing(format!("{name} is not installed; {remedy}")))?;
+        let lacking =
+            interpreter.filter(|interpreter| origin != Origin::Flag && self.environment.find(interpreter).is_none());
+        if let Some(interpreter) = lacking {
+            return Err(missing(format!("{name} needs {interpreter}, which is not on PATH; install it")));
+        }
+        let mut variables = self.environment.variables(|_| false);
+        variables.extend(command.environment.iter().map(|(name, value)| (name.into(), value.into())));
+        let folder = command.folder.as_deref().unwrap_or(Path::new("/")).to_owned();
+        let process =
+            Process { program, arguments: command.arguments.clone(), variables, folder, timeout: command.timeout };
+        let not_started = |error| ProbeError::failed("tool-failed", format!("{name} could not be started: {error}"));
+        processes.run(&process).map_err(not_started)
+    }
+}

@@ -1,0 +1,143 @@
+use std::sync::OnceLock;
+
+use probe_sdk::host::ReadFault;
+use probe_sdk::{Digest, Select, path};
+
+use crate::Disk;
+
+/// The files of a repository at one moment.
+pub struct Snapshot {
+    listing: Listing,
+    digests: Vec<OnceLock<Digest>>,
+    origin: Box<dyn Origin>,
+}
+
+#[derive(Default)]
+pub(crate) struct Listing {
+    /// Sorted.
+    pub(crate) files: Vec<String>,
+    /// Each link with its target, sorted. The target is `None` if it is outside the root.
+    pub(crate) links: Vec<(String, Option<String>)>,
+    pub(crate) blind_spots: Vec<BlindSpot>,
+}
+
+/// Something that may belong in the listing but could not be listed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct BlindSpot {
+    pub path: String,
+    pub is_folder: bool,
+    pub cause: String,
+}
+
+/// Where a snapshot's bytes come from.
+pub(crate) trait Origin: Send + Sync {
+    fn read(&self, path: &str) -> Result<(Vec<u8>, Digest), ReadFault>;
+
+    /// A file's digest, where that is known without reading the file.
+    fn known_digest(&self, _path: &str) -> Option<Digest> {
+        None
+    }
+
+    fn is_ignored(&self, _path: &str) -> bool {
+        false
+    }
+
+    fn disk(&self) -> Option<&Disk> {
+        None
+    }
+}
+
+impl Snapshot {
+    pub(crate) fn new(listing: Listing, origin: Box<dyn Origin>) -> Self {
+        Self { digests: listing.files.iter().map(|_| OnceLock::new()).collect(), listing, origin }
+    }
+
+    /// The selected files, sorted.
+    pub fn files(&self, select: &Select) -> Vec<&str> {
+        let files = &self.listing.files;
+        let below = &files[files.partition_point(|file| file.as_str() < select.folder())..];
+        let below = &below[..below.partition_point(|file| file.starts_with(select.folder()))];
+        below.iter().map(String::as_str).filter(|file| select.matches(file)).collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.listing.files.is_empty()
+    }
+
+    pub fn links(&self) -> Vec<&str> {
+        self.listing.links.iter().map(|(link, _)| link.as_str()).collect()
+    }
+
+    pub fn blind_spots(&self) -> &[BlindSpot] {
+        &self.listing.blind_spots
+    }
+
+    /// The listed file that `path` leads to once links are followed.
+    pub fn resolve(&self, path: &str) -> Option<&str> {
+        if let Some(index) = self.index_of(path) {
+            return Some(&self.listing.files[index]);
+        }
+        let links = &self.listing.links;
+        let real = follow_links(path, |candidate| {
+            let index = links.binary_search_by(|(link, _)| link.as_str().cmp(candidate)).ok()?;
+            Some(links[index].1.clone())
+        })?;
+        Some(&self.listing.files[self.index_of(&real)?])
+    }
+
+    pub fn is_ignored(&self, path: &str) -> bool {
+        self.origin.is_ignored(path)
+    }
+
+    /// A listed file's bytes, with the digest of those very bytes.
+    pub fn read(&self, path: &str) -> Result<(Vec<u8>, Digest), ReadFault> {
+        self.read_at(self.index_of(path).ok_or(ReadFault::NotFound)?)
+    }
+
+    /// A listed file's digest, as first seen by this snapshot.
+    pub fn digest(&self, path: &str) -> Result<Digest, ReadFault> {
+        let index = self.index_of(path).ok_or(ReadFault::NotFound)?;
+        self.known_digest_at(index).map_or_else(|| Ok(self.read_at(index)?.1), Ok)
+    }
+
+    /// A listed file's digest, where that is known without reading the file.
+    pub fn known_digest(&self, path: &str) -> Option<Digest> {
+        self.known_digest_at(self.index_of(path)?)
+    }
+
+    /// The work tree behind the snapshot, if it has one.
+    pub fn disk(&self) -> Option<&Disk> {
+        self.origin.disk()
+    }
+
+    fn read_at(&self, index: usize) -> Result<(Vec<u8>, Digest), ReadFault> {
+        let (bytes, digest) = self.origin.read(&self.listing.files[index])?;
+        self.digests[index].get_or_init(|| digest);
+        Ok((bytes, digest))
+    }
+
+    fn known_digest_at(&self, index: usize) -> Option<Digest> {
+        let slot = &self.digests[index];
+        slot.get().copied().or_else(|| {
+            let digest = self.origin.known_digest(&self.listing.files[index])?;
+            Some(*slot.get_or_init(|| digest))
+        })
+    }
+
+    fn index_of(&self, path: &str) -> Option<usize> {
+        self.listing.files.binary_search_by(|file| file.as_str().cmp(path)).ok()
+    }
+}
+
+/// Follows the links in `path`. `target_of` gives a link's target as a path from the root, with an
+/// inner `None` for one that leaves the root. `None` if the path leaves the root or loops.
+pub(crate) fn follow_links(path: &str, target_of: impl Fn(&str) -> Option<Option<String>>) -> Option<String> {
+    const MOST_HOPS: usize = 40;
+    let mut path = path::join("", path)?;
+    for _ in 0..MOST_HOPS {
+        let mut ends = path.match_indices('/').map(|(slash, _)| slash).chain([path.len()]);
+        let Some((end, target)) = ends.find_map(|end| Some((end, target_of(&path[..end])?))) else { return Some(path) };
+        path = path::join(&target?, path[end..].trim_start_matches('/'))?;
+    }
+    None
+}

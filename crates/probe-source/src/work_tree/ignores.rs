@@ -1,0 +1,116 @@
+//! Git's ignore rules, read only for the folders that hold something untracked.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+use gix::glob::Pattern;
+use gix::glob::pattern::Case;
+use probe_sdk::path;
+use rustc_hash::FxHashMap;
+
+use crate::Git;
+
+pub(super) struct Ignores {
+    git: Option<Arc<Git>>,
+    /// The folder that patterns count from, and the way from there to the root.
+    top: PathBuf,
+    prefix: String,
+    global: OnceLock<(Arc<Patterns>, Case)>,
+    folders: RwLock<FxHashMap<String, Arc<FolderRules>>>,
+}
+
+/// The patterns of one file, and the folder they count from.
+struct Patterns {
+    folder_length: usize,
+    patterns: Vec<Pattern>,
+}
+
+struct FolderRules {
+    is_ignored: bool,
+    /// Weakest first.
+    files: Vec<Arc<Patterns>>,
+}
+
+impl Ignores {
+    pub(super) fn new(root: &Path, git: Option<Arc<Git>>) -> Self {
+        let rules = |git: Option<Arc<Git>>, top: &Path, prefix: &str| Self {
+            git,
+            top: top.to_owned(),
+            prefix: prefix.to_owned(),
+            global: OnceLock::new(),
+            folders: RwLock::default(),
+        };
+        let in_git = git.and_then(|git| {
+            let prefix = root.strip_prefix(git.work_tree()).ok()?.to_str()?;
+            Some(rules(Some(git.clone()), git.work_tree(), prefix))
+        });
+        // Git would list nothing in a root that it ignores. Whoever names such a root means it, so
+        // it is taken as a folder outside git.
+        let is_hidden = |rules: &Self| rules.is_ignored("", true) && rules.tracked().is_empty();
+        in_git.filter(|rules| rules.prefix.is_empty() || !is_hidden(rules)).unwrap_or_else(|| rules(None, root, ""))
+    }
+
+    pub(super) fn is_in_git(&self) -> bool {
+        self.git.is_some()
+    }
+
+    /// The tracked paths, relative to the root, in byte order.
+    pub(super) fn tracked(&self) -> Vec<&[u8]> {
+        let prefix = path::child(&self.prefix, "");
+        self.git.iter().flat_map(|git| git.tracked()).filter_map(|path| path.strip_prefix(prefix.as_bytes())).collect()
+    }
+
+    pub(super) fn is_ignored(&self, path: &str, is_folder: bool) -> bool {
+        let path = path::child(&self.prefix, path);
+        let path = path.trim_end_matches('/');
+        self.matches(&self.rules(path::parent(path)), path, is_folder)
+    }
+
+    fn matches(&self, rules: &FolderRules, path: &str, is_folder: bool) -> bool {
+        let case = self.global().1;
+        let verdict = |file: &Arc<Patterns>| {
+            let relative = path[file.folder_length..].trim_start_matches('/');
+            let name_start = relative.rfind('/').map(|slash| slash + 1);
+            let mode = gix::glob::wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
+            let matches = |pattern: &&Pattern| {
+                pattern.matches_repo_relative_path(relative.into(), name_start, Some(is_folder), case, mode)
+            };
+            file.patterns.iter().rfind(matches).map(|pattern| !pattern.is_negative())
+        };
+        rules.is_ignored || rules.files.iter().rev().find_map(verdict).unwrap_or(false)
+    }
+
+    fn rules(&self, folder: &str) -> Arc<FolderRules> {
+        let mut unknown = Vec::new();
+        let known = path::ancestors(folder).find_map(|above| {
+            let rules = self.folders.read().unwrap_or_else(PoisonError::into_inner).get(above).cloned();
+            unknown.extend(rules.is_none().then_some(above));
+            rules
+        });
+        let outermost = || Arc::new(FolderRules { is_ignored: false, files: vec![self.global().0.clone()] });
+        unknown.into_iter().rev().fold(known.unwrap_or_else(outermost), |outer, folder| {
+            let is_ignored = !folder.is_empty() && self.matches(&outer, folder, true);
+            let mut files = outer.files.clone();
+            let file = self.top.join(folder).join(".gitignore");
+            // Like git, this does not follow a .gitignore that is a link.
+            if !is_ignored && file.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
+                files.push(Arc::new(Patterns { folder_length: folder.len(), patterns: read_patterns(&file) }));
+            }
+            let rules = Arc::new(FolderRules { is_ignored, files });
+            self.folders.write().unwrap_or_else(PoisonError::into_inner).insert(folder.to_owned(), rules.clone());
+            rules
+        })
+    }
+
+    fn global(&self) -> &(Arc<Patterns>, Case) {
+        self.global.get_or_init(|| {
+            let (files, ignore_case) = self.git.as_ref().map(|git| git.global_ignores()).unwrap_or_default();
+            let patterns = files.iter().flat_map(|file| read_patterns(file)).collect();
+            (Arc::new(Patterns { folder_length: 0, patterns }), if ignore_case { Case::Fold } else { Case::Sensitive })
+        })
+    }
+}
+
+fn read_patterns(file: &Path) -> Vec<Pattern> {
+    gix::ignore::parse(&std::fs::read(file).unwrap_or_default(), false).map(|(pattern, ..)| pattern).collect()
+}

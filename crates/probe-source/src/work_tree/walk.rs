@@ -1,0 +1,122 @@
+//! Lists what git would: the files that are tracked, or untracked and not ignored.
+
+use probe_sdk::path;
+use rayon::prelude::*;
+use rustix::io::Errno;
+
+use super::folder::Kind;
+use super::{Disk, describe};
+use crate::BlindSpot;
+use crate::snapshot::Listing;
+
+/// Where the walk stopped.
+#[derive(Default)]
+pub(super) struct Pruned {
+    /// Ignored or excluded.
+    pub(super) files: Vec<String>,
+    pub(super) folders: Vec<String>,
+    /// Submodules and other repositories inside this one.
+    pub(super) repositories: Vec<String>,
+}
+
+enum Found<'a> {
+    File(String),
+    Link(String),
+    /// A folder still to walk, with the tracked paths below it.
+    Unwalked(String, &'a [&'a [u8]]),
+    Walked(Vec<Found<'a>>),
+    Pruned(String, Kind),
+    Repository(String),
+    Blind(Box<BlindSpot>),
+}
+
+pub(super) fn list(disk: &Disk) -> (Listing, Pruned) {
+    let tracked = disk.ignores.tracked();
+    let (mut listing, mut pruned) = (Listing::default(), Pruned::default());
+    listing.files.reserve(tracked.len());
+    let mut pending = vec![walk(disk, "", &tracked).into_iter()];
+    while let Some(folder) = pending.last_mut() {
+        match folder.next() {
+            None => drop(pending.pop()),
+            Some(Found::File(path)) => listing.files.push(path),
+            Some(Found::Link(path)) => listing.links.extend(disk.link_target(&path).map(|target| (path, target))),
+            Some(Found::Walked(found)) => pending.push(found.into_iter()),
+            Some(Found::Pruned(path, Kind::File)) => pruned.files.push(path),
+            Some(Found::Pruned(path, Kind::Folder)) => pruned.folders.push(path),
+            Some(Found::Repository(path)) => pruned.repositories.push(path),
+            Some(Found::Blind(spot)) => listing.blind_spots.push(*spot),
+            Some(Found::Pruned(_, Kind::Link) | Found::Unwalked(..)) => {}
+        }
+    }
+    (listing, pruned)
+}
+
+/// What is in `folder`, in the order of the paths.
+fn walk<'a>(disk: &Disk, folder: &str, tracked: &'a [&'a [u8]]) -> Vec<Found<'a>> {
+    let blind = |path: String, is_folder, cause: String| Found::Blind(Box::new(BlindSpot { path, is_folder, cause }));
+    let entries = match disk.entries(folder) {
+        Ok(entries) => entries,
+        Err(Errno::NOENT) => return Vec::new(),
+        Err(error) => {
+            return vec![blind(folder.to_owned(), true, format!("the folder cannot be read: {}", describe(error)))];
+        }
+    };
+    if !folder.is_empty()
+        && tracked.is_empty()
+        && disk.ignores.is_in_git()
+        && entries.iter().any(|(name, _)| name == b".git")
+        && crate::git::is_repository(&disk.root.join(folder))
+    {
+        return vec![Found::Repository(folder.to_owned())];
+    }
+
+    // The tracked paths all start with the folder, so comparisons can skip that part.
+    let skip = if folder.is_empty() { 0 } else { folder.len() + 1 };
+    let mut found = Vec::new();
+    for (raw_name, kind) in entries.iter() {
+        let name = String::from_utf8_lossy(raw_name);
+        let path = path::child(folder, &name);
+        if disk.is_never_listed(&path, &name) {
+            continue;
+        }
+        let from_name = &tracked[tracked.partition_point(|path| &path[skip..] < raw_name)..];
+        let is_tracked = from_name.first().is_some_and(|path| &path[skip..] == raw_name);
+        let below = if kind == Kind::Folder { below(from_name, skip, raw_name) } else { &[] };
+        let is_pruned = disk.options.exclude.matches(&path)
+            || (!is_tracked && below.is_empty() && disk.ignores.is_ignored(&path, kind == Kind::Folder));
+        found.push(match kind {
+            _ if is_pruned => Found::Pruned(path, kind),
+            _ if name.as_bytes() != raw_name => {
+                blind(path, kind == Kind::Folder, "its name is not UTF-8; rename it".to_owned())
+            }
+            Kind::File => Found::File(path),
+            Kind::Link => Found::Link(path),
+            // A tracked folder that is empty is a submodule that was never checked out.
+            Kind::Folder if is_tracked && disk.entries(&path).is_ok_and(|inner| inner.iter().next().is_none()) => {
+                Found::Repository(path)
+            }
+            Kind::Folder => Found::Unwalked(path, below),
+        });
+    }
+
+    let descend = |entry: &mut Found<'a>| {
+        if let Found::Unwalked(path, tracked) = entry {
+            *entry = Found::Walked(walk(disk, path, tracked));
+        }
+    };
+    let mut folders: Vec<_> = found.iter_mut().filter(|entry| matches!(entry, Found::Unwalked(..))).collect();
+    match &mut folders[..] {
+        [] => {}
+        [only] => descend(only),
+        _ => folders.into_par_iter().for_each(descend),
+    }
+    found
+}
+
+/// Those of the sorted `paths` that continue, after `skip` bytes, with `name` and a slash.
+fn below<'a>(paths: &'a [&'a [u8]], skip: usize, name: &[u8]) -> &'a [&'a [u8]] {
+    let next_byte = |path: &[u8]| path[skip..].strip_prefix(name).map(|rest| rest.first().copied().unwrap_or(0));
+    let start = paths.partition_point(|path| next_byte(path).is_some_and(|byte| byte < b'/'));
+    let end = paths.partition_point(|path| next_byte(path).is_some_and(|byte| byte <= b'/'));
+    &paths[start..end]
+}
