@@ -1,0 +1,170 @@
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use probe_engine::{ByteSize, Shard};
+
+const EXIT_CODES: &str = "Exit codes: 0 done; 1 the answer is no (a probe failed, something is stale); \
+    2 wrong usage, config or environment; 3 an integrity refusal.";
+
+/// Gathers structural facts about a TypeScript or JavaScript repository into typed JSON sidecars
+#[derive(Parser)]
+#[command(name = "probe", version, after_help = EXIT_CODES, max_term_width = 110)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    #[command(flatten)]
+    pub(crate) global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub(crate) struct Global {
+    /// The root [default: the nearest folder with a probe.toml, else the git root, else here]
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    pub(crate) root: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
+    pub(crate) format: Format,
+    /// The output folder [default: .probe]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub(crate) out: Option<PathBuf>,
+    /// The cache folder [default: $PROBE_CACHE_DIR, else .probe/cache]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub(crate) cache_dir: Option<PathBuf>,
+    /// Use this program for a tool, even if it is inside the repository
+    #[arg(long, global = true, value_name = "NAME=PATH", value_parser = name_and_path)]
+    pub(crate) tool: Vec<(String, PathBuf)>,
+    /// Override one setting of probe.toml
+    #[arg(long, global = true, value_name = "PROBE.KEY=VALUE")]
+    pub(crate) set: Vec<String>,
+    /// Load the grammars from DIR/<target>/, checked against the same lock
+    #[arg(long, global = true, value_name = "DIR")]
+    pub(crate) grammar_dir: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run probes and write their sidecars
+    Run(Run),
+    /// Say whether the sidecars are fresh, and change nothing
+    Status {
+        /// The probes to judge [default: those that have a sidecar]
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+        /// Exit 1 also for a gap that running again cannot close
+        #[arg(long)]
+        strict: bool,
+    },
+    /// Run the probes whose sidecars are stale
+    Refresh(Again),
+    /// Run probes without reading the cache
+    Rebuild(Again),
+    /// List the probes
+    List,
+    /// Print the JSON Schema of a probe's slice
+    Schema {
+        /// A probe, or `probe.toml` for the schema of that file
+        id: String,
+        /// Describe the whole sidecar, not only its `data`
+        #[arg(long)]
+        sidecar: bool,
+    },
+    /// Check the config, the folders, the grammars and the tools
+    Doctor,
+    /// Write a commented probe.toml
+    Init,
+    /// Check the tree-sitter grammars
+    #[command(subcommand)]
+    Grammars(Grammars),
+    /// Inspect or shrink the local cache
+    #[command(subcommand)]
+    Cache(Cache),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the schemas and the probe reference into a folder
+    #[command(hide = true)]
+    Reference { folder: PathBuf },
+}
+
+#[derive(Args)]
+pub(crate) struct Run {
+    /// The root of the repository
+    pub(crate) path: Option<PathBuf>,
+    /// Run a layer's probes [default: every probe]
+    #[arg(long, value_delimiter = ',')]
+    pub(crate) layer: Vec<String>,
+    /// Run one probe, and what it requires
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    pub(crate) probe: Vec<String>,
+    /// Neither read nor write the cache
+    #[arg(long, conflicts_with_all = ["verify_cache", "remote_cache", "shard"])]
+    pub(crate) no_cache: bool,
+    /// Recompute every hit, and exit 1 if one differs
+    #[arg(long)]
+    pub(crate) verify_cache: bool,
+    /// Do only part I of N of the external work, such as SCIP indexing
+    #[arg(long, value_name = "I/N")]
+    pub(crate) shard: Option<Shard>,
+    #[command(flatten)]
+    pub(crate) work: Work,
+}
+
+#[derive(Args)]
+pub(crate) struct Again {
+    /// The probes [default: those that have a sidecar, else all]
+    #[arg(value_name = "ID")]
+    pub(crate) ids: Vec<String>,
+    #[command(flatten)]
+    pub(crate) work: Work,
+}
+
+/// The options of every command that runs probes.
+#[derive(Args)]
+pub(crate) struct Work {
+    /// Exit 1 also when a slice is partial or a tool is missing
+    #[arg(long)]
+    pub(crate) strict: bool,
+    /// Install missing tools, at their pinned versions, into the user's cache folder
+    #[arg(long)]
+    pub(crate) install_tools: bool,
+    /// Also read a shared cache: s3://, gs://, az:// or file://
+    #[arg(long, value_name = "URL")]
+    pub(crate) remote_cache: Option<String>,
+    /// Also write to the shared cache
+    #[arg(long, requires = "remote_cache")]
+    pub(crate) remote_write: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Grammars {
+    /// Check each grammar against its lock, load it and parse a sample
+    Verify,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Cache {
+    /// Show what the cache holds
+    Stats,
+    /// Check every file in it; exit 1 if one is damaged
+    Verify,
+    /// Remove what is damaged, then what was used least recently
+    Gc {
+        /// The size to shrink to [default: $PROBE_CACHE_MAX_SIZE, else 2G]
+        #[arg(long, value_name = "SIZE")]
+        max_size: Option<ByteSize>,
+    },
+    /// Remove everything that the cache wrote
+    Clear,
+}
+
+fn name_and_path(text: &str) -> Result<(String, PathBuf), String> {
+    text.split_once('=')
+        .map(|(name, path)| (name.to_owned(), path.into()))
+        .ok_or_else(|| "write it as NAME=PATH".to_owned())
+}

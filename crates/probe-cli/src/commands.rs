@@ -1,0 +1,84 @@
+//! One module for each group of commands, and what they share.
+
+mod cache;
+mod doctor;
+mod grammars;
+mod init;
+mod reference;
+mod run;
+mod status;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::CommandFactory;
+use probe_cache::Seal;
+use probe_engine::{ByteSize, Error, Options, Places, Registry};
+
+use crate::arguments::{Arguments, Command, Global, Grammars};
+use crate::progress::Progress;
+use crate::{Answer, terminal};
+
+pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answer, Error> {
+    let registry = Registry::linked()?;
+    match command {
+        Command::Run(arguments) => run::run(registry, global, arguments),
+        Command::Refresh(arguments) => run::refresh(registry, &global, &arguments),
+        Command::Rebuild(arguments) => run::rebuild(registry, &global, &arguments),
+        Command::Status { ids, strict } => status::status(registry, &global, &ids, strict),
+        Command::List => reference::list(&registry, global.format),
+        Command::Schema { id, sidecar } => reference::schema(&registry, &id, sidecar),
+        Command::Reference { folder } => reference::write(&registry, &folder),
+        Command::Doctor => doctor::doctor(&registry, &global),
+        Command::Init => init::init(&global),
+        Command::Grammars(Grammars::Verify) => grammars::verify(&registry, &global),
+        Command::Cache(command) => cache::run(&global, &command),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "probe", &mut script);
+            terminal::print_raw(&String::from_utf8_lossy(&script)).map(|()| Answer::Yes)
+        }
+    }
+}
+
+impl Global {
+    fn places(&self, uses_cache: bool) -> Result<Places, Error> {
+        let cache = self.cache_dir.clone().or_else(|| variable("PROBE_CACHE_DIR").map(PathBuf::from));
+        Places::new(probe_engine::find_root(self.root.as_deref())?, self.out.as_deref(), cache.as_deref(), uses_cache)
+    }
+
+    fn options(&self, uses_cache: bool) -> Result<Options, Error> {
+        let mut options = Options::new(self.places(uses_cache)?);
+        if let Some(workspace) = probe_engine::enclosing_workspace(&options.places.root) {
+            let workspace = workspace.display();
+            terminal::warn(&format!(
+                "the root is inside the workspace {workspace}, whose other packages are not seen; probe that folder to include them"
+            ));
+        }
+        options.cache_max_size = cache_max_size()?;
+        options.seal = seal();
+        options.tools = self.tool.clone();
+        options.overrides = self.set.clone();
+        options.grammar_folder = self.grammar_dir.clone();
+        options.observer = Arc::new(Progress::new());
+        Ok(options)
+    }
+}
+
+/// An empty variable counts as unset: that is what CI gives a job that may not see a secret.
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn seal() -> Seal {
+    variable("PROBE_CACHE_SIGNING_KEY").map_or_else(Seal::default, |secret| Seal::signing(secret.as_encoded_bytes()))
+}
+
+fn cache_max_size() -> Result<ByteSize, Error> {
+    variable("PROBE_CACHE_MAX_SIZE").map_or(Ok(Options::DEFAULT_CACHE_MAX_SIZE), |size| {
+        size.to_string_lossy()
+            .parse()
+            .map_err(|remedy| Error::Usage(format!("PROBE_CACHE_MAX_SIZE is {size:?}; {remedy}")))
+    })
+}

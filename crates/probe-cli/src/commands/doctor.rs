@@ -1,0 +1,130 @@
+//! `doctor`: everything that a run needs, checked at once, each fault with its remedy.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use probe_engine::{Config, Error, Places, Registry};
+use probe_exec::{Environment, Origin, Tools};
+use probe_sdk::{Tool, ToolVersion};
+use probe_source::{Git, StatMemo};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::Answer;
+use crate::arguments::{Format, Global};
+use crate::terminal::{self, BAD, GOOD, PLAIN, Table, WARN, name_of};
+
+#[derive(Serialize)]
+struct Check {
+    name: String,
+    status: Verdict,
+    message: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Verdict {
+    Ok,
+    /// A run works, but gives less than it could.
+    Warning,
+    Error,
+}
+
+type Finding = (Verdict, String);
+
+pub(super) fn doctor(registry: &Registry, global: &Global) -> Result<Answer, Error> {
+    let places = global.places(true)?;
+    let grammars = super::grammars::check(registry, global);
+    let git = Git::open(&places.root);
+    let tools = Tools::new(
+        Environment::new(Some(places.untrusted())),
+        &global.tool,
+        Arc::new(StatMemo::from_bytes(Vec::new())),
+    );
+    let tools = tools.map_err(Error::usage)?;
+
+    let is_tracked = git.as_ref().is_ok_and(|git| git.as_ref().is_some_and(|git| git.tracks(&places.cache)));
+    let mut findings = vec![
+        ("root", root(&places)),
+        (
+            "git",
+            verdict(git.map(|git| if git.is_some() { "a work tree" } else { "none; .gitignore files still apply" })),
+        ),
+        (
+            "probe.toml",
+            verdict(
+                Config::load(&places.root, &global.set, registry).map(|_| {
+                    if places.root.join("probe.toml").exists() { "valid" } else { "none; the defaults apply" }
+                }),
+            ),
+        ),
+        ("output", writable(&places.output, "--out")),
+        (
+            "cache",
+            if is_tracked {
+                (Verdict::Warning, "git tracks files in it, so it is not used".to_owned())
+            } else {
+                writable(&places.cache, "--cache-dir")
+            },
+        ),
+        ("grammars", verdict(grammars.as_ref().map(|grammars| format!("{} verified and loaded", grammars.len())))),
+    ];
+    findings.extend(registry.tools().iter().map(|declared| (declared.name, tool(&tools, declared))));
+    let checks: Vec<Check> = findings
+        .into_iter()
+        .map(|(name, (status, message))| Check { name: name.to_owned(), status, message })
+        .collect();
+
+    if global.format == Format::Json {
+        terminal::print_json(&json!({ "checks": checks }))?;
+    } else {
+        let mut table = Table::default();
+        for Check { name, status, message } in &checks {
+            let style = [GOOD, WARN, BAD][*status as usize];
+            table.row([(PLAIN, name), (style, &name_of(status)), (PLAIN, message.lines().next().unwrap_or_default())]);
+        }
+        terminal::print(&table.render())?;
+    }
+    grammars.map(|_| checks.iter().all(|check| check.status != Verdict::Error).into())
+}
+
+fn verdict(result: Result<impl ToString, impl ToString>) -> Finding {
+    result.map_or_else(|error| (Verdict::Error, error.to_string()), |message| (Verdict::Ok, message.to_string()))
+}
+
+fn root(places: &Places) -> Finding {
+    let root = places.root.display();
+    match probe_engine::enclosing_workspace(&places.root) {
+        Some(workspace) => {
+            (Verdict::Warning, format!("{root} is inside the workspace {}; probe that folder", workspace.display()))
+        }
+        None => (Verdict::Ok, root.to_string()),
+    }
+}
+
+fn writable(folder: &Path, flag: &str) -> Finding {
+    let existing = folder.ancestors().find(|above| above.exists()).unwrap_or(folder);
+    let attempt = probe_exec::TemporaryFolder::new_in(existing);
+    verdict(
+        attempt
+            .map(|_| folder.display())
+            .map_err(|error| format!("cannot write to {}: {}; pass {flag} DIR", folder.display(), error.kind())),
+    )
+}
+
+fn tool(tools: &Tools, tool: &Tool) -> Finding {
+    let Some((program, origin)) = tools.locate(tool) else {
+        return (Verdict::Warning, format!("not installed; {}", tool.remedy));
+    };
+    let lacking = tool
+        .interpreter
+        .filter(|interpreter| origin != Origin::Flag && tools.environment().find(interpreter).is_none());
+    match (tools.version(tool), lacking) {
+        (_, Some(interpreter)) => {
+            (Verdict::Warning, format!("it needs {interpreter}, which is not on PATH; install it"))
+        }
+        (ToolVersion::Found { version, .. }, _) => (Verdict::Ok, format!("{version} at {}", program.display())),
+        (ToolVersion::Broken { cause }, _) => (Verdict::Error, format!("{} {cause}", program.display())),
+        _ => (Verdict::Error, format!("{} leads nowhere; {}", program.display(), tool.remedy)),
+    }
+}

@@ -1,0 +1,37 @@
+use std::io::{ErrorKind, Write};
+
+use probe_engine::Error;
+use serde_json::json;
+
+use crate::arguments::{Format, Global};
+use crate::{Answer, terminal};
+
+const TEMPLATE: &str = r#"# Settings for probe. This file also marks the root.
+# `probe schema probe.toml` describes every key.
+
+# Files to leave out, beyond what git ignores. Written as in .gitignore.
+exclude = []
+
+# Larger files are reported instead of read.
+# max_file_bytes = 33554432
+
+# Each probe has a table; `probe list` names them. Every one takes a timeout.
+# [probes.ID]
+# timeout_seconds = 600
+"#;
+
+pub(super) fn init(global: &Global) -> Result<Answer, Error> {
+    let file = probe_engine::find_root(global.root.as_deref())?.join("probe.toml");
+    let place = terminal::inert(&file.display().to_string());
+    std::fs::File::create_new(&file).and_then(|mut file| file.write_all(TEMPLATE.as_bytes())).map_err(|error| {
+        Error::Usage(match error.kind() {
+            ErrorKind::AlreadyExists => format!("{place} already exists; edit it, or remove it first"),
+            _ => format!("cannot write {place}: {error}"),
+        })
+    })?;
+    match global.format {
+        Format::Json => terminal::print_json(&json!({ "path": "probe.toml" }))?,
+        Format::Text => terminal::print(&format!("Wrote {place}\n"))?,
+    }
+    Ok(Answer::Yes)
+}

@@ -1,0 +1,36 @@
+//! The `probe` command line: arguments in, rendered answers out. It names no probe.
+
+mod arguments;
+mod commands;
+mod progress;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use probe_engine::Error;
+
+/// What a command found: the exit code 0 or 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Answer {
+    Yes,
+    No,
+}
+
+impl From<bool> for Answer {
+    fn from(is_yes: bool) -> Self {
+        if is_yes { Self::Yes } else { Self::No }
+    }
+}
+
+/// Runs the `probe` command with every probe that is linked into the program.
+pub fn main() -> ExitCode {
+    match commands::dispatch(arguments::Arguments::parse()) {
+        Ok(Answer::Yes) => ExitCode::SUCCESS,
+        Ok(Answer::No) => ExitCode::from(1),
+        Err(error) => {
+            terminal::error(&error.to_string());
+            ExitCode::from(if matches!(error, Error::Integrity(_)) { 3 } else { 2 })
+        }
+    }
+}

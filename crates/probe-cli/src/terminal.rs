@@ -1,0 +1,101 @@
+//! Printing. Colour follows the terminal and NO_COLOR, and a closed pipe is no error.
+
+use std::io::{ErrorKind, Write};
+
+use anstyle::{AnsiColor, Style};
+use probe_engine::Error;
+use serde::Serialize;
+
+pub(crate) const PLAIN: Style = Style::new();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
+pub(crate) const WARN: Style = AnsiColor::Yellow.on_default();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+
+/// Makes text from the repository safe to print: control characters are shown, not obeyed.
+pub(crate) fn inert(text: &str) -> String {
+    let is_active =
+        |letter: char| letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars()
+        .map(|letter| if is_active(letter) { letter.escape_default().to_string() } else { letter.into() })
+        .collect()
+}
+
+/// A message of several lines. Those after the first are indented, so none can pass for the program's own.
+pub(crate) fn inert_lines(text: &str) -> String {
+    text.lines().map(inert).collect::<Vec<_>>().join("\n  ")
+}
+
+/// Prints text that may hold styles.
+pub(crate) fn print(text: &str) -> Result<(), Error> {
+    finish(anstream::stdout().lock(), text)
+}
+
+/// Prints text exactly as it is.
+pub(crate) fn print_raw(text: &str) -> Result<(), Error> {
+    finish(std::io::stdout().lock(), text)
+}
+
+pub(crate) fn print_json(value: &impl Serialize) -> Result<(), Error> {
+    print_raw(&json(value))
+}
+
+pub(crate) fn json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("an answer serialises") + "\n"
+}
+
+/// The name that a value has in JSON.
+pub(crate) fn name_of(value: impl Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
+}
+
+fn finish(mut stream: impl Write, text: &str) -> Result<(), Error> {
+    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::Usage(format!("cannot print the result: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn warn(message: &str) {
+    label("warning", WARN, message);
+}
+
+pub(crate) fn error(message: &str) {
+    label("error", BAD, message);
+}
+
+fn label(label: &str, style: Style, message: &str) {
+    // There is nowhere left to report a failure to.
+    let _ = finish(anstream::stderr().lock(), &format!("{style}{label}:{style:#} {}\n", inert_lines(message)));
+}
+
+/// Rows of aligned cells.
+#[derive(Default)]
+pub(crate) struct Table(Vec<Vec<(Style, String)>>);
+
+impl Table {
+    pub(crate) fn with_header(names: &[&str]) -> Self {
+        Self(vec![names.iter().map(|name| (DIM, (*name).to_owned())).collect()])
+    }
+
+    pub(crate) fn row<const N: usize>(&mut self, cells: [(Style, &str); N]) {
+        self.0.push(cells.map(|(style, text)| (style, inert(text))).into());
+    }
+
+    pub(crate) fn render(&self) -> String {
+        let width =
+            |column: usize| self.0.iter().filter_map(|row| Some(row.get(column)?.1.chars().count())).max().unwrap_or(0);
+        let mut text = String::new();
+        for row in &self.0 {
+            let last = row.iter().rposition(|(_, cell)| !cell.is_empty()).unwrap_or(0);
+            for (column, (style, cell)) in row.iter().enumerate().take(last + 1) {
+                let padding = if column == last { 0 } else { width(column) + 2 - cell.chars().count() };
+                text += &format!("{style}{cell}{style:#}{:padding$}", "");
+            }
+            text.push('\n');
+        }
+        text
+    }
+}

@@ -1,0 +1,223 @@
+//! Runs one probe, and turns whatever happens into a sidecar.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use probe_sdk::host::{Produced, Remark, Report};
+use probe_sdk::{Confidence, Diagnostic, Digest, Hasher, ProbeError, Status, ToolVersion};
+
+use crate::config::TIMEOUT_KEY;
+use crate::host::ProbeHost;
+use crate::output::artifact_name;
+use crate::record::{Identity, Record, Trouble};
+use crate::registry::Probe;
+use crate::session::World;
+use crate::sidecar::{self, Sidecar};
+use crate::trace::{Answer, Question, Trace};
+use crate::{UnitCounts, lock};
+
+/// Recursive extractors meet deeply nested code. The space is only reserved, not used.
+const STACK_SIZE: usize = 16 << 20;
+/// After its processes are ended, how long a probe has to return with their last words.
+const LAST_WORDS_TIME: Duration = Duration::from_secs(2);
+
+pub(crate) struct Computed {
+    /// Its name in the cache.
+    pub(crate) name: String,
+    pub(crate) record: Record,
+    pub(crate) sidecar: Vec<u8>,
+    /// In the order of the record's.
+    pub(crate) artifacts: Vec<Vec<u8>>,
+    pub(crate) value: Option<Arc<dyn Any + Send + Sync>>,
+    pub(crate) is_cacheable: bool,
+    pub(crate) units: UnitCounts,
+    pub(crate) unit_names: Vec<String>,
+    pub(crate) mismatch: Option<String>,
+}
+
+/// Computes the probe, unless it has an `unmet` requirement, and writes its artifacts.
+pub(crate) fn run(world: &Arc<World>, probe: Probe, identity: Identity, unmet: Option<ProbeError>) -> Computed {
+    let id = probe.info.id;
+    let host = Arc::new(ProbeHost::new(world.clone(), probe));
+    world.observer.started(id);
+    let produced = unmet.map_or_else(|| supervise(world, probe, &host), Err).and_then(|produced| {
+        check_declarations(probe, &produced.report)?;
+        write_artifacts(world, &produced.report)?;
+        Ok(produced)
+    });
+    world.observer.finished(id);
+
+    let trace = host.recorder.take();
+    let (status, value, json, mut report) = match produced {
+        Ok(Produced { value, json, mut report }) => {
+            report.diagnostics.extend(blind_spots(world, &trace));
+            let is_partial = report.diagnostics.iter().any(|(remark, _)| *remark != Remark::Note);
+            let status = if is_partial {
+                Status::Partial
+            } else if report.skipped {
+                Status::Skipped
+            } else {
+                Status::Ok
+            };
+            report.confidence = report.confidence.min(if is_partial { Confidence::Medium } else { Confidence::High });
+            (status, Some(value), json, report)
+        }
+        Err(error) => {
+            let diagnostics = vec![(Remark::Error, error.diagnostic().clone())];
+            let summary = host.relativize(error.to_string().lines().next().unwrap_or_default());
+            (
+                error.status(),
+                None,
+                b"{}".to_vec(),
+                Report { summary, diagnostics, confidence: Confidence::Low, ..Report::default() },
+            )
+        }
+    };
+    for (_, diagnostic) in &mut report.diagnostics {
+        diagnostic.code = format!("{id}.{}", diagnostic.code);
+        diagnostic.message = host.relativize(&diagnostic.message);
+    }
+    report.diagnostics.sort_by(|a, b| b.0.cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
+    report.diagnostics.dedup();
+    sidecar::fingerprint(&mut report.findings);
+
+    let (name, key) = identity.name_and_key(&trace.questions, &trace.answers);
+    let troubles = report.diagnostics.iter().filter(|(remark, _)| *remark != Remark::Note);
+    let troubles = troubles.map(|(remark, Diagnostic { message, path, line, .. })| Trouble {
+        remark: *remark,
+        message: message.clone(),
+        path: path.clone(),
+        line: *line,
+    });
+    let troubles = troubles.collect();
+    let head = Sidecar {
+        probe: id.to_owned(),
+        layer: probe.info.layer.to_owned(),
+        schema_version: probe.info.schema_version,
+        status,
+        confidence: report.confidence,
+        key: key.to_string(),
+        tools: tool_versions(world, &trace),
+        diagnostics: report.diagnostics.into_iter().map(|(_, diagnostic)| diagnostic).collect(),
+        findings: report.findings,
+    };
+    let render = || {
+        let (sidecar, range) = head.render(&json);
+        (Digest::of(&sidecar), sidecar, range)
+    };
+    let ((digest, sidecar, slice_range), slice_digest) =
+        rayon::join(render, || Hasher::new().add(format!("{status:?}")).add(Digest::of(&json)).finish());
+
+    let tally = std::mem::take(&mut *lock(&host.tally));
+    let units = tally.units.unwrap_or(tally.files);
+    let record = Record {
+        identity,
+        trace,
+        status,
+        summary: report.summary,
+        troubles,
+        is_torn: host.recorder.is_torn(),
+        sidecar: digest,
+        slice_range,
+        slice_digest,
+        artifacts: report.artifacts.iter().map(|(name, bytes)| ((*name).to_owned(), Digest::of(bytes))).collect(),
+        units: units.computed + units.reused,
+    };
+    Computed {
+        is_cacheable: record.worst_remark() <= Remark::Gap && !record.is_torn && !tally.is_unbounded,
+        artifacts: report.artifacts.into_iter().map(|(_, bytes)| bytes).collect(),
+        unit_names: tally.unit_names,
+        mismatch: tally.mismatch,
+        name,
+        record,
+        sidecar,
+        value,
+        units,
+    }
+}
+
+/// Each probe gets a pool of its own. A thread cannot be stopped, so one that hangs must not take
+/// workers from the others; it is left behind when its time is up.
+fn supervise(world: &Arc<World>, probe: Probe, host: &Arc<ProbeHost>) -> Result<Produced, ProbeError> {
+    let id = probe.info.id;
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).thread_name(|_| id.to_owned()).build();
+    let pool =
+        pool.map_err(|error| ProbeError::failed("no-threads", format!("no thread could be started: {error}")))?;
+    let config = world.config.of(probe);
+    let (sender, receiver) = mpsc::channel();
+    let (cx, value) = (probe_sdk::host::context(host.clone()), config.value.clone());
+    pool.spawn(move || {
+        let result = catch_unwind(AssertUnwindSafe(|| (probe.run)(&cx, &value))).unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(ProbeError::failed("panic", format!("the probe panicked: {}", message.unwrap_or("no message"))))
+        });
+        // Nobody listens after a timeout.
+        let _ = sender.send(result);
+    });
+
+    receiver.recv_timeout(config.timeout).unwrap_or_else(|_| {
+        let late = host.processes.cancel().then(|| receiver.recv_timeout(LAST_WORDS_TIME).ok()).flatten();
+        let last_words = late.and_then(|result| match result {
+            Ok(produced) => {
+                produced.report.diagnostics.into_iter().max_by_key(|(remark, _)| *remark).map(|(_, worst)| worst)
+            }
+            Err(error) => Some(error.diagnostic().clone()),
+        });
+        let last_words = last_words.map(|diagnostic| format!("\n{}", diagnostic.message)).unwrap_or_default();
+        let seconds = config.timeout.as_secs_f64();
+        let message =
+            format!("timed out after {seconds} s; raise {TIMEOUT_KEY} under [probes.{id}] in probe.toml{last_words}");
+        Err(ProbeError::failed("timeout", message))
+    })
+}
+
+fn check_declarations(probe: Probe, report: &Report) -> Result<(), ProbeError> {
+    let info = &probe.info;
+    let rule =
+        report.findings.iter().map(|finding| &finding.rule).find(|id| !info.rules.iter().any(|rule| rule.id == *id));
+    let artifact = report.artifacts.iter().map(|(name, _)| name).find(|name| !info.artifacts.contains(name));
+    let undeclared = rule.map(|rule| ("rule", rule.as_str())).or(artifact.map(|name| ("artifact", *name)));
+    undeclared.map_or(Ok(()), |(kind, name)| Err(crate::host::undeclared(kind, name)))
+}
+
+fn write_artifacts(world: &World, report: &Report) -> Result<(), ProbeError> {
+    report.artifacts.iter().try_for_each(|(name, bytes)| {
+        let file = artifact_name(name);
+        world.output.write(&file, bytes).map_err(|error| {
+            let message =
+                format!("cannot write {file}: {}; make that folder writable, or pass --out DIR", error.kind());
+            ProbeError::failed("artifact-unwritable", message)
+        })
+    })
+}
+
+/// What could not be listed is a gap in every slice that would have looked there.
+fn blind_spots(world: &World, trace: &Trace) -> Vec<(Remark, Diagnostic)> {
+    let selections = trace.questions.iter().filter_map(|question| match question {
+        Question::Listing(select) => Some(select),
+        _ => None,
+    });
+    let spots = selections.flat_map(|select| world.blind_spots(select));
+    spots.map(|spot| (Remark::Gap, Diagnostic::new("unlistable", &spot.cause).path(&spot.path))).collect()
+}
+
+fn tool_versions(world: &World, trace: &Trace) -> BTreeMap<String, String> {
+    let mut versions = BTreeMap::new();
+    for (question, answer) in trace.questions.iter().zip(&trace.answers) {
+        match (question, answer) {
+            (Question::Tool(name), Answer::Tool(ToolVersion::Found { version, companions })) => {
+                versions.extend(companions.iter().cloned().chain([(name.clone(), version.clone())]));
+            }
+            (Question::Grammar(name), _) => {
+                versions.extend(
+                    world.grammar(name).map(|found| (found.locked.source.clone(), found.locked.version.clone())),
+                );
+            }
+            _ => {}
+        }
+    }
+    versions
+}

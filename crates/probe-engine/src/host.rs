@@ -1,0 +1,237 @@
+//! What stands behind a probe's `Context`: it answers from the session, and records each answer.
+
+mod facts;
+mod scratch;
+mod units;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+pub(crate) use facts::ParsedSources;
+use probe_exec::Processes;
+use probe_sdk::host::{ComputeUnit, FactStore, Host, Languages, ReadFault, ScratchFolder, SliceData};
+use probe_sdk::tree_sitter::Language;
+use probe_sdk::{
+    Command, Digest, Hasher, IndexHealth, OnDisk, Output, ProbeError, ReadError, Select, Tool, ToolVersion, Unit,
+    UnitResult,
+};
+
+use crate::registry::Probe;
+use crate::runner::Finished;
+use crate::session::World;
+use crate::trace::{Answer, Question, Recorder};
+use crate::{CODE_DIGEST, UnitCounts, health, lock};
+
+pub(crate) struct ProbeHost {
+    world: Arc<World>,
+    probe: Probe,
+    required: Vec<(&'static str, Arc<Finished>)>,
+    scratch_folders: Mutex<Vec<PathBuf>>,
+    pub(crate) recorder: Recorder,
+    pub(crate) processes: Processes,
+    pub(crate) tally: Mutex<Tally>,
+}
+
+/// What the probe's use of the finer cache levels came to.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub(crate) files: UnitCounts,
+    pub(crate) units: Option<UnitCounts>,
+    pub(crate) unit_names: Vec<String>,
+    /// Whether it depends on something that its trace does not cover.
+    pub(crate) is_unbounded: bool,
+    /// What differed from its cached copy, when the cache is being verified.
+    pub(crate) mismatch: Option<String>,
+}
+
+pub(crate) fn undeclared(kind: &str, name: &str) -> ProbeError {
+    ProbeError::failed(
+        "undeclared",
+        format!("the probe uses the {kind} `{name}`, which its ProbeInfo does not declare"),
+    )
+}
+
+impl ProbeHost {
+    pub(crate) fn new(world: Arc<World>, probe: Probe) -> Self {
+        let host = Self {
+            required: probe.info.requires.iter().filter_map(|id| Some((*id, world.finished(id)?))).collect(),
+            world,
+            probe,
+            scratch_folders: Mutex::default(),
+            recorder: Recorder::default(),
+            processes: Processes::default(),
+            tally: Mutex::default(),
+        };
+        // Recorded whether or not anything is parsed, which depends on what was cached.
+        for grammar in probe.info.grammars {
+            host.ask(Question::Grammar(grammar.name().to_owned()));
+        }
+        host
+    }
+
+    /// Removes this machine's paths from a message.
+    pub(crate) fn relativize(&self, text: &str) -> String {
+        let folders = lock(&self.scratch_folders);
+        folders
+            .iter()
+            .chain([&self.world.places.root])
+            .fold(text.to_owned(), |text, folder| scratch::strip(&text, folder))
+    }
+
+    fn ask(&self, question: Question) -> Answer {
+        let answer = self.world.answer(&question);
+        self.recorder.record(question, answer.clone());
+        answer
+    }
+
+    fn ask_names(&self, question: Question) -> Vec<String> {
+        let Answer::Names(names) = self.ask(question) else { return Vec::new() };
+        names.split('\0').filter(|name| !name.is_empty()).map(str::to_owned).collect()
+    }
+
+    fn ask_digest(&self, question: Question, path: &str) -> Result<Digest, ReadError> {
+        match self.ask(question) {
+            Answer::Digest(digest) => Ok(digest),
+            Answer::Fault(fault) => Err(fault.at(path)),
+            _ => Err(ReadFault::NotFound.at(path)),
+        }
+    }
+
+    /// Records the digest of the very bytes that are served.
+    fn serve(
+        &self,
+        question: Question,
+        path: &str,
+        read: Result<(Vec<u8>, Digest), ReadFault>,
+    ) -> Result<(Vec<u8>, Digest), ReadError> {
+        self.recorder.record(question, Answer::content(read.as_ref().map(|(_, digest)| *digest).map_err(Clone::clone)));
+        read.map_err(|fault| fault.at(path))
+    }
+
+    fn read_with_digest(&self, path: &str) -> Result<(Vec<u8>, Digest), ReadError> {
+        self.serve(Question::Content(path.to_owned()), path, self.world.snapshot.read(path))
+    }
+
+    /// The start of the key of anything that this probe caches piecemeal.
+    fn code_key(&self) -> Hasher {
+        let mut hasher = Hasher::new();
+        hasher.add(CODE_DIGEST).add(self.probe.code_digest);
+        for grammar in self.probe.info.grammars.iter().filter_map(|grammar| self.world.grammar(grammar.name())) {
+            hasher.add(grammar.digest);
+        }
+        hasher
+    }
+}
+
+impl Languages for ProbeHost {
+    fn language(&self, name: &str) -> Language {
+        let declared = self.probe.info.grammars.iter().any(|grammar| grammar.name() == name);
+        let grammar = self.world.grammar(name).filter(|_| declared);
+        let grammar = grammar.unwrap_or_else(|| panic!("{}", undeclared("grammar", name)));
+        grammar.language().unwrap_or_else(|error| panic!("{error}"))
+    }
+}
+
+impl Host for ProbeHost {
+    fn files(&self, select: &Select) -> Vec<&str> {
+        let files = self.world.snapshot.files(select);
+        self.recorder.record(Question::Listing(select.clone()), self.world.listing_answer(select, &files));
+        files
+    }
+
+    fn links(&self) -> Vec<&str> {
+        self.ask(Question::Links);
+        self.world.snapshot.links()
+    }
+
+    fn resolve(&self, path: &str) -> Option<&str> {
+        self.ask(Question::Resolve(path.to_owned()));
+        self.world.snapshot.resolve(path)
+    }
+
+    fn is_ignored(&self, path: &str) -> bool {
+        self.ask(Question::IsIgnored(path.to_owned())) == Answer::Flag(true)
+    }
+
+    fn read(&self, path: &str) -> Result<Vec<u8>, ReadError> {
+        self.read_with_digest(path).map(|(bytes, _)| bytes)
+    }
+
+    fn digest(&self, path: &str) -> Result<Digest, ReadError> {
+        self.ask_digest(Question::Content(path.to_owned()), path)
+    }
+
+    fn unlisted_files(&self, select: &Select) -> Vec<String> {
+        self.ask_names(Question::UnlistedListing(select.clone()))
+    }
+
+    fn unlisted_lookup(&self, path: &str) -> OnDisk {
+        if let Answer::OnDisk(found) = self.ask(Question::UnlistedLookup(path.to_owned())) {
+            found
+        } else {
+            OnDisk::Absent
+        }
+    }
+
+    fn unlisted_children(&self, folder: &str) -> Vec<String> {
+        self.ask_names(Question::UnlistedChildren(folder.to_owned()))
+    }
+
+    fn unlisted_read(&self, path: &str) -> Result<Vec<u8>, ReadError> {
+        let read = self.world.snapshot.disk().map_or(Err(ReadFault::NotFound), |disk| disk.read_unlisted(path));
+        self.serve(Question::UnlistedContent(path.to_owned()), path, read).map(|(bytes, _)| bytes)
+    }
+
+    fn unlisted_digest(&self, path: &str) -> Result<Digest, ReadError> {
+        self.ask_digest(Question::UnlistedContent(path.to_owned()), path)
+    }
+
+    fn unlisted_tree_digest(&self, select: &Select) -> Digest {
+        self.ask_digest(Question::UnlistedTree(select.clone()), select.folder()).unwrap_or(Digest::of(""))
+    }
+
+    fn facts(&self, extractor: &str, options: &[u8]) -> Box<dyn FactStore + '_> {
+        Box::new(facts::Facts::open(self, self.code_key().add(extractor).add(options).finish()))
+    }
+
+    fn slice(&self, probe: &str) -> Result<&SliceData, ProbeError> {
+        let (_, finished) =
+            self.required.iter().find(|(id, _)| *id == probe).ok_or_else(|| undeclared("slice", probe))?;
+        self.ask(Question::Slice(probe.to_owned()));
+        Ok(&finished.slice)
+    }
+
+    fn declared_tools(&self) -> Vec<Tool> {
+        self.ask(Question::DeclaredTools);
+        self.world.registry.tools()
+    }
+
+    fn tool_version(&self, tool: &Tool) -> ToolVersion {
+        match self.ask(Question::Tool(tool.name.to_owned())) {
+            Answer::Tool(version) if self.world.registry.tools().iter().any(|known| known.name == tool.name) => version,
+            _ => ToolVersion::Broken { cause: "is not declared in any ProbeInfo".to_owned() },
+        }
+    }
+
+    fn exec(&self, command: &Command) -> Result<Output, ProbeError> {
+        if !self.probe.info.tools.iter().any(|tool| tool.name == command.tool.name) {
+            return Err(undeclared("tool", command.tool.name));
+        }
+        self.world.tools.run(command, &self.processes)
+    }
+
+    fn scratch(&self) -> Result<Box<dyn ScratchFolder>, ProbeError> {
+        let scratch = scratch::Scratch::new(&self.world)?;
+        lock(&self.scratch_folders).push(scratch.path().to_owned());
+        Ok(Box::new(scratch))
+    }
+
+    fn run_units(&self, units: &[Unit], compute: &ComputeUnit<'_>) -> Vec<UnitResult> {
+        units::run(self, units, compute)
+    }
+
+    fn index_health(&self) -> Result<Vec<IndexHealth>, ProbeError> {
+        let too_early = || ProbeError::failed("undeclared", "only a probe that runs last may ask for the index health");
+        self.probe.info.runs_last.then(|| health::of_all(&self.world)).ok_or_else(too_early)
+    }
+}

@@ -1,0 +1,94 @@
+//! The temporary folders that external tools work in.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use probe_exec::TemporaryFolder;
+use probe_sdk::host::ScratchFolder;
+use probe_sdk::{ProbeError, path};
+
+use crate::session::World;
+
+pub(super) struct Scratch {
+    folder: TemporaryFolder,
+    root: PathBuf,
+}
+
+impl Scratch {
+    pub(super) fn new(world: &World) -> Result<Self, ProbeError> {
+        let folder = world.tools.environment().temporary_folder();
+        let folder = folder.map_err(|error| ProbeError::failed("scratch", error.to_string()))?;
+        Ok(Self { folder, root: world.places.root.clone() })
+    }
+
+    /// Creates something at `path`. A mount on the way is refused: it leads into the repository.
+    fn create(&self, path: &str, create: impl Fn(&Path) -> io::Result<()>) -> Result<(), ProbeError> {
+        let attempt = || {
+            let inside = path::join("", path).ok_or(io::ErrorKind::InvalidInput)?;
+            let target = self.path().join(&inside);
+            if path::ancestors(&inside).any(|above| self.path().join(above).is_symlink()) {
+                return Err(io::ErrorKind::ReadOnlyFilesystem.into());
+            }
+            create(&target)
+                .or_else(|_| fs::create_dir_all(target.parent().unwrap_or(&target)).and_then(|()| create(&target)))
+        };
+        attempt().map_err(|error: io::Error| {
+            ProbeError::failed("scratch", format!("cannot put {path} in a temporary folder: {error}; check TMPDIR"))
+        })
+    }
+}
+
+impl ScratchFolder for Scratch {
+    fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    fn write(&self, path: &str, bytes: &[u8]) -> Result<(), ProbeError> {
+        self.create(path, |target| fs::write(target, bytes))
+    }
+
+    fn read(&self, path: &str) -> Result<Vec<u8>, ProbeError> {
+        let inside = path::join("", path).ok_or(io::ErrorKind::InvalidInput.into());
+        let bytes = inside.and_then(|inside| fs::read(self.path().join(inside)));
+        bytes.map_err(|error| ProbeError::failed("scratch", format!("the tool left no {path}: {}", error.kind())))
+    }
+
+    fn mount(&self, path: &str) -> Result<(), ProbeError> {
+        self.create(path, |target| std::os::unix::fs::symlink(self.root.join(path), target))
+    }
+
+    fn relativize(&self, text: &str) -> String {
+        strip(&strip(text, self.path()), &self.root)
+    }
+}
+
+/// Makes the paths in `text` that start with `folder` relative to it.
+pub(super) fn strip(text: &str, folder: &Path) -> String {
+    let Some(folder) = folder.to_str().filter(|folder| folder.len() > 1) else { return text.to_owned() };
+    let is_name_part = |letter: char| letter.is_alphanumeric() || "._-".contains(letter);
+    let (mut stripped, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once(folder) {
+        stripped.push_str(before);
+        rest = after;
+        // A short root such as /app also occurs inside other paths.
+        if before.ends_with(is_name_part) || after.starts_with(is_name_part) {
+            stripped.push_str(folder);
+        } else if let Some(below) = after.strip_prefix('/') {
+            rest = below;
+        } else {
+            stripped.push('.');
+        }
+    }
+    stripped + rest
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_paths_are_stripped() {
+        let stripped = strip("'/app/a.ts' in /app, not src/app/b.ts or /apple", Path::new("/app"));
+        assert_eq!(stripped, "'a.ts' in ., not src/app/b.ts or /apple");
+    }
+}

@@ -1,0 +1,68 @@
+//! Runs probes: the registry, scheduling, tracing, caching and sidecars.
+//!
+//! The engine names no probe and prints nothing. Open a [`Session`] on a root, then run a
+//! [`Plan`] or ask for the sidecars' health.
+
+mod compute;
+mod config;
+mod health;
+mod host;
+mod lookup;
+mod output;
+mod record;
+mod registry;
+mod report;
+mod root;
+mod runner;
+mod schedule;
+mod schema;
+mod session;
+mod sidecar;
+mod trace;
+
+pub use config::{ByteSize, Config};
+pub use registry::{Plan, Registry};
+pub use report::{CacheUse, Observer, ProbeRun, Quiet, RunReport, UnitCounts};
+pub use root::{Places, enclosing_workspace, find_root};
+pub use schema::{config_schema, sidecar_schema, slice_schema};
+pub use session::{CacheMode, Options, Session, Shard};
+pub use sidecar::Sidecar;
+
+/// A digest of the engine and everything it links. It is part of every cache key.
+const CODE_DIGEST: &str = probe_sdk::host::code_digest!();
+
+/// Why a command could not be carried out. A probe's own failure is not one: that is a sidecar.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Wrong usage, config or environment. The message names the cause and the remedy.
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Integrity(#[from] probe_grammar::GrammarError),
+}
+
+impl Error {
+    pub fn usage(cause: impl std::fmt::Display) -> Self {
+        Self::Usage(cause.to_string())
+    }
+}
+
+/// A hint that follows "unknown X": the nearest of `known`, or else all of them.
+fn suggest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let mut known: Vec<&str> = known.into_iter().collect();
+    known.sort_unstable();
+    known.dedup();
+    let distance = |candidate: &&str| strsim::damerau_levenshtein(unknown, candidate);
+    match known.iter().copied().min_by_key(distance) {
+        Some(near) if distance(&near) <= 1 + unknown.len() / 4 && unknown.len() > 2 => {
+            format!("did you mean `{near}`?")
+        }
+        Some(_) => format!("the choices are {}", known.join(", ")),
+        None => "there are none".to_owned(),
+    }
+}
+
+/// A probe may panic while it holds one of the engine's locks. What they guard stays consistent.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

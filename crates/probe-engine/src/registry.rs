@@ -1,0 +1,156 @@
+//! The probes that a binary links, checked against each other.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use probe_sdk::host::{Registration, inventory};
+use probe_sdk::{Grammar, Tool};
+
+use crate::{Error, suggest};
+
+pub(crate) type Probe = &'static Registration;
+
+#[derive(Clone)]
+pub struct Registry {
+    probes: BTreeMap<&'static str, Probe>,
+}
+
+/// The probes to run: those asked for and all they require, the most urgent first.
+#[derive(Clone)]
+pub struct Plan(pub(crate) Vec<Probe>);
+
+impl Registry {
+    /// Every probe that is linked into this program.
+    pub fn linked() -> Result<Self, Error> {
+        Self::new(inventory::iter::<Registration>)
+    }
+
+    pub fn new(probes: impl IntoIterator<Item = Probe>) -> Result<Self, Error> {
+        let mut probes: Vec<Probe> = probes.into_iter().collect();
+        probes.sort_by_key(|probe| (probe.info.id, probe.package));
+        check_names(&probes).map_err(invalid)?;
+        let registry = Self { probes: probes.into_iter().map(|probe| (probe.info.id, probe)).collect() };
+        for probe in registry.probes() {
+            registry.check_requirements(probe, &mut Vec::new()).map_err(invalid)?;
+        }
+        Ok(registry)
+    }
+
+    /// Sorted by id.
+    pub fn probes(&self) -> impl Iterator<Item = Probe> {
+        self.probes.values().copied()
+    }
+
+    pub fn get(&self, id: &str) -> Result<Probe, Error> {
+        let unknown =
+            || Error::Usage(format!("there is no probe `{id}`; {}", suggest(id, self.probes.keys().copied())));
+        self.probes.get(id).copied().ok_or_else(unknown)
+    }
+
+    /// Every declared tool, sorted by name.
+    pub fn tools(&self) -> Vec<Tool> {
+        let tools = self.probes().flat_map(|probe| probe.info.tools);
+        tools.map(|tool| (tool.name, *tool)).collect::<BTreeMap<_, _>>().into_values().collect()
+    }
+
+    /// Every declared grammar, and the built-in ones, sorted by name.
+    pub fn grammars(&self) -> Vec<Grammar> {
+        let grammars = self.probes().flat_map(|probe| probe.info.grammars).chain(Grammar::BUILT_IN);
+        grammars.map(|grammar| (grammar.name(), *grammar)).collect::<BTreeMap<_, _>>().into_values().collect()
+    }
+
+    /// The probes of `layers` and those named in `ids`; with neither, all of them.
+    pub fn plan(&self, layers: &[String], ids: &[String]) -> Result<Plan, Error> {
+        let known_layers = || self.probes().map(|probe| probe.info.layer);
+        if let Some(layer) = layers.iter().find(|layer| !known_layers().any(|known| known == *layer)) {
+            return Err(Error::Usage(format!("there is no layer `{layer}`; {}", suggest(layer, known_layers()))));
+        }
+        let mut wanted = ids.iter().map(|id| self.get(id)).collect::<Result<Vec<_>, _>>()?;
+        let everything = layers.is_empty() && ids.is_empty();
+        wanted.extend(self.probes().filter(|probe| everything || layers.iter().any(|layer| layer == probe.info.layer)));
+        Ok(self.plan_of(wanted))
+    }
+
+    /// A probe is as urgent as the heaviest chain of probes that waits for it.
+    pub(crate) fn plan_of(&self, wanted: Vec<Probe>) -> Plan {
+        let mut urgency: BTreeMap<&str, u64> = BTreeMap::new();
+        let mut pending: Vec<(Probe, u64)> = wanted.into_iter().map(|probe| (probe, 0)).collect();
+        while let Some((probe, waiting)) = pending.pop() {
+            let chain = waiting + u64::from(probe.info.weight);
+            if urgency.get(probe.info.id).is_none_or(|&known| known < chain) {
+                urgency.insert(probe.info.id, chain);
+                pending.extend(probe.info.requires.iter().map(|id| (self.probes[id], chain)));
+            }
+        }
+        let mut probes: Vec<Probe> = urgency.keys().map(|id| self.probes[id]).collect();
+        probes.sort_by_key(|probe| std::cmp::Reverse(urgency[probe.info.id]));
+        Plan(probes)
+    }
+
+    fn check_requirements(&self, probe: Probe, chain: &mut Vec<&'static str>) -> Result<(), String> {
+        let id = probe.info.id;
+        if let Some(start) = chain.iter().position(|earlier| *earlier == id) {
+            return Err(format!("requirements go in a circle: {} -> {id}", chain[start..].join(" -> ")));
+        }
+        chain.push(id);
+        for required in probe.info.requires {
+            let Some(dependency) = self.probes.get(required) else {
+                let hint = suggest(required, self.probes.keys().copied());
+                return Err(format!("`{id}` requires `{required}`, which is not linked; {hint}"));
+            };
+            if dependency.info.runs_last {
+                return Err(format!("`{id}` requires `{required}`, which runs last"));
+            }
+            self.check_requirements(dependency, chain)?;
+        }
+        chain.pop();
+        Ok(())
+    }
+}
+
+impl Plan {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+fn invalid(cause: String) -> Error {
+    Error::Usage(format!("this program's probes do not fit together: {cause}"))
+}
+
+/// Ids become file names and keys, so they must be plain and have one owner.
+fn check_names(probes: &[Probe]) -> Result<(), String> {
+    let mut owners = BTreeMap::new();
+    let mut locks = BTreeMap::new();
+    for probe in probes {
+        let info = &probe.info;
+        let rules = info.rules.iter().map(|rule| ("rule", rule.id));
+        let artifacts = info.artifacts.iter().map(|name| ("artifact", *name));
+        let names: BTreeSet<_> =
+            [("probe id", info.id), ("layer", info.layer)].into_iter().chain(rules).chain(artifacts).collect();
+        for (kind, name) in names {
+            let is_allowed = |letter: char| {
+                letter.is_ascii_lowercase()
+                    || letter.is_ascii_digit()
+                    || letter == '-'
+                    || (kind == "artifact" && letter == '.')
+            };
+            if !name.starts_with(char::is_alphanumeric) || !name.chars().all(is_allowed) {
+                return Err(format!(
+                    "the {kind} `{name}` in {} must be lowercase letters, digits and hyphens",
+                    probe.package
+                ));
+            }
+            if let Some(other) = owners.insert((kind, name), probe.package).filter(|_| kind != "layer") {
+                return Err(format!("the {kind} `{name}` is declared twice, in {other} and in {}", probe.package));
+            }
+        }
+        for grammar in info.grammars {
+            let (name, lock) = (grammar.name(), probe_sdk::host::own_lock(grammar).map(|own| own.lock));
+            let is_built_in_name = Grammar::BUILT_IN.iter().any(|built_in| built_in.name() == name);
+            if locks.insert(name, lock).is_some_and(|other| other != lock) || (is_built_in_name && lock.is_some()) {
+                return Err(format!("the grammar `{name}` of {} has another lock elsewhere", probe.package));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! What a run tells its caller, while it goes and when it ends.
+
+use probe_sdk::{Diagnostic, Status};
+use serde::Serialize;
+
+/// Hears about a run as it goes, from any thread.
+pub trait Observer: Send + Sync {
+    /// Work has begun that may take a while: computing a probe, or installing a tool.
+    fn started(&self, _task: &str) {}
+    fn progressed(&self, _task: &str, _message: &str) {}
+    fn finished(&self, _task: &str) {}
+    fn warn(&self, _message: &str) {}
+}
+
+/// The observer that hears nothing.
+pub struct Quiet;
+
+impl Observer for Quiet {}
+
+/// The content of run.json.
+#[derive(Debug, Serialize)]
+pub struct RunReport {
+    pub probes: Vec<ProbeRun>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct ProbeRun {
+    pub id: &'static str,
+    pub status: Status,
+    pub cache: CacheUse,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub miss_reason: Option<String>,
+    /// What `--verify-cache` found to differ from a fresh computation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache_mismatch: Option<String>,
+    pub duration_ms: u64,
+    pub units: UnitCounts,
+    pub summary: String,
+    /// Whether the miss came from a change, and not from an empty cache or a probe that could not run.
+    #[serde(skip)]
+    pub had_cached_result: bool,
+    /// The first few diagnostics that kept it from being `ok`, and how many there are.
+    #[serde(skip)]
+    pub troubles: (Vec<Diagnostic>, usize),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CacheUse {
+    Hit,
+    Miss,
+    Off,
+}
+
+/// The probe's units of external work if it has any, or else the files it extracted facts from.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct UnitCounts {
+    pub computed: usize,
+    pub reused: usize,
+}
+
+impl RunReport {
+    /// Whether the run's answer is yes. With `strict`, anything less than a whole slice is a no.
+    pub fn is_success(&self, strict: bool) -> bool {
+        let passes =
+            |status| status != Status::Failed && !(strict && matches!(status, Status::Partial | Status::Unavailable));
+        self.probes.iter().all(|probe| passes(probe.status) && probe.cache_mismatch.is_none())
+    }
+}

@@ -1,0 +1,93 @@
+//! Where a command works: the root, the output folder and the cache folder.
+
+use std::path::{Path, PathBuf};
+
+use probe_source::Git;
+
+use crate::{Error, config};
+
+const DEFAULT_OUTPUT: &str = ".probe";
+
+/// The canonical root: `given`, or else the nearest folder with a probe.toml, the git root or the
+/// current folder.
+pub fn find_root(given: Option<&Path>) -> Result<PathBuf, Error> {
+    let start = given.unwrap_or(Path::new("."));
+    let remedy = "give the folder of the repository to probe";
+    let folder = start.canonicalize().map_err(|error| match error.kind() {
+        std::io::ErrorKind::NotFound => Error::Usage(format!("{} does not exist; {remedy}", start.display())),
+        _ => Error::Usage(format!("cannot open {}: {error}; {remedy}", start.display())),
+    })?;
+    if !folder.is_dir() {
+        return Err(Error::Usage(format!("{} is not a folder; {remedy}", start.display())));
+    }
+    let configured = || folder.ancestors().find(|above| above.join(config::FILE).is_file());
+    let found = given.is_none().then(|| configured().or_else(|| Git::work_tree_of(&folder))).flatten();
+    Ok(found.unwrap_or(&folder).to_owned())
+}
+
+/// The workspace above `root`, if there is one within the same repository.
+pub fn enclosing_workspace(root: &Path) -> Option<&Path> {
+    let declares_workspaces = |folder: &&Path| {
+        let manifest = Some(folder.join("package.json")).filter(|file| file.is_file());
+        let text = probe_sdk::text::decode(manifest.and_then(|file| std::fs::read(file).ok()).unwrap_or_default());
+        serde_json::from_str::<serde_json::Value>(&text).is_ok_and(|manifest| manifest.get("workspaces").is_some())
+            || folder.join("pnpm-workspace.yaml").is_file()
+    };
+    let top = Git::work_tree_of(root).unwrap_or(Path::new("/"));
+    root.ancestors().skip(1).take_while(|above| above.starts_with(top)).find(declares_workspaces)
+}
+
+/// Absolute paths, with links resolved as far as they exist.
+#[derive(Debug, Clone)]
+pub struct Places {
+    pub root: PathBuf,
+    pub output: PathBuf,
+    pub cache: PathBuf,
+}
+
+impl Places {
+    /// The folders that the user names are trusted. The default ones are the repository's to tamper
+    /// with, so they must not be links. `uses_cache` is false where the cache folder is never touched.
+    pub fn new(root: PathBuf, output: Option<&Path>, cache: Option<&Path>, uses_cache: bool) -> Result<Self, Error> {
+        let place = |given: Option<&Path>, default: PathBuf, flag: &str, is_used: bool| {
+            let Some(given) = given else {
+                let mut inside_root = default.ancestors().take_while(|above| *above != root);
+                return match inside_root.find(|above| is_used && above.is_symlink()) {
+                    Some(link) => Err(Error::Usage(format!(
+                        "{} is a link, and a repository may not choose where probe writes; remove it, or pass {flag} DIR",
+                        link.display()
+                    ))),
+                    None => Ok(default),
+                };
+            };
+            let folder =
+                resolve(given).map_err(|error| Error::Usage(format!("{flag} {}: {error}", given.display())))?;
+            if folder == root {
+                return Err(Error::Usage(format!("{flag} names the root itself; give it a folder of its own")));
+            }
+            Ok(folder)
+        };
+        let default = root.join(DEFAULT_OUTPUT);
+        let output = place(output, default.clone(), "--out", true)?;
+        let cache = place(cache, default.join("cache"), "--cache-dir", uses_cache)?;
+        Ok(Self { root, output, cache })
+    }
+
+    pub(crate) fn has_default_output(&self) -> bool {
+        self.output.file_name().is_some_and(|name| name == DEFAULT_OUTPUT)
+    }
+
+    /// The folder whose programs must not run: the whole git work tree, unless that takes in the
+    /// user's home, as a repository of dotfiles does.
+    pub fn untrusted(&self) -> &Path {
+        let holds_home = |top: &&Path| std::env::home_dir().is_some_and(|home| home.starts_with(top));
+        Git::work_tree_of(&self.root).filter(|top| !holds_home(top)).unwrap_or(&self.root)
+    }
+}
+
+fn resolve(path: &Path) -> std::io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let real =
+        |above: &Path| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?).components().collect());
+    Ok(path.ancestors().find_map(real).unwrap_or_else(|| path.clone()))
+}

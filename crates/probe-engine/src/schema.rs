@@ -1,0 +1,60 @@
+//! JSON Schemas of slices, sidecars and probe.toml.
+
+use schemars::generate::SchemaSettings;
+use schemars::{Schema, SchemaGenerator};
+use serde_json::{Map, Value, json};
+
+use crate::config::{ConfigFile, TIMEOUT_KEY};
+use crate::registry::Probe;
+use crate::{Registry, Sidecar};
+
+/// The schema of a sidecar's `data`.
+pub fn slice_schema(probe: Probe) -> Value {
+    (probe.slice_schema)(for_output()).to_value()
+}
+
+/// The schema of a whole sidecar. Its `data` is the slice, unless there is none.
+pub fn sidecar_schema(probe: Probe) -> Value {
+    let mut schema = for_output().into_root_schema_for::<Sidecar>().to_value();
+    let mut slice = slice_schema(probe);
+    // With an id of its own, the slice's references keep pointing into it.
+    slice["$id"] = json!(format!("urn:probe:slice:{}", probe.info.id));
+    schema["properties"]["data"] = json!({ "type": "object" });
+    schema["if"] = json!({ "properties": { "status": { "enum": ["ok", "partial", "skipped"] } } });
+    schema["then"] = json!({ "properties": { "data": slice } });
+    schema
+}
+
+pub fn config_schema(registry: &Registry) -> Value {
+    let mut generator = SchemaGenerator::default();
+    let table = |probe: Probe| {
+        let mut schema: Schema = (probe.config_schema)(&mut generator);
+        schema.remove("required");
+        schema.insert("description".to_owned(), json!(probe.info.description));
+        schema.insert("additionalProperties".to_owned(), json!(false));
+        let mut schema = schema.to_value();
+        let defaults = (probe.check_config)(Map::new()).unwrap_or_default();
+        for (key, property) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
+            property
+                .as_object_mut()
+                .into_iter()
+                .for_each(|property| _ = property.insert("default".to_owned(), defaults[key].clone()));
+        }
+        schema["properties"][TIMEOUT_KEY] = json!({
+            "description": "How long the probe may take.",
+            "type": "number",
+            "exclusiveMinimum": 0,
+            "default": probe.info.timeout.as_secs(),
+        });
+        (probe.info.id.to_owned(), schema)
+    };
+    let tables: Map<String, Value> = registry.probes().map(table).collect();
+    let mut schema = generator.into_root_schema_for::<ConfigFile>().to_value();
+    schema["properties"]["probes"]["properties"] = Value::Object(tables);
+    schema["properties"]["probes"]["additionalProperties"] = json!(false);
+    schema
+}
+
+fn for_output() -> SchemaGenerator {
+    SchemaSettings::draft2020_12().for_serialize().into_generator()
+}
