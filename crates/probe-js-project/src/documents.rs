@@ -1,0 +1,154 @@
+//! JSON and YAML files as people write them. A mistake is one diagnostic with its line.
+
+use jsonc_parser::ParseOptions;
+use probe_sdk::{Diagnostic, ReadError};
+use rustc_hash::FxHashMap;
+use serde_json::{Map, Value};
+use yaml_rust2::parser::{Event, Parser};
+
+/// What could be read of a file, and what is wrong with it. The value is an object, or else null.
+#[derive(Debug, Default, Clone)]
+pub struct Document {
+    pub value: Value,
+    pub fault: Option<Diagnostic>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Syntax {
+    Json,
+    /// With comments and trailing commas. An empty file is an empty object.
+    Jsonc,
+    /// Every scalar is read as a string, so that the version `1.10` stays what it is.
+    Yaml,
+}
+
+impl Document {
+    pub fn parse(path: &str, text: Result<String, ReadError>, syntax: Syntax) -> Self {
+        let text = match text {
+            Ok(text) => text,
+            Err(error) => return Self { value: Value::Null, fault: Some(error.into()) },
+        };
+        let parsed = if syntax == Syntax::Yaml { yaml(&text) } else { json(&text, syntax) };
+        let (value, (line, cause)) = match parsed {
+            Ok(value @ Value::Object(_)) => return Self { value, fault: None },
+            Ok(Value::Null) if syntax != Syntax::Json => return Self { value: Map::new().into(), fault: None },
+            Ok(_) => (None, (1, "it must hold an object".to_owned())),
+            // Most mistakes are one comma, and what the rest of the file says is still true.
+            Err(fault) if syntax != Syntax::Yaml => {
+                (jsonc_parser::parse_to_serde_value(&text, &ParseOptions::default()).ok(), fault)
+            }
+            Err(fault) => (None, fault),
+        };
+        let language = if syntax == Syntax::Yaml { "YAML" } else { "JSON" };
+        let fault = Diagnostic::new("malformed-file", format!("invalid {language} on line {line}: {cause}"));
+        Self {
+            value: value.filter(Value::is_object).unwrap_or_default(),
+            fault: Some(fault.path(path).line(line as u32)),
+        }
+    }
+}
+
+/// The strings of a list, or the one string that stands for a list.
+pub fn strings(value: &Value) -> impl Iterator<Item = &str> {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str)
+}
+
+/// The entries of an object, and none of anything else.
+pub fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
+fn json(text: &str, syntax: Syntax) -> Result<Value, (usize, String)> {
+    if let Ok(value) = serde_json::from_str(text) {
+        return Ok(value);
+    }
+    let options = ParseOptions {
+        allow_comments: syntax == Syntax::Jsonc,
+        allow_trailing_commas: syntax == Syntax::Jsonc,
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        ..ParseOptions::default()
+    };
+    jsonc_parser::parse_to_serde_value(text, &options).map_err(|error| (error.line_display(), error.kind().to_string()))
+}
+
+/// Builds the value from the parser's events. The library's own loader would expand aliases without
+/// limit, which lets a few lines fill the memory.
+fn yaml(text: &str) -> Result<Value, (usize, String)> {
+    const DEEPEST: usize = 64;
+    let mut parser = Parser::new_from_str(text);
+    // Each open container, its anchor, the key that awaits a value, and the nodes built before it.
+    let mut open: Vec<(Value, usize, Option<String>, usize)> = Vec::new();
+    let mut anchors: FxHashMap<usize, (Value, usize)> = FxHashMap::default();
+    let (mut nodes, mut document) = (0, Value::Null);
+    loop {
+        let (event, mark) = parser.next_token().map_err(|error| (error.marker().line(), error.info().to_owned()))?;
+        if open.len() > DEEPEST || nodes > 4 * text.len() + 1000 {
+            return Err((mark.line(), "it nests or repeats too much".to_owned()));
+        }
+        let (value, anchor, start) = match event {
+            // Of several documents the last counts: pnpm puts its own packages' lock before the project's.
+            Event::StreamEnd => return Ok(document),
+            Event::MappingStart(anchor, _) | Event::SequenceStart(anchor, _) => {
+                let is_mapping = matches!(event, Event::MappingStart(..));
+                open.push((if is_mapping { Map::new().into() } else { Value::Array(Vec::new()) }, anchor, None, nodes));
+                continue;
+            }
+            Event::MappingEnd | Event::SequenceEnd => {
+                let (value, anchor, _, start) = open.pop().unwrap_or_default();
+                (value, anchor, start)
+            }
+            Event::Scalar(text, _, anchor, _) => (Value::String(text), anchor, nodes),
+            Event::Alias(anchor) => {
+                let (value, size) = anchors.get(&anchor).cloned().unwrap_or_default();
+                nodes += size;
+                (value, 0, nodes)
+            }
+            _ => continue,
+        };
+        nodes += 1 + value.as_str().map_or(0, str::len);
+        if anchor != 0 {
+            anchors.insert(anchor, (value.clone(), nodes - start));
+        }
+        match open.last_mut() {
+            None if value.as_str() == Some("") => {}
+            None => document = value,
+            Some((Value::Object(map), _, key, _)) => match key.take() {
+                Some(key) => drop(map.insert(key, value)),
+                None => *key = Some(value.as_str().unwrap_or_default().to_owned()),
+            },
+            Some((list, ..)) => list.as_array_mut().into_iter().next().map_or((), |list| list.push(value)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn parse(text: &str, syntax: Syntax) -> (Value, Option<u32>) {
+        let document = Document::parse("file", Ok(text.to_owned()), syntax);
+        (document.value, document.fault.and_then(|fault| fault.line))
+    }
+
+    #[test]
+    fn a_mistake_has_a_line_and_keeps_what_can_be_read() {
+        let text = "{\n  \"a\": 1,\n}";
+        assert_eq!(parse(text, Syntax::Jsonc), (json!({ "a": 1 }), None));
+        assert_eq!(parse(text, Syntax::Json), (json!({ "a": 1 }), Some(2)));
+        assert_eq!(parse("{\n\n  \"a\": [", Syntax::Jsonc), (Value::Null, Some(3)));
+        assert_eq!(parse(&"[".repeat(100_000), Syntax::Json), (Value::Null, Some(1)));
+        assert_eq!(parse("// nothing", Syntax::Jsonc), (json!({}), None));
+        assert_eq!(parse("a: 1\nb: 'x", Syntax::Yaml), (Value::Null, Some(2)));
+    }
+
+    #[test]
+    fn yaml_aliases_expand_within_a_limit() {
+        assert_eq!(parse("a: &v [1.10]\nb: *v", Syntax::Yaml), (json!({ "a": ["1.10"], "b": ["1.10"] }), None));
+        let levels: String = (1..40).map(|n| format!("k{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
+        assert!(parse(&format!("k0: &a0 x\n{levels}"), Syntax::Yaml).1.is_some());
+    }
+}

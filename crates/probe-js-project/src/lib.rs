@@ -1,0 +1,17 @@
+//! The layout of a JavaScript repository, for probes: manifests, workspaces, tsconfigs, aliases and
+//! module resolution. It reads only through a probe's `Context`, and runs none of the configs it reads.
+
+mod aliases;
+pub mod documents;
+mod files;
+pub mod glob;
+mod layout;
+mod manifests;
+mod outputs;
+mod resolver;
+mod tsconfig;
+
+pub use layout::{Layout, Reach};
+pub use manifests::{DEPENDENCY_FIELDS, Manifest, Manifests, Workspace, package_name};
+pub use resolver::{Importer, Loader, Resolved, Resolver};
+pub use tsconfig::{Owner, Project, Projects};

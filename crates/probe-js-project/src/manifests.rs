@@ -1,0 +1,171 @@
+//! package.json files, and the workspaces that link them to each other.
+
+use probe_sdk::{Context, Diagnostic, Select, path};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use crate::documents::{Document, Syntax, strings};
+use crate::glob::Globs;
+
+pub const DEPENDENCY_FIELDS: [&str; 4] =
+    ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
+
+#[derive(Debug)]
+pub struct Manifest {
+    pub path: String,
+    /// Null if nothing could be read.
+    pub json: Value,
+    pub is_broken: bool,
+    pub(crate) index: usize,
+}
+
+impl Manifest {
+    pub fn folder(&self) -> &str {
+        path::parent(&self.path)
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.json["name"].as_str()
+    }
+
+    /// The range at which it declares `package`, in any field.
+    pub fn dependency(&self, package: &str) -> Option<&str> {
+        DEPENDENCY_FIELDS.iter().find_map(|field| self.json[field][package].as_str())
+    }
+}
+
+#[derive(Debug)]
+pub struct Workspace {
+    pub root: String,
+    pub patterns: Vec<String>,
+    members: Vec<usize>,
+    by_name: FxHashMap<String, usize>,
+}
+
+pub struct Manifests {
+    all: Vec<Manifest>,
+    by_folder: FxHashMap<String, usize>,
+    /// The deepest first.
+    workspaces: Vec<Workspace>,
+    faults: Vec<Diagnostic>,
+}
+
+impl Manifests {
+    pub fn load(cx: &Context) -> Self {
+        let paths = cx.files(&Select::names(["package.json", "pnpm-workspace.yaml", "lerna.json"]));
+        let read = |path: &&str| {
+            let syntax = if path.ends_with(".yaml") { Syntax::Yaml } else { Syntax::Json };
+            Document::parse(path, cx.read_text(path), syntax)
+        };
+        let documents: Vec<Document> = paths.par_iter().map(read).collect();
+
+        let (mut all, mut faults) = (Vec::new(), Vec::new());
+        let mut patterns: std::collections::BTreeMap<&str, Vec<String>> = Default::default();
+        for (path, Document { value, fault }) in paths.into_iter().zip(documents) {
+            let is_manifest = path::file_name(path) == "package.json";
+            let lists = if is_manifest {
+                [&value["workspaces"], &value["workspaces"]["packages"]]
+            } else {
+                [&value["packages"], &Value::Null]
+            };
+            for pattern in lists.into_iter().flat_map(strings) {
+                patterns.entry(path::parent(path)).or_default().push(pattern.to_owned());
+            }
+            if is_manifest {
+                all.push(Manifest { path: path.to_owned(), json: value, is_broken: fault.is_some(), index: all.len() });
+            }
+            faults.extend(fault);
+        }
+        let workspaces =
+            patterns.into_iter().rev().map(|(root, patterns)| Workspace::new(root, patterns, &all)).collect();
+        let by_folder = all.iter().map(|manifest| (manifest.folder().to_owned(), manifest.index)).collect();
+        Self { all, by_folder, workspaces, faults }
+    }
+
+    /// Sorted by path.
+    pub fn all(&self) -> &[Manifest] {
+        &self.all
+    }
+
+    pub fn faults(&self) -> &[Diagnostic] {
+        &self.faults
+    }
+
+    pub fn workspaces(&self) -> &[Workspace] {
+        &self.workspaces
+    }
+
+    pub fn members<'a>(&'a self, workspace: &'a Workspace) -> impl Iterator<Item = &'a Manifest> {
+        workspace.members.iter().map(|&index| &self.all[index])
+    }
+
+    pub fn in_folder(&self, folder: &str) -> Option<&Manifest> {
+        self.by_folder.get(folder).map(|&index| &self.all[index])
+    }
+
+    /// The manifests in `folder` and above it, the nearest first.
+    pub fn above<'a>(&'a self, folder: &str) -> impl Iterator<Item = &'a Manifest> {
+        path::ancestors(folder).filter_map(|above| self.in_folder(above))
+    }
+
+    /// The package of this repository that an install would link as `name` for code in `folder`.
+    pub fn linked(&self, folder: &str, name: &str) -> Option<&Manifest> {
+        let member = |name: &str, or_root: bool| {
+            let mut enclosing = self.workspaces.iter().filter(|workspace| path::is_inside(folder, &workspace.root));
+            enclosing.find_map(|workspace| {
+                let root = || self.in_folder(&workspace.root).filter(|root| or_root && root.name() == Some(name));
+                workspace.by_name.get(name).map(|&index| &self.all[index]).or_else(root)
+            })
+        };
+        let Some((declarer, range)) =
+            self.above(folder).find_map(|manifest| Some((manifest, manifest.dependency(name)?)))
+        else {
+            return member(name, false);
+        };
+        let at_path = |relative: &str| self.in_folder(&path::join(declarer.folder(), relative)?);
+        match range.split_once(':') {
+            Some(("file" | "link" | "portal", relative)) => at_path(relative),
+            Some(("workspace", relative)) if relative.starts_with('.') => at_path(relative),
+            Some(("workspace", range)) => member(range.rsplit_once('@').map_or(name, |(aliased, _)| aliased), true),
+            Some(("catalog", _)) => member(name, false),
+            Some(_) => None,
+            None if range.starts_with('.') => at_path(range),
+            None => member(name, false).filter(|member| may_satisfy(member.json["version"].as_str(), range)),
+        }
+    }
+}
+
+impl Workspace {
+    fn new(root: &str, patterns: Vec<String>, manifests: &[Manifest]) -> Self {
+        let globs = |is_negated: bool| {
+            let chosen = patterns.iter().filter(|pattern| pattern.starts_with('!') == is_negated);
+            let escaped_root = crate::glob::escape(root);
+            Globs::new(chosen.filter_map(|pattern| {
+                path::join(&escaped_root, &format!("{}/package.json", pattern.trim_start_matches('!')))
+            }))
+        };
+        let (included, excluded) = (globs(false), globs(true));
+        let members =
+            manifests.iter().filter(|manifest| included.matches(&manifest.path) && !excluded.matches(&manifest.path));
+        let mut members: Vec<&Manifest> = members.collect();
+        // Of two with one name, the deeper is likely a fixture or a copy in build output.
+        members.sort_by_key(|member| member.path.matches('/').count());
+        let by_name =
+            members.iter().rev().filter_map(|member| Some((member.name()?.to_owned(), member.index))).collect();
+        Self { root: root.to_owned(), patterns, members: members.iter().map(|member| member.index).collect(), by_name }
+    }
+}
+
+/// False only where the range plainly asks for another major version, which comes from a registry.
+fn may_satisfy(version: Option<&str>, range: &str) -> bool {
+    let major = |text: &str| text.trim_start_matches(['^', '~', '=', 'v']).split('.').next()?.parse::<u64>().ok();
+    let wanted = major(range).filter(|_| !range.contains([' ', '|']));
+    wanted.zip(version.and_then(major)).is_none_or(|(wanted, actual)| wanted == actual)
+}
+
+/// The package that a bare specifier names.
+pub fn package_name(specifier: &str) -> &str {
+    let end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
+    end.map_or(specifier, |(slash, _)| &specifier[..slash])
+}

@@ -1,0 +1,93 @@
+//! Maps build output back to its source, so that an import finds the same file built or unbuilt.
+
+use probe_sdk::path;
+
+use crate::{Layout, Manifest};
+
+/// Folders that hold nothing but output, even where it is committed.
+const OUTPUT_FOLDERS: [&str; 5] = ["dist", "build", "out", ".output", "target"];
+/// Folders that hold output in some packages and sources in others, or one format within the output.
+const FORMAT_FOLDERS: [&str; 16] = [
+    "lib", "esm", "cjs", "es", "mjs", "umd", "commonjs", "types", "typings", "dts", "es5", "es6", "es2015", "esnext",
+    "node", "browser",
+];
+const SOURCE_FOLDERS: [&str; 4] = ["src", "source", "lib", ""];
+const OUTPUT_ENDINGS: [&str; 11] =
+    [".d.ts", ".d.mts", ".d.cts", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".mts", ".cts"];
+const SOURCE_ENDINGS: [&str; 9] = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts"];
+
+impl Layout {
+    /// The listed file that a build turns into `output`, which need not exist.
+    pub fn source_of(&self, output: &str) -> Option<&str> {
+        self.by_out_dir(output).or_else(|| self.by_convention(output))
+    }
+
+    /// The entry point of a package whose manifest names only output that maps to nothing, such as a bundle.
+    pub(crate) fn conventional_entry(&self, package: &Manifest) -> Option<&str> {
+        let declared = package.json["source"]
+            .as_str()
+            .and_then(|source| self.files.listed(&path::join(package.folder(), source)?));
+        let mut conventions =
+            ["src/index.js", "src/main.js", "source/index.js", "lib/index.js", "index.js"].into_iter();
+        declared
+            .or_else(|| conventions.find_map(|entry| self.with_source_ending(&path::child(package.folder(), entry))))
+    }
+
+    fn by_out_dir(&self, output: &str) -> Option<&str> {
+        self.projects.all().iter().find_map(|project| {
+            let mut folders = ["outDir", "declarationDir"].into_iter().filter_map(|option| project.path_option(option));
+            // Output written beside the config is told from source by its ending, as the compiler tells it.
+            let folder =
+                folders.find(|folder| !path::is_inside(project.folder(), folder) && path::is_inside(output, folder))?;
+            let rest = output[folder.len()..].trim_start_matches('/');
+            let found = self.with_source_ending(&path::child(self.source_folder(project)?, rest));
+            found.filter(|source| !path::is_inside(source, folder))
+        })
+    }
+
+    fn by_convention(&self, output: &str) -> Option<&str> {
+        let is_output_folder =
+            |name: &str| OUTPUT_FOLDERS.iter().any(|known| name.split(['-', '_']).next() == Some(known));
+        // Output often has a package.json of its own, just to set its module format.
+        let package = self.manifests.above(path::parent(output)).find(|manifest| manifest.name().is_some())?.folder();
+        let (first, mut rest) = output[package.len()..].trim_start_matches('/').split_once('/')?;
+        let may_be_output = || FORMAT_FOLDERS.contains(&first) && self.with_source_ending(output).is_none();
+        if !is_output_folder(first) && !may_be_output() {
+            return None;
+        }
+        loop {
+            // At the package's top, only TypeScript counts: an index.js there usually loads the output.
+            let in_folder = |folder: &&str| {
+                let found = self.with_source_ending(&path::join(package, &path::child(folder, rest))?);
+                found.filter(|source| {
+                    !folder.is_empty() || rest.contains('/') || source.ends_with("ts") && !source.ends_with(".d.ts")
+                })
+            };
+            if let Some(source) = SOURCE_FOLDERS.iter().filter(|folder| **folder != first).find_map(in_folder) {
+                return Some(source);
+            }
+            rest = rest.split_once('/').filter(|(folder, _)| FORMAT_FOLDERS.contains(folder))?.1;
+        }
+    }
+
+    /// The source with the name of `output`. A bundler may have added its format to the name, or
+    /// made one file of a folder.
+    fn with_source_ending(&self, output: &str) -> Option<&str> {
+        let Some((stem, ending)) =
+            OUTPUT_ENDINGS.iter().find_map(|ending| Some((output.strip_suffix(ending)?, ending)))
+        else {
+            return (!path::extension(output).is_empty()).then(|| self.files.listed(output)).flatten();
+        };
+        let is_format =
+            |tag: &str| FORMAT_FOLDERS.contains(&tag) || matches!(tag, "min" | "module" | "modern" | "esm-bundler");
+        let untagged = stem.rsplit_once('.').filter(|(_, tag)| is_format(tag)).map(|(start, _)| start);
+        // `a.mjs` comes from `a.mts` rather than from `a.ts`, where both exist.
+        let same_format = [("mts", ".mts"), ("mjs", ".mts"), ("cts", ".cts"), ("cjs", ".cts")];
+        let preferred = same_format.iter().find(|(end, _)| ending.ends_with(end)).map(|(_, source)| source);
+        [stem].into_iter().chain(untagged).find_map(|stem| {
+            let endings = || preferred.into_iter().chain(&SOURCE_ENDINGS);
+            let named = |middle: &str| endings().find_map(|ending| self.files.listed(&[stem, middle, ending].concat()));
+            named("").or_else(|| named("/index"))
+        })
+    }
+}

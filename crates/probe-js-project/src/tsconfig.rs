@@ -1,0 +1,266 @@
+//! TypeScript projects: their effective options, and which one owns a file.
+
+mod inheritance;
+mod patterns;
+
+use std::sync::OnceLock;
+
+use probe_js_syntax::{COMPONENT_EXTENSIONS, SCRIPT_EXTENSIONS};
+use probe_sdk::{Context, Diagnostic, Select, path};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::{Map, Value};
+
+use self::inheritance::{Effective, Loader};
+use self::patterns::Pattern;
+use crate::documents::{entries, strings};
+use crate::files::Files;
+use crate::{Layout, Manifests, Reach};
+
+/// The names that an editor looks for, in its order.
+const ENTRY_NAMES: [&str; 2] = ["tsconfig.json", "jsconfig.json"];
+
+#[derive(Debug)]
+pub struct Project {
+    pub config: String,
+    /// The effective `compilerOptions`, with the paths in them relative to the root.
+    pub options: Map<String, Value>,
+    /// The configs it inherits from, the most basic first.
+    pub extends: Vec<String>,
+    pub references: Vec<String>,
+    /// The mistake in its config, or in one that it inherits from.
+    pub fault: Option<Diagnostic>,
+    pub(crate) paths: Vec<(String, Vec<String>)>,
+    files: FxHashSet<String>,
+    include: Vec<Pattern>,
+    exclude: Vec<Pattern>,
+    allows_js: bool,
+    lists_its_files: bool,
+    common_folder: OnceLock<Option<String>>,
+}
+
+pub struct Projects {
+    all: Vec<Project>,
+    by_config: FxHashMap<String, usize>,
+    /// For each folder with configs: the projects that its tsconfig.json or jsconfig.json leads to,
+    /// in the order an editor tries them, and then its other configs.
+    by_folder: FxHashMap<String, (Vec<usize>, Vec<usize>)>,
+    faults: Vec<Diagnostic>,
+    missing_bases: Vec<Diagnostic>,
+}
+
+/// The projects that have a say about a file.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Owner<'a> {
+    /// The project that includes the file.
+    pub includer: Option<&'a Project>,
+    /// The project whose options an editor applies: the nearest one that includes the file, or else
+    /// the nearest one. It differs from the includer if that is a config which nothing references.
+    pub editors: Option<&'a Project>,
+}
+
+impl Projects {
+    pub(crate) fn load(cx: &Context, manifests: &Manifests, reach: Reach) -> Self {
+        let mut pending: Vec<String> =
+            cx.files(&Select::names(["tsconfig*.json", "jsconfig*.json"])).into_iter().map(Into::into).collect();
+        pending
+            .extend(cx.links().into_iter().filter(|link| ENTRY_NAMES.contains(&path::file_name(link))).map(Into::into));
+        let mut loader = Loader::new(cx, manifests, reach, &pending);
+        let (mut all, mut seen) = (Vec::new(), FxHashSet::default());
+        while let Some(config) = pending.pop() {
+            if let Some(effective) = seen.insert(config.clone()).then(|| loader.effective(&config)).flatten() {
+                pending.extend(effective.references.iter().cloned());
+                all.push(Project::new(config, effective));
+            }
+        }
+        all.sort_by(|left, right| left.config.cmp(&right.config));
+        let by_config: FxHashMap<_, _> =
+            all.iter().enumerate().map(|(index, project)| (project.config.clone(), index)).collect();
+
+        let bases: FxHashSet<&String> = all.iter().flat_map(|project| &project.extends).collect();
+        let mut by_folder: FxHashMap<String, (Vec<usize>, Vec<usize>)> = FxHashMap::default();
+        for (index, project) in all.iter().enumerate() {
+            let (entries, others) = by_folder.entry(project.folder().to_owned()).or_default();
+            if project.is_entry() {
+                let (mut reached, mut pending) = (Vec::new(), vec![index]);
+                while let Some(next) = pending.pop() {
+                    if !reached.contains(&next) {
+                        reached.push(next);
+                        pending.extend(all[next].references.iter().rev().filter_map(|config| by_config.get(config)));
+                    }
+                }
+                // jsconfig.json sorts first, but is tried last.
+                entries.splice(..0, reached);
+            } else if project.lists_its_files || !bases.contains(&project.config) {
+                others.push(index);
+            }
+        }
+        let (faults, missing_bases) = loader.finish();
+        Self { all, by_config, by_folder, faults, missing_bases }
+    }
+
+    /// Sorted by config.
+    pub fn all(&self) -> &[Project] {
+        &self.all
+    }
+
+    pub fn get(&self, config: &str) -> Option<&Project> {
+        self.by_config.get(config).map(|&index| &self.all[index])
+    }
+
+    pub fn faults(&self) -> &[Diagnostic] {
+        &self.faults
+    }
+
+    /// One diagnostic for each `extends` that leads nowhere, usually to a package that is not installed.
+    pub fn missing_bases(&self) -> &[Diagnostic] {
+        &self.missing_bases
+    }
+}
+
+impl Layout {
+    pub fn owner(&self, file: &str) -> Owner<'_> {
+        let Projects { all, by_folder, .. } = &self.projects;
+        let folders = || path::ancestors(path::parent(file)).filter_map(|above| by_folder.get(above));
+        let includer =
+            |indices: &[usize]| indices.iter().map(|&index| &all[index]).find(|project| self.includes(project, file));
+        if let Some(project) = folders().find_map(|(entries, _)| includer(entries)) {
+            return Owner { includer: Some(project), editors: Some(project) };
+        }
+        let nearest = folders().find_map(|(entries, _)| Some(&all[*entries.first()?]));
+        // With no tsconfig.json at all, a lone tsconfig.base.json is the best word on the options.
+        let base = || {
+            path::ancestors(path::parent(file))
+                .find_map(|above| self.projects.get(&path::child(above, "tsconfig.base.json")))
+        };
+        let includer = folders().find_map(|(_, others)| includer(others));
+        Owner { includer, editors: nearest.or(includer).or_else(base) }
+    }
+
+    /// Whether `file` is among the project's root files.
+    pub fn includes(&self, project: &Project, file: &str) -> bool {
+        project.files.contains(file) || (project.matches(file) && !is_shadowed(project, file, &self.files))
+    }
+
+    /// The folder that the project's output mirrors, which is `rootDir` unless the compiler infers it.
+    pub(crate) fn source_folder<'a>(&self, project: &'a Project) -> Option<&'a str> {
+        let common = || {
+            let scripts = self.files.cx.files(&Select::extensions(SCRIPT_EXTENSIONS).under(project.folder()));
+            let mut emitted = scripts
+                .into_iter()
+                .filter(|file| !probe_js_syntax::is_declaration_file(file) && self.includes(project, file));
+            let first = path::parent(emitted.next()?);
+            let widen = |common, file| path::ancestors(common).find(|above| path::is_inside(file, above)).unwrap_or("");
+            Some(emitted.fold(first, widen).to_owned())
+        };
+        let composite = || project.is_set("composite").then(|| project.folder());
+        project
+            .path_option("rootDir")
+            .or_else(composite)
+            .or_else(|| project.common_folder.get_or_init(common).as_deref())
+    }
+}
+
+/// A wildcard does not include `a.js` or `a.d.ts` beside `a.ts`, which would be its output.
+fn is_shadowed(project: &Project, file: &str, files: &Files) -> bool {
+    const RANKS: [&[&str]; 3] =
+        [&[".ts", ".tsx", ".d.ts", ".js", ".jsx"], &[".cts", ".d.cts", ".cjs"], &[".mts", ".d.mts", ".mjs"]];
+    RANKS.iter().any(|ranked| {
+        let Some((rank, stem)) =
+            ranked.iter().enumerate().rev().find_map(|(rank, end)| Some((rank, file.strip_suffix(end)?)))
+        else {
+            return false;
+        };
+        let mut higher = ranked[..rank].iter().filter(|end| **end != ".d.ts").map(|end| [stem, end].concat());
+        higher.any(|sibling| files.listed(&sibling).is_some() && project.matches(&sibling))
+    })
+}
+
+impl Project {
+    fn new(config: String, effective: Effective) -> Self {
+        let Effective { options, extends, references, fault, files, include, exclude } = effective;
+        let lists_its_files = files.is_some() || include.is_some();
+        let everything = || if files.is_some() { Vec::new() } else { vec![path::child(path::parent(&config), "**/*")] };
+        let outputs = || {
+            ["outDir", "declarationDir"]
+                .iter()
+                .filter_map(|key| Some(options.get(*key)?.as_str()?.to_owned()))
+                .collect()
+        };
+        let is_set = |key: &str| options.get(key).and_then(Value::as_bool);
+        let targets = |(pattern, targets): (&String, &Value)| {
+            (pattern.clone(), strings(targets).map(|target| from_option(target).to_owned()).collect())
+        };
+        Self {
+            include: include.unwrap_or_else(everything).iter().map(|pattern| Pattern::include(pattern)).collect(),
+            exclude: exclude.unwrap_or_else(outputs).iter().map(|pattern| Pattern::exclude(pattern)).collect(),
+            files: files.unwrap_or_default().into_iter().collect(),
+            allows_js: is_set("allowJs").or(is_set("checkJs")).unwrap_or(false),
+            paths: options.get("paths").into_iter().flat_map(entries).map(targets).collect(),
+            common_folder: OnceLock::new(),
+            lists_its_files,
+            config,
+            options,
+            extends,
+            references,
+            fault,
+        }
+    }
+
+    pub fn folder(&self) -> &str {
+        path::parent(&self.config)
+    }
+
+    /// Whether an editor finds it by its name.
+    pub fn is_entry(&self) -> bool {
+        ENTRY_NAMES.contains(&path::file_name(&self.config))
+    }
+
+    pub fn is_set(&self, option: &str) -> bool {
+        self.options.get(option) == Some(&Value::Bool(true))
+    }
+
+    pub(crate) fn path_option(&self, option: &str) -> Option<&str> {
+        self.options.get(option)?.as_str().map(from_option)
+    }
+
+    pub(crate) fn list_option(&self, option: &str) -> impl Iterator<Item = &str> {
+        self.options.get(option).into_iter().flat_map(strings).map(from_option)
+    }
+
+    /// `node10`, `node16` or `bundler`. The classic strategy, which nothing at run time follows, counts as `bundler`.
+    pub fn module_resolution(&self) -> &'static str {
+        let option = |key: &str| self.options.get(key).and_then(Value::as_str).map(str::to_ascii_lowercase);
+        let targets_es5 = || option("target").is_none_or(|target| target == "es3" || target == "es5");
+        match option("moduleResolution").or_else(|| option("module")).as_deref() {
+            Some("node" | "node10" | "commonjs") => "node10",
+            Some(name) if name.starts_with("node") => "node16",
+            None if targets_es5() => "node10",
+            _ => "bundler",
+        }
+    }
+
+    /// The files that `files` names one by one, whether or not they exist.
+    pub fn named_files(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(String::as_str)
+    }
+
+    /// Selections that between them hold every script that `include` can match.
+    pub fn included_areas(&self) -> impl Iterator<Item = Select> {
+        let extensions = SCRIPT_EXTENSIONS.into_iter().filter(|extension| self.allows_js || extension.contains("ts"));
+        let excluded = self.exclude.iter().filter_map(Pattern::literal);
+        let select = Select::extensions(extensions).except(excluded);
+        self.include.iter().map(move |pattern| select.clone().under(pattern.fixed_folder()))
+    }
+
+    fn matches(&self, file: &str) -> bool {
+        let extension = path::extension(file);
+        (self.allows_js || extension.contains("ts") || COMPONENT_EXTENSIONS.contains(&extension))
+            && self.include.iter().any(|pattern| pattern.matches(file))
+            && !self.exclude.iter().any(|pattern| pattern.matches(file))
+    }
+}
+
+/// In the options, the root is written `.`.
+fn from_option(path: &str) -> &str {
+    if path == "." { "" } else { path }
+}

@@ -1,0 +1,163 @@
+//! The scripts in a file: the whole of it, or the script blocks of a Vue, Svelte or Astro component.
+
+use std::ops::Range;
+
+use probe_sdk::{Grammar, Select, path};
+
+pub const SCRIPT_EXTENSIONS: [&str; 8] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
+pub const COMPONENT_EXTENSIONS: [&str; 3] = ["vue", "svelte", "astro"];
+
+/// Every file that can hold imports.
+pub fn source_files() -> Select {
+    Select::extensions(SCRIPT_EXTENSIONS.into_iter().chain(COMPONENT_EXTENSIONS))
+}
+
+/// Whether the file only declares types: `a.d.ts`, `a.d.mts`, or `a.d.css.ts`.
+pub fn is_declaration_file(path: &str) -> bool {
+    path.ends_with(".d.mts")
+        || path.ends_with(".d.cts")
+        || (path.ends_with(".ts") && path::file_name(path).contains(".d."))
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    TypeScript,
+    Tsx,
+    /// With JSX, as the TypeScript compiler reads it.
+    JavaScript,
+}
+
+impl Dialect {
+    pub fn of_extension(extension: &str) -> Self {
+        match extension {
+            "ts" | "mts" | "cts" | "typescript" => Self::TypeScript,
+            "tsx" => Self::Tsx,
+            _ => Self::JavaScript,
+        }
+    }
+
+    pub fn grammar(self) -> Grammar {
+        match self {
+            Self::TypeScript => Grammar::TYPESCRIPT,
+            Self::Tsx => Grammar::TSX,
+            Self::JavaScript => Grammar::JAVASCRIPT,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Script {
+    pub range: Range<usize>,
+    pub dialect: Dialect,
+}
+
+#[derive(Default)]
+pub(crate) struct Scripts {
+    pub(crate) scripts: Vec<Script>,
+    /// The values of `src` attributes that name a file of the project.
+    pub(crate) sources: Vec<Range<usize>>,
+}
+
+pub(crate) fn find(text: &str, extension: &str) -> Scripts {
+    let mut found = Scripts::default();
+    if !COMPONENT_EXTENSIONS.contains(&extension) {
+        found.scripts.push(Script { range: 0..text.len(), dialect: Dialect::of_extension(extension) });
+        return found;
+    }
+    let frontmatter = (extension == "astro").then(|| frontmatter(text)).flatten();
+    let mut at = frontmatter.as_ref().map_or(0, |range| range.end);
+    found.scripts.extend(frontmatter.map(|range| Script { range, dialect: Dialect::TypeScript }));
+
+    let mut templates = 0u32;
+    while let Some(start) = text[at..].find('<').map(|length| at + length) {
+        let rest = &text[start + 1..];
+        let name =
+            &rest[..rest.find(|letter: char| letter.is_whitespace() || "<>".contains(letter)).unwrap_or(rest.len())];
+        let after = |from: usize, end: &str| text[from..].find(end).map_or(text.len(), |length| from + length);
+        at = start + 1;
+        if rest.starts_with("!--") {
+            at = after(at, "-->");
+        } else if name == "/template" {
+            templates = templates.saturating_sub(1);
+        } else if name == "template" || (templates == 0 && matches!(name, "script" | "style")) {
+            let tag = Tag::read(text, at + name.len());
+            let value = |wanted| tag.attribute(wanted).map(|range| &text[range]);
+            let is_processed = templates == 0 && value("is:inline").is_none();
+            let is_local = |range: &Range<usize>| {
+                !text[range.clone()].starts_with('/') && !text[range.clone()].contains([':', '{'])
+            };
+            found
+                .sources
+                .extend(tag.attribute("src").filter(|range| is_processed && !range.is_empty() && is_local(range)));
+            at = tag.end;
+            if text[..at].ends_with("/>") {
+                continue;
+            } else if name == "template" {
+                templates += u32::from(extension == "vue");
+                continue;
+            }
+            let body = at..after(at, &format!("</{name}"));
+            at = body.end;
+            let is_code = value("type").is_none_or(|kind| kind == "module" || kind.ends_with("script"));
+            if name == "script" && is_code && is_processed {
+                let default = if extension == "astro" { "ts" } else { "js" };
+                found
+                    .scripts
+                    .push(Script { range: body, dialect: Dialect::of_extension(value("lang").unwrap_or(default)) });
+            }
+        }
+    }
+    found
+}
+
+/// The code between an Astro component's two `---` lines. Only a comment may come before them.
+fn frontmatter(text: &str) -> Option<Range<usize>> {
+    let mut rest = text.trim_start();
+    while let Some(comment) = rest.strip_prefix("<!--") {
+        rest = comment.split_once("-->")?.1.trim_start();
+    }
+    let start = text.len() - rest.strip_prefix("---")?.len();
+    let starts_line =
+        |&(at, _): &(usize, &str)| text[..start + at].trim_end_matches([' ', '\t']).ends_with(['\n', '\r']);
+    Some(start..text[start..].match_indices("---").find(starts_line).map_or(text.len(), |(at, _)| start + at))
+}
+
+struct Tag<'a> {
+    attributes: Vec<(&'a str, Range<usize>)>,
+    end: usize,
+}
+
+impl<'a> Tag<'a> {
+    /// Reads the attributes that start at `at`. A quoted value may hold a `>`.
+    fn read(text: &'a str, mut at: usize) -> Self {
+        let until = |from: usize, ends: &dyn Fn(char) -> bool| {
+            text[from..].find(ends).map_or(text.len(), |length| from + length)
+        };
+        let skip_space = |from: usize| until(from, &|letter| !letter.is_whitespace());
+        let mut attributes = Vec::new();
+        loop {
+            at = until(at, &|letter| !letter.is_whitespace() && letter != '/');
+            if !text[at..].starts_with(|letter| letter != '>') {
+                return Self { attributes, end: text.len().min(at + 1) };
+            }
+            let name = &text[at..until(at, &|letter| letter.is_whitespace() || "=>".contains(letter))];
+            at = skip_space(at + name.len());
+            let mut value = at..at;
+            if text[at..].starts_with('=') {
+                at = skip_space(at + 1);
+                if let Some(quote) = text[at..].chars().next().filter(|letter| "\"'".contains(*letter)) {
+                    value = at + 1..until(at + 1, &|letter| letter == quote);
+                    at = text.len().min(value.end + 1);
+                } else {
+                    value = at..until(at, &|letter| letter.is_whitespace() || letter == '>');
+                    at = value.end;
+                }
+            }
+            attributes.push((name, value));
+        }
+    }
+
+    fn attribute(&self, wanted: &str) -> Option<Range<usize>> {
+        self.attributes.iter().find(|(name, _)| *name == wanted).map(|(_, value)| value.clone())
+    }
+}

@@ -1,0 +1,122 @@
+use probe_sdk::prelude::*;
+
+use crate::{check, is_false, repository_path};
+
+/// What each source file imports.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[non_exhaustive]
+pub struct ImportGraph {
+    /// Sorted by path.
+    #[garde(dive, custom(is_sorted))]
+    pub files: Vec<File>,
+}
+
+impl ImportGraph {
+    pub const ID: &str = "import-graph";
+
+    pub fn file(&self, path: &str) -> Option<&File> {
+        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| &self.files[index])
+    }
+}
+
+fn is_sorted(files: &[File], _: &()) -> garde::Result {
+    check(files.is_sorted_by(|left, right| left.path < right.path), "not sorted by path")
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[garde(allow_unvalidated)]
+#[non_exhaustive]
+pub struct File {
+    #[garde(custom(repository_path))]
+    pub path: String,
+    /// In the order of the text.
+    #[garde(inner(custom(is_consistent)))]
+    pub imports: Vec<Edge>,
+    /// The lines of `import()` and `require()` calls with a computed target, where edges may be missing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub computed_imports: Vec<u32>,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Edge {
+    /// As written. In a computed specifier, each computed part is a `*`.
+    pub specifier: String,
+    /// Where the specifier's opening quote stands, from 1.
+    pub line: u32,
+    /// In characters, from 1.
+    pub column: u32,
+    pub kind: EdgeKind,
+    pub resolution: Resolution,
+    /// For `file`: what the TypeScript compiler would pick, with build output mapped back to its source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// The implementation, where the target is a declaration file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runtime_target: Option<String>,
+    /// For `package`, and for a `file` reached through a workspace package.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
+    /// Why it is `unresolved`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<UnresolvedReason>,
+    /// The syntax says that only types are imported.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub type_only: bool,
+    /// It does not load with the module.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub lazy: bool,
+}
+
+fn is_consistent(edge: &Edge, _: &()) -> garde::Result {
+    check(edge.line > 0 && edge.column > 0, "lines and columns count from 1")?;
+    check(edge.target.is_some() == (edge.resolution == Resolution::File), "only a file, and every file, has a target")?;
+    check(edge.package.is_some() || edge.resolution != Resolution::Package, "a package has a name")?;
+    edge.target.iter().chain(&edge.runtime_target).try_for_each(|path| repository_path(path, &()))
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum EdgeKind {
+    /// Also `import x = require("m")` and the type `import("m").T`.
+    #[default]
+    Import,
+    Reexport,
+    Require,
+    Dynamic,
+    Jsdoc,
+    /// A triple-slash reference.
+    Reference,
+    /// `require.resolve`, `import.meta.resolve` or `new URL`.
+    Path,
+    Mock,
+    /// One edge for each matching file.
+    Glob,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Resolution {
+    File,
+    Package,
+    /// A module of Node or Bun.
+    Builtin,
+    /// A bundler's or a framework's own module, or a URL.
+    Virtual,
+    #[default]
+    Unresolved,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum UnresolvedReason {
+    /// The import is broken. Only this reason is a finding.
+    NotFound,
+    /// It names a file that is ignored or excluded, as generated files are.
+    Ignored,
+    /// It leads out of the root.
+    OutsideRoot,
+}

@@ -1,0 +1,21 @@
+//! The built-in probes and the `probe` command, as a library.
+//!
+//! A program that depends on this crate and calls [`main`] is a `probe` with these probes and its own:
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     probe::main()
+//! }
+//! ```
+
+pub use probe_cli::main;
+// rustc drops a dependency that no source names, and its registration with it.
+use probe_import_graph as _;
+use probe_index_health as _;
+use probe_scip_index as _;
+use probe_tool_versions as _;
+use probe_ts_projects as _;
+
+#[cfg(feature = "mimalloc")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -1,0 +1,112 @@
+//! Turns what a file says it imports into edges.
+
+use probe_js_project::{Importer, Loader, Resolved, Resolver, package_name};
+use probe_js_syntax::imports::{FileImports, Form, Import};
+use probe_slices::import_graph::{Edge, EdgeKind, File, Resolution};
+use rustc_hash::FxHashMap;
+
+/// What the specifiers that are not relative resolve to. Neighbouring files use the same few.
+#[derive(Default)]
+pub(crate) struct Memo(FxHashMap<([usize; 4], Loader), FxHashMap<String, Resolved>>);
+
+impl Memo {
+    fn resolve(&mut self, importer: &Importer<'_>, specifier: &str, loader: Loader) -> Resolved {
+        if Importer::depends_on_folder(specifier) {
+            return importer.resolve(specifier, loader);
+        }
+        let known = self.0.entry((importer.scope(), loader)).or_default();
+        match known.get(specifier) {
+            Some(resolved) => resolved.clone(),
+            None => known.entry(specifier.to_owned()).or_insert(importer.resolve(specifier, loader)).clone(),
+        }
+    }
+}
+
+pub(crate) fn of_file(resolver: &Resolver, memo: &mut Memo, path: &str, facts: FileImports) -> File {
+    let mut file = File::default();
+    file.path = path.to_owned();
+    file.computed_imports = facts.computed.iter().map(|(line, _)| *line).collect();
+    if facts.imports.is_empty() {
+        return file;
+    }
+    let importer = resolver.importer(path);
+    let only_declares = probe_js_syntax::is_declaration_file(path);
+    file.imports.reserve_exact(facts.imports.len());
+
+    for mut import in facts.imports {
+        // Nothing in a declaration file runs, so an `import()` there is a type.
+        if only_declares && import.form == Form::Dynamic {
+            (import.form, import.type_only, import.lazy) = (Form::Import, true, false);
+        }
+        let specifier = import.specifier.as_str();
+        let mut resolve = |loader| memo.resolve(&importer, specifier, loader);
+        let mut add_files = |kind, targets: Vec<&str>| {
+            let to_file =
+                |target: &str| Resolved::File { target: target.to_owned(), runtime_target: None, package: None };
+            file.imports.extend(targets.into_iter().map(|target| edge(import.clone(), kind, to_file(target))));
+        };
+        let (kind, resolved) = match &import.form {
+            Form::Import => (EdgeKind::Import, resolve(Loader::Statement)),
+            Form::ImportEquals => (EdgeKind::Import, resolve(Loader::Require)),
+            Form::Reexport => (EdgeKind::Reexport, resolve(Loader::Statement)),
+            Form::Require => (EdgeKind::Require, resolve(Loader::Require)),
+            Form::Dynamic => (EdgeKind::Dynamic, resolve(Loader::Import)),
+            Form::Jsdoc => (EdgeKind::Jsdoc, resolve(Loader::Statement)),
+            Form::Resolve => (EdgeKind::Path, resolve(Loader::Require)),
+            Form::ReferencePath => (EdgeKind::Reference, importer.resolve_path(specifier)),
+            Form::ReferenceTypes => match resolve(Loader::Statement) {
+                // It names a package of types, such as @types/assert, and never Node's own module.
+                Resolved::Builtin => (EdgeKind::Reference, Resolved::Package(package_name(specifier).to_owned())),
+                resolved => (EdgeKind::Reference, resolved),
+            },
+            Form::Url => match importer.resolve_path(specifier) {
+                found @ Resolved::File { .. } if !specifier.ends_with('/') => (EdgeKind::Path, found),
+                _ => continue,
+            },
+            Form::Mock { has_factory, is_virtual } => {
+                let mocked = resolve(Loader::Statement);
+                let manual = importer.manual_mock(specifier, &mocked).filter(|_| !has_factory);
+                let is_invented = *is_virtual && matches!(mocked, Resolved::Unresolved(_));
+                add_files(EdgeKind::Mock, manual.as_deref().into_iter().collect());
+                (EdgeKind::Mock, if is_invented { Resolved::Virtual } else { mocked })
+            }
+            Form::Glob { except } => {
+                add_files(EdgeKind::Glob, importer.glob(specifier, except));
+                continue;
+            }
+            Form::Pattern => {
+                add_files(EdgeKind::Glob, importer.matching(specifier));
+                continue;
+            }
+            Form::Context { is_recursive, filter } => {
+                add_files(EdgeKind::Glob, importer.context(specifier, *is_recursive, filter.as_deref()));
+                continue;
+            }
+        };
+        file.imports.push(edge(import, kind, resolved));
+    }
+    file
+}
+
+fn edge(import: Import, kind: EdgeKind, resolved: Resolved) -> Edge {
+    let mut edge = Edge::default();
+    (edge.specifier, edge.kind, (edge.line, edge.column)) = (import.specifier, kind, import.at);
+    (edge.type_only, edge.lazy) = (import.type_only, import.lazy);
+    edge.resolution = match resolved {
+        Resolved::File { target, runtime_target, package } => {
+            (edge.target, edge.runtime_target, edge.package) = (Some(target), runtime_target, package);
+            Resolution::File
+        }
+        Resolved::Package(name) => {
+            edge.package = Some(name);
+            Resolution::Package
+        }
+        Resolved::Builtin => Resolution::Builtin,
+        Resolved::Virtual => Resolution::Virtual,
+        Resolved::Unresolved(reason) => {
+            edge.reason = Some(reason);
+            Resolution::Unresolved
+        }
+    };
+    edge
+}

@@ -1,0 +1,87 @@
+//! `import-graph`: what each source file imports, resolved to files.
+
+mod edges;
+
+use probe_js_project::{Reach, Resolver};
+use probe_js_syntax::imports::Mode;
+use probe_sdk::prelude::*;
+use probe_sdk::{Grammar, text};
+use probe_slices::import_graph::{Edge, File, ImportGraph, Resolution, UnresolvedReason};
+use rayon::prelude::*;
+
+const UNRESOLVED_IMPORT: Rule =
+    Rule::new("unresolved-import", Severity::Error, "An import names a file that does not exist");
+
+pub struct ImportGraphProbe;
+
+register!(ImportGraphProbe);
+
+#[derive(Default, Serialize, Deserialize, JsonSchema, Validate)]
+pub struct Config {
+    /// Parse every file whole with tree-sitter. It is many times slower and finds the same edges, so
+    /// it serves to check the default.
+    #[garde(skip)]
+    full_parse: bool,
+}
+
+impl Probe for ImportGraphProbe {
+    const INFO: ProbeInfo = ProbeInfo::new(ImportGraph::ID, "b", "What each source file imports, resolved to files")
+        .grammars(Grammar::BUILT_IN)
+        .rules(&[UNRESOLVED_IMPORT])
+        .weight(10);
+    type Config = Config;
+    type Slice = ImportGraph;
+
+    fn run(cx: &Context, config: &Config) -> Result<Outcome<ImportGraph>, ProbeError> {
+        let paths = cx.files(&probe_js_syntax::source_files());
+        let mut graph = ImportGraph::default();
+        if paths.is_empty() {
+            return Ok(Outcome::new(graph).skipped("no TypeScript or JavaScript files"));
+        }
+        let mode = if config.full_parse { Mode::Reference } else { Mode::Tuned };
+        let (facts, resolver) = rayon::join(|| cx.extract(&mode, &paths), || Resolver::new(cx, Reach::Listed));
+        let unread: Vec<Diagnostic> =
+            facts.iter().filter_map(|facts| Some(facts.as_ref().err()?.clone().into())).collect();
+        // A file that cannot be read is still a node that others can import.
+        let files = paths.par_iter().zip(facts).map_init(edges::Memo::default, |memo, (path, facts)| {
+            edges::of_file(&resolver, memo, path, facts.unwrap_or_default())
+        });
+        graph.files = files.collect();
+
+        let edges = || graph.files.iter().flat_map(|file| file.imports.iter().map(move |edge| (file, edge)));
+        let findings: Vec<Finding> =
+            edges().filter(|(_, edge)| edge.reason == Some(UnresolvedReason::NotFound)).map(unresolved).collect();
+        let unknown_aliases: Vec<Diagnostic> = graph.files.iter().filter_map(unknown_alias).take(1).collect();
+        let [files, imports] =
+            [(paths.len(), "file"), (edges().count(), "import")].map(|(count, noun)| text::count(count, noun));
+        let summary = format!("{files}, {imports}, {} broken", findings.len());
+        let confidence = if unknown_aliases.is_empty() { Confidence::High } else { Confidence::Medium };
+        Ok(Outcome::new(graph)
+            .summary(summary)
+            .findings(findings)
+            .confidence(confidence)
+            .notes(unknown_aliases)
+            .notes(resolver.layout().projects.missing_bases().to_vec())
+            .gaps(unread)
+            .gaps(resolver.layout().faults()))
+    }
+}
+
+fn unresolved((file, edge): (&File, &Edge)) -> Finding {
+    let message = format!("`{}` does not resolve to any file", edge.specifier);
+    Finding::new(&UNRESOLVED_IMPORT, &file.path, message).line(edge.line).column(edge.column).subject(&edge.specifier)
+}
+
+/// No package is called `@/x` or `~/x`, so some tool must know an alias that could not be read.
+fn unknown_alias(file: &File) -> Option<Diagnostic> {
+    let looks_like_alias = |edge: &&Edge| {
+        edge.resolution == Resolution::Package && ["@/", "~/"].iter().any(|start| edge.specifier.starts_with(start))
+    };
+    let edge = file.imports.iter().find(looks_like_alias)?;
+    let message = format!(
+        "`{}` looks like an alias, but no config that could be read defines it, so it and any like it count as \
+         packages; add it to `paths` in a tsconfig.json or jsconfig.json",
+        edge.specifier
+    );
+    Some(Diagnostic::new("unknown-alias", message).path(&file.path).line(edge.line))
+}

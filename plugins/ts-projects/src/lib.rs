@@ -1,0 +1,83 @@
+//! `ts-projects`: each TypeScript project with its effective options and its files.
+
+use std::collections::BTreeMap;
+
+use probe_js_project::{Layout, Project, Reach};
+use probe_js_syntax::SCRIPT_EXTENSIONS;
+use probe_sdk::prelude::*;
+use probe_sdk::rayon::prelude::*;
+use probe_sdk::{path, text};
+use probe_slices::ts_projects::{TsProject, TsProjects};
+
+pub struct TsProjectsProbe;
+
+register!(TsProjectsProbe);
+
+impl Probe for TsProjectsProbe {
+    const INFO: ProbeInfo =
+        ProbeInfo::new(TsProjects::ID, "b", "Each TypeScript project, with its effective options and its files");
+    type Config = NoConfig;
+    type Slice = TsProjects;
+
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<TsProjects>, ProbeError> {
+        let files = cx.files(&Select::extensions(SCRIPT_EXTENSIONS));
+        let mut slice = TsProjects::default();
+        if files.is_empty() {
+            return Ok(Outcome::new(slice).skipped("no TypeScript or JavaScript files"));
+        }
+        let layout = Layout::load(cx, Reach::Disk);
+
+        // A config that owns no file is listed if it is a project in its own right, and not just a base.
+        let is_referenced =
+            |project: &Project| layout.projects.all().iter().any(|other| other.references.contains(&project.config));
+        let standing = layout.projects.all().iter().filter(|project| project.is_entry() || is_referenced(project));
+        let mut projects: BTreeMap<String, TsProject> =
+            standing.map(|project| (project.config.clone(), describe(Some(project), false))).collect();
+        let homes: Vec<_> = files.par_iter().map(|file| home(&layout, file)).collect();
+        for (file, (name, project, is_generated)) in files.iter().zip(homes) {
+            projects.entry(name).or_insert_with(|| describe(project, is_generated)).files.push((*file).to_owned());
+        }
+        for (name, mut project) in projects {
+            project.name = name;
+            slice.projects.push(project);
+        }
+
+        let generated = slice.projects.iter().filter(|project| project.generated).count();
+        let summary = format!("{}, {generated} generated", text::count(slice.projects.len(), "project"));
+        Ok(Outcome::new(slice).summary(summary).notes(layout.projects.missing_bases().to_vec()).gaps(layout.faults()))
+    }
+}
+
+/// The name of the file's project, the config whose options apply, and whether the project is generated.
+///
+/// Files that no config claims are gathered by their nearest config or package, whichever is nearer.
+fn home<'a>(layout: &'a Layout, file: &str) -> (String, Option<&'a Project>, bool) {
+    let owner = layout.owner(file);
+    if let Some(project) = owner.includer {
+        return (project.config.clone(), Some(project), false);
+    }
+    let package = layout.manifests.above(path::parent(file)).next().map(|manifest| manifest.folder());
+    let folder = package.into_iter().chain(owner.editors.map(Project::folder)).max_by_key(|folder| folder.len());
+    let name = format!("{} (generated)", folder.filter(|folder| !folder.is_empty()).unwrap_or("."));
+    (name, owner.editors.filter(|project| project.fault.is_none()), true)
+}
+
+fn describe(project: Option<&Project>, is_generated: bool) -> TsProject {
+    let mut described = TsProject::default();
+    described.generated = is_generated;
+    if let Some(project) = project {
+        described.config = Some(project.config.clone());
+        described.options = project.options.clone();
+        described.extends = project.extends.clone();
+        described.references = if is_generated { Vec::new() } else { project.references.clone() };
+        described.error = project
+            .fault
+            .as_ref()
+            .map(|fault| format!("{}: {}", fault.path.as_deref().unwrap_or_default(), fault.message));
+    }
+    if is_generated {
+        described.options.insert("allowJs".to_owned(), true.into());
+        described.options.sort_keys();
+    }
+    described
+}
