@@ -194,6 +194,10 @@ impl Host for ProbeHost {
         Box::new(facts::Facts::open(self, self.code_key().add(extractor).add(options).finish()))
     }
 
+    fn required(&self) -> &[&str] {
+        self.probe.info.requires
+    }
+
     fn slice(&self, probe: &str) -> Result<&SliceData, ProbeError> {
         let (_, finished) =
             self.required.iter().find(|(id, _)| *id == probe).ok_or_else(|| undeclared("slice", probe))?;

@@ -9,6 +9,7 @@ mod layout;
 mod manifests;
 mod outputs;
 mod resolver;
+pub mod roles;
 mod tsconfig;
 
 pub use layout::{Layout, Reach};

@@ -146,6 +146,13 @@ impl Found {
     }
 }
 
+/// Whether the word at `index` starts an `import()` or `require()` whose target is computed.
+pub fn is_computed_call(tokens: Tokens<'_>, index: usize) -> bool {
+    let mut found = Found::default();
+    calls::read(tokens, index, Dialect::JavaScript, &mut found);
+    !found.computed.is_empty()
+}
+
 impl Extractor for Mode {
     type Facts = FileImports;
 

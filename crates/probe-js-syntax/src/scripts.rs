@@ -49,6 +49,9 @@ impl Dialect {
 pub struct Script {
     pub range: Range<usize>,
     pub dialect: Dialect,
+    /// Whether its exports are the file's. Those of a Svelte instance script are the component's
+    /// properties, and an Astro `<script>` runs apart, in the browser.
+    pub is_module: bool,
 }
 
 #[derive(Default)]
@@ -61,12 +64,12 @@ pub(crate) struct Scripts {
 pub(crate) fn find(text: &str, extension: &str) -> Scripts {
     let mut found = Scripts::default();
     if !COMPONENT_EXTENSIONS.contains(&extension) {
-        found.scripts.push(Script { range: 0..text.len(), dialect: Dialect::of_extension(extension) });
+        found.scripts.push(Script { range: 0..text.len(), dialect: Dialect::of_extension(extension), is_module: true });
         return found;
     }
     let frontmatter = (extension == "astro").then(|| frontmatter(text)).flatten();
     let mut at = frontmatter.as_ref().map_or(0, |range| range.end);
-    found.scripts.extend(frontmatter.map(|range| Script { range, dialect: Dialect::TypeScript }));
+    found.scripts.extend(frontmatter.map(|range| Script { range, dialect: Dialect::TypeScript, is_module: true }));
 
     let mut templates = 0u32;
     while let Some(start) = text[at..].find('<').map(|length| at + length) {
@@ -101,9 +104,12 @@ pub(crate) fn find(text: &str, extension: &str) -> Scripts {
             let is_code = value("type").is_none_or(|kind| kind == "module" || kind.ends_with("script"));
             if name == "script" && is_code && is_processed {
                 let default = if extension == "astro" { "ts" } else { "js" };
-                found
-                    .scripts
-                    .push(Script { range: body, dialect: Dialect::of_extension(value("lang").unwrap_or(default)) });
+                let is_module = extension == "vue" || value("module").is_some() || value("context") == Some("module");
+                found.scripts.push(Script {
+                    range: body,
+                    dialect: Dialect::of_extension(value("lang").unwrap_or(default)),
+                    is_module,
+                });
             }
         }
     }

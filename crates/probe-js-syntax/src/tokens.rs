@@ -56,7 +56,7 @@ impl Lexed {
 
     /// All the tokens of `text`.
     pub fn of_text(text: &str, dialect: Dialect) -> Self {
-        lexer::lex(text, &Script { range: 0..text.len(), dialect }, usize::MAX)
+        lexer::lex(text, &Script { range: 0..text.len(), dialect, is_module: true }, usize::MAX)
     }
 
     /// `text` is that of the whole file.
@@ -99,6 +99,12 @@ impl<'a> Tokens<'a> {
 
     pub fn offset(&self, index: usize) -> usize {
         self.list.get(index).map_or(self.text.len(), |token| token.start as usize)
+    }
+
+    /// The token that holds the byte at `offset`. There is none in a comment or in JSX text.
+    pub fn at(&self, offset: usize) -> Option<usize> {
+        let index = self.list.partition_point(|token| token.end as usize <= offset);
+        (self.offset(index) <= offset && index < self.len()).then_some(index)
     }
 
     pub fn starts_line(&self, index: usize) -> bool {
@@ -154,6 +160,15 @@ impl<'a> Tokens<'a> {
         self.skip_within(index, NEARBY)
     }
 
+    /// The bracket that the one at `closer` closes, unless the group is long.
+    pub fn opener(&self, closer: usize) -> Option<usize> {
+        let mut depth = 0;
+        (0..=closer.min(self.len())).rev().take(NEARBY).find(|&at| {
+            depth += self.nesting(at);
+            depth >= 0
+        })
+    }
+
     /// The index after the `<...>` at `index`, or `index` if there is none.
     pub fn skip_type_arguments(&self, index: usize) -> usize {
         let mut depth = 0;
@@ -186,14 +201,19 @@ impl<'a> Tokens<'a> {
         }
     }
 
+    /// Whether the token ends a value, so that a bracket after it is a call or an index.
+    pub fn ends_value(&self, index: usize) -> bool {
+        match self.kind(index) {
+            Kind::Word => self.is_member(index) || !expects_more(self.text(index)),
+            Kind::Punctuation => matches!(self.text(index), ")" | "]" | "!"),
+            kind => !matches!(kind, Kind::TemplateHead | Kind::TemplateMiddle | Kind::Nothing),
+        }
+    }
+
     /// Whether a line break before the token ends the statement before it.
     pub fn follows_implied_semicolon(&self, index: usize) -> bool {
         let before = index.wrapping_sub(1);
-        let ends = match self.kind(before) {
-            Kind::Word => self.is_member(before) || self.text(before) == "void" || !expects_more(self.text(before)),
-            Kind::Punctuation => matches!(self.text(before), ")" | "]" | "}" | ">" | "++" | "--" | "!"),
-            kind => !matches!(kind, Kind::TemplateHead | Kind::TemplateMiddle),
-        };
+        let ends = self.ends_value(before) || matches!(self.text(before), "void" | "}" | ">" | "++" | "--");
         let starts = match self.kind(index) {
             Kind::Word => {
                 !matches!(self.text(index), "in" | "instanceof" | "as" | "satisfies" | "extends" | "implements")

@@ -6,8 +6,8 @@ use serde::de::DeserializeOwned;
 
 use crate::host::{FactLookup, Host, ReadFault};
 use crate::{
-    Command, Digest, Extractor, IndexHealth, Output, ProbeError, Scratch, Select, Source, Tool, ToolVersion, Unit,
-    UnitResult, Unlisted, text,
+    Command, Diagnostic, Digest, Extractor, IndexHealth, Output, ProbeError, Scratch, Select, Source, Tool,
+    ToolVersion, Unit, UnitResult, Unlisted, text,
 };
 
 /// A probe's only view of the world.
@@ -87,9 +87,16 @@ impl Context {
         self.0.slice(probe)?.get()
     }
 
-    /// Whether the slice of a required probe has everything: it is not `partial`.
-    pub fn is_complete(&self, probe: &str) -> Result<bool, ProbeError> {
-        Ok(self.0.slice(probe)?.is_complete())
+    /// One diagnostic for each required slice that is `partial`. A probe whose answers are only as
+    /// complete as those slices passes them to [`Outcome::gaps`](crate::Outcome::gaps).
+    pub fn inherited_gaps(&self) -> Vec<Diagnostic> {
+        let partial =
+            self.0.required().iter().filter(|probe| self.0.slice(probe).is_ok_and(|slice| !slice.is_complete()));
+        partial
+            .map(|probe| {
+                Diagnostic::new("partial-input", format!("the slice of {probe} is partial, so this one may be too"))
+            })
+            .collect()
     }
 
     /// Every tool that a registered probe declares, sorted by name.

@@ -37,6 +37,7 @@ pub trait Host: Languages + Send {
     fn unlisted_digest(&self, path: &str) -> Result<Digest, ReadError>;
     fn unlisted_tree_digest(&self, select: &Select) -> Digest;
     fn facts(&self, extractor: &str, options: &[u8]) -> Box<dyn FactStore + '_>;
+    fn required(&self) -> &[&str];
     fn slice(&self, probe: &str) -> Result<&SliceData, ProbeError>;
     fn declared_tools(&self) -> Vec<Tool>;
     fn tool_version(&self, tool: &Tool) -> ToolVersion;
@@ -84,12 +85,19 @@ pub struct SharedSource {
     pub text: String,
     pub extension: String,
     pub digest: Digest,
+    pub size: u64,
     slots: Mutex<Vec<(SlotKey, Arc<OnceLock<AnyValue>>)>>,
 }
 
 impl SharedSource {
-    pub fn new(text: String, extension: &str, digest: Digest) -> Self {
-        Self { text, extension: extension.to_owned(), digest, slots: Mutex::default() }
+    pub fn new(bytes: Vec<u8>, extension: &str, digest: Digest) -> Self {
+        let (size, text) = (bytes.len() as u64, crate::text::decode(bytes));
+        Self { text, extension: extension.to_owned(), digest, size, slots: Mutex::default() }
+    }
+
+    /// Whether it holds a parse that another probe could reuse.
+    pub fn is_parsed(&self) -> bool {
+        !self.slots.lock().unwrap_or_else(PoisonError::into_inner).is_empty()
     }
 
     pub(crate) fn slot(&self, key: SlotKey) -> Arc<OnceLock<AnyValue>> {

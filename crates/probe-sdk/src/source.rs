@@ -34,6 +34,11 @@ impl<'a> Source<'a> {
         &self.shared.text
     }
 
+    /// The length of the file in bytes, before it was decoded.
+    pub fn size(&self) -> u64 {
+        self.shared.size
+    }
+
     /// The last extension of the file's name, without the dot.
     pub fn extension(&self) -> &'a str {
         &self.shared.extension

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::host::{Host, SharedSource};
-use crate::{Digest, Extractor, ReadError, Select, Source, path, text};
+use crate::{Digest, Extractor, ReadError, Select, Source, path};
 
 /// The work tree beyond the listed files: what is ignored, excluded or installed.
 ///
@@ -41,7 +41,7 @@ impl Unlisted<'_> {
     pub fn extract<E: Extractor>(&self, extractor: &E, path: &str) -> Result<E::Facts, ReadError> {
         let bytes = self.read(path)?;
         let digest = Digest::of(&bytes);
-        let shared = SharedSource::new(text::decode(bytes), path::extension(path), digest);
+        let shared = SharedSource::new(bytes, path::extension(path), digest);
         Ok(extractor.extract(&Source { shared: &shared, languages: self.0 }))
     }
 

@@ -4,9 +4,16 @@
 //! Later versions add fields and variants, so build these types from `Default` and match them with
 //! a wildcard. The doc comments become the descriptions in the JSON Schemas.
 
+pub mod exports;
+pub mod generated_code;
 pub mod import_graph;
 pub mod index_health;
+pub mod languages;
+pub mod package_graph;
+pub mod packages;
+pub mod reflection;
 pub mod scip_index;
+pub mod test_inventory;
 pub mod tool_versions;
 pub mod ts_projects;
 

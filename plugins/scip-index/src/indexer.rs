@@ -21,17 +21,16 @@ pub(crate) fn run(cx: &Context, config: &Config, graph: &Graph<'_>, job: &Job) -
     let scratch = cx.scratch(&[])?;
     let tsconfig = lay_out(&scratch, graph, job)?;
     let index = |heap_mib: u32| {
-        // The compiler makes much short-lived garbage, which a larger young generation collects less often.
-        let heap = if heap_mib == 0 {
-            "--max-semi-space-size=64".to_owned()
-        } else {
-            format!("--max-old-space-size={heap_mib}")
-        };
         // The size limit has been applied, so that what is left out is known.
         let command =
             Command::new(&SCIP_TYPESCRIPT).args(["index", "--no-progress-bar", "--max-file-byte-size", "1gb"]);
         let command = command.arg("--cwd").arg(scratch.path()).arg("--output").arg(scratch.path().join(OUTPUT));
-        cx.exec(&command.arg(scratch.path().join(&tsconfig)).env("NODE_OPTIONS", heap))
+        let command = command.arg(scratch.path().join(&tsconfig));
+        cx.exec(&if heap_mib == 0 {
+            command
+        } else {
+            command.env("NODE_OPTIONS", format!("--max-old-space-size={heap_mib}"))
+        })
     };
 
     let mut output = index(config.heap_mib)?;

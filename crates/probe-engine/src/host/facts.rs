@@ -1,11 +1,12 @@
 //! The cache of each file's facts, and the parses that probes share within a run.
 
+use std::collections::hash_map::Entry;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use probe_cache::FactPacks;
 use probe_sdk::host::{FactLookup, FactStore, SharedSource};
-use probe_sdk::{Digest, ReadError, path, text};
+use probe_sdk::{Digest, ReadError, path};
 use rustc_hash::FxHashMap;
 
 use super::ProbeHost;
@@ -17,25 +18,41 @@ const SHARED_TEXT_BYTES: usize = 16 << 20;
 
 /// Parsed files, kept for the run's other probes.
 #[derive(Default)]
-pub(crate) struct ParsedSources {
-    sources: Mutex<FxHashMap<Digest, Arc<SharedSource>>>,
-    room: AtomicUsize,
+pub(crate) struct ParsedSources(Mutex<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    sources: FxHashMap<Digest, Arc<SharedSource>>,
+    room: usize,
 }
 
 impl ParsedSources {
     /// A lone probe has nobody to share with.
     pub(crate) fn share_among(&self, plan: &Plan) {
-        self.room.store(if plan.0.len() > 1 { SHARED_TEXT_BYTES } else { 0 }, Ordering::Relaxed);
+        lock(&self.0).room = if plan.0.len() > 1 { SHARED_TEXT_BYTES } else { 0 };
     }
 
     /// The one shared copy of `source`, while there is room. Probes that reach a file at the same
     /// moment thus wait for one parse.
     fn share(&self, key: Digest, source: SharedSource) -> Arc<SharedSource> {
-        let take_room = |room: usize| room.checked_sub(source.text.len() + 1);
-        if self.room.try_update(Ordering::Relaxed, Ordering::Relaxed, take_room).is_err() {
-            return Arc::new(source);
+        let mut shared = lock(&self.0);
+        let Shared { sources, room } = &mut *shared;
+        match (sources.entry(key), room.checked_sub(source.text.len() + 1)) {
+            (Entry::Occupied(known), _) => known.get().clone(),
+            (Entry::Vacant(_), None) => Arc::new(source),
+            (Entry::Vacant(vacant), Some(left)) => {
+                *room = left;
+                vacant.insert(Arc::new(source)).clone()
+            }
         }
-        lock(&self.sources).entry(key).or_insert_with(|| Arc::new(source)).clone()
+    }
+
+    /// Lets go of a source that nobody parsed and nobody else is reading.
+    fn release(&self, key: Digest, source: Arc<SharedSource>) {
+        let mut shared = lock(&self.0);
+        if Arc::strong_count(&source) == 2 && !source.is_parsed() && shared.sources.remove(&key).is_some() {
+            shared.room += source.text.len() + 1;
+        }
     }
 }
 
@@ -60,7 +77,7 @@ impl<'a> Facts<'a> {
 
     fn share(&self, path: &str, (bytes, digest): (Vec<u8>, Digest)) -> Arc<SharedSource> {
         let extension = path::extension(path);
-        self.host.world.parsed.share(key(extension, digest), SharedSource::new(text::decode(bytes), extension, digest))
+        self.host.world.parsed.share(key(extension, digest), SharedSource::new(bytes, extension, digest))
     }
 }
 
@@ -73,7 +90,7 @@ impl FactStore for Facts<'_> {
         let (world, extension) = (&self.host.world, path::extension(path));
         if let Some(digest) = world.snapshot.known_digest(path) {
             let key = key(extension, digest);
-            let shared = || lock(&world.parsed.sources).get(&key).cloned().map(FactLookup::Missing);
+            let shared = || lock(&world.parsed.0).sources.get(&key).cloned().map(FactLookup::Missing);
             if let Some(found) = self.cached(key).or_else(shared) {
                 self.host.recorder.record(Question::Content(path.to_owned()), Answer::Digest(digest));
                 return Ok(found);
@@ -94,8 +111,9 @@ impl FactStore for Facts<'_> {
 
     fn save(&self, source: Arc<SharedSource>, facts: Option<Vec<u8>>) {
         self.computed.fetch_add(1, Ordering::Relaxed);
+        let key = key(&source.extension, source.digest);
+        self.host.world.parsed.release(key, source);
         if let Some((packs, facts)) = self.packs.as_ref().zip(facts) {
-            let key = key(&source.extension, source.digest);
             if self.host.world.cache_mode == CacheMode::Verify && packs.get(key).is_some_and(|cached| cached != facts) {
                 lock(&self.host.tally).mismatch = Some("the cached facts of a file".to_owned());
             }

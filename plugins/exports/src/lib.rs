@@ -1,0 +1,88 @@
+//! `exports`: each file's exported names, with re-exports followed to their origin, and the names each import uses.
+
+mod commonjs;
+mod declarations;
+mod facts;
+mod origins;
+mod uses;
+
+use probe_js_syntax::is_declaration_file;
+use probe_sdk::prelude::*;
+use probe_sdk::text;
+use probe_slices::exports::{Exports, FileExports, ImportUse};
+use probe_slices::import_graph::{EdgeKind, File, ImportGraph};
+use rayon::prelude::*;
+
+use crate::facts::{Module, ReadModule};
+use crate::origins::Modules;
+
+pub struct ExportsProbe;
+
+register!(ExportsProbe);
+
+impl Probe for ExportsProbe {
+    const INFO: ProbeInfo = ProbeInfo::new(
+        Exports::ID,
+        "b",
+        "Each file's exported names with their origins, and the names each import uses",
+    )
+    .requires(&[ImportGraph::ID])
+    .weight(10);
+    type Config = NoConfig;
+    type Slice = Exports;
+
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Exports>, ProbeError> {
+        let graph = cx.slice::<ImportGraph>(ImportGraph::ID)?;
+        let mut slice = Exports::default();
+        if graph.files.is_empty() {
+            return Ok(Outcome::new(slice).skipped("no TypeScript or JavaScript files"));
+        }
+        let (declaring, ordinary): (Vec<&str>, Vec<&str>) =
+            graph.files.iter().map(|file| file.path.as_str()).partition(|path| is_declaration_file(path));
+        let mut facts = [(ordinary, false), (declaring, true)]
+            .map(|(paths, only_declares)| cx.extract(&ReadModule { only_declares }, &paths).into_iter());
+        // The import graph has already reported the files that cannot be read.
+        let next = |file: &File| {
+            facts[usize::from(is_declaration_file(&file.path))].next().and_then(Result::ok).unwrap_or_default()
+        };
+        let facts: Vec<Module> = graph.files.iter().map(next).collect();
+
+        let modules = Modules::new(&graph, &facts);
+        let describe = |(index, file): (usize, &File)| {
+            let mut described = FileExports::default();
+            described.path = file.path.clone();
+            (described.exports, described.unknown_stars) = modules.exports_of(index);
+            described.imports = import_uses(file, &facts[index]);
+            described
+        };
+        slice.files = graph.files.par_iter().enumerate().map(describe).collect();
+
+        let names = slice.files.iter().map(|file| file.exports.len()).sum();
+        let summary = format!("{} in {}", text::count(names, "name"), text::count(slice.files.len(), "file"));
+        Ok(Outcome::new(slice).summary(summary).gaps(cx.inherited_gaps()))
+    }
+}
+
+fn import_uses(file: &File, module: &Module) -> Vec<ImportUse> {
+    let edges =
+        file.imports.iter().filter(|edge| !matches!(edge.kind, EdgeKind::Mock | EdgeKind::Path | EdgeKind::Reference));
+    let describe = |edge: &probe_slices::import_graph::Edge| {
+        let mut import = ImportUse::default();
+        (import.specifier, import.target) = (edge.specifier.clone(), edge.target.clone());
+        (import.line, import.column, import.reexport) = (edge.line, edge.column, edge.kind == EdgeKind::Reexport);
+        match module
+            .uses
+            .binary_search_by_key(&(edge.line, edge.column), |used| used.at)
+            .ok()
+            .map(|index| &module.uses[index])
+        {
+            Some(used) => (import.names, import.type_names) = (used.names.clone(), used.type_names.clone()),
+            None => import.names = vec!["*".to_owned()],
+        }
+        if edge.type_only {
+            import.type_names = import.names.clone();
+        }
+        import
+    };
+    edges.map(describe).collect()
+}

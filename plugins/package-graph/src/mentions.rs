@@ -1,0 +1,135 @@
+//! Where a dependency is named other than in an import: scripts, configs, styles, workflows and strings.
+
+use std::collections::BTreeSet;
+
+use aho_corasick::AhoCorasick;
+use probe_js_project::DEPENDENCY_FIELDS;
+use probe_js_project::documents::{Document, Syntax, entries};
+use probe_js_syntax::{COMPONENT_EXTENSIONS, Kind, Lexed, SCRIPT_EXTENSIONS};
+use probe_sdk::path;
+use probe_sdk::prelude::*;
+
+use crate::Repository;
+
+const TEXT_EXTENSIONS: [&str; 15] = [
+    "json", "jsonc", "json5", "yaml", "yml", "toml", "css", "scss", "sass", "less", "styl", "html", "mdx", "sh",
+    "prisma",
+];
+const TEXT_NAMES: [&str; 9] =
+    [".*rc", "Dockerfile*", "Procfile", "Makefile", "justfile", "Jenkinsfile", "pre-*", "post-*", "commit-msg"];
+/// These name dependencies without using them.
+const MERE_LISTS: [&str; 6] = ["lock", "shrinkwrap", "pnpm-workspace", "renovate", "dependabot", ".yarnrc"];
+const DESCRIPTIVE_FIELDS: [&str; 11] = [
+    "name",
+    "description",
+    "keywords",
+    "repository",
+    "homepage",
+    "bugs",
+    "resolutions",
+    "overrides",
+    "pnpm",
+    "peerDependenciesMeta",
+    "workspaces",
+];
+
+/// Finds which of its words a file mentions.
+#[derive(Serialize)]
+struct Mentions {
+    words: Vec<String>,
+    /// In code, only strings count. A config's keys count too, as in `plugins: { autoprefixer: {} }`.
+    counts_keys: bool,
+    #[serde(skip)]
+    finder: AhoCorasick,
+}
+
+impl Mentions {
+    /// Each whole word found, with its offset.
+    fn in_text<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (usize, usize)> {
+        let is_part = |letter: char| letter.is_alphanumeric() || "-_".contains(letter);
+        let whole = self.finder.find_overlapping_iter(text).filter(move |found| {
+            !text[..found.start()].ends_with(is_part) && !text[found.end()..].starts_with(is_part)
+        });
+        whole.map(|found| (found.pattern().as_usize(), found.start()))
+    }
+}
+
+impl Extractor for Mentions {
+    type Facts = BTreeSet<usize>;
+
+    fn extract(&self, source: &Source<'_>) -> BTreeSet<usize> {
+        let text = source.text();
+        let is_component = COMPONENT_EXTENSIONS.contains(&source.extension());
+        // In a source, the word must start a string or a command in one; prose would mention anything.
+        let is_quoted = |&(_, at): &(usize, usize)| {
+            ["\"", "'", "`", "npx ", "exec ", "node_modules/", ".bin/", "~"]
+                .iter()
+                .any(|start| text[..at].ends_with(start))
+        };
+        if !SCRIPT_EXTENSIONS.contains(&source.extension()) {
+            return self
+                .in_text(text)
+                .filter(|found| !is_component || is_quoted(found))
+                .map(|(word, _)| word)
+                .collect();
+        }
+        let found: Vec<(usize, usize)> =
+            self.in_text(text).filter(|found| self.counts_keys || is_quoted(found)).collect();
+        let scripts = if found.is_empty() { return BTreeSet::new() } else { Lexed::of(source) };
+        let is_code = |&(_, at): &(usize, usize)| {
+            scripts.iter().any(|(_, lexed)| {
+                let tokens = lexed.tokens(text);
+                tokens.at(at).is_some_and(|index| tokens.kind(index) != Kind::Word || self.counts_keys)
+            })
+        };
+        found.into_iter().filter(is_code).map(|(word, _)| word).collect()
+    }
+}
+
+/// For each package, those of `words` that its files, or those of the packages inside it, mention.
+pub(crate) fn find(cx: &Context, repository: &Repository<'_>, words: BTreeSet<String>) -> Vec<BTreeSet<String>> {
+    let mut mentioned = vec![BTreeSet::new(); repository.packages.len()];
+    let words: Vec<String> = words.into_iter().collect();
+    let Some(finder) = AhoCorasick::new(&words).ok().filter(|_| !words.is_empty()) else { return mentioned };
+    let mut extractor = Mentions { words: words.clone(), counts_keys: false, finder };
+    let mut note = |file: &str, found: BTreeSet<usize>| {
+        for package in repository.around(file).filter(|_| !found.is_empty()) {
+            mentioned[package].extend(found.iter().map(|&word| words[word].clone()));
+        }
+    };
+
+    for package in repository.packages {
+        let manifest = Document::parse(&package.manifest, cx.read_text(&package.manifest), Syntax::Json).value;
+        let fields = entries(&manifest).filter(|(key, _)| {
+            !DEPENDENCY_FIELDS.contains(&key.as_str()) && !DESCRIPTIVE_FIELDS.contains(&key.as_str())
+        });
+        let text: String = fields.map(|(key, value)| format!("{key} {value} ")).collect();
+        note(&package.manifest, extractor.in_text(&text).map(|(word, _)| word).collect());
+    }
+
+    let extensions = TEXT_EXTENSIONS.into_iter().chain(SCRIPT_EXTENSIONS).chain(COMPONENT_EXTENSIONS);
+    let mut files = cx.files(&Select::extensions(extensions).or_names(TEXT_NAMES));
+    let is_config = |file: &str| {
+        let within = repository.around(file).next().map_or(file, |package| repository.within(package, file));
+        let name = path::file_name(file);
+        within.split('/').any(|name| name.starts_with('.'))
+            || ["config", ".conf."].iter().any(|word| name.contains(word))
+            || (name == within && name.ends_with(".json"))
+    };
+    // JSON that is no config is data, such as translations, where any word may occur.
+    files.retain(|file| {
+        let name = path::file_name(file);
+        let is_list =
+            !SCRIPT_EXTENSIONS.contains(&path::extension(file)) && MERE_LISTS.iter().any(|word| name.contains(word));
+        name != "package.json" && !is_list && (!name.ends_with(".json") || is_config(file))
+    });
+    let (configs, others): (Vec<&str>, Vec<&str>) = files.into_iter().partition(|file| is_config(file));
+    for (files, counts_keys) in [(configs, true), (others, false)] {
+        extractor.counts_keys = counts_keys;
+        for (file, found) in files.iter().zip(cx.extract(&extractor, &files)) {
+            // A file that cannot be read might mention anything.
+            note(file, found.unwrap_or_else(|_| (0..words.len()).collect()));
+        }
+    }
+    mentioned
+}

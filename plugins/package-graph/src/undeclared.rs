@@ -1,0 +1,78 @@
+//! Packages that are imported, but that no manifest around the importer declares.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use probe_js_project::roles;
+use probe_sdk::prelude::*;
+use probe_sdk::{path, text};
+use probe_slices::import_graph::{Edge, EdgeKind};
+
+use crate::{Config, Repository};
+
+pub(crate) const UNDECLARED_DEPENDENCY: Rule = Rule::new(
+    "undeclared-dependency",
+    Severity::Warning,
+    "A package is imported, but no package.json at or above the importer declares it",
+);
+
+/// Modules that their host provides, and that nobody installs.
+const PROVIDED: [&str; 3] = ["vscode", "k6", "pnpapi"];
+
+/// One finding for each package and dependency, at its first import.
+pub(crate) fn find(repository: &Repository<'_>, config: &Config) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (index, package) in repository.packages.iter().enumerate() {
+        // Node looks in every node_modules above a file, so what an enclosing package declares is found.
+        let enclosing: Vec<_> = repository.around(&package.manifest).map(|index| &repository.packages[index]).collect();
+        if enclosing.iter().any(|package| package.malformed) {
+            continue;
+        }
+        let declared =
+            enclosing.iter().flat_map(|package| &package.dependencies).map(|dependency| dependency.name.as_str());
+        let declared: BTreeSet<&str> =
+            declared.chain(enclosing.iter().filter_map(|package| package.name.as_deref())).chain(PROVIDED).collect();
+
+        let mut undeclared: BTreeMap<&str, Vec<(&str, &Edge)>> = BTreeMap::new();
+        for &(file, edge) in &repository.imports[index] {
+            let Some(name) = edge.package.as_deref().map(|_| probe_js_project::package_name(&edge.specifier)) else {
+                continue;
+            };
+            // A plain import in TypeScript may bring in only types, which a package of types provides.
+            let may_be_types = edge.type_only
+                || (path::extension(file).contains("ts") && matches!(edge.kind, EdgeKind::Import | EdgeKind::Reexport));
+            let is_fine = declared.contains(name)
+                || matches!(edge.kind, EdgeKind::Mock | EdgeKind::Path | EdgeKind::Reference)
+                || (may_be_types && declared.contains(types_of(name).as_str()))
+                || !is_package_name(name)
+                || config.ignores(name)
+                || roles::is_sample(file)
+                    && (roles::is_sample(&package.manifest) || !repository.within(index, file).starts_with("src/"));
+            if !is_fine {
+                undeclared.entry(name).or_default().push((file, edge));
+            }
+        }
+        findings.extend(undeclared.into_iter().map(|(name, uses)| {
+            let (file, edge) = uses[0];
+            let others =
+                if uses.len() > 1 { format!(" ({})", text::count(uses.len(), "import")) } else { String::new() };
+            let message = format!("`{name}` is imported{others}, but {} does not declare it", package.manifest);
+            Finding::new(&UNDECLARED_DEPENDENCY, file, message).line(edge.line).column(edge.column).subject(name)
+        }));
+    }
+    findings
+}
+
+fn types_of(name: &str) -> String {
+    format!("@types/{}", name.trim_start_matches('@').replace('/', "__"))
+}
+
+/// What npm would not accept as a name is an alias that could not be read, a scheme, or a loader.
+fn is_package_name(name: &str) -> bool {
+    let is_plain = |part: &str| {
+        part.starts_with(char::is_alphanumeric)
+            && part.chars().all(|letter| letter.is_ascii_alphanumeric() || "-._".contains(letter))
+    };
+    name.strip_prefix('@').map_or(is_plain(name), |scoped| {
+        scoped.split_once('/').is_some_and(|(scope, rest)| is_plain(scope) && is_plain(rest))
+    })
+}

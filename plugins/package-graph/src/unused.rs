@@ -1,0 +1,186 @@
+//! Declared dependencies for which there is no sign of use. Any doubt counts as a use.
+
+use std::collections::BTreeSet;
+
+use probe_js_project::{package_name, roles};
+use probe_sdk::path;
+use probe_sdk::prelude::*;
+use probe_slices::packages::{Dependency, DependencyKind, Package};
+
+use crate::{Config, Repository, mentions};
+
+pub(crate) const UNUSED_DEPENDENCY: Rule = Rule::new(
+    "unused-dependency",
+    Severity::Warning,
+    "A declared dependency is not imported, run, configured or needed as a peer",
+);
+
+/// Tools that load other packages by a short name or by convention, such as `eslint-plugin-react`.
+const EXTENSIBLE_TOOLS: [&str; 22] = [
+    "babel",
+    "commitlint",
+    "cypress",
+    "eslint",
+    "gatsby",
+    "jest",
+    "karma",
+    "mikro-orm",
+    "mocha",
+    "nestjs",
+    "nx",
+    "parcel",
+    "postcss",
+    "prettier",
+    "remark",
+    "semantic-release",
+    "storybook",
+    "stylelint",
+    "swc",
+    "typescript-eslint",
+    "vitest",
+    "webpack",
+];
+/// The commands of well-known packages, for lockfiles that do not record them.
+const COMMANDS: [(&str, &[&str]); 7] = [
+    ("typescript", &["tsc"]),
+    ("npm-run-all", &["run-s", "run-p"]),
+    ("npm-run-all2", &["run-s", "run-p", "npm-run-all"]),
+    ("@changesets/cli", &["changeset"]),
+    ("@playwright/test", &["playwright"]),
+    ("@typescript/native-preview", &["tsgo"]),
+    ("@angular/cli", &["ng"]),
+];
+/// Packages that are needed by the mere presence of files with these extensions.
+const COMPILERS: [(&str, &[&str]); 10] = [
+    ("typescript", &["ts", "tsx", "mts", "cts"]),
+    ("react", &["jsx", "tsx"]),
+    ("preact", &["jsx", "tsx"]),
+    ("vue", &["vue"]),
+    ("svelte", &["svelte"]),
+    ("sass", &["scss", "sass"]),
+    ("sass-embedded", &["scss", "sass"]),
+    ("less", &["less"]),
+    ("stylus", &["styl"]),
+    ("postcss", &["css"]),
+];
+/// Packages that a compiler's output imports, or that another package loads without declaring them,
+/// each with the words or packages that show this.
+const IMPLIED: [(&str, &[&str]); 16] = [
+    ("tslib", &["importHelpers"]),
+    ("@swc/helpers", &["externalHelpers", "@swc/core"]),
+    ("@babel/runtime", &["@babel/plugin-transform-runtime"]),
+    ("core-js", &["useBuiltIns", "corejs"]),
+    ("regenerator-runtime", &["@babel/core"]),
+    ("reflect-metadata", &["emitDecoratorMetadata"]),
+    ("react-dom", &["react", "next"]),
+    ("react-is", &["styled-components", "recharts"]),
+    ("sharp", &["next", "astro"]),
+    ("ts-node", &["jest", "typeorm", "webpack"]),
+    ("jsdom", &["vitest"]),
+    ("pg", DATABASE_LAYERS),
+    ("pg-hstore", DATABASE_LAYERS),
+    ("mysql2", DATABASE_LAYERS),
+    ("sqlite3", DATABASE_LAYERS),
+    ("better-sqlite3", DATABASE_LAYERS),
+];
+const DATABASE_LAYERS: &[&str] = &["sequelize", "typeorm", "knex", "@mikro-orm/core", "drizzle-orm"];
+
+pub(crate) fn find(cx: &Context, repository: &Repository<'_>, config: &Config) -> Vec<Finding> {
+    // What a package imports may be declared by any package around it.
+    let mut imported = vec![BTreeSet::<&str>::new(); repository.packages.len()];
+    for (package, imports) in repository.packages.iter().zip(&repository.imports) {
+        let names: BTreeSet<&str> =
+            imports.iter().map(|(_, edge)| package_name(edge.specifier.trim_start_matches("npm:"))).collect();
+        let through_aliases = imports.iter().filter_map(|(_, edge)| edge.package.as_deref());
+        let names: BTreeSet<&str> = names.into_iter().chain(through_aliases).collect();
+        repository.around(&package.manifest).for_each(|index| imported[index].extend(&names));
+    }
+
+    let mut suspects: Vec<(usize, &Dependency)> = Vec::new();
+    for (index, package) in repository
+        .packages
+        .iter()
+        .enumerate()
+        .filter(|(_, package)| !package.malformed && !roles::is_sample(&package.manifest))
+    {
+        let is_suspect = |dependency: &&Dependency| {
+            !imported[index].contains(dependency.name.as_str())
+                && !config.ignores(&dependency.name)
+                && !is_exempt(repository, package, dependency)
+        };
+        suspects.extend(package.dependencies.iter().filter(is_suspect).map(|dependency| (index, dependency)));
+    }
+    suspects.dedup_by(|later, earlier| later.0 == earlier.0 && later.1.name == earlier.1.name);
+    suspects.retain(|&(index, dependency)| {
+        let extensions = COMPILERS
+            .iter()
+            .filter(|(name, _)| *name == dependency.name)
+            .flat_map(|(_, extensions)| extensions.iter().copied());
+        let select = Select::extensions(extensions).under(repository.packages[index].folder());
+        !COMPILERS.iter().any(|(name, _)| *name == dependency.name) || cx.files(&select).is_empty()
+    });
+
+    let mentioned =
+        mentions::find(cx, repository, suspects.iter().flat_map(|(_, dependency)| signs(dependency)).collect());
+    suspects.retain(|(index, dependency)| !signs(dependency).any(|sign| mentioned[*index].contains(&sign)));
+    let finding = |(index, dependency): (usize, &Dependency)| {
+        let message = format!("`{}` is declared, but nothing imports, runs or configures it", dependency.name);
+        Finding::new(&UNUSED_DEPENDENCY, &repository.packages[index].manifest, message)
+            .line(dependency.line)
+            .subject(&dependency.name)
+    };
+    suspects.into_iter().map(finding).collect()
+}
+
+fn is_exempt(repository: &Repository<'_>, package: &Package, dependency: &Dependency) -> bool {
+    let name = dependency.name.as_str();
+    let is_for_consumers = |other: &Dependency| {
+        other.name == name && matches!(other.kind, DependencyKind::Peer | DependencyKind::Optional)
+    };
+    let nearby = || {
+        let inside = repository.packages.iter().filter(|other| path::is_inside(other.folder(), package.folder()));
+        inside.flat_map(|other| &other.dependencies).filter(|other| other.name != name)
+    };
+    let enclosing = || repository.around(&package.manifest).flat_map(|index| &repository.packages[index].dependencies);
+    let is_declared = |wanted: &str| enclosing().any(|other| other.name == wanted && other.name != name);
+    let extends = |tool: &&str| {
+        let words = name.trim_start_matches('@').split(['/', '-']).collect::<Vec<_>>().join("-");
+        let is_family = words.starts_with(&format!("{tool}-"))
+            || words.contains(&format!("-{tool}-"))
+            || words.ends_with(&format!("-{tool}"));
+        is_family
+            && ["", "@", "@"]
+                .iter()
+                .zip(["", "/core", "/cli"])
+                .any(|(start, end)| is_declared(&format!("{start}{tool}{end}")))
+    };
+
+    name.starts_with("@types/")
+        || name.ends_with("-types")
+        || package.dependencies.iter().any(is_for_consumers)
+        // A development tool may well be run by hand.
+        || (dependency.has_commands && dependency.kind == DependencyKind::Development)
+        || nearby().any(|other| other.peers.iter().any(|peer| peer == name))
+        || EXTENSIBLE_TOOLS.iter().any(extends)
+        || IMPLIED.iter().any(|(implied, causes)| *implied == name && causes.iter().any(|cause| is_declared(cause)))
+}
+
+/// The words whose mention shows that the dependency is used.
+fn signs(dependency: &Dependency) -> impl Iterator<Item = String> {
+    let name = dependency.name.as_str();
+    let from_tables = COMMANDS
+        .iter()
+        .chain(&IMPLIED)
+        .filter(move |(known, _)| *known == name)
+        .flat_map(|(_, words)| words.iter().copied());
+    // `@biomejs/biome` runs as `biome`, `@swc/cli` as `swc` and `sequelize-cli` as `sequelize`.
+    let scope = name.strip_prefix('@').and_then(|scoped| scoped.split_once('/'));
+    let short = match scope {
+        Some((scope, "cli")) => Some(scope),
+        Some((scope, rest)) => Some(rest).filter(|rest| dependency.has_commands || scope.starts_with(rest)),
+        None => name.strip_suffix("-cli"),
+    };
+    let words =
+        [name].into_iter().chain(short).chain(from_tables).chain(dependency.commands.iter().map(String::as_str));
+    words.filter(|word| !word.is_empty()).map(str::to_owned)
+}

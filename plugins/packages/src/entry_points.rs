@@ -1,0 +1,50 @@
+//! The files that a manifest offers to the outside, each with its source.
+
+use probe_js_project::documents::entries;
+use probe_js_project::{Layout, Manifest};
+use probe_sdk::{Context, path};
+use probe_slices::packages::EntryPoint;
+use serde_json::Value;
+
+pub(crate) fn of(cx: &Context, layout: &Layout, manifest: &Manifest) -> Vec<EntryPoint> {
+    let mut found = Vec::new();
+    let mut add = |field: &str, key: Option<&str>, conditions: &[&str], target: &str| {
+        let mut entry = EntryPoint::default();
+        (entry.field, entry.key, entry.target) = (field.to_owned(), key.map(str::to_owned), target.to_owned());
+        entry.conditions = conditions.iter().map(|name| (*name).to_owned()).collect();
+        entry.source = path::join(manifest.folder(), target).filter(|file| !file.contains('*')).and_then(|file| {
+            let mut candidates = ["", ".js", "/index.js"].into_iter().map(|ending| [&file, ending].concat());
+            candidates.find_map(|file| layout.source_of(&file).or_else(|| cx.resolve(&file)).map(str::to_owned))
+        });
+        found.push(entry);
+    };
+    for (field, shown) in
+        [("main", "main"), ("module", "module"), ("types", "types"), ("typings", "types"), ("browser", "browser")]
+    {
+        manifest.json[field].as_str().into_iter().for_each(|target| add(shown, None, &[], target));
+    }
+    commands(manifest).for_each(|(command, target)| add("bin", Some(command), &[], target));
+    walk(&manifest.json["exports"], ".", &[], &mut |subpath, conditions, target| {
+        add("exports", Some(subpath), conditions, target)
+    });
+    found
+}
+
+/// The commands that a package installs, each with its file.
+pub(crate) fn commands(manifest: &Manifest) -> impl Iterator<Item = (&str, &str)> {
+    let only = manifest.name().map(path::file_name).zip(manifest.json["bin"].as_str());
+    only.into_iter()
+        .chain(entries(&manifest.json["bin"]).filter_map(|(name, file)| Some((name.as_str(), file.as_str()?))))
+}
+
+fn walk(value: &Value, subpath: &str, conditions: &[&str], visit: &mut dyn FnMut(&str, &[&str], &str)) {
+    value.as_str().into_iter().for_each(|target| visit(subpath, conditions, target));
+    value.as_array().into_iter().flatten().for_each(|alternative| walk(alternative, subpath, conditions, visit));
+    for (key, inner) in entries(value) {
+        if key.starts_with('.') {
+            walk(inner, key, conditions, visit);
+        } else {
+            walk(inner, subpath, &[conditions, &[key.as_str()]].concat(), visit);
+        }
+    }
+}

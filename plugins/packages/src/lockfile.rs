@@ -1,0 +1,135 @@
+//! What each package manager's lockfile says about a declared dependency.
+
+use probe_js_project::Manifest;
+use probe_js_project::documents::{Document, Syntax, entries};
+use probe_sdk::{Context, Diagnostic, path};
+use probe_slices::packages::Dependency;
+use serde_json::Value;
+
+use crate::yarn::YarnLock;
+
+/// Each lockfile's name and its package manager, the preferred first.
+pub(crate) const LOCKFILES: [(&str, &str); 6] = [
+    ("pnpm-lock.yaml", "pnpm"),
+    ("yarn.lock", "yarn"),
+    ("bun.lock", "bun"),
+    ("npm-shrinkwrap.json", "npm"),
+    ("package-lock.json", "npm"),
+    ("bun.lockb", "bun"),
+];
+
+pub(crate) struct Lockfile {
+    pub(crate) path: String,
+    pub(crate) fault: Option<Diagnostic>,
+    content: Content,
+}
+
+enum Content {
+    Npm(Value),
+    Pnpm(Value),
+    Bun(Value),
+    Yarn(YarnLock),
+    Unreadable,
+}
+
+impl Lockfile {
+    pub(crate) fn read(cx: &Context, file: &str) -> Self {
+        let document = |syntax, content: fn(Value) -> Content| {
+            let Document { value, fault } = Document::parse(file, cx.read_text(file), syntax);
+            let is_lockfile =
+                ["lockfileVersion", "dependencies", "packages"].iter().any(|key| value.get(key).is_some());
+            let foreign =
+                || Diagnostic::new("malformed-file", "it has no lockfileVersion; regenerate it").path(file).line(1);
+            (content(value), fault.or_else(|| (!is_lockfile).then(foreign)))
+        };
+        let (content, fault) = match path::file_name(file) {
+            "pnpm-lock.yaml" => document(Syntax::Yaml, Content::Pnpm),
+            "bun.lock" => document(Syntax::Jsonc, Content::Bun),
+            "bun.lockb" => {
+                let message =
+                    "bun's binary lockfile cannot be read; convert it with `bun install --save-text-lockfile`";
+                (Content::Unreadable, Some(Diagnostic::new("binary-lockfile", message).path(file)))
+            }
+            "yarn.lock" => match cx.read_text(file).map(|text| YarnLock::parse(&text)) {
+                Ok((lock, fault)) => (Content::Yarn(lock), fault.map(|fault| fault.path(file))),
+                Err(error) => (Content::Unreadable, Some(error.into())),
+            },
+            _ => document(Syntax::Json, Content::Npm),
+        };
+        Self { path: file.to_owned(), fault, content }
+    }
+
+    /// Adds the locked version, the commands and the peers of a dependency of `manifest`.
+    pub(crate) fn fill_in(&self, manifest: &Manifest, dependency: &mut Dependency) {
+        let folder = manifest.folder()[path::parent(&self.path).len()..].trim_start_matches('/');
+        let name = dependency.name.as_str();
+        let found = match &self.content {
+            Content::Npm(lock) => npm(lock, folder, name),
+            Content::Pnpm(lock) => pnpm(lock, folder, name),
+            Content::Bun(lock) => bun(lock, manifest.name().filter(|_| !folder.is_empty()), name),
+            Content::Yarn(lock) => {
+                lock.entry(name, &dependency.range).and_then(|entry| Some((entry["version"].as_str()?, entry)))
+            }
+            Content::Unreadable => None,
+        };
+        let Some((version, entry)) = found else { return };
+        let keys = |field: &str| entries(&entry[field]).map(|(key, _)| key.clone()).collect::<Vec<_>>();
+        dependency.commands =
+            if entry["bin"].is_string() { vec![path::file_name(name).to_owned()] } else { keys("bin") };
+        dependency.has_commands = !dependency.commands.is_empty() || entry["hasBin"] == "true";
+        dependency.peers = keys("peerDependencies");
+        dependency.locked = Some(version.to_owned());
+    }
+}
+
+/// Version 1 nests its dependencies; later versions list each by the folder it is installed in.
+fn npm<'a>(lock: &'a Value, folder: &str, name: &str) -> Option<(&'a str, &'a Value)> {
+    let installed = path::ancestors(folder)
+        .find_map(|above| lock["packages"].get(path::child(above, &format!("node_modules/{name}"))));
+    let entry = installed.or_else(|| lock["dependencies"].get(name))?;
+    let version = entry["version"].as_str()?;
+    Some((if version.starts_with("npm:") { after_name(version)? } else { version }, entry))
+}
+
+/// A reference is `1.2.3`, then the peers it was resolved with, and for an alias the real name before it.
+fn pnpm<'a>(lock: &'a Value, folder: &str, name: &str) -> Option<(&'a str, &'a Value)> {
+    let importer =
+        lock["importers"].get(if folder.is_empty() { "." } else { folder }).or(folder.is_empty().then_some(lock))?;
+    let declared = ["dependencies", "devDependencies", "optionalDependencies"]
+        .iter()
+        .find_map(|field| importer[field].get(name))?;
+    let reference =
+        declared.as_str().or(declared["version"].as_str()).filter(|reference| !reference.starts_with("link:"))?;
+    let plain = reference.split('(').next()?;
+    let is_alias = !plain.starts_with(|first: char| first.is_ascii_digit());
+    let version = if plain.contains(':') {
+        plain
+    } else if is_alias {
+        after_name(plain.trim_start_matches('/').split('_').next()?)
+            .unwrap_or(path::file_name(plain))
+            .split('_')
+            .next()?
+    } else {
+        plain.split('_').next()?
+    };
+    let keys = [
+        format!("{name}@{plain}"),
+        format!("/{name}@{reference}"),
+        format!("/{name}/{reference}"),
+        plain.to_owned(),
+        reference.to_owned(),
+    ];
+    Some((version, keys.iter().find_map(|key| lock["packages"].get(key)).unwrap_or(&Value::Null)))
+}
+
+/// An entry is `["name@version", registry, details, hash]`, under `WORKSPACE/name` if it is not the hoisted one.
+fn bun<'a>(lock: &'a Value, workspace: Option<&str>, name: &str) -> Option<(&'a str, &'a Value)> {
+    let nested = workspace.and_then(|workspace| lock["packages"].get(format!("{workspace}/{name}")));
+    let entry = nested.or_else(|| lock["packages"].get(name))?.as_array()?;
+    Some((after_name(entry.first()?.as_str()?)?, entry.iter().find(|part| part.is_object()).unwrap_or(&Value::Null)))
+}
+
+/// What follows `name@` or `@scope/name@`.
+pub(crate) fn after_name(descriptor: &str) -> Option<&str> {
+    Some(descriptor.trim_start_matches("npm:").get(1..)?.split_once('@')?.1)
+}
