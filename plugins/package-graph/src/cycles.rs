@@ -4,19 +4,16 @@ use std::collections::{BTreeMap, VecDeque};
 
 use petgraph::graph::DiGraph;
 use probe_sdk::prelude::*;
-use probe_slices::package_graph::PackageEdge;
+
 use probe_slices::packages::DependencyKind;
 
-use crate::Repository;
+use crate::{Edges, Repository};
 
 pub(crate) const PACKAGE_CYCLE: Rule =
     Rule::new("package-cycle", Severity::Warning, "Packages need each other at run time");
 
 /// Each group by its folders, and one finding for each, which shows a shortest loop through its first package.
-pub(crate) fn find(
-    repository: &Repository<'_>,
-    edges: &BTreeMap<(usize, usize), PackageEdge>,
-) -> (Vec<Vec<String>>, Vec<Finding>) {
+pub(crate) fn find(repository: &Repository<'_>, edges: &Edges) -> (Vec<Vec<String>>, Vec<Finding>) {
     let is_installed_with_it =
         |kind: &DependencyKind| matches!(kind, DependencyKind::Production | DependencyKind::Optional);
     let needed =

@@ -33,6 +33,9 @@ impl Config {
     }
 }
 
+/// By the indices of the two packages.
+type Edges = BTreeMap<(usize, usize), PackageEdge>;
+
 /// The packages, and every import by the package that makes it.
 struct Repository<'a> {
     packages: &'a [Package],
@@ -73,8 +76,8 @@ impl<'a> Repository<'a> {
         file[self.packages[package].folder().len()..].trim_start_matches('/')
     }
 
-    fn edges(&self) -> BTreeMap<(usize, usize), PackageEdge> {
-        let mut edges: BTreeMap<(usize, usize), PackageEdge> = BTreeMap::new();
+    fn edges(&self) -> Edges {
+        let mut edges = Edges::new();
         for (from, package) in self.packages.iter().enumerate() {
             for dependency in &package.dependencies {
                 if let Some(&to) = dependency
@@ -127,8 +130,8 @@ impl Probe for PackageGraphProbe {
         let repository = Repository::new(&packages, &graph);
         let edges = repository.edges();
         let (cycles, mut findings) = cycles::find(&repository, &edges);
-        findings.extend(undeclared::find(&repository, config));
-        findings.extend(unused::find(cx, &repository, config));
+        findings.extend(undeclared::find(cx, &repository, config));
+        findings.extend(unused::find(cx, &repository, &edges, config));
 
         for (package, imports) in packages.packages.iter().zip(&repository.imports) {
             let external = imports

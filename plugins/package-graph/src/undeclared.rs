@@ -19,7 +19,14 @@ pub(crate) const UNDECLARED_DEPENDENCY: Rule = Rule::new(
 const PROVIDED: [&str; 3] = ["vscode", "k6", "pnpapi"];
 
 /// One finding for each package and dependency, at its first import.
-pub(crate) fn find(repository: &Repository<'_>, config: &Config) -> Vec<Finding> {
+pub(crate) fn find(cx: &Context, repository: &Repository<'_>, config: &Config) -> Vec<Finding> {
+    // Deno has import maps of its own, and Yarn's plugins are given their imports by Yarn.
+    let deno_configs = cx.files(&Select::names(["deno.json*", "deno.*.json"]));
+    let has_other_host = |file: &str, package: &str| {
+        let is_for_deno =
+            |config: &&str| path::parent(config).len() > package.len() && path::is_inside(file, path::parent(config));
+        deno_configs.iter().any(is_for_deno) || file.split('/').any(|name| name == ".yarn")
+    };
     let mut findings = Vec::new();
     for (index, package) in repository.packages.iter().enumerate() {
         // Node looks in every node_modules above a file, so what an enclosing package declares is found.
@@ -45,8 +52,8 @@ pub(crate) fn find(repository: &Repository<'_>, config: &Config) -> Vec<Finding>
                 || (may_be_types && declared.contains(types_of(name).as_str()))
                 || !is_package_name(name)
                 || config.ignores(name)
-                || roles::is_sample(file)
-                    && (roles::is_sample(&package.manifest) || !repository.within(index, file).starts_with("src/"));
+                || has_other_host(file, package.folder())
+                || roles::is_sample(file);
             if !is_fine {
                 undeclared.entry(name).or_default().push((file, edge));
             }

@@ -7,7 +7,7 @@ use probe_sdk::path;
 use probe_sdk::prelude::*;
 use probe_slices::packages::{Dependency, DependencyKind, Package};
 
-use crate::{Config, Repository, mentions};
+use crate::{Config, Edges, Repository, mentions};
 
 pub(crate) const UNUSED_DEPENDENCY: Rule = Rule::new(
     "unused-dependency",
@@ -65,7 +65,7 @@ const COMPILERS: [(&str, &[&str]); 10] = [
 ];
 /// Packages that a compiler's output imports, or that another package loads without declaring them,
 /// each with the words or packages that show this.
-const IMPLIED: [(&str, &[&str]); 16] = [
+const IMPLIED: [(&str, &[&str]); 19] = [
     ("tslib", &["importHelpers"]),
     ("@swc/helpers", &["externalHelpers", "@swc/core"]),
     ("@babel/runtime", &["@babel/plugin-transform-runtime"]),
@@ -77,6 +77,9 @@ const IMPLIED: [(&str, &[&str]); 16] = [
     ("sharp", &["next", "astro"]),
     ("ts-node", &["jest", "typeorm", "webpack"]),
     ("jsdom", &["vitest"]),
+    ("autoprefixer", &["postcss", "tailwindcss"]),
+    ("postinstall-postinstall", &["patch-package"]),
+    ("react-refresh", &["@vitejs/plugin-react", "@pmmmwh/react-refresh-webpack-plugin"]),
     ("pg", DATABASE_LAYERS),
     ("pg-hstore", DATABASE_LAYERS),
     ("mysql2", DATABASE_LAYERS),
@@ -85,17 +88,8 @@ const IMPLIED: [(&str, &[&str]); 16] = [
 ];
 const DATABASE_LAYERS: &[&str] = &["sequelize", "typeorm", "knex", "@mikro-orm/core", "drizzle-orm"];
 
-pub(crate) fn find(cx: &Context, repository: &Repository<'_>, config: &Config) -> Vec<Finding> {
-    // What a package imports may be declared by any package around it.
-    let mut imported = vec![BTreeSet::<&str>::new(); repository.packages.len()];
-    for (package, imports) in repository.packages.iter().zip(&repository.imports) {
-        let names: BTreeSet<&str> =
-            imports.iter().map(|(_, edge)| package_name(edge.specifier.trim_start_matches("npm:"))).collect();
-        let through_aliases = imports.iter().filter_map(|(_, edge)| edge.package.as_deref());
-        let names: BTreeSet<&str> = names.into_iter().chain(through_aliases).collect();
-        repository.around(&package.manifest).for_each(|index| imported[index].extend(&names));
-    }
-
+pub(crate) fn find(cx: &Context, repository: &Repository<'_>, edges: &Edges, config: &Config) -> Vec<Finding> {
+    let imported = imported(repository, edges);
     let mut suspects: Vec<(usize, &Dependency)> = Vec::new();
     for (index, package) in repository
         .packages
@@ -132,6 +126,30 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>, config: &Config) -
     suspects.into_iter().map(finding).collect()
 }
 
+/// For each package, the names that it may be declaring for the sake of an import.
+fn imported<'a>(repository: &Repository<'a>, edges: &Edges) -> Vec<BTreeSet<&'a str>> {
+    let names = |package: usize| {
+        let imports = repository.imports[package].iter();
+        imports.flat_map(|(_, edge)| edge.package.as_deref().into_iter().chain([package_name(&edge.specifier)]))
+    };
+    let mut imported = vec![BTreeSet::new(); repository.packages.len()];
+    for (index, package) in repository.packages.iter().enumerate() {
+        // A sibling's code that is imported without being declared is bundled, along with its needs.
+        let (mut bundled, mut pending) = (BTreeSet::from([index]), vec![index]);
+        while let Some(from) = pending.pop() {
+            for (&(_, to), edge) in edges.range((from, 0)..(from + 1, 0)) {
+                if edge.runtime_imports > 0 && (from != index || edge.declared.is_empty()) && bundled.insert(to) {
+                    pending.push(to);
+                }
+            }
+        }
+        let own: BTreeSet<&str> = bundled.into_iter().flat_map(names).collect();
+        // Node finds what any enclosing package declares.
+        repository.around(&package.manifest).for_each(|enclosing| imported[enclosing].extend(&own));
+    }
+    imported
+}
+
 fn is_exempt(repository: &Repository<'_>, package: &Package, dependency: &Dependency) -> bool {
     let name = dependency.name.as_str();
     let is_for_consumers = |other: &Dependency| {
@@ -155,7 +173,15 @@ fn is_exempt(repository: &Repository<'_>, package: &Package, dependency: &Depend
                 .any(|(start, end)| is_declared(&format!("{start}{tool}{end}")))
     };
 
-    name.starts_with("@types/")
+    // `conventional-changelog -p angular` loads `conventional-changelog-angular`.
+    let is_preset_of = |tool: &Dependency| {
+        tool.has_commands
+            && name
+                .strip_prefix(tool.name.trim_end_matches("-cli"))
+                .is_some_and(|rest| rest.starts_with('-') && !rest.starts_with("-plugin-"))
+    };
+
+    name.starts_with("@types/") || enclosing().any(is_preset_of)
         || name.ends_with("-types")
         || package.dependencies.iter().any(is_for_consumers)
         // A development tool may well be run by hand.

@@ -1,0 +1,76 @@
+//! Times whole processes side by side: `cargo bench -p probe -- --help`. See docs/performance.md.
+
+#![allow(clippy::print_stdout, clippy::print_stderr, reason = "it prints its tables")]
+
+mod corpus;
+mod measure;
+mod peers;
+mod suites;
+
+use std::path::{Path, PathBuf};
+
+use clap::{Parser, ValueEnum};
+
+use crate::corpus::Subject;
+use crate::peers::Peers;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+#[derive(Parser)]
+#[command(name = "cargo bench -p probe --")]
+struct Arguments {
+    /// Repositories to measure on. They are copied, never changed [default: sources from three npm packages]
+    repositories: Vec<PathBuf>,
+    /// What to measure
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "graph,probes")]
+    suite: Vec<Suite>,
+    /// How many times to run each quick command; the median is reported
+    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+    /// Cargo passes this.
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Suite {
+    /// import-graph against rev-dep, fallow and dependency-cruiser
+    Graph,
+    /// Every probe but scip-index against fallow
+    Probes,
+    /// scip-index and layer b against plain scip-typescript; it takes minutes
+    Scip,
+    /// 10,000 against 100,000 generated files
+    Scale,
+}
+
+fn main() -> Result {
+    let arguments = Arguments::parse();
+    // `cargo test --all-targets` runs this too, without the flag.
+    if !arguments.bench {
+        return Ok(());
+    }
+    let peers = Peers::install(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("peers"))?;
+    let work = tempfile::tempdir()?;
+    // Cargo starts a benchmark in its package's folder, but leaves PWD as it was.
+    let invoked_in = PathBuf::from(std::env::var_os("PWD").unwrap_or_default());
+    let given = arguments.repositories.iter().map(|path| (invoked_in.join(path), None));
+    let sources: Vec<_> = if arguments.repositories.is_empty() { peers.corpus() } else { given.collect() };
+
+    for (source, only) in sources.iter().filter(|_| arguments.suite != [Suite::Scale]) {
+        let subject = Subject::copy(source, *only, work.path())?;
+        println!("\n## {}", subject.name);
+        for suite in &arguments.suite {
+            match suite {
+                Suite::Graph => suites::graph(&subject, &peers, arguments.runs)?,
+                Suite::Probes => suites::probes(&subject, &peers, arguments.runs)?,
+                Suite::Scip => suites::scip(&subject, &peers, arguments.runs)?,
+                Suite::Scale => {}
+            }
+        }
+    }
+    if arguments.suite.contains(&Suite::Scale) {
+        suites::scale(work.path(), arguments.runs)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! Times processes, and prints the ratios between them.
+
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use wait4::Wait4;
+
+use crate::Result;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Sample {
+    pub(crate) seconds: f64,
+    pub(crate) megabytes: f64,
+}
+
+/// Does any preparation, which is not timed, and returns the command to time.
+pub(crate) type Case<'a> = &'a dyn Fn() -> Result<Command>;
+
+/// Runs a command to its end, and returns what it printed.
+pub(crate) fn check(command: &mut Command) -> Result<String> {
+    let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
+    if !output.status.success() {
+        return Err(format!("{command:?}: {}\n{}", output.status, String::from_utf8_lossy(&output.stderr)).into());
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// The peers exit with 1, or with the number of cycles, when they find any. So only probe must succeed.
+pub(crate) fn time(mut command: Command) -> Result<Sample> {
+    let started = Instant::now();
+    let usage = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
+    let seconds = started.elapsed().as_secs_f64();
+    if usage.status.code().is_none()
+        || (!usage.status.success() && command.get_program() == env!("CARGO_BIN_EXE_probe"))
+    {
+        return Err(format!("{command:?}: {}", usage.status).into());
+    }
+    Ok(Sample { seconds, megabytes: usage.rusage.maxrss as f64 / 1e6 })
+}
+
+/// Each case's median. The cases take turns, so that a change in the machine's load hits them alike.
+pub(crate) fn side_by_side<const N: usize>(runs: u32, cases: [Case<'_>; N]) -> Result<[Sample; N]> {
+    let mut samples = [const { Vec::new() }; N];
+    for round in 0..=runs {
+        for (case, samples) in cases.iter().zip(&mut samples) {
+            let sample = time(case()?)?;
+            // The first round only warms the file cache.
+            samples.extend((round > 0).then_some(sample));
+        }
+    }
+    Ok(samples.map(|mut samples| {
+        samples.sort_by(|left, right| left.seconds.total_cmp(&right.seconds));
+        samples[samples.len() / 2]
+    }))
+}
+
+pub(crate) fn header() {
+    println!("\n| run | time | peak memory | ratio | target |\n|---|---|---|---|---|");
+}
+
+/// Prints one row. Each comparison is a name, the sample to divide by, and the largest ratio allowed.
+pub(crate) fn row(name: &str, sample: Sample, comparisons: &[(&str, Sample, f64)]) {
+    let ratio = |other: &Sample| sample.seconds / other.seconds;
+    let ratios: Vec<String> = comparisons
+        .iter()
+        .map(|(of, other, _)| format!("{:.1$} of {of}", ratio(other), if ratio(other) < 0.02 { 4 } else { 2 }))
+        .collect();
+    let verdict = |(_, other, most): &(&str, Sample, f64)| {
+        format!("{most}{}", if ratio(other) <= *most { "" } else { " MISSED" })
+    };
+    let targets: Vec<String> = comparisons.iter().map(verdict).collect();
+    let time = if sample.seconds < 1.0 {
+        format!("{:.0} ms", sample.seconds * 1e3)
+    } else {
+        format!("{:.1} s", sample.seconds)
+    };
+    println!("| {name} | {time} | {:.0} MB | {} | {} |", sample.megabytes, ratios.join(", "), targets.join(", "));
+}

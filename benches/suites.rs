@@ -1,0 +1,171 @@
+//! What is measured, and the targets.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::Result;
+use crate::corpus::{Subject, copy_folder, edit, remove};
+use crate::measure::{check, header, row, side_by_side, time};
+use crate::peers::Peers;
+
+const GRAPH: &[&str] = &["run", "--probe", "import-graph"];
+const REV_DEP: &[&str] = &["circular", "--follow-monorepo-packages", "--algorithm", "SCC"];
+
+fn command(program: impl AsRef<std::ffi::OsStr>, arguments: &[&str], root: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.args(arguments).current_dir(root).env_remove("PROBE_CACHE_DIR");
+    command
+}
+
+fn probe(arguments: &[&str], root: &Path) -> Command {
+    command(env!("CARGO_BIN_EXE_probe"), arguments, root)
+}
+
+/// probe with no output folder and no cache.
+fn cold(arguments: &[&str], root: &Path) -> Result<Command> {
+    remove(&root.join(".probe"));
+    Ok(probe(arguments, root))
+}
+
+/// probe in a clone that has only the cache folder of `root`, whose files are as yet unknown to it.
+fn restored(arguments: &[&str], root: &Path, clone: &Path) -> Result<Command> {
+    remove(&clone.join(".probe"));
+    copy_folder(&root.join(".probe/cache"), &clone.join(".probe/cache"))?;
+    Ok(probe(arguments, clone))
+}
+
+fn slice(root: &Path, id: &str) -> Result<Value> {
+    Ok(serde_json::from_slice::<Value>(&std::fs::read(root.join(format!(".probe/slices/{id}.json")))?)?["data"].take())
+}
+
+pub(crate) fn graph(subject: &Subject, peers: &Peers, runs: u32) -> Result {
+    let (root, clone, edited) = (&subject.root, subject.fresh_clone()?, subject.some_source(".")?);
+    let original = std::fs::read(&edited)?;
+    let [rev_dep, fallow, cold, unchanged, in_clone, one_edit] = side_by_side(
+        runs,
+        [
+            &|| Ok(command(peers.rev_dep()?, REV_DEP, root)),
+            &|| Ok(command(peers.fallow()?, &["dead-code", "--circular-deps", "--no-cache"], root)),
+            &|| std::fs::write(&edited, &original).map_err(Into::into).and_then(|()| cold(GRAPH, root)),
+            &|| Ok(probe(GRAPH, root)),
+            &|| restored(GRAPH, root, &clone),
+            &|| edit(&edited).map(|()| probe(GRAPH, root)),
+        ],
+    )?;
+    std::fs::write(&edited, original)?;
+
+    header();
+    row("rev-dep", rev_dep, &[]);
+    row("fallow, cycles", fallow, &[]);
+    if let Some(mut cruiser) = peers.dependency_cruiser() {
+        cruiser.args(["--no-config", "--ts-pre-compilation-deps", "--output-type", "json", "."]).current_dir(root);
+        cruiser.args(root.join("tsconfig.json").exists().then_some("--ts-config"));
+        match time(cruiser) {
+            Ok(sample) => row("dependency-cruiser, once", sample, &[]),
+            Err(_) => println!("| dependency-cruiser | crashed | | | |"),
+        }
+    } else {
+        println!("| dependency-cruiser | not run: it needs Node 22 or micromamba | | | |");
+    }
+    row("import-graph, cold", cold, &[("rev-dep", rev_dep, 2.0), ("fallow", fallow, 0.5)]);
+    row("import-graph, one file edited", one_edit, &[("rev-dep", rev_dep, 1.0)]);
+    row("import-graph, nothing changed", unchanged, &[("rev-dep", rev_dep, 0.5)]);
+    row("import-graph, fresh clone with the cache", in_clone, &[("rev-dep", rev_dep, 0.75)]);
+    Ok(())
+}
+
+pub(crate) fn probes(subject: &Subject, peers: &Peers, runs: u32) -> Result {
+    let root = &subject.root;
+    let listed: Value = serde_json::from_str(&check(&mut probe(&["list", "--format", "json"], root))?)?;
+    let ids = listed["probes"].as_array().into_iter().flatten().filter_map(|probe| probe["id"].as_str());
+    let ids = ids.filter(|id| *id != "scip-index").collect::<Vec<_>>().join(",");
+    let arguments = ["run", "--probe", &ids];
+    let [rev_dep, fallow, cold, unchanged] = side_by_side(
+        runs,
+        [
+            &|| Ok(command(peers.rev_dep()?, REV_DEP, root)),
+            &|| Ok(command(peers.fallow()?, &["dead-code", "--no-cache"], root)),
+            &|| cold(&arguments, root),
+            &|| Ok(probe(&arguments, root)),
+        ],
+    )?;
+    header();
+    row("fallow, dead code", fallow, &[]);
+    row("all but scip-index, cold", cold, &[("fallow", fallow, 1.5)]);
+    row("all but scip-index, nothing changed", unchanged, &[("rev-dep", rev_dep, 0.5)]);
+    Ok(())
+}
+
+/// The slow commands run once each.
+pub(crate) fn scip(subject: &Subject, peers: &Peers, runs: u32) -> Result {
+    let (root, clone) = (&subject.root, subject.fresh_clone()?);
+    let tool = format!("scip-typescript={}", peers.scip_typescript().display());
+    let (index, layer) = (["run", "--probe", "scip-index", "--tool", &tool], ["run", "--layer", "b", "--tool", &tool]);
+    let output = root.with_file_name("plain.scip");
+    let _ = std::fs::remove_file(&output);
+    let plain = time(command(peers.scip_typescript(), &["index", "--output", &output.to_string_lossy()], root))?;
+    let cold = time(cold(&index, root)?)?;
+    let covered = slice(root, "scip-index")?;
+    time(probe(&layer, root))?;
+    let [rev_dep, unchanged, in_clone] = side_by_side(
+        runs,
+        [&|| Ok(command(peers.rev_dep()?, REV_DEP, root)), &|| Ok(probe(&layer, root)), &|| {
+            restored(&layer, root, &clone)
+        }],
+    )?;
+
+    header();
+    let plain_index: Option<scip::types::Index> =
+        std::fs::read(&output).ok().and_then(|bytes| protobuf::Message::parse_from_bytes(&bytes).ok());
+    let plain_files: BTreeSet<_> =
+        plain_index.iter().flat_map(|index| &index.documents).map(|document| &document.relative_path).collect();
+    // Without a tsconfig at the root, the plain indexer gives up at once, and is nothing to compare with.
+    let against = |most: f64| Vec::from_iter((!plain_files.is_empty()).then_some(("scip-typescript", plain, most)));
+    row(&format!("scip-typescript, {} files", plain_files.len()), plain, &[]);
+    row(
+        &format!("scip-index, cold, {} of {} files", covered["files_indexed"], covered["files_in_repo"]),
+        cold,
+        &against(1.0),
+    );
+    row("layer b, nothing changed", unchanged, &[("cold", cold, 0.01), ("rev-dep", rev_dep, 0.5)]);
+    row("layer b, fresh clone with the cache", in_clone, &against(0.01));
+    if let Some(leaf) = leaf_package(subject)? {
+        edit(&subject.some_source(&format!("{leaf}/src"))?)?;
+        row(&format!("scip-index, an edit in {leaf}"), time(probe(&index, root))?, &[("cold", cold, 0.1)]);
+    }
+    Ok(())
+}
+
+/// Of the packages with a src folder that no other imports, the one that imports the most from the others.
+fn leaf_package(subject: &Subject) -> Result<Option<String>> {
+    let graph = slice(&subject.root, "package-graph")?;
+    let edges: Vec<&Value> = graph["edges"].as_array().into_iter().flatten().collect();
+    let imports = |end: &str, path: &str| -> u64 {
+        edges.iter().filter(|edge| edge[end] == path).filter_map(|edge| edge["imports"].as_u64()).sum()
+    };
+    let paths = edges.iter().filter_map(|edge| edge["from_path"].as_str());
+    let leaves =
+        paths.filter(|path| imports("to_path", path) == 0 && subject.some_source(&format!("{path}/src")).is_ok());
+    Ok(leaves.max_by_key(|path| imports("from_path", path)).map(str::to_owned))
+}
+
+pub(crate) fn scale(work: &Path, runs: u32) -> Result {
+    let (small, large) = (Subject::generate(10_000, work)?, Subject::generate(100_000, work)?);
+    let [small_cold, small_warm, large_cold, large_warm] = side_by_side(
+        runs,
+        [&|| cold(GRAPH, &small.root), &|| Ok(probe(GRAPH, &small.root)), &|| cold(GRAPH, &large.root), &|| {
+            Ok(probe(GRAPH, &large.root))
+        }],
+    )?;
+    println!("\n## generated files");
+    header();
+    for (state, small, large) in [("cold", small_cold, large_cold), ("nothing changed", small_warm, large_warm)] {
+        row(&format!("10,000, {state}"), small, &[]);
+        let name = format!("100,000, {state}; memory {:.1} times", large.megabytes / small.megabytes);
+        row(&name, large, &[("10,000", small, 12.0)]);
+    }
+    Ok(())
+}
