@@ -8,7 +8,6 @@ use crate::Result;
 use crate::measure::check;
 
 const MANIFEST: &str = include_str!("peers/package.json");
-const LOCK: &str = include_str!("peers/package-lock.json");
 
 pub(crate) struct Peers {
     modules: PathBuf,
@@ -19,13 +18,13 @@ pub(crate) struct Peers {
 impl Peers {
     pub(crate) fn install(folder: &Path) -> Result<Self> {
         let done = folder.join("installed.json");
-        if !fs::read_to_string(&done).is_ok_and(|lock| lock == LOCK) {
+        if !fs::read_to_string(&done).is_ok_and(|installed| installed == MANIFEST) {
             eprintln!("installing the peers into {}", folder.display());
             fs::create_dir_all(folder)?;
             fs::write(folder.join("package.json"), MANIFEST)?;
-            fs::write(folder.join("package-lock.json"), LOCK)?;
-            check(Command::new("npm").args(["ci", "--ignore-scripts", "--legacy-peer-deps"]).current_dir(folder))?;
-            fs::write(done, LOCK)?;
+
+            check(Command::new("npm").args(["install", "--ignore-scripts", "--legacy-peer-deps"]).current_dir(folder))?;
+            fs::write(done, MANIFEST)?;
         }
         Ok(Self { modules: folder.join("node_modules"), node: recent_node(&folder.join("node22")) })
     }

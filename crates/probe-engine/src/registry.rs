@@ -108,6 +108,10 @@ impl Registry {
 }
 
 impl Plan {
+    pub fn ids(&self) -> impl Iterator<Item = &'static str> {
+        self.0.iter().map(|probe| probe.info.id)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

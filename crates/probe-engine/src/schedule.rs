@@ -30,7 +30,9 @@ pub(crate) fn run(world: &Arc<World>, plan: &Plan) -> Result<Vec<ProbeRun>, Erro
             };
             while let Some(next) = waiting.iter().position(is_ready).filter(|_| running < most_at_once) {
                 let (probe, sender) = (waiting.remove(next), sender.clone());
-                scope.spawn(move || sender.send((probe, catch_unwind(AssertUnwindSafe(|| runner::run(world, probe))))));
+                scope.spawn(move || {
+                    sender.send((probe, catch_unwind(AssertUnwindSafe(|| runner::run(world, probe))))).is_ok()
+                });
                 running += 1;
             }
             let (probe, run) = receiver.recv().expect("a sender is still held here");

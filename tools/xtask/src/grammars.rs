@@ -11,12 +11,12 @@ use crate::Result;
 
 const HEADER: &str = "# Written by `cargo xtask grammars`; see docs/grammars.md.\n";
 
-pub(crate) fn rebuild(workspace: &Path, folder: &Path) -> Result {
+pub(crate) fn rebuild(folder: &Path) -> Result {
     let lock_file = folder.join("grammars.lock");
     let text = fs::read_to_string(&lock_file).map_err(|error| format!("{}: {error}", lock_file.display()))?;
     let mut lock = Lock::parse(&text)?;
     let metadata = cargo_metadata::MetadataCommand::new()
-        .current_dir(workspace)
+        .current_dir(folder)
         .other_options(["--filter-platform", TARGET].map(String::from))
         .exec()?;
 

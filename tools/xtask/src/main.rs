@@ -3,9 +3,10 @@
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "a command-line tool")]
 
 mod grammars;
+mod new_probe;
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use clap::Parser;
 
@@ -16,22 +17,57 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Task {
     /// Rebuild this machine's grammar libraries and their lock from the pinned crates
     Grammars {
-        /// The folder that holds grammars.lock and grammars/ [default: tools]
+        /// The folder that holds grammars.lock and grammars/, in a workspace that depends on the crates [default: tools]
         #[arg(long)]
         dir: Option<PathBuf>,
     },
+    /// Create a working, tested probe under plugins/ and link it in
+    NewProbe {
+        /// Its id, such as `licence-headers`
+        name: String,
+    },
+    /// Regenerate docs/probes.md and docs/schemas from the registry
+    Reference,
 }
 
 fn main() -> ExitCode {
-    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("xtask is in tools/");
     let result = match Task::parse() {
-        Task::Grammars { dir } => grammars::rebuild(workspace, &dir.unwrap_or_else(|| workspace.join("tools"))),
+        Task::Grammars { dir } => grammars::rebuild(&dir.unwrap_or_else(|| workspace().join("tools"))),
+        Task::NewProbe { name } => new_probe(&name),
+        Task::Reference => reference(),
     };
-    result.map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::from(2)
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    if let Err(error) = &result {
+        eprintln!("error: {error}");
+    }
+    if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::from(2) }
+}
+
+/// Asked when it runs, since checkouts that share a target folder may share this program too.
+fn workspace() -> PathBuf {
+    let package = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_else(|| env!("CARGO_MANIFEST_DIR").into());
+    Path::new(&package).ancestors().nth(2).expect("xtask is in tools/").to_owned()
+}
+
+fn new_probe(name: &str) -> Result {
+    new_probe::create(&workspace(), name)?;
+    // Where lines break depends on the name's length. Without rustfmt the crate still works.
+    let _ = cargo(&["fmt", "--package", &format!("probe-{name}"), "--package", "probe"]);
+    println!("Created plugins/{name}. Building probe with it, to add it to the reference.");
+    reference()?;
+    println!(
+        "Edit plugins/{name}/src/lib.rs, then:\n  cargo test -p probe-{name}\n  cargo run -p probe -- run --probe {name}\n  cargo xtask reference"
+    );
+    Ok(())
+}
+
+fn reference() -> Result {
+    cargo(&["run", "--quiet", "--package", "probe", "--", "reference", "docs"])
+}
+
+fn cargo(arguments: &[&str]) -> Result {
+    let status = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+        .args(arguments)
+        .current_dir(workspace())
+        .status()?;
+    if status.success() { Ok(()) } else { Err(format!("`cargo {}` failed", arguments.join(" ")).into()) }
 }

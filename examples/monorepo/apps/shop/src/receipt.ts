@@ -1,0 +1,3 @@
+export function receipt(amount: string): string {
+  return `Thank you. You paid ${amount}.`;
+}

@@ -1,0 +1,107 @@
+//! The shared cache. Every S3 run here has explicit credentials and a loopback endpoint.
+
+use std::io::{Read, Write};
+use std::net::TcpListener;
+
+use crate::support::{Ran, Sandbox, files_under};
+
+const FILES: &str = "-- a/tsconfig.json\n{ \"compilerOptions\": { \"lib\": [\"es5\"] } }\n-- a/a.ts\nexport const a = 1\n-- b/tsconfig.json\n{ \"extends\": \"../a/tsconfig\" }\n-- b/b.ts\nexport const b = 2";
+
+/// One CI job: it starts with no local state.
+fn job(repo: &Sandbox, url: &str, endpoint: &str, key: &str, arguments: &str) -> Ran {
+    let _ = std::fs::remove_dir_all(repo.root.join(".probe"));
+    let mut command = repo.command(&format!("run --format json --remote-cache {url} {arguments}"));
+    let credentials =
+        [("AWS_ACCESS_KEY_ID", "probe"), ("AWS_SECRET_ACCESS_KEY", "probe-secret"), ("AWS_REGION", "us-east-1")];
+    Ran::of(
+        command
+            .envs(credentials)
+            .env("AWS_ENDPOINT", endpoint)
+            .env("AWS_ALLOW_HTTP", "true")
+            .env("PROBE_CACHE_SIGNING_KEY", key),
+    )
+    .ok()
+}
+
+fn shards_then_hits(repo: &Sandbox, url: &str, endpoint: &str) {
+    let run = |key: &str, arguments: &str| {
+        let ran = job(repo, url, endpoint, key, arguments);
+        assert!(!ran.stderr().contains("remote cache"), "{}", ran.stderr());
+        ran.report()
+    };
+    for _read_only in 0..2 {
+        assert_eq!(run("key", "--probe import-graph").misses(), ["import-graph"]);
+    }
+    assert_eq!(run("key", "--probe scip-index --remote-write --shard 1/2").units("scip-index"), [1, 0]);
+    assert_eq!(run("key", "--probe scip-index --remote-write --shard 2/2").units("scip-index"), [1, 1]);
+    assert_eq!(run("key", "--probe scip-index --remote-write --strict").units("scip-index"), [0, 2]);
+    let assembled = repo.outputs(".probe");
+    assert_eq!((run("key", "--probe scip-index").misses(), repo.outputs(".probe")), (vec![], assembled));
+    assert_eq!(run("another key", "--probe import-graph").misses(), ["import-graph"]);
+}
+
+#[test]
+fn through_a_shared_folder() {
+    let repo = Sandbox::new(FILES).with_indexer();
+    let (store, endpoint) = (repo.top.join("store"), "http://127.0.0.1:1");
+    let url = format!("file://{}", store.display());
+    shards_then_hits(&repo, &url, endpoint);
+
+    for object in files_under(&store.join("probe-v1/objects")) {
+        std::fs::write(object, "tampered").unwrap();
+    }
+    assert_eq!(job(&repo, &url, endpoint, "key", "--probe import-graph").report().misses(), ["import-graph"]);
+}
+
+#[test]
+fn a_warm_local_cache_fills_an_empty_remote() {
+    let repo = Sandbox::new(FILES);
+    let url = format!("file://{}/store", repo.top.display());
+    repo.run("--probe exports");
+    repo.run(&format!("--probe exports --remote-cache {url} --remote-write"));
+    assert_eq!(job(&repo, &url, "http://127.0.0.1:1", "", "--probe exports").report().misses(), [""; 0]);
+}
+
+#[test]
+fn through_a_real_s3_server() {
+    let Ok(endpoint) = std::env::var("PROBE_TEST_S3_ENDPOINT") else {
+        // Written past the test harness, which would hide it.
+        let notice = "\nLEFT OUT: the test against a real S3 server. `bash .ci/run` starts one and runs it.\n";
+        return std::io::stderr().write_all(notice.as_bytes()).unwrap();
+    };
+    assert!(endpoint.starts_with("http://127.0.0.1:"));
+    let repo = Sandbox::new(FILES).with_indexer();
+    let prefix = probe_sdk::Digest::of(repo.top.as_os_str().as_encoded_bytes());
+    shards_then_hits(&repo, &format!("s3://probe/{prefix}"), &endpoint);
+}
+
+#[test]
+fn a_dead_refusing_or_silent_store_costs_one_warning() {
+    let serve = |answer: Option<&'static str>| {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = listener.local_addr().unwrap();
+        std::thread::spawn(move || {
+            let mut held = Vec::new();
+            for mut stream in listener.incoming().take(64).flatten() {
+                let _ =
+                    stream.read(&mut [0; 4096]).and_then(|_| stream.write_all(answer.unwrap_or_default().as_bytes()));
+                held.push(stream);
+            }
+        });
+        address
+    };
+    let dead = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let repo = Sandbox::new(FILES);
+    for address in
+        [dead, serve(Some("HTTP/1.1 403 Forbidden\r\nConnection: close\r\nContent-Length: 0\r\n\r\n")), serve(None)]
+    {
+        let ran = job(
+            &repo,
+            "s3://probe/x",
+            &format!("http://{address}"),
+            "",
+            "--probe exports,languages --remote-write --strict",
+        );
+        assert_eq!(ran.says(&["remote cache s3://probe/x is left out"]).stderr().lines().count(), 1);
+    }
+}
