@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use probe as _;
 use probe_scip_index::ScipIndexProbe;
 use probe_testkit::Repo;
 use scip::types::Index;
@@ -119,6 +120,19 @@ fn members_of_literals_join_by_declaration_or_not_at_all() {
 }
 
 #[test]
+fn an_import_cycle_does_not_confuse_two_properties() {
+    let repo = Sandbox::new("-- tsconfig.json\n{ \"compilerOptions\": { \"lib\": [\"es5\"] } }").with_indexer();
+    repo.write("a.ts", "import './b';\nexport const p = { size: 1 };\nexport const q = { size: 2 };");
+    repo.write("b.ts", "import { q } from './a';\nq.size;");
+    repo.run("--probe scip-index --strict");
+    assert_eq!(definitions(&repo.index(), "b.ts", 1, 2), []);
+    assert_eq!(
+        repo.sidecar("scip-index")["data"]["incomplete_references"],
+        json!([{ "path": "a.ts", "names": ["size"] }])
+    );
+}
+
+#[test]
 fn what_git_ignores_is_an_input_too() {
     let repo = Sandbox::new(
         r#"
@@ -150,6 +164,15 @@ fn what_git_ignores_is_an_input_too() {
     assert_eq!(types_after("node_modules/dep/index.d.ts", "export const dep: boolean"), "string boolean number");
     assert_eq!(types_after("node_modules/dep/index.d.ts", "export const dep: symbol"), "string symbol number");
     types_after("node_modules/.pnpm/lock.yaml", "lockfileVersion: 9");
+    repo.write("node_modules/dep/index.d.ts", "export * from '.made/client'");
+    types_after("node_modules/.made/client.d.ts", "export const dep: void");
+    assert_eq!(types_after("node_modules/.made/client.d.ts", "export * from 'own'"), "string any number");
+    // An installed package may lead back into the repository.
+    repo.write("node_modules/dep/package.json", r#"{ "peerDependencies": { "own": "*" } }"#);
+    repo.write("generated/.own/index.d.ts", "export const dep: void");
+    repo.link("node_modules/own", "../generated/.own");
+    assert_eq!(types_after("notes.md", ""), "string void number");
+    assert_eq!(types_after("generated/.own/index.d.ts", "export const dep: unknown"), "string unknown number");
     types_after("pnpm-lock.yaml", "lockfileVersion: 9");
     assert_eq!(repo.run("--probe scip-index").misses(), [""; 0]);
 

@@ -70,11 +70,12 @@ impl Cache {
         names
     }
 
-    /// The entries last announced to the remote store under `index`, newest first.
-    pub fn remote_names(&self, index: &str) -> Vec<String> {
-        let listed = self.download(index).and_then(|bytes| self.seal.open(index, bytes));
-        let text = listed.map(|entry| String::from_utf8_lossy(entry.payload()).into_owned()).unwrap_or_default();
-        text.lines().filter(|name| entry::is_entry_name(name)).take(RESULTS_KEPT).map(str::to_owned).collect()
+    /// The entries last announced to the remote store under `index`, newest first. `None` if that
+    /// list is damaged, or signed with another key.
+    pub fn remote_names(&self, index: &str) -> Option<Vec<String>> {
+        let Some(bytes) = self.download(index) else { return Some(Vec::new()) };
+        let text = String::from_utf8(self.seal.open(index, bytes)?.into_payload()).ok()?;
+        Some(text.lines().filter(|name| entry::is_entry_name(name)).take(RESULTS_KEPT).map(str::to_owned).collect())
     }
 
     pub fn get_local(&self, name: &str) -> Option<Entry> {
@@ -121,7 +122,7 @@ impl Cache {
     pub fn upload(&self, name: &str, entry: &Entry, index: Option<&str>, is_new: bool) {
         let Some(remote) = self.remote.as_ref().filter(|remote| remote.is_writable()) else { return };
         let in_layout = |name: &str| path::child(LAYOUT, name);
-        let mut names = index.map(|index| self.remote_names(index)).unwrap_or_default();
+        let mut names = index.and_then(|index| self.remote_names(index)).unwrap_or_default();
         // An index is sealed, so a name in it also shows that the entry has this run's signature.
         if !is_new && (index.is_none() || names.iter().any(|known| known == name)) && remote.contains(&in_layout(name))
         {

@@ -37,8 +37,9 @@ pub(crate) fn find(world: &World, cache: &Cache, identity: &Identity) -> Result<
         if let Some(hit) = wanted.iter().filter(|_| is_remote).find_map(|name: &String| load(name, true)) {
             return Ok(hit);
         }
-        let names = if is_remote { cache.remote_names(&identity.remote_index()) } else { local.clone() };
-        for name in names.iter().filter(|name| name.starts_with(&prefix)) {
+        let names = if is_remote { cache.remote_names(&identity.remote_index()) } else { Some(local.clone()) };
+        is_damaged |= names.is_none();
+        for name in names.iter().flatten().filter(|name| name.starts_with(&prefix)) {
             let questions = name.rsplit_once('-').map_or("", |(start, _)| start).to_owned();
             if settled.contains(&questions) {
                 continue;

@@ -73,6 +73,20 @@ impl Places {
         Ok(Self { root, output, cache })
     }
 
+    /// An output or cache folder that the user chose inside the root, and that holds files of theirs.
+    pub(crate) fn hiding_other_files(&self) -> Option<&Path> {
+        const OWN_NAMES: [&str; 7] = [".gitignore", "artifacts", "cache", "local", "probe-v1", "run.json", "slices"];
+        let is_foreign = |entry: std::fs::DirEntry| {
+            !OWN_NAMES.iter().any(|name| entry.file_name() == *name) && !self.cache.starts_with(entry.path())
+        };
+        let chosen = [&self.output, &self.cache]
+            .into_iter()
+            .filter(|folder| folder.starts_with(&self.root) && !folder.starts_with(self.root.join(DEFAULT_OUTPUT)));
+        chosen
+            .map(PathBuf::as_path)
+            .find(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten().any(is_foreign))
+    }
+
     pub(crate) fn has_default_output(&self) -> bool {
         self.output.file_name().is_some_and(|name| name == DEFAULT_OUTPUT)
     }

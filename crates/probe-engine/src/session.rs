@@ -127,7 +127,7 @@ impl Session {
         let (grammars, git) = (grammars?, git.map_err(Error::usage)?.map(Arc::new));
         let output = OutputFolder::open(&places, git.as_deref(), options.cache_mode == CacheMode::Use)?;
         let snapshot = match options.files {
-            Some(files) => Snapshot::in_memory(files),
+            Some(files) => Snapshot::in_memory(files, &config.excluded, config.max_file_bytes),
             None => {
                 let listing = WorkTreeOptions {
                     git: git.clone(),
@@ -140,6 +140,12 @@ impl Session {
             }
         };
 
+        if let Some(folder) = places.hiding_other_files() {
+            observer.warn(&format!(
+                "{} holds other files, which are not probed; give --out and --cache-dir folders of their own",
+                folder.display()
+            ));
+        }
         if options.cache_mode != CacheMode::Off && git.as_ref().is_some_and(|git| git.tracks(&places.cache)) {
             let folder = places.cache.display();
             observer.warn(&format!(

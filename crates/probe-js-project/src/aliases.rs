@@ -3,13 +3,14 @@
 //! An alias counts if its target is literal: strings, joined by calls such as `path.resolve` to
 //! `__dirname`, `import.meta.url`, or a constant of the same kind.
 
-use std::ops::Range;
+mod reader;
 
-use probe_js_syntax::{Dialect, Kind, Lexed, Tokens};
+use probe_js_syntax::{Dialect, Lexed};
 use probe_sdk::{Context, Select, path};
 use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 
+use self::reader::Reader;
 use crate::Manifests;
 use crate::documents::{entries, strings};
 
@@ -31,12 +32,9 @@ const TOOLS: [&str; 16] = [
     "jest",
     "electron.vite",
 ];
-/// Words that stand for the config's own folder, or that leave a path as it is.
-const NEUTRAL_WORDS: [&str; 9] =
-    ["__dirname", "new", "import", "meta", "url", "dirname", "pathname", "process", "path"];
 
 enum Key {
-    /// A specifier, or the start of one up to a slash.
+    /// A specifier, or the start of one up to a slash. The empty one fits every specifier.
     Prefix(String),
     Exact(String),
     Expression(Regex),
@@ -90,10 +88,13 @@ impl Aliases {
             aliases.frameworks.entry(folder.to_owned()).or_default().extend(framework);
         }
         for manifest in manifests.all() {
-            let mappers = entries(&manifest.json["jest"]["moduleNameMapper"]);
-            let mapped = mappers.flat_map(|(key, targets)| {
-                strings(targets).filter_map(|target| Alias::of_jest(key, manifest.folder(), target))
-            });
+            let jest = &manifest.json["jest"];
+            let (mappers, root) = (
+                entries(&jest["moduleNameMapper"]),
+                path::join(manifest.folder(), jest["rootDir"].as_str().unwrap_or(".")).unwrap_or_default(),
+            );
+            let mapped = mappers
+                .flat_map(|(key, targets)| strings(targets).filter_map(|target| Alias::of_jest(key, &root, target)));
             let modules = entries(&manifest.json["_moduleAliases"]);
             let modules = modules.filter_map(|(key, target)| {
                 Alias::new(Key::Prefix(key.clone()), manifest.folder(), target.as_str()?, true)
@@ -123,9 +124,9 @@ impl Aliases {
             let expanded = match key {
                 Key::Exact(key) => (key == specifier).then(|| target.clone())?,
                 Key::Prefix(key) => {
-                    let rest = specifier
-                        .strip_prefix(key)
-                        .filter(|rest| rest.is_empty() || rest.starts_with('/') || key.ends_with('/'))?;
+                    let rest = specifier.strip_prefix(key).filter(|rest| {
+                        rest.is_empty() || rest.starts_with('/') || key.is_empty() || key.ends_with('/')
+                    })?;
                     format!("{target}/{rest}")
                 }
                 Key::Expression(expression) => {
@@ -162,117 +163,10 @@ impl Alias {
         Some(Self { key, target: path::join(folder, target.trim_start_matches('/'))?, is_path })
     }
 
-    /// Only a mapper that is anchored at the start is an alias; the others replace assets with stubs.
-    fn of_jest(expression: &str, folder: &str, target: &str) -> Option<Self> {
-        let is_anchored = expression.strip_prefix('^').is_some_and(|rest| !rest.starts_with(['.', '(']));
-        let key = Key::Expression(Regex::new(expression).ok().filter(|_| is_anchored)?);
-        Self::new(key, folder, target.strip_prefix("<rootDir>")?, false)
-    }
-}
-
-struct Reader<'a> {
-    tokens: Tokens<'a>,
-    folder: &'a str,
-    package: &'a str,
-    found: &'a mut Vec<Alias>,
-}
-
-impl Reader<'_> {
-    fn read(&mut self) {
-        let tokens = self.tokens;
-        let mut index = 0;
-        while index < tokens.len() {
-            let name = tokens.name(index).unwrap_or_default();
-            let opens =
-                matches!(tokens.text(index + 1), ":" | "=" | "(") && matches!(tokens.text(index + 2), "{" | "[");
-            if opens && matches!(name.as_str(), "alias" | "aliases" | "entries" | "resolveAlias" | "moduleNameMapper") {
-                for item in tokens.items(index + 2) {
-                    let alias = self.entry(item, name == "moduleNameMapper");
-                    self.found.extend(alias);
-                }
-                index = tokens.skip(index + 2);
-                continue;
-            } else if name == "alias" && tokens.text(index + 1) == "[" && tokens.are(index + 3, &["]", "="]) {
-                let alias = self.alias(index + 2, index + 5..self.statement_end(index + 5));
-                self.found.extend(alias);
-            }
-            index += 1;
-        }
-    }
-
-    /// Reads `key: target`, or `{ find: key, replacement: target }`.
-    fn entry(&self, item: Range<usize>, is_jest: bool) -> Option<Alias> {
-        let tokens = self.tokens;
-        if tokens.text(item.start) == "{" {
-            let fields = tokens.items(item.start);
-            let field =
-                |name: &str| fields.iter().find(|field| tokens.name(field.start).is_some_and(|found| found == name));
-            let target = field("replacement")?;
-            return self.alias(field("find")?.start + 2, target.start + 2..target.end);
-        }
-        // Of a list of targets, the first is taken.
-        let value = (tokens.text(item.start + 1) == ":").then_some(item.start + 2..item.end)?;
-        let value = if tokens.text(value.start) == "[" { tokens.items(value.start).into_iter().next()? } else { value };
-        if is_jest {
-            Alias::of_jest(&tokens.name(item.start)?, self.folder, &tokens.name(value.start)?)
-        } else {
-            self.alias(item.start, value)
-        }
-    }
-
-    fn alias(&self, key: usize, target: Range<usize>) -> Option<Alias> {
-        let tokens = self.tokens;
-        let is_plain_string = target.len() == 1 && tokens.is_literal(target.start);
-        let mut value = self.evaluate(target.clone(), 0)?;
-        let key = match tokens.name(key) {
-            None => Key::Expression(Regex::new(tokens.text(key).strip_prefix('/')?.rsplit_once('/')?.0).ok()?),
-            Some(name) if name.starts_with('^') => Key::Expression(Regex::new(&name).ok()?),
-            Some(name) => match (name.strip_suffix('$').filter(|exact| !exact.is_empty()), name.strip_suffix("/*")) {
-                (Some(exact), _) => Key::Exact(exact.to_owned()),
-                (_, prefix) => Key::Prefix(prefix.unwrap_or(&name).to_owned()),
-            },
-        };
-        let is_path = !is_plain_string || value.starts_with(['.', '/']);
-        value = value.trim_end_matches("/*").replace("\\1", "$1");
-        let uses_own_folder = target.clone().any(|at| matches!(tokens.text(at), "__dirname" | "meta"));
-        // A helper such as `resolve("src")` in build/webpack.js counts from the package, as does the working folder.
-        let is_config_folder = matches!(path::file_name(self.folder), "build" | "config" | "webpack" | ".config");
-        let counts_from_package = is_config_folder && !uses_own_folder && !value.starts_with("..");
-        Alias::new(key, if counts_from_package { self.package } else { self.folder }, &value, is_path)
-    }
-
-    /// The path that an expression builds, relative to the config. `None` if a part of it is unknown.
-    fn evaluate(&self, expression: Range<usize>, depth: u32) -> Option<String> {
-        let tokens = self.tokens;
-        let mut parts = Vec::new();
-        for at in expression {
-            let text = tokens.text(at);
-            match tokens.kind(at) {
-                Kind::Word if text == "require" && !tokens.value(at + 4).starts_with('.') => return None,
-                Kind::Word if NEUTRAL_WORDS.contains(&text) || matches!(tokens.text(at + 1), "(" | ".") => {}
-                Kind::Word => parts.push(self.constant(text, depth)?),
-                Kind::Punctuation if matches!(text, "(" | ")" | "," | "." | "+") => {}
-                Kind::Punctuation | Kind::Value | Kind::Nothing => return None,
-                _ => parts.push(tokens.value(at)),
-            }
-        }
-        parts.retain(|part| !part.is_empty());
-        Some(if parts.is_empty() { ".".to_owned() } else { parts.join("/") })
-    }
-
-    fn constant(&self, name: &str, depth: u32) -> Option<String> {
-        let mut declarations =
-            (0..self.tokens.len().min(20_000)).filter(|&at| self.tokens.are(at, &["const", name, "="]));
-        let start = declarations.next().filter(|_| depth < 3)? + 3;
-        self.evaluate(start..self.statement_end(start), depth + 1)
-    }
-
-    fn statement_end(&self, start: usize) -> usize {
-        let tokens = self.tokens;
-        let mut steps = std::iter::successors(Some(start), |&at| tokens.skip_nearby(at)).take(16);
-        let ends = |&at: &usize| {
-            matches!(tokens.text(at), ";" | "," | "}" | "") || (at > start && tokens.follows_implied_semicolon(at))
-        };
-        steps.find(ends).unwrap_or(tokens.len().min(start + 64))
+    /// A mapper for a file ending replaces assets with a stub, and is no alias.
+    fn of_jest(expression: &str, root: &str, target: &str) -> Option<Self> {
+        let start = expression.trim_start_matches(['^', '(']);
+        let key = Regex::new(&format!("^(?:{expression})")).ok().filter(|_| !start.starts_with(['.', '\\']))?;
+        Self::new(Key::Expression(key), root, target.strip_prefix("<rootDir>")?, false)
     }
 }

@@ -1,7 +1,8 @@
 //! JSON and YAML files as people write them. A mistake is one diagnostic with its line.
 
 use jsonc_parser::ParseOptions;
-use probe_sdk::{Diagnostic, ReadError};
+use probe_sdk::text::Positions;
+use probe_sdk::{Context, Diagnostic, ReadError};
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 use yaml_rust2::parser::{Event, Parser};
@@ -45,6 +46,27 @@ impl Document {
             value: value.filter(Value::is_object).unwrap_or_default(),
             fault: Some(fault.path(path).line(line as u32)),
         }
+    }
+
+    /// Reports the first of `fields` that is there but is no object. An empty one passes in any form.
+    pub fn with_objects(mut self, cx: &Context, path: &str, fields: &[&str]) -> Self {
+        let is_wrong = |value: &Value| {
+            !value.is_object()
+                && !value.is_null()
+                && value != ""
+                && value.as_array().is_none_or(|list| !list.is_empty())
+        };
+        if let Some(field) = fields.iter().find(|field| self.fault.is_none() && is_wrong(&self.value[field])) {
+            let text = cx.read_text(path).unwrap_or_default();
+            let offset = text.find(&format!("\"{field}\"")).or(text.find(&format!("{field}:")));
+            let line = Positions::new(&text).at(offset.unwrap_or(0)).0;
+            self.fault = Some(
+                Diagnostic::new("malformed-file", format!("`{field}` on line {line} must be an object"))
+                    .path(path)
+                    .line(line),
+            );
+        }
+        self
     }
 }
 

@@ -56,7 +56,12 @@ impl Manifests {
         let paths = cx.files(&Select::names(["package.json", "pnpm-workspace.yaml", "lerna.json"]));
         let read = |path: &&str| {
             let syntax = if path.ends_with(".yaml") { Syntax::Yaml } else { Syntax::Json };
-            Document::parse(path, cx.read_text(path), syntax)
+            let document = Document::parse(path, cx.read_text(path), syntax);
+            if path.ends_with("package.json") {
+                document.with_objects(cx, path, &[&DEPENDENCY_FIELDS[..], &["scripts"]].concat())
+            } else {
+                document
+            }
         };
         let documents: Vec<Document> = paths.par_iter().map(read).collect();
 

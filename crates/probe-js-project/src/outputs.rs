@@ -1,5 +1,6 @@
 //! Maps build output back to its source, so that an import finds the same file built or unbuilt.
 
+use probe_js_syntax::is_declaration_file;
 use probe_sdk::path;
 
 use crate::{Layout, Manifest};
@@ -11,7 +12,7 @@ const FORMAT_FOLDERS: [&str; 16] = [
     "lib", "esm", "cjs", "es", "mjs", "umd", "commonjs", "types", "typings", "dts", "es5", "es6", "es2015", "esnext",
     "node", "browser",
 ];
-const SOURCE_FOLDERS: [&str; 4] = ["src", "source", "lib", ""];
+const SOURCE_FOLDERS: [&str; 5] = ["src", "src/lib", "source", "lib", ""];
 const OUTPUT_ENDINGS: [&str; 11] =
     [".d.ts", ".d.mts", ".d.cts", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".mts", ".cts"];
 const SOURCE_ENDINGS: [&str; 9] = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts"];
@@ -49,10 +50,17 @@ impl Layout {
         let is_output_folder =
             |name: &str| OUTPUT_FOLDERS.iter().any(|known| name.split(['-', '_']).next() == Some(known));
         // Output often has a package.json of its own, just to set its module format.
-        let package = self.manifests.above(path::parent(output)).find(|manifest| manifest.name().is_some())?.folder();
+        let manifest = self.manifests.above(path::parent(output)).find(|manifest| manifest.name().is_some())?;
+        let package = manifest.folder();
         let (first, mut rest) = output[package.len()..].trim_start_matches('/').split_once('/')?;
-        let may_be_output = || FORMAT_FOLDERS.contains(&first) && self.with_source_ending(output).is_none();
-        if !is_output_folder(first) && !may_be_output() {
+        let in_place = || self.with_source_ending(output);
+        let is_output = if is_output_folder(first) {
+            // No build writes TypeScript, so this folder only has the name of an output folder.
+            !in_place().is_some_and(|file| path::extension(file).contains("ts") && !is_declaration_file(file))
+        } else {
+            FORMAT_FOLDERS.contains(&first) && ships(manifest, first) && in_place().is_none()
+        };
+        if !is_output {
             return None;
         }
         loop {
@@ -90,4 +98,11 @@ impl Layout {
             named("").or_else(|| named("/index"))
         })
     }
+}
+
+/// Whether the manifest offers anything in `folder` to the outside.
+fn ships(manifest: &Manifest, folder: &str) -> bool {
+    let fields = ["main", "module", "types", "typings", "browser", "bin", "exports", "imports", "files"];
+    let offered = fields.map(|field| manifest.json[field].to_string()).concat();
+    offered.split('"').any(|target| path::is_inside(target.trim_start_matches(['.', '/']), folder))
 }

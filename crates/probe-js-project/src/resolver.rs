@@ -113,19 +113,19 @@ impl<'a> Importer<'a> {
     }
 
     pub fn resolve(&self, written: &str, loader: Loader) -> Resolved {
-        // Bundlers' syntax: `loader!./file` and `./file?query`.
-        let specifier = written.rsplit('!').next().filter(|_| !is_relative(written)).unwrap_or(written);
-        let specifier = specifier.split('?').next().unwrap_or(specifier);
         let resolve = |specifier: &str| match specifier {
             "" => Resolved::Unresolved(UnresolvedReason::NotFound),
             _ if is_relative(specifier) => self.relative(specifier),
             _ => self.not_relative(specifier, loader),
         };
-        match (resolve(specifier), specifier.rsplit_once('#')) {
-            (Resolved::Unresolved(UnresolvedReason::NotFound), Some((start, _fragment))) if !start.is_empty() => {
+        // Bundlers' syntax is `loader!./file?query#fragment`, but a file's name may hold `!` and `#` too.
+        let plain = written.split('?').next().unwrap_or(written);
+        match (resolve(plain), written.rsplit_once('!'), plain.rsplit_once('#')) {
+            (Resolved::Package(_) | Resolved::Unresolved(_), Some((_, last)), _) => self.resolve(last, loader),
+            (Resolved::Unresolved(UnresolvedReason::NotFound), _, Some((start, _))) if !start.is_empty() => {
                 resolve(start)
             }
-            (resolved, _) => resolved,
+            (resolved, ..) => resolved,
         }
     }
 

@@ -9,6 +9,8 @@ mod comments;
 mod declarations;
 mod tuned;
 
+use std::borrow::Cow;
+
 pub use declarations::Declaration;
 use probe_sdk::text::Positions;
 use probe_sdk::{Extractor, Source};
@@ -125,9 +127,10 @@ impl Found {
 
     fn read_tree(&mut self, source: &Source<'_>, script: &Script) -> Option<()> {
         let (text, grammar) = (source.text(), script.dialect.grammar());
-        let is_whole_file = script.range.len() == text.len();
-        let tree =
-            if is_whole_file { source.tree(grammar) } else { source.parse(grammar, &text[script.range.clone()]) }?;
+        let tree = match tree::digestible(&text[script.range.clone()]) {
+            Cow::Borrowed(code) if code.len() == text.len() => source.tree(grammar),
+            code => source.parse(grammar, &code),
+        }?;
         self.read(text, script, &tree::tokens(&tree, text, script.range.start), &Declaration::read);
         Some(())
     }

@@ -66,6 +66,8 @@ pub(crate) fn lex(text: &str, script: &Script, interest: usize) -> Lexed {
         is_settled && list.last().is_some_and(|last| last.starts_line || lexer.bytes[last.start as usize] == b';')
     };
     while !is_past(&lexer) && lexer.step() {}
+    // Text this unlike code would only send a parser's error recovery in circles.
+    lexer.lexed.is_doubtful &= lexer.rereading_left > 0 && lexer.open.len() < 100;
     lexer.lexed
 }
 
@@ -166,7 +168,10 @@ impl Lexer<'_> {
     }
 
     fn line_end(&self, from: usize) -> usize {
-        memchr2(b'\n', b'\r', &self.bytes[from..]).map_or(self.bytes.len(), |length| from + length)
+        // The last two stand for U+2028 and U+2029, which end a line too.
+        let is_ending = |&at: &usize| matches!(self.bytes[at..], [b'\n' | b'\r', ..] | [0xE2, 0x80, 0xA8 | 0xA9, ..]);
+        let candidates = memchr::memchr3_iter(b'\n', b'\r', 0xE2, &self.bytes[from..]);
+        candidates.map(|length| from + length).find(is_ending).unwrap_or(self.bytes.len())
     }
 
     fn previous(&self, back: usize) -> &[u8] {
@@ -175,7 +180,10 @@ impl Lexer<'_> {
     }
 
     fn follows_condition_keyword(&self) -> bool {
-        matches!(self.previous(1), b"if" | b"while" | b"for" | b"with") && !self.previous(2).ends_with(b".")
+        match self.previous(1) {
+            b"if" | b"while" | b"for" | b"with" => !self.previous(2).ends_with(b"."),
+            word => word == b"await" && self.previous(2) == b"for",
+        }
     }
 
     /// Where the word that continues at `from` ends.

@@ -71,45 +71,51 @@ pub(crate) fn find(text: &str, extension: &str) -> Scripts {
     let mut at = frontmatter.as_ref().map_or(0, |range| range.end);
     found.scripts.extend(frontmatter.map(|range| Script { range, dialect: Dialect::TypeScript, is_module: true }));
 
+    let after = |from: usize, end: &str| text[from..].find(end).map_or(text.len(), |length| from + length);
+    // In Vue, how many `<template>` elements are open. Nothing in them is a script.
     let mut templates = 0u32;
-    while let Some(start) = text[at..].find('<').map(|length| at + length) {
-        let rest = &text[start + 1..];
-        let name =
-            &rest[..rest.find(|letter: char| letter.is_whitespace() || "<>".contains(letter)).unwrap_or(rest.len())];
-        let after = |from: usize, end: &str| text[from..].find(end).map_or(text.len(), |length| from + length);
+    while let Some(start) = text[at..].find(['<', '{']).map(|length| at + length) {
+        let rest = &text[start..];
         at = start + 1;
-        if rest.starts_with("!--") {
-            at = after(at, "-->");
-        } else if name == "/template" {
-            templates = templates.saturating_sub(1);
-        } else if name == "template" || (templates == 0 && matches!(name, "script" | "style")) {
-            let tag = Tag::read(text, at + name.len());
-            let value = |wanted| tag.attribute(wanted).map(|range| &text[range]);
-            let is_processed = templates == 0 && value("is:inline").is_none();
-            let is_local = |range: &Range<usize>| {
-                !text[range.clone()].starts_with('/') && !text[range.clone()].contains([':', '{'])
-            };
-            found
-                .sources
-                .extend(tag.attribute("src").filter(|range| is_processed && !range.is_empty() && is_local(range)));
-            at = tag.end;
-            if text[..at].ends_with("/>") {
-                continue;
-            } else if name == "template" {
-                templates += u32::from(extension == "vue");
-                continue;
-            }
+        let quoting =
+            [("<!--", "-->"), ("<svelte:head", "</svelte:head"), ("{@html `", "`}"), ("{`", "`}"), ("{{", "}}")];
+        if let Some((opening, end)) =
+            quoting.iter().find(|(opening, _)| rest.starts_with(opening) && (*opening != "{{" || templates > 0))
+        {
+            // Without its end, it is a mistake that must not hide the scripts.
+            at = Some(after(start + opening.len(), end))
+                .filter(|&end| end < text.len())
+                .unwrap_or_else(|| after(at, "<script"));
+            continue;
+        }
+        let name = rest[1..].split(|letter: char| letter.is_whitespace() || "<>".contains(letter)).next().unwrap_or("");
+        let is_block = matches!(name, "script" | "style") || (extension == "vue" && templates == 0);
+        templates -= u32::from(name == "/template" && templates > 0);
+        if rest.starts_with('{') || !name.starts_with(char::is_alphabetic) || !(is_block || extension == "vue") {
+            continue;
+        }
+
+        let tag = Tag::read(text, at + name.len());
+        let value = |wanted| tag.attribute(wanted).map(|range| &text[range]);
+        // Astro leaves a script alone once it has any attribute but `src`.
+        let is_inline = extension == "astro" && tag.attributes.iter().any(|(attribute, _)| *attribute != "src");
+        let is_processed = templates == 0 && !is_inline;
+        let is_local =
+            |range: &Range<usize>| !text[range.clone()].starts_with('/') && !text[range.clone()].contains([':', '{']);
+        found.sources.extend(tag.attribute("src").filter(|range| is_processed && !range.is_empty() && is_local(range)));
+        at = tag.end;
+        if text[..at].ends_with("/>") {
+            continue;
+        } else if name == "template" {
+            templates += 1;
+        } else if is_block {
             let body = at..after(at, &format!("</{name}"));
             at = body.end;
             let is_code = value("type").is_none_or(|kind| kind == "module" || kind.ends_with("script"));
             if name == "script" && is_code && is_processed {
-                let default = if extension == "astro" { "ts" } else { "js" };
+                let language = value("lang").unwrap_or(if extension == "astro" { "ts" } else { "js" });
                 let is_module = extension == "vue" || value("module").is_some() || value("context") == Some("module");
-                found.scripts.push(Script {
-                    range: body,
-                    dialect: Dialect::of_extension(value("lang").unwrap_or(default)),
-                    is_module,
-                });
+                found.scripts.push(Script { range: body, dialect: Dialect::of_extension(language), is_module });
             }
         }
     }
@@ -123,9 +129,12 @@ fn frontmatter(text: &str) -> Option<Range<usize>> {
         rest = comment.split_once("-->")?.1.trim_start();
     }
     let start = text.len() - rest.strip_prefix("---")?.len();
-    let starts_line =
-        |&(at, _): &(usize, &str)| text[..start + at].trim_end_matches([' ', '\t']).ends_with(['\n', '\r']);
-    Some(start..text[start..].match_indices("---").find(starts_line).map_or(text.len(), |(at, _)| start + at))
+    let code = &text[start..];
+    let starts_line = |at: &usize| code[..*at].trim_end_matches([' ', '\t']).ends_with(['\n', '\r']);
+    let fences: Vec<usize> = code.match_indices("---").map(|(at, _)| at).filter(starts_line).take(16).collect();
+    // A template may hold such a line too.
+    let outside_templates = fences.iter().find(|&&at| code[..at].matches('`').count().is_multiple_of(2));
+    Some(start..outside_templates.or(fences.first()).map_or(text.len(), |at| start + at))
 }
 
 struct Tag<'a> {

@@ -41,7 +41,7 @@ pub struct Token {
 pub struct Lexed {
     pub(crate) list: Vec<Token>,
     pub(crate) comments: Vec<Range<usize>>,
-    /// Whether something had to be passed over, such as a string with no end.
+    /// Whether something had to be passed over, such as a string with no end, in what is otherwise code.
     pub(crate) is_doubtful: bool,
 }
 
@@ -162,10 +162,15 @@ impl<'a> Tokens<'a> {
 
     /// The bracket that the one at `closer` closes, unless the group is long.
     pub fn opener(&self, closer: usize) -> Option<usize> {
+        self.enclosing(closer.min(self.len()))
+    }
+
+    /// The innermost bracket that is open at `index`, unless it is far.
+    pub fn enclosing(&self, index: usize) -> Option<usize> {
         let mut depth = 0;
-        (0..=closer.min(self.len())).rev().take(NEARBY).find(|&at| {
+        (0..index).rev().take(NEARBY).find(|&at| {
             depth += self.nesting(at);
-            depth >= 0
+            depth > 0
         })
     }
 
@@ -183,6 +188,16 @@ impl<'a> Tokens<'a> {
         };
         let is_open = matches!(self.text(index), "<" | "<<");
         is_open.then(|| (index..index + NEARBY / 4).find(closes)).flatten().map_or(index, |close| close + 1)
+    }
+
+    /// The index after the expression that starts at `start`, unless it is long.
+    pub fn expression_end(&self, start: usize) -> Option<usize> {
+        let ends = |&at: &usize| {
+            matches!(self.text(at), ";" | "," | "")
+                || self.nesting(at) < 0
+                || (at > start && self.follows_implied_semicolon(at))
+        };
+        std::iter::successors(Some(start), |&at| self.skip_nearby(at)).take(32).find(ends)
     }
 
     /// The comma-separated items of the group that opens at `index`.

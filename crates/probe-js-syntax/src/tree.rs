@@ -1,8 +1,32 @@
 //! The tokens of a tree-sitter tree, whatever nodes hold them.
 
+use std::borrow::Cow;
+
 use probe_sdk::tree_sitter::{Node, Tree};
 
 use crate::{Kind, Lexed, Token, scopes};
+
+/// Defuses what makes the grammars lose track of where a literal ends, without moving anything: a
+/// NUL, and the escapes that only a tagged template allows, such as `\users`.
+pub(crate) fn digestible(code: &str) -> Cow<'_, str> {
+    let is_bad_escape = |rest: &[u8]| match rest {
+        [b'u', b'{', ..] => false,
+        [kind @ (b'u' | b'x'), digits @ ..] => {
+            digits.iter().take(4).take_while(|digit| digit.is_ascii_hexdigit()).count()
+                < if *kind == b'u' { 4 } else { 2 }
+        }
+        _ => false,
+    };
+    let mut defused = Cow::Borrowed(code);
+    for (at, found) in code.match_indices(['\\', '\0']) {
+        if found == "\0" {
+            defused.to_mut().replace_range(at..at + 1, " ");
+        } else if is_bad_escape(&code.as_bytes()[at + 1..]) {
+            defused.to_mut().replace_range(at + 1..at + 2, "n");
+        }
+    }
+    defused
+}
 
 /// `tree` is the parse of the part of `text` that starts at `offset`.
 pub(crate) fn tokens(tree: &Tree, text: &str, offset: usize) -> Lexed {

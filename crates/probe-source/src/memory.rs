@@ -3,19 +3,31 @@ use std::collections::BTreeMap;
 use probe_sdk::Digest;
 use probe_sdk::host::ReadFault;
 
-use crate::Snapshot;
 use crate::snapshot::{Listing, Origin};
+use crate::{Globs, Snapshot};
+
+struct Memory {
+    files: BTreeMap<String, Vec<u8>>,
+    max_file_bytes: u64,
+}
 
 impl Snapshot {
     /// A snapshot of these files, with nothing on disk and nothing ignored.
-    pub fn in_memory(files: BTreeMap<String, Vec<u8>>) -> Self {
+    pub fn in_memory(mut files: BTreeMap<String, Vec<u8>>, exclude: &Globs, max_file_bytes: u64) -> Self {
+        files.retain(|path, _| !exclude.matches(path) && !path.split('/').any(|name| name == "node_modules"));
         let listing = Listing { files: files.keys().cloned().collect(), ..Listing::default() };
-        Self::new(listing, Box::new(files))
+        Self::new(listing, Box::new(Memory { files, max_file_bytes }))
     }
 }
 
-impl Origin for BTreeMap<String, Vec<u8>> {
+impl Origin for Memory {
     fn read(&self, path: &str) -> Result<(Vec<u8>, Digest), ReadFault> {
-        self.get(path).map(|bytes| (bytes.clone(), Digest::of(bytes))).ok_or(ReadFault::NotFound)
+        match self.files.get(path) {
+            None => Err(ReadFault::NotFound),
+            Some(bytes) if bytes.len() as u64 > self.max_file_bytes => {
+                Err(ReadFault::TooLarge { limit: self.max_file_bytes })
+            }
+            Some(bytes) => Ok((bytes.clone(), Digest::of(bytes))),
+        }
     }
 }

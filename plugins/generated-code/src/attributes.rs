@@ -38,5 +38,7 @@ fn rule(folder: &str, line: &str) -> Option<(Globs, Option<bool>)> {
     // Unlike in .gitignore, a pattern that matches a folder does not match what is in it.
     let anchored =
         if pattern.contains('/') { pattern.trim_start_matches('/').to_owned() } else { format!("**/{pattern}") };
-    Some((Globs::new([path::child(&escape(folder), &anchored)]), value))
+    // Git has no braces or groups in its patterns.
+    let literal = anchored.replace('{', "[{]").replace('}', "[}]").replace('(', "[(]").replace(')', "[)]");
+    Some((Globs::new([path::child(&escape(folder), &literal)]), value))
 }

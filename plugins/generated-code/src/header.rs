@@ -51,17 +51,15 @@ impl Extractor for ReadHeader {
                 ["automatically ", "auto-", "auto ", "auto", "machine-", "been ", "has ", "is ", "was ", "an ", "a "]
                     .iter()
                     .fold(before, |rest, word| rest.strip_suffix(word).unwrap_or(rest));
-            let names_the_file = ["this file ", "this module ", "this code ", "the file ", "file ", "code "]
-                .iter()
-                .any(|words| subject == *words || subject.ends_with(&format!(" {words}")) && words.starts_with("this"));
+            let names_the_file =
+                ["this file ", "this class ", "this module ", "this code ", "the file ", "file ", "code "].iter().any(
+                    |words| subject == *words || subject.ends_with(&format!(" {words}")) && words.starts_with("this"),
+                );
             let continues = after.trim().len() < 3
                 || [" by ", " from ", " with ", " using ", " file", " code", ".", ",", " -", ":"]
                     .iter()
                     .any(|words| after.starts_with(words));
-            warns
-                || before.ends_with('@')
-                || names_the_file
-                || (matches!(subject, "" | "this " | "this is ") && continues)
+            warns || before == "@" || names_the_file || (matches!(subject, "" | "this " | "this is ") && continues)
         };
         lowercase
             .lines()

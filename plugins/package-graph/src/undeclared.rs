@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_js_project::roles;
+use probe_js_syntax::Lexed;
 use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
 use probe_slices::import_graph::{Edge, EdgeKind};
@@ -66,7 +67,37 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>, config: &Config) -
             Finding::new(&UNDECLARED_DEPENDENCY, file, message).line(edge.line).column(edge.column).subject(name)
         }));
     }
+    if !findings.is_empty() {
+        // A module that the repository describes itself is the host's or a bundler's.
+        let ambient: BTreeSet<String> = cx
+            .extract(&AmbientModules, &cx.files(&Select::names(["*.d.ts"])))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .collect();
+        findings.retain(|finding| !ambient.contains(&finding.subject));
+    }
     findings
+}
+
+#[derive(Serialize)]
+struct AmbientModules;
+
+impl Extractor for AmbientModules {
+    type Facts = Vec<String>;
+
+    /// One without a body only silences the compiler about a real package, as an augmentation only adds to one.
+    fn extract(&self, source: &Source<'_>) -> Vec<String> {
+        let scripts = Lexed::of(source);
+        let tokens = scripts[0].1.tokens(source.text());
+        let statements =
+            || std::iter::successors(Some(0), |&at| Some(tokens.skip(at))).take_while(|&at| at < tokens.len());
+        let is_module =
+            statements().any(|at| matches!(tokens.text(at), "import" | "export") && tokens.text(at + 1) != "(");
+        let declared = statements()
+            .filter(|&at| !is_module && tokens.are(at, &["declare", "module"]) && tokens.text(at + 3) == "{");
+        declared.map(|at| probe_js_project::package_name(&tokens.value(at + 2)).to_owned()).collect()
+    }
 }
 
 fn types_of(name: &str) -> String {

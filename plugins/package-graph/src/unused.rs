@@ -16,12 +16,13 @@ pub(crate) const UNUSED_DEPENDENCY: Rule = Rule::new(
 );
 
 /// Tools that load other packages by a short name or by convention, such as `eslint-plugin-react`.
-const EXTENSIBLE_TOOLS: [&str; 22] = [
+const EXTENSIBLE_TOOLS: [&str; 23] = [
     "babel",
     "commitlint",
     "cypress",
     "eslint",
     "gatsby",
+    "graphql-codegen",
     "jest",
     "karma",
     "mikro-orm",
@@ -106,6 +107,11 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>, edges: &Edges, con
     }
     suspects.dedup_by(|later, earlier| later.0 == earlier.0 && later.1.name == earlier.1.name);
     suspects.retain(|&(index, dependency)| {
+        if dependency.name == "husky" {
+            return cx
+                .files(&Select::all().under(path::child(repository.packages[index].folder(), ".husky")))
+                .is_empty();
+        }
         let extensions = COMPILERS
             .iter()
             .filter(|(name, _)| *name == dependency.name)
@@ -181,7 +187,7 @@ fn is_exempt(repository: &Repository<'_>, package: &Package, dependency: &Depend
                 .is_some_and(|rest| rest.starts_with('-') && !rest.starts_with("-plugin-"))
     };
 
-    name.starts_with("@types/") || enclosing().any(is_preset_of)
+    name.starts_with("@types/") || (dependency.commands.is_empty() && may_be_run(package, name)) || enclosing().any(is_preset_of)
         || name.ends_with("-types")
         || package.dependencies.iter().any(is_for_consumers)
         // A development tool may well be run by hand.
@@ -189,6 +195,33 @@ fn is_exempt(repository: &Repository<'_>, package: &Package, dependency: &Depend
         || nearby().any(|other| other.peers.iter().any(|peer| peer == name))
         || EXTENSIBLE_TOOLS.iter().any(extends)
         || IMPLIED.iter().any(|(implied, causes)| *implied == name && causes.iter().any(|cause| is_declared(cause)))
+}
+
+/// Whether a script runs a command that no dependency is named after, and that `name` could be
+/// shortened to, as `dependency-cruiser` is to `depcruise`. Not every lockfile records commands.
+fn may_be_run(package: &Package, name: &str) -> bool {
+    const SHELL_WORDS: [&str; 14] =
+        ["bash", "bun", "cat", "echo", "env", "exec", "exit", "git", "node", "npm", "npx", "pnpm", "run", "yarn"];
+    let is_known = |word: &str| {
+        SHELL_WORDS.contains(&word)
+            || package
+                .dependencies
+                .iter()
+                .any(|other| other.name == word || other.commands.iter().any(|command| command == word))
+    };
+    let commands = package.scripts.values().flat_map(|script| script.split(['&', '|', ';']));
+    let mut programs = commands.filter_map(|command| {
+        command.split_whitespace().find(|word| !word.contains('=') && !SHELL_WORDS.contains(word))
+    });
+    let is_short_for = |program: &str| {
+        let mut letters = name.chars().filter(char::is_ascii_alphanumeric);
+        let starts_a_word = name.split(['@', '/', '-']).any(|word| word.get(..1) == program.get(..1));
+        starts_a_word
+            && program.chars().filter(|letter| *letter != '-').all(|wanted| letters.any(|letter| letter == wanted))
+    };
+    programs.any(|program| {
+        program.len() > 2 && !is_known(program) && !package.scripts.contains_key(program) && is_short_for(program)
+    })
 }
 
 /// The words whose mention shows that the dependency is used.

@@ -56,7 +56,9 @@ fn undeclared_means_that_nothing_above_declares_it() {
         import "hoisted"; import "peer/sub"; import { Node } from "estree"; import "node:fs"; import "~/alias"; import "a";
         import "phantom/deep"; import "b";
         -- a/more.ts
-        import "phantom";
+        import "phantom"; import "from-the-host";
+        -- a/host.d.ts
+        declare module "phantom"; declare module "from-the-host" { export const a: 1 }
         -- a/fixtures/app.ts
         import "anything";
         -- b/package.json
@@ -79,11 +81,11 @@ fn unused_means_that_there_is_no_sign_of_use() {
     let repo = Repo::parse(
         r#"
         -- package.json
-        { "description": "idle", "scripts": { "build": "tsc && run-p a b", "lint": "eslint ." }, "lint-staged": {},
+        { "description": "idle", "scripts": { "build": "tsc && run-p a b", "lint": "eslint . && CI=1 depcruise" }, "lint-staged": {},
           "dependencies": { "imported": "1", "its-peer": "1", "by-name": "1", "normalize.css": "1", "tslib": "1",
             "idle": "1" },
           "devDependencies": { "typescript": "1", "npm-run-all": "1", "eslint": "1", "eslint-plugin-x": "1", "@types/y": "1", "lint-staged": "1",
-            "autoprefixer": "1", "in-ci": "1", "for-consumers": "1",
+            "autoprefixer": "1", "in-ci": "1", "dependency-cruiser": "1", "for-consumers": "1",
             "idle-tool": "1" },
           "peerDependencies": { "for-consumers": "1" } }
         -- package-lock.json

@@ -35,7 +35,11 @@ enum Content {
 impl Lockfile {
     pub(crate) fn read(cx: &Context, file: &str) -> Self {
         let document = |syntax, content: fn(Value) -> Content| {
-            let Document { value, fault } = Document::parse(file, cx.read_text(file), syntax);
+            let Document { value, fault } = Document::parse(file, cx.read_text(file), syntax).with_objects(
+                cx,
+                file,
+                &["packages", "importers", "dependencies"],
+            );
             let is_lockfile =
                 ["lockfileVersion", "dependencies", "packages"].iter().any(|key| value.get(key).is_some());
             let foreign =
@@ -119,7 +123,9 @@ fn pnpm<'a>(lock: &'a Value, folder: &str, name: &str) -> Option<(&'a str, &'a V
         plain.to_owned(),
         reference.to_owned(),
     ];
-    Some((version, keys.iter().find_map(|key| lock["packages"].get(key)).unwrap_or(&Value::Null)))
+    let entry = keys.iter().find_map(|key| lock["packages"].get(key)).unwrap_or(&Value::Null);
+    // A git or tarball dependency is referred to by its URL, and has its version in the entry.
+    Some((entry["version"].as_str().unwrap_or(version), entry))
 }
 
 /// An entry is `["name@version", registry, details, hash]`, under `WORKSPACE/name` if it is not the hoisted one.

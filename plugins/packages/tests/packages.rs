@@ -78,9 +78,12 @@ fn every_lockfile_gives_the_same_versions() {
 #[test]
 fn a_malformed_lockfile_or_manifest_is_a_diagnostic_and_a_partial_slice() {
     let conflicted = LOCKFILES.map(|(_, file, text)| (file, text.replacen('\n', "\n<<<<<<< HEAD\n'\n", 1)));
-    for (file, text) in
-        conflicted.into_iter().chain([("app/package.json", "{\n,".to_owned()), ("package-lock.json", "{}".to_owned())])
-    {
+    for (file, text) in conflicted.into_iter().chain([
+        ("app/package.json", "{\n,".to_owned()),
+        ("package-lock.json", "{}".to_owned()),
+        ("pnpm-lock.yaml", "lockfileVersion: 9\nimporters: 5".to_owned()),
+        ("app/package.json", r#"{ "dependencies": ["a"] }"#.to_owned()),
+    ]) {
         let run = workspace().file(file, &text).run::<PackagesProbe>();
         let places: Vec<_> =
             run.diagnostics.iter().map(|diagnostic| (diagnostic.path.as_deref(), diagnostic.line.is_some())).collect();

@@ -8,7 +8,7 @@ const GLOBAL_OBJECTS: [&str; 4] = ["globalThis", "window", "self", "global"];
 
 /// Each site's token, kind and name, in the order of the text.
 pub(crate) fn find(tokens: Tokens<'_>) -> Vec<(usize, SiteKind, Option<String>)> {
-    let mut sites = Vec::new();
+    let (mut sites, has_own_env) = (Vec::new(), binds_env(tokens));
     for index in 0..tokens.len() {
         let back = |steps: usize| tokens.text(index.wrapping_sub(steps));
         let is_global = || !tokens.is_member(index) || GLOBAL_OBJECTS.contains(&back(2));
@@ -37,15 +37,10 @@ pub(crate) fn find(tokens: Tokens<'_>) -> Vec<(usize, SiteKind, Option<String>)>
                 sites.push((index, SiteKind::Decorator, Some(name).filter(|name| !name.is_empty())));
                 continue;
             }
-            "env"
-                if tokens.is_member(index)
-                    && (matches!(back(2), "process" | "Bun" | "Deno") || back(2) == "meta" && back(4) == "import") =>
-            {
-                let start = index - if back(2) == "meta" { 4 } else { 2 };
+            "env" | "'env'" | "\"env\"" => {
+                let Some((start, end)) = environment_object(tokens, index, has_own_env) else { continue };
                 sites.extend(
-                    variables(tokens, start, index + 1)
-                        .into_iter()
-                        .map(|name| (start, SiteKind::EnvironmentVariable, name)),
+                    variables(tokens, start, end).into_iter().map(|name| (start, SiteKind::EnvironmentVariable, name)),
                 );
                 continue;
             }
@@ -61,7 +56,9 @@ fn is_called(tokens: Tokens<'_>, open: usize) -> bool {
     let open = open + usize::from(tokens.text(open) == "?.");
     let is_declared = || {
         let after = tokens.skip_nearby(open).unwrap_or(open);
+        let starts_member = matches!(tokens.text(open.wrapping_sub(2)), "{" | ";");
         (tokens.text(after) == "{" && !tokens.starts_line(after))
+            || (starts_member && tokens.text(after) == ":")
             || tokens.text(open + 2) == ":"
             || tokens.are(open + 2, &["?", ":"])
     };
@@ -76,7 +73,15 @@ fn is_computed_member_call(tokens: Tokens<'_>, bracket: usize) -> bool {
     let follows_object = tokens.before(bracket) == "?."
         || (tokens.ends_value(bracket.wrapping_sub(1)) && !is_modifier && !tokens.starts_line(bracket));
     let is_fixed_key = tokens.text(bracket + 2) == "]" && tokens.kind(bracket + 1) != Kind::Word;
-    let after = || tokens.skip_nearby(bracket).map(|after| after + usize::from(tokens.text(after) == "!"));
+    let after = || {
+        let after = tokens.skip_nearby(bracket)?;
+        let after = tokens.skip_type_arguments(after + usize::from(tokens.text(after) == "!"));
+        Some(if tokens.text(after) == "." && matches!(tokens.text(after + 1), "call" | "apply") {
+            after + 2
+        } else {
+            after
+        })
+    };
     follows_object
         && !is_fixed_key
         && !matches!(tokens.text(bracket + 1), "Symbol" | "]")
@@ -105,6 +110,38 @@ fn changes_prototype(tokens: Tokens<'_>, index: usize) -> bool {
             && matches!(tokens.text(owner_start.wrapping_sub(2)), "assign" | "defineProperty" | "defineProperties"))
 }
 
+/// Whether the file has `import { env } from "node:process"` or `const { env } = process`.
+fn binds_env(tokens: Tokens<'_>) -> bool {
+    let is_process = |at: usize| {
+        tokens.are(at, &["=", "process"]) && tokens.text(at + 2) != "."
+            || tokens.text(at) == "from" && tokens.value(at + 1).trim_start_matches("node:") == "process"
+    };
+    let mut lists = (0..tokens.len())
+        .filter(|&at| tokens.text(at) == "}" && is_process(at + 1))
+        .filter_map(|closer| tokens.opener(closer));
+    lists.any(|brace| tokens.items(brace).iter().any(|item| item.len() == 1 && tokens.text(item.start) == "env"))
+}
+
+/// The span of the environment object whose `env` is at `index`, with any cast around it.
+fn environment_object(tokens: Tokens<'_>, index: usize, has_own_env: bool) -> Option<(usize, usize)> {
+    let back = |steps: usize| tokens.text(index.wrapping_sub(steps));
+    let (mut start, mut end) = match (back(2), back(1), tokens.kind(index)) {
+        ("process" | "Bun" | "Deno", "." | "?.", _) => (index - 2, index + 1),
+        ("process", "[", Kind::String) => (index - 2, index + 2),
+        ("meta", ".", _) if back(4) == "import" => (index - 4, index + 1),
+        (_, _, Kind::Word)
+            if has_own_env && !tokens.is_member(index) && matches!(tokens.text(index + 1), "." | "?." | "[") =>
+        {
+            (index, index + 1)
+        }
+        _ => return None,
+    };
+    if tokens.before(start) == "(" && tokens.text(end) == "as" && !tokens.ends_value(start.wrapping_sub(2)) {
+        (start, end) = (start - 1, tokens.skip_nearby(start - 1)?);
+    }
+    Some((start, end + usize::from(tokens.text(end) == "!")))
+}
+
 /// The variables read from the environment object that spans `start` to before `end`. `None` stands
 /// for a name that is computed, or for a use of the whole object.
 fn variables(tokens: Tokens<'_>, start: usize, end: usize) -> Vec<Option<String>> {
@@ -119,13 +156,14 @@ fn variables(tokens: Tokens<'_>, start: usize, end: usize) -> Vec<Option<String>
             (tokens.is_literal(key + 1) && tokens.text(key + 2) == "]").then(|| tokens.value(key + 1)),
             tokens.skip_nearby(key).unwrap_or(key),
         ),
-        _ if tokens.are(start.wrapping_sub(2), &["}", "="]) => {
-            return tokens
-                .opener(start - 2)
+        _ if tokens.before(start) == "=" => {
+            // The pattern may have a type after it.
+            let closer = [2, 4]
                 .into_iter()
-                .flat_map(|brace| tokens.items(brace))
-                .map(|item| tokens.name(item.start))
-                .collect();
+                .map(|steps| start.wrapping_sub(steps))
+                .find(|&at| tokens.text(at) == "}" && matches!(tokens.text(at + 1), "=" | ":"));
+            let keys = closer.and_then(|closer| tokens.opener(closer)).map(|brace| tokens.items(brace));
+            return keys.map_or(vec![None], |keys| keys.into_iter().map(|item| tokens.name(item.start)).collect());
         }
         _ => (None, key),
     };

@@ -40,3 +40,12 @@ fn environment_variables_have_names_and_never_values() {
     assert!(!repo.sidecar::<ReflectionProbe>().to_string().contains("secret"));
     repo.assert_conforms::<ReflectionProbe>();
 }
+
+#[test]
+fn the_environment_under_casts_and_other_names() {
+    let source = "import { env } from 'node:process'; env.A; process.env!.B; f((process.env as any).C); process['env'].D; const { E }: Env = process.env;";
+    assert_eq!(
+        Repo::new().file("a.ts", source).run::<ReflectionProbe>().slice.environment_variables,
+        ["A", "B", "C", "D", "E"]
+    );
+}

@@ -119,7 +119,9 @@ impl<'a> Graph<'a> {
 
     /// The listed scripts that may declare globals, sorted.
     pub(crate) fn with_globals(&self) -> Vec<String> {
-        let has_globals = |file: &&String| self.get(file).is_some_and(|node| node.is_listed && node.traits.has_globals);
+        let has_globals = |file: &&String| {
+            self.get(file).is_some_and(|node| node.is_listed && (node.traits.has_globals || is_declaration_file(file)))
+        };
         let mut files: Vec<String> = self.nodes.keys().filter(has_globals).cloned().collect();
         files.sort();
         files

@@ -2,9 +2,10 @@
 //!
 //! The lockfiles and the package manager's record of its install vouch for most of node_modules.
 //! The types of the packages that are imported directly are digested as well, since generators and
-//! patches change those in place. Where there is no record, so are those of all their dependencies.
+//! patches change those in place. So are those of their dependencies that link back into the
+//! repository, and where there is no record, those of all their dependencies.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use probe_js_project::documents::{Document, Syntax, entries};
 use probe_sdk::prelude::*;
@@ -14,13 +15,16 @@ use rustc_hash::FxHashMap;
 const LOCKFILES: [&str; 6] =
     ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"];
 const INSTALL_RECORDS: [&str; 4] = [".package-lock.json", ".pnpm/lock.yaml", ".yarn-state.yml", ".yarn-integrity"];
-/// Packages that hand on code which is generated into another.
-const GENERATED_BESIDE: [(&str, &str); 1] = [("@prisma/client", ".prisma/client")];
+/// Hidden folders of node_modules that hold stores and caches. Any other may be a generated client, such as `.prisma`.
+const NOT_GENERATED: [&str; 10] =
+    [".bin", ".bun", ".cache", ".deno", ".ignored", ".pnpm", ".store", ".tmp", ".vite", ".yarn"];
 
 pub(crate) struct Installed<'a> {
     cx: &'a Context,
     lookups: FxHashMap<String, OnDisk>,
     trees: FxHashMap<String, Digest>,
+    dependencies: FxHashMap<String, Vec<String>>,
+    generated: FxHashMap<String, Vec<String>>,
 }
 
 pub(crate) struct State {
@@ -32,15 +36,17 @@ pub(crate) struct State {
 
 impl<'a> Installed<'a> {
     pub(crate) fn new(cx: &'a Context) -> Self {
-        Self { cx, lookups: FxHashMap::default(), trees: FxHashMap::default() }
+        let (lookups, trees, dependencies, generated) = Default::default();
+        Self { cx, lookups, trees, dependencies, generated }
     }
 
     /// `folders` are those that may have a node_modules, and `imported` pairs each package with the
-    /// folder it is imported from.
+    /// folder it is imported from. Any of `files` that lies in a package brings in that package.
     pub(crate) fn state(
         &mut self,
         folders: &BTreeSet<&str>,
         imported: &BTreeSet<(&str, &str)>,
+        files: &BTreeSet<String>,
         type_roots: &[String],
     ) -> State {
         let (cx, mut hasher) = (self.cx, Hasher::new());
@@ -64,32 +70,53 @@ impl<'a> Installed<'a> {
             return State { digest: hasher.finish(), mounts, unbounded: None };
         }
 
-        let roots = type_roots.iter().filter(|root| crate::job::is_installed(root));
+        let roots = type_roots.iter().filter(|root| is_installed(root));
         let in_root = |root: &String| {
             cx.unlisted().children(root).into_iter().map(|name| path::child(root, &name)).collect::<Vec<_>>()
         };
-        let mut pending: Vec<String> = roots.flat_map(in_root).collect();
-        pending.extend(imported.iter().flat_map(|(folder, name)| self.places(folder, name)).collect::<Vec<_>>());
-        let (mut packages, mut unbounded) = (BTreeSet::new(), None);
-        while let Some(place) = pending.pop() {
+        let mut direct: Vec<String> =
+            roots.flat_map(in_root).chain(files.iter().filter_map(|file| package_of(file))).collect();
+        direct.extend(imported.iter().flat_map(|(folder, name)| self.places(folder, name)).collect::<Vec<_>>());
+        // The direct ones come first, so that one which is also an indirect dependency counts as direct.
+        let mut pending: VecDeque<(String, bool)> = direct.into_iter().map(|place| (place, true)).collect();
+        let (mut seen, mut packages, mut unbounded) = (BTreeSet::new(), BTreeSet::new(), None);
+        while let Some((place, is_direct)) = pending.pop_front() {
             match self.lookup(&place) {
-                OnDisk::Folder(real) if packages.insert(real.clone()) => {
-                    let generated = GENERATED_BESIDE
-                        .iter()
-                        .filter(|(name, _)| real.ends_with(name))
-                        .map(|(_, name)| (*name).to_owned());
-                    let dependencies = if has_record { Vec::new() } else { self.dependencies(&real) };
-                    generated.chain(dependencies).for_each(|name| pending.extend(self.places(&real, &name)));
+                OnDisk::Folder(real) if seen.insert(real.clone()) => {
+                    pending.extend(self.dependencies(&real).into_iter().map(|place| (place, false)));
+                    if is_direct || !has_record || !is_installed(&real) {
+                        packages.extend(self.generated_beside(&real).into_iter().chain([real]));
+                    }
                 }
                 OnDisk::Outside => unbounded = Some(format!("{place} is a link out of the root")),
                 _ => {}
             }
         }
         for package in packages {
-            let types = Select::extensions(["ts", "tsx", "mts", "cts"]).or_names(["package.json"]).under(&package);
+            let types = Select::extensions(["ts", "tsx", "mts", "cts", "json"]).under(&package);
             hasher.add(*self.trees.entry(package).or_insert_with(|| cx.unlisted().tree_digest(&types)));
         }
         State { digest: hasher.finish(), mounts, unbounded }
+    }
+
+    /// The hidden folders in the node_modules that holds `package`.
+    fn generated_beside(&mut self, package: &str) -> Vec<String> {
+        let Some(modules) = path::ancestors(package).find(|above| path::file_name(above) == "node_modules") else {
+            return Vec::new();
+        };
+        let list = || {
+            let is_generated =
+                |name: &String| name.starts_with('.') && !NOT_GENERATED.iter().any(|start| name.starts_with(start));
+            let hidden = self
+                .cx
+                .unlisted()
+                .children(modules)
+                .into_iter()
+                .filter(is_generated)
+                .map(|name| path::child(modules, &name));
+            hidden.filter(|folder| matches!(self.cx.unlisted().lookup(folder), OnDisk::Folder(_))).collect()
+        };
+        self.generated.entry(modules.to_owned()).or_insert_with(list).clone()
     }
 
     /// Where the compiler finds the package `name`, and its types, for code in `folder`.
@@ -106,14 +133,33 @@ impl<'a> Installed<'a> {
         [nearest(name), nearest(&types)].into_iter().flatten().collect()
     }
 
-    fn dependencies(&self, package: &str) -> Vec<String> {
-        let file = path::child(package, "package.json");
-        let manifest = Document::parse(&file, self.cx.unlisted().read(&file).map(text::decode), Syntax::Json).value;
-        let fields = ["dependencies", "peerDependencies", "optionalDependencies"];
-        fields.iter().flat_map(|field| entries(&manifest[field])).map(|(name, _)| name.clone()).collect()
+    /// Where the dependencies and peers of the package in a folder are.
+    fn dependencies(&mut self, package: &str) -> Vec<String> {
+        if !self.dependencies.contains_key(package) {
+            let file = path::child(package, "package.json");
+            let manifest = Document::parse(&file, self.cx.unlisted().read(&file).map(text::decode), Syntax::Json).value;
+            let fields = ["dependencies", "peerDependencies", "optionalDependencies"];
+            let places = fields
+                .iter()
+                .flat_map(|field| entries(&manifest[field]))
+                .flat_map(|(name, _)| self.places(package, name))
+                .collect();
+            self.dependencies.insert(package.to_owned(), places);
+        }
+        self.dependencies[package].clone()
     }
 
     fn lookup(&mut self, path: &str) -> OnDisk {
         self.lookups.entry(path.to_owned()).or_insert_with(|| self.cx.unlisted().lookup(path)).clone()
     }
+}
+
+/// Such a file is reached through its mount, and not copied.
+pub(crate) fn is_installed(file: &str) -> bool {
+    file.contains("node_modules") && file.split('/').any(|name| name == "node_modules")
+}
+
+fn package_of(file: &str) -> Option<String> {
+    let (above, inside) = file.rsplit_once("node_modules/")?;
+    Some(format!("{above}node_modules/{}", probe_js_project::package_name(inside)))
 }

@@ -12,7 +12,7 @@ use probe_slices::ts_projects::TsProject;
 use serde_json::{Map, Value};
 
 use crate::graph::Graph;
-use crate::installed::Installed;
+use crate::installed::{Installed, is_installed};
 use crate::options::Tsconfig;
 
 /// The fields of a package.json that the compiler or the indexer reads.
@@ -118,7 +118,7 @@ impl<'a> Planner<'a> {
 
         let folders =
             manifests.values().map(|manifest| manifest.folder()).chain([folder]).flat_map(path::ancestors).collect();
-        let installed = self.installed.state(&folders, &packages, &tsconfig.type_roots());
+        let installed = self.installed.state(&folders, &packages, &seen, &tsconfig.type_roots());
         let mut manifests: BTreeMap<String, String> =
             manifests.into_iter().map(|(path, manifest)| (path.to_owned(), self.staged(manifest))).collect();
         // The indexer looks upwards for a manifest, and must not find one above the copy.
@@ -180,9 +180,4 @@ impl<'a> Planner<'a> {
         }
         Value::Object(fields).to_string()
     }
-}
-
-/// Such a file is reached through its mount, and not copied.
-pub(crate) fn is_installed(file: &str) -> bool {
-    file.contains("node_modules") && file.split('/').any(|name| name == "node_modules")
 }

@@ -5,10 +5,10 @@
 //! join them. What does join them is the declaration: where a file has only one that the name
 //! without its counters can mean, that is the one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use probe_js_syntax::{Dialect, Kind, Lexed};
-use scip::types::{Document, SymbolRole};
+use scip::types::{Document, Occurrence, SymbolRole};
 
 /// The part of a symbol after its file's, with every counter removed. `None` if it has no counter.
 ///
@@ -42,9 +42,7 @@ pub(crate) fn joinable(
     dialect: Dialect,
 ) -> Vec<(String, String)> {
     let mut declared: BTreeMap<String, Vec<&str>> = BTreeMap::new();
-    for occurrence in
-        document.occurrences.iter().filter(|occurrence| occurrence.symbol_roles & SymbolRole::Definition as i32 != 0)
-    {
+    for occurrence in document.occurrences.iter().filter(|occurrence| is_definition(occurrence)) {
         if let Some(plain) = occurrence.symbol.strip_prefix(file_symbol).and_then(without_counters) {
             declared.entry(plain).or_default().push(&occurrence.symbol);
         }
@@ -71,6 +69,21 @@ pub(crate) fn joinable(
     };
     let unique = declared.into_iter().filter(|(plain, symbols)| symbols.len() == 1 && is_only_property(plain));
     unique.map(|(plain, symbols)| (plain, symbols[0].to_owned())).collect()
+}
+
+/// The symbols that the document defines for more than one property of an object, sorted.
+pub(crate) fn ambiguous(document: &Document) -> Vec<String> {
+    let mut places: BTreeMap<&str, BTreeSet<&[i32]>> = BTreeMap::new();
+    for occurrence in
+        document.occurrences.iter().filter(|occurrence| is_definition(occurrence) && occurrence.symbol.ends_with(':'))
+    {
+        places.entry(&occurrence.symbol).or_default().insert(&occurrence.range);
+    }
+    places.into_iter().filter(|(_, ranges)| ranges.len() > 1).map(|(symbol, _)| symbol.to_owned()).collect()
+}
+
+pub(crate) fn is_definition(occurrence: &Occurrence) -> bool {
+    occurrence.symbol_roles & SymbolRole::Definition as i32 != 0
 }
 
 fn is_digit(letter: char) -> bool {

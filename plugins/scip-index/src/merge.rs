@@ -63,7 +63,8 @@ pub(crate) fn merge(units: &[UnitIndex], indexer_version: &str, project_root: &s
     Ok(Merged { bytes, incomplete_references: incomplete.into_iter().map(entry).collect() })
 }
 
-/// Renames each counted symbol from outside the file's unit: to its declarer's name for it, or else to a local.
+/// Renames each counted symbol from outside the file's unit: to its declarer's name for it, or else to a
+/// local. One that is ambiguous even within the unit becomes a local too.
 fn join<'a>(unit: usize, file: &IndexedFile, declarers: &Declarers<'a>) -> Result<(Vec<u8>, Unjoined<'a>), ProbeError> {
     let mut document = Document::parse_from_bytes(&file.bytes).map_err(corrupt)?;
     let mut unjoined = Unjoined::new();
@@ -79,7 +80,7 @@ fn join<'a>(unit: usize, file: &IndexedFile, declarers: &Declarers<'a>) -> Resul
             return;
         };
         if let Some(&(declaring_unit, declarer)) = declarer {
-            if declaring_unit == unit {
+            if declaring_unit == unit && declarer.ambiguous.binary_search(symbol).is_err() {
                 return;
             } else if let Ok(found) = declarer.joinable.binary_search_by(|(name, _)| name.cmp(&plain)) {
                 return symbol.clone_from(&declarer.joinable[found].1);
@@ -89,7 +90,13 @@ fn join<'a>(unit: usize, file: &IndexedFile, declarers: &Declarers<'a>) -> Resul
         let next = locals.len();
         *symbol = format!("local member{}", locals.entry(std::mem::take(symbol)).or_insert(next));
     };
-    document.occurrences.iter_mut().for_each(|occurrence| rename(&mut occurrence.symbol));
+    for (number, occurrence) in document.occurrences.iter_mut().enumerate() {
+        rename(&mut occurrence.symbol);
+        // No reference is known to mean this one of the declarations that shared a symbol.
+        if literals::is_definition(occurrence) && occurrence.symbol.starts_with("local member") {
+            occurrence.symbol = format!("local declared{number}");
+        }
+    }
     for symbol in &mut document.symbols {
         rename(&mut symbol.symbol);
         symbol.relationships.iter_mut().for_each(|relationship| rename(&mut relationship.symbol));

@@ -26,6 +26,8 @@ pub(crate) struct IndexedFile {
     pub(crate) symbol: String,
     /// The members of literals that can be told without their counters, each with its symbol here.
     pub(crate) joinable: Vec<(String, String)>,
+    /// The symbols that the indexer gave to more than one property, as it does in an import cycle. Sorted.
+    pub(crate) ambiguous: Vec<String>,
     /// The encoded SCIP document.
     pub(crate) bytes: Vec<u8>,
 }
@@ -54,7 +56,13 @@ impl UnitIndex {
             } else {
                 Vec::new()
             };
-            Ok(IndexedFile { bytes: encode(&document)?, path: document.relative_path, symbol, joinable })
+            Ok(IndexedFile {
+                ambiguous: literals::ambiguous(&document),
+                bytes: encode(&document)?,
+                path: document.relative_path,
+                symbol,
+                joinable,
+            })
         };
         let mut documents =
             index.documents.into_iter().filter(is_wanted).map(convert).collect::<Result<Vec<_>, ProbeError>>()?;

@@ -250,7 +250,7 @@ impl<'a> Setups<'a> {
                 _ => None,
             };
         let from_root = || resolve(&path::child(root, "package.json"), &format!("./{relative}"));
-        let looks_like_path = relative.contains(['.', '/']) && !relative.contains(['*', '$', '\\']);
+        let looks_like_path = value.contains(['.', '/']) && !relative.contains(['*', '$', '\\']);
         let from_config = || resolve(config, &format!("./{relative}")).or_else(|| resolve(config, relative));
         if !looks_like_path {
             None
@@ -268,12 +268,8 @@ fn is_key(tokens: Tokens<'_>, index: usize, keys: &[&str]) -> bool {
 
 /// The strings in the value that starts at `start`. The arguments of `path.join("a", "b")` count as one.
 fn values(tokens: Tokens<'_>, start: usize) -> Vec<String> {
-    let mut steps = std::iter::successors(Some(start), |&at| tokens.skip_nearby(at)).take(32);
-    let ends = |&at: &usize| {
-        matches!(tokens.text(at), "," | ";" | "}" | "") || (at > start && tokens.follows_implied_semicolon(at))
-    };
     let (mut values, mut in_call) = (Vec::<String>::new(), false);
-    for at in start..steps.find(ends).unwrap_or(start) {
+    for at in start..tokens.expression_end(start).unwrap_or(start) {
         in_call = (in_call && tokens.text(at) != ")") || tokens.text(at) == "(";
         match values.last_mut() {
             Some(last) if in_call && tokens.is_literal(at) && tokens.is_literal(at - 2) => {

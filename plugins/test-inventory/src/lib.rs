@@ -41,11 +41,16 @@ impl Extractor for ReadTests {
                         facts.declares_tests = true;
                         facts.frameworks.insert("deno".to_owned());
                     }
-                    (Kind::Word, "describe" | "it" | "test" | "suite") if !tokens.is_member(index) => {
+                    (Kind::Word, "describe" | "it" | "test" | "suite") => {
                         let open = if tokens.text(index + 1) == "." { index + 3 } else { index + 1 };
-                        let has_title = tokens.is_literal(open + 1) || tokens.kind(open + 1) == Kind::TemplateHead;
+                        // As a member it is tap's or node's `t.test("title", ...)`, and not a regular expression's.
+                        let is_subtest = || {
+                            matches!(tokens.text(index.wrapping_sub(2)), "t" | "tap") && tokens.text(open + 2) == ","
+                        };
+                        let is_runner =
+                            if tokens.is_member(index) { is_subtest() } else { tokens.before(index) != "function" };
                         facts.declares_tests |=
-                            tokens.text(open) == "(" && (has_title || tokens.before(open) == "each");
+                            is_runner && tokens.text(open) == "(" && !matches!(tokens.before(open), "extend" | "use");
                     }
                     (Kind::String, _)
                         if tokens.before(index) == "from" || tokens.are(index.wrapping_sub(2), &["require", "("]) =>
@@ -81,7 +86,7 @@ impl Probe for TestInventoryProbe {
         candidates.retain(|file| {
             let is_likely = roles::is_named_as_test(file)
                 || roles::is_in_test_folder(file)
-                || path::file_name(file).starts_with("test");
+                || path::file_name(file).contains("test");
             (is_likely || setups.names_as_test(file)) && !probe_js_syntax::is_declaration_file(file)
         });
         let (mut packages, mut unread) = (BTreeMap::<&str, (Vec<String>, BTreeSet<String>)>::new(), Vec::new());

@@ -82,7 +82,17 @@ impl Importer<'_> {
             return Some(self.in_package(own, specifier, loader));
         }
         let manifest = self.manifest?;
-        Some(match self.through_manifest(manifest, specifier, loader, "types")? {
+        // The compiler takes no asset from `imports`, no path without its extension, and no `node:` module.
+        let by_bundler = || {
+            let mut files = targets(manifest, "imports", specifier).into_iter();
+            let file =
+                files.find_map(|target| self.file_of_package(&target).or_else(|| self.rules.load(&target, false)));
+            let built_in = || {
+                written_targets(manifest, "imports", specifier).into_iter().find(|target| target.starts_with("node:"))
+            };
+            file.map(Found::File).or_else(|| built_in().map(Found::Specifier))
+        };
+        Some(match self.through_manifest(manifest, specifier, loader, "types").or_else(by_bundler)? {
             Found::File(target) => self.with_runtime_target(self.file(target, None), manifest, specifier, loader),
             Found::Specifier(other) => self.resolve(&other, loader),
         })
@@ -94,11 +104,20 @@ impl Importer<'_> {
         let inside = path::join(package.folder(), subpath.trim_start_matches('/'));
         let mut named = targets(package, "exports", &format!(".{subpath}"));
 
+        let entries = ["main", "module", "svelte", "browser", "types"]
+            .into_iter()
+            .filter_map(|field| package.json[field].as_str());
+        named.extend(
+            entries
+                .filter(|_| !has_exports && subpath.is_empty())
+                .filter_map(|entry| path::join(package.folder(), entry)),
+        );
+
         let by_manifest = || match self.through_manifest(package, subpath, loader, "types")? {
             Found::File(target) => Some(target),
             Found::Specifier(_) => None,
         };
-        // The compiler takes no asset from `exports`, and under node10 it does not read them at all.
+        // The compiler takes no asset or component as an entry, and under node10 it does not read `exports` at all.
         let asset = || named.iter().find_map(|target| self.file_of_package(target));
         let by_path = || {
             let inside = inside.as_ref().filter(|_| !has_exports || self.rules.strategy == "node10")?;
@@ -120,15 +139,7 @@ impl Importer<'_> {
         };
         match by_manifest().or_else(asset).or_else(by_path).or_else(conventional) {
             Some(target) => self.with_runtime_target(self.file(target, Some(package)), package, subpath, loader),
-            None if has_exports => self.missing(named),
-            None => {
-                let entries = ["types", "main"]
-                    .into_iter()
-                    .filter_map(|field| package.json[field].as_str())
-                    .filter(|_| subpath.is_empty());
-                named.extend(entries.filter_map(|entry| path::join(package.folder(), entry)).chain(inside));
-                self.missing(named)
-            }
+            None => self.missing(named.into_iter().chain(inside.filter(|_| !has_exports))),
         }
     }
 
@@ -173,6 +184,11 @@ impl Importer<'_> {
 
 /// Every file that the `exports` or `imports` of a manifest name for `key`, under any conditions.
 pub(super) fn targets(manifest: &Manifest, field: &str, key: &str) -> Vec<String> {
+    let paths = written_targets(manifest, field, key).into_iter().filter(|target| target.starts_with("./"));
+    paths.filter_map(|target| path::join(manifest.folder(), &target)).collect()
+}
+
+fn written_targets(manifest: &Manifest, field: &str, key: &str) -> Vec<String> {
     fn leaves<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
         found.extend(value.as_str());
         entries(value)
@@ -193,7 +209,7 @@ pub(super) fn targets(manifest: &Manifest, field: &str, key: &str) -> Vec<String
     let Some((value, star)) = exact.map(|value| (value, "")).or_else(by_pattern) else { return Vec::new() };
     let mut found = Vec::new();
     leaves(value, &mut found);
-    found.into_iter().filter_map(|target| path::join(manifest.folder(), &target.replace('*', star))).collect()
+    found.into_iter().map(|target| target.replace('*', star)).collect()
 }
 
 /// Empty only when oxc_resolver makes one itself, which these options never ask of it.
@@ -217,7 +233,9 @@ impl PackageFileSystem {
         let (layout, (view, package, below)) = (self.0.as_ref()?, self.split(path)?);
         let Some(file) = Self::in_repository(package, below) else {
             // Any other package exists, as a folder with an index at every path.
-            let other = below.strip_suffix("/index.ts").filter(|other| !other.starts_with("@types/"));
+            let other = below
+                .strip_suffix("/index.ts")
+                .filter(|other| !other.starts_with("@types/") && !other.starts_with("node_modules/"));
             return other.map(|other| Found::Specifier(other.to_owned()));
         };
         let found = if path::extension(&file).is_empty() {

@@ -18,6 +18,12 @@ impl<'a> Importer<'a> {
                 self.split(pattern, &['*', '?', '{', '[', '('])
             }
         };
+        // `!(a|b)` is anything, except what `@(a|b)` matches.
+        if let Some((start, (_, end))) =
+            pattern.split_once("!(").and_then(|(start, rest)| Some((start, rest.split_once(')')?)))
+        {
+            return self.glob(&format!("{start}*{end}"), &[except, &[pattern.replacen("!(", "@(", 1)]].concat());
+        }
         let whole = |(folder, rest): (String, String)| path::child(&escape(&folder), &rest);
         let excepted = Globs::new(except.iter().filter_map(|pattern| anchored(pattern)).map(whole));
         let Some((folder, rest)) = anchored(pattern) else { return Vec::new() };

@@ -63,7 +63,7 @@ impl Call<'_> {
     /// The first argument, if it is a literal and no more. A call that is still being typed counts.
     fn first_literal(&self) -> Option<usize> {
         let (tokens, first) = (self.tokens, self.open + 1);
-        let ends = matches!(tokens.text(first + 1), ")" | "," | ";" | "" | "as")
+        let ends = matches!(tokens.text(first + 1), ")" | "," | ";" | "" | "as" | "satisfies" | "!")
             || tokens.follows_implied_semicolon(first + 1);
         (tokens.is_literal(first) && ends).then_some(first)
     }
@@ -98,9 +98,30 @@ impl Call<'_> {
             ("await", _) => false,
             ("typeof" | "keyof" | "extends" | "as" | "satisfies" | "<" | "|" | "&", _) => true,
             (_, ".") => !matches!(tokens.text(after + 1), "then" | "catch" | "finally"),
-            ("=", _) => back(3) == "type",
-            (":", next) => next == "=" || matches!(back(3), "let" | "const" | "var"),
+            ("=", _) => {
+                let name = if back(2) == ">" {
+                    (3..64).find(|&steps| tokens.skip_type_arguments(index.wrapping_sub(steps)) == index - 1)
+                } else {
+                    Some(1)
+                };
+                name.is_some_and(|steps| back(steps + 2) == "type")
+            }
+            (":", next) => next == "=" || self.is_annotation(next),
             (_, next) => matches!(next, "<" | ">" | "|" | "&"),
+        }
+    }
+
+    /// Whether the colon before the call starts a type, and not a property's value or a conditional's last part.
+    fn is_annotation(&self, next: &str) -> bool {
+        let tokens = self.tokens;
+        let name = self.index.wrapping_sub(2) - usize::from(tokens.text(self.index.wrapping_sub(2)) == "?");
+        let enclosing = tokens.enclosing(self.index).unwrap_or(usize::MAX);
+        let is_interface = (2..5).any(|steps| tokens.text(enclosing.wrapping_sub(steps)) == "interface");
+        match tokens.before(name) {
+            _ if tokens.text(name) == ")" => matches!(next, "{" | "=>"),
+            "let" | "const" | "var" | "readonly" | "private" | "public" | "protected" => true,
+            "(" | "," => tokens.text(enclosing) == "(",
+            before => is_interface || name + 2 != self.index || (matches!(before, "{" | ";") && next == ";"),
         }
     }
 
@@ -139,7 +160,10 @@ impl Call<'_> {
                 Kind::TemplateMiddle | Kind::TemplateTail => in_template,
                 _ => tokens.is_literal(at) && is_operand && !in_template,
             };
-            if piece {
+            if pattern.is_empty() && tokens.text(at) == "__dirname" {
+                (pattern, at) = (".".to_owned(), at + 1);
+                continue;
+            } else if piece {
                 pattern += &tokens.value(at);
                 in_template = matches!(tokens.kind(at), Kind::TemplateHead | Kind::TemplateMiddle);
                 at += 1;
@@ -187,8 +211,24 @@ impl Call<'_> {
         let literals = first.clone().filter(|&at| tokens.is_literal(at));
         let (negated, patterns): (Vec<usize>, Vec<usize>) = literals.partition(|&at| tokens.value(at).starts_with('!'));
         let except: Vec<String> = negated.into_iter().map(|at| tokens.value(at)[1..].to_owned()).collect();
+        let options = arguments.get(1).cloned().unwrap_or_default();
+        let base = options
+            .into_iter()
+            .find(|&at| tokens.are(at, &["base", ":"]) && tokens.is_literal(at + 2))
+            .map(|at| tokens.value(at + 2));
+        let rebase =
+            |pattern: &str| match (&base, pattern.strip_prefix("./").or(pattern.starts_with("../").then_some(pattern)))
+            {
+                (Some(base), Some(relative)) => format!("{}/{relative}", base.trim_end_matches('/')),
+                _ => pattern.to_owned(),
+            };
         for literal in patterns {
-            self.add(literal, Form::Glob { except: except.clone() }, !is_eager);
+            let import = self.add(
+                literal,
+                Form::Glob { except: except.iter().map(|pattern| rebase(pattern)).collect() },
+                !is_eager,
+            );
+            import.specifier = rebase(&import.specifier);
         }
     }
 

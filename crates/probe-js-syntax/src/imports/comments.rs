@@ -32,9 +32,12 @@ pub(super) fn read(text: &str, lexed: &Lexed, has_jsdoc_types: bool, found: &mut
                     let after_from = body.match_indices("from").map(|(at, _)| &body[at + "from".len()..]);
                     after_from.for_each(|rest| add(rest, Form::Jsdoc));
                 } else if !PROSE_TAGS.contains(&tag) {
-                    let calls =
-                        type_of(body).split("import").skip(1).filter_map(|rest| rest.trim_start().strip_prefix('('));
-                    calls.for_each(|rest| add(rest, Form::Jsdoc));
+                    // These two tags may hold a type without braces.
+                    let types =
+                        if matches!(tag, "type" | "template") && !body.contains('{') { body } else { type_of(body) };
+                    let after_import =
+                        types.match_indices("import").map(|(at, word)| types[at + word.len()..].trim_start());
+                    after_import.filter_map(|rest| rest.strip_prefix('(')).for_each(|rest| add(rest, Form::Jsdoc));
                 }
             }
         }

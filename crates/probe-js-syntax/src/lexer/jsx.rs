@@ -37,6 +37,10 @@ impl Lexer<'_> {
     }
 
     pub(super) fn abandon_jsx(&mut self) {
+        // With no more rereading allowed, every open attempt is given up at once.
+        if self.rereading_left == 0 {
+            self.attempts.truncate(1);
+        }
         let Some(attempt) = self.attempts.pop() else { return self.open.clear() };
         let searched = std::mem::replace(&mut self.at, attempt.at);
         self.may_reread(searched);

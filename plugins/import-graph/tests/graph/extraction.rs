@@ -264,3 +264,49 @@ fn files_as_people_save_them() {
         check_repo(&repo, "m.ts: @/déjà vu -> my lib/déjà vu.ts");
     }
 }
+
+#[test]
+fn forms_that_are_easy_to_misread() {
+    check(
+        r#"
+        -- a.js
+        /** @type {import("important").A} */ /** @type import("p1").A */
+        for await (const a of b) /'/.test(a); require(__dirname + "/views/one"); // '
+        import.meta.glob("./!(two).js", { base: "./views" });
+        -- b.ts
+        function f(a: import("t1"), b?: import("t2")): import("t3") {}
+        interface I { m: import("t4") }
+        type G<T> = import("t5");
+        use(a ? b : import("v1"), { m: import("v2") });
+        function g(): () => void { return require("v3") }
+        -- c.vue
+        <template><a title="<!--">{{ "<template>" }}</a></template>
+        <docs><script>import "shown"</script></docs>
+        <script>import "p2"</script>
+        -- d.astro
+        ---
+        const page = `
+        ---
+        `; import "p3";
+        ---
+        <script define:vars={{ a }}>import "inline"</script>
+        -- views/one.js
+        -- views/two.js
+        "#,
+        "
+        a.js: important -> package (important) jsdoc type
+        a.js: p1 -> package (p1) jsdoc type
+        a.js: ./views/one -> views/one.js glob
+        a.js: ./views/!(two).js -> views/one.js glob lazy
+        b.ts: t1 -> package (t1) type
+        b.ts: t2 -> package (t2) type
+        b.ts: t3 -> package (t3) type
+        b.ts: t4 -> package (t4) type
+        b.ts: t5 -> package (t5) type
+        b.ts: v1 -> package (v1) dynamic lazy
+        b.ts: v2 -> package (v2) dynamic lazy
+        b.ts: v3 -> package (v3) require lazy
+        c.vue: p2 -> package (p2)
+        d.astro: p3 -> package (p3)",
+    );
+}

@@ -109,3 +109,31 @@ fn a_package_is_linked_only_as_an_install_would_link_it() {
         w/app/m.ts: sample -> package (sample)",
     );
 }
+
+#[test]
+fn only_output_is_mapped_and_an_entry_may_be_any_file() {
+    check(
+        r##"
+        -- package.json
+        { "name": "root", "workspaces": ["*"], "imports": { "#art/*": "./art/*", "#fs": "node:fs", "#src/*": "./src/*" } }
+        -- art/logo.svg
+        -- tool/package.json
+        { "name": "tool", "exports": { "./build": "./build/index.ts" } }
+        -- tool/build/index.ts
+        -- tool/src/index.ts
+        -- widget/package.json
+        { "name": "widget", "main": "src/App.vue" }
+        -- widget/src/App.vue
+        -- widget/src/index.ts
+        -- src/m.ts
+        import "tool/build"; import "widget"; import "../types/m"; import "#art/logo.svg"; import "#fs"; import "#src/m";
+        "##,
+        "
+        src/m.ts: tool/build -> tool/build/index.ts (tool)
+        src/m.ts: widget -> widget/src/App.vue (widget)
+        src/m.ts: ../types/m -> not_found
+        src/m.ts: #art/logo.svg -> art/logo.svg
+        src/m.ts: #fs -> builtin
+        src/m.ts: #src/m -> src/m.ts",
+    );
+}

@@ -207,3 +207,21 @@ fn literal_aliases_of_bundlers_and_frameworks() {
         x/src/lib/a.ts: npm:@a/b@2/c -> package (@a/b)",
     );
 }
+
+#[test]
+fn other_ways_to_write_an_alias() {
+    for config in [
+        "const root: string = path.resolve(__dirname, 'src'); const alias: Record<string, string> = { x: root as string }",
+        "var SRC = path.join(__dirname, 'src')\nconfig.resolve.alias.x = SRC",
+        "const r = (name) => path.resolve(__dirname, 'src', name); export default { alias: { x: r('.') } }",
+        "function at(name) { return path.join(__dirname, name) }\nconfig.resolve.alias.set('y', at('y')).set('x', at('src'))",
+        "export default { rootDir: 'src', moduleNameMapper: { '(x)/(.*)': '<rootDir>/$2' } }",
+    ] {
+        let repo = Repo::new().file("vite.config.ts", config).file("src/a.ts", "import 'x/a'");
+        crate::check_repo(&repo, "src/a.ts: x/a -> src/a.ts");
+    }
+    check(
+        "-- webpack.config.js\nexports.resolve = { modules: ['src', 'node_modules'] }\n-- src/a.ts\nimport 'a'",
+        "src/a.ts: a -> src/a.ts",
+    );
+}
