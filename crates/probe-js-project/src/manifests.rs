@@ -75,7 +75,10 @@ impl Manifests {
                 [&value["packages"], &Value::Null]
             };
             for pattern in lists.into_iter().flat_map(strings) {
-                patterns.entry(path::parent(path)).or_default().push(pattern.to_owned());
+                let known = patterns.entry(path::parent(path)).or_default();
+                if !known.iter().any(|other| other == pattern) {
+                    known.push(pattern.to_owned());
+                }
             }
             if is_manifest {
                 all.push(Manifest { path: path.to_owned(), json: value, is_broken: fault.is_some(), index: all.len() });

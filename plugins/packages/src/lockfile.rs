@@ -54,10 +54,12 @@ impl Lockfile {
                     "bun's binary lockfile cannot be read; convert it with `bun install --save-text-lockfile`";
                 (Content::Unreadable, Some(Diagnostic::new("binary-lockfile", message).path(file)))
             }
-            "yarn.lock" => match cx.read_text(file).map(|text| YarnLock::parse(&text)) {
-                Ok((lock, fault)) => (Content::Yarn(lock), fault.map(|fault| fault.path(file))),
-                Err(error) => (Content::Unreadable, Some(error.into())),
-            },
+            "yarn.lock" => {
+                match cx.read_text(file).map(|text| YarnLock::parse(&text.replace("\r\n", "\n").replace('\r', "\n"))) {
+                    Ok((lock, fault)) => (Content::Yarn(lock), fault.map(|fault| fault.path(file))),
+                    Err(error) => (Content::Unreadable, Some(error.into())),
+                }
+            }
             _ => document(Syntax::Json, Content::Npm),
         };
         Self { path: file.to_owned(), fault, content }
@@ -76,7 +78,7 @@ impl Lockfile {
             }
             Content::Unreadable => None,
         };
-        let Some((version, entry)) = found else { return };
+        let Some((version, entry)) = found.filter(|(version, _)| !version.is_empty()) else { return };
         let keys = |field: &str| entries(&entry[field]).map(|(key, _)| key.clone()).collect::<Vec<_>>();
         dependency.commands =
             if entry["bin"].is_string() { vec![path::file_name(name).to_owned()] } else { keys("bin") };
