@@ -104,12 +104,9 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe, identity: Identity, unmet: O
         diagnostics: report.diagnostics.into_iter().map(|(_, diagnostic)| diagnostic).collect(),
         findings: report.findings,
     };
-    let render = || {
-        let (sidecar, range) = head.render(&json);
-        (Digest::of(&sidecar), sidecar, range)
-    };
-    let ((digest, sidecar, slice_range), slice_digest) =
-        rayon::join(render, || Hasher::new().add(format!("{status:?}")).add(Digest::of(&json)).finish());
+    let (sidecar, slice_range) = head.render(json);
+    let of_slice = || Hasher::new().add(format!("{status:?}")).add(Digest::of(&sidecar[slice_range.clone()])).finish();
+    let (digest, slice_digest) = rayon::join(|| Digest::of(&sidecar), of_slice);
 
     let tally = std::mem::take(&mut *lock(&host.tally));
     let units = tally.units.unwrap_or(tally.files);

@@ -28,16 +28,19 @@ pub struct Sidecar {
 
 impl Sidecar {
     /// The file's bytes, with `slice` as its `data`, and where in them the slice stands.
-    pub(crate) fn render(&self, slice: &[u8]) -> (Vec<u8>, Range<usize>) {
+    pub(crate) fn render(&self, slice: Vec<u8>) -> (Vec<u8>, Range<usize>) {
         let indent = || {
-            let value: serde_json::Value = serde_json::from_slice(slice).ok()?;
-            Some(serde_json::to_string_pretty(&value).ok()?.replace('\n', "\n  "))
+            let value: serde_json::Value = serde_json::from_slice(&slice).ok()?;
+            Some(serde_json::to_string_pretty(&value).ok()?.replace('\n', "\n  ").into_bytes())
         };
-        let indented = (slice.len() <= LARGEST_INDENTED).then(indent).flatten();
-        let slice = indented.as_ref().map_or(slice, String::as_bytes);
+        let mut bytes = (slice.len() <= LARGEST_INDENTED).then(indent).flatten().unwrap_or(slice);
         let head = serde_json::to_string_pretty(self).expect("a sidecar serialises");
         let head = format!("{},\n  \"data\": ", head.strip_suffix("\n}").unwrap_or(&head));
-        ([head.as_bytes(), slice, b"\n}\n"].concat(), head.len()..head.len() + slice.len())
+        let range = head.len()..head.len() + bytes.len();
+        // In place, since a second copy of a large slice would be most of the run's memory.
+        bytes.splice(..0, head.bytes());
+        bytes.extend_from_slice(b"\n}\n");
+        (bytes, range)
     }
 }
 

@@ -81,7 +81,7 @@ fn run<P: Probe>(cx: &Context, config: &Value) -> Result<Produced, ProbeError> {
         .map_err(|error| ProbeError::failed("invalid-config", format!("the config does not read back: {error}")))?;
     let outcome = P::run(cx, &config)?;
     let slice = &outcome.slice;
-    let (validity, json) = rayon::join(|| slice.validate(), || serde_json::to_vec(slice));
+    let (validity, json) = rayon::join(|| slice.validate(), || to_json(slice));
     let invalid = |cause: String| ProbeError::failed("invalid-slice", format!("the slice is invalid: {cause}"));
     validity.map_err(|report| {
         let faults: Vec<String> = report.iter().take(5).map(|(path, error)| format!("{path}: {error}")).collect();
@@ -89,4 +89,31 @@ fn run<P: Probe>(cx: &Context, config: &Value) -> Result<Produced, ProbeError> {
     })?;
     let json = json.map_err(|error| invalid(error.to_string()))?;
     Ok(Produced { value: Arc::new(outcome.slice), json, report: outcome.report })
+}
+
+/// The buffer grows in a few large steps. Room that is never used costs nothing, whereas each
+/// doubling of a large slice would touch fresh memory for a copy.
+fn to_json(slice: &impl serde::Serialize) -> serde_json::Result<Vec<u8>> {
+    struct Buffer(Vec<u8>);
+    impl std::io::Write for Buffer {
+        #[inline]
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.write_all(bytes).map(|()| bytes.len())
+        }
+
+        #[inline]
+        fn write_all(&mut self, bytes: &[u8]) -> std::io::Result<()> {
+            if self.0.capacity() - self.0.len() < bytes.len() {
+                self.0.reserve((15 * self.0.len()).min(256 << 20) + bytes.len());
+            }
+            self.0.extend_from_slice(bytes);
+            Ok(())
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut buffer = Buffer(Vec::with_capacity(32 << 10));
+    serde_json::to_writer(&mut buffer, slice).map(|()| buffer.0)
 }
