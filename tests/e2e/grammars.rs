@@ -1,8 +1,4 @@
-use std::fs;
-
-use probe_sdk::Digest;
-
-use crate::support::{Sandbox, copy, workspace};
+use crate::support::Sandbox;
 
 #[test]
 fn verify_loads_each_grammar() {
@@ -16,6 +12,12 @@ fn verify_loads_each_grammar() {
 #[test]
 #[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu", not(feature = "static-grammars")))]
 fn one_flipped_byte_is_refused_warm_or_cold() {
+    use std::fs;
+
+    use probe_sdk::Digest;
+
+    use crate::support::{copy, workspace};
+
     let repo = Sandbox::new("-- a.ts\nimport 'p'");
     copy(&workspace().join("tools/grammars"), &repo.top.join("grammars"));
     repo.run("--probe import-graph --grammar-dir ../grammars");
