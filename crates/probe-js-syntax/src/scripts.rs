@@ -87,11 +87,13 @@ pub(crate) fn find(text: &str, extension: &str) -> Scripts {
                 .filter(|&end| end < text.len())
                 .unwrap_or_else(|| after(at, "<script"));
             continue;
+        } else if rest.starts_with('{') {
+            continue;
         }
         let name = rest[1..].split(|letter: char| letter.is_whitespace() || "<>".contains(letter)).next().unwrap_or("");
         let is_block = matches!(name, "script" | "style") || (extension == "vue" && templates == 0);
         templates -= u32::from(name == "/template" && templates > 0);
-        if rest.starts_with('{') || !name.starts_with(char::is_alphabetic) || !(is_block || extension == "vue") {
+        if !name.starts_with(char::is_alphabetic) || !(is_block || extension == "vue") {
             continue;
         }
 

@@ -11,6 +11,9 @@ use probe_sdk::text::Positions;
 
 use crate::{commonjs, declarations, uses};
 
+/// How many unclosed brackets to read past. Each costs a search to the end of the file.
+const MOST_OPEN_BRACKETS: u32 = 8;
+
 /// The line and column of a specifier, which is how it is found in the import graph.
 pub(crate) type At = (u32, u32);
 
@@ -122,7 +125,7 @@ impl<'a> Reader<'a> {
 
     fn read_statements(&mut self) {
         let tokens = self.tokens;
-        let mut index = 0;
+        let (mut index, mut mistakes_left) = (0, MOST_OPEN_BRACKETS);
         while index < tokens.len() {
             let word =
                 if tokens.kind(index) == Kind::Word && !tokens.is_member(index) { tokens.text(index) } else { "" };
@@ -140,7 +143,9 @@ impl<'a> Reader<'a> {
             }
             // A bracket that a mistake left open must not hide the statements after it.
             let end = tokens.skip(index);
-            index = if end >= tokens.len() && tokens.nesting(end - 1) >= 0 { index + 1 } else { end };
+            let is_left_open = end >= tokens.len() && tokens.nesting(end - 1) >= 0 && mistakes_left > 0;
+            mistakes_left -= u32::from(is_left_open);
+            index = if is_left_open { index + 1 } else { end };
         }
     }
 

@@ -107,3 +107,11 @@ fn each_import_has_the_names_it_uses() {
     );
     assert_eq!(imports[0].type_names, ["D"]);
 }
+
+#[test]
+fn brackets_that_never_close_hide_nothing_and_end_quickly() {
+    let repo = Repo::new()
+        .file("a.ts", "export function a( {\nexport const b = 1;")
+        .file("deep.ts", format!("export const c = 1;\n{}", "[{".repeat(100_000)));
+    assert_eq!([exports(&repo, "a.ts"), exports(&repo, "deep.ts")], ["a b", "c"]);
+}

@@ -37,6 +37,7 @@ fn deep_nesting_and_endless_repetition() {
             .file(&format!("{number}.jsx"), format!("import 'first';\n{}\nrequire", piece.repeat(count)) + "('last');");
     }
     repo = repo.file("tags.vue", format!("<script>import 'first'</script>{}", "<template a=\"<<!-".repeat(20_000)));
+    repo = repo.file("braces.vue", format!("<script>import 'first'</script>{}", "[{".repeat(100_000)));
     for file in repo.run::<ImportGraphProbe>().slice.files {
         assert_eq!(file.imports[0].specifier, "first", "{}", file.path);
     }
