@@ -72,14 +72,15 @@ fn through_a_real_s3_server() {
     assert!(endpoint.starts_with("http://127.0.0.1:"));
     let repo = Sandbox::new(FILES).with_indexer();
     let prefix = probe_sdk::Digest::of(repo.top.as_os_str().as_encoded_bytes());
-    // On a busy machine the server can stall for longer than probe waits. Only that is tried again.
+    // Soon after it starts, the server can stall for longer than probe waits. Only that is tried again.
     for attempt in 1.. {
         let Err(panic) =
             std::panic::catch_unwind(|| shards_then_hits(&repo, &format!("s3://probe/{prefix}/{attempt}"), &endpoint))
         else {
             return;
         };
-        if attempt == 4 || !panic.downcast_ref::<String>().is_some_and(|message| message.contains("too slow to answer"))
+        if attempt == 10
+            || !panic.downcast_ref::<String>().is_some_and(|message| message.contains("too slow to answer"))
         {
             std::panic::resume_unwind(panic);
         }
