@@ -11,7 +11,7 @@ mod packs;
 mod usage;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{fs, io};
 
 pub use atomic::AtomicWriter;
@@ -39,7 +39,7 @@ pub struct Cache {
     folder: PathBuf,
     writer: AtomicWriter,
     seal: Seal,
-    remote: Option<Box<dyn Remote>>,
+    remote: Option<Arc<dyn Remote>>,
     usage: Mutex<Usage>,
     prepared: OnceLock<()>,
     write_error: OnceLock<io::Error>,
@@ -47,7 +47,7 @@ pub struct Cache {
 
 impl Cache {
     /// Opens the cache in `folder`. Nothing is created until something is stored.
-    pub fn open(folder: &Path, seal: Seal, remote: Option<Box<dyn Remote>>) -> Self {
+    pub fn open(folder: &Path, seal: Seal, remote: Option<Arc<dyn Remote>>) -> Self {
         let folder = folder.join(LAYOUT);
         Self {
             writer: AtomicWriter::new(folder.join("tmp")),

@@ -30,7 +30,11 @@ pub fn main() -> ExitCode {
         Ok(Answer::No) => ExitCode::from(1),
         Err(error) => {
             terminal::error(&error.to_string());
-            ExitCode::from(if matches!(error, Error::Integrity(_)) { 3 } else { 2 })
+            ExitCode::from(match error {
+                Error::Failed(_) => 1,
+                Error::Usage(_) => 2,
+                Error::Integrity(_) => 3,
+            })
         }
     }
 }

@@ -66,6 +66,10 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe, identity: Identity, unmet: O
             (status, Some(value), json, report)
         }
         Err(error) => {
+            if let Some(setting) = probe_sdk::host::wrong_setting(&error) {
+                lock(&world.wrong_setting)
+                    .get_or_insert_with(|| world.config.wrong_setting(probe, setting, &error.to_string()));
+            }
             let diagnostics = vec![(Remark::Error, error.diagnostic().clone())];
             let summary = host.relativize(error.to_string().lines().next().unwrap_or_default());
             (
@@ -147,10 +151,8 @@ fn supervise(world: &Arc<World>, probe: Probe, host: &Arc<ProbeHost>) -> Result<
     let (sender, receiver) = mpsc::channel();
     let (cx, value) = (probe_sdk::host::context(host.clone()), config.value.clone());
     pool.spawn(move || {
-        let result = catch_unwind(AssertUnwindSafe(|| (probe.run)(&cx, &value))).unwrap_or_else(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(ProbeError::failed("panic", format!("the probe panicked: {}", message.unwrap_or("no message"))))
-        });
+        let result =
+            catch_unwind(AssertUnwindSafe(|| (probe.run)(&cx, &value))).unwrap_or_else(|panic| Err(panicked(&*panic)));
         // Nobody listens after a timeout.
         let _ = sender.send(result);
     });
@@ -169,6 +171,11 @@ fn supervise(world: &Arc<World>, probe: Probe, host: &Arc<ProbeHost>) -> Result<
             format!("timed out after {seconds} s; raise {TIMEOUT_KEY} under [probes.{id}] in probe.toml{last_words}");
         Err(ProbeError::failed("timeout", message))
     })
+}
+
+pub(crate) fn panicked(panic: &(dyn Any + Send)) -> ProbeError {
+    let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    ProbeError::failed("panic", format!("the probe panicked: {}", message.unwrap_or("no message")))
 }
 
 fn check_declarations(probe: Probe, report: &Report) -> Result<(), ProbeError> {

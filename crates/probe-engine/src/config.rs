@@ -1,18 +1,22 @@
 //! probe.toml. It comes from the repository, so it can name no program, grammar, cache or output path.
 
+mod answers;
+mod position;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use probe_sdk::text::{self, Positions};
-use probe_source::Globs;
+use probe_sdk::host::Setting;
+use probe_sdk::{Globs, Severity, text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use toml::de::{DeTable, DeValue};
 
+pub use self::answers::{AffectedConfig, Depends};
+use self::answers::{AffectedTable, Level};
 use crate::registry::Probe;
-use crate::{Error, Registry, suggest};
+use crate::{Error, Registry, schema, suggest};
 
 pub(crate) const FILE: &str = "probe.toml";
 pub(crate) const TIMEOUT_KEY: &str = "timeout_seconds";
@@ -28,15 +32,28 @@ pub(crate) struct ConfigFile {
     max_file_bytes: u64,
     /// Each probe's settings, by its id.
     probes: BTreeMap<String, Map<String, Value>>,
+    /// The severity of each rule, by its id.
+    rules: BTreeMap<String, Level>,
+    /// How `probe affected` treats what imports do not show.
+    affected: AffectedTable,
 }
 
 impl Default for ConfigFile {
     fn default() -> Self {
-        Self { exclude: Vec::new(), max_file_bytes: 32 << 20, probes: BTreeMap::new() }
+        Self {
+            exclude: Vec::new(),
+            max_file_bytes: 32 << 20,
+            probes: BTreeMap::new(),
+            rules: BTreeMap::new(),
+            affected: AffectedTable::default(),
+        }
     }
 }
 
 pub struct Config {
+    text: String,
+    rules: BTreeMap<String, Level>,
+    pub affected: AffectedConfig,
     exclude: Vec<String>,
     pub(crate) excluded: Globs,
     pub(crate) max_file_bytes: u64,
@@ -49,8 +66,15 @@ pub(crate) struct ProbeConfig {
 }
 
 impl Config {
+    pub const FILE: &str = FILE;
+
     /// Reads the root's probe.toml, if it has one. Each override is `PROBE.KEY=VALUE`.
     pub fn load(root: &Path, overrides: &[String], registry: &Registry) -> Result<Self, Error> {
+        Self::parse(&Self::read(root)?, overrides, registry)
+    }
+
+    /// The text of the root's probe.toml; empty if there is none.
+    pub fn read(root: &Path) -> Result<String, Error> {
         let file = root.join(FILE);
         let bytes = match file.canonicalize() {
             Err(_) if file.symlink_metadata().is_err() => Ok(Vec::new()),
@@ -59,31 +83,37 @@ impl Config {
             real => real.and_then(std::fs::read).map_err(|error| error.to_string()),
         };
         let unreadable = |cause| Error::Usage(format!("cannot read {}: {cause}; fix or remove it", file.display()));
-        Self::parse(&text::decode(bytes.map_err(unreadable)?), overrides, registry)
+        bytes.map(text::decode).map_err(unreadable)
     }
 
     pub fn parse(text: &str, overrides: &[String], registry: &Registry) -> Result<Self, Error> {
         // TOML rejects a lone CR, which is what some editors end lines with.
         let text = &text.replace("\r\n", "\n").replace('\r', "\n");
         let mut file: ConfigFile = toml::from_str(text).map_err(|error| {
-            let unknown = error.message().strip_prefix("unknown field `").and_then(|rest| rest.split('`').next());
-            let message = unknown.map_or_else(|| error.message().to_owned(), |key| unknown_key(key, &TOP_LEVEL_KEYS));
-            show_line(text, error.span().map(|span| span.start), &message)
+            // serde quotes the unknown key, and then the known ones.
+            let quoted: Vec<&str> = error.message().split('`').skip(1).step_by(2).collect();
+            let message = match &quoted[..] {
+                [key, known @ ..] if error.message().starts_with("unknown field") => unknown_key(key, known),
+                _ => error.message().to_owned(),
+            };
+            position::at_offset(text, error.span().map(|span| span.start), &message)
         })?;
-        let at_key = |keys: &[&str], message: &str| show_line(text, find_key(text, keys), message);
-        let excluded = Globs::new(&file.exclude).map_err(|error| at_key(&["exclude"], &error.to_string()))?;
+        let at_key = |key: &str, message: &str| position::at_key(text, key, None, message);
+        let excluded = Globs::new(&file.exclude).map_err(|cause| at_key("exclude", &cause))?;
+        let affected = file.affected.compile().map_err(|(key, cause)| at_key(&key, &cause))?;
         for id in file.probes.keys() {
-            registry.get(id).map_err(|error| at_key(&["probes", id], &error.to_string()))?;
+            registry.get(id).map_err(|error| at_key(&format!("probes.{id}"), &error.to_string()))?;
+        }
+        for id in file.rules.keys() {
+            registry.rule(id).map_err(|error| at_key(&format!("rules.{id}"), &error.to_string()))?;
         }
 
         let mut probes = BTreeMap::new();
         for probe in registry.probes() {
             let id = probe.info.id;
             let table = file.probes.entry(id.to_owned()).or_default();
-            let config = ProbeConfig::new(probe, table.clone()).map_err(|(key, message)| {
-                let keys: Vec<&str> = ["probes", id].into_iter().chain(key.split(['.', '['])).collect();
-                at_key(&keys, &message)
-            })?;
+            let config = ProbeConfig::new(probe, table.clone())
+                .map_err(|(key, message)| at_key(&format!("probes.{id}.{key}"), &message))?;
             probes.insert(id, config);
         }
         for setting in overrides {
@@ -95,7 +125,21 @@ impl Config {
             table.insert(key.to_owned(), serde_json::from_str(value).unwrap_or_else(|_| value.into()));
             probes.insert(probe.info.id, ProbeConfig::new(probe, table.clone()).map_err(|(_, why)| invalid(why))?);
         }
-        Ok(Self { exclude: file.exclude, excluded, max_file_bytes: file.max_file_bytes, probes })
+        let ConfigFile { exclude, max_file_bytes, rules, .. } = file;
+        Ok(Self { text: text.clone(), rules, affected, exclude, excluded, max_file_bytes, probes })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The severity that `[rules]` gives a rule, or else `default`. `None` if the rule is off.
+    pub fn severity(&self, rule: &str, default: Severity) -> Option<Severity> {
+        self.rules.get(rule).map_or(Some(default), |level| level.severity())
+    }
+
+    pub(crate) fn wrong_setting(&self, probe: Probe, setting: &Setting, message: &str) -> Error {
+        position::at_key(&self.text, &format!("probes.{}.{}", probe.info.id, setting.key), setting.offset, message)
     }
 
     pub(crate) fn of(&self, probe: Probe) -> &ProbeConfig {
@@ -116,8 +160,6 @@ impl Config {
     }
 }
 
-const TOP_LEVEL_KEYS: [&str; 3] = ["exclude", "max_file_bytes", "probes"];
-
 impl ProbeConfig {
     /// The error is the key at fault and a message.
     fn new(probe: Probe, mut table: Map<String, Value>) -> Result<Self, (String, String)> {
@@ -129,9 +171,9 @@ impl ProbeConfig {
         };
         let value = (probe.check_config)(table).map_err(|error| {
             let message = error.message.map(|message| format!("{}: {message}", error.key)).unwrap_or_else(|| {
-                let defaults = (probe.check_config)(Map::new()).unwrap_or_default();
-                let known = defaults.as_object().into_iter().flat_map(Map::keys).map(String::as_str);
-                unknown_key(&error.key, &known.chain([TIMEOUT_KEY]).collect::<Vec<_>>())
+                let (above, key) = error.key.rsplit_once('.').unwrap_or(("", &error.key));
+                let known = schema::setting_names(probe, above);
+                unknown_key(key, &known.iter().map(String::as_str).collect::<Vec<_>>())
             });
             (error.key, message)
         })?;
@@ -141,67 +183,4 @@ impl ProbeConfig {
 
 fn unknown_key(key: &str, known: &[&str]) -> String {
     format!("unknown key `{key}`; {}", suggest(key, known.iter().copied()))
-}
-
-/// Where the longest known part of a dotted key stands.
-fn find_key(text: &str, keys: &[&str]) -> Option<usize> {
-    let document = DeTable::parse(text).ok()?;
-    let (mut table, mut offset) = (Some(document.get_ref()), None);
-    for key in keys {
-        let Some((found, value)) = table.and_then(|table| table.iter().find(|(name, _)| name.get_ref() == key)) else {
-            break;
-        };
-        offset = Some(found.span().start);
-        table = if let DeValue::Table(inner) = value.get_ref() { Some(inner) } else { None };
-    }
-    offset
-}
-
-fn show_line(text: &str, offset: Option<usize>, message: &str) -> Error {
-    let Some(offset) = offset else { return Error::Usage(format!("{FILE}: {message}")) };
-    let (line, column) = Positions::new(text).at(offset);
-    let source = text.lines().nth(line as usize - 1).unwrap_or_default().replace('\t', " ");
-    let (margin, indent) = (" ".repeat(line.to_string().len()), " ".repeat(column as usize - 1));
-    Error::Usage(format!("{FILE}:{line}:{column}: {message}\n {line} | {source}\n {margin} | {indent}^"))
-}
-
-/// A size such as `500M`, `2GiB` or `1024`. Units are powers of 1024.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct ByteSize(pub u64);
-
-const UNITS: [&str; 5] = ["", "K", "M", "G", "T"];
-
-impl std::str::FromStr for ByteSize {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-        let unit = unit.to_ascii_uppercase();
-        let power = UNITS.iter().position(|known| ["", "B", "IB"].iter().any(|end| unit == format!("{known}{end}")));
-        match (number.trim().parse::<f64>(), power) {
-            (Ok(number), Some(power)) if number >= 0.0 => Ok(Self((number * 1024f64.powi(power as i32)) as u64)),
-            _ => Err("write a size like 500M or 2G".to_owned()),
-        }
-    }
-}
-
-impl std::fmt::Display for ByteSize {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match (self.0.max(1).ilog2() as usize / 10).min(UNITS.len() - 1) {
-            0 => write!(formatter, "{} B", self.0),
-            power => write!(formatter, "{:.1} {}iB", self.0 as f64 / 1024f64.powi(power as i32), UNITS[power]),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn sizes_read_and_print() {
-        let sizes = ["0", "10kb", "1.5 MiB", "2G"].map(|text| text.parse::<ByteSize>().unwrap().to_string());
-        assert_eq!(sizes, ["0 B", "10.0 KiB", "1.5 MiB", "2.0 GiB"]);
-        assert!(["", "-1", "5X", "M"].iter().all(|text| text.parse::<ByteSize>().is_err()));
-    }
 }

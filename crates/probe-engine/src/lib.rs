@@ -8,25 +8,30 @@ mod config;
 mod health;
 mod host;
 mod lookup;
+mod options;
 mod output;
 mod record;
 mod registry;
 mod report;
+mod results;
 mod root;
 mod runner;
 mod schedule;
 mod schema;
 mod session;
 mod sidecar;
+mod size;
 mod trace;
 
-pub use config::{ByteSize, Config};
+pub use config::{AffectedConfig, Config, Depends};
+pub use options::{CacheMode, Options, Shard, Subject};
 pub use registry::{Plan, Registry};
 pub use report::{CacheUse, Observer, ProbeRun, Quiet, RunReport, UnitCounts};
 pub use root::{Places, enclosing_workspace, find_root};
 pub use schema::{config_schema, sidecar_schema, slice_schema};
-pub use session::{CacheMode, Options, Session, Shard};
+pub use session::Session;
 pub use sidecar::Sidecar;
+pub use size::ByteSize;
 
 /// A digest of the engine and everything it links. It is part of every cache key.
 const CODE_DIGEST: &str = probe_sdk::host::code_digest!();
@@ -37,8 +42,17 @@ pub enum Error {
     /// Wrong usage, config or environment. The message names the cause and the remedy.
     #[error("{0}")]
     Usage(String),
+    /// A probe that the answer needs has no result.
+    #[error("{0}")]
+    Failed(String),
     #[error(transparent)]
     Integrity(#[from] probe_grammar::GrammarError),
+}
+
+impl From<probe_source::SourceError> for Error {
+    fn from(error: probe_source::SourceError) -> Self {
+        Self::usage(error)
+    }
 }
 
 impl Error {

@@ -1,7 +1,8 @@
 //! The output folder: sidecars, artifacts, run.json, and in `local/` what only this checkout needs.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
 use probe_cache::{AtomicWriter, Entry, Seal};
@@ -9,7 +10,7 @@ use probe_sdk::Digest;
 use probe_source::{Git, Stamp, StatMemo};
 
 use crate::record::Record;
-use crate::{Error, Places};
+use crate::{Error, Places, lock};
 
 const LOCAL: &str = "local";
 const MEMO: &str = "local/stat-memo";
@@ -23,6 +24,8 @@ pub(crate) struct OutputFolder {
     /// False if git tracks part of `local/`, for then a pull request could have planted it.
     trusts_local: bool,
     pub(crate) memo: Arc<StatMemo>,
+    /// Takes the place of the folder, for a session that leaves no output.
+    in_memory: Option<Mutex<BTreeMap<String, Vec<u8>>>>,
 }
 
 pub(crate) fn sidecar_name(probe: &str) -> String {
@@ -34,7 +37,7 @@ pub(crate) fn artifact_name(name: &str) -> String {
 }
 
 impl OutputFolder {
-    pub(crate) fn open(places: &Places, git: Option<&Git>, uses_memo: bool) -> Result<Self, Error> {
+    pub(crate) fn open(places: &Places, git: Option<&Git>, uses_memo: bool, is_written: bool) -> Result<Self, Error> {
         let folder = places.output.clone();
         let mut written = ["slices", LOCAL, "local/tmp", "local/records"].map(|name| folder.join(name)).into_iter();
         if let Some(link) = written.find(|path| path.is_symlink()) {
@@ -45,7 +48,8 @@ impl OutputFolder {
         Ok(Self {
             writer: AtomicWriter::new(folder.join("local/tmp")),
             ignore_rules: if places.has_default_output() { "*\n" } else { OWN_FILES },
-            trusts_local,
+            trusts_local: trusts_local && is_written,
+            in_memory: (!is_written).then(Mutex::default),
             memo: Arc::new(StatMemo::from_bytes(memo.unwrap_or_default())),
             folder,
         })
@@ -70,6 +74,9 @@ impl OutputFolder {
 
     /// Whether the file has this content.
     pub(crate) fn holds(&self, name: &str, digest: Digest) -> bool {
+        if self.in_memory.is_some() {
+            return self.read(name, digest).is_some();
+        }
         let Some(stamp) = Stamp::at(&self.folder.join(name)) else { return false };
         self.memo.get(&stamp).map_or_else(
             || self.read(name, digest).inspect(|_| self.memo.put(&stamp, digest.as_bytes())).is_some(),
@@ -79,15 +86,23 @@ impl OutputFolder {
 
     /// The file's bytes, if they have this digest.
     pub(crate) fn read(&self, name: &str, digest: Digest) -> Option<Vec<u8>> {
-        read_file(&self.folder.join(name)).filter(|bytes| Digest::of(bytes) == digest)
+        let bytes = self
+            .in_memory
+            .as_ref()
+            .map_or_else(|| read_file(&self.folder.join(name)), |files| lock(files).get(name).cloned());
+        bytes.filter(|bytes| Digest::of(bytes) == digest)
     }
 
     pub(crate) fn write(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        self.writer.write(&self.path_to_change(name)?, bytes)
+        let Some(files) = &self.in_memory else { return self.writer.write(&self.path_to_change(name)?, bytes) };
+        lock(files).insert(name.to_owned(), bytes.to_owned());
+        Ok(())
     }
 
     pub(crate) fn remove(&self, name: &str) {
-        let _ = self.path_to_change(name).and_then(fs::remove_file);
+        if self.in_memory.is_none() {
+            let _ = self.path_to_change(name).and_then(fs::remove_file);
+        }
     }
 
     /// The record of the probe's sidecar.

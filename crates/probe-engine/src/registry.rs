@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::host::{Registration, inventory};
-use probe_sdk::{Grammar, Tool};
+use probe_sdk::{Grammar, Rule, Tool};
 
 use crate::{Error, suggest};
 
@@ -46,6 +46,17 @@ impl Registry {
         self.probes.get(id).copied().ok_or_else(unknown)
     }
 
+    /// Every rule, with the id of the probe that owns it.
+    pub fn rules(&self) -> impl Iterator<Item = (&'static str, &'static Rule)> {
+        self.probes().flat_map(|probe| probe.info.rules.iter().map(move |rule| (probe.info.id, rule)))
+    }
+
+    pub fn rule(&self, id: &str) -> Result<(&'static str, &'static Rule), Error> {
+        let unknown =
+            || Error::Usage(format!("there is no rule `{id}`; {}", suggest(id, self.rules().map(|(_, rule)| rule.id))));
+        self.rules().find(|(_, rule)| rule.id == id).ok_or_else(unknown)
+    }
+
     /// Every declared tool, sorted by name.
     pub fn tools(&self) -> Vec<Tool> {
         let tools = self.probes().flat_map(|probe| probe.info.tools);
@@ -68,6 +79,13 @@ impl Registry {
         let everything = layers.is_empty() && ids.is_empty();
         wanted.extend(self.probes().filter(|probe| everything || layers.iter().any(|layer| layer == probe.info.layer)));
         Ok(self.plan_of(wanted))
+    }
+
+    /// The probes that start no program, and require none that does.
+    pub fn plan_in_process(&self) -> Plan {
+        let is_in_process =
+            |probe: &Probe| self.plan_of(vec![probe]).0.iter().all(|needed| needed.info.tools.is_empty());
+        self.plan_of(self.probes().filter(is_in_process).collect())
     }
 
     /// A probe is as urgent as the heaviest chain of probes that waits for it.

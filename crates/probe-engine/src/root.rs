@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use probe_source::Git;
+use probe_source::{CommitId, Git};
 
 use crate::{Error, config};
 
@@ -21,7 +21,9 @@ pub fn find_root(given: Option<&Path>) -> Result<PathBuf, Error> {
         return Err(Error::Usage(format!("{} is not a folder; {remedy}", start.display())));
     }
     let configured = || folder.ancestors().find(|above| above.join(config::FILE).is_file());
-    let found = given.is_none().then(|| configured().or_else(|| Git::work_tree_of(&folder))).flatten();
+    let found = (given.is_none() && !Git::is_bare(&folder))
+        .then(|| configured().or_else(|| Git::work_tree_of(&folder)))
+        .flatten();
     Ok(found.unwrap_or(&folder).to_owned())
 }
 
@@ -71,6 +73,37 @@ impl Places {
         let output = place(output, default.clone(), "--out", true)?;
         let cache = place(cache, default.join("cache"), "--cache-dir", uses_cache)?;
         Ok(Self { root, output, cache })
+    }
+
+    /// These places, with an output folder of its own for `commit`.
+    pub fn for_commit(&self, commit: &CommitId) -> Result<Self, Error> {
+        let output = self.output.join(format!("revs/{commit}"));
+        match output.ancestors().take(2).find(|above| above.is_symlink()) {
+            Some(link) => Err(Error::Usage(format!("{} is a link; remove it, or pass --out DIR", link.display()))),
+            None => Ok(Self { output, ..self.clone() }),
+        }
+    }
+
+    /// The folder for what must outlast the output folder: `probe` in the git directory, or without
+    /// git one in the user's state folder.
+    pub fn state(&self, git: Option<&Git>) -> Result<PathBuf, Error> {
+        let name = |place: &[u8]| format!("roots/{:.16}", probe_sdk::Digest::of(place).to_string());
+        if let Some(git) = git {
+            let folder = resolve(git.folder()).map_err(Error::usage)?.join("probe");
+            return Ok(if git.prefix().is_empty() { folder } else { folder.join(name(git.prefix().as_bytes())) });
+        }
+        let chosen = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+        let home = chosen.or_else(|| Some(std::env::home_dir()?.join(".local/state")));
+        let home =
+            home.ok_or_else(|| Error::usage("there is no folder to keep state in; set XDG_STATE_HOME or HOME"))?;
+        Ok(home.join("probe").join(name(self.root.as_os_str().as_encoded_bytes())))
+    }
+
+    pub fn outside_git(&self) -> Error {
+        Error::Usage(format!(
+            "{} is not in a git repository, so it has no commits; run this in a clone",
+            self.root.display()
+        ))
     }
 
     /// An output or cache folder that the user chose inside the root, and that holds files of theirs.

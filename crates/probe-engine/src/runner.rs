@@ -65,7 +65,7 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe) -> Result<ProbeRun, Error> {
         // An earlier run's artifact would be taken for this one's.
         world.output.remove(&artifact_name(name));
     }
-    world.output.keep_record(id, &entry, world.head.as_deref()).map_err(unwritable)?;
+    world.output.keep_record(id, &entry, world.head.map(String::from).as_deref()).map_err(unwritable)?;
 
     let run = ProbeRun {
         id,
@@ -147,9 +147,7 @@ fn slice_loader(
     let (world, range) = (Arc::downgrade(world), record.slice_range.clone());
     let digest: Digest = record.sidecar;
     Box::new(move || {
-        let read = |world: Arc<World>| {
-            world.output.read(&sidecar_name(id), digest).or_else(|| world.cache.as_ref()?.object(digest))
-        };
+        let read = |world: Arc<World>| world.stored(&sidecar_name(id), digest);
         let slice = world.upgrade().and_then(read).and_then(|sidecar| Some(sidecar.get(range.clone())?.to_owned()));
         slice.ok_or_else(|| {
             ProbeError::failed("requirement", format!("the sidecar of {id} changed during the run; run again"))

@@ -52,7 +52,19 @@ pub fn config_schema(registry: &Registry) -> Value {
     let mut schema = generator.into_root_schema_for::<ConfigFile>().to_value();
     schema["properties"]["probes"]["properties"] = Value::Object(tables);
     schema["properties"]["probes"]["additionalProperties"] = json!(false);
+    schema["properties"]["rules"]["propertyNames"] =
+        json!({ "enum": registry.rules().map(|(_, rule)| rule.id).collect::<Vec<_>>() });
     schema
+}
+
+/// The keys that a probe's table may have, or a table inside it such as `rules.2`.
+pub(crate) fn setting_names(probe: Probe, table: &str) -> Vec<String> {
+    let mut generator = SchemaSettings::default().with(|settings| settings.inline_subschemas = true).into_generator();
+    let schema = (probe.config_schema)(&mut generator).to_value();
+    let steps = table.split('.').filter(|step| !step.is_empty());
+    let inner = steps.fold(&schema, |schema, step| schema.get("items").unwrap_or(&schema["properties"][step]));
+    let names = inner["properties"].as_object().into_iter().flat_map(Map::keys).cloned();
+    names.chain(table.is_empty().then(|| TIMEOUT_KEY.to_owned())).collect()
 }
 
 fn for_output() -> SchemaGenerator {

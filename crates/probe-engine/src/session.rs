@@ -4,84 +4,24 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use probe_cache::{Cache, Remote, Seal};
+use probe_cache::{Cache, FactPacks};
 use probe_exec::{Environment, Tools};
 use probe_grammar::Verified;
 use probe_sdk::host::ReadFault;
 use probe_sdk::{Digest, OnDisk, Select, ToolVersion, text};
-use probe_source::{BlindSpot, Git, Snapshot, WorkTreeOptions};
+use probe_source::{BlindSpot, CommitId, Git, Scope, Snapshot};
 
 use crate::host::ParsedSources;
 use crate::output::OutputFolder;
 use crate::runner::Finished;
 use crate::trace::{Answer, Question};
-use crate::{ByteSize, Config, Error, Observer, Places, Plan, Quiet, Registry, RunReport, lock, schedule, suggest};
+use crate::{
+    ByteSize, CacheMode, Config, Error, Observer, Options, Places, Plan, ProbeRun, Registry, RunReport, Shard, Subject,
+    lock, schedule, suggest,
+};
 
-pub struct Options {
-    pub places: Places,
-    pub cache_mode: CacheMode,
-    pub cache_max_size: ByteSize,
-    pub seal: Seal,
-    pub remote: Option<Box<dyn Remote>>,
-    pub shard: Option<Shard>,
-    /// The programs named with `--tool`.
-    pub tools: Vec<(String, PathBuf)>,
-    pub grammar_folder: Option<PathBuf>,
-    /// Settings that override probe.toml's, as `PROBE.KEY=VALUE`.
-    pub overrides: Vec<String>,
-    /// Files to probe instead of the root's.
-    pub files: Option<BTreeMap<String, Vec<u8>>>,
-    pub observer: Arc<dyn Observer>,
-}
-
-impl Options {
-    pub const DEFAULT_CACHE_MAX_SIZE: ByteSize = ByteSize(2 << 30);
-
-    pub fn new(places: Places) -> Self {
-        Self {
-            places,
-            cache_mode: CacheMode::Use,
-            cache_max_size: Self::DEFAULT_CACHE_MAX_SIZE,
-            seal: Seal::default(),
-            remote: None,
-            shard: None,
-            tools: Vec::new(),
-            grammar_folder: None,
-            overrides: Vec::new(),
-            files: None,
-            observer: Arc::new(Quiet),
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum CacheMode {
-    Use,
-    /// Neither read nor written.
-    Off,
-    /// Written but not read.
-    Rebuild,
-    /// Everything is computed, and compared with what the cache has.
-    Verify,
-}
-
-/// Part `index` of `count`, from 1.
-#[derive(Debug, Clone, Copy)]
-pub struct Shard {
-    pub(crate) index: usize,
-    pub(crate) count: usize,
-}
-
-impl std::str::FromStr for Shard {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let shard =
-            text.split_once('/').and_then(|(i, n)| Some(Self { index: i.parse().ok()?, count: n.parse().ok()? }));
-        let shard = shard.filter(|shard| (1..=shard.count).contains(&shard.index));
-        shard.ok_or_else(|| "write it as I/N with I from 1 to N, such as 2/4".to_owned())
-    }
-}
+/// The family of packs that holds the digest of each git blob that has been read.
+const BLOB_DIGESTS: &str = "git blobs 1";
 
 pub struct Session(pub(crate) Arc<World>);
 
@@ -91,7 +31,8 @@ pub(crate) struct World {
     pub(crate) config: Config,
     pub(crate) snapshot: Snapshot,
     pub(crate) git: Option<Arc<Git>>,
-    pub(crate) head: Option<String>,
+    /// The commit that is probed, or else the one that is checked out.
+    pub(crate) head: Option<CommitId>,
     pub(crate) grammars: Vec<Verified>,
     pub(crate) tools: Tools,
     pub(crate) output: OutputFolder,
@@ -102,6 +43,9 @@ pub(crate) struct World {
     pub(crate) observer: Arc<dyn Observer>,
     pub(crate) places: Places,
     pub(crate) finished: Mutex<BTreeMap<&'static str, Arc<Finished>>>,
+    runs: Mutex<Vec<ProbeRun>>,
+    /// A mistake in probe.toml that a probe found while it ran.
+    pub(crate) wrong_setting: Mutex<Option<Error>>,
     pub(crate) parsed: ParsedSources,
 }
 
@@ -109,35 +53,42 @@ impl Session {
     /// Takes the snapshot and verifies the grammars. It writes nothing.
     pub fn open(registry: Registry, mut options: Options) -> Result<Self, Error> {
         let (places, observer) = (options.places, options.observer);
-        let config = match &options.files {
-            Some(files) => {
-                let bytes = files.get(crate::config::FILE).cloned().unwrap_or_default();
-                Config::parse(&text::decode(bytes), &options.overrides, &registry)?
-            }
-            None => Config::load(&places.root, &options.overrides, &registry)?,
-        };
         let declared: Vec<&str> = registry.tools().iter().map(|tool| tool.name).collect();
         if let Some((name, _)) = options.tools.iter().find(|(name, _)| !declared.contains(&name.as_str())) {
             return Err(Error::Usage(format!("--tool: no probe uses `{name}`; {}", suggest(name, declared))));
         }
 
         let verify = || probe_grammar::verify(&registry.grammars(), options.grammar_folder.as_deref());
-        let open_git = || if options.files.is_none() { Git::open(&places.root) } else { Ok(None) };
+        let open_git = || if matches!(options.subject, Subject::Files(_)) { Ok(None) } else { Git::open(&places.root) };
         let (git, grammars) = rayon::join(open_git, verify);
-        let (grammars, git) = (grammars?, git.map_err(Error::usage)?.map(Arc::new));
-        let output = OutputFolder::open(&places, git.as_deref(), options.cache_mode == CacheMode::Use)?;
-        let snapshot = match options.files {
-            Some(files) => Snapshot::in_memory(files, &config.excluded, config.max_file_bytes),
-            None => {
-                let listing = WorkTreeOptions {
-                    git: git.clone(),
-                    exclude: config.excluded.clone(),
-                    own_folders: vec![places.output.clone(), places.cache.clone()],
-                    max_file_bytes: config.max_file_bytes,
-                    memo: output.memo.clone(),
-                };
-                Snapshot::of_work_tree(&places.root, listing).map_err(Error::usage)?
+        let (grammars, git) = (grammars?, git?.map(Arc::new));
+        let history = || git.clone().ok_or_else(|| places.outside_git());
+        let config = match (options.config, &options.subject) {
+            (Some(text), _) => text,
+            (None, Subject::WorkTree) => Config::read(&places.root)?,
+            (None, Subject::Commit(commit)) => text::decode(history()?.file(commit, Config::FILE)?.unwrap_or_default()),
+            (None, Subject::Files(files)) => text::decode(files.get(Config::FILE).cloned().unwrap_or_default()),
+        };
+        let config = Config::parse(&config, &options.overrides, &registry)?;
+
+        let output =
+            OutputFolder::open(&places, git.as_deref(), options.cache_mode == CacheMode::Use, options.writes_output)?;
+        let inside = |folder: &PathBuf| Some(folder.strip_prefix(&places.root).ok()?.to_str()?.to_owned());
+        let scope = Scope {
+            exclude: config.excluded.clone(),
+            own_folders: [&places.output, &places.cache].into_iter().filter_map(inside).collect(),
+            max_file_bytes: config.max_file_bytes,
+        };
+        let (snapshot, head) = match options.subject {
+            Subject::Files(files) => (Snapshot::in_memory(files, scope), None),
+            Subject::Commit(commit) => (Snapshot::of_commit(history()?, &commit, scope)?, Some(commit)),
+            Subject::WorkTree if git.as_ref().is_some_and(|git| !git.has_work_tree()) => {
+                return Err(Error::usage("a bare repository has no work tree; name a commit, as in `--rev HEAD`"));
             }
+            Subject::WorkTree => (
+                Snapshot::of_work_tree(&places.root, git.clone(), scope, output.memo.clone())?,
+                git.as_ref().and_then(|git| git.head()),
+            ),
         };
 
         if let Some(folder) = places.hiding_other_files() {
@@ -156,10 +107,16 @@ impl Session {
         }
         let cache =
             (options.cache_mode != CacheMode::Off).then(|| Cache::open(&places.cache, options.seal, options.remote));
+        if let (Some(commit), Some(cache), CacheMode::Use) = (snapshot.commit(), &cache, options.cache_mode) {
+            let known = FactPacks::open(cache, Digest::of(BLOB_DIGESTS));
+            commit.recall(|key| known.get(key));
+        }
         let tools = Tools::new(Environment::new(Some(places.untrusted())), &options.tools, output.memo.clone());
         Ok(Self(Arc::new(World {
             tools: tools.map_err(Error::usage)?,
-            head: git.as_ref().and_then(|git| git.head()),
+            head,
+            runs: Mutex::default(),
+            wrong_setting: Mutex::default(),
             cache_mode: options.cache_mode,
             cache_max_size: options.cache_max_size,
             shard: options.shard,
@@ -181,6 +138,18 @@ impl Session {
         &self.0.snapshot
     }
 
+    pub fn config(&self) -> &Config {
+        &self.0.config
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.0.registry
+    }
+
+    pub fn git(&self) -> Option<&Git> {
+        self.0.git.as_deref()
+    }
+
     pub fn tools(&self) -> &Tools {
         &self.0.tools
     }
@@ -198,12 +167,18 @@ impl Session {
         Ok(())
     }
 
-    /// Brings the plan's sidecars up to date, and writes run.json.
+    /// Brings the plan's sidecars up to date, and writes run.json. A probe runs once in a session, and
+    /// the report covers all that have.
     pub fn run(&self, plan: &Plan) -> Result<RunReport, Error> {
         let world = &self.0;
+        let due = Plan(plan.0.iter().copied().filter(|probe| world.finished(probe.info.id).is_none()).collect());
+        if due.is_empty() && !plan.is_empty() {
+            return Ok(RunReport { probes: lock(&world.runs).clone() });
+        }
         world.output.prepare()?;
-        world.parsed.share_among(plan);
-        let probes = schedule::run(world, plan);
+        world.parsed.share_among(&due);
+        let probes = schedule::run(world, &due);
+        world.keep_blob_digests();
         if world.cache_mode != CacheMode::Off {
             world.output.save_memo();
         }
@@ -213,14 +188,32 @@ impl Session {
                 .observer
                 .warn(&format!("cannot write to the cache in {folder}: {error}; make room, or pass --cache-dir DIR"));
         }
-        let report = RunReport { probes: probes? };
+        let mut runs = lock(&world.runs);
+        runs.extend(probes?);
+        let report = RunReport { probes: runs.clone() };
         let json = serde_json::to_string_pretty(&report).expect("a report serialises") + "\n";
         world.output.write("run.json", json.as_bytes()).map_err(|error| world.output.unwritable(error))?;
-        Ok(report)
+        lock(&world.wrong_setting).take().map_or(Ok(report), Err)
     }
 }
 
 impl World {
+    /// A sidecar or an artifact with this digest. Another run may have replaced the one in the output folder.
+    pub(crate) fn stored(&self, name: &str, digest: Digest) -> Option<Vec<u8>> {
+        self.output.read(name, digest).or_else(|| self.cache.as_ref()?.object(digest))
+    }
+
+    fn keep_blob_digests(&self) {
+        let learnt = self.snapshot.commit().map(|commit| commit.learnt()).unwrap_or_default();
+        if let (Some(cache), Some(commit), false) = (&self.cache, self.snapshot.commit(), learnt.is_empty()) {
+            let known = FactPacks::open(cache, Digest::of(BLOB_DIGESTS));
+            // This marks the commit's other blobs as used, which keeps them when packs are merged.
+            commit.recall(|key| known.get(key));
+            learnt.into_iter().for_each(|(key, value)| known.add(key, value));
+            known.save();
+        }
+    }
+
     /// The present answer to a question from a trace. Slices are those of this run.
     pub(crate) fn answer(&self, question: &Question) -> Answer {
         let (snapshot, disk) = (&self.snapshot, self.snapshot.disk());

@@ -51,7 +51,11 @@ pub(crate) fn fingerprint(findings: &mut [Finding]) {
     });
     let mut earlier: BTreeMap<_, u32> = BTreeMap::new();
     for finding in findings {
-        let identity = Hasher::new().add(&finding.rule).add(&finding.path).add(&finding.subject).finish();
+        let identity = Hasher::new()
+            .add(&finding.rule)
+            .add(finding.owner.as_ref().unwrap_or(&finding.path))
+            .add(&finding.subject)
+            .finish();
         let count = earlier.entry(identity).or_default();
         let digest = Hasher::new().add(identity).add(count.to_le_bytes()).finish();
         finding.fingerprint = format!("v1:{:.32}", digest.to_string());

@@ -11,7 +11,7 @@ mod tuned;
 
 use std::borrow::Cow;
 
-pub use declarations::Declaration;
+pub use declarations::{Binding, Declaration};
 use probe_sdk::text::Positions;
 use probe_sdk::{Extractor, Source};
 use serde::{Deserialize, Serialize};

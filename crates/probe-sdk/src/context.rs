@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use crate::host::{FactLookup, Host, ReadFault};
 use crate::{
-    Command, Diagnostic, Digest, Extractor, IndexHealth, Output, ProbeError, Scratch, Select, Source, Tool,
+    Command, Diagnostic, Digest, Extractor, Grammar, IndexHealth, Output, ProbeError, Scratch, Select, Source, Tool,
     ToolVersion, Unit, UnitResult, Unlisted, text,
 };
 
@@ -79,6 +79,14 @@ impl Context {
         let facts = facts.collect();
         store.finish();
         facts
+    }
+
+    /// A loaded grammar, for building queries.
+    ///
+    /// # Panics
+    /// If the probe did not declare the grammar in its [`ProbeInfo`](crate::ProbeInfo).
+    pub fn language(&self, grammar: Grammar) -> tree_sitter::Language {
+        self.0.language(grammar.name)
     }
 
     /// The slice of a probe that this one [requires](crate::ProbeInfo::requires). `T` is that

@@ -55,8 +55,33 @@ pub struct Finding {
     /// What in the file it is about, such as a specifier or a dependency's name.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub subject: String,
-    /// Identifies it across edits. The engine derives it from the rule, the path and the subject.
+    /// The file that is at fault, where `path` is only the first of the places that show it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<String>,
+    /// Identifies it across edits. The engine derives it from the rule, the owner or else the path, and the subject.
     pub fingerprint: String,
+    /// For a cycle, its edges. It is new only if it has an edge that the accepted findings of its rule lack.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edges: Vec<CycleEdge>,
+}
+
+/// One edge of a cycle.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CycleEdge {
+    /// The file that depends.
+    pub from: String,
+    /// The file that it depends on.
+    pub to: String,
+    /// Where `from` says so.
+    pub line: u32,
+}
+
+impl CycleEdge {
+    /// An edge from the file `from`, on its line `line`, to the file `to`.
+    pub fn new(from: impl Into<String>, to: impl Into<String>, line: u32) -> Self {
+        Self { from: from.into(), to: to.into(), line }
+    }
 }
 
 impl Finding {
@@ -70,7 +95,9 @@ impl Finding {
             line: None,
             column: None,
             subject: String::new(),
+            owner: None,
             fingerprint: String::new(),
+            edges: Vec::new(),
         }
     }
 
@@ -82,6 +109,21 @@ impl Finding {
     /// Places it on a column of its line.
     pub fn column(self, column: u32) -> Self {
         Self { column: Some(column), ..self }
+    }
+
+    /// Replaces its rule's default severity.
+    pub fn severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    /// Sets [`owner`](#structfield.owner).
+    pub fn owner(self, owner: impl Into<String>) -> Self {
+        Self { owner: Some(owner.into()), ..self }
+    }
+
+    /// Sets [`edges`](#structfield.edges).
+    pub fn edges(self, edges: Vec<CycleEdge>) -> Self {
+        Self { edges, ..self }
     }
 
     /// Tells it from the rule's other findings in the same file. Findings with the same subject are

@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 use tree_sitter_language::LanguageFn;
 
 use crate::{
-    Command, Confidence, Context, Diagnostic, Digest, Finding, Grammar, IndexHealth, OnDisk, Output, ProbeError,
-    ReadError, Select, Tool, ToolVersion, Unit, UnitResult,
+    Anchor, Command, Confidence, Context, Diagnostic, Digest, Finding, Grammar, IndexHealth, OnDisk, Output, Patch,
+    PatchKind, ProbeError, ReadError, Rename, Select, Tool, ToolVersion, Unit, UnitResult,
 };
 
 pub type ComputeUnit<'a> = dyn Fn(usize) -> Result<Vec<u8>, ProbeError> + Sync + 'a;
@@ -49,6 +49,37 @@ pub trait Host: Languages + Send {
 
 pub fn context(host: Arc<dyn Host>) -> Context {
     Context(host)
+}
+
+/// The renames of one step back in history, or `None` past its end. Step 0 is the uncommitted work.
+pub trait Renames: Sync {
+    fn at(&self, step: usize) -> Option<Vec<Rename>>;
+}
+
+pub fn rename(from: String, to: String, commit: Option<String>) -> Rename {
+    Rename { from, to, commit }
+}
+
+/// The patch that adds `entry`, as JSON, to the baseline in `target`.
+pub fn acceptance(target: &str, digest: Option<Digest>, fingerprint: &str, entry: String) -> Patch {
+    let anchor = Anchor::key(&["findings", fingerprint]);
+    Patch { kind: PatchKind::Accept, target: target.to_owned(), anchor, replacement: entry, digest }
+}
+
+/// The place in a probe's table that a [`ProbeError`] blames.
+#[derive(Debug, Clone)]
+pub struct Setting {
+    pub key: String,
+    pub offset: Option<usize>,
+}
+
+pub fn wrong_setting(error: &ProbeError) -> Option<&Setting> {
+    error.setting.as_deref()
+}
+
+/// Parses with the limit on error recovery that probes have.
+pub fn parse(language: &tree_sitter::Language, text: &str) -> Option<tree_sitter::Tree> {
+    crate::source::parse(language, text)
 }
 
 pub trait Languages: Sync {

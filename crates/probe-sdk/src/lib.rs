@@ -34,6 +34,7 @@
 mod context;
 mod digest;
 mod finding;
+mod globs;
 mod grammar;
 mod health;
 #[doc(hidden)]
@@ -41,8 +42,10 @@ pub mod host;
 mod outcome;
 pub mod path;
 mod probe;
+mod repair;
 mod scratch;
 mod select;
+mod silence;
 mod source;
 pub mod text;
 mod tool;
@@ -51,13 +54,16 @@ mod unlisted;
 
 pub use context::{Context, ReadError};
 pub use digest::{Digest, Hasher};
-pub use finding::{Finding, Rule, Severity};
+pub use finding::{CycleEdge, Finding, Rule, Severity};
+pub use globs::Globs;
 pub use grammar::Grammar;
 pub use health::{Freshness, IndexHealth, StaleKind, StaleReason};
 pub use outcome::{Confidence, Diagnostic, Outcome, ProbeError, Status};
 pub use probe::{NoConfig, Probe, ProbeInfo};
+pub use repair::{Anchor, History, Patch, PatchKind, Rename, Repair};
 pub use scratch::Scratch;
 pub use select::Select;
+pub use silence::Silences;
 pub use source::{Extractor, Source};
 pub use tool::{Command, Output, Tool, ToolVersion};
 pub use unit::{Unit, UnitResult};

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::host::{Remark, Report};
+use crate::host::{Remark, Report, Setting};
 use crate::{Finding, ReadError};
 
 /// A slice, and everything else that a probe has to say.
@@ -156,17 +156,25 @@ impl From<ReadError> for Diagnostic {
 pub struct ProbeError {
     status: Status,
     diagnostic: Diagnostic,
+    pub(crate) setting: Option<Box<Setting>>,
 }
 
 impl ProbeError {
+    /// A setting is wrong in a way that only running shows: the command exits with 2, and points into
+    /// probe.toml. `key` is as in `rules[2].query`, and `offset` counts bytes into a string value.
+    pub fn setting(key: &str, offset: Option<usize>, message: impl Into<String>) -> Self {
+        let setting = Some(Box::new(Setting { key: key.to_owned(), offset }));
+        Self { setting, ..Self::failed("invalid-config", message) }
+    }
+
     /// The probe went wrong: its sidecar is `failed`.
     pub fn failed(code: &str, message: impl Into<String>) -> Self {
-        Self { status: Status::Failed, diagnostic: Diagnostic::new(code, message) }
+        Diagnostic::new(code, message).into()
     }
 
     /// Something that the probe needs is not installed: its sidecar is `unavailable`.
     pub fn unavailable(code: &str, message: impl Into<String>) -> Self {
-        Self { status: Status::Unavailable, diagnostic: Diagnostic::new(code, message) }
+        Self { status: Status::Unavailable, ..Self::failed(code, message) }
     }
 
     /// [`Status::Failed`] or [`Status::Unavailable`].
@@ -182,12 +190,12 @@ impl ProbeError {
 
 impl From<ReadError> for ProbeError {
     fn from(error: ReadError) -> Self {
-        Self { status: Status::Failed, diagnostic: error.into() }
+        Diagnostic::from(error).into()
     }
 }
 
 impl From<Diagnostic> for ProbeError {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self { status: Status::Failed, diagnostic }
+        Self { status: Status::Failed, diagnostic, setting: None }
     }
 }

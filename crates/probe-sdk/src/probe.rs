@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, Grammar, Outcome, ProbeError, Rule, Tool};
+use crate::{Context, Finding, Grammar, History, Outcome, ProbeError, Repair, Rule, Tool};
 
 /// A pure function from a snapshot of a repository to a slice.
 ///
@@ -25,6 +25,18 @@ pub trait Probe: 'static {
 
     /// Computes the slice.
     fn run(cx: &Context, config: &Self::Config) -> Result<Outcome<Self::Slice>, ProbeError>;
+
+    /// The ways out of `findings`, which are the probe's own, for `probe fix`. Each finding's best
+    /// repair comes first. This is never cached, so it may read the `history`.
+    #[allow(unused_variables, reason = "the names document the parameters")]
+    fn repairs(
+        cx: &Context,
+        config: &Self::Config,
+        findings: &[Finding],
+        history: &History<'_>,
+    ) -> Result<Vec<Repair>, ProbeError> {
+        Ok(Vec::new())
+    }
 }
 
 /// The configuration of a probe that has none.

@@ -80,7 +80,7 @@ impl<'a> Source<'a> {
     }
 }
 
-fn parse(language: &Language, text: &str) -> Option<Tree> {
+pub(crate) fn parse(language: &Language, text: &str) -> Option<Tree> {
     thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
 
     // The parser reports every hundred steps, and dense valid code takes about four steps a byte.

@@ -63,6 +63,18 @@ impl<'a> Positions<'a> {
     }
 }
 
+/// The lines of `text` without their endings, as [`Positions`] counts them.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split_terminator('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'))
+}
+
+/// The byte offset of a line and column, both from 1. It is the reverse of [`Positions::at`].
+pub fn offset(text: &str, line: u32, column: u32) -> Option<usize> {
+    let found = lines(text).nth((line as usize).checked_sub(1)?)?;
+    let (within, _) = found.char_indices().nth((column as usize).checked_sub(1)?)?;
+    Some(found.as_ptr().addr() - text.as_ptr().addr() + within)
+}
+
 /// `count` and its noun, such as "1 file" or "2 files".
 pub fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -96,5 +108,9 @@ mod tests {
         let mut positions = Positions::new(text);
         let found = ["b", "c", "d", "a"].map(|letter| positions.at(text.find(letter).unwrap()));
         assert_eq!(found, [(2, 3), (3, 1), (4, 1), (1, 1)]);
+        assert_eq!(
+            found.map(|(line, column)| offset(text, line, column)),
+            ["b", "c", "d", "a"].map(|letter| text.find(letter))
+        );
     }
 }

@@ -68,6 +68,23 @@ pub struct Edge {
     pub lazy: bool,
 }
 
+impl Edge {
+    /// The files that it leads to: the target, and the implementation behind a declaration file.
+    pub fn targets(&self) -> impl Iterator<Item = &str> {
+        self.target.iter().chain(&self.runtime_target).map(String::as_str)
+    }
+
+    /// The package or built-in module that it names, the latter with its `node:`.
+    pub fn module(&self) -> Option<std::borrow::Cow<'_, str>> {
+        let name = self.specifier.split('/').next().unwrap_or_default();
+        match self.resolution {
+            Resolution::Builtin if name.contains(':') || name == "bun" => Some(name.into()),
+            Resolution::Builtin => Some(format!("node:{name}").into()),
+            _ => self.package.as_deref().map(Into::into),
+        }
+    }
+}
+
 fn is_consistent(edge: &Edge, _: &()) -> garde::Result {
     check(edge.line > 0 && edge.column > 0, "lines and columns count from 1")?;
     check(edge.target.is_some() == (edge.resolution == Resolution::File), "only a file, and every file, has a target")?;

@@ -6,12 +6,14 @@
 
 pub mod exports;
 pub mod generated_code;
+pub mod import_cycles;
 pub mod import_graph;
 pub mod index_health;
 pub mod languages;
 pub mod package_graph;
 pub mod packages;
 pub mod reflection;
+pub mod rule_tally;
 pub mod scip_index;
 pub mod test_inventory;
 pub mod tool_versions;

@@ -21,6 +21,24 @@ pub struct Packages {
 
 impl Packages {
     pub const ID: &str = "packages";
+
+    /// The indices of the packages whose folders hold `file`, the nearest first.
+    pub fn around<'a>(&'a self, file: &'a str) -> impl Iterator<Item = usize> + 'a {
+        let at = |folder: &str| {
+            let manifest = probe_sdk::path::child(folder, "package.json");
+            self.packages.binary_search_by(|package| package.manifest.cmp(&manifest)).ok()
+        };
+        probe_sdk::path::ancestors(probe_sdk::path::parent(file)).filter_map(at)
+    }
+
+    /// The index of the package that `file` belongs to. A nameless package.json that declares
+    /// nothing only sets its folder's module format.
+    pub fn owner(&self, file: &str) -> Option<usize> {
+        self.around(file).find(|&index| {
+            let package = &self.packages[index];
+            package.name.is_some() || !package.dependencies.is_empty() || package.malformed || package.path == "."
+        })
+    }
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
@@ -121,6 +139,9 @@ pub struct Dependency {
     /// The version in the lockfile.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub locked: Option<String>,
+    /// A digest of it and of all that it depends on, as locked. It changes when any of their versions does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub locked_tree: Option<String>,
     /// The folder of the package in this repository that it links to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workspace: Option<String>,

@@ -1,12 +1,27 @@
+//! The repository around a root, read with gix: git itself is never started.
+
+pub(crate) mod changes;
+pub(crate) mod history;
+pub(crate) mod line_endings;
+pub(crate) mod tree;
+
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use probe_sdk::path;
 
 use crate::SourceError;
 
-/// The git work tree around a root, read with gix: git itself is never started.
 pub struct Git {
     repository: gix::ThreadSafeRepository,
-    work_tree: PathBuf,
+    /// Handles that no thread is using. Each keeps its open packs and its cache of deltas.
+    idle: Mutex<Vec<gix::Repository>>,
+    /// The top of the work tree, or a bare repository itself.
+    top: PathBuf,
+    /// The way from the top to the root.
+    prefix: String,
+    is_bare: bool,
     index: gix::index::File,
 }
 
@@ -16,24 +31,55 @@ impl Git {
         folder.ancestors().find(|above| is_repository(above))
     }
 
-    /// Opens the work tree that holds `root`, if there is one.
+    /// Whether `folder` is a repository without a work tree.
+    pub fn is_bare(folder: &Path) -> bool {
+        let is_of_a_work_tree = || folder.ends_with(".git") && gix::open(folder).is_ok_and(|opened| !opened.is_bare());
+        folder.join("HEAD").is_file()
+            && ["objects", "refs"].iter().all(|name| folder.join(name).is_dir())
+            && !is_of_a_work_tree()
+    }
+
+    /// Opens the repository that holds `root`, or that it is, if there is one.
     pub fn open(root: &Path) -> Result<Option<Self>, SourceError> {
-        let Some(work_tree) = Self::work_tree_of(root) else { return Ok(None) };
+        let is_bare = Self::is_bare(root);
+        let Some(top) = is_bare.then_some(root).or_else(|| Self::work_tree_of(root)) else { return Ok(None) };
         let unreadable = |part: &str, error: &dyn std::fmt::Display| {
-            let place = work_tree.display();
+            let place = top.display();
             SourceError(format!("cannot read the git {part} of {place}: {error}; `git status` there should say more"))
         };
-        let repository = gix::open(work_tree).map_err(|error| unreadable("repository", &error))?;
+        let repository = gix::open(top).map_err(|error| unreadable("repository", &error))?;
         // The index's checksum is skipped, as git skips it: it costs more than reading the entries.
         let options = gix::index::decode::Options { thread_limit: Some(1), ..Default::default() };
         let index = gix::index::File::at_or_default(repository.index_path(), repository.object_hash(), true, options)
             .map_err(|error| unreadable("index", &error))?;
-        Ok(Some(Self { repository: repository.into_sync(), work_tree: work_tree.to_owned(), index }))
+        let prefix = root.strip_prefix(top).unwrap_or(root).to_string_lossy().into_owned();
+        Ok(Some(Self {
+            repository: repository.into_sync(),
+            idle: Mutex::default(),
+            top: top.to_owned(),
+            prefix,
+            is_bare,
+            index,
+        }))
+    }
+
+    pub fn has_work_tree(&self) -> bool {
+        !self.is_bare
+    }
+
+    /// The git directory. A linked work tree has one of its own.
+    pub fn folder(&self) -> &Path {
+        self.repository.git_dir()
+    }
+
+    /// The way from the top of the repository to the root.
+    pub fn prefix(&self) -> &str {
+        &self.prefix
     }
 
     /// Whether git tracks `folder`, anything in it, or a link or submodule on the way to it.
     pub fn tracks(&self, folder: &Path) -> bool {
-        let Ok(folder) = folder.strip_prefix(&self.work_tree) else { return false };
+        let Ok(folder) = folder.strip_prefix(&self.top) else { return false };
         let folder = folder.as_os_str().as_bytes();
         // Without regard to case, for a file system that would serve `.PROBE` as `.probe`.
         let within = |inner: &[u8], outer: &[u8]| {
@@ -43,21 +89,27 @@ impl Git {
         self.tracked().any(|path| within(path, folder) || within(folder, path))
     }
 
-    /// The id of the commit that is checked out.
-    pub fn head(&self) -> Option<String> {
-        Some(self.repository.to_thread_local().head_id().ok()?.to_string())
-    }
-
-    /// How many commits HEAD has that `commit` lacks. `None` if the history does not say.
-    pub fn commits_since(&self, commit: &str) -> Option<u32> {
-        let repository = self.repository.to_thread_local();
-        let commit = gix::ObjectId::from_hex(commit.as_bytes()).ok().filter(|id| repository.has_object(id))?;
-        let mut walk = repository.rev_walk([repository.head_id().ok()?]).with_hidden([commit]).all().ok()?;
-        walk.try_fold(0, |count, step| step.ok().map(|_| count + 1))
+    pub(crate) fn with<T>(&self, work: impl FnOnce(&gix::Repository) -> T) -> T {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = idle().pop();
+        let repository = spare.unwrap_or_else(|| self.repository.to_thread_local());
+        let result = work(&repository);
+        idle().push(repository);
+        result
     }
 
     pub(crate) fn work_tree(&self) -> &Path {
-        &self.work_tree
+        &self.top
+    }
+
+    /// Turns a path from the root into one from the top of the repository.
+    pub(crate) fn in_repository(&self, file: &str) -> String {
+        path::child(&self.prefix, file)
+    }
+
+    /// The reverse of [`in_repository`](Self::in_repository).
+    pub(crate) fn below_root<'a>(&self, file: &'a str) -> Option<&'a str> {
+        if self.prefix.is_empty() { Some(file) } else { file.strip_prefix(&self.prefix)?.strip_prefix('/') }
     }
 
     /// The tracked paths, relative to the work tree, in byte order.
@@ -75,7 +127,7 @@ impl Git {
             Some(folder.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("git/ignore"))
         };
         let users = config.trusted_path("core.excludesFile").ok().flatten().or_else(default);
-        let files = users.map(|file| self.work_tree.join(file)).into_iter();
+        let files = users.map(|file| self.top.join(file)).into_iter();
         let files = files.chain([repository.common_dir().join("info/exclude")]).collect();
         (files, config.boolean("core.ignoreCase").unwrap_or(false))
     }

@@ -1,21 +1,27 @@
 //! Snapshots of a repository: which files it has, their bytes and their digests.
 //!
-//! This crate only reads. It never follows a link out of the root and never starts a process.
+//! This crate never changes a repository, never follows a link out of the root and never starts a process.
 
+mod commit;
+mod disk;
 mod git;
-mod globs;
+mod ignores;
 mod memory;
+mod renames;
 mod snapshot;
 mod stat_memo;
 mod work_tree;
 
+pub use commit::CommitFiles;
+pub use disk::Disk;
 pub use git::Git;
-pub use globs::Globs;
-pub use snapshot::{BlindSpot, Snapshot};
+pub use git::changes::Changes;
+pub use git::history::{Commit, CommitId};
+pub use renames::{ChangeKind, FileChange, pair_renames};
+pub use snapshot::{BlindSpot, Scope, Snapshot};
 pub use stat_memo::{Stamp, StatMemo};
-pub use work_tree::{Disk, WorkTreeOptions};
 
-/// A snapshot could not be taken. The message names the cause and the remedy.
+/// A snapshot could not be taken, or history could not be read. The message names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct SourceError(String);

@@ -4,7 +4,7 @@ use probe_sdk::Digest;
 use probe_sdk::host::ReadFault;
 
 use crate::snapshot::{Listing, Origin};
-use crate::{Globs, Snapshot};
+use crate::{Scope, Snapshot};
 
 struct Memory {
     files: BTreeMap<String, Vec<u8>>,
@@ -13,7 +13,8 @@ struct Memory {
 
 impl Snapshot {
     /// A snapshot of these files, with nothing on disk and nothing ignored.
-    pub fn in_memory(mut files: BTreeMap<String, Vec<u8>>, exclude: &Globs, max_file_bytes: u64) -> Self {
+    pub fn in_memory(mut files: BTreeMap<String, Vec<u8>>, scope: Scope) -> Self {
+        let Scope { exclude, max_file_bytes, .. } = scope;
         files.retain(|path, _| !exclude.matches(path) && !path.split('/').any(|name| name == "node_modules"));
         let listing = Listing { files: files.keys().cloned().collect(), ..Listing::default() };
         Self::new(listing, Box::new(Memory { files, max_file_bytes }))

@@ -1,9 +1,19 @@
 use std::sync::OnceLock;
 
 use probe_sdk::host::ReadFault;
-use probe_sdk::{Digest, Select, path};
+use probe_sdk::{Digest, Globs, Select, path};
 
-use crate::Disk;
+use crate::disk::Checkout;
+use crate::{CommitFiles, Disk};
+
+/// What a snapshot leaves out, beyond what git ignores.
+#[derive(Clone)]
+pub struct Scope {
+    pub exclude: Globs,
+    /// The output and cache folders, where they are inside the root.
+    pub own_folders: Vec<String>,
+    pub max_file_bytes: u64,
+}
 
 /// The files of a repository at one moment.
 pub struct Snapshot {
@@ -29,6 +39,12 @@ pub struct BlindSpot {
     pub cause: String,
 }
 
+impl BlindSpot {
+    pub(crate) fn not_utf8(path: String, is_folder: bool) -> Self {
+        Self { path, is_folder, cause: "its name is not UTF-8; rename it".to_owned() }
+    }
+}
+
 /// Where a snapshot's bytes come from.
 pub(crate) trait Origin: Send + Sync {
     fn read(&self, path: &str) -> Result<(Vec<u8>, Digest), ReadFault>;
@@ -42,7 +58,11 @@ pub(crate) trait Origin: Send + Sync {
         false
     }
 
-    fn disk(&self) -> Option<&Disk> {
+    fn checkout(&self) -> Option<&dyn Checkout> {
+        None
+    }
+
+    fn commit(&self) -> Option<&CommitFiles> {
         None
     }
 }
@@ -105,9 +125,14 @@ impl Snapshot {
         self.known_digest_at(self.index_of(path)?)
     }
 
-    /// The work tree behind the snapshot, if it has one.
-    pub fn disk(&self) -> Option<&Disk> {
-        self.origin.disk()
+    /// The checkout behind the snapshot, unless its files were given in memory.
+    pub fn disk(&self) -> Option<Disk<'_>> {
+        self.origin.checkout().map(Disk)
+    }
+
+    /// The commit behind the snapshot, if it has one.
+    pub fn commit(&self) -> Option<&CommitFiles> {
+        self.origin.commit()
     }
 
     fn read_at(&self, index: usize) -> Result<(Vec<u8>, Digest), ReadFault> {

@@ -20,7 +20,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use probe_engine::{CacheMode, CacheUse, Options, Places, Registry, Session, Sidecar};
+use probe_engine::{CacheMode, CacheUse, Options, Places, Registry, Session, Sidecar, Subject};
 use probe_sdk::host::{Registration, inventory};
 use probe_sdk::{Confidence, Diagnostic, Finding, Probe, Status};
 use serde_json::Value;
@@ -166,7 +166,7 @@ impl Repo {
             let plan = registry.plan(&[], &[id.to_owned()])?;
             let mut options = Options::new(Places::new(root.to_owned(), None, Some(cache), true)?);
             (options.cache_mode, options.tools) = (mode, self.tools.clone());
-            options.files = in_memory.then(|| self.files.clone());
+            options.subject = if in_memory { Subject::Files(self.files.clone()) } else { Subject::WorkTree };
             Session::open(registry.clone(), options)?.run(&plan)
         };
         let report = attempt().unwrap_or_else(|error| panic!("{error}"));

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use probe_js_syntax::imports::{Declaration, Form};
+use probe_js_syntax::imports::{self, Declaration, Form};
 use probe_js_syntax::{COMPONENT_EXTENSIONS, Dialect, Kind, Lexed, Tokens};
 use probe_sdk::prelude::*;
 use probe_sdk::text::Positions;
@@ -165,41 +165,17 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The items between braces, each as its name in the module, its other name's token, and whether it is a type.
-    fn items(&self, brace: usize) -> Vec<(String, usize, bool)> {
-        let item = |range: std::ops::Range<usize>| {
-            let is_type = Declaration::is_type_name(self.tokens, range.clone());
-            Some((self.tokens.name(range.start + usize::from(is_type))?, range.end - 1, is_type))
-        };
-        self.tokens.items(brace).into_iter().filter(|range| range.len() <= 4).filter_map(item).collect()
-    }
-
     fn read_declaration(&mut self, keyword: usize, declaration: &Declaration) {
         let (tokens, specifier) = (self.tokens, declaration.specifier);
         let is_reexport = declaration.form == Form::Reexport;
         (self.is_module, self.lists_its_exports) = (true, self.lists_its_exports || is_reexport);
-        let mut bound = Vec::new();
-        let mut at = keyword + 1 + usize::from(declaration.has_type_keyword);
-        while at + 1 < specifier {
-            match (tokens.text(at), tokens.text(at + 1)) {
-                ("{", _) => bound.extend(self.items(at)),
-                ("*", "as") | (_, "=") => {
-                    let name = if tokens.text(at) == "*" { at + 2 } else { at };
-                    bound.push(("*".to_owned(), name, false));
-                    break;
-                }
-                ("*", _) => {
-                    self.stars.push((specifier, declaration.has_type_keyword));
-                    self.uses.entry(specifier).or_default().push(("*".to_owned(), false));
-                }
-                (_, "," | "from") if tokens.kind(at) == Kind::Word => bound.push(("default".to_owned(), at, false)),
-                _ => {}
-            }
-            at = tokens.skip(at);
-        }
-
         self.uses.entry(specifier).or_default();
-        for (name, token, is_type) in bound {
+        for imports::Binding { name, local: token, is_type } in declaration.bindings(tokens, keyword) {
+            if tokens.text(token) == "*" {
+                self.stars.push((specifier, declaration.has_type_keyword));
+                self.uses.entry(specifier).or_default().push((name, false));
+                continue;
+            }
             let binding =
                 Binding { is_type: is_type || declaration.has_type_keyword, from: Some((specifier, name.clone())) };
             if name == "*" && !is_reexport {
@@ -222,7 +198,9 @@ impl<'a> Reader<'a> {
         match (tokens.text(next), tokens.text(next + 1)) {
             ("{", _) | ("type", "{") => {
                 let are_types = tokens.text(next) == "type";
-                for (local, token, is_type) in self.items(next + usize::from(are_types)) {
+                for imports::Binding { name: local, local: token, is_type } in
+                    imports::Binding::list(tokens, next + usize::from(are_types))
+                {
                     self.listed.extend(tokens.name(token).map(|name| (name, token, local, is_type || are_types)));
                 }
                 self.lists_its_exports = true;

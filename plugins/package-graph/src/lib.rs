@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_js_project::roles;
 use probe_sdk::prelude::*;
-use probe_sdk::{path, text};
+use probe_sdk::text;
 use probe_slices::import_graph::{Edge, ImportGraph, Resolution};
 use probe_slices::package_graph::{PackageEdge, PackageGraph, PackageNode};
 use probe_slices::packages::{Package, Packages};
@@ -38,6 +38,7 @@ type Edges = BTreeMap<(usize, usize), PackageEdge>;
 
 /// The packages, and every import by the package that makes it.
 struct Repository<'a> {
+    slice: &'a Packages,
     packages: &'a [Package],
     by_folder: BTreeMap<&'a str, usize>,
     imports: Vec<Vec<(&'a str, &'a Edge)>>,
@@ -47,28 +48,18 @@ impl<'a> Repository<'a> {
     fn new(packages: &'a Packages, graph: &'a ImportGraph) -> Self {
         let by_folder =
             packages.packages.iter().enumerate().map(|(index, package)| (package.folder(), index)).collect();
-        let mut repository =
-            Self { packages: &packages.packages, by_folder, imports: vec![Vec::new(); packages.packages.len()] };
+        let mut repository = Self {
+            slice: packages,
+            packages: &packages.packages,
+            by_folder,
+            imports: vec![Vec::new(); packages.packages.len()],
+        };
         for file in &graph.files {
-            if let Some(owner) = repository.owner(&file.path) {
+            if let Some(owner) = packages.owner(&file.path) {
                 repository.imports[owner].extend(file.imports.iter().map(|edge| (file.path.as_str(), edge)));
             }
         }
         repository
-    }
-
-    /// The package that holds `file`, and then those around it.
-    fn around(&self, file: &str) -> impl Iterator<Item = usize> {
-        path::ancestors(path::parent(file)).filter_map(|above| self.by_folder.get(above).copied())
-    }
-
-    /// A nameless package.json that declares nothing only sets its folder's module format.
-    fn owner(&self, file: &str) -> Option<usize> {
-        let is_real = |&index: &usize| {
-            let package = &self.packages[index];
-            package.name.is_some() || !package.dependencies.is_empty() || package.malformed || package.path == "."
-        };
-        self.around(file).find(is_real)
     }
 
     /// The path of `file` within its package.
@@ -89,7 +80,8 @@ impl<'a> Repository<'a> {
                 }
             }
             for (file, import) in &self.imports[from] {
-                let Some(to) = import.target.as_deref().and_then(|target| self.owner(target)).filter(|&to| to != from)
+                let Some(to) =
+                    import.target.as_deref().and_then(|target| self.slice.owner(target)).filter(|&to| to != from)
                 else {
                     continue;
                 };

@@ -93,7 +93,7 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>, words: BTreeSet<St
     let Some(finder) = AhoCorasick::new(&words).ok().filter(|_| !words.is_empty()) else { return mentioned };
     let mut extractor = Mentions { words: words.clone(), counts_keys: false, finder };
     let mut note = |file: &str, found: BTreeSet<usize>| {
-        for package in repository.around(file).filter(|_| !found.is_empty()) {
+        for package in repository.slice.around(file).filter(|_| !found.is_empty()) {
             mentioned[package].extend(found.iter().map(|&word| words[word].clone()));
         }
     };
@@ -110,7 +110,7 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>, words: BTreeSet<St
     let extensions = TEXT_EXTENSIONS.into_iter().chain(SCRIPT_EXTENSIONS).chain(COMPONENT_EXTENSIONS);
     let mut files = cx.files(&Select::extensions(extensions).or_names(TEXT_NAMES));
     let is_config = |file: &str| {
-        let within = repository.around(file).next().map_or(file, |package| repository.within(package, file));
+        let within = repository.slice.around(file).next().map_or(file, |package| repository.within(package, file));
         let name = path::file_name(file);
         within.split('/').any(|name| name.starts_with('.'))
             || ["config", ".conf."].iter().any(|word| name.contains(word))

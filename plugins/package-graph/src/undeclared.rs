@@ -31,7 +31,8 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>, config: &Config) -
     let mut findings = Vec::new();
     for (index, package) in repository.packages.iter().enumerate() {
         // Node looks in every node_modules above a file, so what an enclosing package declares is found.
-        let enclosing: Vec<_> = repository.around(&package.manifest).map(|index| &repository.packages[index]).collect();
+        let enclosing: Vec<_> =
+            repository.slice.around(&package.manifest).map(|index| &repository.packages[index]).collect();
         if enclosing.iter().any(|package| package.malformed) {
             continue;
         }
@@ -64,7 +65,11 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>, config: &Config) -
             let others =
                 if uses.len() > 1 { format!(" ({})", text::count(uses.len(), "import")) } else { String::new() };
             let message = format!("`{name}` is imported{others}, but {} does not declare it", package.manifest);
-            Finding::new(&UNDECLARED_DEPENDENCY, file, message).line(edge.line).column(edge.column).subject(name)
+            Finding::new(&UNDECLARED_DEPENDENCY, file, message)
+                .line(edge.line)
+                .column(edge.column)
+                .subject(name)
+                .owner(&package.manifest)
         }));
     }
     if !findings.is_empty() {

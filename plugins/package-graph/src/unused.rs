@@ -151,7 +151,7 @@ fn imported<'a>(repository: &Repository<'a>, edges: &Edges) -> Vec<BTreeSet<&'a 
         }
         let own: BTreeSet<&str> = bundled.into_iter().flat_map(names).collect();
         // Node finds what any enclosing package declares.
-        repository.around(&package.manifest).for_each(|enclosing| imported[enclosing].extend(&own));
+        repository.slice.around(&package.manifest).for_each(|enclosing| imported[enclosing].extend(&own));
     }
     imported
 }
@@ -165,7 +165,8 @@ fn is_exempt(repository: &Repository<'_>, package: &Package, dependency: &Depend
         let inside = repository.packages.iter().filter(|other| path::is_inside(other.folder(), package.folder()));
         inside.flat_map(|other| &other.dependencies).filter(|other| other.name != name)
     };
-    let enclosing = || repository.around(&package.manifest).flat_map(|index| &repository.packages[index].dependencies);
+    let enclosing =
+        || repository.slice.around(&package.manifest).flat_map(|index| &repository.packages[index].dependencies);
     let is_declared = |wanted: &str| enclosing().any(|other| other.name == wanted && other.name != name);
     let extends = |tool: &&str| {
         let words = name.trim_start_matches('@').split(['/', '-']).collect::<Vec<_>>().join("-");

@@ -2,6 +2,7 @@
 
 mod entry_points;
 mod lockfile;
+mod tree;
 mod yarn;
 
 use std::collections::BTreeMap;

@@ -6,6 +6,7 @@ use probe_sdk::{Context, Diagnostic, path};
 use probe_slices::packages::Dependency;
 use serde_json::Value;
 
+use crate::tree::{self, LockedTree};
 use crate::yarn::YarnLock;
 
 /// Each lockfile's name and its package manager, the preferred first.
@@ -22,7 +23,11 @@ pub(crate) struct Lockfile {
     pub(crate) path: String,
     pub(crate) fault: Option<Diagnostic>,
     content: Content,
+    tree: LockedTree,
 }
+
+/// A locked version, its entry, and its key in the [`LockedTree`].
+type Found<'a> = Option<(&'a str, &'a Value, Option<String>)>;
 
 enum Content {
     Npm(Value),
@@ -62,7 +67,14 @@ impl Lockfile {
             }
             _ => document(Syntax::Json, Content::Npm),
         };
-        Self { path: file.to_owned(), fault, content }
+        let tree = match &content {
+            Content::Npm(lock) => LockedTree::of_npm(lock),
+            Content::Pnpm(lock) => LockedTree::of_pnpm(lock),
+            Content::Bun(lock) => LockedTree::of_bun(lock),
+            Content::Yarn(lock) => lock.tree(),
+            Content::Unreadable => LockedTree::default(),
+        };
+        Self { path: file.to_owned(), fault, content, tree }
     }
 
     /// Adds the locked version, the commands and the peers of a dependency of `manifest`.
@@ -74,31 +86,32 @@ impl Lockfile {
             Content::Pnpm(lock) => pnpm(lock, folder, name),
             Content::Bun(lock) => bun(lock, manifest.name().filter(|_| !folder.is_empty()), name),
             Content::Yarn(lock) => {
-                lock.entry(name, &dependency.range).and_then(|entry| Some((entry["version"].as_str()?, entry)))
+                let entry = lock.entry(name, &dependency.range);
+                entry.and_then(|(key, entry)| Some((entry["version"].as_str()?, entry, Some(key.to_string()))))
             }
             Content::Unreadable => None,
         };
-        let Some((version, entry)) = found.filter(|(version, _)| !version.is_empty()) else { return };
+        let Some((version, entry, key)) = found.filter(|(version, ..)| !version.is_empty()) else { return };
         let keys = |field: &str| entries(&entry[field]).map(|(key, _)| key.clone()).collect::<Vec<_>>();
         dependency.commands =
             if entry["bin"].is_string() { vec![path::file_name(name).to_owned()] } else { keys("bin") };
         dependency.has_commands = !dependency.commands.is_empty() || entry["hasBin"] == "true";
         dependency.peers = keys("peerDependencies");
         dependency.locked = Some(version.to_owned());
+        dependency.locked_tree = key.and_then(|key| self.tree.digest(&key));
     }
 }
 
 /// Version 1 nests its dependencies; later versions list each by the folder it is installed in.
-fn npm<'a>(lock: &'a Value, folder: &str, name: &str) -> Option<(&'a str, &'a Value)> {
-    let installed = path::ancestors(folder)
-        .find_map(|above| lock["packages"].get(path::child(above, &format!("node_modules/{name}"))));
-    let entry = installed.or_else(|| lock["dependencies"].get(name))?;
+fn npm<'a>(lock: &'a Value, folder: &str, name: &str) -> Found<'a> {
+    let installed = tree::npm_places(folder, name).find_map(|place| Some((lock["packages"].get(&place)?, place)));
+    let (entry, key) = installed.or_else(|| Some((lock["dependencies"].get(name)?, format!("node_modules/{name}"))))?;
     let version = entry["version"].as_str()?;
-    Some((if version.starts_with("npm:") { after_name(version)? } else { version }, entry))
+    Some((if version.starts_with("npm:") { after_name(version)? } else { version }, entry, Some(key)))
 }
 
 /// A reference is `1.2.3`, then the peers it was resolved with, and for an alias the real name before it.
-fn pnpm<'a>(lock: &'a Value, folder: &str, name: &str) -> Option<(&'a str, &'a Value)> {
+fn pnpm<'a>(lock: &'a Value, folder: &str, name: &str) -> Found<'a> {
     let importer =
         lock["importers"].get(if folder.is_empty() { "." } else { folder }).or(folder.is_empty().then_some(lock))?;
     let declared = ["dependencies", "devDependencies", "optionalDependencies"]
@@ -127,14 +140,15 @@ fn pnpm<'a>(lock: &'a Value, folder: &str, name: &str) -> Option<(&'a str, &'a V
     ];
     let entry = keys.iter().find_map(|key| lock["packages"].get(key)).unwrap_or(&Value::Null);
     // A git or tarball dependency is referred to by its URL, and has its version in the entry.
-    Some((entry["version"].as_str().unwrap_or(version), entry))
+    Some((entry["version"].as_str().unwrap_or(version), entry, tree::pnpm_key(lock, name, reference)))
 }
 
 /// An entry is `["name@version", registry, details, hash]`, under `WORKSPACE/name` if it is not the hoisted one.
-fn bun<'a>(lock: &'a Value, workspace: Option<&str>, name: &str) -> Option<(&'a str, &'a Value)> {
-    let nested = workspace.and_then(|workspace| lock["packages"].get(format!("{workspace}/{name}")));
-    let entry = nested.or_else(|| lock["packages"].get(name))?.as_array()?;
-    Some((after_name(entry.first()?.as_str()?)?, entry.iter().find(|part| part.is_object()).unwrap_or(&Value::Null)))
+fn bun<'a>(lock: &'a Value, workspace: Option<&str>, name: &str) -> Found<'a> {
+    let key = tree::bun_key(lock, workspace.unwrap_or_default(), name)?;
+    let entry = lock["packages"][&key].as_array()?;
+    let details = entry.iter().find(|part| part.is_object()).unwrap_or(&Value::Null);
+    Some((after_name(entry.first()?.as_str()?)?, details, Some(key)))
 }
 
 /// What follows `name@` or `@scope/name@`.

@@ -2,17 +2,23 @@
 
 use std::collections::HashMap;
 
+use probe_js_project::documents::entries;
 use probe_sdk::Diagnostic;
 use serde_json::{Value, json};
 
 use crate::lockfile::after_name;
+use crate::tree::{self, LockedTree, Node};
+
+/// Between them, they say what is installed for an entry.
+const FIELDS: [&str; 4] = ["version", "integrity", "resolution", "resolved"];
 
 #[derive(Default)]
 pub(crate) struct YarnLock {
     entries: Vec<Value>,
     by_descriptor: HashMap<String, usize>,
-    /// `None` for a name that has several entries.
-    by_name: HashMap<String, Option<usize>>,
+    by_name: HashMap<String, Vec<usize>>,
+    /// Berry lists a patched package apart from the original.
+    patches: HashMap<String, Vec<usize>>,
 }
 
 impl YarnLock {
@@ -38,8 +44,8 @@ impl YarnLock {
                     lock.add(content.trim_start_matches("? ").trim_end_matches(':'));
                     headers.push(number);
                 }
-                (2, Some(entry)) if key == "version" => entry[key] = value.into(),
-                (2, Some(_)) => section = ["bin", "peerDependencies"].into_iter().find(|kept| *kept == key),
+                (2, Some(entry)) if FIELDS.contains(&key) => entry[key] = value.into(),
+                (2, Some(_)) => section = ["bin"].into_iter().chain(tree::FIELDS).find(|kept| *kept == key),
                 (3.., Some(entry)) => section.into_iter().for_each(|section| entry[section][key] = value.into()),
                 _ => fault = fault.or(Some((number, "this line fits neither of yarn's formats"))),
             }
@@ -56,12 +62,31 @@ impl YarnLock {
     }
 
     /// A range that `resolutions` or a catalog replaces is not in the lockfile, so a lone entry of the name counts too.
-    pub(crate) fn entry(&self, name: &str, range: &str) -> Option<&Value> {
-        let exact = [format!("{name}@{range}"), format!("{name}@npm:{range}")]
-            .iter()
-            .find_map(|descriptor| self.by_descriptor.get(descriptor))
-            .copied();
-        Some(&self.entries[exact.or_else(|| *self.by_name.get(name)?)?])
+    pub(crate) fn entry(&self, name: &str, range: &str) -> Option<(usize, &Value)> {
+        let &[index] = self.candidates(name, range) else { return None };
+        Some((index, &self.entries[index]))
+    }
+
+    /// Its keys are the entries' numbers. Where the lockfile does not say which entry is meant, as for a peer, all of that name count.
+    pub(crate) fn tree(&self) -> LockedTree {
+        let node = |(index, entry): (usize, &Value)| {
+            let name = entry["name"].as_str().unwrap_or_default();
+            let needed = tree::FIELDS.iter().flat_map(|field| entries(&entry[field]));
+            let children = needed.flat_map(|(name, range)| self.candidates(name, range.as_str().unwrap_or_default()));
+            let source = FIELDS[1..].iter().find_map(|field| entry[field].as_str()).unwrap_or_default();
+            Node {
+                key: index.to_string(),
+                identity: format!("{name} {} {source}", entry["version"]),
+                children: children.chain(self.patches.get(name).into_iter().flatten()).map(usize::to_string).collect(),
+            }
+        };
+        LockedTree::new(self.entries.iter().enumerate().map(node).collect())
+    }
+
+    fn candidates(&self, name: &str, range: &str) -> &[usize] {
+        let descriptors = [format!("{name}@{range}"), format!("{name}@npm:{range}")];
+        let exact = descriptors.iter().find_map(|descriptor| self.by_descriptor.get(descriptor));
+        exact.map(std::slice::from_ref).or_else(|| Some(self.by_name.get(name)?)).unwrap_or_default()
     }
 
     fn add(&mut self, header: &str) {
@@ -69,13 +94,12 @@ impl YarnLock {
         self.entries.push(json!({}));
         for descriptor in header.split(", ").map(|descriptor| descriptor.trim_matches('"')) {
             self.by_descriptor.insert(descriptor.to_owned(), index);
-            if let Some(range) = after_name(descriptor).filter(|range| !range.starts_with("patch:")) {
-                let only = self
-                    .by_name
-                    .entry(descriptor[..descriptor.len() - range.len() - 1].to_owned())
-                    .or_insert(Some(index));
-                *only = only.filter(|&known| known == index);
-            }
+            let Some(range) = after_name(descriptor) else { continue };
+            let name = &descriptor[..descriptor.len() - range.len() - 1];
+            self.entries[index]["name"] = name.into();
+            let table = if range.starts_with("patch:") { &mut self.patches } else { &mut self.by_name };
+            let known = table.entry(name.to_owned()).or_default();
+            known.extend((known.last() != Some(&index)).then_some(index));
         }
     }
 }

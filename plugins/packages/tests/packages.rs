@@ -105,3 +105,57 @@ fn workspaces_entry_points_and_lines() {
     assert_eq!(entries, [(Some("lib"), Some("lib/src/cli.ts")), (Some("."), Some("lib/src/index.ts"))]);
     workspace().file(LOCKFILES[0].1, LOCKFILES[0].2).assert_conforms::<PackagesProbe>();
 }
+
+#[test]
+fn the_locked_tree_changes_with_an_indirect_version_and_with_nothing_else() {
+    let lockfiles = [
+        (
+            "package-lock.json",
+            r#"{ "lockfileVersion": 3, "packages": { "node_modules/a": { "version": "1.0.0", "dependencies": { "mid": "1" } },
+              "node_modules/b": { "version": "1.0.0", "dependencies": { "leaf": "1" } }, "node_modules/leaf": { "version": "1.0.0" },
+              "node_modules/a/node_modules/leaf": { "version": "MOVES", "dependencies": { "a": "1" } },
+              "node_modules/a/node_modules/mid": { "version": "1.0.0", "dependencies": { "leaf": "2" } } } }"#,
+        ),
+        (
+            "package-lock.json",
+            r#"{ "lockfileVersion": 1, "dependencies": { "leaf": { "version": "1.0.0" }, "b": { "version": "1.0.0", "requires": { "leaf": "1" } },
+              "a": { "version": "1.0.0", "requires": { "leaf": "2" }, "dependencies": { "leaf": { "version": "MOVES" } } } } }"#,
+        ),
+        (
+            "pnpm-lock.yaml",
+            "lockfileVersion: '9.0'\nimporters:\n  .:\n    dependencies: {a: {version: 1.0.0}, b: {version: 1.0.0}}\nsnapshots:\n  \
+             a@1.0.0: {dependencies: {mid: '@s/real@1.0.0'}}\n  '@s/real@1.0.0': {optionalDependencies: {leaf: MOVES}}\n  \
+             b@1.0.0: {dependencies: {leaf: 1.0.0}}\n  leaf@1.0.0: {}\n  leaf@MOVES: {}\n",
+        ),
+        (
+            "pnpm-lock.yaml",
+            "lockfileVersion: '6.0'\ndependencies: {a: {version: 1.0.0}, b: {version: 1.0.0}}\npackages:\n  \
+             /a@1.0.0: {dependencies: {leaf: MOVES}}\n  /b@1.0.0: {}\n  /leaf@MOVES: {}\n",
+        ),
+        (
+            "yarn.lock",
+            "a@^1:\n  version \"1.0.0\"\n  dependencies:\n    leaf \"^2\"\nb@^1:\n  version \"1.0.0\"\n  dependencies:\n    leaf \"^1\"\n\
+             leaf@^1:\n  version \"1.0.0\"\nleaf@^2:\n  version \"MOVES\"\n",
+        ),
+        (
+            "yarn.lock",
+            "\"a@npm:^1\":\n  version: 1.0.0\n  dependencies:\n    \"@s/leaf\": \"npm:^2\"\n\"b@npm:^1\":\n  version: 1.0.0\n\
+             \"@s/leaf@npm:^2\":\n  version: MOVES\n",
+        ),
+        (
+            "bun.lock",
+            r#"{ "lockfileVersion": 1, "packages": { "a": ["a@1.0.0", "", { "dependencies": { "@s/mid": "1" } }], "leaf": ["leaf@1.0.0"],
+              "a/@s/mid": ["@s/mid@1.0.0", "", { "dependencies": { "leaf": "2" } }], "a/leaf": ["leaf@MOVES"],
+              "b": ["b@1.0.0", "", { "dependencies": { "leaf": "1" } }] } }"#,
+        ),
+    ];
+    for (file, text) in lockfiles {
+        let trees = |version: &str| {
+            let repo = Repo::new().file("package.json", r#"{ "dependencies": { "a": "^1", "b": "^1" } }"#);
+            let slice = repo.file(file, text.replace("MOVES", version)).run::<PackagesProbe>().slice;
+            [0, 1].map(|index| slice.packages[0].dependencies[index].locked_tree.clone().expect(text))
+        };
+        let (before, after) = (trees("2.0.0"), trees("2.0.1"));
+        assert_eq!([before[0] == after[0], before[1] == after[1]], [false, true], "{text}");
+    }
+}

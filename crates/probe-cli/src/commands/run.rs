@@ -44,7 +44,7 @@ fn options(global: &Global, work: &Work, mode: CacheMode) -> Result<Options, Err
     if let Some(url) = &work.remote_cache {
         let observer = options.observer.clone();
         let remote = RemoteStore::new(url, work.remote_write, move |message| observer.warn(&message));
-        options.remote = Some(Box::new(remote.map_err(Error::Usage)?));
+        options.remote = Some(std::sync::Arc::new(remote.map_err(Error::Usage)?));
     }
     Ok(options)
 }

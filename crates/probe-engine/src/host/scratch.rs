@@ -1,6 +1,7 @@
 //! The temporary folders that external tools work in.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 use std::{fs, io};
 
 use probe_exec::TemporaryFolder;
@@ -11,14 +12,14 @@ use crate::session::World;
 
 pub(super) struct Scratch {
     folder: TemporaryFolder,
-    root: PathBuf,
+    world: Arc<World>,
 }
 
 impl Scratch {
-    pub(super) fn new(world: &World) -> Result<Self, ProbeError> {
+    pub(super) fn new(world: &Arc<World>) -> Result<Self, ProbeError> {
         let folder = world.tools.environment().temporary_folder();
         let folder = folder.map_err(|error| ProbeError::failed("scratch", error.to_string()))?;
-        Ok(Self { folder, root: world.places.root.clone() })
+        Ok(Self { folder, world: world.clone() })
     }
 
     /// Creates something at `path`. A mount on the way is refused: it leads into the repository.
@@ -54,11 +55,14 @@ impl ScratchFolder for Scratch {
     }
 
     fn mount(&self, path: &str) -> Result<(), ProbeError> {
-        self.create(path, |target| std::os::unix::fs::symlink(self.root.join(path), target))
+        match self.world.snapshot.commit() {
+            Some(commit) => self.create(path, |_| commit.lay_out(path, self.path())),
+            None => self.create(path, |target| std::os::unix::fs::symlink(self.world.places.root.join(path), target)),
+        }
     }
 
     fn relativize(&self, text: &str) -> String {
-        strip(&strip(text, self.path()), &self.root)
+        strip(&strip(text, self.path()), &self.world.places.root)
     }
 }
 

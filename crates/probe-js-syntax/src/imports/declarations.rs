@@ -16,6 +16,28 @@ pub struct Declaration {
     pub specifier: usize,
 }
 
+/// One name that a statement takes from its module.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Binding {
+    /// As the module exports it: `default`, or `*` for the whole module.
+    pub name: String,
+    /// The token of the name that it gets here. A bare `export *` has its star.
+    pub local: usize,
+    /// Whether it carries a `type` of its own.
+    pub is_type: bool,
+}
+
+impl Binding {
+    /// The items between the braces that open at `brace`.
+    pub fn list(tokens: Tokens<'_>, brace: usize) -> Vec<Self> {
+        let item = |range: Range<usize>| {
+            let is_type = Declaration::is_type_name(tokens, range.clone());
+            Some(Self { name: tokens.name(range.start + usize::from(is_type))?, local: range.end - 1, is_type })
+        };
+        tokens.items(brace).into_iter().filter(|range| range.len() <= 4).filter_map(item).collect()
+    }
+}
+
 impl Declaration {
     /// Reads the statement whose `import` or `export` is at `keyword`, if it names a module.
     pub fn read(tokens: Tokens<'_>, keyword: usize) -> Option<Self> {
@@ -37,9 +59,28 @@ impl Declaration {
         Some(Self { form, type_only: has_type_keyword || has_only_types(), has_type_keyword, specifier })
     }
 
+    /// The names that the statement at `keyword` takes.
+    pub fn bindings(&self, tokens: Tokens<'_>, keyword: usize) -> Vec<Binding> {
+        let whole = |name: &str, local: usize| Binding { name: name.to_owned(), local, is_type: false };
+        let (mut bindings, mut at) = (Vec::new(), keyword + 1 + usize::from(self.has_type_keyword));
+        while at + 1 < self.specifier {
+            match (tokens.text(at), tokens.text(at + 1)) {
+                ("{", _) => bindings.extend(Binding::list(tokens, at)),
+                ("*", _) | (_, "=") => {
+                    bindings.push(whole("*", if tokens.text(at + 1) == "as" { at + 2 } else { at }));
+                    break;
+                }
+                (_, "," | "from") if tokens.kind(at) == Kind::Word => bindings.push(whole("default", at)),
+                _ => {}
+            }
+            at = tokens.skip(at);
+        }
+        bindings
+    }
+
     /// Whether one item between the braces is marked as a type. `type a` and `type a as b` are;
     /// `type` and `type as b` import something named `type`.
-    pub fn is_type_name(tokens: Tokens<'_>, item: Range<usize>) -> bool {
+    fn is_type_name(tokens: Tokens<'_>, item: Range<usize>) -> bool {
         matches!(tokens.text(item.start), "type" | "typeof") && item.len().is_multiple_of(2)
     }
 }

@@ -6,8 +6,8 @@ use garde::Validate;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
-use super::{AnyValue, Report};
-use crate::{Context, Probe, ProbeError, ProbeInfo};
+use super::{AnyValue, Renames, Report};
+use crate::{Context, Finding, History, Probe, ProbeError, ProbeInfo, Repair};
 
 pub struct Registration {
     pub info: ProbeInfo,
@@ -17,9 +17,12 @@ pub struct Registration {
     /// Checks a table from probe.toml, and returns it with its defaults filled in.
     pub check_config: fn(Map<String, Value>) -> Result<Value, ConfigError>,
     pub run: fn(&Context, &Value) -> Result<Produced, ProbeError>,
+    pub repairs: Repairs,
     pub slice_schema: fn(SchemaGenerator) -> Schema,
     pub config_schema: fn(&mut SchemaGenerator) -> Schema,
 }
+
+type Repairs = fn(&Context, &Value, &[Finding], &dyn Renames) -> Result<Vec<Repair>, ProbeError>;
 
 inventory::collect!(Registration);
 
@@ -31,6 +34,9 @@ impl Registration {
             code_digest,
             check_config: check_config::<P>,
             run: run::<P>,
+            repairs: |cx, config, findings, renames| {
+                P::repairs(cx, &read_back::<P>(config)?, findings, &History(renames))
+            },
             slice_schema: SchemaGenerator::into_root_schema_for::<P::Slice>,
             config_schema: <P::Config as schemars::JsonSchema>::json_schema,
         }
@@ -76,10 +82,13 @@ fn check_config<P: Probe>(table: Map<String, Value>) -> Result<Value, ConfigErro
     serde_json::to_value(config).map_err(|error| invalid(String::new(), error.to_string()))
 }
 
+fn read_back<P: Probe>(config: &Value) -> Result<P::Config, ProbeError> {
+    serde::Deserialize::deserialize(config)
+        .map_err(|error| ProbeError::failed("invalid-config", format!("the config does not read back: {error}")))
+}
+
 fn run<P: Probe>(cx: &Context, config: &Value) -> Result<Produced, ProbeError> {
-    let config = serde::Deserialize::deserialize(config)
-        .map_err(|error| ProbeError::failed("invalid-config", format!("the config does not read back: {error}")))?;
-    let outcome = P::run(cx, &config)?;
+    let outcome = P::run(cx, &read_back::<P>(config)?)?;
     let slice = &outcome.slice;
     let (validity, json) = rayon::join(|| slice.validate(), || to_json(slice));
     let invalid = |cause: String| ProbeError::failed("invalid-slice", format!("the slice is invalid: {cause}"));

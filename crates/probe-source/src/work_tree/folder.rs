@@ -6,15 +6,9 @@ use std::os::fd::OwnedFd;
 use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags};
 use rustix::io::Errno;
 
-use super::Disk;
+use super::WorkTree;
 use crate::Stamp;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    File,
-    Folder,
-    Link,
-}
+use crate::disk::Kind;
 
 /// Each entry as its name, a mark for its kind, and a NUL. A folder's mark is `/`, so sorting the
 /// entries puts them in the order of the paths below them.
@@ -34,9 +28,9 @@ impl Entries<'_> {
     }
 }
 
-impl Disk {
+impl WorkTree {
     pub(super) fn entries(&self, folder: &str) -> Result<Entries<'_>, Errno> {
-        let memo = Some(&self.options.memo).filter(|_| self.trusts_folder_stamps);
+        let memo = Some(&self.memo).filter(|_| self.trusts_folder_stamps);
         if let Some(memo) = memo.filter(|memo| !memo.is_empty())
             && let Some(entries) = memo.get(&Stamp::of(&self.stat(folder)?))
         {

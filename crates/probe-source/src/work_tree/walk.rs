@@ -4,20 +4,10 @@ use probe_sdk::path;
 use rayon::prelude::*;
 use rustix::io::Errno;
 
-use super::folder::Kind;
-use super::{Disk, describe};
+use super::{WorkTree, describe};
 use crate::BlindSpot;
+use crate::disk::{Checkout, Kind, Pruned};
 use crate::snapshot::Listing;
-
-/// Where the walk stopped.
-#[derive(Default)]
-pub(super) struct Pruned {
-    /// Ignored or excluded.
-    pub(super) files: Vec<String>,
-    pub(super) folders: Vec<String>,
-    /// Submodules and other repositories inside this one.
-    pub(super) repositories: Vec<String>,
-}
 
 enum Found<'a> {
     File(String),
@@ -30,7 +20,7 @@ enum Found<'a> {
     Blind(Box<BlindSpot>),
 }
 
-pub(super) fn list(disk: &Disk) -> (Listing, Pruned) {
+pub(super) fn list(disk: &WorkTree) -> (Listing, Pruned) {
     let tracked = disk.ignores.tracked();
     let (mut listing, mut pruned) = (Listing::default(), Pruned::default());
     listing.files.reserve(tracked.len());
@@ -52,13 +42,13 @@ pub(super) fn list(disk: &Disk) -> (Listing, Pruned) {
 }
 
 /// What is in `folder`, in the order of the paths.
-fn walk<'a>(disk: &Disk, folder: &str, tracked: &'a [&'a [u8]]) -> Vec<Found<'a>> {
-    let blind = |path: String, is_folder, cause: String| Found::Blind(Box::new(BlindSpot { path, is_folder, cause }));
+fn walk<'a>(disk: &WorkTree, folder: &str, tracked: &'a [&'a [u8]]) -> Vec<Found<'a>> {
     let entries = match disk.entries(folder) {
         Ok(entries) => entries,
         Err(Errno::NOENT) => return Vec::new(),
         Err(error) => {
-            return vec![blind(folder.to_owned(), true, format!("the folder cannot be read: {}", describe(error)))];
+            let cause = format!("the folder cannot be read: {}", describe(error));
+            return vec![Found::Blind(Box::new(BlindSpot { path: folder.to_owned(), is_folder: true, cause }))];
         }
     };
     if !folder.is_empty()
@@ -82,13 +72,11 @@ fn walk<'a>(disk: &Disk, folder: &str, tracked: &'a [&'a [u8]]) -> Vec<Found<'a>
         let from_name = &tracked[tracked.partition_point(|path| &path[skip..] < raw_name)..];
         let is_tracked = from_name.first().is_some_and(|path| &path[skip..] == raw_name);
         let below = if kind == Kind::Folder { below(from_name, skip, raw_name) } else { &[] };
-        let is_pruned = disk.options.exclude.matches(&path)
+        let is_pruned = disk.scope.exclude.matches(&path)
             || (!is_tracked && below.is_empty() && disk.ignores.is_ignored(&path, kind == Kind::Folder));
         found.push(match kind {
             _ if is_pruned => Found::Pruned(path, kind),
-            _ if name.as_bytes() != raw_name => {
-                blind(path, kind == Kind::Folder, "its name is not UTF-8; rename it".to_owned())
-            }
+            _ if name.as_bytes() != raw_name => Found::Blind(Box::new(BlindSpot::not_utf8(path, kind == Kind::Folder))),
             Kind::File => Found::File(path),
             Kind::Link => Found::Link(path),
             // A tracked folder that is empty is a submodule that was never checked out.

@@ -10,11 +10,13 @@ use rustc_hash::FxHashMap;
 
 use crate::Git;
 
-pub(super) struct Ignores {
+pub(crate) struct Ignores {
     git: Option<Arc<Git>>,
     /// The folder that patterns count from, and the way from there to the root.
     top: PathBuf,
     prefix: String,
+    /// The .gitignore files of a commit, by folder. Without them, those on disk apply.
+    committed: Option<FxHashMap<String, Vec<u8>>>,
     global: OnceLock<(Arc<Patterns>, Case)>,
     folders: RwLock<FxHashMap<String, Arc<FolderRules>>>,
 }
@@ -32,35 +34,40 @@ struct FolderRules {
 }
 
 impl Ignores {
-    pub(super) fn new(root: &Path, git: Option<Arc<Git>>) -> Self {
-        let rules = |git: Option<Arc<Git>>, top: &Path, prefix: &str| Self {
-            git,
-            top: top.to_owned(),
-            prefix: prefix.to_owned(),
-            global: OnceLock::new(),
-            folders: RwLock::default(),
-        };
+    pub(crate) fn new(root: &Path, git: Option<Arc<Git>>) -> Self {
         let in_git = git.and_then(|git| {
             let prefix = root.strip_prefix(git.work_tree()).ok()?.to_str()?;
-            Some(rules(Some(git.clone()), git.work_tree(), prefix))
+            Some(Self::counting_from(Some(git.clone()), git.work_tree(), prefix))
         });
         // Git would list nothing in a root that it ignores. Whoever names such a root means it, so
         // it is taken as a folder outside git.
         let is_hidden = |rules: &Self| rules.is_ignored("", true) && rules.tracked().is_empty();
-        in_git.filter(|rules| rules.prefix.is_empty() || !is_hidden(rules)).unwrap_or_else(|| rules(None, root, ""))
+        in_git
+            .filter(|rules| rules.prefix.is_empty() || !is_hidden(rules))
+            .unwrap_or_else(|| Self::counting_from(None, root, ""))
     }
 
-    pub(super) fn is_in_git(&self) -> bool {
+    pub(crate) fn of_commit(git: Arc<Git>, files: Vec<(String, Vec<u8>)>) -> Self {
+        let committed = Some(files.into_iter().collect());
+        Self { committed, ..Self::counting_from(Some(git.clone()), git.work_tree(), git.prefix()) }
+    }
+
+    fn counting_from(git: Option<Arc<Git>>, top: &Path, prefix: &str) -> Self {
+        let (top, prefix) = (top.to_owned(), prefix.to_owned());
+        Self { git, top, prefix, committed: None, global: OnceLock::new(), folders: RwLock::default() }
+    }
+
+    pub(crate) fn is_in_git(&self) -> bool {
         self.git.is_some()
     }
 
     /// The tracked paths, relative to the root, in byte order.
-    pub(super) fn tracked(&self) -> Vec<&[u8]> {
+    pub(crate) fn tracked(&self) -> Vec<&[u8]> {
         let prefix = path::child(&self.prefix, "");
         self.git.iter().flat_map(|git| git.tracked()).filter_map(|path| path.strip_prefix(prefix.as_bytes())).collect()
     }
 
-    pub(super) fn is_ignored(&self, path: &str, is_folder: bool) -> bool {
+    pub(crate) fn is_ignored(&self, path: &str, is_folder: bool) -> bool {
         let path = path::child(&self.prefix, path);
         let path = path.trim_end_matches('/');
         self.matches(&self.rules(path::parent(path)), path, is_folder)
@@ -91,10 +98,8 @@ impl Ignores {
         unknown.into_iter().rev().fold(known.unwrap_or_else(outermost), |outer, folder| {
             let is_ignored = !folder.is_empty() && self.matches(&outer, folder, true);
             let mut files = outer.files.clone();
-            let file = self.top.join(folder).join(".gitignore");
-            // Like git, this does not follow a .gitignore that is a link.
-            if !is_ignored && file.symlink_metadata().is_ok_and(|metadata| metadata.is_file()) {
-                files.push(Arc::new(Patterns { folder_length: folder.len(), patterns: read_patterns(&file) }));
+            if let Some(bytes) = (!is_ignored).then(|| self.ignore_file(folder)).flatten() {
+                files.push(Arc::new(Patterns { folder_length: folder.len(), patterns: patterns_in(&bytes) }));
             }
             let rules = Arc::new(FolderRules { is_ignored, files });
             self.folders.write().unwrap_or_else(PoisonError::into_inner).insert(folder.to_owned(), rules.clone());
@@ -102,15 +107,25 @@ impl Ignores {
         })
     }
 
+    fn ignore_file(&self, folder: &str) -> Option<Vec<u8>> {
+        if let Some(committed) = &self.committed {
+            return committed.get(folder).cloned();
+        }
+        let file = self.top.join(folder).join(".gitignore");
+        // Like git, this does not follow a .gitignore that is a link.
+        file.symlink_metadata().is_ok_and(|metadata| metadata.is_file()).then(|| std::fs::read(file).ok())?
+    }
+
     fn global(&self) -> &(Arc<Patterns>, Case) {
         self.global.get_or_init(|| {
             let (files, ignore_case) = self.git.as_ref().map(|git| git.global_ignores()).unwrap_or_default();
-            let patterns = files.iter().flat_map(|file| read_patterns(file)).collect();
+            let patterns =
+                files.iter().flat_map(|file| patterns_in(&std::fs::read(file).unwrap_or_default())).collect();
             (Arc::new(Patterns { folder_length: 0, patterns }), if ignore_case { Case::Fold } else { Case::Sensitive })
         })
     }
 }
 
-fn read_patterns(file: &Path) -> Vec<Pattern> {
-    gix::ignore::parse(&std::fs::read(file).unwrap_or_default(), false).map(|(pattern, ..)| pattern).collect()
+fn patterns_in(bytes: &[u8]) -> Vec<Pattern> {
+    gix::ignore::parse(bytes, false).map(|(pattern, ..)| pattern).collect()
 }

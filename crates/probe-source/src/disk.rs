@@ -3,28 +3,75 @@
 use probe_sdk::host::ReadFault;
 use probe_sdk::{Digest, Hasher, OnDisk, Select, path};
 use rayon::prelude::*;
-use rustix::fs::FileType;
 
-use super::Disk;
-use super::folder::Kind;
+use crate::Scope;
+use crate::ignores::Ignores;
 use crate::snapshot::{Origin, follow_links};
 
-impl Disk {
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    File,
+    Folder,
+    Link,
+}
+
+/// Where the listing stopped.
+#[derive(Default)]
+pub(crate) struct Pruned {
+    /// Ignored or excluded.
+    pub(crate) files: Vec<String>,
+    pub(crate) folders: Vec<String>,
+    /// Submodules and other repositories inside this one.
+    pub(crate) repositories: Vec<String>,
+}
+
+/// A work tree, or a commit as it would be checked out.
+pub(crate) trait Checkout: Origin {
+    fn scope(&self) -> &Scope;
+    fn ignores(&self) -> &Ignores;
+    fn pruned(&self) -> Option<&Pruned>;
+    /// The target of the link at `path` as a path from the root, with an inner `None` for one that
+    /// leaves the root.
+    fn link_target(&self, path: &str) -> Option<Option<String>>;
+    fn kind(&self, path: &str) -> Option<Kind>;
+    fn child_paths(&self, folder: &str) -> Vec<(String, Kind)>;
+
+    /// Whether an entry is left out of every listing, tracked or not.
+    fn is_never_listed(&self, path: &str, name: &str) -> bool {
+        matches!(name, ".git" | "node_modules" | ".probe")
+            || self.scope().own_folders.iter().any(|folder| folder == path)
+    }
+
+    /// Whether an untracked file at `path` would be left out of the listing.
+    fn leaves_out(&self, path: &str) -> bool {
+        let mut submodules = self.pruned().into_iter().flat_map(|pruned| &pruned.repositories);
+        path::ancestors(path).any(|above| self.is_never_listed(above, path::file_name(above)))
+            || self.scope().exclude.matches(path)
+            || self.ignores().is_ignored(path, false)
+            || submodules.any(|folder| path::is_inside(path, folder))
+    }
+}
+
+/// All that a checkout holds, listed or not.
+#[derive(Clone, Copy)]
+pub struct Disk<'a>(pub(crate) &'a dyn Checkout);
+
+impl Disk<'_> {
     pub fn lookup(&self, path: &str) -> OnDisk {
-        let Some(real) = follow_links(path, |candidate| self.link_target(candidate)) else { return OnDisk::Outside };
+        let Some(real) = follow_links(path, |candidate| self.0.link_target(candidate)) else { return OnDisk::Outside };
         if path::ancestors(&real).any(|above| self.is_private(above)) {
             return OnDisk::Absent;
         }
-        match self.stat(&real).map(|stat| FileType::from_raw_mode(stat.st_mode)) {
-            Ok(FileType::RegularFile) => OnDisk::File(real),
-            Ok(FileType::Directory) => OnDisk::Folder(real),
+        match self.0.kind(&real) {
+            Some(Kind::File) => OnDisk::File(real),
+            Some(Kind::Folder) => OnDisk::Folder(real),
             _ => OnDisk::Absent,
         }
     }
 
     pub fn children(&self, folder: &str) -> Vec<String> {
         let OnDisk::Folder(real) = self.lookup(folder) else { return Vec::new() };
-        let children = self.child_paths(&real).into_iter().filter(|(path, _)| !self.is_private(path));
+        let children = self.0.child_paths(&real).into_iter().filter(|(path, _)| !self.is_private(path));
         let mut names: Vec<String> = children.map(|(path, _)| path::file_name(&path).to_owned()).collect();
         names.sort();
         names
@@ -32,7 +79,7 @@ impl Disk {
 
     pub fn read_unlisted(&self, path: &str) -> Result<(Vec<u8>, Digest), ReadFault> {
         let OnDisk::File(real) = self.lookup(path) else { return Err(ReadFault::NotFound) };
-        self.read(&real)
+        self.0.read(&real)
     }
 
     pub fn digest_unlisted(&self, path: &str) -> Result<Digest, ReadFault> {
@@ -41,7 +88,7 @@ impl Disk {
     }
 
     pub fn unlisted_files(&self, select: &Select) -> Vec<String> {
-        let Some(pruned) = self.pruned.get() else { return Vec::new() };
+        let Some(pruned) = self.0.pruned() else { return Vec::new() };
         let is_visible = |folder: &str| {
             let mut below_selection = path::ancestors(folder).take_while(|above| above.len() > select.folder().len());
             !below_selection.any(|above| path::file_name(above).starts_with('.'))
@@ -69,16 +116,16 @@ impl Disk {
     }
 
     fn digest_of(&self, real: &str) -> Result<Digest, ReadFault> {
-        self.known_digest(real).map_or_else(|| Ok(self.read(real)?.1), Ok)
+        self.0.known_digest(real).map_or_else(|| Ok(self.0.read(real)?.1), Ok)
     }
 
     fn collect(&self, folder: &str, select: &Select, enters: &dyn Fn(&str) -> bool, files: &mut Vec<String>) {
         if !select.reaches(folder) || !enters(folder) {
             return;
         }
-        for (path, kind) in self.child_paths(folder) {
+        for (path, kind) in self.0.child_paths(folder) {
             match kind {
-                _ if self.is_never_listed(&path, path::file_name(&path)) => {}
+                _ if self.0.is_never_listed(&path, path::file_name(&path)) => {}
                 Kind::Folder => self.collect(&path, select, enters, files),
                 Kind::File if select.matches(&path) => files.push(path),
                 Kind::File | Kind::Link => {}
@@ -86,17 +133,9 @@ impl Disk {
         }
     }
 
-    fn child_paths(&self, folder: &str) -> Vec<(String, Kind)> {
-        let Ok(entries) = self.entries(folder) else { return Vec::new() };
-        entries
-            .iter()
-            .filter_map(|(name, kind)| Some((path::child(folder, str::from_utf8(name).ok()?), kind)))
-            .collect()
-    }
-
     /// Git's folder and the tool's own are hidden even from reads of unlisted files.
     fn is_private(&self, path: &str) -> bool {
         let name = path::file_name(path);
-        name != "node_modules" && self.is_never_listed(path, name)
+        name != "node_modules" && self.0.is_never_listed(path, name)
     }
 }

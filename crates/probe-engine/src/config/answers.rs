@@ -1,0 +1,81 @@
+//! The tables of probe.toml that shape answers. No probe sees them, so they are in no cache key.
+
+use probe_sdk::{Globs, Severity};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Level {
+    Error,
+    #[serde(alias = "warn")]
+    Warning,
+    Info,
+    Off,
+}
+
+impl Level {
+    pub(super) fn severity(self) -> Option<Severity> {
+        match self {
+            Self::Error => Some(Severity::Error),
+            Self::Warning => Some(Severity::Warning),
+            Self::Info => Some(Severity::Info),
+            Self::Off => None,
+        }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub(crate) struct AffectedTable {
+    /// Globs of files whose changes reach only what imports them.
+    inert: Vec<String>,
+    /// Dependencies that no import shows.
+    depends: Vec<DependsTable>,
+}
+
+impl Default for AffectedTable {
+    fn default() -> Self {
+        Self { inert: vec!["*.md".to_owned(), "*.markdown".to_owned()], depends: Vec::new() }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct DependsTable {
+    /// Globs of the files that depend.
+    files: Vec<String>,
+    /// Globs of the files that they read, start or load.
+    on: Vec<String>,
+    /// Whether `on` covers all that their computed imports can load, so that those no longer widen the selection.
+    #[serde(default)]
+    bounds_computed: bool,
+}
+
+pub struct AffectedConfig {
+    pub inert: Globs,
+    pub depends: Vec<Depends>,
+}
+
+pub struct Depends {
+    pub files: Globs,
+    pub on: Globs,
+    pub bounds_computed: bool,
+}
+
+impl AffectedTable {
+    /// The error is the key at fault and a message.
+    pub(super) fn compile(&self) -> Result<AffectedConfig, (String, String)> {
+        let globs =
+            |key: String, patterns: &[String]| Globs::new(patterns).map_err(|cause| (format!("affected.{key}"), cause));
+        let depends = |(index, table): (usize, &DependsTable)| {
+            Ok(Depends {
+                files: globs(format!("depends[{index}].files"), &table.files)?,
+                on: globs(format!("depends[{index}].on"), &table.on)?,
+                bounds_computed: table.bounds_computed,
+            })
+        };
+        let depends = self.depends.iter().enumerate().map(depends).collect::<Result<_, (String, String)>>()?;
+        Ok(AffectedConfig { inert: globs("inert".to_owned(), &self.inert)?, depends })
+    }
+}

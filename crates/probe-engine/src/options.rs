@@ -1,0 +1,90 @@
+//! How a session is opened.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use probe_cache::{Remote, Seal};
+use probe_source::CommitId;
+
+use crate::{ByteSize, Observer, Places, Quiet};
+
+#[derive(Clone)]
+pub struct Options {
+    pub places: Places,
+    pub cache_mode: CacheMode,
+    pub cache_max_size: ByteSize,
+    pub seal: Seal,
+    pub remote: Option<Arc<dyn Remote>>,
+    pub shard: Option<Shard>,
+    /// The programs named with `--tool`.
+    pub tools: Vec<(String, PathBuf)>,
+    pub grammar_folder: Option<PathBuf>,
+    /// Settings that override probe.toml's, as `PROBE.KEY=VALUE`.
+    pub overrides: Vec<String>,
+    pub subject: Subject,
+    /// The text of a probe.toml to use instead of the subject's own.
+    pub config: Option<String>,
+    /// Without this, the results stay in memory and in the cache.
+    pub writes_output: bool,
+    pub observer: Arc<dyn Observer>,
+}
+
+/// What is probed.
+#[derive(Clone)]
+pub enum Subject {
+    WorkTree,
+    Commit(CommitId),
+    Files(BTreeMap<String, Vec<u8>>),
+}
+
+impl Options {
+    pub const DEFAULT_CACHE_MAX_SIZE: ByteSize = ByteSize(2 << 30);
+
+    pub fn new(places: Places) -> Self {
+        Self {
+            places,
+            cache_mode: CacheMode::Use,
+            cache_max_size: Self::DEFAULT_CACHE_MAX_SIZE,
+            seal: Seal::default(),
+            remote: None,
+            shard: None,
+            tools: Vec::new(),
+            grammar_folder: None,
+            overrides: Vec::new(),
+            subject: Subject::WorkTree,
+            config: None,
+            writes_output: true,
+            observer: Arc::new(Quiet),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CacheMode {
+    Use,
+    /// Neither read nor written.
+    Off,
+    /// Written but not read.
+    Rebuild,
+    /// Everything is computed, and compared with what the cache has.
+    Verify,
+}
+
+/// Part `index` of `count`, from 1.
+#[derive(Debug, Clone, Copy)]
+pub struct Shard {
+    pub(crate) index: usize,
+    pub(crate) count: usize,
+}
+
+impl std::str::FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let shard =
+            text.split_once('/').and_then(|(i, n)| Some(Self { index: i.parse().ok()?, count: n.parse().ok()? }));
+        let shard = shard.filter(|shard| (1..=shard.count).contains(&shard.index));
+        shard.ok_or_else(|| "write it as I/N with I from 1 to N, such as 2/4".to_owned())
+    }
+}

@@ -1,0 +1,154 @@
+//! The files that differ between a commit and another, or the work tree.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+
+use gix::ObjectId;
+use gix::index::entry::Flags;
+use probe_sdk::{Select, path};
+use rayon::prelude::*;
+
+use super::tree::{EntryKind, TreeEntry};
+use crate::renames::{LARGEST_COMPARED, pair_renames};
+use crate::{ChangeKind, CommitId, FileChange, Git, Snapshot, SourceError};
+
+/// Excluded files are among them, and so are links and submodules.
+#[derive(Debug, Default, Clone)]
+pub struct Changes {
+    /// Sorted by path.
+    pub files: Vec<FileChange>,
+    /// The changed paths outside the root, from the top of the repository.
+    pub outside: Vec<String>,
+}
+
+/// What stands at a path on one side.
+#[derive(Clone, Copy)]
+enum Content {
+    Blob(ObjectId),
+    OnDisk,
+}
+
+impl Git {
+    pub fn changes_between(&self, old: &CommitId, new: &CommitId) -> Result<Changes, SourceError> {
+        let sides = self.differences(Some(old), new)?.into_iter().filter_map(|(old, new)| {
+            let content = |entry: &Option<TreeEntry>| Some(Content::Blob(entry.as_ref()?.id));
+            let contents = [content(&old), content(&new)];
+            Some((old.or(new)?.path, contents))
+        });
+        Ok(self.describe(sides.collect()))
+    }
+
+    /// Committed, staged, unstaged and untracked work alike. `work_tree` supplies the untracked files.
+    pub fn changes_since(&self, old: &CommitId, work_tree: &Snapshot) -> Result<Changes, SourceError> {
+        let entries = self.entries(old)?;
+        let before: BTreeMap<&str, &TreeEntry> =
+            entries.iter().filter(|entry| entry.is_utf8).map(|entry| (entry.path.as_str(), entry)).collect();
+        let listed = work_tree.files(&Select::all()).into_iter().chain(work_tree.links());
+        let mut present: BTreeSet<String> = listed.map(|file| self.in_repository(file)).collect();
+        present.extend(self.tracked().filter_map(|path| Some(str::from_utf8(path).ok()?.to_owned())));
+        // A sparse index has one entry, ending in a slash, for a folder that is not checked out.
+        let sparse: Vec<&String> = present.iter().filter(|path| path.ends_with('/')).collect();
+        let paths: BTreeSet<&str> = before.keys().copied().chain(present.iter().map(String::as_str)).collect();
+
+        let indexed_at = fs::metadata(self.index.path()).map_or((0, 0), |index| (index.mtime(), index.mtime_nsec()));
+        let compare = |path: &str| {
+            let old = before.get(path).copied();
+            let new = present.contains(path).then(|| self.present(path, old, indexed_at)).flatten();
+            let is_same = match (old, new) {
+                (Some(old), Some(Content::Blob(id))) => old.id == id,
+                (old, new) => (old.is_none() && new.is_none()) || sparse.iter().any(|folder| path.starts_with(*folder)),
+            };
+            (!is_same).then(|| (path.to_owned(), [old.map(|old| Content::Blob(old.id)), new]))
+        };
+        Ok(self.describe(paths.into_par_iter().filter_map(compare).collect()))
+    }
+
+    /// What the work tree has at `path`: a blob, if it is the same as the index's or as `old`.
+    fn present(&self, path: &str, old: Option<&TreeEntry>, indexed_at: (i64, i64)) -> Option<Content> {
+        let (file, staged) = (self.top.join(path), self.index.entry_by_path(path.into()));
+        let Ok(found) = file.symlink_metadata() else {
+            return staged
+                .filter(|entry| entry.flags.contains(Flags::SKIP_WORKTREE))
+                .map(|entry| Content::Blob(entry.id));
+        };
+        if found.is_dir() {
+            let staged = staged.filter(|entry| entry.mode.is_submodule())?;
+            let checked_out = super::is_repository(&file).then(|| Git::open(&file).ok()??.head()).flatten();
+            return Some(Content::Blob(checked_out.map_or(staged.id, |commit| commit.0)));
+        }
+        // As in git, the index vouches for a file whose stamp it holds, unless it was written in the same instant.
+        let vouches = |entry: &&gix::index::Entry| {
+            let times = [(found.mtime(), found.mtime_nsec()), (found.ctime(), found.ctime_nsec())];
+            let recorded =
+                [entry.stat.mtime, entry.stat.ctime].map(|time| (i64::from(time.secs), i64::from(time.nsecs)));
+            times == recorded && times.iter().all(|time| *time < indexed_at) && entry.stat.size == found.len() as u32
+        };
+        if let Some(entry) = staged.filter(vouches).filter(|entry| !entry.flags.contains(Flags::INTENT_TO_ADD)) {
+            return Some(Content::Blob(entry.id));
+        }
+        let is_old = |old: &&TreeEntry| {
+            let Some(size) =
+                self.blob_size(old.id).ok().filter(|_| (old.kind == EntryKind::Link) == found.is_symlink())
+            else {
+                return false;
+            };
+            let bytes = (size..=2 * size).contains(&found.len()).then(|| self.read_on_disk(path)).flatten();
+            // A checkout may have turned each LF into CRLF.
+            let without_cr = |bytes: &[u8]| {
+                bytes
+                    .iter()
+                    .enumerate()
+                    .filter(|&(at, _)| !bytes[at..].starts_with(b"\r\n"))
+                    .map(|(_, byte)| *byte)
+                    .collect::<Vec<u8>>()
+            };
+            bytes
+                .zip(self.blob(old.id).ok())
+                .is_some_and(|(now, then)| now == then || (self.converts(path) && without_cr(&now) == then))
+        };
+        Some(old.filter(is_old).map_or(Content::OnDisk, |old| Content::Blob(old.id)))
+    }
+
+    /// Whether git's settings could give the file other line endings on disk than in a commit.
+    fn converts(&self, file: &str) -> bool {
+        let attributes =
+            |folder: &str| Some((folder.to_owned(), self.read_on_disk(&path::child(folder, ".gitattributes"))?));
+        let files = path::ancestors(path::parent(file)).filter_map(attributes).collect();
+        super::line_endings::LineEndings::new(self, files).of(file) != super::line_endings::Conversion::None
+    }
+
+    fn read_on_disk(&self, path: &str) -> Option<Vec<u8>> {
+        let file = self.top.join(path);
+        match fs::read_link(&file) {
+            Ok(target) => Some(target.as_os_str().as_bytes().to_owned()),
+            Err(_) => file.is_file().then(|| fs::read(file).ok())?,
+        }
+    }
+
+    fn describe(&self, sides: Vec<(String, [Option<Content>; 2])>) -> Changes {
+        let (mut changes, mut contents) = (Changes::default(), BTreeMap::new());
+        for (path, [old, new]) in &sides {
+            let Some(inside) = self.below_root(path) else {
+                changes.outside.push(path.clone());
+                continue;
+            };
+            let kind = match (old, new) {
+                (None, _) => ChangeKind::Added,
+                (_, None) => ChangeKind::Deleted,
+                _ => ChangeKind::Modified,
+            };
+            contents.insert(inside, (path, old.or(*new)));
+            changes.files.push(FileChange { path: inside.to_owned(), kind, from: None });
+        }
+        changes.files = pair_renames(changes.files, |change| match contents[change.path.as_str()] {
+            (_, Some(Content::Blob(id))) => {
+                (self.blob_size(id).ok()? <= LARGEST_COMPARED).then(|| self.blob(id).ok())?
+            }
+            (path, _) => (self.top.join(path).symlink_metadata().ok()?.len() <= LARGEST_COMPARED)
+                .then(|| self.read_on_disk(path))?,
+        });
+        changes
+    }
+}

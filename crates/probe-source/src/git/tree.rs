@@ -1,0 +1,157 @@
+//! Trees and blobs.
+
+use std::collections::BTreeMap;
+
+use gix::ObjectId;
+use gix::objs::tree::EntryKind as GitKind;
+use probe_sdk::host::ReadFault;
+use probe_sdk::path;
+use rayon::prelude::*;
+
+use crate::{CommitId, Git, SourceError};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum EntryKind {
+    File,
+    Executable,
+    Link,
+    Submodule,
+}
+
+impl EntryKind {
+    pub(crate) fn is_file(self) -> bool {
+        matches!(self, Self::File | Self::Executable)
+    }
+}
+
+/// Anything in a tree but a folder.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct TreeEntry {
+    pub(crate) path: String,
+    pub(crate) id: ObjectId,
+    pub(crate) kind: EntryKind,
+    pub(crate) is_utf8: bool,
+}
+
+/// An entry of one tree. Without a kind, it is a folder.
+#[derive(Clone, PartialEq)]
+struct Child {
+    name: Vec<u8>,
+    id: ObjectId,
+    kind: Option<EntryKind>,
+}
+
+/// The old and the new entry at one path.
+pub(crate) type Difference = (Option<TreeEntry>, Option<TreeEntry>);
+
+/// Git's own default. It keeps a crafted tree from exhausting the stack.
+const DEEPEST: usize = 2048;
+
+impl Git {
+    /// Every entry of a commit, by its path from the top of the repository, sorted.
+    pub(crate) fn entries(&self, commit: &CommitId) -> Result<Vec<TreeEntry>, SourceError> {
+        let added = self.differences(None, commit)?.into_iter().filter_map(|(_, new)| new);
+        let mut entries: Vec<TreeEntry> = added.collect();
+        entries.sort_by(|left, right| left.path.cmp(&right.path));
+        Ok(entries)
+    }
+
+    /// The entries that differ between two commits. Folders that are the same are not read.
+    pub(crate) fn differences(&self, old: Option<&CommitId>, new: &CommitId) -> Result<Vec<Difference>, SourceError> {
+        let mut pending =
+            vec![(String::new(), true, [old.map(|old| self.tree_of(old)).transpose()?, Some(self.tree_of(new)?)])];
+        let mut differences = Vec::new();
+        for _ in 0..DEEPEST {
+            let compare = |(folder, is_utf8, trees): (String, bool, [Option<ObjectId>; 2])| {
+                let mut children: BTreeMap<(Vec<u8>, bool), [Option<Child>; 2]> = BTreeMap::new();
+                for (side, tree) in trees.into_iter().enumerate() {
+                    for child in tree.map(|tree| self.children(tree)).transpose()?.into_iter().flatten() {
+                        let key = (child.name.clone(), child.kind.is_none());
+                        children.entry(key).or_default()[side] = Some(child);
+                    }
+                }
+                let (mut folders, mut files) = (Vec::new(), Vec::new());
+                for ((name, is_folder), [old, new]) in children.into_iter().filter(|(_, [old, new])| old != new) {
+                    let is_utf8 = is_utf8 && str::from_utf8(&name).is_ok();
+                    let path = path::child(&folder, &String::from_utf8_lossy(&name));
+                    let entry =
+                        |child: Child| Some(TreeEntry { path: path.clone(), id: child.id, kind: child.kind?, is_utf8 });
+                    if is_folder {
+                        folders.push((path, is_utf8, [old, new].map(|child| Some(child?.id))));
+                    } else {
+                        files.push((old.and_then(entry), new.and_then(entry)));
+                    }
+                }
+                Ok((folders, files))
+            };
+            let level = std::mem::take(&mut pending).into_par_iter().map(compare);
+            for (folders, files) in level.collect::<Result<Vec<_>, SourceError>>()? {
+                pending.extend(folders);
+                differences.extend(files);
+            }
+            if pending.is_empty() {
+                return Ok(differences);
+            }
+        }
+        Err(SourceError(format!("the folders of {new} nest more than {DEEPEST} deep; choose another commit")))
+    }
+
+    /// A file of a commit, by its path from the root.
+    pub fn file(&self, commit: &CommitId, file: &str) -> Result<Option<Vec<u8>>, SourceError> {
+        let mut found = Child { name: Vec::new(), id: self.tree_of(commit)?, kind: None };
+        for name in self.in_repository(file).split('/') {
+            let children = if found.kind.is_none() { self.children(found.id)? } else { Vec::new() };
+            let Some(child) = children.into_iter().find(|child| child.name == name.as_bytes()) else { return Ok(None) };
+            found = child;
+        }
+        let read = || self.blob(found.id).map_err(|fault| SourceError(fault.at(file).to_string()));
+        found.kind.filter(|kind| kind.is_file()).map(|_| read()).transpose()
+    }
+
+    pub(crate) fn blob(&self, id: ObjectId) -> Result<Vec<u8>, ReadFault> {
+        self.with(|repository| Ok(repository.find_blob(id).map_err(|_| lacking())?.take_data()))
+    }
+
+    pub(crate) fn blob_size(&self, id: ObjectId) -> Result<u64, ReadFault> {
+        self.with(|repository| Ok(repository.find_header(id).map_err(|_| lacking())?.size()))
+    }
+
+    fn tree_of(&self, commit: &CommitId) -> Result<ObjectId, SourceError> {
+        self.with(|repository| {
+            let found = repository.find_commit(commit.0).map_err(damaged)?;
+            Ok(found.tree_id().map_err(damaged)?.detach())
+        })
+    }
+
+    fn children(&self, tree: ObjectId) -> Result<Vec<Child>, SourceError> {
+        self.with(|repository| {
+            let tree = repository.find_tree(tree).map_err(damaged)?;
+            // Git refuses to check out such names, and they could lead out of a folder.
+            let is_plain = |name: &[u8]| {
+                !matches!(name, b"" | b"." | b"..") && !name.eq_ignore_ascii_case(b".git") && !name.contains(&b'/')
+            };
+            let child = |entry: gix::objs::tree::EntryRef<'_>| {
+                let kind = match entry.mode.kind() {
+                    GitKind::Tree => None,
+                    GitKind::Blob => Some(EntryKind::File),
+                    GitKind::BlobExecutable => Some(EntryKind::Executable),
+                    GitKind::Link => Some(EntryKind::Link),
+                    GitKind::Commit => Some(EntryKind::Submodule),
+                };
+                Child { name: entry.filename.to_vec(), id: entry.oid.to_owned(), kind }
+            };
+            let entries = tree.decode().map_err(damaged)?.entries;
+            Ok(entries.into_iter().filter(|entry| is_plain(entry.filename)).map(child).collect())
+        })
+    }
+}
+
+fn lacking() -> ReadFault {
+    ReadFault::Unreadable(
+        "git lacks its content, as in a partial clone; `git fetch --refetch --no-filter` gets it".to_owned(),
+    )
+}
+
+pub(super) fn damaged(error: impl std::fmt::Display) -> SourceError {
+    SourceError(format!("cannot read git's objects: {error}; fetch what is missing, or see `git fsck`"))
+}

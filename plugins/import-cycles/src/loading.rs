@@ -1,0 +1,169 @@
+//! Which imports load with their module, once TypeScript has erased what it erases.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use probe_graph::Graph;
+use probe_js_syntax::is_declaration_file;
+use probe_sdk::path;
+use probe_sdk::prelude::*;
+use probe_slices::exports::{Export, ExportKind, Exports, ImportUse};
+use probe_slices::import_graph::{Edge, EdgeKind, ImportGraph};
+use probe_slices::ts_projects::{TsProject, TsProjects};
+
+use crate::syntax::{ReadStatements, Statements};
+
+/// The slices. A file is its position in the import graph.
+pub(crate) struct Modules {
+    pub(crate) graph: Arc<ImportGraph>,
+    exports: Arc<Exports>,
+    projects: Arc<TsProjects>,
+}
+
+pub(crate) struct Load<'a> {
+    pub(crate) from: usize,
+    pub(crate) to: usize,
+    pub(crate) edge: &'a Edge,
+    /// It brings in only types, and loads because the project's options keep it.
+    pub(crate) is_kept_by_options: bool,
+}
+
+impl Modules {
+    pub(crate) fn read(cx: &Context) -> Result<Self, ProbeError> {
+        Ok(Self {
+            graph: cx.slice(ImportGraph::ID)?,
+            exports: cx.slice(Exports::ID)?,
+            projects: cx.slice(TsProjects::ID)?,
+        })
+    }
+
+    pub(crate) fn path(&self, file: usize) -> &str {
+        &self.graph.files[file].path
+    }
+
+    pub(crate) fn position(&self, path: &str) -> Option<usize> {
+        self.graph.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()
+    }
+
+    pub(crate) fn names(&self, file: usize, edge: &Edge) -> Option<&ImportUse> {
+        self.exports.files[file].imports.iter().find(|used| (used.line, used.column) == (edge.line, edge.column))
+    }
+
+    pub(crate) fn export(&self, file: &str, name: &str) -> Option<&Export> {
+        let exports = &self.exports.files[self.position(file)?].exports;
+        exports.binary_search_by(|export| export.name.as_str().cmp(name)).ok().map(|index| &exports[index])
+    }
+
+    /// The loads that lie on a loop. Only the files that could be on one are parsed.
+    pub(crate) fn loads_in_cycles(&self, cx: &Context) -> Vec<Load<'_>> {
+        let mut loads = self.on_loops((0..self.graph.files.len()).flat_map(|file| self.possible_loads(file)).collect());
+        let mut typed: Vec<&str> =
+            loads.iter().map(|load| self.path(load.from)).filter(|file| is_typescript(file)).collect();
+        typed.dedup();
+        let facts = cx.extract(&ReadStatements, &typed).into_iter().map(Result::unwrap_or_default);
+        let statements: BTreeMap<&str, Statements> = typed.iter().copied().zip(facts).collect();
+        loads.retain_mut(|load| {
+            let read = statements.get(self.path(load.from));
+            let is_erasable = read.is_some_and(|read| self.brings_only_types(load, read));
+            load.is_kept_by_options = is_erasable && read.is_some_and(|read| self.is_kept(load, read));
+            !is_erasable || load.is_kept_by_options
+        });
+        self.on_loops(loads)
+    }
+
+    /// The file's imports that load with it, unless TypeScript erases them.
+    pub(crate) fn possible_loads(&self, from: usize) -> impl Iterator<Item = Load<'_>> {
+        let (file, keeps_inline_types) = (&self.graph.files[from], self.keeps_unused_imports(from));
+        let imports = file.imports.iter().filter(|_| !is_declaration_file(&file.path));
+        imports.filter_map(move |edge| {
+            let to = self.position(edge.targets().last().filter(|target| !is_declaration_file(target))?)?;
+            let loads = match edge.kind {
+                EdgeKind::Import | EdgeKind::Reexport | EdgeKind::Require => true,
+                // Bundlers leave a file out of its own glob.
+                kind => kind == EdgeKind::Glob && to != from,
+            };
+            (loads && !edge.lazy && (!edge.type_only || keeps_inline_types)).then_some(Load {
+                from,
+                to,
+                edge,
+                is_kept_by_options: false,
+            })
+        })
+    }
+
+    fn on_loops<'a>(&self, mut loads: Vec<Load<'a>>) -> Vec<Load<'a>> {
+        let groups = Graph::new(self.graph.files.len(), loads.iter().map(|load| (load.from, load.to))).groups();
+        let group_of: BTreeMap<usize, usize> =
+            groups.iter().enumerate().flat_map(|(group, files)| files.iter().map(move |&file| (file, group))).collect();
+        loads.retain(|load| group_of.get(&load.from).is_some_and(|group| group_of.get(&load.to) == Some(group)));
+        loads
+    }
+
+    fn brings_only_types(&self, load: &Load<'_>, read: &Statements) -> bool {
+        let Some(statement) = read.at(load.edge) else { return load.edge.type_only };
+        let target = load.edge.target.as_deref().unwrap_or_default();
+        let is_type = |used: &ImportUse, name: &String| {
+            used.type_names.contains(name)
+                || statement.used_only_as_types.iter().any(|known| known == name || known == "*")
+                || self.export(target, name).is_some_and(|export| export.kind == ExportKind::Type)
+        };
+        let are_types = |used: &ImportUse| !used.names.is_empty() && used.names.iter().all(|name| is_type(used, name));
+        load.edge.type_only || self.names(load.from, load.edge).is_some_and(are_types)
+    }
+
+    fn is_kept(&self, load: &Load<'_>, read: &Statements) -> bool {
+        let Some(statement) = read.at(load.edge).filter(|statement| !statement.has_type_keyword) else { return false };
+        let is_set = |option: &str| {
+            self.project(load.from)
+                .is_some_and(|project| project.options.get(option).is_some_and(|value| value == true))
+        };
+        // A class in a decorated signature is emitted as metadata.
+        let is_metadata = |name: &String| {
+            self.export(load.edge.target.as_deref().unwrap_or_default(), name)
+                .is_none_or(|export| export.kind != ExportKind::Type)
+        };
+        let keeps_values = is_set("preserveValueImports") && !load.edge.type_only;
+        match load.edge.kind {
+            EdgeKind::Reexport => is_set("verbatimModuleSyntax"),
+            _ => {
+                self.keeps_unused_imports(load.from)
+                    || keeps_values
+                    || (is_set("emitDecoratorMetadata") && statement.in_decorated_signatures.iter().any(is_metadata))
+            }
+        }
+    }
+
+    /// Whether every import without `import type` stays, even one whose names all carry `type`.
+    fn keeps_unused_imports(&self, file: usize) -> bool {
+        let keeps = |project: &TsProject| {
+            project.options.get("verbatimModuleSyntax").is_some_and(|value| value == true)
+                || project
+                    .options
+                    .get("importsNotUsedAsValues")
+                    .and_then(|value| value.as_str())
+                    .is_some_and(|value| !value.eq_ignore_ascii_case("remove"))
+        };
+        is_typescript(self.path(file)) && self.project(file).is_some_and(keeps)
+    }
+
+    /// A component is in no project's list, and takes the options of the nearest config.
+    fn project(&self, file: usize) -> Option<&TsProject> {
+        let (path, projects) = (self.path(file), &self.projects.projects);
+        let owner =
+            projects.iter().find(|project| project.files.binary_search_by(|owned| owned.as_str().cmp(path)).is_ok());
+        owner.or_else(|| {
+            let above = |project: &&TsProject| {
+                project.config.as_deref().is_some_and(|config| path::is_inside(path, path::parent(config)))
+            };
+            projects
+                .iter()
+                .filter(above)
+                .max_by_key(|project| (project.config.as_deref().map(path::parent).map(str::len), project.files.len()))
+        })
+    }
+}
+
+/// A component's script may be TypeScript.
+fn is_typescript(file: &str) -> bool {
+    !matches!(path::extension(file), "js" | "jsx" | "mjs" | "cjs")
+}

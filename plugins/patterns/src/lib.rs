@@ -1,0 +1,102 @@
+//! `patterns`: the code that the tree-sitter queries in probe.toml match.
+
+mod queries;
+
+use std::collections::BTreeSet;
+
+use probe_js_syntax::source_files;
+use probe_sdk::prelude::*;
+use probe_sdk::{Globs, Grammar, text};
+use probe_slices::rule_tally::{RuleTally, rule_name};
+
+use crate::queries::Queries;
+
+const PATTERN: Rule = Rule::new("pattern", Severity::Warning, "Code matches a tree-sitter query in probe.toml");
+
+pub struct PatternsProbe;
+
+register!(PatternsProbe);
+
+#[derive(Default, Serialize, Deserialize, JsonSchema, Validate)]
+pub struct Config {
+    /// The patterns, each a `[[probes.patterns.rules]]` table.
+    #[garde(dive)]
+    rules: Vec<Pattern>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema, Validate)]
+#[garde(allow_unvalidated)]
+struct Pattern {
+    /// Names it in findings and in `probe-ignore` comments.
+    #[garde(custom(rule_name))]
+    name: String,
+    /// A tree-sitter query. A finding stands at the capture `@match`, or else at the whole match.
+    query: String,
+    #[garde(length(min = 1))]
+    message: String,
+    /// Globs of the files to search. Without any, every source file.
+    #[serde(default)]
+    #[garde(custom(Globs::validate))]
+    files: Vec<String>,
+    /// Globs of the files to leave out.
+    #[serde(default)]
+    #[garde(custom(Globs::validate))]
+    except: Vec<String>,
+    severity: Option<Severity>,
+}
+
+impl Probe for PatternsProbe {
+    const INFO: ProbeInfo =
+        ProbeInfo::new("patterns", "b", "The code that the tree-sitter queries in probe.toml match")
+            .grammars(Grammar::BUILT_IN)
+            .rules(&[PATTERN])
+            .weight(20);
+    type Config = Config;
+    type Slice = RuleTally;
+
+    fn run(cx: &Context, config: &Config) -> Result<Outcome<RuleTally>, ProbeError> {
+        let (mut tally, mut findings) = (RuleTally::default(), Vec::new());
+        if config.rules.is_empty() {
+            return Ok(tally.into_outcome(findings));
+        }
+        let queries = Queries::compile(cx, config.rules.iter().map(|pattern| pattern.query.as_str()).collect())?;
+        let globs = |list: &[String]| Globs::new(list).unwrap_or_default();
+        let scopes: Vec<[Globs; 2]> =
+            config.rules.iter().map(|pattern| [globs(&pattern.files), globs(&pattern.except)]).collect();
+        let applies = |rule: usize, file: &str| {
+            (config.rules[rule].files.is_empty() || scopes[rule][0].matches(file)) && !scopes[rule][1].matches(file)
+        };
+        let mut files = cx.files(&source_files());
+        files.retain(|file| (0..scopes.len()).any(|rule| applies(rule, file)));
+
+        let (mut counts, mut gaps, mut misread) = (vec![0; scopes.len()], Vec::new(), BTreeSet::new());
+        for (file, facts) in files.iter().zip(cx.extract(&queries, &files)) {
+            let facts = facts.map_err(|error| gaps.push(error.into())).unwrap_or_default();
+            misread.extend(facts.first_mistake.map(|line| (*file, line)));
+            for found in facts.matches.into_iter().filter(|found| applies(found.rule, file)) {
+                let Pattern { name, message, severity, .. } = &config.rules[found.rule];
+                let finding =
+                    Finding::new(&PATTERN, *file, format!("{name}: {message}")).line(found.at.0).column(found.at.1);
+                findings.push(
+                    finding.subject(format!("{name}: {}", found.text)).severity(severity.unwrap_or(PATTERN.severity)),
+                );
+                counts[found.rule] += 1;
+            }
+        }
+        for (rule, pattern) in config.rules.iter().enumerate() {
+            tally.add(&pattern.name, files.iter().filter(|file| applies(rule, file)).count(), counts[rule]);
+        }
+
+        let misread = misread.first().map(|(file, line)| {
+            let others = if misread.len() > 1 {
+                format!(", and parts of {}", text::count(misread.len() - 1, "other file"))
+            } else {
+                String::new()
+            };
+            let message = format!("tree-sitter cannot parse this{others}, so patterns may miss code there");
+            Diagnostic::new("unparsed-code", message).path(*file).line(*line)
+        });
+        let confidence = if misread.is_some() { Confidence::Medium } else { Confidence::High };
+        Ok(tally.into_outcome(findings).confidence(confidence).notes(misread).gaps(gaps))
+    }
+}
