@@ -5,6 +5,7 @@
 mod corpus;
 mod measure;
 mod peers;
+mod selection;
 mod suites;
 
 use std::path::{Path, PathBuf};
@@ -22,11 +23,14 @@ struct Arguments {
     /// Repositories to measure on. They are copied, never changed [default: sources from three npm packages]
     repositories: Vec<PathBuf>,
     /// What to measure
-    #[arg(long, value_enum, value_delimiter = ',', default_value = "graph,probes")]
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "graph,probes,queries")]
     suite: Vec<Suite>,
     /// How many times to run each quick command; the median is reported
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
+    /// For the selection suite: the Vitest projects to run [default: all]
+    #[arg(long, value_delimiter = ',')]
+    vitest_project: Vec<String>,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -40,6 +44,10 @@ enum Suite {
     Probes,
     /// scip-index and layer b against plain scip-typescript; it takes minutes
     Scip,
+    /// Warm graph queries against rev-dep
+    Queries,
+    /// What `affected` selects against the tests that really fail; it installs the repository's dependencies and runs its tests
+    Selection,
     /// 10,000 against 100,000 generated files
     Scale,
 }
@@ -65,6 +73,8 @@ fn main() -> Result {
                 Suite::Graph => suites::graph(&subject, &peers, arguments.runs)?,
                 Suite::Probes => suites::probes(&subject, &peers, arguments.runs)?,
                 Suite::Scip => suites::scip(&subject, &peers, arguments.runs)?,
+                Suite::Queries => suites::queries(&subject, &peers, arguments.runs)?,
+                Suite::Selection => selection::run(&subject, &peers, &arguments.vitest_project)?,
                 Suite::Scale => {}
             }
         }

@@ -53,6 +53,10 @@ impl Peers {
         Some(command)
     }
 
+    pub(crate) fn node(&self) -> Result<&Path> {
+        Ok(self.node.as_ref().ok_or("this needs Node 22 or micromamba")?)
+    }
+
     /// The executable itself. Its npm launcher would add Node's start-up to the peer's time.
     fn native(&self, scope: &str, file: &str) -> Result<PathBuf> {
         let mut programs: Vec<PathBuf> =

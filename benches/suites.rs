@@ -1,6 +1,6 @@
 //! What is measured, and the targets.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::Command;
 
@@ -14,13 +14,13 @@ use crate::peers::Peers;
 const GRAPH: &[&str] = &["run", "--probe", "import-graph"];
 const REV_DEP: &[&str] = &["circular", "--follow-monorepo-packages", "--algorithm", "SCC"];
 
-fn command(program: impl AsRef<std::ffi::OsStr>, arguments: &[&str], root: &Path) -> Command {
+pub(crate) fn command(program: impl AsRef<std::ffi::OsStr>, arguments: &[&str], root: &Path) -> Command {
     let mut command = Command::new(program);
     command.args(arguments).current_dir(root).env_remove("PROBE_CACHE_DIR");
     command
 }
 
-fn probe(arguments: &[&str], root: &Path) -> Command {
+pub(crate) fn probe(arguments: &[&str], root: &Path) -> Command {
     command(env!("CARGO_BIN_EXE_probe"), arguments, root)
 }
 
@@ -37,7 +37,7 @@ fn restored(arguments: &[&str], root: &Path, clone: &Path) -> Result<Command> {
     Ok(probe(arguments, clone))
 }
 
-fn slice(root: &Path, id: &str) -> Result<Value> {
+pub(crate) fn slice(root: &Path, id: &str) -> Result<Value> {
     Ok(serde_json::from_slice::<Value>(&std::fs::read(root.join(format!(".probe/slices/{id}.json")))?)?["data"].take())
 }
 
@@ -99,6 +99,54 @@ pub(crate) fn probes(subject: &Subject, peers: &Peers, runs: u32) -> Result {
     Ok(())
 }
 
+/// Of the imported scripts, the one with the most importers, and one of the files furthest above it.
+fn far_ends(root: &Path) -> Result<[String; 2]> {
+    let graph: Value = serde_json::from_str(&check(&mut probe(&["graph", "--format", "json"], root))?)?;
+    let mut importers: BTreeMap<&str, usize> = BTreeMap::new();
+    let targets = graph["edges"].as_array().into_iter().flatten().filter_map(|edge| edge["to"].as_str());
+    targets.for_each(|target| *importers.entry(target).or_default() += 1);
+    let (file, _) = importers.into_iter().max_by_key(|(_, count)| *count).ok_or("nothing is imported")?;
+    let above = check(&mut probe(&["query", "importers", file, "--depth", "all"], root))?;
+    Ok([file, above.lines().last().unwrap_or(file)].map(str::to_owned))
+}
+
+pub(crate) fn queries(subject: &Subject, peers: &Peers, runs: u32) -> Result {
+    let (root, [file, far]) = (&subject.root, far_ends(&subject.root)?);
+    let questions: [&[&str]; 5] = [
+        &["query", "importers", &file],
+        &["query", "importers", &file, "--depth", "all"],
+        &["query", "why", &far, &file],
+        &["query", "cycles"],
+        &["affected", &file, "--tests"],
+    ];
+    let [a, b, c, d, e] = questions.map(|question| move || Ok(probe(question, root)));
+    let imported_by =
+        || Ok(command(peers.rev_dep()?, &["imported-by", "--file", &file, "--follow-monorepo-packages"], root));
+    check(&mut imported_by()?)?;
+    let [rev_dep, ours @ ..] = side_by_side(runs, [&imported_by, &a, &b, &c, &d, &e])?;
+    header();
+    row(&format!("rev-dep imported-by {file}"), rev_dep, &[]);
+    for (name, sample) in
+        ["importers", "importers --depth all", "why", "cycles", "affected --tests"].into_iter().zip(ours)
+    {
+        row(&format!("{name}, warm"), sample, &[("rev-dep", rev_dep, 0.5)]);
+    }
+    Ok(())
+}
+
+/// The position of the first export of the file that has the most importers.
+fn busy_symbol(root: &Path) -> Result<String> {
+    let ([file, _], exports) = (far_ends(root)?, slice(root, "exports")?);
+    let own = exports["files"].as_array().into_iter().flatten().filter(|own| own["path"] == *file);
+    let export = own.flat_map(|own| own["exports"].as_array()).flatten().min_by_key(|export| export["line"].as_u64());
+    let (name, line) =
+        export.and_then(|export| export["name"].as_str().zip(export["line"].as_u64())).ok_or("it exports nothing")?;
+    let text = std::fs::read_to_string(root.join(&file))?;
+    let column =
+        text.lines().nth(line as usize - 1).and_then(|code| code.find(name)).ok_or("its export has no name")?;
+    Ok(format!("{file}:{line}:{}", column + 1))
+}
+
 /// The slow commands run once each.
 pub(crate) fn scip(subject: &Subject, peers: &Peers, runs: u32) -> Result {
     let (root, clone) = (&subject.root, subject.fresh_clone()?);
@@ -110,11 +158,15 @@ pub(crate) fn scip(subject: &Subject, peers: &Peers, runs: u32) -> Result {
     let cold = time(cold(&index, root)?)?;
     let covered = slice(root, "scip-index")?;
     time(probe(&layer, root))?;
-    let [rev_dep, unchanged, in_clone] = side_by_side(
+    let symbol = busy_symbol(root)?;
+    let [refs, rev_dep, unchanged, in_clone] = side_by_side(
         runs,
-        [&|| Ok(command(peers.rev_dep()?, REV_DEP, root)), &|| Ok(probe(&layer, root)), &|| {
-            restored(&layer, root, &clone)
-        }],
+        [
+            &|| Ok(probe(&["query", "refs", &symbol, "--tool", &tool], root)),
+            &|| Ok(command(peers.rev_dep()?, REV_DEP, root)),
+            &|| Ok(probe(&layer, root)),
+            &|| restored(&layer, root, &clone),
+        ],
     )?;
 
     header();
@@ -132,6 +184,7 @@ pub(crate) fn scip(subject: &Subject, peers: &Peers, runs: u32) -> Result {
     );
     row("layer b, nothing changed", unchanged, &[("cold", cold, 0.01), ("rev-dep", rev_dep, 0.5)]);
     row("layer b, fresh clone with the cache", in_clone, &against(0.01));
+    row(&format!("refs {symbol}, warm"), refs, &[&[("cold", cold, 0.01)], &against(0.01)[..]].concat());
     if let Some(leaf) = leaf_package(subject)? {
         edit(&subject.some_source(&format!("{leaf}/src"))?)?;
         row(&format!("scip-index, an edit in {leaf}"), time(probe(&index, root))?, &[("cold", cold, 0.1)]);

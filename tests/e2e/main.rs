@@ -1,13 +1,19 @@
 //! End-to-end tests of the real binary and the real scip-typescript, which they install on first use.
 //! A stand-in for it appears only to inject a failure or to count processes.
 
+mod affected;
 mod bad_input;
 mod cache;
+mod check;
 mod commands;
 mod grammars;
 mod listing;
+mod mcp;
+mod npm_tools;
+mod pictures;
 mod processes;
 mod project;
+mod queries;
 mod remote;
 mod resilience;
 mod scip;

@@ -1,12 +1,14 @@
+pub(crate) mod answers;
+
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use probe_engine::{ByteSize, Shard};
 
-const EXIT_CODES: &str = "Exit codes: 0 done; 1 the answer is no (a probe failed, something is stale); \
+const EXIT_CODES: &str = "Exit codes: 0 done; 1 the answer is no (a probe failed, a finding is an error, something is stale); \
     2 wrong usage, config or environment; 3 an integrity refusal.";
 
-/// Gathers structural facts about a TypeScript or JavaScript repository into typed JSON sidecars
+/// Gathers structural facts about a TypeScript or JavaScript repository, and answers questions from them
 #[derive(Parser)]
 #[command(name = "probe", version, after_help = EXIT_CODES, max_term_width = 110)]
 pub(crate) struct Arguments {
@@ -22,8 +24,8 @@ pub(crate) struct Global {
     /// The root [default: the nearest folder with a probe.toml, else the git root, else here]
     #[arg(short = 'C', global = true, value_name = "DIR")]
     pub(crate) root: Option<PathBuf>,
-    /// How to print the result
-    #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
+    /// How to print the result: text or json. Also sarif or github for check, dot or mermaid for graph, markdown for diff
+    #[arg(long, global = true, value_enum, default_value_t = Format::Text, hide_possible_values = true)]
     pub(crate) format: Format,
     /// The output folder [default: .probe]
     #[arg(long, global = true, value_name = "DIR")]
@@ -46,12 +48,47 @@ pub(crate) struct Global {
 pub(crate) enum Format {
     Text,
     Json,
+    Sarif,
+    Github,
+    Dot,
+    Mermaid,
+    Markdown,
+}
+
+impl Command {
+    /// The formats that it has besides text and JSON.
+    pub(crate) fn other_formats(&self) -> &'static [Format] {
+        match self {
+            Self::Check(_) => &[Format::Sarif, Format::Github],
+            Self::Graph(_) => &[Format::Dot, Format::Mermaid],
+            Self::Diff(_) => &[Format::Markdown],
+            _ => &[],
+        }
+    }
 }
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Run probes and write their sidecars
     Run(Run),
+    /// Ask about imports, cycles, packages and symbols
+    Query(answers::Query),
+    /// List the files, tests or packages that a change can reach
+    Affected(answers::Affected),
+    /// Report the findings of every probe; exit 1 on an error
+    Check(answers::Check),
+    /// Show the files, imports, exports and findings that came or went
+    Diff(answers::Diff),
+    /// Draw the import graph, as DOT unless --format says otherwise
+    Graph(answers::Graph),
+    /// Write a report as one HTML file that works offline
+    Report {
+        /// Where to write it, or - for stdout [default: .probe/report.html]
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Serve the answers to a coding agent over stdio, by the Model Context Protocol
+    Mcp,
     /// Say whether the sidecars are fresh, and change nothing
     Status {
         /// The probes to judge [default: those that have a sidecar]
@@ -102,6 +139,9 @@ pub(crate) struct Run {
     /// Run one probe, and what it requires
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     pub(crate) probe: Vec<String>,
+    /// Probe this commit instead of the work tree. Its sidecars go to .probe/revs/COMMIT, or to --out
+    #[arg(long, value_name = "REV")]
+    pub(crate) rev: Option<String>,
     /// Neither read nor write the cache
     #[arg(long, conflicts_with_all = ["verify_cache", "remote_cache", "shard"])]
     pub(crate) no_cache: bool,

@@ -1,9 +1,14 @@
 //! One module for each group of commands, and what they share.
 
+mod affected;
 mod cache;
+mod check;
+mod diff;
 mod doctor;
 mod grammars;
 mod init;
+mod pictures;
+mod query;
 mod reference;
 mod run;
 mod status;
@@ -12,17 +17,35 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::CommandFactory;
+use clap::{CommandFactory, ValueEnum};
+use probe_answers::Project;
 use probe_cache::Seal;
-use probe_engine::{ByteSize, Error, Options, Places, Registry};
+use probe_engine::{ByteSize, Error, Options, Places, Registry, Subject};
 
-use crate::arguments::{Arguments, Command, Global, Grammars};
+use crate::arguments::{Arguments, Command, Format, Global, Grammars};
 use crate::progress::Progress;
 use crate::{Answer, terminal};
 
 pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answer, Error> {
     let registry = Registry::linked()?;
+    let formats = [&[Format::Text, Format::Json], command.other_formats()].concat();
+    if !formats.contains(&global.format) {
+        let names: Vec<String> =
+            formats.iter().filter_map(|format| Some(format.to_possible_value()?.get_name().to_owned())).collect();
+        return Err(Error::Usage(format!(
+            "this command does not have that --format; the choices are {}",
+            names.join(", ")
+        )));
+    }
+    let project = |rev: Option<&str>| global.project(registry.clone(), rev);
     match command {
+        Command::Query(arguments) => query::query(&project(arguments.rev.as_deref())?, &global, &arguments),
+        Command::Affected(arguments) => affected::affected(&project(None)?, global.format, &arguments),
+        Command::Check(arguments) => check::check(&project(None)?, global.format, arguments),
+        Command::Diff(arguments) => diff::diff(&project(None)?, global.format, &arguments),
+        Command::Graph(arguments) => pictures::graph(&project(arguments.rev.as_deref())?, global.format, &arguments),
+        Command::Report { output } => pictures::report(&project(None)?, global.format, output),
+        Command::Mcp => probe_mcp::serve(project(None)?).map(|()| Answer::Yes),
         Command::Run(arguments) => run::run(registry, global, arguments),
         Command::Refresh(arguments) => run::refresh(registry, &global, &arguments),
         Command::Rebuild(arguments) => run::rebuild(registry, &global, &arguments),
@@ -63,6 +86,15 @@ impl Global {
         options.grammar_folder = self.grammar_dir.clone();
         options.observer = Arc::new(Progress::new());
         Ok(options)
+    }
+
+    /// With `rev`, the project is that commit, and leaves no sidecars.
+    fn project(&self, registry: Registry, rev: Option<&str>) -> Result<Project, Error> {
+        let mut options = self.options(true)?;
+        if let Some(rev) = rev {
+            (options.subject, options.writes_output) = (Subject::Commit(options.places.git()?.resolve(rev)?), false);
+        }
+        Ok(Project::new(registry, options))
     }
 }
 

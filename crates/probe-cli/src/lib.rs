@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod presenting;
 mod progress;
 mod terminal;
 

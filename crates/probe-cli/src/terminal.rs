@@ -4,22 +4,15 @@ use std::io::{ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
 use probe_engine::Error;
+pub(crate) use probe_render::inert;
 use serde::Serialize;
 
 pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const DIM: Style = Style::new().dimmed();
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
 pub(crate) const WARN: Style = AnsiColor::Yellow.on_default();
+pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
-
-/// Makes text from the repository safe to print: control characters are shown, not obeyed.
-pub(crate) fn inert(text: &str) -> String {
-    let is_active =
-        |letter: char| letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars()
-        .map(|letter| if is_active(letter) { letter.escape_default().to_string() } else { letter.into() })
-        .collect()
-}
 
 /// A message of several lines. Those after the first are indented, so none can pass for the program's own.
 pub(crate) fn inert_lines(text: &str) -> String {
@@ -56,6 +49,10 @@ fn finish(mut stream: impl Write, text: &str) -> Result<(), Error> {
         }
         _ => Ok(()),
     }
+}
+
+pub(crate) fn note(message: &str) {
+    label("note", DIM, message);
 }
 
 pub(crate) fn warn(message: &str) {

@@ -129,6 +129,10 @@ impl Config {
         Ok(Self { text: text.clone(), rules, affected, exclude, excluded, max_file_bytes, probes })
     }
 
+    pub fn excludes(&self, path: &str) -> bool {
+        self.excluded.matches(path)
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

@@ -99,6 +99,32 @@ impl Places {
         Ok(home.join("probe").join(name(self.root.as_os_str().as_encoded_bytes())))
     }
 
+    /// The repository. It is an error if there is none.
+    pub fn git(&self) -> Result<Git, Error> {
+        Git::open(&self.root)?.ok_or_else(|| self.outside_git())
+    }
+
+    /// Turns a path that a user gave into one from the root. A relative one counts from `folder`, or
+    /// from the root if that would lead outside. The file need not exist.
+    pub fn inside(&self, given: &str, folder: &Path) -> Result<String, Error> {
+        let below_root = |start: &Path| {
+            let whole = start.join(given);
+            // The last name stays as it is, since a link is listed by its own.
+            let real = whole
+                .file_name()
+                .zip(whole.parent())
+                .map_or_else(|| resolve(&whole), |(name, above)| Ok(resolve(above)?.join(name)));
+            probe_sdk::path::join("", real.ok()?.strip_prefix(&self.root).ok()?.to_str()?)
+        };
+        let found = below_root(folder).or_else(|| (!folder.starts_with(&self.root)).then(|| below_root(&self.root))?);
+        found.ok_or_else(|| {
+            Error::Usage(format!(
+                "{given} is outside the root {}; choose another root with -C DIR",
+                self.root.display()
+            ))
+        })
+    }
+
     pub fn outside_git(&self) -> Error {
         Error::Usage(format!(
             "{} is not in a git repository, so it has no commits; run this in a clone",

@@ -110,7 +110,7 @@ impl Verified {
         let load = || {
             let language = Language::new(match &self.code {
                 Code::Library(bytes) => {
-                    load::library(&self.locked.language, bytes).map_err(|why| self.unusable(why))?
+                    load::once(&self.locked.language, self.digest, bytes).map_err(|why| self.unusable(why))?
                 }
                 Code::Linked(linked) => *linked,
             });

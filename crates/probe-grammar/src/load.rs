@@ -1,14 +1,25 @@
 //! Loads a library from bytes that were just verified, leaving no moment in which to swap them.
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::io::Write;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
+use probe_sdk::Digest;
 use tree_sitter_language::LanguageFn;
+
+/// A library is never unloaded, so a program that opens many sessions must load each only once.
+pub(crate) fn once(language: &str, digest: Digest, bytes: &[u8]) -> Result<LanguageFn, String> {
+    static LOADED: Mutex<BTreeMap<(String, Digest), LanguageFn>> = Mutex::new(BTreeMap::new());
+    let (mut loaded, key) = (LOADED.lock().unwrap_or_else(PoisonError::into_inner), (language.to_owned(), digest));
+    let entry = loaded.get(&key).copied().map_or_else(|| library(language, bytes), Ok)?;
+    Ok(*loaded.entry(key).or_insert(entry))
+}
 
 /// The bytes go into an anonymous file that is sealed against any change before it is loaded.
 #[cfg(target_os = "linux")]
-pub(crate) fn library(language: &str, bytes: &[u8]) -> Result<LanguageFn, String> {
+fn library(language: &str, bytes: &[u8]) -> Result<LanguageFn, String> {
     use std::os::fd::IntoRawFd;
 
     use rustix::fs::{MemfdFlags, SealFlags};
@@ -30,7 +41,7 @@ pub(crate) fn library(language: &str, bytes: &[u8]) -> Result<LanguageFn, String
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn library(language: &str, bytes: &[u8]) -> Result<LanguageFn, String> {
+fn library(language: &str, bytes: &[u8]) -> Result<LanguageFn, String> {
     from_private_folder(language, bytes)
 }
 

@@ -14,6 +14,21 @@ pub struct Exports {
 
 impl Exports {
     pub const ID: &str = "exports";
+
+    pub fn file(&self, path: &str) -> Option<&FileExports> {
+        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| &self.files[index])
+    }
+}
+
+impl FileExports {
+    pub fn export(&self, name: &str) -> Option<&Export> {
+        self.exports.binary_search_by(|export| export.name.as_str().cmp(name)).ok().map(|index| &self.exports[index])
+    }
+
+    /// The names behind an edge of this file.
+    pub fn import(&self, edge: &crate::import_graph::Edge) -> Option<&ImportUse> {
+        self.imports.iter().find(|import| (import.line, import.column) == (edge.line, edge.column))
+    }
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]

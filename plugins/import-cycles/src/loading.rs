@@ -46,12 +46,11 @@ impl Modules {
     }
 
     pub(crate) fn names(&self, file: usize, edge: &Edge) -> Option<&ImportUse> {
-        self.exports.files[file].imports.iter().find(|used| (used.line, used.column) == (edge.line, edge.column))
+        self.exports.files[file].import(edge)
     }
 
     pub(crate) fn export(&self, file: &str, name: &str) -> Option<&Export> {
-        let exports = &self.exports.files[self.position(file)?].exports;
-        exports.binary_search_by(|export| export.name.as_str().cmp(name)).ok().map(|index| &exports[index])
+        self.exports.file(file)?.export(name)
     }
 
     /// The loads that lie on a loop. Only the files that could be on one are parsed.

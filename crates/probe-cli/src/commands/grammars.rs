@@ -19,7 +19,7 @@ pub(super) fn verify(registry: &Registry, global: &Global) -> Result<Answer, Err
                 &json!({ "target": probe_grammar::TARGET, "grammars": grammars.iter().map(describe).collect::<Vec<_>>() }),
             )?;
         }
-        Format::Text => {
+        _ => {
             let mut table = Table::default();
             for grammar in &grammars {
                 let locked = &grammar.locked;

@@ -15,6 +15,32 @@ exclude = []
 # Larger files are reported instead of read.
 # max_file_bytes = 33554432
 
+# The severity of a rule in `probe check`: error, warning, info or off.
+# [rules]
+# unused-dependency = "error"
+
+# Imports that `probe check` forbids. Each entry is a glob, or package:NAME.
+# [[probes.boundaries.rules]]
+# name = "ui-keeps-off-the-database"
+# from = ["src/ui"]
+# forbid = ["src/db", "package:pg"]
+# transitive = true
+# severity = "error"
+
+# Code that `probe check` reports, as a tree-sitter query.
+# [[probes.patterns.rules]]
+# name = "no-debugger"
+# query = "(debugger_statement)"
+# message = "remove this before you commit"
+# severity = "error"
+
+# For `probe affected`: files that nothing reads at run time, and dependencies that no import shows.
+# [affected]
+# inert = ["*.md", "*.markdown", ".github"]
+# [[affected.depends]]
+# files = ["src/db/queries.ts"]
+# on = ["sql"]
+
 # Each probe has a table; `probe list` names them. Every one takes a timeout.
 # [probes.ID]
 # timeout_seconds = 600
@@ -31,7 +57,7 @@ pub(super) fn init(global: &Global) -> Result<Answer, Error> {
     })?;
     match global.format {
         Format::Json => terminal::print_json(&json!({ "path": "probe.toml" }))?,
-        Format::Text => terminal::print(&format!("Wrote {place}\n"))?,
+        _ => terminal::print(&format!("Wrote {place}\n"))?,
     }
     Ok(Answer::Yes)
 }

@@ -1,6 +1,8 @@
 //! `run`, `refresh` and `rebuild`.
 
-use probe_engine::{CacheMode, CacheUse, Error, Options, Plan, ProbeRun, Registry, RunReport, Session};
+use std::sync::Arc;
+
+use probe_engine::{CacheMode, CacheUse, Error, Options, Plan, ProbeRun, Registry, RunReport, Session, Subject};
 use probe_remote::RemoteStore;
 use probe_sdk::Status;
 
@@ -20,6 +22,14 @@ pub(super) fn run(registry: Registry, mut global: Global, arguments: Run) -> Res
     };
     let mut options = options(&global, &arguments.work, mode)?;
     options.shard = arguments.shard;
+    if let Some(rev) = &arguments.rev {
+        let commit = options.places.git()?.resolve(rev)?;
+        options.subject = Subject::Commit(commit);
+        if global.out.is_none() {
+            options.places = options.places.for_commit(&commit)?;
+            terminal::note(&format!("the output for {} goes to .probe/revs/{commit}", terminal::inert(rev)));
+        }
+    }
     execute(Session::open(registry, options)?, &plan, &global, &arguments.work)
 }
 
@@ -44,7 +54,7 @@ fn options(global: &Global, work: &Work, mode: CacheMode) -> Result<Options, Err
     if let Some(url) = &work.remote_cache {
         let observer = options.observer.clone();
         let remote = RemoteStore::new(url, work.remote_write, move |message| observer.warn(&message));
-        options.remote = Some(std::sync::Arc::new(remote.map_err(Error::Usage)?));
+        options.remote = Some(Arc::new(remote.map_err(Error::Usage)?));
     }
     Ok(options)
 }
@@ -61,7 +71,7 @@ fn execute(session: Session, plan: &Plan, global: &Global, work: &Work) -> Resul
     std::mem::forget(session);
     match global.format {
         Format::Json => terminal::print_json(&report)?,
-        Format::Text => terminal::print(&table(&report).render())?,
+        _ => terminal::print(&table(&report).render())?,
     }
     report.probes.iter().for_each(explain);
     Ok(report.is_success(work.strict).into())

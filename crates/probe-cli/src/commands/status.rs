@@ -15,7 +15,7 @@ pub(super) fn status(registry: Registry, global: &Global, ids: &[String], strict
     };
     match global.format {
         Format::Json => terminal::print_json(&json!({ "indices": indices }))?,
-        Format::Text => {
+        _ => {
             let hint = if is_stale(false) { "Run `probe refresh` to bring them up to date.\n" } else { "" };
             terminal::print(&(table(&indices).render() + hint))?;
         }

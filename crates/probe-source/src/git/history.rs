@@ -83,9 +83,9 @@ impl Git {
         format!("`{revision}` is not a commit of this repository; {remedy}")
     }
 
-    /// The newest commit that `revision` and HEAD share.
-    pub fn merge_base(&self, revision: &str) -> Result<CommitId, SourceError> {
-        let (base, head) = (self.resolve(revision)?, self.resolve("HEAD")?);
+    /// The newest commit that two revisions share.
+    pub fn merge_base(&self, revision: &str, other: &str) -> Result<CommitId, SourceError> {
+        let (base, head) = (self.resolve(revision)?, self.resolve(other)?);
         let found = self.with(|repository| Some(repository.merge_base(base.0, head.0).ok()??.detach()));
         found.map(CommitId).ok_or_else(|| {
             let remedy = if self.is_shallow() {
@@ -93,7 +93,7 @@ impl Git {
             } else {
                 "; give a base that this branch started from"
             };
-            SourceError(format!("`{revision}` and HEAD have no commit in common{remedy}"))
+            SourceError(format!("`{revision}` and `{other}` have no commit in common{remedy}"))
         })
     }
 

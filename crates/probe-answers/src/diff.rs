@@ -1,0 +1,244 @@
+//! What came and went between two states of a repository.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use probe_engine::Error;
+use probe_sdk::Finding;
+use probe_slices::exports::{ExportKind, Exports};
+use probe_slices::import_graph::{Edge, ImportGraph, Resolution};
+use probe_slices::package_graph::PackageGraph;
+use probe_source::{CommitId, FileChange};
+use serde::{Deserialize, Serialize};
+
+use crate::answer::cut;
+use crate::check::Findings;
+use crate::check::known::{self, Known, Renames};
+use crate::{Answer, Listing, Project, View};
+
+#[derive(Debug, Serialize)]
+pub struct Diff {
+    pub base: CommitId,
+    /// Absent for the work tree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub head: Option<CommitId>,
+    pub files: Vec<FileChange>,
+    pub edges: Delta<FileEdge>,
+    pub package_edges: Delta<PackageLink>,
+    pub exports: Delta<ExportedName>,
+    pub findings: Delta<Finding>,
+}
+
+/// What was removed is described as it was, under its earlier path.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Delta<T> {
+    pub added: Vec<T>,
+    pub removed: Vec<T>,
+}
+
+/// All of one file's imports of one thing.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FileEdge {
+    pub from: String,
+    /// A file, a package, a built-in module, or a specifier that does not resolve.
+    pub to: String,
+    pub resolution: Resolution,
+    pub line: u32,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub type_only: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct PackageLink {
+    pub from: String,
+    pub to: String,
+    pub declared: bool,
+    pub imported: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct ExportedName {
+    pub path: String,
+    pub name: String,
+    pub kind: ExportKind,
+    pub line: u32,
+}
+
+impl<T> Default for Delta<T> {
+    fn default() -> Self {
+        Self { added: Vec::new(), removed: Vec::new() }
+    }
+}
+
+impl<T> Delta<T> {
+    fn between<K: Ord>(mut old: BTreeMap<K, T>, new: BTreeMap<K, T>) -> Self {
+        let added = new.into_iter().filter(|(key, _)| old.remove(key).is_none()).map(|(_, item)| item).collect();
+        Self { added, removed: old.into_values().collect() }
+    }
+}
+
+impl<T> Listing for Delta<T> {
+    fn count(&self) -> usize {
+        self.added.len() + self.removed.len()
+    }
+
+    fn cut(&mut self, limit: usize) -> bool {
+        cut(&mut self.added, limit) | cut(&mut self.removed, limit)
+    }
+}
+
+impl Listing for Diff {
+    fn count(&self) -> usize {
+        self.files.len()
+            + self.edges.count()
+            + self.package_edges.count()
+            + self.exports.count()
+            + self.findings.count()
+    }
+
+    fn cut(&mut self, limit: usize) -> bool {
+        cut(&mut self.files, limit)
+            | self.edges.cut(limit)
+            | self.package_edges.cut(limit)
+            | self.exports.cut(limit)
+            | self.findings.cut(limit)
+    }
+}
+
+impl Project {
+    /// `base` may also be `A..B`, or `A...B` for what B has done since it left A. Without a head, it is the work tree.
+    pub fn diff(&self, base: &str, head: Option<&str>) -> Result<Answer<Diff>, Error> {
+        let git = self.places().git()?;
+        let or_head = |revision: &'_ str| git.resolve(if revision.is_empty() { "HEAD" } else { revision });
+        let (base, head) = match (base.split_once("..."), base.split_once(".."), head) {
+            (Some((base, head)), _, None) => {
+                (git.merge_base(base, if head.is_empty() { "HEAD" } else { head })?, Some(or_head(head)?))
+            }
+            (_, Some((base, head)), None) => (or_head(base)?, Some(or_head(head)?)),
+            (.., head) => {
+                (git.resolve(base)?, head.or((!git.has_work_tree()).then_some("HEAD")).map(or_head).transpose()?)
+            }
+        };
+        let new = match head {
+            Some(head) => self
+                .at(head, &probe_sdk::text::decode(git.file(&head, probe_engine::Config::FILE)?.unwrap_or_default()))?,
+            None => self.now()?,
+        };
+        let config = new.session().config();
+        let mut files = match head {
+            Some(head) => git.changes_between(&base, &head)?.files,
+            None => git.changes_since(&base, new.session().snapshot())?.files,
+        };
+        files.retain(|change| {
+            !config.excludes(&change.path) || change.from.as_ref().is_some_and(|from| !config.excludes(from))
+        });
+
+        let (after, before) = (Structure::of(&new)?, Structure::of(&self.at(base, config.text())?)?);
+        let renames = Renames::of(&files);
+        let mut doubts = after.findings.doubts.clone();
+        doubts.merge(before.findings.doubts.clone());
+        doubts.merge(new.doubts(&[ImportGraph::ID])?);
+        let diff = Diff {
+            edges: edges_between(&before.graph, &after.graph, &files),
+            package_edges: Delta::between(before.package_links(), after.package_links()),
+            exports: Delta::between(before.names(&renames), after.names(&Renames::default())),
+            findings: findings_between(&before.findings.findings, &after.findings.findings, &files),
+            base,
+            head,
+            files,
+        };
+        Ok(doubts.answer(diff))
+    }
+}
+
+/// The edges that came and went. A file that only moved keeps its edges.
+pub fn edges_between(old: &ImportGraph, new: &ImportGraph, changes: &[FileChange]) -> Delta<FileEdge> {
+    let renames = Renames::of(changes);
+    // Most files are the same on both sides.
+    let edges = |own: &ImportGraph, other: &ImportGraph, renames: &Renames<'_>| {
+        let mut edges = BTreeMap::new();
+        let has_moved = |edge: &Edge| {
+            edge.target.as_ref().is_some_and(|target| changes.iter().any(|change| change.from.as_ref() == Some(target)))
+        };
+        for file in
+            own.files.iter().filter(|file| other.file(&file.path) != Some(file) || file.imports.iter().any(has_moved))
+        {
+            let mut own: BTreeMap<String, FileEdge> = BTreeMap::new();
+            for edge in &file.imports {
+                let to =
+                    edge.target.clone().or(edge.module().map(Into::into)).unwrap_or_else(|| edge.specifier.clone());
+                let first = || FileEdge {
+                    from: file.path.clone(),
+                    to: to.clone(),
+                    resolution: edge.resolution,
+                    line: edge.line,
+                    type_only: true,
+                };
+                own.entry(to.clone()).or_insert_with(first).type_only &= edge.type_only;
+            }
+            let key = |edge: &FileEdge| {
+                let to = if edge.resolution == Resolution::File { renames.moved(&edge.to) } else { edge.to.clone() };
+                (renames.moved(&edge.from), to, edge.type_only)
+            };
+            edges.extend(own.into_values().map(|edge| (key(&edge), edge)));
+        }
+        edges
+    };
+    Delta::between(edges(old, new, &renames), edges(new, old, &Renames::default()))
+}
+
+/// The findings that came and went. A cycle that grew has come, and one that shrank has neither come nor gone.
+pub fn findings_between(old: &[Finding], new: &[Finding], changes: &[FileChange]) -> Delta<Finding> {
+    let renames = Renames::of(changes);
+    let beyond = |own: &[Finding], other: &[Finding], renames: &Renames<'_>| {
+        known::new_among(own.to_vec(), &mut [Known::new(other.iter().map(Into::into), renames)], changes)
+    };
+    let mut removed = beyond(old, new, &renames.reversed());
+    removed.retain(|finding| old.contains(finding));
+    Delta { added: beyond(new, old, &renames), removed }
+}
+
+struct Structure {
+    graph: Arc<ImportGraph>,
+    packages: Arc<PackageGraph>,
+    exports: Arc<Exports>,
+    findings: Findings,
+}
+
+impl Structure {
+    fn of(view: &View) -> Result<Self, Error> {
+        let findings = view.findings(&[])?.complete()?;
+        Ok(Self {
+            graph: view.slice(ImportGraph::ID)?,
+            packages: view.slice(PackageGraph::ID)?,
+            exports: view.slice(Exports::ID)?,
+            findings,
+        })
+    }
+
+    fn package_links(&self) -> BTreeMap<(&str, &str, bool, bool), PackageLink> {
+        let links = self.packages.edges.iter().map(|edge| {
+            let (declared, imported) = (!edge.declared.is_empty(), edge.imports > 0);
+            (
+                (&*edge.from, &*edge.to, declared, imported),
+                PackageLink { from: edge.from.clone(), to: edge.to.clone(), declared, imported },
+            )
+        });
+        links.collect()
+    }
+
+    fn names(&self, renames: &Renames<'_>) -> BTreeMap<(String, &str, bool), ExportedName> {
+        let names = self.exports.files.iter().flat_map(|file| {
+            file.exports.iter().map(move |export| {
+                let name = ExportedName {
+                    path: file.path.clone(),
+                    name: export.name.clone(),
+                    kind: export.kind,
+                    line: export.line,
+                };
+                ((renames.moved(&file.path), &*export.name, export.kind == ExportKind::Type), name)
+            })
+        });
+        names.collect()
+    }
+}

@@ -1,0 +1,18 @@
+//! Answers from slices. The command line and the MCP server are thin fronts to this library.
+//!
+//! Each answer refreshes the probes it needs and no others, and says how far it can be trusted.
+//! Paths in and out are relative to the root. Nothing here prints.
+
+pub mod affected;
+mod answer;
+pub mod check;
+pub mod diff;
+mod near;
+pub mod overview;
+pub mod picture;
+mod project;
+pub mod queries;
+pub mod symbols;
+
+pub use answer::{Answer, Listing};
+pub use project::{Project, View};

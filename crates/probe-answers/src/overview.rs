@@ -1,0 +1,103 @@
+//! Everything that the HTML report shows.
+
+use probe_engine::Error;
+use probe_graph::Graph;
+use probe_sdk::IndexHealth;
+use probe_slices::import_graph::{Edge, ImportGraph, Resolution};
+use probe_slices::packages::Packages;
+use serde::Serialize;
+
+use crate::check::{self, Check};
+use crate::picture::{self, Collapse, Picture};
+use crate::queries::{Cycles, Numbered, Types};
+use crate::{Answer, Project};
+
+/// A repository that is one package is drawn as its folders, as deep as stays below this many.
+const MOST_FOLDERS: usize = 60;
+
+#[derive(Serialize)]
+pub struct Overview {
+    pub name: String,
+    pub health: Vec<IndexHealth>,
+    pub picture: Picture,
+    /// For each of the picture's nodes, the length of the longest way down from it.
+    pub levels: Vec<usize>,
+    pub paths: Vec<String>,
+    /// For each of the source files, which come first among the paths.
+    pub imports: Vec<Vec<CompactEdge>>,
+    pub cycles: Cycles,
+    pub check: Answer<Check>,
+}
+
+/// The line; the number of the target's path, or else the specifier; and a word on its kind. A
+/// large repository has tens of thousands.
+#[derive(Serialize)]
+pub struct CompactEdge(u32, serde_json::Value, &'static str);
+
+impl Project {
+    pub fn overview(&self) -> Result<Overview, Error> {
+        let view = self.now()?;
+        let mut check = self.check(&view, &check::Request::default())?;
+        check.body.findings.iter_mut().for_each(|finding| (finding.edges, finding.subject) = Default::default());
+        let cycles = view.cycles()?.body;
+
+        let draw = |collapse| {
+            view.picture(&picture::Request { collapse, focus: None, externals: false, types: Types::Follow })
+                .map(|answer| answer.body)
+        };
+        let mut picture = draw(Collapse::Packages)?;
+        if view.slice::<Packages>(Packages::ID)?.workspaces.is_empty() || picture.nodes.len() < 2 {
+            picture = draw(Collapse::Folders(1))?;
+            for depth in 2..=3 {
+                picture = Some(draw(Collapse::Folders(depth))?)
+                    .filter(|deeper| deeper.nodes.len() <= MOST_FOLDERS)
+                    .unwrap_or(picture);
+            }
+        }
+
+        let slice = view.slice::<ImportGraph>(ImportGraph::ID)?;
+        let numbered = Numbered::new(&slice, Types::Follow);
+        let compact = |edge: &Edge| {
+            let target = edge
+                .target
+                .as_deref()
+                .map_or_else(|| edge.specifier.as_str().into(), |target| numbered.numbers[target].into());
+            CompactEdge(edge.line, target, remark(edge))
+        };
+        Ok(Overview {
+            name: self.places().root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            health: view.session().status(&[])?,
+            levels: levels(&picture),
+            paths: numbered.paths.iter().map(|path| (*path).to_owned()).collect(),
+            imports: slice.files.iter().map(|file| file.imports.iter().map(compact).collect()).collect(),
+            picture,
+            cycles,
+            check,
+        })
+    }
+}
+
+/// One word on what is unusual about an edge.
+pub fn remark(edge: &Edge) -> &'static str {
+    match (edge.resolution, edge.kind) {
+        (Resolution::Unresolved, _) => "unresolved",
+        _ if edge.type_only => "type",
+        (_, probe_slices::import_graph::EdgeKind::Mock) => "mock",
+        _ if edge.lazy => "lazy",
+        _ => "",
+    }
+}
+
+/// Loops are broken at a few links, so that every other link points down.
+fn levels(picture: &Picture) -> Vec<usize> {
+    let number = |id: &str| picture.nodes.partition_point(|node| *node.id < *id);
+    let graph =
+        Graph::new(picture.nodes.len(), picture.edges.iter().map(|link| (number(&link.from), number(&link.to))));
+    let cut: Vec<(usize, usize)> = graph.groups().iter().flat_map(|group| graph.cut(group)).collect();
+    let downwards: Vec<(usize, usize)> = graph.edges().filter(|edge| !cut.contains(edge)).collect();
+    let mut levels = vec![0; picture.nodes.len()];
+    while let Some(&(from, to)) = downwards.iter().find(|(from, to)| levels[*from] <= levels[*to]) {
+        levels[from] = levels[to] + 1;
+    }
+    levels
+}

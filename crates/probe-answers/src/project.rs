@@ -1,0 +1,126 @@
+//! A repository, and the views of it that answers are drawn from.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use probe_engine::{Config, Error, Options, Places, Registry, Session, Subject};
+use probe_sdk::{Confidence, Select, text};
+use probe_source::{CommitId, Git};
+use serde::de::DeserializeOwned;
+
+use crate::answer::Doubts;
+use crate::near;
+
+#[derive(Clone)]
+pub struct Project {
+    registry: Registry,
+    options: Options,
+}
+
+/// One snapshot, and the probes that have run on it so far.
+pub struct View {
+    session: Session,
+}
+
+impl Project {
+    pub fn new(registry: Registry, options: Options) -> Self {
+        Self { registry, options }
+    }
+
+    pub fn places(&self) -> &Places {
+        &self.options.places
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
+    /// The folder for what must last.
+    pub fn state_folder(&self) -> Result<std::path::PathBuf, Error> {
+        self.places().state(Git::open(&self.places().root)?.as_ref())
+    }
+
+    /// The work tree as it is now, or the commit that the options name.
+    pub fn now(&self) -> Result<View, Error> {
+        self.view(|_| {})
+    }
+
+    /// A commit under the settings `config`, so that the same rules apply on both sides of a
+    /// comparison. It leaves no sidecars.
+    pub fn at(&self, commit: CommitId, config: &str) -> Result<View, Error> {
+        self.view(|options| {
+            (options.subject, options.config, options.writes_output) =
+                (Subject::Commit(commit), Some(config.to_owned()), false);
+        })
+    }
+
+    /// A view with other options than the project's own.
+    pub fn view(&self, adjust: impl FnOnce(&mut Options)) -> Result<View, Error> {
+        let mut options = self.options.clone();
+        adjust(&mut options);
+        Ok(View { session: Session::open(self.registry.clone(), options)? })
+    }
+
+    /// Today's probe.toml: the work tree's, or in a bare repository that of `commit`.
+    pub fn config_text(&self, git: &Git, commit: &CommitId) -> Result<String, Error> {
+        if git.has_work_tree() {
+            Config::read(&self.places().root)
+        } else {
+            Ok(text::decode(git.file(commit, Config::FILE)?.unwrap_or_default()))
+        }
+    }
+}
+
+impl View {
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// Runs those of the probes that have not run yet, together.
+    pub fn need(&self, ids: &[&str]) -> Result<(), Error> {
+        if ids.is_empty() {
+            return Ok(());
+        }
+        let ids: Vec<String> = ids.iter().map(|id| (*id).to_owned()).collect();
+        self.session.run(&self.session.registry().plan(&[], &ids)?).map(drop)
+    }
+
+    pub fn slice<T: DeserializeOwned + Any + Send + Sync>(&self, id: &str) -> Result<Arc<T>, Error> {
+        self.need(&[id])?;
+        self.session.slice(id)
+    }
+
+    /// A listed file's text; empty if it cannot be read.
+    pub fn text(&self, file: &str) -> String {
+        self.session.snapshot().read(file).map(|(bytes, _)| text::decode(bytes)).unwrap_or_default()
+    }
+
+    pub fn files(&self) -> Vec<&str> {
+        self.session.snapshot().files(&Select::all())
+    }
+
+    /// The listed file that a user means by `file`. The error suggests near ones.
+    pub fn file(&self, file: &str) -> Result<&str, Error> {
+        let snapshot = self.session.snapshot();
+        snapshot.resolve(file).ok_or_else(|| {
+            let cause = match snapshot.files(&Select::all().under(file)).first() {
+                Some(inside) => format!("is a folder; name a file, such as {inside}"),
+                None if snapshot.is_ignored(file) => "is ignored or excluded, so it is not probed".to_owned(),
+                None => format!("is not a file of this repository{}", near::files(file, &self.files())),
+            };
+            Error::Usage(format!("{} {cause}", if file.is_empty() { "." } else { file }))
+        })
+    }
+
+    /// What the probes could not see. Their notes count only where they lowered the confidence.
+    pub(crate) fn doubts(&self, ids: &[&str]) -> Result<Doubts, Error> {
+        let mut doubts = Doubts::default();
+        for id in ids {
+            let mut sidecar = self.session.sidecar(id)?;
+            let is_doubtful = sidecar.confidence != Confidence::High;
+            sidecar.diagnostics.retain(|diagnostic| is_doubtful && !diagnostic.code.ends_with(".partial-input"));
+            doubts.merge(Doubts { confidence: sidecar.confidence, unseen: sidecar.diagnostics });
+        }
+        Ok(doubts)
+    }
+}

@@ -1,0 +1,285 @@
+//! Questions to the import graph.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use probe_engine::Error;
+use probe_graph::Graph;
+use probe_sdk::Diagnostic;
+use probe_slices::import_cycles::{Cycle, ImportCycles};
+use probe_slices::import_graph::{Edge, EdgeKind, File, ImportGraph};
+use probe_slices::packages::Packages;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::answer::{Doubts, cut, listing};
+use crate::{Answer, Listing, View, near};
+
+/// An edge, with the file that has it.
+#[derive(Debug, Serialize)]
+pub struct Import {
+    pub path: String,
+    #[serde(flatten)]
+    pub edge: Edge,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Importers {
+    pub file: String,
+    /// The nearest first. Each has its import of the next file on a shortest way.
+    pub importers: Vec<Importer>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Importer {
+    #[serde(flatten)]
+    pub import: Import,
+    pub depth: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Imports {
+    pub file: String,
+    pub imports: Vec<Edge>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Why {
+    pub from: String,
+    pub to: String,
+    pub found: bool,
+    pub chain: Vec<Import>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Consumers {
+    pub package: String,
+    /// Each file once, with its first import of the package.
+    pub consumers: Vec<Import>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Cycles {
+    /// The largest first.
+    pub cycles: Vec<SizedCycle>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct SizedCycle {
+    /// How many files it has, and how many edges its cut has, before any limit.
+    pub size: usize,
+    pub cut_size: usize,
+    #[serde(flatten)]
+    pub cycle: Cycle,
+}
+
+listing!(Importers, importers);
+listing!(Imports, imports);
+listing!(Why, chain);
+listing!(Consumers, consumers);
+
+impl Listing for Cycles {
+    fn count(&self) -> usize {
+        self.cycles.len()
+    }
+
+    fn cut(&mut self, limit: usize) -> bool {
+        let was_cut = cut(&mut self.cycles, limit);
+        self.cycles.iter_mut().fold(was_cut, |was_cut, SizedCycle { cycle, .. }| {
+            was_cut | cut(&mut cycle.files, limit) | cut(&mut cycle.cut, limit)
+        })
+    }
+}
+
+/// Whether a question takes in imports that are marked as types only.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Types {
+    Follow,
+    Skip,
+}
+
+impl Types {
+    pub fn skipped_if(is_skipped: bool) -> Self {
+        if is_skipped { Self::Skip } else { Self::Follow }
+    }
+
+    pub(crate) fn admits(self, edge: &Edge) -> bool {
+        self == Self::Follow || !(edge.type_only || matches!(edge.kind, EdgeKind::Jsdoc | EdgeKind::Reference))
+    }
+}
+
+/// The import graph by numbers. The source files keep their positions, and assets follow.
+pub(crate) struct Numbered<'a> {
+    slice: &'a ImportGraph,
+    types: Types,
+    pub(crate) paths: Vec<&'a str>,
+    pub(crate) numbers: FxHashMap<&'a str, usize>,
+    pub(crate) graph: Graph,
+}
+
+impl<'a> Numbered<'a> {
+    pub(crate) fn new(slice: &'a ImportGraph, types: Types) -> Self {
+        let mut paths: Vec<&str> = slice.files.iter().map(|file| file.path.as_str()).collect();
+        let mut numbers: FxHashMap<&str, usize> = paths.iter().copied().zip(0..).collect();
+        let mut edges = Vec::new();
+        for (from, file) in slice.files.iter().enumerate() {
+            for target in file.imports.iter().filter(|edge| types.admits(edge)).flat_map(Edge::targets) {
+                let to = *numbers.entry(target).or_insert(paths.len());
+                paths.extend((to == paths.len()).then_some(target));
+                edges.push((from, to));
+            }
+        }
+        Self { graph: Graph::new(paths.len(), edges), slice, types, paths, numbers }
+    }
+
+    /// The import in `from` that `leads_on`. One that loads is preferred to one of types.
+    fn import(&self, from: usize, leads_on: impl Fn(&Edge) -> bool) -> Option<Import> {
+        let file = self.slice.files.get(from)?;
+        let edges = file.imports.iter().filter(|edge| self.types.admits(edge) && leads_on(edge));
+        Some(Import { path: file.path.clone(), edge: edges.min_by_key(|edge| edge.type_only)?.clone() })
+    }
+
+    fn between(&self, from: usize, to: usize) -> Option<Import> {
+        self.import(from, |edge| edge.targets().any(|target| target == self.paths[to]))
+    }
+}
+
+/// The lines of the file's computed imports that have no literal folder, and so no edges.
+pub(crate) fn blind_lines(file: &File) -> impl Iterator<Item = u32> {
+    let has_edges = |line: u32| file.imports.iter().any(|edge| edge.kind == EdgeKind::Glob && edge.line == line);
+    file.computed_imports.iter().copied().filter(move |&line| !has_edges(line))
+}
+
+fn computed_imports(file: &File) -> impl Iterator<Item = Diagnostic> {
+    let blind =
+        Diagnostic::new("computed-import", "this import's target is computed, so it may be any file").path(&file.path);
+    blind_lines(file).map(move |line| blind.clone().line(line))
+}
+
+impl View {
+    /// The doubts about the import graph, and the computed imports in `files`.
+    pub(crate) fn graph_doubts<'a>(&self, files: impl IntoIterator<Item = &'a File>) -> Result<Doubts, Error> {
+        let mut doubts = self.doubts(&[ImportGraph::ID])?;
+        doubts.add(files.into_iter().flat_map(computed_imports));
+        Ok(doubts)
+    }
+
+    pub fn importers(&self, file: &str, depth: usize, types: Types) -> Result<Answer<Importers>, Error> {
+        let file = self.file(file)?;
+        let slice = self.slice::<ImportGraph>(ImportGraph::ID)?;
+        let numbered = Numbered::new(&slice, types);
+        let reached = numbered.graph.reversed().search(numbered.numbers.get(file).copied(), depth, |_| true);
+        let importer = |&(node, depth): &(usize, usize)| {
+            Some(Importer { import: numbered.between(node, reached.parent(node)?)?, depth: depth.max(1) })
+        };
+        let mut importers: Vec<Importer> = reached.order.iter().filter_map(importer).collect();
+        importers.sort_by(|left, right| (left.depth, &left.import.path).cmp(&(right.depth, &right.import.path)));
+        Ok(self.graph_doubts(&slice.files)?.answer(Importers { file: file.to_owned(), importers }))
+    }
+
+    pub fn imports(&self, file: &str, types: Types) -> Result<Answer<Imports>, Error> {
+        let file = self.file(file)?;
+        let slice = self.slice::<ImportGraph>(ImportGraph::ID)?;
+        let mut doubts = self.graph_doubts(slice.file(file))?;
+        let unread = Diagnostic::new("not-source", "imports are read only from scripts and components").path(file);
+        doubts.add(slice.file(file).is_none().then_some(unread));
+        let edges = slice.file(file).into_iter().flat_map(|file| &file.imports).filter(|edge| types.admits(edge));
+        Ok(doubts.answer(Imports { file: file.to_owned(), imports: edges.cloned().collect() }))
+    }
+
+    /// A shortest chain of imports from a file to another, or else to the package `package`. From a
+    /// file to itself it is a shortest loop.
+    pub fn why(&self, from: &str, to: &str, package: &str, types: Types) -> Result<Answer<Why>, Error> {
+        let from = self.file(from)?;
+        let slice = self.slice::<ImportGraph>(ImportGraph::ID)?;
+        let is_imported = || slice.files.iter().flat_map(|file| &file.imports).any(|edge| names(edge, package));
+        let target = self.file(to).map(Some).or_else(|error| if is_imported() { Ok(None) } else { Err(error) })?;
+        let arrives =
+            |edge: &Edge| target.map_or_else(|| names(edge, package), |to| edge.targets().any(|file| file == to));
+
+        let numbered = Numbered::new(&slice, types);
+        let reached = numbered.graph.search(numbered.numbers.get(from).copied(), usize::MAX, |_| true);
+        let last = reached
+            .order
+            .iter()
+            .find_map(|&(node, _)| Some((reached.chain_to(node)?, numbered.import(node, arrives)?)));
+        let chain: Vec<Import> = last.map_or_else(Vec::new, |(nodes, last)| {
+            nodes.array_windows().filter_map(|&[from, to]| numbered.between(from, to)).chain([last]).collect()
+        });
+        // A chain that was found stands, whatever else is hidden.
+        let searched = reached.order.iter().filter(|_| chain.is_empty()).filter_map(|(node, _)| slice.files.get(*node));
+        let doubts = self.graph_doubts(searched)?;
+        Ok(doubts.answer(Why {
+            from: from.to_owned(),
+            to: target.unwrap_or(package).to_owned(),
+            found: !chain.is_empty(),
+            chain,
+        }))
+    }
+
+    /// The files that import a package, a subpath of one, or a built-in module. For a package of
+    /// the repository, they are the files outside it that import one of its files in any way.
+    pub fn consumers(&self, package: &str, types: Types) -> Result<Answer<Consumers>, Error> {
+        self.need(&[ImportGraph::ID, Packages::ID])?;
+        let (slice, packages) = (self.slice::<ImportGraph>(ImportGraph::ID)?, self.slice::<Packages>(Packages::ID)?);
+        let folder = package.trim_start_matches("./").trim_end_matches('/');
+        let called = |by_name: bool| -> BTreeSet<usize> {
+            let all = packages.packages.iter().zip(0..);
+            all.filter(|(own, _)| if by_name { own.label() == package } else { own.path == folder })
+                .map(|(_, index)| index)
+                .collect()
+        };
+        let edges = || slice.files.iter().flat_map(|file| &file.imports);
+        let is_imported = edges().any(|edge| names(edge, package));
+        let own = Some(called(true)).filter(|named| is_imported || !named.is_empty()).unwrap_or_else(|| called(false));
+        let declared =
+            || packages.packages.iter().flat_map(|own| &own.dependencies).map(|dependency| dependency.name.as_str());
+        if own.is_empty() && !is_imported && !declared().any(|name| name == package) {
+            let imported: BTreeSet<_> = edges().filter_map(Edge::module).collect();
+            let known = declared()
+                .chain(packages.packages.iter().map(|own| own.label()))
+                .chain(imported.iter().map(|name| &**name));
+            return Err(Error::Usage(format!(
+                "nothing imports or declares `{package}`{}",
+                near::names(package, known)
+            )));
+        }
+
+        let mut owned = BTreeMap::new();
+        let mut is_own = |file| {
+            !own.is_empty()
+                && *owned.entry(file).or_insert_with(|| packages.owner(file).is_some_and(|owner| own.contains(&owner)))
+        };
+        let mut consumers = Vec::new();
+        for file in &slice.files {
+            let is_outside = !is_own(&file.path);
+            let mut edges = file.imports.iter().filter(|edge| is_outside && types.admits(edge));
+            let first = edges.find(|edge| names(edge, package) || edge.targets().any(&mut is_own));
+            consumers.extend(first.map(|edge| Import { path: file.path.clone(), edge: edge.clone() }));
+        }
+        let mut doubts = self.graph_doubts(&slice.files)?;
+        doubts.merge(self.doubts(&[Packages::ID])?);
+        Ok(doubts.answer(Consumers { package: package.to_owned(), consumers }))
+    }
+
+    pub fn cycles(&self) -> Result<Answer<Cycles>, Error> {
+        let slice = self.slice::<ImportCycles>(ImportCycles::ID)?;
+        let sized =
+            |cycle: &Cycle| SizedCycle { size: cycle.files.len(), cut_size: cycle.cut.len(), cycle: cycle.clone() };
+        let mut cycles: Vec<SizedCycle> = slice.cycles.iter().map(sized).collect();
+        cycles.sort_by_key(|cycle| std::cmp::Reverse(cycle.size));
+        let mut doubts = self.graph_doubts(&self.slice::<ImportGraph>(ImportGraph::ID)?.files)?;
+        doubts.merge(self.doubts(&[ImportCycles::ID])?);
+        Ok(doubts.answer(Cycles { cycles }))
+    }
+}
+
+/// Whether the edge names `wanted`: a package, a subpath of one, or a built-in module with or without its `node:`.
+fn names(edge: &Edge, wanted: &str) -> bool {
+    let plain = |name: &'_ str| name.strip_prefix("node:").unwrap_or(name).to_owned();
+    edge.module().is_some_and(|module| {
+        module == wanted
+            || (!wanted.is_empty()
+                && edge.specifier.contains(wanted.trim_start_matches("node:"))
+                && probe_sdk::path::is_inside(&plain(&edge.specifier), &plain(wanted)))
+    })
+}

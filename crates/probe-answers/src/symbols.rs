@@ -1,0 +1,152 @@
+//! Where a symbol is defined and used: from the SCIP index, or else from the imports and exports.
+
+mod by_exports;
+mod by_index;
+mod index;
+
+use std::collections::BTreeMap;
+
+use probe_engine::Error;
+use probe_sdk::{Confidence, Diagnostic, text};
+use probe_slices::scip_index::ScipIndex;
+use serde::Serialize;
+
+use crate::answer::{Doubts, listing};
+use crate::{Answer, View};
+
+const CANDIDATES_SHOWN: usize = 20;
+/// A line of minified code is of no use whole.
+const WIDEST_TEXT: usize = 200;
+
+#[derive(Debug, Clone)]
+pub enum Symbol {
+    /// Such as `format`, or `Cart.total` for a member.
+    Name(String),
+    At(Position),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Position {
+    pub path: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    Definitions,
+    References,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Locations {
+    pub symbol: String,
+    /// `scip`, or `exports` for the fallback.
+    pub source: &'static str,
+    pub locations: Vec<Location>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Location {
+    #[serde(flatten)]
+    pub position: Position,
+    /// The line of code.
+    pub text: String,
+}
+
+listing!(Locations, locations);
+
+impl Symbol {
+    /// Reads a name or `FILE:LINE:COL`. `file` turns the FILE into a path from the root.
+    pub fn parse(text: &str, file: impl FnOnce(&str) -> Result<String, Error>) -> Result<Self, Error> {
+        let number = |part: &str| part.parse::<u32>().ok().filter(|number| *number > 0);
+        match text.rsplitn(3, ':').collect::<Vec<_>>()[..] {
+            [name] if !name.is_empty() && !name.contains('/') => Ok(Self::Name(name.to_owned())),
+            [column, line, path] if let (Some(line), Some(column)) = (number(line), number(column)) => {
+                Ok(Self::At(Position { path: file(path)?, line, column }))
+            }
+            _ => Err(Error::Usage(format!("`{text}` is not a symbol; give a name, or FILE:LINE:COL counting from 1"))),
+        }
+    }
+}
+
+impl std::fmt::Display for Position {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}:{}:{}", self.path, self.line, self.column)
+    }
+}
+
+/// A symbol's name, and the places that were asked for.
+type Found = (String, Vec<Position>);
+
+impl View {
+    pub fn locate(&self, mut symbol: Symbol, wanted: Wanted, uses_scip: bool) -> Result<Answer<Locations>, Error> {
+        if let Symbol::At(position) = &mut symbol {
+            position.path = self.file(&position.path)?.to_owned();
+        }
+        let mut doubts = Doubts::default();
+        let indexed = if uses_scip { self.index(&mut doubts)? } else { Err("SCIP was not asked".to_owned()) };
+        let from_index =
+            indexed.map(|bytes| by_index::find(self, &index::Index::new(&bytes), &symbol, wanted, &mut doubts));
+        let (source, (symbol, mut positions)) = match from_index {
+            Ok(Ok(Some(found))) => ("scip", found),
+            Ok(Err(error)) => return Err(error),
+            unindexed => {
+                let cause = unindexed.err().unwrap_or_else(|| "the SCIP index does not cover this".to_owned());
+                let message = format!(
+                    "this answer comes from imports and exports alone, so it has no members, locals or uses inside a file: {cause}"
+                );
+                doubts = Doubts { confidence: Confidence::Low, unseen: vec![Diagnostic::new("without-scip", message)] };
+                ("exports", by_exports::find(self, &symbol, wanted, &mut doubts)?)
+            }
+        };
+        positions.sort();
+        positions.dedup();
+        let mut texts = BTreeMap::new();
+        let location = |position: Position| {
+            let lines: &Vec<String> = texts
+                .entry(position.path.clone())
+                .or_insert_with(|| text::lines(&self.text(&position.path)).map(str::to_owned).collect());
+            let line = lines.get(position.line as usize - 1).map_or("", |line| line.trim());
+            Location { text: line.chars().take(WIDEST_TEXT).collect(), position }
+        };
+        Ok(doubts.answer(Locations { symbol, source, locations: positions.into_iter().map(location).collect() }))
+    }
+
+    /// The index, or why there is none.
+    fn index(&self, doubts: &mut Doubts) -> Result<Result<Vec<u8>, String>, Error> {
+        self.need(&[ScipIndex::ID])?;
+        let Some(bytes) = self.session().artifact(ScipIndex::ID, "index.scip") else {
+            return Ok(Err(self
+                .session()
+                .failure(ScipIndex::ID)
+                .unwrap_or_else(|| "there is nothing to index".to_owned())));
+        };
+        doubts.merge(self.doubts(&[ScipIndex::ID])?);
+        Ok(Ok(bytes))
+    }
+}
+
+/// The error for a name that several symbols have.
+fn ambiguous(name: &str, mut candidates: Vec<(Position, String)>) -> Error {
+    candidates.sort();
+    let lines: String =
+        candidates.iter().take(CANDIDATES_SHOWN).map(|(position, name)| format!("\n{position}  {name}")).collect();
+    let more = candidates.len().checked_sub(CANDIDATES_SHOWN + 1).map(|more| format!("\nand {} more", more + 1));
+    let count = candidates.len();
+    Error::Usage(format!(
+        "{count} symbols are called `{name}`; ask for one by its position:{lines}{}",
+        more.unwrap_or_default()
+    ))
+}
+
+fn is_name_part(letter: char) -> bool {
+    letter.is_alphanumeric() || "_$".contains(letter)
+}
+
+/// The byte offsets at which `word` stands alone in `text`.
+fn whole_words<'a>(text: &'a str, word: &'a str) -> impl DoubleEndedIterator<Item = usize> + 'a {
+    let stands_alone =
+        |&at: &usize| !text[..at].ends_with(is_name_part) && !text[at + word.len()..].starts_with(is_name_part);
+    text.match_indices(word).map(|(at, _)| at).filter(stands_alone).collect::<Vec<_>>().into_iter()
+}

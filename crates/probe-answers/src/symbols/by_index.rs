@@ -1,0 +1,225 @@
+//! Definitions and references as the compiler sees them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use probe_engine::Error;
+use probe_js_syntax::COMPONENT_EXTENSIONS;
+use probe_sdk::{Diagnostic, Select, text};
+use probe_slices::scip_index::ScipIndex;
+use scip::types::descriptor::Suffix;
+
+use super::index::{Index, Occurrence};
+use super::{Found, Position, Symbol, Wanted, ambiguous, whole_words};
+use crate::answer::Doubts;
+use crate::{View, near};
+
+const CONSTRUCTOR: &str = "`<constructor>`().";
+
+/// `None` if the symbol may be in a file that the index lacks.
+pub(super) fn find(
+    view: &View,
+    index: &Index<'_>,
+    symbol: &Symbol,
+    wanted: Wanted,
+    doubts: &mut Doubts,
+) -> Result<Option<Found>, Error> {
+    let chosen = match symbol {
+        Symbol::At(position) if !index.has(&position.path) => return Ok(None),
+        Symbol::At(position) => at(view, index, position)?,
+        Symbol::Name(name) => match named(view, index, name, doubts)? {
+            found if !found.is_empty() => found,
+            _ if unindexed_files_with(view, index, name).next().is_some() => return Ok(None),
+            _ => return Err(unknown(index, name)),
+        },
+    };
+    let mut found = Vec::new();
+    for own in &chosen {
+        let file = own.symbol.starts_with("local ").then_some(own.path);
+        // `new Class()` refers to the constructor where there is one.
+        let is_construction = |other: &Occurrence<'_>| {
+            !other.is_definition && other.symbol.strip_prefix(&own.symbol) == Some(CONSTRUCTOR)
+        };
+        let same = index
+            .occurrences(file, &own.symbol)
+            .into_iter()
+            .filter(|other| other.symbol == own.symbol || is_construction(other));
+        found.extend(same.filter(|other| other.is_definition == (wanted == Wanted::Definitions)));
+    }
+
+    let name =
+        Described::of(&chosen[0].symbol).map(|described| described.name).unwrap_or_else(|| word_of(view, &chosen[0]));
+    let last = name.rsplit('.').next().unwrap_or_default();
+    if wanted == Wanted::Definitions && found.is_empty() {
+        let package =
+            scip::symbol::parse_symbol(&chosen[0].symbol).map(|parsed| parsed.package.name.clone()).unwrap_or_default();
+        let place = if package.is_empty() {
+            "a package that is not installed, or in none".to_owned()
+        } else {
+            format!("the package {package}")
+        };
+        doubts.add([Diagnostic::new(
+            "defined-elsewhere",
+            format!("`{name}` is not defined in the indexed files, but in {place}"),
+        )]);
+    } else if wanted == Wanted::References && !chosen[0].symbol.starts_with("local ") {
+        let unindexed = |file: &str| {
+            Diagnostic::new("not-indexed", format!("this file mentions `{last}`, but is not in the SCIP index"))
+                .path(file)
+        };
+        doubts.add(unindexed_files_with(view, index, last).map(unindexed));
+    }
+    let slice = view.slice::<ScipIndex>(ScipIndex::ID)?;
+    let incomplete = slice.incomplete_references.iter().filter(|file| file.names.iter().any(|known| known == last));
+    doubts.add(incomplete.map(|file| {
+        Diagnostic::new(
+            "incomplete-references",
+            format!("some uses of a `{last}` in this file could not be joined to it"),
+        )
+        .path(&file.path)
+    }));
+    Ok(Some((name, positions(view, &found))))
+}
+
+/// A symbol's name below its file, such as `Cart.total`.
+struct Described {
+    name: String,
+    /// 0 for a declaration of a module, 1 for a member, and 2 for a parameter or a key of a literal.
+    rank: u8,
+}
+
+impl Described {
+    fn of(symbol: &str) -> Option<Self> {
+        let descriptors = scip::symbol::parse_symbol(symbol).ok()?.descriptors;
+        let is_file = |descriptor: &scip::types::Descriptor| {
+            descriptor.suffix == Suffix::Namespace.into() && descriptor.name.contains('.')
+        };
+        let own = &descriptors[descriptors.iter().rposition(is_file)? + 1..];
+        let is_minor = |descriptor: &&scip::types::Descriptor| {
+            [Suffix::Meta, Suffix::Parameter, Suffix::TypeParameter]
+                .iter()
+                .any(|suffix| descriptor.suffix == (*suffix).into())
+        };
+        let name = |descriptor: &scip::types::Descriptor| {
+            let is_counted = descriptor.suffix == Suffix::Meta.into();
+            let name = descriptor.name.trim_end_matches(|letter: char| is_counted && letter.is_ascii_digit());
+            name.trim_start_matches("<get>").trim_start_matches("<set>").to_owned()
+        };
+        let names: Vec<String> = own.iter().map(name).filter(|name| name != "typeLiteral").collect();
+        let rank = if own.iter().any(|descriptor| is_minor(&descriptor)) { 2 } else { u8::from(own.len() > 1) };
+        (!names.is_empty()).then(|| Self { name: names.join("."), rank })
+    }
+}
+
+/// One occurrence of each symbol that makes up the one declaration of this name; none if there is none.
+fn named<'a>(view: &View, index: &Index<'a>, name: &str, doubts: &mut Doubts) -> Result<Vec<Occurrence<'a>>, Error> {
+    let mut mentions = index.occurrences(None, name.rsplit('.').next().unwrap_or(name));
+    mentions.sort_by(|left, right| (&left.symbol, !left.is_definition).cmp(&(&right.symbol, !right.is_definition)));
+    mentions.dedup_by(|later, earlier| later.symbol == earlier.symbol);
+    // A type and a value of one name in one file are one declaration. What the repository does not define comes last.
+    let mut declarations: BTreeMap<(bool, u8, String, String), Vec<Occurrence<'a>>> = BTreeMap::new();
+    for mention in mentions {
+        let fits = |found: &Described| {
+            found.name.strip_suffix(name).is_some_and(|start| start.is_empty() || start.ends_with('.'))
+        };
+        if let Some(found) = Described::of(&mention.symbol).filter(fits) {
+            let home = if mention.is_definition {
+                mention.path
+            } else {
+                mention.symbol.rsplit_once('/').unwrap_or_default().0
+            };
+            declarations
+                .entry((!mention.is_definition, found.rank, home.to_owned(), found.name))
+                .or_default()
+                .push(mention);
+        }
+    }
+    let best = declarations.keys().next().map(|(is_foreign, rank, ..)| (*is_foreign, *rank));
+    let (mut likeliest, others): (Vec<_>, Vec<_>) =
+        declarations.into_iter().partition(|((is_foreign, rank, ..), _)| Some((*is_foreign, *rank)) == best);
+    let candidate = |((.., name), own): &((bool, u8, String, String), Vec<Occurrence<'_>>)| {
+        Some((positions(view, own).into_iter().min()?, name.clone()))
+    };
+    if likeliest.len() > 1 {
+        return Err(ambiguous(name, likeliest.iter().filter_map(candidate).collect()));
+    }
+    for (position, other) in
+        others.iter().filter(|((is_foreign, rank, ..), _)| !is_foreign && *rank < 2).filter_map(candidate)
+    {
+        let note = Diagnostic::new("other-symbol", format!("the member `{other}` has this name too, and is left out"));
+        doubts.unseen.push(note.path(position.path).line(position.line));
+    }
+    Ok(likeliest.pop().map(|(_, own)| own).unwrap_or_default())
+}
+
+/// The innermost occurrences at a position. A shorthand property is two symbols at once.
+fn at<'a>(view: &View, index: &Index<'a>, position: &Position) -> Result<Vec<Occurrence<'a>>, Error> {
+    let content = view.text(&position.path);
+    let line = text::lines(&content).nth(position.line as usize - 1).unwrap_or_default();
+    let unit: u32 = line.chars().take(position.column as usize - 1).map(|letter| letter.len_utf16() as u32).sum();
+    let mut on_line = index.occurrences(Some(&position.path), "");
+    on_line.retain(|found| found.line + 1 == position.line && !found.columns.is_empty());
+    let width = on_line.iter().filter(|found| found.columns.contains(&unit)).map(|found| found.columns.len()).min();
+    if width.is_none() {
+        let columns: BTreeSet<String> =
+            positions(view, &on_line).iter().map(|found| format!("{:5}", found.column)).collect();
+        let columns: Vec<&str> = columns.iter().map(|column| column.trim()).take(12).collect();
+        let hint = if columns.is_empty() {
+            "that line has none".to_owned()
+        } else {
+            format!("on that line, symbols start at the columns {}", columns.join(", "))
+        };
+        return Err(Error::Usage(format!("there is no symbol at {position}; {hint}")));
+    }
+    on_line.retain(|found| found.columns.contains(&unit) && Some(found.columns.len()) == width);
+    Ok(on_line)
+}
+
+fn unknown(index: &Index<'_>, name: &str) -> Error {
+    let definitions = index.occurrences(None, "`/").into_iter().filter(|found| found.is_definition);
+    let described = definitions.filter_map(|found| Described::of(&found.symbol)).filter(|found| found.rank < 2);
+    let known: BTreeSet<String> = described.map(|found| found.name).collect();
+    let depth = name.matches('.').count();
+    let endings =
+        known.iter().map(|known| known.rmatch_indices('.').nth(depth).map_or(&**known, |(dot, _)| &known[dot + 1..]));
+    let hint = Some(near::names(name, endings)).filter(|hint| !hint.is_empty());
+    Error::Usage(format!(
+        "no symbol is called `{name}`{}",
+        hint.as_deref().unwrap_or("; for a local one, give FILE:LINE:COL")
+    ))
+}
+
+/// The components, and the scripts that could not be indexed, in which `word` stands.
+fn unindexed_files_with<'a>(view: &'a View, index: &Index<'_>, word: &'a str) -> impl Iterator<Item = &'a str> {
+    let snapshot = view.session().snapshot();
+    let mut files = snapshot.files(&Select::extensions(COMPONENT_EXTENSIONS));
+    let slice = view.slice::<ScipIndex>(ScipIndex::ID).unwrap_or_default();
+    files.extend(
+        slice.not_indexed.iter().filter_map(|file| snapshot.resolve(&file.path)).filter(|file| !index.has(file)),
+    );
+    files.into_iter().filter(move |file| whole_words(&view.text(file), word).next().is_some())
+}
+
+fn word_of(view: &View, found: &Occurrence<'_>) -> String {
+    let content = view.text(found.path);
+    let units: Vec<u16> = text::lines(&content).nth(found.line as usize).unwrap_or_default().encode_utf16().collect();
+    String::from_utf16_lossy(units.get(found.columns.start as usize..found.columns.end as usize).unwrap_or_default())
+}
+
+/// Turns SCIP's code units into characters.
+fn positions(view: &View, found: &[Occurrence<'_>]) -> Vec<Position> {
+    let mut texts = BTreeMap::new();
+    let position = |found: &Occurrence<'_>| {
+        let content = texts
+            .entry(found.path.to_owned())
+            .or_insert_with(|| Some(view.text(found.path)).filter(|text| !text.is_ascii()));
+        let line = content.as_deref().and_then(|content| text::lines(content).nth(found.line as usize));
+        let before =
+            |line: &str| char::decode_utf16(line.encode_utf16().take(found.columns.start as usize)).count() as u32;
+        Position {
+            path: found.path.to_owned(),
+            line: found.line + 1,
+            column: 1 + line.map_or(found.columns.start, before),
+        }
+    };
+    found.iter().map(position).collect()
+}

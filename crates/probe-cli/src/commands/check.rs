@@ -1,0 +1,81 @@
+use probe_answers::check::{Check, Request, baseline};
+use probe_answers::{Project, View};
+use probe_engine::Error;
+use probe_sdk::{Confidence, text};
+use serde_json::json;
+
+use crate::Answer;
+use crate::arguments::{Format, answers};
+use crate::presenting::{finding, present};
+use crate::terminal::{self, BAD, GOOD, WARN};
+
+pub(super) fn check(project: &Project, format: Format, arguments: answers::Check) -> Result<Answer, Error> {
+    let view = project.now()?;
+    if arguments.update_baseline {
+        let accepted = project.update_baseline(&view, &arguments.rule)?;
+        match format {
+            Format::Json => {
+                terminal::print_json(&json!({ "findings": [], "accepted": accepted, "baseline": baseline::FILE }))?
+            }
+            _ => terminal::print(&format!(
+                "{} accepts {}. Commit it.\n",
+                baseline::FILE,
+                text::count(accepted, "finding")
+            ))?,
+        }
+        return Ok(Answer::Yes);
+    }
+
+    let request = Request { rules: arguments.rule, base: arguments.base, ignores_baseline: arguments.no_baseline };
+    let mut answer = project.check(&view, &request)?.limit(arguments.limit);
+    let is_whole = answer.confidence == Confidence::High;
+    answer.body.passed &= !arguments.strict || (is_whole && answer.body.warnings == 0);
+    // Both services place a finding by its path from the top of the repository.
+    let prefix = view.session().git().map_or("", |git| git.prefix());
+    let rules: Vec<_> = project.registry().rules().map(|(_, rule)| rule).collect();
+    present(&answer, format, |body| match format {
+        Format::Sarif => terminal::json(&probe_render::sarif(&answer, &rules, prefix)),
+        Format::Github => probe_render::annotations(&answer, prefix) + &summary(body, is_whole).1 + "\n",
+        _ => text(&view, body, is_whole),
+    })?;
+    for failure in &answer.body.failures {
+        terminal::error(&format!(
+            "{} did not finish, so its findings are not known: {}",
+            failure.probe, failure.message
+        ));
+    }
+    if answer.body.obsolete > 0 && format == Format::Text {
+        let entries = text::count(answer.body.obsolete, "finding");
+        terminal::note(&format!(
+            "the baseline has {entries} that no longer occur; `probe check --update-baseline` drops them"
+        ));
+    }
+    Ok(answer.body.passed.into())
+}
+
+fn text(view: &View, body: &Check, is_whole: bool) -> String {
+    let mut text = String::new();
+    for same_file in body.findings.chunk_by(|left, right| left.path == right.path) {
+        let source = view.text(&same_file[0].path);
+        text.extend(same_file.iter().map(|each| finding(each, &source) + "\n"));
+    }
+    let (style, summary) = summary(body, is_whole);
+    format!("{text}{style}{summary}{style:#}\n")
+}
+
+fn summary(body: &Check, is_whole: bool) -> (anstyle::Style, String) {
+    let mut parts = vec![text::count(body.errors, "error"), text::count(body.warnings, "warning")];
+    parts.extend(
+        [(body.accepted, "accepted"), (body.silenced, "silenced")]
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!("{count} {what}")),
+    );
+    let (style, verdict) = match (body.passed, body.failures.len()) {
+        (true, _) if is_whole => (GOOD, "Passed".to_owned()),
+        (true, _) => (WARN, "Passed, as far as could be seen".to_owned()),
+        (false, 0) => (BAD, "Failed".to_owned()),
+        (false, failures) => (BAD, format!("Failed, since {} did not finish", text::count(failures, "probe"))),
+    };
+    (style, format!("{verdict}: {}.", parts.join(", ")))
+}

@@ -1,0 +1,44 @@
+use probe_answers::diff::Diff;
+use probe_answers::{Listing, Project};
+use probe_engine::Error;
+use probe_render::Sign;
+
+use crate::Answer;
+use crate::arguments::{Format, answers};
+use crate::presenting::present;
+use crate::terminal::{self, BOLD, GOOD, WARN, inert};
+
+/// What fits a comment on a pull request.
+const MARKDOWN_LIMIT: usize = 10;
+
+pub(super) fn diff(project: &Project, format: Format, arguments: &answers::Diff) -> Result<Answer, Error> {
+    let answer = project.diff(&arguments.base, arguments.head.as_deref())?;
+    if format == Format::Markdown {
+        terminal::print_raw(&probe_render::markdown(&answer, arguments.limit.unwrap_or(MARKDOWN_LIMIT)))?;
+    } else {
+        present(&answer.limit(arguments.limit), format, text)?;
+    }
+    Ok(Answer::Yes)
+}
+
+fn text(body: &Diff) -> String {
+    if body.count() == 0 {
+        return "Nothing differs.\n".to_owned();
+    }
+    let sections = probe_render::sections(body).into_iter().filter(|section| !section.lines.is_empty());
+    let section =
+        |section: probe_render::Section| format!("{BOLD}{}{BOLD:#}\n{}", section.title, signed_lines(&section.lines));
+    sections.map(section).collect::<Vec<_>>().join("\n")
+}
+
+pub(super) fn signed_lines(lines: &[(Sign, String)]) -> String {
+    let line = |(sign, line): &(Sign, String)| {
+        let style = match sign {
+            Sign::Added => GOOD,
+            Sign::Removed => anstyle::AnsiColor::Red.on_default(),
+            Sign::Changed => WARN,
+        };
+        format!("  {style}{}{style:#} {}\n", sign.letter(), inert(line))
+    };
+    lines.iter().map(line).collect()
+}

@@ -1,0 +1,120 @@
+use probe_answers::queries::{Cycles, Imports, Why};
+use probe_answers::symbols::{Locations, Symbol, Wanted};
+use probe_answers::{Project, overview};
+use probe_engine::Error;
+use probe_sdk::{CycleEdge, text};
+use probe_slices::import_graph::{Edge, EdgeKind};
+
+use crate::Answer;
+use crate::arguments::Global;
+use crate::arguments::answers::{Query, Question};
+use crate::presenting::{file_argument, lines, place, present};
+use crate::terminal::{self, BOLD, DIM, PLAIN, Table, WARN, inert, name_of};
+
+/// A larger group is given by its size alone. JSON has its files.
+const FILES_LISTED: usize = 12;
+
+pub(super) fn query(project: &Project, global: &Global, arguments: &Query) -> Result<Answer, Error> {
+    let (view, format, limit) = (project.now()?, global.format, arguments.limit);
+    let file = |given: &str| file_argument(project, given);
+    let mut is_found = true;
+    match &arguments.question {
+        Question::Importers { file: given, depth, types } => {
+            let answer = view.importers(&file(given)?, *depth, types.get())?.limit(limit);
+            present(&answer, format, |body| lines(body.importers.iter().map(|importer| &importer.import.path)))?;
+        }
+        Question::Imports { file: given, types } => {
+            present(&view.imports(&file(given)?, types.get())?.limit(limit), format, imports)?
+        }
+        Question::Why { from, to, types } => {
+            let answer = view.why(&file(from)?, &file(to)?, to, types.get())?.limit(limit);
+            is_found = answer.body.found;
+            present(&answer, format, why)?;
+        }
+        Question::Cycles => present(&view.cycles()?.limit(limit), format, cycles)?,
+        Question::Consumers { package, types } => {
+            let answer = view.consumers(package, types.get())?.limit(limit);
+            present(&answer, format, |body| lines(body.consumers.iter().map(|import| &import.path)))?;
+        }
+        question @ (Question::Def(asked) | Question::Refs(asked)) => {
+            let wanted = if matches!(question, Question::Def(_)) { Wanted::Definitions } else { Wanted::References };
+            let answer = view.locate(Symbol::parse(&asked.symbol, file)?, wanted, !asked.no_scip)?.limit(limit);
+            is_found = wanted == Wanted::References || answer.total > 0;
+            present(&answer, format, locations)?;
+        }
+    }
+    // The program ends here, and freeing a large graph piece by piece would only delay that.
+    std::mem::forget(view);
+    Ok(is_found.into())
+}
+
+fn destination(edge: &Edge) -> &str {
+    edge.target.as_deref().unwrap_or(&edge.specifier)
+}
+
+fn remarks(edge: &Edge) -> String {
+    let kind = Some(name_of(edge.kind)).filter(|_| !matches!(edge.kind, EdgeKind::Import | EdgeKind::Mock));
+    let remark = Some(overview::remark(edge).to_owned()).filter(|remark| !remark.is_empty());
+    let reason = edge.reason.map(|reason| name_of(reason).replace('_', " "));
+    [kind, remark, reason].into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn imports(body: &Imports) -> String {
+    let mut table = Table::default();
+    for edge in &body.imports {
+        let outside =
+            if edge.target.is_none() && edge.reason.is_none() { name_of(edge.resolution) } else { String::new() };
+        let words: Vec<String> = [outside, remarks(edge)].into_iter().filter(|word| !word.is_empty()).collect();
+        let style = if edge.reason.is_some() { WARN } else { PLAIN };
+        table.row([(style, destination(edge)), (DIM, &format!("line {}", edge.line)), (DIM, &words.join(", "))]);
+    }
+    table.render()
+}
+
+fn why(body: &Why) -> String {
+    if !body.found {
+        terminal::note(&format!("no chain of imports leads from {} to {}", inert(&body.from), inert(&body.to)));
+    }
+    let mut table = Table::default();
+    for import in &body.chain {
+        let target = format!("-> {}", destination(&import.edge));
+        table.row([
+            (PLAIN, &format!("{}:{}", import.path, import.edge.line)),
+            (PLAIN, &target),
+            (DIM, &remarks(&import.edge)),
+        ]);
+    }
+    table.render()
+}
+
+fn cycles(body: &Cycles) -> String {
+    if body.cycles.is_empty() {
+        terminal::note("no files load each other");
+    }
+    let edges = |edges: &[CycleEdge]| -> String {
+        edges
+            .iter()
+            .map(|edge| {
+                format!("    {} {DIM}->{DIM:#} {}\n", place(&edge.from, Some(edge.line), None), inert(&edge.to))
+            })
+            .collect()
+    };
+    let groups = body.cycles.iter().map(|group| {
+        let (cycle, size) = (&group.cycle, text::count(group.size, "file"));
+        let files =
+            if group.size <= FILES_LISTED { format!(": {}", inert(&cycle.files.join(", "))) } else { String::new() };
+        let (shortest, cut) = (edges(&cycle.shortest_loop), edges(&cycle.cut));
+        format!(
+            "{BOLD}a cycle of {size}{BOLD:#}{files}\n  shortest loop:\n{shortest}  to break it, cut {}:\n{cut}",
+            text::count(group.cut_size, "import")
+        )
+    });
+    groups.collect::<Vec<_>>().join("\n")
+}
+
+fn locations(body: &Locations) -> String {
+    let line = |found: &probe_answers::symbols::Location| {
+        format!("{}  {DIM}{}{DIM:#}\n", inert(&found.position.to_string()), inert(&found.text))
+    };
+    body.locations.iter().map(line).collect()
+}

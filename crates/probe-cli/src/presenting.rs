@@ -1,0 +1,122 @@
+//! What the commands that answer have in common: their FILE arguments, their caveats, and findings as text.
+
+use anstyle::Style;
+use probe_answers::{Answer, Listing, Project};
+use probe_engine::Error;
+use probe_sdk::{Diagnostic, Finding, Severity, text};
+use serde::Serialize;
+
+use crate::arguments::Format;
+use crate::terminal::{self, BAD, BOLD, DIM, PLAIN, WARN, inert, name_of};
+
+/// How many characters of a long line are shown on either side of a finding.
+const SNIPPET_REACH: usize = 80;
+const CAVEATS_OF_A_KIND: usize = 4;
+
+/// Turns a FILE argument into a path from the root.
+pub(crate) fn file_argument(project: &Project, given: &str) -> Result<String, Error> {
+    let here = std::env::current_dir().unwrap_or_else(|_| project.places().root.clone());
+    project.places().inside(given, &here)
+}
+
+/// Prints an answer as JSON, or else as `text` makes it and with its caveats on stderr.
+pub(crate) fn present<T: Listing + Serialize>(
+    answer: &Answer<T>,
+    format: Format,
+    text: impl FnOnce(&T) -> String,
+) -> Result<(), Error> {
+    match format {
+        Format::Json => return terminal::print_json(answer),
+        Format::Text => terminal::print(&text(&answer.body))?,
+        _ => terminal::print_raw(&text(&answer.body))?,
+    }
+    caveats(answer);
+    Ok(())
+}
+
+/// Says on stderr what the answer could not see, a few of each kind, and whether it was cut.
+pub(crate) fn caveats<T: Listing>(answer: &Answer<T>) {
+    let mut codes: Vec<&str> = answer.unseen.iter().map(|unseen| unseen.code.as_str()).collect();
+    codes.sort_unstable();
+    codes.dedup();
+    for code in codes {
+        let alike: Vec<&Diagnostic> = answer.unseen.iter().filter(|unseen| unseen.code == code).collect();
+        // Those that only differ in their place say nothing new.
+        let mut shown = alike.clone();
+        shown.dedup_by_key(|unseen| &unseen.message);
+        shown.truncate(CAVEATS_OF_A_KIND);
+        for (number, unseen) in (1..).zip(&shown) {
+            let start =
+                unseen.path.as_deref().map(|path| format!("{}: ", place(path, unseen.line, None))).unwrap_or_default();
+            let more = match alike.len() - shown.len() {
+                more @ 1.. if number == shown.len() => format!(
+                    " (and {more}{} more; see --format json)",
+                    if answer.unseen_total > answer.unseen.len() { " or" } else { "" }
+                ),
+                _ => String::new(),
+            };
+            terminal::note(&format!("{start}{}{more}", unseen.message));
+        }
+    }
+    if answer.truncated {
+        let shown = answer.body.count();
+        terminal::warn(&if shown < answer.total {
+            format!("only {shown} of {} are shown; raise --limit", answer.total)
+        } else {
+            "some lists are cut short; raise --limit".to_owned()
+        });
+    }
+}
+
+/// One name a line.
+pub(crate) fn lines<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    names.into_iter().map(|name| inert(name) + "\n").collect()
+}
+
+/// `FILE:LINE:COL`, as far as that is known.
+pub(crate) fn place(path: &str, line: Option<u32>, column: Option<u32>) -> String {
+    line.into_iter().chain(column).fold(inert(path), |text, number| format!("{text}:{number}"))
+}
+
+pub(crate) fn style_of(severity: Severity) -> Style {
+    match severity {
+        Severity::Error => BAD,
+        Severity::Warning => WARN,
+        _ => PLAIN,
+    }
+}
+
+/// A finding with its line from `source`, the text of its file.
+pub(crate) fn finding(finding: &Finding, source: &str) -> String {
+    let (style, place) = (style_of(finding.severity), place(&finding.path, finding.line, finding.column));
+    let head = format!(
+        "{style}{}[{}]{style:#}: {BOLD}{}{BOLD:#}",
+        name_of(finding.severity),
+        finding.rule,
+        inert(&finding.message)
+    );
+    let snippet = finding.line.map(|line| snippet(source, line, finding.column, style)).unwrap_or_default();
+    format!("{head}\n  {DIM}-->{DIM:#} {place}\n{snippet}")
+}
+
+/// A line of `source`, with a mark under the string or word at `column`.
+pub(crate) fn snippet(source: &str, line: u32, column: Option<u32>, style: Style) -> String {
+    let Some(code) = text::lines(source).nth((line as usize).saturating_sub(1)) else { return String::new() };
+    let letters: Vec<char> = code.chars().map(|letter| if letter == '\t' { ' ' } else { letter }).collect();
+    let at = column.map_or(0, |column| (column as usize).saturating_sub(1)).min(letters.len());
+    let (before, after) =
+        (&letters[at.saturating_sub(SNIPPET_REACH)..at], &letters[at..letters.len().min(at + 2 * SNIPPET_REACH)]);
+    let marked = match after.first() {
+        Some(quote @ ('"' | '\'' | '`')) => {
+            after[1..].iter().position(|letter| letter == quote).map_or(1, |inside| inside + 2)
+        }
+        _ => after.iter().take_while(|letter| letter.is_alphanumeric() || "_$.".contains(**letter)).count().max(1),
+    };
+    let shown = |letters: &[char]| inert(&String::from_iter(letters));
+    let mut text = format!("{DIM}{line:>4} |{DIM:#} {}{}\n", shown(before), shown(after));
+    if column.is_some() {
+        let (margin, indent) = (line.to_string().len().max(4), shown(before).chars().count());
+        text += &format!("{DIM}{:margin$} |{DIM:#} {:indent$}{style}{}{style:#}\n", "", "", "^".repeat(marked));
+    }
+    text
+}

@@ -1,0 +1,40 @@
+//! Answers in the formats of other tools. In every one, names and code from the repository stay text.
+
+mod drawings;
+mod findings;
+mod structure;
+
+pub use drawings::{dot, mermaid};
+pub use findings::{annotations, sarif};
+use probe_answers::overview::Overview;
+pub use structure::{Section, Sign, edge_lines, finding_lines, markdown, sections};
+
+/// Makes text safe to show: control characters, and those that reorder a line, are written as escapes.
+pub fn inert(text: &str) -> String {
+    let is_active =
+        |letter: char| letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_active) {
+        return text.to_owned();
+    }
+    text.chars()
+        .map(|letter| if is_active(letter) { letter.escape_default().to_string() } else { letter.into() })
+        .collect()
+}
+
+/// The report: one page that needs nothing else. Its script builds it from the data, as text nodes only.
+pub fn html(overview: &Overview) -> String {
+    // Without `<`, nothing in the data can end its element.
+    let data = serde_json::to_string(overview).expect("an overview serialises").replace('<', "\\u003c");
+    let scripts = [
+        include_str!("../report/dom.js"),
+        include_str!("../report/graph.js"),
+        include_str!("../report/files.js"),
+        include_str!("../report/page.js"),
+    ];
+    format!(
+        include_str!("../report/page.html"),
+        style = include_str!("../report/page.css"),
+        data = data,
+        script = scripts.concat()
+    )
+}

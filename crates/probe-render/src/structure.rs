@@ -1,0 +1,153 @@
+//! A structural diff as lines, and as Markdown for a comment on a pull request.
+
+use probe_answers::diff::{Delta, Diff, ExportedName, FileEdge, PackageLink};
+use probe_answers::{Answer, Listing};
+use probe_sdk::{Finding, Severity};
+use probe_slices::exports::ExportKind;
+use probe_slices::import_graph::Resolution;
+use probe_source::{ChangeKind, FileChange};
+
+use crate::inert;
+
+/// It keeps a comment far below the 65,536 characters that GitHub takes.
+const WIDEST_LINE: usize = 240;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sign {
+    Added,
+    Removed,
+    Changed,
+}
+
+impl Sign {
+    pub fn letter(self) -> char {
+        match self {
+            Self::Added => '+',
+            Self::Removed => '-',
+            Self::Changed => '~',
+        }
+    }
+}
+
+pub struct Section {
+    pub title: &'static str,
+    pub lines: Vec<(Sign, String)>,
+}
+
+/// The most telling first.
+pub fn sections(diff: &Diff) -> [Section; 5] {
+    let link = |link: &PackageLink| {
+        let how = match (link.declared, link.imported) {
+            (true, true) => "",
+            (true, false) => " (declared only)",
+            _ => " (imported only)",
+        };
+        format!("{} -> {}{how}", link.from, link.to)
+    };
+    let export = |export: &ExportedName| {
+        format!(
+            "{}:{} {}{}",
+            export.path,
+            export.line,
+            if export.kind == ExportKind::Type { "type " } else { "" },
+            export.name
+        )
+    };
+    let file = |change: &FileChange| match (change.kind, &change.from) {
+        (_, Some(from)) => (Sign::Changed, format!("{from} -> {}", change.path)),
+        (ChangeKind::Added, _) => (Sign::Added, change.path.clone()),
+        (ChangeKind::Deleted, _) => (Sign::Removed, change.path.clone()),
+        _ => (Sign::Changed, change.path.clone()),
+    };
+    let mut files: Vec<&FileChange> = diff.files.iter().collect();
+    files.sort_by_key(|change| change.kind == ChangeKind::Modified);
+    [
+        Section { title: "Findings", lines: finding_lines(&diff.findings) },
+        Section { title: "Package edges", lines: lines(&diff.package_edges, link) },
+        Section { title: "Import edges", lines: edge_lines(&diff.edges) },
+        Section { title: "Exports", lines: lines(&diff.exports, export) },
+        Section { title: "Files", lines: files.into_iter().map(file).collect() },
+    ]
+}
+
+pub fn finding_lines(findings: &Delta<Finding>) -> Vec<(Sign, String)> {
+    let mut findings = findings.clone();
+    findings.added.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    lines(&findings, |finding| {
+        let severity = match finding.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            _ => "info",
+        };
+        format!("{}:{} {severity}[{}]: {}", finding.path, finding.line.unwrap_or(1), finding.rule, finding.message)
+    })
+}
+
+pub fn edge_lines(edges: &Delta<FileEdge>) -> Vec<(Sign, String)> {
+    lines(edges, |edge| {
+        let remark = match edge.resolution {
+            Resolution::Unresolved => " (unresolved)",
+            _ if edge.type_only => " (types only)",
+            _ => "",
+        };
+        format!("{}:{} -> {}{remark}", edge.from, edge.line, edge.to)
+    })
+}
+
+fn lines<T>(delta: &Delta<T>, describe: impl Fn(&T) -> String) -> Vec<(Sign, String)> {
+    let signed = [(Sign::Added, &delta.added), (Sign::Removed, &delta.removed)];
+    signed
+        .into_iter()
+        .flat_map(|(sign, items)| items.iter().map(move |item| (sign, item)))
+        .map(|(sign, item)| (sign, describe(item)))
+        .collect()
+}
+
+/// A table of counts, and at most `limit` lines of each sign in each section.
+///
+/// All that comes from the repository stands in code blocks, one line each and after a sign, so it
+/// can neither close the block nor mention anyone.
+pub fn markdown(answer: &Answer<Diff>, limit: usize) -> String {
+    let diff = &answer.body;
+    let head = diff.head.map_or_else(|| "the work tree".to_owned(), |head| format!("`{}`", head.short()));
+    let mut text = format!("### Structure from `{}` to {head}\n\n", diff.base.short());
+    if diff.count() == 0 {
+        return text + "Nothing differs.\n";
+    }
+    let sections: Vec<Section> = sections(diff).into_iter().filter(|section| !section.lines.is_empty()).collect();
+    let signs = [Sign::Added, Sign::Removed, Sign::Changed];
+    let with_sign = |section: &'_ Section, sign: Sign| -> Vec<String> {
+        section.lines.iter().filter(|(own, _)| *own == sign).map(|(_, line)| line.clone()).collect()
+    };
+    text += "| | added | removed | changed |\n|---|--:|--:|--:|\n";
+    for section in &sections {
+        let counts = signs.map(|sign| {
+            Some(with_sign(section, sign).len())
+                .filter(|count| *count > 0)
+                .map(|count| count.to_string())
+                .unwrap_or_default()
+        });
+        text += &format!("| {} | {} |\n", section.title, counts.join(" | "));
+    }
+    for section in &sections {
+        let open = if matches!(section.title, "Findings" | "Package edges") { " open" } else { "" };
+        text += &format!("\n<details{open}><summary>{}</summary>\n\n```diff\n", section.title);
+        for sign in signs {
+            let lines = with_sign(section, sign);
+            text.extend(
+                lines.iter().take(limit).map(|line| format!("{} {:.WIDEST_LINE$}\n", sign.letter(), inert(line))),
+            );
+            text.extend((lines.len() > limit).then(|| format!("{} and {} more\n", sign.letter(), lines.len() - limit)));
+        }
+        text += "```\n\n</details>\n";
+    }
+    if let Some(first) = answer.unseen.first() {
+        let place = first.path.as_deref().map(|path| format!("{path}: ")).unwrap_or_default();
+        let places = probe_sdk::text::count(answer.unseen_total, "place");
+        text += &format!(
+            "\n{places} could not be seen in full, such as:\n\n```text\n- {:.WIDEST_LINE$}\n```\n",
+            inert(&(place + &first.message))
+        );
+    }
+    text
+}
