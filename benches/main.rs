@@ -2,6 +2,7 @@
 
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "it prints its tables")]
 
+mod bisect;
 mod corpus;
 mod measure;
 mod peers;
@@ -48,6 +49,8 @@ enum Suite {
     Queries,
     /// What `affected` selects against the tests that really fail; it installs the repository's dependencies and runs its tests
     Selection,
+    /// `bisect find --edge` over the last 1,000 commits, against `git bisect run` with dependency-cruiser and rev-dep
+    Bisect,
     /// 10,000 against 100,000 generated files
     Scale,
 }
@@ -75,6 +78,7 @@ fn main() -> Result {
                 Suite::Scip => suites::scip(&subject, &peers, arguments.runs)?,
                 Suite::Queries => suites::queries(&subject, &peers, arguments.runs)?,
                 Suite::Selection => selection::run(&subject, &peers, &arguments.vitest_project)?,
+                Suite::Bisect => bisect::run(source, work.path(), &peers, arguments.runs)?,
                 Suite::Scale => {}
             }
         }

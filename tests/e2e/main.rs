@@ -3,6 +3,7 @@
 
 mod affected;
 mod bad_input;
+mod bisect;
 mod cache;
 mod check;
 mod commands;
@@ -16,6 +17,7 @@ mod project;
 mod queries;
 mod remote;
 mod resilience;
+mod revisions;
 mod scip;
 mod scip_failures;
 mod support;

@@ -57,7 +57,7 @@ fn the_report_works_in_a_browser() {
     assert_eq!((&seen["troubles"], &seen["injected"]), (&json!([]), &json!(2)), "only the page's own two scripts");
     assert_eq!(seen["results"], json!(["packages/money/src/format.ts"]));
     for (part, text) in [
-        ("health", "Every index is fresh"),
+        ("health", "Every index that was built is fresh"),
         ("nodes", "@example/cart"),
         ("chosen", "Imported by"),
         ("details", &format!("{HOSTILE}:1")),

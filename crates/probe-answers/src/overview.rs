@@ -13,7 +13,7 @@ use crate::queries::{Cycles, Numbered, Types};
 use crate::{Answer, Project};
 
 /// A repository that is one package is drawn as its folders, as deep as stays below this many.
-const MOST_FOLDERS: usize = 60;
+const MOST_FOLDERS: usize = 120;
 
 #[derive(Serialize)]
 pub struct Overview {
@@ -39,7 +39,13 @@ impl Project {
         let view = self.now()?;
         let mut check = self.check(&view, &check::Request::default())?;
         check.body.findings.iter_mut().for_each(|finding| (finding.edges, finding.subject) = Default::default());
-        let cycles = view.cycles()?.body;
+        let cycles = view.cycles()?;
+        let further: Vec<_> = cycles.unseen.iter().filter(|unseen| !check.unseen.contains(unseen)).cloned().collect();
+        (check.confidence, check.unseen_total) =
+            (check.confidence.min(cycles.confidence), check.unseen_total.max(cycles.unseen_total));
+        check.unseen.extend(further);
+        let judged = self.registry().probes().filter(|probe| !probe.info.runs_last);
+        let judged: Vec<String> = judged.map(|probe| probe.info.id.to_owned()).collect();
 
         let draw = |collapse| {
             view.picture(&picture::Request { collapse, focus: None, externals: false, types: Types::Follow })
@@ -66,12 +72,12 @@ impl Project {
         };
         Ok(Overview {
             name: self.places().root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            health: view.session().status(&[])?,
+            health: view.session().status(&judged)?,
             levels: levels(&picture),
             paths: numbered.paths.iter().map(|path| (*path).to_owned()).collect(),
             imports: slice.files.iter().map(|file| file.imports.iter().map(compact).collect()).collect(),
             picture,
-            cycles,
+            cycles: cycles.body,
             check,
         })
     }
@@ -88,15 +94,17 @@ pub fn remark(edge: &Edge) -> &'static str {
     }
 }
 
-/// Loops are broken at a few links, so that every other link points down.
+/// The heaviest links are laid first, and one that would close a loop is left to point up.
 fn levels(picture: &Picture) -> Vec<usize> {
     let number = |id: &str| picture.nodes.partition_point(|node| *node.id < *id);
-    let graph =
-        Graph::new(picture.nodes.len(), picture.edges.iter().map(|link| (number(&link.from), number(&link.to))));
-    let cut: Vec<(usize, usize)> = graph.groups().iter().flat_map(|group| graph.cut(group)).collect();
-    let downwards: Vec<(usize, usize)> = graph.edges().filter(|edge| !cut.contains(edge)).collect();
+    let mut links: Vec<_> = picture.edges.iter().collect();
+    links.sort_by_key(|link| std::cmp::Reverse(link.imports));
+    let mut downwards = Graph::new(picture.nodes.len(), []);
+    for link in links {
+        downwards.add_unless_it_loops(number(&link.from), number(&link.to));
+    }
     let mut levels = vec![0; picture.nodes.len()];
-    while let Some(&(from, to)) = downwards.iter().find(|(from, to)| levels[*from] <= levels[*to]) {
+    while let Some((from, to)) = downwards.edges().find(|&(from, to)| levels[from] <= levels[to]) {
         levels[from] = levels[to] + 1;
     }
     levels

@@ -35,6 +35,10 @@ impl Project {
         &self.registry
     }
 
+    pub fn warn(&self, message: &str) {
+        self.options.observer.warn(message);
+    }
+
     /// The folder for what must last.
     pub fn state_folder(&self) -> Result<std::path::PathBuf, Error> {
         self.places().state(Git::open(&self.places().root)?.as_ref())

@@ -274,7 +274,7 @@ impl View {
 }
 
 /// Whether the edge names `wanted`: a package, a subpath of one, or a built-in module with or without its `node:`.
-fn names(edge: &Edge, wanted: &str) -> bool {
+pub fn names(edge: &Edge, wanted: &str) -> bool {
     let plain = |name: &'_ str| name.strip_prefix("node:").unwrap_or(name).to_owned();
     edge.module().is_some_and(|module| {
         module == wanted

@@ -1,4 +1,5 @@
 pub(crate) mod answers;
+pub(crate) mod sessions;
 
 use std::path::PathBuf;
 
@@ -79,6 +80,9 @@ pub(crate) enum Command {
     Check(answers::Check),
     /// Show the files, imports, exports and findings that came or went
     Diff(answers::Diff),
+    /// Find the commit that brought something in, without touching the checkout
+    #[command(subcommand)]
+    Bisect(sessions::Bisect),
     /// Draw the import graph, as DOT unless --format says otherwise
     Graph(answers::Graph),
     /// Write a report as one HTML file that works offline

@@ -1,6 +1,7 @@
 //! One module for each group of commands, and what they share.
 
 mod affected;
+mod bisect;
 mod cache;
 mod check;
 mod diff;
@@ -43,6 +44,7 @@ pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answe
         Command::Affected(arguments) => affected::affected(&project(None)?, global.format, &arguments),
         Command::Check(arguments) => check::check(&project(None)?, global.format, arguments),
         Command::Diff(arguments) => diff::diff(&project(None)?, global.format, &arguments),
+        Command::Bisect(command) => bisect::bisect(&project(None)?, global.format, command),
         Command::Graph(arguments) => pictures::graph(&project(arguments.rev.as_deref())?, global.format, &arguments),
         Command::Report { output } => pictures::report(&project(None)?, global.format, output),
         Command::Mcp => probe_mcp::serve(project(None)?).map(|()| Answer::Yes),

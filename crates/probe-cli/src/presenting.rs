@@ -34,13 +34,26 @@ pub(crate) fn present<T: Listing + Serialize>(
     Ok(())
 }
 
-/// Says on stderr what the answer could not see, a few of each kind, and whether it was cut.
+/// Says on stderr what the answer could not see, and whether it was cut.
 pub(crate) fn caveats<T: Listing>(answer: &Answer<T>) {
-    let mut codes: Vec<&str> = answer.unseen.iter().map(|unseen| unseen.code.as_str()).collect();
+    notes(&answer.unseen, answer.unseen_total > answer.unseen.len());
+    if answer.truncated {
+        let shown = answer.body.count();
+        terminal::warn(&if shown < answer.total {
+            format!("only {shown} of {} are shown; raise --limit", answer.total)
+        } else {
+            "some lists are cut short; raise --limit".to_owned()
+        });
+    }
+}
+
+/// A few of each kind. With `is_cut`, there are more than `all`.
+pub(crate) fn notes(all: &[Diagnostic], is_cut: bool) {
+    let mut codes: Vec<&str> = all.iter().map(|unseen| unseen.code.as_str()).collect();
     codes.sort_unstable();
     codes.dedup();
     for code in codes {
-        let alike: Vec<&Diagnostic> = answer.unseen.iter().filter(|unseen| unseen.code == code).collect();
+        let alike: Vec<&Diagnostic> = all.iter().filter(|unseen| unseen.code == code).collect();
         // Those that only differ in their place say nothing new.
         let mut shown = alike.clone();
         shown.dedup_by_key(|unseen| &unseen.message);
@@ -49,22 +62,13 @@ pub(crate) fn caveats<T: Listing>(answer: &Answer<T>) {
             let start =
                 unseen.path.as_deref().map(|path| format!("{}: ", place(path, unseen.line, None))).unwrap_or_default();
             let more = match alike.len() - shown.len() {
-                more @ 1.. if number == shown.len() => format!(
-                    " (and {more}{} more; see --format json)",
-                    if answer.unseen_total > answer.unseen.len() { " or" } else { "" }
-                ),
+                more @ 1.. if number == shown.len() => {
+                    format!(" (and {more}{} more; see --format json)", if is_cut { " or" } else { "" })
+                }
                 _ => String::new(),
             };
             terminal::note(&format!("{start}{}{more}", unseen.message));
         }
-    }
-    if answer.truncated {
-        let shown = answer.body.count();
-        terminal::warn(&if shown < answer.total {
-            format!("only {shown} of {} are shown; raise --limit", answer.total)
-        } else {
-            "some lists are cut short; raise --limit".to_owned()
-        });
     }
 }
 
@@ -95,13 +99,15 @@ pub(crate) fn finding(finding: &Finding, source: &str) -> String {
         finding.rule,
         inert(&finding.message)
     );
-    let snippet = finding.line.map(|line| snippet(source, line, finding.column, style)).unwrap_or_default();
+    let snippet = |line: u32| {
+        Some(code_line(text::lines(source).nth((line as usize).checked_sub(1)?)?, line, finding.column, style))
+    };
+    let snippet = finding.line.and_then(snippet).unwrap_or_default();
     format!("{head}\n  {DIM}-->{DIM:#} {place}\n{snippet}")
 }
 
-/// A line of `source`, with a mark under the string or word at `column`.
-pub(crate) fn snippet(source: &str, line: u32, column: Option<u32>, style: Style) -> String {
-    let Some(code) = text::lines(source).nth((line as usize).saturating_sub(1)) else { return String::new() };
+/// A line of code with its number, and a mark under the string or word at `column`.
+pub(crate) fn code_line(code: &str, line: u32, column: Option<u32>, style: Style) -> String {
     let letters: Vec<char> = code.chars().map(|letter| if letter == '\t' { ' ' } else { letter }).collect();
     let at = column.map_or(0, |column| (column as usize).saturating_sub(1)).min(letters.len());
     let (before, after) =

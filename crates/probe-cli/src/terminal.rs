@@ -51,6 +51,12 @@ fn finish(mut stream: impl Write, text: &str) -> Result<(), Error> {
     }
 }
 
+/// A line on stderr about how the work goes. It may hold styles.
+pub(crate) fn progress(line: &str) {
+    // There is nowhere left to report a failure to.
+    let _ = finish(anstream::stderr().lock(), &format!("{line}\n"));
+}
+
 pub(crate) fn note(message: &str) {
     label("note", DIM, message);
 }
@@ -64,8 +70,7 @@ pub(crate) fn error(message: &str) {
 }
 
 fn label(label: &str, style: Style, message: &str) {
-    // There is nowhere left to report a failure to.
-    let _ = finish(anstream::stderr().lock(), &format!("{style}{label}:{style:#} {}\n", inert_lines(message)));
+    progress(&format!("{style}{label}:{style:#} {}", inert_lines(message)));
 }
 
 /// Rows of aligned cells.

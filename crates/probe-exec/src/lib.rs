@@ -1,6 +1,7 @@
 //! The one place that starts processes: no shell, a cleaned environment, bounded output, and a
 //! whole process group that ends on a timeout or an interrupt.
 
+pub mod attached;
 mod cleanup;
 mod environment;
 mod install;

@@ -14,7 +14,8 @@ pub(crate) fn of(graph: &Graph) -> Vec<(usize, usize)> {
     }
     let reversed = graph.reversed();
     let mirrored = greedy_row(&reversed, graph).into_iter().rev().collect();
-    let rows = [greedy_row(graph, &reversed), mirrored, search_row(graph)];
+    let searched = graph.finishing_order(0, |_| true).into_iter().rev().collect();
+    let rows = [greedy_row(graph, &reversed), mirrored, searched];
     let cuts = rows.map(|row| needed(graph, backwards(graph, &improved(graph, &reversed, row))));
     cuts.into_iter().min_by_key(Vec::len).unwrap_or_default()
 }
@@ -68,23 +69,6 @@ fn greedy_row(graph: &Graph, reversed: &Graph) -> Vec<usize> {
     start.into_iter().chain(end.into_iter().rev()).collect()
 }
 
-/// The reverse of the order in which a depth-first search finishes.
-fn search_row(graph: &Graph) -> Vec<usize> {
-    let (mut row, mut is_seen, mut open) = (Vec::new(), vec![false; graph.successors.len()], vec![(0, 0)]);
-    is_seen[0] = true;
-    while let Some((node, next)) = open.pop() {
-        match graph.successors[node].get(next) {
-            None => row.push(node),
-            Some(&to) => {
-                open.push((node, next + 1));
-                open.extend((!std::mem::replace(&mut is_seen[to], true)).then_some((to, 0)));
-            }
-        }
-    }
-    row.reverse();
-    row
-}
-
 /// Moves each node to the place where the fewest of its edges point backwards, until none gains.
 fn improved(graph: &Graph, reversed: &Graph, mut row: Vec<usize>) -> Vec<usize> {
     let mut places = positions(&row);
@@ -133,9 +117,7 @@ fn needed(graph: &Graph, mut cut: Vec<(usize, usize)>) -> Vec<(usize, usize)> {
     let mut searches_left = 200_000_000 / (1 + graph.edges().count());
     cut.retain(|&(from, to)| {
         searches_left = searches_left.saturating_sub(1);
-        let closes_a_loop = searches_left == 0 || kept.search([to], usize::MAX, |_| true).parent(from).is_some();
-        kept.successors[from].extend((!closes_a_loop).then_some(to));
-        closes_a_loop
+        searches_left == 0 || !kept.add_unless_it_loops(from, to)
     });
     cut
 }

@@ -81,6 +81,23 @@ impl Graph {
         reached
     }
 
+    /// The order in which a depth-first search from `start` leaves the nodes. Without loops, each
+    /// comes after all that it leads to.
+    pub fn finishing_order(&self, start: usize, may_enter: impl Fn(usize) -> bool) -> Vec<usize> {
+        let (mut order, mut is_seen, mut open) = (Vec::new(), vec![false; self.successors.len()], vec![(start, 0)]);
+        is_seen[start] = true;
+        while let Some((node, next)) = open.pop() {
+            match self.successors[node].get(next) {
+                None => order.push(node),
+                Some(&to) => {
+                    open.push((node, next + 1));
+                    open.extend((may_enter(to) && !std::mem::replace(&mut is_seen[to], true)).then_some((to, 0)));
+                }
+            }
+        }
+        order
+    }
+
     /// Each group of nodes that all reach each other, sorted. A lone node is one if it leads to itself.
     pub fn groups(&self) -> Vec<Vec<usize>> {
         let graph = petgraph::graph::DiGraph::<(), (), usize>::from_edges(self.edges());
@@ -118,6 +135,15 @@ impl Graph {
     /// beyond that the best of three heuristics.
     pub fn cut(&self, group: &[usize]) -> Vec<(usize, usize)> {
         cut::of(&self.restricted(group)).into_iter().map(|(from, to)| (group[from], group[to])).collect()
+    }
+
+    /// Returns whether the edge was added.
+    pub fn add_unless_it_loops(&mut self, from: usize, to: usize) -> bool {
+        let is_safe = self.search([to], usize::MAX, |_| true).parent(from).is_none();
+        if let (true, Err(place)) = (is_safe, self.successors[from].binary_search(&to)) {
+            self.successors[from].insert(place, to);
+        }
+        is_safe
     }
 
     pub fn has_edge(&self, from: usize, to: usize) -> bool {

@@ -57,7 +57,10 @@ const showGraph = (section) => {
     const [from, to] = [boxes[start].y + (isDown ? NODE_HEIGHT : 0), boxes[end].y + (isDown ? 0 : NODE_HEIGHT)];
     const middle = (from + to) / 2;
     const kinds = [further[start].has(end) && "implied", isOfTypes && "types", !isDown && "up"].filter(Boolean);
-    const path = `M${centre(start)} ${from}C${centre(start)} ${middle} ${centre(end)} ${middle} ${centre(end)} ${to}`;
+    // A link that passes other rows bows out, so that it does not hide behind the nodes between.
+    const isStraight = Math.abs(centre(start) - centre(end)) < 60;
+    const bow = isStraight ? Math.min(Math.abs(to - from) - LEVEL_GAP - GAP, 240) * (isDown ? 0.8 : -0.8) - (isDown ? 0 : 16) : 0;
+    const path = `M${centre(start)} ${from}C${centre(start) + bow} ${middle} ${centre(end) + bow} ${middle} ${centre(end)} ${to}`;
     return shape("path", { class: ["link", ...kinds].join(" "), d: path });
   });
   const labels = nodes.map((node, number) =>

@@ -3,11 +3,14 @@
 /** @type {(section: HTMLElement) => void} */
 const showHealth = (section) => {
   const { confidence, failures, unseen, unseen_total: total } = data.check;
-  const stale = data.health.filter((index) => index.reason);
-  const verdict = stale.length === 0 ? "Every index is fresh" : `${stale.length} of ${data.health.length} indices are stale or have gaps`;
+  const unbuilt = data.health.filter((index) => index.reason?.kind === "missing");
+  const built = data.health.filter((index) => !unbuilt.includes(index));
+  const stale = built.filter((index) => index.reason);
+  const verdict = stale.length === 0 ? "Every index that was built is fresh" : `${stale.length} of ${built.length} indices are stale or have gaps`;
   section.append(
     element("p", stale.length + failures.length === 0 ? "good" : "warning", `${verdict}. The confidence of this report is ${confidence}.`),
-    element("div", "tags", ...data.health.map((index) => tag(index.probe, index.reason ? "warning" : "good"))),
+    element("div", "tags", ...built.map((index) => tag(index.probe, index.reason ? "warning" : "good"))),
+    element("div", "dim", unbuilt.length > 0 && `Not built, and not needed here: ${unbuilt.map((index) => index.probe).join(", ")}.`),
     pagedList(failures, (failure) => [element("span", "error", `${failure.probe} did not finish: ${failure.message}`)]),
     pagedList(stale, ({ probe, reason }) => [element("b", "", probe), ` ${reason?.kind.replace("_", " ")}: ${reason?.message}`]),
   );

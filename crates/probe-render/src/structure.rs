@@ -53,21 +53,25 @@ pub fn sections(diff: &Diff) -> [Section; 5] {
             export.name
         )
     };
-    let file = |change: &FileChange| match (change.kind, &change.from) {
-        (_, Some(from)) => (Sign::Changed, format!("{from} -> {}", change.path)),
-        (ChangeKind::Added, _) => (Sign::Added, change.path.clone()),
-        (ChangeKind::Deleted, _) => (Sign::Removed, change.path.clone()),
-        _ => (Sign::Changed, change.path.clone()),
-    };
-    let mut files: Vec<&FileChange> = diff.files.iter().collect();
-    files.sort_by_key(|change| change.kind == ChangeKind::Modified);
     [
         Section { title: "Findings", lines: finding_lines(&diff.findings) },
         Section { title: "Package edges", lines: lines(&diff.package_edges, link) },
         Section { title: "Import edges", lines: edge_lines(&diff.edges) },
         Section { title: "Exports", lines: lines(&diff.exports, export) },
-        Section { title: "Files", lines: files.into_iter().map(file).collect() },
+        Section { title: "Files", lines: file_lines(&diff.files) },
     ]
+}
+
+/// Those that were only edited come last.
+pub fn file_lines(changes: &[FileChange]) -> Vec<(Sign, String)> {
+    let line = |change: &FileChange| match (change.kind, &change.from) {
+        (_, Some(from)) => (Sign::Changed, format!("{from} -> {}", change.path)),
+        (ChangeKind::Added, _) => (Sign::Added, change.path.clone()),
+        (ChangeKind::Deleted, _) => (Sign::Removed, change.path.clone()),
+        _ => (Sign::Changed, change.path.clone()),
+    };
+    let (edited, others): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.kind == ChangeKind::Modified);
+    others.into_iter().chain(edited).map(line).collect()
 }
 
 pub fn finding_lines(findings: &Delta<Finding>) -> Vec<(Sign, String)> {

@@ -113,7 +113,7 @@ impl Baseline {
     }
 
     pub(super) fn write(&mut self, root: &Path) -> Result<(), Error> {
-        let written = AtomicWriter::new(root.to_owned()).write(&root.join(FILE), self.render().as_bytes());
+        let written = AtomicWriter::durable(&root.join(FILE), self.render().as_bytes());
         written.map_err(|error| Error::Usage(format!("cannot write {FILE}: {error}")))
     }
 }

@@ -31,7 +31,7 @@ fn text(body: &Diff) -> String {
     sections.map(section).collect::<Vec<_>>().join("\n")
 }
 
-pub(super) fn signed_lines(lines: &[(Sign, String)]) -> String {
+pub(crate) fn signed_lines(lines: &[(Sign, String)]) -> String {
     let line = |(sign, line): &(Sign, String)| {
         let style = match sign {
             Sign::Added => GOOD,

@@ -49,7 +49,7 @@ pub(super) fn report(project: &Project, format: Format, output: Option<PathBuf>)
         terminal::print_raw(&page)?;
     } else {
         let whole = std::path::absolute(&file).map_err(Error::usage)?;
-        let written = AtomicWriter::new(whole.parent().unwrap_or(&whole).to_owned()).write(&whole, page.as_bytes());
+        let written = AtomicWriter::durable(&whole, page.as_bytes());
         written.map_err(|error| {
             Error::Usage(format!("cannot write {}: {}; give another --output", file.display(), error.kind()))
         })?;

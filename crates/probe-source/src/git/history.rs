@@ -112,27 +112,23 @@ impl Git {
         })
     }
 
-    /// `tip` and its ancestors, each with its parents, less `hidden` and their ancestors. The dates of
-    /// commits play no part, so a wrong clock cannot change the answer.
-    pub fn ancestry(&self, tip: &CommitId, hidden: &[CommitId]) -> Result<Vec<(CommitId, Vec<CommitId>)>, SourceError> {
-        let cut = self.shallow_commits();
+    /// `tips` and all their ancestors that the clone has, each with its parents.
+    pub fn ancestry(
+        &self,
+        tips: impl IntoIterator<Item = CommitId>,
+    ) -> Result<Vec<(CommitId, Vec<CommitId>)>, SourceError> {
+        let (cut, mut pending) = (self.shallow_commits(), Vec::from_iter(tips));
         self.with(|repository| {
-            let mut seen = rustc_hash::FxHashSet::default();
-            let mut walk = |mut pending: Vec<CommitId>| {
-                let mut found = Vec::new();
-                while let Some(id) = pending.pop() {
-                    if seen.insert(id) {
-                        let commit = repository.find_commit(id.0).map_err(damaged)?;
-                        let parents: Vec<CommitId> =
-                            commit.parent_ids().map(|parent| CommitId(parent.detach())).collect();
-                        pending.extend(parents.iter().filter(|_| !cut.contains(&id)));
-                        found.push((id, parents));
-                    }
+            let (mut seen, mut found) = (rustc_hash::FxHashSet::default(), Vec::new());
+            while let Some(id) = pending.pop() {
+                if seen.insert(id) {
+                    let commit = repository.find_commit(id.0).map_err(damaged)?;
+                    let parents: Vec<CommitId> = commit.parent_ids().map(|parent| CommitId(parent.detach())).collect();
+                    pending.extend(parents.iter().filter(|_| !cut.contains(&id)));
+                    found.push((id, parents));
                 }
-                Ok(found)
-            };
-            walk(hidden.to_vec())?;
-            walk(vec![*tip])
+            }
+            Ok(found)
         })
     }
 

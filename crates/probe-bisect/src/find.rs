@@ -1,0 +1,275 @@
+//! Bisects by probing each commit straight from git's objects.
+
+use probe_answers::queries::names;
+use probe_answers::{Project, View, diff};
+use probe_engine::Error;
+use probe_sdk::{Confidence, Diagnostic, Finding, text};
+use probe_slices::import_graph::{Edge, ImportGraph};
+use probe_source::{Commit, CommitId, FileChange, Git};
+use serde::Serialize;
+
+use crate::search::History;
+use crate::{Judged, Progress, Verdict};
+
+/// Fewer characters of a fingerprint could fit another finding in an older commit.
+const SHORTEST_FINGERPRINT: usize = 6;
+
+#[derive(Debug, Clone)]
+pub enum Sought {
+    Rule(String),
+    /// A fingerprint, or the start of one.
+    Finding(String),
+    /// From a file to a file, or else to the package `package`.
+    Edge {
+        from: String,
+        to: String,
+        package: String,
+    },
+}
+
+#[derive(Debug, Serialize)]
+pub struct Culprit {
+    /// `found`, or else `hidden` behind commits that could not be probed.
+    #[serde(flatten)]
+    pub progress: Progress,
+    pub evidence: Vec<Evidence>,
+    /// What the culprit changed, against its first parent.
+    pub changes: Vec<FileChange>,
+    pub tested: Vec<Judged>,
+    pub confidence: Confidence,
+    pub unseen: Vec<Diagnostic>,
+}
+
+/// A line of the culprit.
+#[derive(Debug, Serialize)]
+pub struct Evidence {
+    pub path: String,
+    pub line: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
+    pub message: String,
+    pub text: String,
+}
+
+pub struct Finder<'a> {
+    project: &'a Project,
+    git: Git,
+    /// Today's settings, so that a rule can be sought in commits from before it was written.
+    config: String,
+    bad: CommitId,
+    sought: Sought,
+    /// The rules to run; none for an edge.
+    rules: Vec<String>,
+}
+
+/// What one commit has of the thing sought.
+#[derive(Default)]
+struct Sighting {
+    findings: Vec<Finding>,
+    edges: Vec<Edge>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(project: &'a Project, bad: &str, mut sought: Sought) -> Result<Self, Error> {
+        let git = project.places().git()?;
+        let bad = git.resolve(bad)?;
+        let config = project.config_text(&git, &bad)?;
+        let rules = match &mut sought {
+            Sought::Rule(rule) => vec![project.registry().rule(rule)?.1.id.to_owned()],
+            Sought::Edge { .. } => Vec::new(),
+            Sought::Finding(given) => {
+                let all: Vec<String> = project.registry().rules().map(|(_, rule)| rule.id.to_owned()).collect();
+                let found = whole_fingerprint(project.at(bad, &config)?.findings(&all)?.findings, given, bad)?;
+                *given = found.fingerprint;
+                vec![found.rule]
+            }
+        };
+        Ok(Self { project, git, config, bad, sought, rules })
+    }
+
+    /// `told` hears of each verdict, and of where the search stood unless it is one of the ends.
+    pub fn find(
+        &self,
+        goods: &[String],
+        mut told: impl FnMut(&Commit, Verdict, Option<&Progress>),
+    ) -> Result<Culprit, Error> {
+        let mut tested = vec![Judged { commit: self.bad, verdict: Verdict::Bad }];
+        for good in goods {
+            tested.push(Judged { commit: self.git.resolve(good)?, verdict: Verdict::Good });
+        }
+        let history = History::of(&self.git, &tested)?;
+        let mut progress = history.progress(&tested)?;
+        for Judged { commit, verdict } in &tested {
+            if self.judge(*commit)? != *verdict {
+                return Err(self.wrong_end(commit, *verdict));
+            }
+            told(&self.git.commit(commit)?, *verdict, None);
+        }
+
+        let mut unseen = Vec::new();
+        while let Progress::Testing { commit, .. } = &progress {
+            let verdict = match self.judge(commit.id) {
+                Err(Error::Failed(cause)) => {
+                    unseen.push(Diagnostic::new(
+                        "skipped-commit",
+                        format!("{} was skipped, since {cause}", commit.id.short()),
+                    ));
+                    Verdict::Skip
+                }
+                judged => judged?,
+            };
+            told(commit, verdict, Some(&progress));
+            tested.push(Judged { commit: commit.id, verdict });
+            progress = history.progress(&tested)?;
+        }
+        let mut culprit = Culprit {
+            progress,
+            evidence: Vec::new(),
+            changes: Vec::new(),
+            tested,
+            confidence: Confidence::Low,
+            unseen,
+        };
+        if let Progress::Found { commit } = culprit.progress.clone() {
+            self.explain(&commit, &mut culprit)?;
+        }
+        Ok(culprit)
+    }
+
+    fn judge(&self, commit: CommitId) -> Result<Verdict, Error> {
+        let Sighting { findings, edges } = self.look(&self.project.at(commit, &self.config)?)?;
+        Ok(if findings.is_empty() && edges.is_empty() { Verdict::Good } else { Verdict::Bad })
+    }
+
+    fn look(&self, view: &View) -> Result<Sighting, Error> {
+        if let Sought::Edge { from, to, package } = &self.sought {
+            let graph = view.slice::<ImportGraph>(ImportGraph::ID)?;
+            let leads_there = |edge: &&Edge| edge.targets().any(|target| target == to) || names(edge, package);
+            let edges =
+                graph.file(from).into_iter().flat_map(|file| &file.imports).filter(leads_there).cloned().collect();
+            return Ok(Sighting { edges, ..Sighting::default() });
+        }
+        let mut findings = view.findings(&self.rules)?.complete()?.findings;
+        findings.retain(|finding| !matches!(&self.sought, Sought::Finding(wanted) if *wanted != finding.fingerprint));
+        Ok(Sighting { findings, ..Sighting::default() })
+    }
+
+    fn wrong_end(&self, commit: &CommitId, expected: Verdict) -> Error {
+        let what = match &self.sought {
+            Sought::Rule(rule) => format!("a finding of {rule}"),
+            Sought::Finding(_) => "that finding".to_owned(),
+            Sought::Edge { from, to, .. } => format!("an import from {from} to {to}"),
+        };
+        if expected == Verdict::Good {
+            let narrower =
+                if matches!(self.sought, Sought::Rule(_)) { ", or seek one finding with --finding" } else { "" };
+            return Error::Usage(format!(
+                "the good end {} already has {what}; give an older --good{narrower}",
+                commit.short()
+            ));
+        }
+        let lacks_a_file = match (&self.sought, self.project.at(*commit, &self.config)) {
+            (Sought::Edge { from, to, .. }, Ok(view)) => {
+                view.file(from).and(view.file(to)).err().map(|error| format!(" (there, {error})"))
+            }
+            _ => None,
+        };
+        let detail = lacks_a_file.unwrap_or_default();
+        Error::Usage(format!(
+            "the bad end {} does not have {what}{detail}; give a --bad that does, and mind that uncommitted work is not seen",
+            commit.short()
+        ))
+    }
+
+    /// The lines that show it. For a cycle, those are its edges that the first parent lacks.
+    fn explain(&self, commit: &Commit, culprit: &mut Culprit) -> Result<(), Error> {
+        let view = self.project.at(commit.id, &self.config)?;
+        let parent = commit.parents.first().map(|parent| self.project.at(*parent, &self.config)).transpose()?;
+        culprit.changes = commit
+            .parents
+            .first()
+            .map(|parent| self.git.changes_between(parent, &commit.id))
+            .transpose()?
+            .unwrap_or_default()
+            .files;
+        let Sighting { findings, edges } = self.look(&view)?;
+        let mut add = |path: &str, line: u32, column: Option<u32>, message: String| {
+            let text = text::lines(&view.text(path))
+                .nth((line as usize).saturating_sub(1))
+                .unwrap_or_default()
+                .chars()
+                .take(1000)
+                .collect();
+            culprit.evidence.push(Evidence { path: path.to_owned(), line, column, message, text });
+        };
+        if let Sought::Edge { from, to, .. } = &self.sought {
+            edges.iter().for_each(|edge| {
+                add(
+                    from,
+                    edge.line,
+                    Some(edge.column),
+                    format!("imports {}", edge.target.as_ref().map_or(&edge.specifier, |_| to)),
+                )
+            });
+        }
+        for finding in &findings {
+            let graph = |side: &View| side.slice::<ImportGraph>(ImportGraph::ID).ok();
+            let graphs = parent
+                .as_ref()
+                .filter(|_| !finding.edges.is_empty())
+                .and_then(|parent| graph(parent).zip(graph(&view)));
+            let mut new =
+                graphs.map(|(old, new)| diff::edges_between(&old, &new, &culprit.changes).added).unwrap_or_default();
+            new.retain(|added| finding.edges.iter().any(|edge| (&edge.from, &edge.to) == (&added.from, &added.to)));
+            if new.is_empty() {
+                add(
+                    &finding.path,
+                    finding.line.unwrap_or(1),
+                    finding.column,
+                    format!("{}: {}", finding.rule, finding.message),
+                );
+            }
+            new.iter()
+                .for_each(|edge| add(&edge.from, edge.line, None, format!("{}: {}", finding.rule, finding.message)));
+        }
+
+        // If either side was not seen in full, the commit may only have changed what can be seen.
+        culprit.confidence = Confidence::High;
+        let owners = self
+            .rules
+            .iter()
+            .map(|rule| Ok::<_, Error>(self.project.registry().rule(rule)?.0))
+            .collect::<Result<Vec<_>, _>>()?;
+        let probes = if owners.is_empty() { vec![ImportGraph::ID] } else { owners };
+        for side in parent.iter().chain([&view]) {
+            side.need(&probes)?;
+            for sidecar in probes
+                .iter()
+                .filter_map(|probe| side.session().sidecar(probe).ok())
+                .filter(|sidecar| sidecar.confidence != Confidence::High)
+            {
+                culprit.confidence = culprit.confidence.min(sidecar.confidence);
+                let further: Vec<_> =
+                    sidecar.diagnostics.into_iter().filter(|unseen| !culprit.unseen.contains(unseen)).take(5).collect();
+                culprit.unseen.extend(further);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn whole_fingerprint(findings: Vec<Finding>, given: &str, bad: CommitId) -> Result<Finding, Error> {
+    let digits = |fingerprint: &'_ str| fingerprint.rsplit(':').next().unwrap_or_default().to_owned();
+    let wanted = digits(given);
+    let mut fitting = findings
+        .into_iter()
+        .filter(|finding| wanted.len() >= SHORTEST_FINGERPRINT && digits(&finding.fingerprint).starts_with(&wanted));
+    match (fitting.next(), fitting.next()) {
+        (Some(only), None) => Ok(only),
+        (Some(_), Some(_)) => Err(Error::Usage(format!("several fingerprints start with `{given}`; give more of it"))),
+        (None, _) => Err(Error::Usage(format!(
+            "the bad end {} has no finding `{given}`; `probe check --format json` lists the fingerprints, and uncommitted work is not seen",
+            bad.short()
+        ))),
+    }
+}

@@ -1,0 +1,106 @@
+//! The folder in which the commit under test is laid out.
+//!
+//! It is outside the repository. Inside, Node would find the checkout's node_modules, whose workspace
+//! links lead to the checkout's code and not to the commit's.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use probe_answers::Project;
+use probe_engine::{Error, Subject};
+use probe_source::CommitId;
+
+const PREFIX: &str = "probe-bisect-";
+
+pub(crate) struct Scratch(pub(crate) PathBuf);
+
+impl Scratch {
+    pub(crate) fn create() -> Result<Self, Error> {
+        let created = tempfile::Builder::new().prefix(PREFIX).tempdir().and_then(|folder| folder.keep().canonicalize());
+        created.map(Self).map_err(|error| Error::Usage(format!("cannot make a scratch folder: {error}; check TMPDIR")))
+    }
+
+    /// The folder that a session recorded, unless it is gone, or another user's has taken its name.
+    pub(crate) fn reopen(folder: Option<&Path>) -> Option<Self> {
+        let folder = folder.filter(|folder| {
+            folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(PREFIX.as_bytes()))
+        })?;
+        let is_own = folder
+            .symlink_metadata()
+            .is_ok_and(|found| found.is_dir() && found.uid() == rustix::process::geteuid().as_raw());
+        is_own.then(|| Self(folder.to_owned()))
+    }
+
+    pub(crate) fn tree(&self) -> PathBuf {
+        self.0.join("tree")
+    }
+
+    /// Whether the commit was laid out to the end.
+    pub(crate) fn holds(&self, commit: &CommitId) -> bool {
+        fs::read_to_string(self.0.join("commit")).is_ok_and(|marked| marked == commit.to_string())
+    }
+
+    /// Replaces everything but node_modules folders by the commit's files, and writes its sidecars.
+    pub(crate) fn lay_out(&self, project: &Project, commit: CommitId, probes: &[String]) -> Result<(), Error> {
+        let (tree, marker) = (self.tree(), self.0.join("commit"));
+        let open = |config: Option<String>| {
+            project.view(|options| {
+                (options.subject, options.config, options.places.output) =
+                    (Subject::Commit(commit), config, tree.join(".probe"))
+            })
+        };
+        let failed = |error: io::Error| {
+            Error::Usage(format!("cannot lay out {} in {}: {error}", commit.short(), tree.display()))
+        };
+        fs::write(&marker, "").and_then(|()| clear(&tree)).map_err(failed)?;
+        let view = open(None).or_else(|error| {
+            project.warn(&format!("the probe.toml of {} is not used: {error}", commit.short()));
+            open(Some(String::new()))
+        })?;
+        let files = view.session().snapshot().commit().expect("the subject is a commit");
+        // What was kept is in the way if the commit has a node_modules of its own.
+        let lay = || fs::create_dir_all(&tree).and_then(|()| files.lay_out("", &tree));
+        lay()
+            .or_else(|_| fs::remove_dir_all(&tree).and_then(|()| lay()))
+            .and_then(|()| remove(&tree.join(".probe")))
+            .map_err(failed)?;
+
+        let registry = project.registry();
+        let plan = if probes.is_empty() { registry.plan_in_process() } else { registry.plan(&[], probes)? };
+        let mistake = view.session().run(&plan).err().map(|error| error.to_string());
+        let failures = plan.ids().filter_map(|id| Some(format!("{id}: {}", view.session().failure(id)?)));
+        mistake
+            .into_iter()
+            .chain(failures)
+            .take(1)
+            .for_each(|cause| project.warn(&format!("some slices of {} are missing: {cause}", commit.short())));
+        fs::write(marker, commit.to_string()).map_err(failed)
+    }
+
+    pub(crate) fn remove(self) -> io::Result<()> {
+        fs::remove_dir_all(self.0)
+    }
+}
+
+fn clear(folder: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(folder).into_iter().flatten() {
+        let entry = entry?;
+        if !entry.file_type()?.is_dir() {
+            fs::remove_file(entry.path())?;
+        } else if entry.file_name() != "node_modules" {
+            clear(&entry.path())?;
+            // It stays if it holds a node_modules.
+            let _ = fs::remove_dir(entry.path());
+        }
+    }
+    Ok(())
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}

@@ -1,0 +1,53 @@
+//! bisect.json: all that a session is. Its verdicts decide everything else.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use probe_cache::AtomicWriter;
+use probe_engine::Error;
+use serde::{Deserialize, Serialize};
+
+use crate::Judged;
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct State {
+    version: u32,
+    pub(crate) verdicts: Vec<Judged>,
+    /// The probes to run on each commit. Without any, all that start no program.
+    pub(crate) probes: Vec<String>,
+    /// The scratch folder, once there is one.
+    pub(crate) folder: Option<PathBuf>,
+}
+
+impl State {
+    pub(crate) fn new(probes: Vec<String>) -> Self {
+        Self { version: VERSION, verdicts: Vec::new(), probes, folder: None }
+    }
+
+    /// `None` if there is no session.
+    pub(crate) fn read(file: &Path) -> Result<Option<Self>, Error> {
+        let unusable = |cause: String| Error::Usage(format!("the bisect state in {} {cause}", file.display()));
+        let damaged = |error: &dyn std::fmt::Display| {
+            unusable(format!("is damaged: {error}; mend it, or put it aside with `probe bisect reset`"))
+        };
+        let bytes = match std::fs::read(file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(|error| damaged(&error))?,
+        };
+        let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
+        match value["version"].as_u64() {
+            Some(other) if other != u64::from(VERSION) => {
+                Err(unusable(format!("has version {other}, and this probe reads version {VERSION}; upgrade probe")))
+            }
+            _ => serde_json::from_value(value).map(Some).map_err(|error| damaged(&error)),
+        }
+    }
+
+    pub(crate) fn write(&self, file: &Path) -> Result<(), Error> {
+        let text = serde_json::to_string_pretty(self).map_err(Error::usage)? + "\n";
+        AtomicWriter::durable(file, text.as_bytes())
+            .map_err(|error| Error::Usage(format!("cannot write {}: {error}", file.display())))
+    }
+}
