@@ -6,8 +6,10 @@ mod bisect;
 mod corpus;
 mod measure;
 mod peers;
+mod repair;
 mod selection;
 mod suites;
+mod watch;
 
 use std::path::{Path, PathBuf};
 
@@ -51,6 +53,10 @@ enum Suite {
     Selection,
     /// `bisect find --edge` over the last 1,000 commits, against `git bisect run` with dependency-cruiser and rev-dep
     Bisect,
+    /// `fix` after ten files under src are moved, judged by the compiler
+    Repair,
+    /// The watcher's latency, idle cost and memory, and a burst of writes; it takes minutes
+    Watch,
     /// 10,000 against 100,000 generated files
     Scale,
 }
@@ -79,6 +85,8 @@ fn main() -> Result {
                 Suite::Queries => suites::queries(&subject, &peers, arguments.runs)?,
                 Suite::Selection => selection::run(&subject, &peers, &arguments.vitest_project)?,
                 Suite::Bisect => bisect::run(source, work.path(), &peers, arguments.runs)?,
+                Suite::Repair => repair::run(&subject, &peers, arguments.runs)?,
+                Suite::Watch => watch::run(&subject, arguments.runs)?,
                 Suite::Scale => {}
             }
         }

@@ -47,6 +47,10 @@ impl Peers {
         self.modules.join(".bin/scip-typescript")
     }
 
+    pub(crate) fn tsc(&self) -> PathBuf {
+        self.modules.join(".bin/tsc")
+    }
+
     pub(crate) fn dependency_cruiser(&self) -> Option<Command> {
         let mut command = Command::new(self.node.as_ref()?);
         command.arg(self.modules.join(".bin/depcruise"));

@@ -12,7 +12,7 @@ use crate::Result;
 use crate::corpus::Subject;
 use crate::measure::check;
 use crate::peers::Peers;
-use crate::suites::{command, probe, slice};
+use crate::suites::{command, imported_sources, probe};
 
 const BREAKS: usize = 20;
 /// Every fourth file throws as it loads. The others throw in each of their functions.
@@ -84,15 +84,8 @@ pub(crate) fn run(subject: &Subject, peers: &Peers, projects: &[String]) -> Resu
 
 /// The TypeScript files under src that have a function and are imported, in the order of their paths' digests.
 fn candidates(root: &Path) -> Result<Vec<String>> {
-    check(&mut probe(&["run", "--probe", "import-graph"], root))?;
-    let graph = slice(root, "import-graph")?;
-    let edges = graph["files"].as_array().into_iter().flatten().flat_map(|file| file["imports"].as_array()).flatten();
-    let imported: BTreeSet<&str> = edges.filter_map(|edge| edge["target"].as_str()).collect();
-    let has_functions =
-        |file: &str| fs::read_to_string(root.join(file)).is_ok_and(|text| break_functions(&text) != text);
-    let chosen =
-        imported.into_iter().filter(|file| file.starts_with("src/") && file.ends_with(".ts") && has_functions(file));
-    let mut files: Vec<String> = chosen.map(str::to_owned).collect();
+    let mut files = imported_sources(root)?;
+    files.retain(|file| fs::read_to_string(root.join(file)).is_ok_and(|text| break_functions(&text) != text));
     files.sort_by_key(|file| Digest::of(file));
     Ok(files)
 }

@@ -37,7 +37,7 @@ fn restored(arguments: &[&str], root: &Path, clone: &Path) -> Result<Command> {
     Ok(probe(arguments, clone))
 }
 
-pub(crate) fn slice(root: &Path, id: &str) -> Result<Value> {
+fn slice(root: &Path, id: &str) -> Result<Value> {
     Ok(serde_json::from_slice::<Value>(&std::fs::read(root.join(format!(".probe/slices/{id}.json")))?)?["data"].take())
 }
 
@@ -77,11 +77,28 @@ pub(crate) fn graph(subject: &Subject, peers: &Peers, runs: u32) -> Result {
     Ok(())
 }
 
-pub(crate) fn probes(subject: &Subject, peers: &Peers, runs: u32) -> Result {
-    let root = &subject.root;
+/// Joined by commas.
+pub(crate) fn ids_without_scip(root: &Path) -> Result<String> {
     let listed: Value = serde_json::from_str(&check(&mut probe(&["list", "--format", "json"], root))?)?;
     let ids = listed["probes"].as_array().into_iter().flatten().filter_map(|probe| probe["id"].as_str());
-    let ids = ids.filter(|id| *id != "scip-index").collect::<Vec<_>>().join(",");
+    Ok(ids.filter(|id| *id != "scip-index").collect::<Vec<_>>().join(","))
+}
+
+/// The TypeScript files under src that something imports, sorted.
+pub(crate) fn imported_sources(root: &Path) -> Result<Vec<String>> {
+    check(&mut probe(GRAPH, root))?;
+    let graph = slice(root, "import-graph")?;
+    let edges = graph["files"].as_array().into_iter().flatten().flat_map(|file| file["imports"].as_array()).flatten();
+    let imported: BTreeSet<&str> = edges.filter_map(|edge| edge["target"].as_str()).collect();
+    Ok(imported
+        .into_iter()
+        .filter(|file| file.starts_with("src/") && file.ends_with(".ts"))
+        .map(str::to_owned)
+        .collect())
+}
+
+pub(crate) fn probes(subject: &Subject, peers: &Peers, runs: u32) -> Result {
+    let (root, ids) = (&subject.root, ids_without_scip(&subject.root)?);
     let arguments = ["run", "--probe", &ids];
     let [rev_dep, fallow, cold, unchanged] = side_by_side(
         runs,

@@ -53,7 +53,7 @@ impl Sandbox {
         Repo::parse(files).write_to(&root);
         fs::create_dir(top.join("bin")).unwrap();
         let search_path = std::env::var_os("PATH").unwrap();
-        for name in ["node", "sh", "sleep", "cat", "grep", "head", "mv"] {
+        for name in ["node", "sh", "sleep", "cat", "grep", "head", "mv", "setsid"] {
             let real =
                 std::env::split_paths(&search_path).map(|folder| folder.join(name)).find(|program| program.exists());
             std::os::unix::fs::symlink(

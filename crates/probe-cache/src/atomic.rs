@@ -55,7 +55,7 @@ impl AtomicWriter {
     }
 
     /// Deletes the temporary files that are at least `age` old.
-    pub(crate) fn sweep(&self, age: Duration) {
+    pub fn sweep(&self, age: Duration) {
         for file in fs::read_dir(&self.staging).into_iter().flatten().flatten() {
             let elapsed = file.metadata().ok().and_then(|metadata| metadata.modified().ok()?.elapsed().ok());
             if file.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes()) && elapsed.unwrap_or_default() >= age

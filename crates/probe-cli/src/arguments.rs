@@ -78,11 +78,29 @@ pub(crate) enum Command {
     Affected(answers::Affected),
     /// Report the findings of every probe; exit 1 on an error
     Check(answers::Check),
+    /// Repair findings: choose how, see the patch, and apply it
+    Fix(sessions::Fix),
     /// Show the files, imports, exports and findings that came or went
     Diff(answers::Diff),
     /// Find the commit that brought something in, without touching the checkout
     #[command(subcommand)]
     Bisect(sessions::Bisect),
+    /// Follow changes as they are saved, keep the slices fresh, and journal each batch
+    Watch(sessions::Watch),
+    /// Step through the journal's batches, and write notes on them
+    Walk {
+        /// Write the batches out instead, without a terminal
+        #[arg(long)]
+        print: bool,
+        /// Only the batches after this one
+        #[arg(long, value_name = "BATCH", default_value_t = 0, hide_default_value = true)]
+        since: i64,
+    },
+    /// List, add and acknowledge a reviewer's notes
+    Notes {
+        #[command(subcommand)]
+        command: Option<sessions::Notes>,
+    },
     /// Draw the import graph, as DOT unless --format says otherwise
     Graph(answers::Graph),
     /// Write a report as one HTML file that works offline

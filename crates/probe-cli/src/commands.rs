@@ -6,13 +6,17 @@ mod cache;
 mod check;
 mod diff;
 mod doctor;
+mod fix;
 mod grammars;
 mod init;
+mod notes;
 mod pictures;
 mod query;
 mod reference;
 mod run;
 mod status;
+mod walk;
+mod watch;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -45,6 +49,10 @@ pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answe
         Command::Check(arguments) => check::check(&project(None)?, global.format, arguments),
         Command::Diff(arguments) => diff::diff(&project(None)?, global.format, &arguments),
         Command::Bisect(command) => bisect::bisect(&project(None)?, global.format, command),
+        Command::Fix(arguments) => fix::fix(&project(None)?, global.format, &arguments),
+        Command::Watch(arguments) => watch::watch(&project(None)?, global.format, arguments),
+        Command::Walk { print, since } => walk::walk(&project(None)?, global.format, print, since),
+        Command::Notes { command } => notes::notes(&project(None)?, global.format, command),
         Command::Graph(arguments) => pictures::graph(&project(arguments.rev.as_deref())?, global.format, &arguments),
         Command::Report { output } => pictures::report(&project(None)?, global.format, output),
         Command::Mcp => probe_mcp::serve(project(None)?).map(|()| Answer::Yes),
@@ -62,7 +70,7 @@ pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answe
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "probe", &mut script);
-            terminal::print_raw(&String::from_utf8_lossy(&script)).map(|()| Answer::Yes)
+            terminal::print_raw(script).map(|()| Answer::Yes)
         }
     }
 }

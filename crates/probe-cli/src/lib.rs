@@ -11,11 +11,13 @@ use std::process::ExitCode;
 use clap::Parser;
 use probe_engine::Error;
 
-/// What a command found: the exit code 0 or 1.
+/// What a command found, which is its exit code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Answer {
     Yes,
     No,
+    /// As with `timeout`, 124.
+    TimedOut,
 }
 
 impl From<bool> for Answer {
@@ -29,6 +31,7 @@ pub fn main() -> ExitCode {
     match commands::dispatch(arguments::Arguments::parse()) {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(1),
+        Ok(Answer::TimedOut) => ExitCode::from(124),
         Err(error) => {
             terminal::error(&error.to_string());
             ExitCode::from(match error {

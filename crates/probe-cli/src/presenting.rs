@@ -7,7 +7,7 @@ use probe_sdk::{Diagnostic, Finding, Severity, text};
 use serde::Serialize;
 
 use crate::arguments::Format;
-use crate::terminal::{self, BAD, BOLD, DIM, PLAIN, WARN, inert, name_of};
+use crate::terminal::{self, BAD, BOLD, DIM, GONE, GOOD, PLAIN, WARN, inert, name_of};
 
 /// How many characters of a long line are shown on either side of a finding.
 const SNIPPET_REACH: usize = 80;
@@ -125,4 +125,19 @@ pub(crate) fn code_line(code: &str, line: u32, column: Option<u32>, style: Style
         text += &format!("{DIM}{:margin$} |{DIM:#} {:indent$}{style}{}{style:#}\n", "", "", "^".repeat(marked));
     }
     text
+}
+
+/// A unified diff in colour, with its control characters as text.
+pub(crate) fn coloured_diff(diff: &str, indent: &str) -> String {
+    let line = |line: &str| {
+        let style = match line.as_bytes() {
+            [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] | [b'd' | b'n', ..] => BOLD,
+            [b'+', ..] => GOOD,
+            [b'-', ..] => GONE,
+            [b' ', ..] => PLAIN,
+            _ => DIM,
+        };
+        format!("{indent}{style}{}{style:#}\n", inert(&line.replace('\t', "    ")))
+    };
+    diff.lines().map(line).collect()
 }

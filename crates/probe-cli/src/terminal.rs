@@ -10,6 +10,7 @@ use serde::Serialize;
 pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const DIM: Style = Style::new().dimmed();
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
+pub(crate) const GONE: Style = AnsiColor::Red.on_default();
 pub(crate) const WARN: Style = AnsiColor::Yellow.on_default();
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -25,8 +26,13 @@ pub(crate) fn print(text: &str) -> Result<(), Error> {
 }
 
 /// Prints text exactly as it is.
-pub(crate) fn print_raw(text: &str) -> Result<(), Error> {
+pub(crate) fn print_raw(text: impl AsRef<[u8]>) -> Result<(), Error> {
     finish(std::io::stdout().lock(), text)
+}
+
+/// Prints one line of a stream. Returns whether anyone is still reading.
+pub(crate) fn stream(line: &str) -> bool {
+    writeln!(anstream::stdout(), "{line}").is_ok()
 }
 
 pub(crate) fn print_json(value: &impl Serialize) -> Result<(), Error> {
@@ -42,8 +48,8 @@ pub(crate) fn name_of(value: impl Serialize) -> String {
     serde_json::to_value(value).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
 }
 
-fn finish(mut stream: impl Write, text: &str) -> Result<(), Error> {
-    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+fn finish(mut stream: impl Write, text: impl AsRef<[u8]>) -> Result<(), Error> {
+    match stream.write_all(text.as_ref()).and_then(|()| stream.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Error::Usage(format!("cannot print the result: {error}")))
         }
@@ -55,6 +61,12 @@ fn finish(mut stream: impl Write, text: &str) -> Result<(), Error> {
 pub(crate) fn progress(line: &str) {
     // There is nowhere left to report a failure to.
     let _ = finish(anstream::stderr().lock(), &format!("{line}\n"));
+}
+
+/// Asks on stderr, and reads a line. `None` at the end of the input.
+pub(crate) fn ask(question: &str) -> Option<String> {
+    finish(anstream::stderr().lock(), question).ok()?;
+    Some(std::io::stdin().lines().next()?.ok()?.trim().to_owned())
 }
 
 pub(crate) fn note(message: &str) {

@@ -41,7 +41,7 @@ pub(crate) struct Computed {
 /// Computes the probe, unless it has an `unmet` requirement, and writes its artifacts.
 pub(crate) fn run(world: &Arc<World>, probe: Probe, identity: Identity, unmet: Option<ProbeError>) -> Computed {
     let id = probe.info.id;
-    let host = Arc::new(ProbeHost::new(world.clone(), probe));
+    let host = Arc::new(ProbeHost::new(world.clone(), probe, probe.info.requires));
     world.observer.started(id);
     let produced = unmet.map_or_else(|| supervise(world, probe, &host), Err).and_then(|produced| {
         check_declarations(probe, &produced.report)?;

@@ -52,9 +52,10 @@ pub(crate) fn undeclared(kind: &str, name: &str) -> ProbeError {
 }
 
 impl ProbeHost {
-    pub(crate) fn new(world: Arc<World>, probe: Probe) -> Self {
+    /// It may read the slices of `readable`.
+    pub(crate) fn new(world: Arc<World>, probe: Probe, readable: &[&'static str]) -> Self {
         let host = Self {
-            required: probe.info.requires.iter().filter_map(|id| Some((*id, world.finished(id)?))).collect(),
+            required: readable.iter().filter_map(|id| Some((*id, world.finished(id)?))).collect(),
             world,
             probe,
             scratch_folders: Mutex::default(),

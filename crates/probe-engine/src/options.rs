@@ -23,6 +23,8 @@ pub struct Options {
     /// Settings that override probe.toml's, as `PROBE.KEY=VALUE`.
     pub overrides: Vec<String>,
     pub subject: Subject,
+    /// Files that stand in for those of the subject. `None` takes one away.
+    pub overlay: BTreeMap<String, Option<Vec<u8>>>,
     /// The text of a probe.toml to use instead of the subject's own.
     pub config: Option<String>,
     /// Without this, the results stay in memory and in the cache.
@@ -53,6 +55,7 @@ impl Options {
             grammar_folder: None,
             overrides: Vec::new(),
             subject: Subject::WorkTree,
+            overlay: BTreeMap::new(),
             config: None,
             writes_output: true,
             observer: Arc::new(Quiet),

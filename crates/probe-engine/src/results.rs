@@ -56,7 +56,7 @@ impl Session {
         Ok(verified.language()?)
     }
 
-    /// What the probes that own `findings` offer for them. Those probes must have run.
+    /// What the probes that own `findings` offer for them.
     pub fn repairs(&self, findings: &[Finding], renames: &dyn Renames) -> Result<Vec<Repair>, Error> {
         let (world, mut repairs) = (&self.0, Vec::new());
         for probe in world.registry.probes() {
@@ -65,7 +65,9 @@ impl Session {
             if own.is_empty() {
                 continue;
             }
-            let cx = probe_sdk::host::context(Arc::new(ProbeHost::new(world.clone(), probe)));
+            let readable = [probe.info.requires, probe.info.repairs_require, &[probe.info.id]].concat();
+            self.run(&world.registry.plan(&[], &readable.iter().map(|id| (*id).to_owned()).collect::<Vec<_>>())?)?;
+            let cx = probe_sdk::host::context(Arc::new(ProbeHost::new(world.clone(), probe, &readable)));
             let offer = || (probe.repairs)(&cx, &world.config.of(probe).value, &own, renames);
             let offered = catch_unwind(AssertUnwindSafe(offer)).unwrap_or_else(|panic| Err(compute::panicked(&*panic)));
             let failed =

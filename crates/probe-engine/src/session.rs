@@ -91,6 +91,8 @@ impl Session {
             ),
         };
 
+        let snapshot = if options.overlay.is_empty() { snapshot } else { snapshot.overlaid(options.overlay) };
+
         if let Some(folder) = places.hiding_other_files() {
             observer.warn(&format!(
                 "{} holds other files, which are not probed; give --out and --cache-dir folders of their own",

@@ -1,9 +1,9 @@
-//! A command that the user gave, run as theirs: with their environment and their terminal.
+//! Processes that keep the user's environment: a command that they gave, and this program in the background.
 
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus, Stdio};
 
 /// Git must not find the user's repository from a scratch folder.
 const GIT_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"];
@@ -19,4 +19,16 @@ pub fn run(
     GIT_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
     command.env("GIT_CEILING_DIRECTORIES", folder.parent().unwrap_or(folder)).env("PWD", folder);
     command.args(arguments).current_dir(folder).envs(variables.iter().copied()).stdout(io::stderr()).status()
+}
+
+/// Starts this program again with its own arguments and `flag`, writing to `log`.
+pub fn again_in_background(flag: &str, log: &std::fs::File) -> io::Result<Child> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command
+        .args(std::env::args_os().skip(1))
+        .arg(flag)
+        .stdin(Stdio::null())
+        .stdout(log.try_clone()?)
+        .stderr(log.try_clone()?)
+        .spawn()
 }

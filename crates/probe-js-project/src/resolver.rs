@@ -6,6 +6,7 @@
 mod candidates;
 mod packages;
 mod patterns;
+mod specifiers;
 
 use std::sync::Arc;
 
@@ -15,6 +16,7 @@ use probe_slices::import_graph::UnresolvedReason;
 
 use self::candidates::Rules;
 use self::packages::PackageResolver;
+pub use self::specifiers::{module_path, quoted};
 use crate::aliases::Aliases;
 use crate::{Layout, Manifest, Owner, Project, Reach, package_name};
 
@@ -23,11 +25,16 @@ const VIRTUAL_PREFIXES: [&str; 6] = ["$app/", "$env/", "$service-worker", "~icon
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Resolved {
-    File { target: String, runtime_target: Option<String>, package: Option<String> },
+    File {
+        target: String,
+        runtime_target: Option<String>,
+        package: Option<String>,
+    },
     Package(String),
     Builtin,
     Virtual,
-    Unresolved(UnresolvedReason),
+    /// With the paths at which the file was sought, less the endings that were tried.
+    Unresolved(UnresolvedReason, Vec<String>),
 }
 
 /// Which conditions of a package's `exports` apply.
@@ -114,15 +121,15 @@ impl<'a> Importer<'a> {
 
     pub fn resolve(&self, written: &str, loader: Loader) -> Resolved {
         let resolve = |specifier: &str| match specifier {
-            "" => Resolved::Unresolved(UnresolvedReason::NotFound),
+            "" => Resolved::Unresolved(UnresolvedReason::NotFound, Vec::new()),
             _ if is_relative(specifier) => self.relative(specifier),
             _ => self.not_relative(specifier, loader),
         };
         // Bundlers' syntax is `loader!./file?query#fragment`, but a file's name may hold `!` and `#` too.
         let plain = written.split('?').next().unwrap_or(written);
         match (resolve(plain), written.rsplit_once('!'), plain.rsplit_once('#')) {
-            (Resolved::Package(_) | Resolved::Unresolved(_), Some((_, last)), _) => self.resolve(last, loader),
-            (Resolved::Unresolved(UnresolvedReason::NotFound), _, Some((start, _))) if !start.is_empty() => {
+            (Resolved::Package(_) | Resolved::Unresolved(..), Some((_, last)), _) => self.resolve(last, loader),
+            (Resolved::Unresolved(UnresolvedReason::NotFound, _), _, Some((start, _))) if !start.is_empty() => {
                 resolve(start)
             }
             (resolved, ..) => resolved,
@@ -133,7 +140,7 @@ impl<'a> Importer<'a> {
     pub fn resolve_path(&self, written: &str) -> Resolved {
         let written = written.split(['?', '#']).next().unwrap_or(written);
         match path::join(self.folder, &written.replace('\\', "/")) {
-            None => Resolved::Unresolved(UnresolvedReason::OutsideRoot),
+            None => Resolved::Unresolved(UnresolvedReason::OutsideRoot, Vec::new()),
             Some(target) => {
                 let exact = self.rules.find(&target).map(Into::into);
                 exact
@@ -170,7 +177,7 @@ impl<'a> Importer<'a> {
     fn relative(&self, specifier: &str) -> Resolved {
         let specifier = if specifier.contains('\\') { &specifier.replace('\\', "/") } else { specifier };
         let Some(candidate) = path::join(self.folder, specifier) else {
-            return Resolved::Unresolved(UnresolvedReason::OutsideRoot);
+            return Resolved::Unresolved(UnresolvedReason::OutsideRoot, Vec::new());
         };
         let is_folder = matches!(path::file_name(specifier), "" | "." | "..");
         if let Some(found) = self.rules.as_compiler(&candidate, is_folder) {
@@ -222,7 +229,9 @@ impl<'a> Importer<'a> {
             let served: Vec<String> =
                 [rest, &format!("public/{rest}")].iter().filter_map(|rest| path::join(package, rest)).collect();
             let found = self.rules.first_of(&served, false);
-            return found.map_or(Resolved::Unresolved(UnresolvedReason::OutsideRoot), |found| self.file(found, None));
+            return found.map_or(Resolved::Unresolved(UnresolvedReason::OutsideRoot, Vec::new()), |found| {
+                self.file(found, None)
+            });
         }
 
         let (manifests, name) = (&self.layout().manifests, package_name(specifier));
@@ -288,19 +297,19 @@ impl<'a> Importer<'a> {
                 || is_script && files.cx.is_ignored(&path::child(self.folder, &format!("any.{extension}")));
             files.cx.is_ignored(file) && (files.cx.is_ignored(self.file) || !is_blanket())
         };
-        let mut reason = UnresolvedReason::NotFound;
-        for candidate in candidates {
-            let stem = candidate.strip_suffix(".js").unwrap_or(&candidate);
+        let (mut reason, candidates) = (UnresolvedReason::NotFound, Vec::from_iter(candidates));
+        for candidate in &candidates {
+            let stem = candidate.strip_suffix(".js").unwrap_or(candidate);
             let endings = [".ts", ".tsx", ".js", ".d.ts", ".json", "/index.ts"];
-            if is_ignored(&candidate) || endings.iter().any(|ending| is_ignored(&[stem, ending].concat())) {
-                return Resolved::Unresolved(UnresolvedReason::Ignored);
-            } else if files.leaves_the_root(&candidate)
+            if is_ignored(candidate) || endings.iter().any(|ending| is_ignored(&[stem, ending].concat())) {
+                return Resolved::Unresolved(UnresolvedReason::Ignored, Vec::new());
+            } else if files.leaves_the_root(candidate)
                 || endings.iter().any(|ending| files.leaves_the_root(&[stem, ending].concat()))
             {
                 reason = UnresolvedReason::OutsideRoot;
             }
         }
-        Resolved::Unresolved(reason)
+        Resolved::Unresolved(reason, candidates)
     }
 }
 
@@ -336,7 +345,7 @@ fn by_scheme(specifier: &str) -> Option<Resolved> {
                     .to_owned(),
             )
         }
-        _ if scheme == "file" || scheme.len() == 1 => Resolved::Unresolved(UnresolvedReason::OutsideRoot),
+        _ if scheme == "file" || scheme.len() == 1 => Resolved::Unresolved(UnresolvedReason::OutsideRoot, Vec::new()),
         _ => Resolved::Virtual,
     })
 }

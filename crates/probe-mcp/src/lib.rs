@@ -1,5 +1,6 @@
 //! Serves the answers over stdio, by the Model Context Protocol. Every call takes a new snapshot.
 
+mod notes;
 mod tools;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -47,7 +48,9 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::all().into_iter().map(|tool| tool.description).collect()))
+        Ok(ListToolsResult::with_all_items(
+            tools::all().into_iter().chain(notes::tools()).map(|tool| tool.description).collect(),
+        ))
     }
 
     async fn call_tool(
@@ -56,7 +59,11 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let unknown = || ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None);
-        let tool = tools::all().into_iter().find(|tool| tool.description.name == request.name).ok_or_else(unknown)?;
+        let tool = tools::all()
+            .into_iter()
+            .chain(notes::tools())
+            .find(|tool| tool.description.name == request.name)
+            .ok_or_else(unknown)?;
         let (project, arguments) = (self.0.clone(), request.arguments.unwrap_or_default());
         let work = move || (tool.call)(&project.lock().unwrap_or_else(PoisonError::into_inner), arguments.into());
         let answer = tokio::task::spawn_blocking(work)

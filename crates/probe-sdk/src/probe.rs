@@ -27,7 +27,7 @@ pub trait Probe: 'static {
     fn run(cx: &Context, config: &Self::Config) -> Result<Outcome<Self::Slice>, ProbeError>;
 
     /// The ways out of `findings`, which are the probe's own, for `probe fix`. Each finding's best
-    /// repair comes first. This is never cached, so it may read the `history`.
+    /// repair comes first. This is never cached, so it may read the `history`, and the probe's own slice.
     #[allow(unused_variables, reason = "the names document the parameters")]
     fn repairs(
         cx: &Context,
@@ -58,6 +58,8 @@ pub struct ProbeInfo {
     pub schema_version: u32,
     /// The probes whose slices it reads. They finish first.
     pub requires: &'static [&'static str],
+    /// Further probes whose slices its [repairs](Probe::repairs) read. They may require this one.
+    pub repairs_require: &'static [&'static str],
     /// The programs it may run.
     pub tools: &'static [Tool],
     /// The grammars it may parse with.
@@ -85,6 +87,7 @@ impl ProbeInfo {
             description,
             schema_version: 1,
             requires: &[],
+            repairs_require: &[],
             tools: &[],
             grammars: &[],
             rules: &[],
@@ -104,6 +107,11 @@ impl ProbeInfo {
     /// Sets [`requires`](#structfield.requires).
     pub const fn requires(self, requires: &'static [&'static str]) -> Self {
         Self { requires, ..self }
+    }
+
+    /// Sets [`repairs_require`](#structfield.repairs_require).
+    pub const fn repairs_require(self, repairs_require: &'static [&'static str]) -> Self {
+        Self { repairs_require, ..self }
     }
 
     /// Sets [`tools`](#structfield.tools).

@@ -118,10 +118,10 @@ impl Anchor {
 pub struct History<'a>(pub(crate) &'a dyn Renames);
 
 impl History<'_> {
-    /// The renames that git would report: the uncommitted ones, and then those of the last 500
-    /// commits, newest first. History is read only as far as the iterator is advanced.
-    pub fn renames(&self) -> impl Iterator<Item = Rename> {
-        (0..).map_while(|step| self.0.at(step)).flatten()
+    /// The renames that git would report, a step at a time: the uncommitted ones, and then those of
+    /// each of the last 500 commits, newest first. History is read only as far as the iterator is advanced.
+    pub fn renames(&self) -> impl Iterator<Item = Vec<Rename>> {
+        (0..).map_while(|step| self.0.at(step))
     }
 }
 

@@ -22,6 +22,22 @@ pub fn decode(mut bytes: Vec<u8>) -> String {
     })
 }
 
+/// The reverse of [`decode`]: `text` in the encoding of `original`, with its byte order mark if it has one.
+/// `None` if that cannot be done without changing other bytes, as in a file of mixed encodings.
+pub fn encode_like(original: &[u8], text: &str) -> Option<Vec<u8>> {
+    let encodings: [fn(&str) -> Option<Vec<u8>>; 4] = [
+        |text| Some(text.into()),
+        |text| text.chars().map(|letter| u8::try_from(letter).ok()).collect(),
+        |text| Some(text.encode_utf16().flat_map(u16::to_le_bytes).collect()),
+        |text| Some(text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
+    ];
+    let decoded = decode(original.to_owned());
+    let forms = encodings
+        .into_iter()
+        .flat_map(|encode| ["", "\u{feff}"].map(|mark| move |text: &str| encode(&[mark, text].concat())));
+    forms.into_iter().find(|encode| encode(&decoded).is_some_and(|bytes| bytes == original))?(text)
+}
+
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
     let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
     char::decode_utf16(units).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
@@ -98,6 +114,7 @@ mod tests {
             wide(u16::to_le_bytes, text),
             wide(u16::to_be_bytes, text),
         ] {
+            assert_eq!(encode_like(&bytes, text).as_ref(), Some(&bytes));
             assert_eq!(decode(bytes), text);
         }
     }

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use probe_sdk::Digest;
 use probe_sdk::host::ReadFault;
 
+use crate::disk::Checkout;
 use crate::snapshot::{Listing, Origin};
 use crate::{Scope, Snapshot};
 
@@ -30,5 +31,29 @@ impl Origin for Memory {
             }
             Some(bytes) => Ok((bytes.clone(), Digest::of(bytes))),
         }
+    }
+}
+
+pub(crate) struct Overlay {
+    pub(crate) files: BTreeMap<String, Option<Vec<u8>>>,
+    pub(crate) below: Box<dyn Origin>,
+}
+
+impl Origin for Overlay {
+    fn read(&self, path: &str) -> Result<(Vec<u8>, Digest), ReadFault> {
+        let Some(own) = self.files.get(path) else { return self.below.read(path) };
+        own.as_ref().map(|bytes| (bytes.clone(), Digest::of(bytes))).ok_or(ReadFault::NotFound)
+    }
+
+    fn known_digest(&self, path: &str) -> Option<Digest> {
+        self.below.known_digest(path).filter(|_| !self.files.contains_key(path))
+    }
+
+    fn is_ignored(&self, path: &str) -> bool {
+        self.below.is_ignored(path)
+    }
+
+    fn checkout(&self) -> Option<&dyn Checkout> {
+        self.below.checkout()
     }
 }

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use probe_sdk::host::ReadFault;
@@ -29,6 +30,8 @@ pub(crate) struct Listing {
     /// Each link with its target, sorted. The target is `None` if it is outside the root.
     pub(crate) links: Vec<(String, Option<String>)>,
     pub(crate) blind_spots: Vec<BlindSpot>,
+    /// Of a work tree: every folder that was entered, but the root.
+    pub(crate) folders: Vec<String>,
 }
 
 /// Something that may belong in the listing but could not be listed.
@@ -86,6 +89,19 @@ impl Snapshot {
 
     pub fn links(&self) -> Vec<&str> {
         self.listing.links.iter().map(|(link, _)| link.as_str()).collect()
+    }
+
+    pub fn folders(&self) -> &[String] {
+        &self.listing.folders
+    }
+
+    /// This snapshot with some files replaced, added or, for `None`, taken away.
+    pub fn overlaid(self, files: BTreeMap<String, Option<Vec<u8>>>) -> Self {
+        let Self { mut listing, origin, .. } = self;
+        listing.files.retain(|file| !files.contains_key(file));
+        listing.files.extend(files.iter().filter(|(_, bytes)| bytes.is_some()).map(|(file, _)| file.clone()));
+        listing.files.sort();
+        Self::new(listing, Box::new(crate::memory::Overlay { files, below: origin }))
     }
 
     pub fn blind_spots(&self) -> &[BlindSpot] {

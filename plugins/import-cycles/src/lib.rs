@@ -1,13 +1,14 @@
 //! `import-cycles`: the files that load each other at run time.
 
 mod loading;
+mod repairs;
 mod syntax;
 
 use std::collections::BTreeMap;
 
 use probe_graph::Graph;
 use probe_sdk::prelude::*;
-use probe_sdk::{CycleEdge, Grammar, Silences, text};
+use probe_sdk::{CycleEdge, Grammar, History, Repair, Silences, text};
 use probe_slices::exports::Exports;
 use probe_slices::import_cycles::{Cycle, ImportCycles};
 use probe_slices::import_graph::ImportGraph;
@@ -52,6 +53,10 @@ impl Probe for ImportCyclesProbe {
         let files = slice.cycles.iter().map(|cycle| cycle.files.len()).sum();
         let summary = format!("{} of {}", text::count(slice.cycles.len(), "cycle"), text::count(files, "file"));
         Ok(Outcome::new(slice).summary(summary).findings(findings).gaps(cx.inherited_gaps()))
+    }
+
+    fn repairs(cx: &Context, _: &NoConfig, findings: &[Finding], _: &History<'_>) -> Result<Vec<Repair>, ProbeError> {
+        repairs::offer(cx, findings)
     }
 }
 

@@ -64,14 +64,15 @@ impl Modules {
         loads.retain_mut(|load| {
             let read = statements.get(self.path(load.from));
             let is_erasable = read.is_some_and(|read| self.brings_only_types(load, read));
-            load.is_kept_by_options = is_erasable && read.is_some_and(|read| self.is_kept(load, read));
-            !is_erasable || load.is_kept_by_options
+            let is_metadata = read.is_some_and(|read| self.is_metadata(load, read));
+            load.is_kept_by_options = is_erasable && !is_metadata && read.is_some_and(|read| self.is_kept(load, read));
+            !is_erasable || is_metadata || load.is_kept_by_options
         });
         self.on_loops(loads)
     }
 
     /// The file's imports that load with it, unless TypeScript erases them.
-    pub(crate) fn possible_loads(&self, from: usize) -> impl Iterator<Item = Load<'_>> {
+    fn possible_loads(&self, from: usize) -> impl Iterator<Item = Load<'_>> {
         let (file, keeps_inline_types) = (&self.graph.files[from], self.keeps_unused_imports(from));
         let imports = file.imports.iter().filter(|_| !is_declaration_file(&file.path));
         imports.filter_map(move |edge| {
@@ -111,25 +112,25 @@ impl Modules {
     }
 
     fn is_kept(&self, load: &Load<'_>, read: &Statements) -> bool {
-        let Some(statement) = read.at(load.edge).filter(|statement| !statement.has_type_keyword) else { return false };
-        let is_set = |option: &str| {
-            self.project(load.from)
-                .is_some_and(|project| project.options.get(option).is_some_and(|value| value == true))
-        };
-        // A class in a decorated signature is emitted as metadata.
-        let is_metadata = |name: &String| {
-            self.export(load.edge.target.as_deref().unwrap_or_default(), name)
-                .is_none_or(|export| export.kind != ExportKind::Type)
-        };
-        let keeps_values = is_set("preserveValueImports") && !load.edge.type_only;
+        let keeps_values = || self.is_set(load.from, "preserveValueImports") && !load.edge.type_only;
         match load.edge.kind {
-            EdgeKind::Reexport => is_set("verbatimModuleSyntax"),
-            _ => {
-                self.keeps_unused_imports(load.from)
-                    || keeps_values
-                    || (is_set("emitDecoratorMetadata") && statement.in_decorated_signatures.iter().any(is_metadata))
-            }
+            _ if read.at(load.edge).is_none_or(|statement| statement.has_type_keyword) => false,
+            EdgeKind::Reexport => self.is_set(load.from, "verbatimModuleSyntax"),
+            _ => self.keeps_unused_imports(load.from) || keeps_values(),
         }
+    }
+
+    /// A class in a decorated signature is emitted as metadata, which code may depend on.
+    fn is_metadata(&self, load: &Load<'_>, read: &Statements) -> bool {
+        let target = load.edge.target.as_deref().unwrap_or_default();
+        let is_value = |name: &String| self.export(target, name).is_none_or(|export| export.kind != ExportKind::Type);
+        let has_one =
+            read.at(load.edge).is_some_and(|statement| statement.in_decorated_signatures.iter().any(is_value));
+        has_one && !load.edge.type_only && self.is_set(load.from, "emitDecoratorMetadata")
+    }
+
+    fn is_set(&self, file: usize, option: &str) -> bool {
+        self.project(file).is_some_and(|project| project.options.get(option).is_some_and(|value| value == true))
     }
 
     /// Whether every import without `import type` stays, even one whose names all carry `type`.

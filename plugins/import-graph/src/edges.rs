@@ -66,7 +66,7 @@ pub(crate) fn of_file(resolver: &Resolver, memo: &mut Memo, path: &str, facts: F
             Form::Mock { has_factory, is_virtual } => {
                 let mocked = resolve(Loader::Statement);
                 let manual = importer.manual_mock(specifier, &mocked).filter(|_| !has_factory);
-                let is_invented = *is_virtual && matches!(mocked, Resolved::Unresolved(_));
+                let is_invented = *is_virtual && matches!(mocked, Resolved::Unresolved(..));
                 add_files(EdgeKind::Mock, manual.as_deref().into_iter().collect());
                 (EdgeKind::Mock, if is_invented { Resolved::Virtual } else { mocked })
             }
@@ -103,7 +103,7 @@ fn edge(import: Import, kind: EdgeKind, resolved: Resolved) -> Edge {
         }
         Resolved::Builtin => Resolution::Builtin,
         Resolved::Virtual => Resolution::Virtual,
-        Resolved::Unresolved(reason) => {
+        Resolved::Unresolved(reason, _) => {
             edge.reason = Some(reason);
             Resolution::Unresolved
         }

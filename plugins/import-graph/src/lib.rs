@@ -1,11 +1,12 @@
 //! `import-graph`: what each source file imports, resolved to files.
 
 mod edges;
+mod repairs;
 
 use probe_js_project::{Reach, Resolver};
 use probe_js_syntax::imports::Mode;
 use probe_sdk::prelude::*;
-use probe_sdk::{Grammar, text};
+use probe_sdk::{Grammar, History, Repair, text};
 use probe_slices::import_graph::{Edge, File, ImportGraph, Resolution, UnresolvedReason};
 use rayon::prelude::*;
 
@@ -28,6 +29,7 @@ impl Probe for ImportGraphProbe {
     const INFO: ProbeInfo = ProbeInfo::new(ImportGraph::ID, "b", "What each source file imports, resolved to files")
         .grammars(Grammar::BUILT_IN)
         .rules(&[UNRESOLVED_IMPORT])
+        .repairs_require(&[probe_slices::exports::Exports::ID])
         .weight(10);
     type Config = Config;
     type Slice = ImportGraph;
@@ -64,6 +66,15 @@ impl Probe for ImportGraphProbe {
             .notes(resolver.layout().projects.missing_bases().to_vec())
             .gaps(unread)
             .gaps(resolver.layout().faults()))
+    }
+
+    fn repairs(
+        cx: &Context,
+        _: &Config,
+        findings: &[Finding],
+        history: &History<'_>,
+    ) -> Result<Vec<Repair>, ProbeError> {
+        repairs::offer(cx, findings, history)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod cycles;
 mod mentions;
+mod repairs;
 mod undeclared;
 mod unused;
 
@@ -9,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_js_project::roles;
 use probe_sdk::prelude::*;
-use probe_sdk::text;
+use probe_sdk::{History, Repair, text};
 use probe_slices::import_graph::{Edge, ImportGraph, Resolution};
 use probe_slices::package_graph::{PackageEdge, PackageGraph, PackageNode};
 use probe_slices::packages::{Package, Packages};
@@ -140,5 +141,9 @@ impl Probe for PackageGraphProbe {
 
         let summary = format!("{}, {}", text::count(slice.edges.len(), "edge"), text::count(findings.len(), "finding"));
         Ok(Outcome::new(slice).summary(summary).findings(findings).gaps(cx.inherited_gaps()))
+    }
+
+    fn repairs(cx: &Context, _: &Config, findings: &[Finding], _: &History<'_>) -> Result<Vec<Repair>, ProbeError> {
+        repairs::offer(cx, findings)
     }
 }

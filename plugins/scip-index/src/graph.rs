@@ -221,7 +221,7 @@ impl Node {
                 }
                 Resolved::Package(name) => node.packages.push(name),
                 Resolved::Builtin => node.packages.push("@types/node".to_owned()),
-                Resolved::Unresolved(UnresolvedReason::OutsideRoot)
+                Resolved::Unresolved(UnresolvedReason::OutsideRoot, _)
                     if is_read(&specifier) || path::extension(&specifier).is_empty() =>
                 {
                     node.escape = Some(specifier);

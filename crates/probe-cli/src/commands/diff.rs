@@ -6,7 +6,7 @@ use probe_render::Sign;
 use crate::Answer;
 use crate::arguments::{Format, answers};
 use crate::presenting::present;
-use crate::terminal::{self, BOLD, GOOD, WARN, inert};
+use crate::terminal::{self, BOLD, GONE, GOOD, WARN, inert};
 
 /// What fits a comment on a pull request.
 const MARKDOWN_LIMIT: usize = 10;
@@ -35,7 +35,7 @@ pub(crate) fn signed_lines(lines: &[(Sign, String)]) -> String {
     let line = |(sign, line): &(Sign, String)| {
         let style = match sign {
             Sign::Added => GOOD,
-            Sign::Removed => anstyle::AnsiColor::Red.on_default(),
+            Sign::Removed => GONE,
             Sign::Changed => WARN,
         };
         format!("  {style}{}{style:#} {}\n", sign.letter(), inert(line))

@@ -14,7 +14,7 @@ enum Found<'a> {
     Link(String),
     /// A folder still to walk, with the tracked paths below it.
     Unwalked(String, &'a [&'a [u8]]),
-    Walked(Vec<Found<'a>>),
+    Walked(String, Vec<Found<'a>>),
     Pruned(String, Kind),
     Repository(String),
     Blind(Box<BlindSpot>),
@@ -30,7 +30,10 @@ pub(super) fn list(disk: &WorkTree) -> (Listing, Pruned) {
             None => drop(pending.pop()),
             Some(Found::File(path)) => listing.files.push(path),
             Some(Found::Link(path)) => listing.links.extend(disk.link_target(&path).map(|target| (path, target))),
-            Some(Found::Walked(found)) => pending.push(found.into_iter()),
+            Some(Found::Walked(path, found)) => {
+                listing.folders.push(path);
+                pending.push(found.into_iter());
+            }
             Some(Found::Pruned(path, Kind::File)) => pruned.files.push(path),
             Some(Found::Pruned(path, Kind::Folder)) => pruned.folders.push(path),
             Some(Found::Repository(path)) => pruned.repositories.push(path),
@@ -89,7 +92,8 @@ fn walk<'a>(disk: &WorkTree, folder: &str, tracked: &'a [&'a [u8]]) -> Vec<Found
 
     let descend = |entry: &mut Found<'a>| {
         if let Found::Unwalked(path, tracked) = entry {
-            *entry = Found::Walked(walk(disk, path, tracked));
+            let found = walk(disk, path, tracked);
+            *entry = Found::Walked(std::mem::take(path), found);
         }
     };
     let mut folders: Vec<_> = found.iter_mut().filter(|entry| matches!(entry, Found::Unwalked(..))).collect();

@@ -1,0 +1,112 @@
+//! The batches as patches for `git apply`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use probe_engine::Error;
+use probe_patch::Side;
+use probe_sdk::path;
+
+use crate::{Batch, Change, Journal, Version, Withheld};
+
+#[derive(Debug, Default)]
+pub struct Series {
+    /// Each batch that has a patch, with it.
+    pub patches: Vec<(i64, Vec<u8>)>,
+    /// The files that are left out, with why one of their bodies is lacking, if that is known.
+    pub lacking: BTreeMap<String, Option<Withheld>>,
+}
+
+impl Journal {
+    /// A file that lacks a body anywhere is left out everywhere, since its later patches would not apply.
+    ///
+    /// Within one stream, `git apply` removes all files before it writes any. So with `is_one_stream`,
+    /// a file that goes or comes after an earlier change has only its net change, in its last batch.
+    pub fn export(&self, since: i64, prefix: &str, is_one_stream: bool) -> Result<Series, Error> {
+        let (mut batches, mut series) = (self.batches_since(since)?, Series::default());
+        let (mut seen, mut tangled) = (BTreeSet::new(), BTreeSet::new());
+        for change in batches.iter().flat_map(|batch| &batch.changes) {
+            for version in change.versions() {
+                if self.body(version)?.is_none() {
+                    series
+                        .lacking
+                        .extend([change.old_path(), &change.file.path].map(|path| (path.to_owned(), version.withheld)));
+                }
+            }
+            let is_plain_edit = change.file.from.is_none()
+                && change.old.as_ref().zip(change.new.as_ref()).is_some_and(|(old, new)| old.mode == new.mode);
+            for path in BTreeSet::from([change.old_path(), &change.file.path]) {
+                tangled.extend((!seen.insert(path) && !is_plain_edit && is_one_stream).then(|| path.to_owned()));
+            }
+        }
+        // Apart, the two sides of a rename can be treated each by its own path.
+        let is_special = |path: &str| tangled.contains(path) || series.lacking.contains_key(path);
+        for batch in &mut batches {
+            batch.changes = batch
+                .changes
+                .drain(..)
+                .flat_map(|change| {
+                    if is_special(change.old_path()) || is_special(&change.file.path) {
+                        apart(change)
+                    } else {
+                        vec![change]
+                    }
+                })
+                .collect();
+            batch.changes.retain(|change| !series.lacking.contains_key(&change.file.path));
+        }
+        fold(&mut batches, &tangled);
+
+        for batch in &batches {
+            let patch =
+                batch.changes.iter().map(|change| self.patch(change, prefix)).collect::<Result<Vec<_>, _>>()?.concat();
+            let author = batch.author.as_ref().map(|author| format!(", by {author}")).unwrap_or_default();
+            series.patches.extend(
+                (!patch.is_empty())
+                    .then(|| (batch.id, [format!("# batch {}{author}\n", batch.id).into_bytes(), patch].concat())),
+            );
+        }
+        Ok(series)
+    }
+
+    fn patch(&self, change: &Change, prefix: &str) -> Result<Vec<u8>, Error> {
+        let read = |file: &str, version: &Option<Version>| {
+            version
+                .as_ref()
+                .map(|version| {
+                    Ok::<_, Error>((path::child(prefix, file), self.body(version)?.unwrap_or_default(), version.mode))
+                })
+                .transpose()
+        };
+        let sides = [read(change.old_path(), &change.old)?, read(&change.file.path, &change.new)?];
+        let [old, new] =
+            sides.each_ref().map(|side| side.as_ref().map(|(path, bytes, mode)| Side { path, bytes, mode: *mode }));
+        Ok(probe_patch::file(old, new))
+    }
+}
+
+/// A rename as a deletion and an addition.
+fn apart(mut change: Change) -> Vec<Change> {
+    let Some(from) = change.file.from.take() else { return vec![change] };
+    let mut deletion = Change { old: change.old.take(), new: None, file: change.file.clone() };
+    deletion.file.path = from;
+    vec![deletion, change]
+}
+
+fn fold(batches: &mut [Batch], paths: &BTreeSet<String>) {
+    let (mut first, mut last) = (BTreeMap::new(), BTreeMap::new());
+    for (id, change) in batches
+        .iter()
+        .flat_map(|batch| batch.changes.iter().map(|change| (batch.id, change)))
+        .filter(|(_, change)| paths.contains(&change.file.path))
+    {
+        first.entry(change.file.path.clone()).or_insert_with(|| change.old.clone());
+        last.insert(change.file.path.clone(), id);
+    }
+    for batch in batches {
+        batch.changes.retain(|change| last.get(&change.file.path).is_none_or(|id| *id == batch.id));
+        batch
+            .changes
+            .iter_mut()
+            .for_each(|change| change.old = first.remove(&change.file.path).unwrap_or(change.old.take()));
+    }
+}

@@ -1,0 +1,133 @@
+//! The reverse of resolving: a specifier for a file, in the style of one that is already written.
+
+use probe_js_syntax::{SCRIPT_EXTENSIONS, is_declaration_file};
+use probe_sdk::path;
+
+use super::{Importer, Loader, Resolved, is_relative};
+
+/// The start of a specifier, and the folder that it stands for.
+type Mapping = (String, String);
+
+impl Importer<'_> {
+    /// A specifier that resolves to `target`, and is as much like `like` as can be: an alias or
+    /// relative, with the same kind of ending, and the same query. `known` are specifiers that lead
+    /// to `target` from other files.
+    pub fn specifier_for(&self, target: &str, like: &str, known: &[&str], loader: Loader) -> Option<String> {
+        let (loaders, rest) = like.split_at(like.rfind('!').map_or(0, |mark| mark + 1));
+        let (plain, query) = rest.split_at(rest.find('?').unwrap_or(rest.len()));
+        let spellings = self.spellings(target, plain);
+        let under = |(start, folder): Mapping| {
+            let inside = spellings.iter().filter(|spelling| path::is_inside(spelling, &folder));
+            inside
+                .map(|spelling| {
+                    path::child(&start, spelling[folder.len()..].trim_start_matches('/'))
+                        .trim_end_matches('/')
+                        .to_owned()
+                })
+                .collect::<Vec<_>>()
+        };
+        let mut candidates: Vec<String> = Vec::new();
+        if !is_relative(plain) {
+            let mut others: Vec<String> = self.configured_mappings().into_iter().flat_map(under).collect();
+            others.sort_by_key(|specifier| specifier.matches('/').count());
+            candidates.extend(self.own_mappings(plain, loader).into_iter().flat_map(under).chain(others));
+        }
+        // A path into another package would go around its name.
+        let is_foreign = self.layout().manifests.above(path::parent(target)).next().map(|manifest| manifest.index)
+            != self.manifest.map(|manifest| manifest.index);
+        let by_name = known.iter().filter(|specifier| !is_relative(specifier) && (is_foreign || !is_relative(plain)));
+        candidates.extend(by_name.map(|specifier| (*specifier).to_owned()));
+        // `.` and `..` are specifiers only where the file already writes them so.
+        let relative = spellings.iter().map(|spelling| path::relative(self.folder, spelling));
+        let is_dots = |specifier: &str| matches!(path::file_name(specifier), "." | ".." | "");
+        candidates.extend(relative.filter(|specifier| !is_dots(specifier) || is_dots(plain)));
+
+        let leads_there = |specifier: &String| match self.resolve(specifier, loader) {
+            Resolved::File { target: found, runtime_target, .. } => {
+                found == target || runtime_target.as_deref() == Some(target)
+            }
+            _ => false,
+        };
+        candidates.into_iter().find(leads_there).map(|specifier| format!("{loaders}{specifier}{query}"))
+    }
+
+    /// The paths that can stand for `target`, the one most like `like` first.
+    fn spellings(&self, target: &str, like: &str) -> Vec<String> {
+        let (stem, extension) = (module_path(target), path::extension(target));
+        if stem == target {
+            let bare = target.strip_suffix(&format!(".{extension}")).filter(|_| path::extension(like) != extension);
+            return bare.into_iter().chain([target]).map(str::to_owned).collect();
+        }
+        let emitted = match extension {
+            "tsx" if path::extension(like) == "jsx" => "jsx",
+            "ts" | "tsx" => "js",
+            "mts" => "mjs",
+            "cts" => "cjs",
+            other => other,
+        };
+        let (emitted, folder) =
+            (format!("{stem}.{emitted}"), stem.strip_suffix("/index").or((stem == "index").then_some("")));
+        // Node's own resolution of ES modules wants the ending spelled out.
+        let needs_ending = self.rules.strategy == "node16" && !self.is_commonjs;
+        let ordered = match path::extension(like) {
+            "ts" | "tsx" | "mts" | "cts" => vec![target, &emitted, stem],
+            "js" | "jsx" | "mjs" | "cjs" => vec![&emitted, target],
+            _ if needs_ending || matches!(extension, "mts" | "cts" | "mjs" | "cjs") => vec![&emitted, target],
+            _ if path::file_name(like) == "index" => vec![stem, &emitted, target],
+            _ => folder.into_iter().chain([stem, &emitted, target]).collect(),
+        };
+        ordered.into_iter().map(str::to_owned).collect()
+    }
+
+    /// What `specifier` shows of its own alias: all that is left when the ending that it shares with its path is taken off.
+    fn own_mappings(&self, specifier: &str, loader: Loader) -> Vec<Mapping> {
+        let paths = match self.resolve(specifier, loader) {
+            Resolved::Unresolved(_, sought) => sought,
+            Resolved::File { target, .. } => vec![module_path(&target).trim_end_matches("/index").to_owned()],
+            _ => Vec::new(),
+        };
+        let mappings = paths.iter().flat_map(|sought| {
+            let pairs = path::ancestors(module_path(specifier).trim_end_matches("/index"))
+                .zip(path::ancestors(module_path(sought).trim_end_matches("/index")));
+            pairs
+                .filter(|(start, _)| !start.is_empty())
+                .map(|(start, folder)| (start.to_owned(), folder.to_owned()))
+                .collect::<Vec<_>>()
+        });
+        mappings.collect()
+    }
+
+    fn configured_mappings(&self) -> Vec<Mapping> {
+        let mut mappings = Vec::new();
+        for project in self.projects() {
+            for (pattern, target) in
+                project.paths.iter().flat_map(|(pattern, targets)| targets.iter().map(move |target| (pattern, target)))
+            {
+                let start = |text: &str| text.split('*').next().unwrap_or_default().trim_end_matches('/').to_owned();
+                mappings.push((
+                    start(pattern),
+                    if pattern.contains('*') { start(target) } else { module_path(target).to_owned() },
+                ));
+            }
+            mappings.extend(project.path_option("baseUrl").map(|base| (String::new(), base.to_owned())));
+        }
+        mappings
+    }
+}
+
+/// A script's path without its ending, `.d.ts` included. Any other path stays whole.
+pub fn module_path(file: &str) -> &str {
+    let extension = path::extension(file);
+    let stem = file
+        .strip_suffix(extension)
+        .and_then(|rest| rest.strip_suffix('.'))
+        .filter(|_| SCRIPT_EXTENSIONS.contains(&extension));
+    stem.map_or(file, |stem| stem.strip_suffix(".d").filter(|_| is_declaration_file(file)).unwrap_or(stem))
+}
+
+/// `specifier` as a string literal between `quote`s.
+pub fn quoted(specifier: &str, quote: char) -> String {
+    let escaped =
+        specifier.replace('\\', "\\\\").replace(quote, &format!("\\{quote}")).replace('\n', "\\n").replace('\r', "\\r");
+    format!("{quote}{}{quote}", if quote == '`' { escaped.replace("${", "\\${") } else { escaped })
+}

@@ -1,0 +1,230 @@
+//! A session's surroundings: where its options come from, and what becomes of its choices.
+
+use std::fs;
+use std::path::Path;
+
+use probe_answers::check::baseline::{self, Entry};
+use probe_answers::check::{Check, Request};
+use probe_answers::{Project, View, diff};
+use probe_engine::Error;
+use probe_sdk::{Digest, Finding, Repair, Severity};
+use probe_source::{CommitId, FileChange, Git};
+use rayon::prelude::*;
+use serde_json::json;
+
+use crate::edits::{self, FileEdit};
+use crate::moves::Moves;
+use crate::record::Record;
+use crate::transaction::{Restored, Transactions};
+use crate::{Item, Session};
+
+pub struct Workshop<'a> {
+    project: &'a Project,
+    transactions: Transactions,
+    record: Record,
+    /// Those that the session was opened for.
+    rules: Vec<String>,
+    _lock: fs::File,
+}
+
+pub enum Applied {
+    Kept,
+    /// The files are as they were, because of these findings.
+    RolledBack {
+        remaining: Vec<Finding>,
+        new: Vec<Finding>,
+    },
+}
+
+impl<'a> Workshop<'a> {
+    /// Rolls back what a crashed session left half done.
+    pub fn open(project: &'a Project) -> Result<Self, Error> {
+        let folder = project.state_folder()?.join("fix");
+        let unwritable = |error: std::io::Error| Error::Usage(format!("cannot write to {}: {error}", folder.display()));
+        let lock =
+            fs::create_dir_all(&folder).and_then(|()| fs::File::create(folder.join("lock"))).map_err(unwritable)?;
+        lock.try_lock()
+            .map_err(|_| Error::usage("another `probe fix` is at work in this repository; finish that one first"))?;
+        let (transactions, record) =
+            (Transactions::new(&project.places().root, &folder), Record::create(&folder).map_err(unwritable)?);
+        let mut workshop = Self { project, transactions, record, rules: Vec::new(), _lock: lock };
+        if let Some(files) = workshop.roll_back("recovered")? {
+            project.warn(&format!(
+                "an earlier `probe fix` was interrupted, and is rolled back: {} restored",
+                probe_sdk::text::count(files.len(), "file")
+            ));
+        }
+        Ok(workshop)
+    }
+
+    pub fn record_path(&self) -> &Path {
+        &self.record.path
+    }
+
+    /// A session on the findings that `probe check` would report for `rules`.
+    pub fn session(&mut self, view: &View, rules: &[String]) -> Result<Session, Error> {
+        let findings = self.check(view, rules)?.findings;
+        let mut repairs = view.session().repairs(&findings, &Moves::of(view.session()))?;
+        repairs.sort_by(|left, right| left.finding.cmp(&right.finding));
+        let root = &self.project.places().root;
+        let baseline = edits::read(root, baseline::FILE)
+            .map_err(|cause| Error::Usage(format!("{} {cause}", baseline::FILE)))?
+            .map(Digest::of);
+        let item = |finding: Finding| {
+            let own = repairs[repairs.partition_point(|repair| repair.finding < finding.fingerprint)..]
+                .iter()
+                .take_while(|repair| repair.finding == finding.fingerprint);
+            let previewed = own.filter_map(|repair| match edits::plan(root, &repair.patches) {
+                Ok(edits) => Some((repair.clone(), edits.iter().map(FileEdit::preview).collect())),
+                Err(cause) => {
+                    self.project.warn(&format!("a repair is not offered, since {cause}"));
+                    None
+                }
+            });
+            let options: Vec<_> = previewed.chain([acceptance(&finding, baseline)]).collect();
+            Item::new(finding, options)
+        };
+        let session = Session::new(findings.into_par_iter().map(item).collect());
+        self.rules = rules.to_vec();
+        Ok(session)
+    }
+
+    /// Adds what has happened in the session to its record.
+    pub fn note(&mut self, session: &mut Session) -> Result<(), Error> {
+        self.write_record(session.take_events())
+    }
+
+    /// What the approved patches make of their files. It refuses them all if it refuses one.
+    pub fn plan(&mut self, session: &mut Session) -> Result<Vec<FileEdit>, Error> {
+        self.note(session)?;
+        let approved = session.approved();
+        let edits = edits::plan(&self.project.places().root, approved.iter().map(|approved| &approved.patch));
+        self.write_record([edits.as_ref().map_or_else(
+            |cause| json!({ "event": "refused", "cause": cause }),
+            |_| json!({ "event": "approved", "patches": approved }),
+        )])?;
+        edits.map_err(|cause| Error::Usage(format!("nothing was changed: {cause}")))
+    }
+
+    /// Writes the edits, probes again, and keeps them only if they did their job. `view` is the session's.
+    pub fn apply(&mut self, view: &View, session: &Session, edits: &[FileEdit]) -> Result<Applied, Error> {
+        let (before, git) = (self.everything(view)?, view.session().git());
+        // Taken now, since a repair can change a small file so much that its rename no longer shows.
+        let since_head =
+            |git: &Git| Some((git.head()?, git.changes_since(&git.head()?, view.session().snapshot()).ok()?.files));
+        let head = git.and_then(since_head);
+        let outcome = self.transactions.begin(edits).and_then(|()| self.verify(session, &before, head));
+        if let Ok(Applied::Kept) = outcome {
+            self.transactions.commit()?;
+            self.write_record([
+                json!({ "event": "applied", "files": edits.iter().map(|edit| &edit.path).collect::<Vec<_>>() }),
+            ])?;
+        } else {
+            self.roll_back("rolled_back")?;
+        }
+        outcome
+    }
+
+    /// Returns the files that were restored.
+    pub fn undo(&mut self) -> Result<Vec<String>, Error> {
+        let restored = self.transactions.undo()?;
+        self.report("undone", restored)
+    }
+
+    fn verify(
+        &self,
+        session: &Session,
+        before: &[Finding],
+        head: Option<(CommitId, Vec<FileChange>)>,
+    ) -> Result<Applied, Error> {
+        let view = self.project.now()?;
+        let after = self.everything(&view)?;
+        let chosen: Vec<&Finding> = session.chosen().map(|(finding, ..)| finding).collect();
+        // Fingerprints shift among findings that are alike, so it is their number that must fall.
+        let remains = |finding: &&&Finding| {
+            let is_alike = |other: &&Finding| is_alike(finding, other);
+            let left =
+                before.iter().filter(is_alike).count().saturating_sub(chosen.iter().copied().filter(is_alike).count());
+            after.iter().filter(is_alike).count() > left
+        };
+        let remaining: Vec<Finding> = chosen.iter().filter(remains).map(|finding| (*finding).clone()).collect();
+
+        let mut new = diff::findings_between(before, &after, &[]).added;
+        new.retain(|finding| finding.severity == Severity::Error);
+        if let Some((head, changes)) = head.filter(|_| !new.is_empty()) {
+            let rules: Vec<String> = new.iter().map(|finding| finding.rule.clone()).collect();
+            let at_head = self.project.at(head, view.session().config().text())?.findings(&rules)?.findings;
+            let beyond_head = diff::findings_between(&at_head, &after, &changes).added;
+            new.retain(|finding| beyond_head.iter().any(|other| other.fingerprint == finding.fingerprint));
+        }
+        Ok(if remaining.is_empty() && new.is_empty() { Applied::Kept } else { Applied::RolledBack { remaining, new } })
+    }
+
+    /// The findings of every rule that is on, and of those that were asked for.
+    fn everything(&self, view: &View) -> Result<Vec<Finding>, Error> {
+        let config = view.session().config();
+        let on = self
+            .project
+            .registry()
+            .rules()
+            .filter(|(_, rule)| config.severity(rule.id, rule.severity).is_some())
+            .map(|(_, rule)| rule.id.to_owned());
+        Ok(self.check(view, &on.chain(self.rules.iter().cloned()).collect::<Vec<_>>())?.findings)
+    }
+
+    fn check(&self, view: &View, rules: &[String]) -> Result<Check, Error> {
+        let check = self.project.check(view, &Request { rules: rules.to_vec(), ..Request::default() })?.body;
+        let Some(failure) = check.failures.first() else { return Ok(check) };
+        Err(Error::Failed(format!("nothing was repaired, since {} did not finish: {}", failure.probe, failure.message)))
+    }
+
+    fn roll_back(&mut self, event: &str) -> Result<Option<Vec<String>>, Error> {
+        self.transactions.roll_back()?.map(|restored| self.report(event, restored)).transpose()
+    }
+
+    fn report(&mut self, event: &str, restored: Restored) -> Result<Vec<String>, Error> {
+        for (file, kept) in &restored.left {
+            let kept =
+                kept.as_ref().map(|kept| format!("; its content from before the repair is in {}", kept.display()));
+            self.project
+                .warn(&format!("{file} was edited meanwhile, and is left as it is{}", kept.unwrap_or_default()));
+        }
+        self.write_record([json!({ "event": event, "files": restored.files })]).map(|()| restored.files)
+    }
+
+    fn write_record(&mut self, events: impl IntoIterator<Item = impl serde::Serialize>) -> Result<(), Error> {
+        self.record
+            .add(events)
+            .map_err(|error| Error::Usage(format!("cannot write {}: {error}", self.record.path.display())))
+    }
+}
+
+/// Two cycles are alike if they share an edge.
+fn is_alike(finding: &Finding, other: &Finding) -> bool {
+    let place =
+        |finding: &'_ Finding| (finding.owner.clone().unwrap_or_else(|| finding.path.clone()), finding.subject.clone());
+    let shares_an_edge = || {
+        finding
+            .edges
+            .iter()
+            .any(|edge| other.edges.iter().any(|theirs| (&edge.from, &edge.to) == (&theirs.from, &theirs.to)))
+    };
+    finding.rule == other.rule
+        && if finding.edges.is_empty() { place(finding) == place(other) } else { shares_an_edge() }
+}
+
+/// The option that every finding has. Its preview is the new entry alone, since a baseline can be long.
+fn acceptance(finding: &Finding, baseline: Option<Digest>) -> (Repair, String) {
+    let entry = Entry { reason: Some(Repair::ANSWER.to_owned()), ..finding.into() };
+    let (compact, pretty) = (serde_json::to_string(&entry), serde_json::to_string_pretty(&entry));
+    let patch = probe_sdk::host::acceptance(
+        baseline::FILE,
+        baseline,
+        &finding.fingerprint,
+        compact.expect("an entry serialises"),
+    );
+    let lines: String = pretty.expect("an entry serialises").lines().map(|line| format!("+    {line}\n")).collect();
+    let repair =
+        Repair::new(finding, "accept", format!("accept it into {}, with a reason", baseline::FILE), vec![patch]);
+    (repair.asking("Why is it accepted?"), format!("--- {0}\n+++ {0}\n{lines}", baseline::FILE))
+}

@@ -1,0 +1,108 @@
+//! The loop between the terminal, the journal and the state machine.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use probe_answers::Project;
+use probe_engine::{Error, Subject};
+use probe_journal::{Change, now_ms};
+use probe_watch::Control;
+use ratatui::crossterm::event::{
+    self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyCode, KeyEventKind, KeyModifiers,
+};
+use ratatui::crossterm::execute;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+use crate::Diffs;
+use crate::model::{Effect, Key, Walker};
+use crate::screen::{self, Surroundings};
+
+/// How often the journal is asked for news.
+const REFRESH: Duration = Duration::from_millis(100);
+
+/// Gives the terminal back however the walker ends. A panic does so before its message is printed.
+struct Taken(ratatui::DefaultTerminal);
+
+impl Drop for Taken {
+    fn drop(&mut self) {
+        let _ = (execute!(io::stdout(), DisableBracketedPaste), self.0.show_cursor(), ratatui::try_restore());
+    }
+}
+
+/// Shows the batches after `since`, until the user quits.
+pub fn walk(project: &Project, since: i64) -> Result<(), Error> {
+    let signal = Arc::new(AtomicUsize::new(0));
+    for number in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
+        signal_hook::flag::register_usize(number, signal.clone(), number as usize).map_err(Error::usage)?;
+    }
+    let outcome = run(project, since, &signal);
+    if let number @ 1.. = signal.load(Ordering::Relaxed) {
+        let _ = signal_hook::low_level::emulate_default_handler(number as i32);
+    }
+    outcome
+}
+
+fn run(project: &Project, since: i64, signal: &AtomicUsize) -> Result<(), Error> {
+    let control = Control::of(project)?;
+    let (journal, mut for_notes) = (control.journal()?, control.journal()?);
+    // A view of no files, which has only the verified grammars.
+    let grammars = project
+        .view(|options| (options.subject, options.writes_output) = (Subject::Files(Default::default()), false))?;
+    let load = |change: &Change, is_highlighted: bool| {
+        Diffs { journal: &journal, grammars: is_highlighted.then(|| grammars.session()) }.of(change)
+    };
+
+    let lost = |error: io::Error| {
+        Error::Usage(format!("the terminal cannot be used: {error}; `probe walk --print` needs none"))
+    };
+    let mut terminal = Taken(ratatui::try_init().map_err(lost)?);
+    execute!(io::stdout(), EnableBracketedPaste).map_err(lost)?;
+    let (mut walker, mut around) = (Walker::default(), Surroundings::default());
+    while signal.load(Ordering::Relaxed) == 0 {
+        walker.receive(journal.batches_since(walker.newest().unwrap_or(since))?, &load);
+        walker.forget_before(journal.span()?.map_or(i64::MAX, |(oldest, _)| oldest), &load);
+        (around.notes, around.is_watched, around.now_ms) = (journal.notes(None, true)?, control.is_held(), now_ms());
+        terminal.0.draw(|frame| screen::draw(frame, &mut walker, &mut around)).map_err(lost)?;
+
+        let mut patience = REFRESH;
+        while event::poll(std::mem::take(&mut patience)).map_err(lost)? {
+            match key_of(event::read().map_err(lost)?).and_then(|key| walker.press(key, &load)) {
+                Some(Effect::Quit) => return Ok(()),
+                Some(Effect::Save(draft)) => {
+                    let note = for_notes.add_note(draft, None).map_err(|error| error.to_string());
+                    walker.saved(
+                        note.map(|note| {
+                            format!("Saved note {} for {}.", note.id, note.to.as_deref().unwrap_or("anyone"))
+                        }),
+                    );
+                }
+                None => {}
+            }
+        }
+    }
+    Ok(())
+}
+
+fn key_of(event: Event) -> Option<Key> {
+    let key = match event {
+        Event::Paste(text) => return Some(Key::Paste(text)),
+        Event::Key(key) if key.kind != KeyEventKind::Release => key,
+        _ => return None,
+    };
+    Some(match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
+        (KeyCode::Char('c'), true) => Key::Interrupt,
+        (KeyCode::Char('j'), true) | (KeyCode::Enter, _) => Key::Enter,
+        (KeyCode::Char('h'), true) | (KeyCode::Backspace, _) => Key::Backspace,
+        (KeyCode::Char('d' | 'f'), true) | (KeyCode::PageDown, _) => Key::PageDown,
+        (KeyCode::Char('u' | 'b'), true) | (KeyCode::PageUp, _) => Key::PageUp,
+        (KeyCode::Char(letter), false) => Key::Letter(letter),
+        (KeyCode::Up, _) => Key::Up,
+        (KeyCode::Down, _) => Key::Down,
+        (KeyCode::Right | KeyCode::Tab, _) => Key::NextFile,
+        (KeyCode::Left | KeyCode::BackTab, _) => Key::PreviousFile,
+        (KeyCode::Esc, _) => Key::Escape,
+        _ => return None,
+    })
+}

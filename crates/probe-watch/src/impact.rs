@@ -1,0 +1,105 @@
+//! What a batch did to the edges and the findings, and which tests it reaches.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use probe_answers::affected::{self, Facts, Request, Selection};
+use probe_answers::queries::Types;
+use probe_answers::{Listing, Project, View, diff};
+use probe_engine::Error;
+use probe_journal::{Change, Impact, Journal};
+use probe_sdk::{Finding, text};
+use probe_slices::import_graph::ImportGraph;
+use probe_source::{Changes, FileChange};
+
+/// A checkout can change more than anyone will read.
+const MOST_KEPT: usize = 1000;
+
+/// What is remembered of one state, to compare the next with.
+pub(crate) struct Structure {
+    graph: Arc<ImportGraph>,
+    facts: Facts,
+    findings: Vec<Finding>,
+}
+
+impl Structure {
+    /// It has the findings of the probes that start no program.
+    pub(crate) fn of(view: &View) -> Result<Self, Error> {
+        let (registry, config) = (view.session().registry(), view.session().config());
+        let probes: Vec<&str> = registry.plan_in_process().ids().collect();
+        let rules = registry
+            .rules()
+            .filter(|(probe, rule)| probes.contains(probe) && config.severity(rule.id, rule.severity).is_some());
+        let rules: Vec<String> = rules.map(|(_, rule)| rule.id.to_owned()).collect();
+        let findings = if rules.is_empty() { Vec::new() } else { view.findings(&rules)?.complete()?.findings };
+        Ok(Self { graph: view.slice(ImportGraph::ID)?, facts: Facts::of(view)?, findings })
+    }
+
+    /// The state before `changes`, rebuilt from the journal's bodies.
+    pub(crate) fn before(
+        project: &Project,
+        config: &str,
+        changes: &[Change],
+        journal: &Journal,
+    ) -> Result<Self, Error> {
+        let mut overlay: BTreeMap<String, Option<Vec<u8>>> =
+            changes.iter().map(|change| (change.file.path.clone(), None)).collect();
+        for (change, old) in changes
+            .iter()
+            .filter_map(|change| Some((change, change.old.as_ref().filter(|old| old.mode != probe_patch::LINK_MODE)?)))
+        {
+            overlay.insert(change.old_path().to_owned(), Some(journal.body(old)?.unwrap_or_default()));
+        }
+        Self::of(&project.view(|options| {
+            (options.overlay, options.config, options.writes_output) = (overlay, Some(config.to_owned()), false)
+        })?)
+    }
+
+    /// `view` is the state that `self` was taken from.
+    pub(crate) fn since(
+        &self,
+        before: &Self,
+        view: &View,
+        changes: &[Change],
+        journal: &Journal,
+    ) -> Result<Impact, Error> {
+        let files: Vec<FileChange> = changes.iter().map(|change| change.file.clone()).collect();
+        let earlier_text = |file: &str| {
+            let old = changes.iter().find(|change| change.old_path() == file)?.old.as_ref()?;
+            journal.body(old).ok()?.map(text::decode)
+        };
+        let mut impact = Impact {
+            edges: diff::edges_between(&before.graph, &self.graph, &files),
+            findings: diff::findings_between(&before.findings, &self.findings, &files),
+            ..Impact::default()
+        };
+        for finding in impact
+            .findings
+            .added
+            .iter_mut()
+            .chain(&mut impact.findings.removed)
+            .filter(|finding| !finding.edges.is_empty())
+        {
+            (finding.edges, finding.subject) = Default::default();
+        }
+        let changes = Changes { files, outside: Vec::new() };
+        let change = affected::Change {
+            changes,
+            before: Some(&before.facts),
+            earlier_text: Some(&earlier_text),
+            named: Default::default(),
+        };
+        let request = Request {
+            files: Vec::new(),
+            base: None,
+            select: Selection::Tests,
+            through_barrels: false,
+            types: Types::Follow,
+            why: false,
+        };
+        let tests = view.affected(&change, &request)?.body;
+        impact.tests = tests.items().iter().take(MOST_KEPT).cloned().collect();
+        impact.truncated = (tests.count() > MOST_KEPT) | impact.edges.cut(MOST_KEPT) | impact.findings.cut(MOST_KEPT);
+        Ok(impact)
+    }
+}

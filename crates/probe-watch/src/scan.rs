@@ -1,0 +1,216 @@
+//! Compares the listed files with what the journal has.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::Read;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use probe_journal::{Change, Journal, LARGEST_BODY, Version, Withheld};
+use probe_patch::{EXECUTABLE_MODE, FILE_MODE, LINK_MODE};
+use probe_sdk::{Digest, Select};
+use probe_source::{ChangeKind, FileChange, Snapshot, pair_renames};
+use rayon::prelude::*;
+
+use crate::secrets::{is_likely_secret, is_transient};
+
+/// A file that changed this recently could change again without its timestamps showing it.
+const SETTLING_TIME: Duration = Duration::from_secs(2);
+
+/// The inode, size, mtime and ctime.
+type Stamp = (u64, u64, (i64, i64), (i64, i64));
+
+pub(crate) struct Scanner {
+    root: PathBuf,
+    /// As of the last batch.
+    pub(crate) files: BTreeMap<String, Version>,
+    /// The stamps that vouch for those.
+    stamps: BTreeMap<String, Stamp>,
+}
+
+/// What differs from the last batch.
+#[derive(Default)]
+pub(crate) struct Scan {
+    pub(crate) changes: Vec<Change>,
+    pub(crate) bodies: BTreeMap<Digest, Vec<u8>>,
+    /// A file was being written while it was read, and is left for the next scan.
+    pub(crate) is_torn: bool,
+    stamps: Vec<(String, Stamp)>,
+}
+
+pub(crate) enum Reading {
+    /// The stamp is there if it is old enough to vouch for the content.
+    Whole(Version, Option<Vec<u8>>, Option<Stamp>),
+    Torn,
+    Unreadable,
+    Gone,
+}
+
+pub(crate) fn listed(snapshot: &Snapshot) -> Vec<&str> {
+    snapshot.files(&Select::all()).into_iter().chain(snapshot.links()).filter(|file| !is_transient(file)).collect()
+}
+
+impl Scanner {
+    pub(crate) fn new(root: &Path, files: BTreeMap<String, Version>) -> Self {
+        Self { root: root.to_owned(), files, stamps: BTreeMap::new() }
+    }
+
+    pub(crate) fn scan(&self, snapshot: &Snapshot, journal: &Journal) -> Scan {
+        let listed = listed(snapshot);
+        let look = |file: &&str| {
+            let stamp = self.root.join(file).symlink_metadata().ok().map(|found| stamp_of(&found));
+            let reading =
+                (stamp.is_none() || self.stamps.get(*file) != stamp.as_ref()).then(|| read(&self.root, file))?;
+            Some((
+                (*file).to_owned(),
+                match reading {
+                    // Most files that are read have not changed, and their bodies would only take room.
+                    Reading::Whole(version, _, stamp)
+                        if let Some(known) = self
+                            .files
+                            .get(*file)
+                            .filter(|known| (known.digest, known.mode) == (version.digest, version.mode)) =>
+                    {
+                        Reading::Whole(known.clone(), None, stamp)
+                    }
+                    other => other,
+                },
+            ))
+        };
+        let (mut scan, mut present, mut new) =
+            (Scan::default(), BTreeSet::from_iter(listed.iter().copied()), BTreeMap::new());
+        for (file, reading) in listed.par_iter().filter_map(look).collect::<Vec<_>>() {
+            match reading {
+                Reading::Whole(version, body, stamp) => {
+                    scan.stamps.extend(stamp.map(|stamp| (file.clone(), stamp)));
+                    scan.bodies.extend(body.map(|body| (version.digest, body)));
+                    new.extend((self.files.get(&file) != Some(&version)).then_some((file, version)));
+                }
+                Reading::Torn => scan.is_torn = true,
+                Reading::Gone => drop(present.remove(file.as_str())),
+                Reading::Unreadable => {}
+            }
+        }
+        // What is in a folder that cannot be read has not gone.
+        let is_hidden =
+            |file: &str| snapshot.blind_spots().iter().any(|spot| probe_sdk::path::is_inside(file, &spot.path));
+        let gone = self.files.iter().filter(|(file, _)| !present.contains(file.as_str()) && !is_hidden(file)).map(
+            |(file, version)| {
+                let is_ignored = snapshot.is_ignored(file) && self.root.join(file).symlink_metadata().is_ok();
+                (
+                    file,
+                    Version {
+                        withheld: if is_ignored { Some(Withheld::Ignored) } else { version.withheld },
+                        ..version.clone()
+                    },
+                )
+            },
+        );
+        let gone: BTreeMap<&String, Version> = gone.collect();
+
+        let kind = |file: &String| if self.files.contains_key(file) { ChangeKind::Modified } else { ChangeKind::Added };
+        let changes =
+            new.keys().map(|file| (file, kind(file))).chain(gone.keys().map(|file| (*file, ChangeKind::Deleted)));
+        let changes: Vec<FileChange> =
+            changes.map(|(file, kind)| FileChange { path: file.clone(), kind, from: None }).collect();
+        let has_additions = changes.iter().any(|change| change.kind == ChangeKind::Added);
+        let may_be_renamed = gone.iter().filter(|_| has_additions);
+        let old_bodies: BTreeMap<Digest, Vec<u8>> =
+            may_be_renamed.filter_map(|(_, version)| Some((version.digest, journal.body(version).ok()??))).collect();
+        let withheld: BTreeSet<Digest> =
+            gone.values().filter(|version| version.withheld.is_some()).map(|version| version.digest).collect();
+        // Without a body, only an identical file is a rename.
+        let content = |change: &FileChange| {
+            let version = new
+                .get(&change.path)
+                .or(gone.get(&change.path))
+                .filter(|version| version.withheld != Some(Withheld::Ignored))?;
+            let is_withheld = withheld.contains(&version.digest);
+            let body = scan.bodies.get(&version.digest).or(old_bodies.get(&version.digest)).filter(|_| !is_withheld);
+            Some(body.cloned().unwrap_or_else(|| version.digest.to_string().into()))
+        };
+        let described = pair_renames(changes, content).into_iter().map(|file| {
+            let earlier = file.from.as_ref().unwrap_or(&file.path);
+            Change {
+                old: gone.get(earlier).or(self.files.get(earlier)).cloned(),
+                new: new.get(&file.path).cloned(),
+                file,
+            }
+        });
+        scan.changes = described.collect();
+        // A secret stays one under another name.
+        let is_secret = |change: &&mut Change| {
+            change.file.from.is_some() && change.old.as_ref().is_some_and(|old| old.withheld == Some(Withheld::Secret))
+        };
+        for new in scan.changes.iter_mut().filter(is_secret).filter_map(|change| change.new.as_mut()) {
+            new.withheld = Some(Withheld::Secret);
+            scan.bodies.remove(&new.digest);
+        }
+        scan
+    }
+
+    /// Moves on to the state of a scan whose changes are in the journal.
+    pub(crate) fn accept(&mut self, scan: Scan) {
+        for change in &scan.changes {
+            self.files.remove(change.old_path());
+            self.stamps.remove(change.old_path());
+        }
+        self.files.extend(scan.changes.into_iter().filter_map(|change| Some((change.file.path, change.new?))));
+        self.stamps.extend(scan.stamps);
+    }
+}
+
+fn stamp_of(found: &fs::Metadata) -> Stamp {
+    (found.ino(), found.len(), (found.mtime(), found.mtime_nsec()), (found.ctime(), found.ctime_nsec()))
+}
+
+/// Reads a file, and checks that it was not written meanwhile.
+pub(crate) fn read(root: &Path, file: &str) -> Reading {
+    let (path, settled) = (
+        root.join(file),
+        (SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()).saturating_sub(SETTLING_TIME).as_secs() as i64,
+    );
+    let Some(found) = path.symlink_metadata().ok().filter(|found| found.is_file() || found.is_symlink()) else {
+        return Reading::Gone;
+    };
+    let content = || -> std::io::Result<(Digest, Option<Vec<u8>>)> {
+        if found.is_symlink() {
+            let target = fs::read_link(&path)?.into_os_string().into_vec();
+            return Ok((Digest::of(&target), Some(target)));
+        }
+        // Since it was seen, it may have become a link, or a pipe that would block.
+        let flags = rustix::fs::OFlags::NOFOLLOW | rustix::fs::OFlags::NONBLOCK;
+        let (mut opened, mut bytes) = (
+            fs::File::options().read(true).custom_flags(flags.bits() as i32).open(&path)?.take(found.len()),
+            Vec::new(),
+        );
+        if found.len() > LARGEST_BODY {
+            return Ok((Digest::from_bytes(blake3::Hasher::new().update_reader(opened)?.finalize().into()), None));
+        }
+        opened.read_to_end(&mut bytes).map(|_| (Digest::of(&bytes), Some(bytes)))
+    };
+    let (content, stamp) = (content(), stamp_of(&found));
+    if path.symlink_metadata().ok().map(|again| stamp_of(&again)) != Some(stamp) {
+        return Reading::Torn;
+    }
+    let Ok((digest, body)) = content else { return Reading::Unreadable };
+    let is_wide_text = |bytes: &[u8]| bytes.starts_with(&[0xFF, 0xFE]) || bytes.starts_with(&[0xFE, 0xFF]);
+    let withheld = match body.as_deref() {
+        bytes if is_likely_secret(file, bytes.unwrap_or_default()) => Some(Withheld::Secret),
+        None => Some(Withheld::Large),
+        Some(bytes) => (bytes.contains(&0) && !is_wide_text(bytes)).then_some(Withheld::Binary),
+    };
+    let mode = match found.mode() & 0o100 {
+        _ if found.is_symlink() => LINK_MODE,
+        0 => FILE_MODE,
+        _ => EXECUTABLE_MODE,
+    };
+    let is_settled = found.mtime().max(found.ctime()) < settled;
+    Reading::Whole(
+        Version { digest, size: found.len(), mode, withheld },
+        body.filter(|_| withheld.is_none()),
+        is_settled.then_some(stamp),
+    )
+}

@@ -1,0 +1,90 @@
+//! The files whose bodies must not be stored, and those that are no concern of the journal at all.
+
+use probe_sdk::path;
+
+const NAMES: [&str; 14] = [
+    ".dev.vars",
+    ".dockercfg",
+    ".envrc",
+    ".git-credentials",
+    ".htpasswd",
+    ".netrc",
+    ".npmrc",
+    ".pgpass",
+    ".pypirc",
+    ".yarnrc",
+    ".yarnrc.yml",
+    "_netrc",
+    "credentials",
+    "kubeconfig",
+];
+const EXTENSIONS: [&str; 14] =
+    ["asc", "env", "gpg", "jks", "kdbx", "key", "keystore", "p12", "p8", "pem", "pfx", "ppk", "tfstate", "tfvars"];
+const STARTS: [&str; 7] = [".env", ".npmrc", ".dev.vars", "id_dsa", "id_ecdsa", "id_ed25519", "id_rsa"];
+const FOLDERS: [&str; 5] = [".aws", ".docker", ".gnupg", ".kube", ".ssh"];
+/// In the name of a file that is not code.
+const WORDS: [&str; 4] = ["credential", "secret", "service-account", "serviceaccount"];
+
+pub(crate) fn is_likely_secret(file: &str, bytes: &[u8]) -> bool {
+    let name = path::file_name(file).to_lowercase();
+    let is_data =
+        matches!(path::extension(&name), "" | "json" | "yml" | "yaml" | "toml" | "ini" | "txt" | "properties" | "conf");
+    NAMES.contains(&&*name)
+        || EXTENSIONS.contains(&path::extension(&name))
+        || STARTS.iter().any(|start| name.starts_with(start))
+        || name.contains(".env.") && !is_code(&name)
+        || (is_data && WORDS.iter().any(|word| name.contains(word)))
+        || path::parent(file).split('/').any(|folder| FOLDERS.contains(&folder))
+        || holds_a_private_key(bytes)
+}
+
+fn is_code(name: &str) -> bool {
+    matches!(path::extension(name), "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs")
+}
+
+/// The header of a PEM block with a key after it, and not just code that mentions one.
+fn holds_a_private_key(bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes);
+    let is_key = |rest: &str| {
+        let block = rest.trim_start_matches(" BLOCK").trim_start_matches('-').split("-----").next().unwrap_or_default();
+        block.split(|letter: char| !letter.is_ascii_alphanumeric() && !"+/".contains(letter)).any(|run| run.len() >= 16)
+    };
+    text.split("PRIVATE KEY").skip(1).any(|rest| rest.trim_start_matches(" BLOCK").starts_with("-----") && is_key(rest))
+}
+
+/// An editor's swap, backup or lock file, or a write of probe's own that is under way.
+pub(crate) fn is_transient(file: &str) -> bool {
+    let name = path::file_name(file);
+    name.ends_with('~')
+        || name == "4913"
+        || name.starts_with(".#")
+        || name.starts_with(".partial-")
+        || name.contains("___jb_")
+        || (name.starts_with('#') && name.ends_with('#'))
+        || (name.starts_with('.') && matches!(path::extension(name), "swp" | "swo" | "swx"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_show_by_name_or_by_a_key_block() {
+        for file in [
+            ".env",
+            "a/.env.local",
+            "prod.env",
+            "a/.npmrc",
+            "tls/server.KEY",
+            "id_rsa",
+            ".ssh/config",
+            "config/secrets.yml",
+        ] {
+            assert!(is_likely_secret(file, b""), "{file}");
+        }
+        for file in ["src/env.ts", "next.env.d.ts", "src/secrets.ts", "package.json", "keys.md"] {
+            assert!(!is_likely_secret(file, b"if (pem.startsWith('-----BEGIN PRIVATE KEY-----')) {}"), "{file}");
+        }
+        assert!(is_likely_secret("a.ts", b"const key = `-----BEGIN RSA PRIVATE KEY-----\nAAAAAAAAAAAAAAAAAAAAAAAA\n`"));
+    }
+}

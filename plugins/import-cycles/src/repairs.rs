@@ -1,0 +1,229 @@
+//! Dissolves a cycle that exists only through a barrel, or only through types.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use probe_graph::Graph;
+use probe_js_project::{Loader, Reach, Resolver, quoted};
+use probe_js_syntax::imports::{Binding, Declaration, Form};
+use probe_js_syntax::{Dialect, Lexed, Tokens};
+use probe_sdk::prelude::*;
+use probe_sdk::{Patch, Repair, path, text};
+use probe_slices::exports::ExportKind;
+
+use crate::loading::{Load, Modules};
+
+/// A change to one import, after which it loads `instead`.
+struct Rewrite {
+    is_to_types: bool,
+    instead: Vec<usize>,
+    patches: Vec<Patch>,
+}
+
+/// A repair is offered only if no loop is left in the group, and has no rewrite that it could do without.
+pub(crate) fn offer(cx: &Context, findings: &[Finding]) -> Result<Vec<Repair>, ProbeError> {
+    let (modules, resolver) = (Modules::read(cx)?, Resolver::new(cx, Reach::Listed));
+    let (all, mut repairs) = (modules.loads_in_cycles(cx), Vec::new());
+    for finding in findings {
+        let ends = |load: &Load<'_>| (modules.path(load.from), modules.path(load.to));
+        let is_in_it =
+            |load: &&Load<'_>| finding.edges.binary_search_by(|edge| (&*edge.from, &*edge.to).cmp(&ends(load))).is_ok();
+        let loads: Vec<&Load<'_>> = all.iter().filter(is_in_it).collect();
+        let mut rewrites: Vec<Option<Rewrite>> =
+            loads.iter().map(|load| rewrite(cx, &modules, &resolver, load)).collect();
+        let has_loop = |rewrites: &[Option<Rewrite>]| {
+            let edges = loads.iter().zip(rewrites).flat_map(|(load, rewrite)| {
+                rewrite
+                    .as_ref()
+                    .map_or(std::slice::from_ref(&load.to), |rewrite| &rewrite.instead)
+                    .iter()
+                    .map(|&to| (load.from, to))
+            });
+            !Graph::new(modules.graph.files.len(), edges).groups().is_empty()
+        };
+        if has_loop(&rewrites) {
+            continue;
+        }
+        // Marking an import as types changes the least, so those are the last to be spared.
+        for spares_types in [false, true] {
+            for index in 0..rewrites.len() {
+                let spared = rewrites[index].take_if(|rewrite| rewrite.is_to_types == spares_types);
+                if spared.is_some() && has_loop(&rewrites) {
+                    rewrites[index] = spared;
+                }
+            }
+        }
+        let (types, barrels): (Vec<Rewrite>, Vec<Rewrite>) =
+            rewrites.into_iter().flatten().partition(|rewrite| rewrite.is_to_types);
+        let parts = [
+            (types.len(), "use `import type`"),
+            (barrels.len(), "import from the defining files, and not from a barrel,"),
+        ];
+        let parts = parts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!("{what} in {}", text::count(*count, "import")));
+        let kind = if barrels.is_empty() { "import-type" } else { "skip-barrel" };
+        let patches = types.into_iter().chain(barrels).flat_map(|rewrite| rewrite.patches).collect();
+        repairs.push(Repair::new(finding, kind, parts.collect::<Vec<_>>().join("; "), patches).safe(true));
+    }
+    Ok(repairs)
+}
+
+/// One import or export statement.
+struct Statement<'a> {
+    content: &'a str,
+    tokens: Tokens<'a>,
+    /// Where the tokens start in the content.
+    offset: usize,
+    declaration: Declaration,
+    bindings: Vec<Binding>,
+}
+
+fn rewrite(cx: &Context, modules: &Modules, resolver: &Resolver, load: &Load<'_>) -> Option<Rewrite> {
+    let file = modules.path(load.from);
+    let content = cx.read_text(file).ok()?;
+    let specifier = text::offset(&content, load.edge.line, load.edge.column)?;
+    // It is read from its own keyword, so that it may stand in a component.
+    let end = content[specifier..].find(['\n', '\r']).map_or(content.len(), |length| specifier + length);
+    let mut keywords: Vec<usize> = ["import", "export"]
+        .iter()
+        .flat_map(|word| content[..specifier].rmatch_indices(word).take(8))
+        .map(|(at, _)| at)
+        .collect();
+    keywords.sort_unstable();
+    keywords.into_iter().rev().filter(|&at| !content[..at].ends_with(char::is_alphanumeric)).find_map(|offset| {
+        let lexed = Lexed::of_text(&content[offset..end], Dialect::TypeScript);
+        let tokens = lexed.tokens(&content[offset..end]);
+        let is_keyword = matches!(tokens.text(0), "import" | "export");
+        let declaration = Declaration::read(tokens, 0)
+            .filter(|found| is_keyword && offset + tokens.offset(found.specifier) == specifier)?;
+        let statement =
+            Statement { content: &content, tokens, offset, bindings: declaration.bindings(tokens, 0), declaration };
+        let (instead, edits) = if load.is_kept_by_options {
+            (Vec::new(), statement.as_types()?)
+        } else {
+            statement.past_barrel(modules, resolver, load)?
+        };
+        let patches =
+            edits.into_iter().map(|(span, text)| Patch::replace(cx, file, span, &text).ok()).collect::<Option<_>>()?;
+        Some(Rewrite { is_to_types: load.is_kept_by_options, instead, patches })
+    })
+}
+
+type Edits = Vec<(Range<usize>, String)>;
+
+impl Statement<'_> {
+    fn start(&self, token: usize) -> usize {
+        self.offset + self.tokens.offset(token)
+    }
+
+    fn end(&self, token: usize) -> usize {
+        self.start(token) + self.tokens.text(token).len()
+    }
+
+    fn as_types(&self) -> Option<Edits> {
+        let has_default = self.bindings.first().is_some_and(|first| first.local == 1);
+        if has_default && self.bindings.len() > 1 {
+            // `import type` takes a default or a list, and not both.
+            let all: Vec<Binding> =
+                self.bindings.iter().map(|binding| Binding { is_type: false, ..binding.clone() }).collect();
+            let is_list = all.iter().all(|binding| binding.name != "*");
+            let span = self.start(1)..self.end(self.declaration.specifier - 2);
+            return is_list.then(|| vec![(span, format!("type {}", self.list(&all)))]);
+        }
+        let marks = (2..self.declaration.specifier).filter(|&at| {
+            self.tokens.text(at) == "type"
+                && matches!(self.tokens.before(at), "{" | ",")
+                && self.bindings.iter().any(|binding| binding.is_type && [at + 1, at + 3].contains(&binding.local))
+        });
+        let removals = marks.map(|mark| (self.start(mark)..self.start(mark + 1), String::new()));
+        Some([(self.end(0)..self.end(0), " type".to_owned())].into_iter().chain(removals).collect())
+    }
+
+    /// One statement for each file that declares some of the names, and which of those files then load.
+    fn past_barrel(&self, modules: &Modules, resolver: &Resolver, load: &Load<'_>) -> Option<(Vec<usize>, Edits)> {
+        let (barrel, importer) = (load.edge.target.as_deref()?, resolver.importer(modules.path(load.from)));
+        let mut by_origin: BTreeMap<String, Vec<Binding>> = BTreeMap::new();
+        let mut instead = Vec::new();
+        for binding in &self.bindings {
+            let export =
+                modules.export(barrel, &binding.name).filter(|_| self.declaration.form != Form::ImportEquals)?;
+            let origin = export.origin.as_ref();
+            let specifier = match origin.map(|origin| (&origin.path, &origin.specifier)) {
+                Some((Some(file), _)) => importer.specifier_for(file, &load.edge.specifier, &[], Loader::Statement)?,
+                Some((None, Some(package))) if !package.starts_with('.') => package.clone(),
+                None => load.edge.specifier.clone(),
+                _ => return None,
+            };
+            let home = origin.map_or(Some(barrel), |origin| origin.path.as_deref());
+            // A statement of types alone is written as `import type`, and so never loads.
+            let is_type = binding.is_type
+                || (export.kind == ExportKind::Type && path::extension(modules.path(load.from)).contains("ts"));
+            instead.extend(home.and_then(|home| modules.position(home)).filter(|_| !is_type));
+            let name = origin.map_or(&binding.name, |origin| &origin.name);
+            by_origin.entry(specifier).or_default().push(Binding {
+                name: if name == "export=" { "default" } else { name }.to_owned(),
+                is_type,
+                ..binding.clone()
+            });
+        }
+        if by_origin.is_empty()
+            || instead.contains(&load.to)
+            || matches!(self.tokens.text(self.declaration.specifier + 1), "with" | "assert")
+        {
+            return None;
+        }
+
+        let last = self.declaration.specifier;
+        let (quote, semicolon) =
+            (self.tokens.text(last).chars().next()?, if self.tokens.text(last + 1) == ";" { ";" } else { "" });
+        let before = self.content[..self.start(0)].rsplit(['\n', '\r']).next().unwrap_or_default();
+        let indentation = &before[..before.len() - before.trim_start().len()];
+        let statements = by_origin.iter().flat_map(|(specifier, bindings)| {
+            let (whole, named): (Vec<Binding>, Vec<Binding>) =
+                bindings.iter().cloned().partition(|binding| binding.name == "*");
+            let clauses = whole
+                .into_iter()
+                .map(|binding| format!("* as {}", self.tokens.text(binding.local)))
+                .chain((!named.is_empty()).then(|| self.clause(&named)));
+            clauses
+                .map(|clause| format!("{} {clause} from {}", self.tokens.text(0), quoted(specifier, quote)))
+                .collect::<Vec<_>>()
+        });
+        Some((
+            instead,
+            vec![(
+                self.start(0)..self.end(last),
+                statements.collect::<Vec<_>>().join(&format!("{semicolon}\n{indentation}")),
+            )],
+        ))
+    }
+
+    fn clause(&self, bindings: &[Binding]) -> String {
+        let are_types = bindings.iter().all(|binding| binding.is_type);
+        let bindings: Vec<Binding> = bindings
+            .iter()
+            .map(|binding| Binding { is_type: binding.is_type && !are_types, ..binding.clone() })
+            .collect();
+        let names = match &bindings[..] {
+            [only] if only.name == "default" && self.tokens.text(0) == "import" => {
+                self.tokens.text(only.local).to_owned()
+            }
+            _ => self.list(&bindings),
+        };
+        if are_types { format!("type {names}") } else { names }
+    }
+
+    /// With or without spaces inside the braces, as the statement has it.
+    fn list(&self, bindings: &[Binding]) -> String {
+        let item = |binding: &Binding| {
+            let (local, mark) = (self.tokens.text(binding.local), if binding.is_type { "type " } else { "" });
+            if local == binding.name { format!("{mark}{local}") } else { format!("{mark}{} as {local}", binding.name) }
+        };
+        let is_tight =
+            (1..self.declaration.specifier).any(|at| self.tokens.text(at) == "{" && self.end(at) == self.start(at + 1));
+        let space = if is_tight { "" } else { " " };
+        format!("{{{space}{}{space}}}", bindings.iter().map(item).collect::<Vec<_>>().join(", "))
+    }
+}

@@ -1,0 +1,174 @@
+//! What each built-in repair writes.
+
+use crate::support::Sandbox;
+
+pub(crate) fn text(repo: &Sandbox, file: &str) -> String {
+    String::from_utf8(repo.read(file)).unwrap()
+}
+
+pub(crate) fn git_mv(repo: &Sandbox, from: &str, to: &str) {
+    std::fs::create_dir_all(repo.root.join(to).parent().unwrap()).unwrap();
+    repo.git(&["mv", from, to]);
+}
+
+#[test]
+fn an_import_follows_its_file_in_the_style_it_was_written_in() {
+    let imports = |paths: [&str; 8]| {
+        let [plain, js, ts, alias, other_alias, folder, asset, reference] = paths;
+        format!(
+            "/// <reference path=\"{reference}\" />\nimport {{ a }} from '{plain}';\nexport * from \"{js}\";\nconst lazy = () => import(`{ts}`);\n\
+             import '{alias}';\nimport '{other_alias}';\nrequire('{folder}');\nimport '{asset}?raw';\ndeclare module '{plain}' {{}}\n"
+        )
+    };
+    let repo = Sandbox::new(
+        r#"
+        -- tsconfig.json
+        { "compilerOptions": { "paths": { "@/*": ["./src/*"], "~lib/*": ["./lib/*"] } } }
+        -- src/a.ts
+        import { types } from "./types";
+        export const a = 1;
+        -- src/types.ts
+        export const types = 1;
+        -- src/deep/types.ts
+        export const others = 1;
+        -- src/b.ts
+        export const b = 2;
+        -- src/c/index.ts
+        import { main } from "../main";
+        -- src/d.css
+        a { color: red }
+        -- src/e.d.ts
+        declare const e: 5;
+        "#,
+    );
+    repo.write(
+        "src/main.ts",
+        imports(["./a", "./a.js", "./a.ts", "@/a", "@/b", "./c", "./d.css", "e.d.ts"]) + "export const main = 1;",
+    );
+    repo.commit();
+    git_mv(&repo, "src/a.ts", "src/middle.ts");
+    git_mv(&repo, "src/b.ts", "lib/it's.ts");
+    repo.commit();
+    for (from, to) in [
+        ("src/middle.ts", "src/deep/z.ts"),
+        ("src/c", "src/deep/c"),
+        ("src/d.css", "d.css"),
+        ("src/e.d.ts", "src/deep/e.d.ts"),
+    ] {
+        git_mv(&repo, from, to);
+    }
+    repo.probe("fix --apply --yes").ok();
+    let expected = imports([
+        "./deep/z",
+        "./deep/z.js",
+        "./deep/z.ts",
+        "@/deep/z",
+        "~lib/it\\'s",
+        "./deep/c",
+        "../d.css",
+        "deep/e.d.ts",
+    ]);
+    assert_eq!(text(&repo, "src/main.ts"), expected + "export const main = 1;");
+    assert_eq!(text(&repo, "src/deep/c/index.ts"), "import { main } from \"../../main\";\n");
+    assert!(text(&repo, "src/deep/z.ts").contains("\"../types\""), "it still resolved, but to a file without its name");
+}
+
+#[test]
+fn without_git_only_a_lone_candidate_is_safe() {
+    let repo = Sandbox::new(
+        "
+        -- main.ts
+        import './Styles/Button.css';
+        import { one } from './util';
+        import { two } from './util';
+        import { three } from './vanished';
+        -- styles/button.css
+        -- other/button.css
+        -- a/util.ts
+        export const one = 1, two = 2;
+        -- b/util.ts
+        export const two = 2;
+        -- c/helpers.ts
+        export const two = 2;
+        ",
+    );
+    let listed = repo.probe("fix --format json").ok().json();
+    let labels: Vec<&str> = listed["findings"][2]["options"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|option| option["label"].as_str().unwrap())
+        .collect();
+    assert_eq!(
+        labels[..3],
+        [
+            "import './a/util': it has the same name, and exports two",
+            "import './b/util': it has the same name, and exports two",
+            "import './c/helpers': it exports two"
+        ]
+    );
+    repo.probe("fix --apply --yes").ok().says(&["2 findings"]);
+    assert_eq!(
+        text(&repo, "main.ts"),
+        "import './styles/button.css';\nimport { one } from './a/util';\nimport { two } from './util';\nimport { three } from './vanished';\n"
+    );
+    assert!(!repo.root.join("probe-baseline.json").exists());
+}
+
+#[test]
+fn dependencies_are_added_and_removed_in_the_manifest_s_own_layout() {
+    let repo = Sandbox::new(
+        r#"
+        -- package.json
+        { "workspaces": ["app", "lib"], "packageManager": "pnpm@9.0.0" }
+        -- lib/package.json
+        { "name": "lib", "main": "index.js", "dependencies": { "kleur": "^4.1.0", "uvu": "0.5.6" } }
+        -- lib/index.js
+        import "kleur"; import "uvu";
+        -- app/index.js
+        import "kleur"; import "lib"; import "arg"; import "unheard-of";
+        -- app/index.test.js
+        import "uvu";
+        "#,
+    );
+    let manifest = |lines: &str| {
+        format!("\u{feff}{{\n\t\"name\": \"app\",\n\t\"dependencies\": {{\n{lines}\n\t}}\n}}").replace('\n', "\r\n")
+    };
+    repo.write("app/package.json", manifest("\t\t\"arg\": \"5\",\n\t\t\"yy\": \"1\",\n\t\t\"zz\": \"1\""));
+    repo.probe("fix --apply --yes").ok().says(&["1 finding", "lockfile"]);
+    let added = "\t\t\"arg\": \"5\",\n\t\t\"kleur\": \"^4.1.0\",\n\t\t\"lib\": \"workspace:*\"\n\t},\n\t\"devDependencies\": {\n\t\t\"uvu\": \"0.5.6\"";
+    assert_eq!(text(&repo, "app/package.json"), manifest(added));
+}
+
+#[test]
+fn a_cycle_through_a_barrel_or_through_types_is_dissolved() {
+    let repo = Sandbox::new(
+        r#"
+        -- tsconfig.json
+        { "compilerOptions": { "verbatimModuleSyntax": true } }
+        -- ui/index.ts
+        export * from "./card.js";
+        export { default as Button, type Size, icon as glyph } from "./button.js";
+        export * as theme from "./theme.js";
+        -- ui/button.ts
+        export default 1; export type Size = 1; export const icon = 1;
+        -- ui/theme.ts
+        -- ui/card.ts
+        import {Button, glyph, type Size, theme} from './index.js';
+        export const card = Button;
+        -- order.ts
+        import { type Customer, type Name as N } from "./customer";
+        export class Order { by?: Customer; name?: N }
+        -- customer.ts
+        import { Order } from "./order";
+        export class Customer { order = new Order() }
+        export type Name = string;
+        -- real.ts
+        import { real } from "./real"; export const really = real;
+        "#,
+    );
+    repo.probe("fix --apply --yes").ok().says(&["1 finding"]);
+    let card = "import {default as Button, icon as glyph, type Size} from './button.js';\nimport * as theme from './theme.js';\nexport const card = Button;\n";
+    assert_eq!(text(&repo, "ui/card.ts"), card);
+    assert!(text(&repo, "order.ts").starts_with("import type { Customer, Name as N } from \"./customer\";\n"));
+}

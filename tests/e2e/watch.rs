@@ -1,0 +1,196 @@
+//! The real watcher and its journal. One ends by itself when its repository is removed.
+
+use std::os::unix::fs::PermissionsExt;
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+
+use crate::repairs::git_mv;
+use crate::support::{Sandbox, eventually, files_under};
+
+pub(crate) fn watched(start: &str) -> Sandbox {
+    let repo = Sandbox::new(
+        "-- .gitignore\nbuild\n-- src/a.ts\nexport const a = 1;\n-- src/b.ts\nexport const b = 2;\n-- src/a.test.ts\nimport './a';",
+    );
+    repo.commit();
+    repo.probe(start).ok();
+    repo
+}
+
+pub(crate) fn signal(pid: i64, signal: Signal) {
+    kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+}
+
+pub(crate) fn watcher_id(repo: &Sandbox) -> i64 {
+    repo.probe("watch status --format json").ok().json()["pid"].as_i64().unwrap()
+}
+
+pub(crate) fn batches(repo: &Sandbox) -> Vec<Value> {
+    repo.probe("watch tail --since 0 --no-follow")
+        .ok()
+        .stdout()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+/// What `edit` adds to the journal. On a busy machine that may be more than one batch.
+fn changes(repo: &Sandbox, edit: impl FnOnce()) -> String {
+    let known = batches(repo).len();
+    edit();
+    repo.probe("watch wait").ok();
+    let describe = |change: &Value| format!("{} {}", change["kind"], change["path"]).replace('"', "");
+    let all = batches(repo);
+    all[known..]
+        .iter()
+        .flat_map(|batch| batch["changes"].as_array().unwrap())
+        .map(describe)
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+#[test]
+fn one_watcher_holds_the_work_tree_and_a_dead_or_stopped_one_is_noticed() {
+    let repo = watched("watch start");
+    let first = watcher_id(&repo);
+    assert_eq!(
+        (&repo.probe("watch start --format json").ok().json()["attached"], watcher_id(&repo)),
+        (&json!(true), first)
+    );
+
+    signal(first, Signal::STOP);
+    repo.probe("watch wait --timeout 0.2").exits(124);
+    signal(first, Signal::KILL);
+    repo.probe("watch wait").exits(2).says(&["died", "probe watch start"]);
+    assert_eq!(repo.probe("watch status --format json").exits(1).json()["state"], "died");
+
+    repo.append("src/a.ts", "import './b';");
+    repo.remove("src/a.test.ts");
+    repo.probe("watch start").ok();
+    let [missed] = &batches(&repo)[..] else { panic!("not one batch") };
+    assert_eq!(
+        (&missed["cause"], &missed["edges"]["added"][0]["to"], &missed["edges"]["removed"][0]["from"]),
+        (&json!("offline"), &json!("src/b.ts"), &json!("src/a.test.ts"))
+    );
+    assert_eq!(
+        [1, 2].map(|_| repo.probe("watch stop").ok().stdout()),
+        ["Stopped the watcher.\n", "No watcher was running.\n"]
+    );
+}
+
+#[test]
+fn saves_come_unasked_by_events_or_by_polling() {
+    for start in ["watch start", "watch start --poll"] {
+        let repo = watched(start);
+        let has_file = |file: &str| {
+            repo.sidecar("import-graph")["data"]["files"].as_array().unwrap().iter().any(|own| own["path"] == file)
+        };
+        for file in ["src/new/deep/c.ts", "src/new/deep/d.ts"] {
+            repo.write(file, "import '../../a';");
+            eventually(|| has_file(file));
+        }
+        eventually(|| batches(&repo).len() == 2);
+        repo.probe("status").ok();
+    }
+}
+
+#[test]
+fn every_way_of_changing_files_becomes_the_right_batch() {
+    let repo = watched("watch start");
+    let atomic_save = || {
+        repo.write("src/.a.ts.swp", "swap");
+        repo.write("src/a.ts~", "import './gone';");
+        std::fs::rename(repo.root.join("src/a.ts~"), repo.root.join("src/a.ts")).unwrap();
+        repo.remove("src/.a.ts.swp");
+    };
+    assert_eq!(changes(&repo, atomic_save), "modified src/a.ts");
+    let first = batches(&repo).remove(0);
+    assert_eq!(
+        (&first["findings"]["added"][0]["rule"], &first["tests"]),
+        (&json!("unresolved-import"), &json!(["src/a.test.ts"]))
+    );
+    assert_eq!(changes(&repo, || repo.write("build/out.js", "")), "");
+    assert_eq!(changes(&repo, || git_mv(&repo, "src/b.ts", "src/c.ts")), "renamed src/c.ts");
+    assert_eq!(changes(&repo, || repo.write(".gitignore", "local")), "modified .gitignore, added build/out.js");
+    assert_eq!(changes(&repo, || repo.commit()), "");
+    changes(&repo, || drop(repo.git(&["checkout", "-q", "HEAD~1"])));
+    assert_eq!(batches(&repo).pop().unwrap()["cause"], "checkout");
+
+    repo.write("probe.toml", "exclude = [");
+    repo.probe("watch wait").exits(1).says(&["probe.toml"]);
+    assert_eq!(changes(&repo, || repo.remove("probe.toml")), "deleted probe.toml");
+    repo.remove(".probe");
+    repo.probe("watch wait").ok();
+    repo.probe("status").ok();
+}
+
+#[test]
+fn the_export_replays_and_no_secret_is_stored() {
+    const SECRET: &str = "swordfish-4711";
+    let repo = watched("watch start");
+    let edits: [&dyn Fn(); 7] = [
+        &|| {
+            ["a b.txt", "short-lived.ts", "src/é\"q\".ts"]
+                .iter()
+                .for_each(|file| repo.write(file, format!("{file}\r\nno end")))
+        },
+        &|| [".env", "build/x.js", "k/.npmrc"].iter().for_each(|file| repo.write(file, SECRET)),
+        &|| {
+            [("logo.png", vec![0, 1]), ("big.txt", vec![b'x'; 2 << 20]), ("empty", vec![])]
+                .iter()
+                .for_each(|(file, bytes)| repo.write(file, bytes))
+        },
+        &|| ["short-lived.ts", "src/b.ts"].iter().for_each(|file| repo.remove(file)),
+        &|| git_mv(&repo, "src/a.ts", "lib/a.ts"),
+        &|| ["src/a.ts", "src/b.ts", "a b.txt"].iter().for_each(|file| repo.write(file, format!("{file} again\n"))),
+        &|| {
+            repo.link("link", "lib/a.ts");
+            std::fs::set_permissions(repo.root.join("a b.txt"), std::fs::Permissions::from_mode(0o755)).unwrap();
+            std::fs::rename(repo.root.join(".env"), repo.root.join("moved-env")).unwrap();
+        },
+    ];
+    edits.into_iter().for_each(|edit| drop(changes(&repo, edit)));
+    let stream = repo.probe("watch export").ok().says(&[
+        ".env is left out",
+        "logo.png is left out: it is binary",
+        "big.txt is left out",
+    ]);
+    std::fs::write(repo.top.join("all.patch"), &stream.0.stdout).unwrap();
+    let series = repo.probe(&format!("watch export {}/series", repo.top.display())).ok().stdout();
+    repo.probe("watch stop").ok();
+    let holds_it = |file: &std::path::PathBuf| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(SECRET);
+    assert_eq!(files_under(&repo.root.join(".git/probe")).into_iter().find(holds_it), None);
+
+    let tree = |repo: &Sandbox| (repo.git(&["add", "-A"]), repo.git(&["ls-files", "--stage"])).1;
+    let replays = [vec![repo.top.join("all.patch").to_str().unwrap()], series.lines().collect()].map(|patches| {
+        let clone = repo.fresh_clone();
+        clone.git(&[&["apply"], &patches[..]].concat());
+        tree(&clone)
+    });
+    ["moved-env", "k", "logo.png", "big.txt"].iter().for_each(|file| repo.remove(file));
+    assert_eq!(replays, [tree(&repo), tree(&repo)]);
+}
+
+#[test]
+fn gc_bounds_the_size_and_reset_spares_a_waiting_note() {
+    let repo = watched("watch start");
+    (0..6).for_each(|number| drop(changes(&repo, || repo.write("notes.txt", format!("{number}\n").repeat(100_000)))));
+    repo.probe("notes add Hm --file notes.txt --lines 2 --batch 1").ok();
+    let done = repo.probe("watch gc --max-size 800K --format json").ok().json();
+    assert!(done["bytes"].as_u64().unwrap() <= 800 << 10 && done["kept_batches"] == 2, "{done}");
+    assert_eq!(repo.probe("notes --format json").json()["notes"][0]["excerpt"], "0", "a note outlives its batch");
+
+    repo.probe("watch reset").exits(2).says(&["1 note", "--force"]);
+    assert_eq!(batches(&repo).len(), 2);
+    repo.probe("watch reset --force").ok();
+    assert_eq!(
+        (changes(&repo, || repo.write("notes.txt", "")), batches(&repo).len()),
+        ("modified notes.txt".to_owned(), 1)
+    );
+
+    repo.probe("watch stop").ok();
+    repo.write(".git/probe/watch/journal.sqlite", "not a database, but long enough to be read as one");
+    repo.probe("watch start").exits(2).says(&["journal.sqlite", "reset --force"]);
+    repo.probe("watch reset --force").ok().says(&[".damaged"]);
+    repo.probe("watch start").ok();
+}
