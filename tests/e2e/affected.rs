@@ -151,6 +151,11 @@ fn through_barrels_follows_names_unless_loading_has_effects() {
         ("const make = () => 1; export const add = make();", "pad sum add"),
         ("export const add = 1; globalThis.patched = true;", "pad sum add"),
         ("export const add = (;", "pad sum add"),
+        ("export const add = typo;", "pad sum add"),
+        ("export const add = 1; export const add = 2;", "pad sum add"),
+        ("import gone from 'not-declared'; export const add = () => gone;", "pad sum add"),
+        ("const register = () => {}; @register export class add {}", "pad sum add"),
+        ("import left from 'left'; const one = left(); export const add = { one, two: one.two };", "sum add"),
     ] {
         repo.write("core/add.ts", code);
         assert_eq!(selected(&repo, "--tests --through-barrels"), expected, "{code}");
@@ -239,5 +244,47 @@ fn every_test_that_real_vitest_fails_was_selected() {
         );
         assert_eq!((failed.len(), selections[1].lines().count()), (failures, narrowest), "{file}");
         repo.git(&["checkout", "."]);
+    }
+}
+
+#[test]
+fn files_that_no_edge_leads_to_still_select_their_tests() {
+    let repo = Sandbox::new(
+        r##"
+        -- package.json
+        { "imports": { "#env": { "types": "./env.d.ts", "browser": "./for-browsers.js", "default": "./other.js" } },
+          "jest": {}, "dependencies": { "ui": "1" } }
+        -- env.d.ts
+        -- other.js
+        -- for-browsers.js
+        -- env.test.js
+        import "#env";
+        -- button.ts
+        -- button.js
+        -- button.ios.ts
+        -- button.test.js
+        import "./button"; import "./page.mdx";
+        -- page.mdx
+        import { Chart } from "./chart"
+        -- chart.js
+        -- out/rendered.md
+        -- render.test.js
+        expect(1).toMatchFileSnapshot("./out/rendered.md");
+        -- suite.js
+        -- __tests__/generated.js
+        require("../suite")();
+        -- orphan.js
+        "##,
+    );
+    for (file, expected) in [
+        ("for-browsers.js", "env"),
+        ("button.js", "button"),
+        ("button.ios.ts", "button"),
+        ("chart.js", "button"),
+        ("out/rendered.md", "render"),
+        ("suite.js", "generated"),
+        ("orphan.js", ""),
+    ] {
+        assert_eq!(selected(&repo, &format!("{file} --tests")), expected, "{file}");
     }
 }

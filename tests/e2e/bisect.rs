@@ -191,3 +191,33 @@ proptest! {
         prop_assert_eq!(repo.git(&["rev-parse", "refs/bisect/bad"]).trim().to_owned(), id(&repo, planted));
     }
 }
+
+#[test]
+fn what_a_commit_hides_or_leaves_behind_does_not_mislead() {
+    let parents: Vec<Vec<usize>> = (0..10_usize).map(|number| Vec::from_iter(number.checked_sub(1))).collect();
+    let repo = history(&parents, |number| {
+        let config = if (4..=6).contains(&number) {
+            "{ broken"
+        } else {
+            r#"{ "compilerOptions": { "paths": { "@/*": ["./*"] } } }"#
+        };
+        let always =
+            [("tsconfig.json", config), ("a.ts", if number >= 2 { "import '@/b';" } else { "" }), ("b.ts", "")];
+        always
+            .into_iter()
+            .chain((number >= 4).then_some(("x/node_modules/fixture.js", "")))
+            .map(|(path, text)| (path, text.to_owned()))
+            .collect()
+    });
+    assert_eq!(
+        last_line(&repo.probe("bisect find --good c0 --edge a.ts b.ts").ok().says(&["skipped", "tsconfig.json"])),
+        id(&repo, 2)
+    );
+
+    Ran::of(repo.command("bisect start c9 c0 --probe languages").env("TMPDIR", &repo.top)).ok();
+    assert!(run(&repo, "echo > spoiled; kill -9 $PPID").0.status.code().is_none());
+    assert_eq!(
+        last_line(&run(&repo, "[ -e spoiled ] && exit 200; [ ! -e x/node_modules/fixture.js ]").ok()),
+        id(&repo, 4)
+    );
+}

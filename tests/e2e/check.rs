@@ -127,3 +127,10 @@ fn no_format_lets_a_failed_probe_pass_or_a_name_act() {
     assert_eq!(repo.probe("check --format json").exits(1).json()["passed"], false);
     repo.probe("check --update-baseline").exits(1).says(&["the baseline is unchanged"]);
 }
+
+#[test]
+fn the_baseline_is_no_use_of_a_dependency() {
+    let repo = Sandbox::new("-- package.json\n{ \"dependencies\": { \"idle\": \"1\" } }\n-- a.js");
+    repo.probe("check --update-baseline").ok();
+    assert_eq!(rules(&repo, "--no-baseline", 0), "unused-dependency package.json");
+}

@@ -8,7 +8,8 @@ use crate::support::{Ran, Sandbox};
 #[test]
 fn a_commit_gives_the_sidecars_of_its_clean_checkout() {
     let repo = Sandbox::example().with_indexer();
-    repo.write("probe.toml", "exclude = ['vendor', '*.min.js']");
+    repo.write("settings.toml", "exclude = ['vendor', '*.min.js']");
+    repo.link("probe.toml", "settings.toml");
     repo.write(".gitattributes", "*.cjs text eol=crlf\n*.mjs text=auto eol=crlf");
     repo.write("scripts/.gitignore", "generated\nforced.js");
     for file in ["vendor/a.js", "scripts/a.min.js", "scripts/forced.js", "scripts/lines.cjs", "scripts/lines.mjs"] {
@@ -111,4 +112,21 @@ fn a_diff_follows_renames_and_its_markdown_is_short_and_inert() {
     let markdown = Ran::of(&mut repo.command("diff HEAD~1...HEAD --format markdown")).ok().stdout();
     let fences = markdown.lines().filter(|line| line.starts_with("```")).count();
     assert!(markdown.len() < 5000 && fences == 10 && markdown.contains("+ and 191 more"), "{markdown}");
+}
+
+#[test]
+fn the_work_tree_differs_from_head_where_git_says_so() {
+    let repo =
+        Sandbox::new("-- .gitattributes\n* text=auto\n-- empty.ts\n-- folder/a.ts\nexport const a = 1;\n-- run.sh");
+    repo.write("lines.ts", "one;\r\ntwo;\r\n");
+    repo.commit();
+    repo.write("lines.ts", "one;\r\ntwo;\r\n");
+    crate::repairs::git_mv(&repo, "empty.ts", "lib/empty.ts");
+    std::fs::rename(repo.root.join("folder"), repo.root.join("real")).unwrap();
+    repo.link("folder", "real");
+    std::fs::set_permissions(repo.root.join("run.sh"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let expected = "Files\n  + folder\n  ~ empty.ts -> lib/empty.ts\n  ~ folder/a.ts -> real/a.ts\n  ~ run.sh\n";
+    assert_eq!(repo.probe("diff HEAD").ok().stdout(), expected);
+    repo.commit();
+    assert_eq!(repo.probe("diff HEAD~1 HEAD").ok().stdout(), expected);
 }

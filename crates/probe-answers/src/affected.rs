@@ -3,8 +3,10 @@
 mod dependents;
 mod effects;
 mod installs;
+mod mentions;
 mod reach;
 mod seeds;
+mod variants;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -197,7 +199,7 @@ impl View {
         let now = Facts::of(self)?;
         let exports = request.through_barrels.then(|| self.slice::<Exports>(Exports::ID)).transpose()?;
         let dependents = Dependents::new(self, &now, change.before, request.types);
-        let mut reach = Reach::new(self, &now.graph, &dependents, exports.as_deref());
+        let mut reach = Reach::new(self, &now, &dependents, exports.as_deref());
         let widened = Seeds::new(self, &now, change, &dependents, request.types).plant(&mut reach)?;
 
         let is_listed = |file: &str| self.session().snapshot().resolve(file) == Some(file);
@@ -216,6 +218,7 @@ impl View {
 
         let mut doubts = self.doubts(&Facts::PROBES)?;
         doubts.add(widened.iter().cloned());
+        doubts.add(change.changes.files.iter().filter_map(|file| installs::unknown_peers(self, &file.path)));
         let why =
             request.why.then(|| chosen.iter().map(|(item, step)| ((*item).to_owned(), reach.chain(*step))).collect());
         let selected = BTreeMap::from([(request.select, chosen.into_keys().map(str::to_owned).collect())]);

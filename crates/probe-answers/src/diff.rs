@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use probe_engine::Error;
-use probe_sdk::Finding;
+use probe_engine::{Error, Subject};
+use probe_sdk::{Diagnostic, Finding};
 use probe_slices::exports::{ExportKind, Exports};
 use probe_slices::import_graph::{Edge, ImportGraph, Resolution};
 use probe_slices::package_graph::PackageGraph;
-use probe_source::{CommitId, FileChange};
+use probe_source::{Changes, CommitId, FileChange};
 use serde::{Deserialize, Serialize};
 
 use crate::answer::cut;
@@ -120,14 +120,15 @@ impl Project {
             }
         };
         let new = match head {
-            Some(head) => self
-                .at(head, &probe_sdk::text::decode(git.file(&head, probe_engine::Config::FILE)?.unwrap_or_default()))?,
+            Some(head) => {
+                self.view(|options| (options.subject, options.writes_output) = (Subject::Commit(head), false))?
+            }
             None => self.now()?,
         };
         let config = new.session().config();
-        let mut files = match head {
-            Some(head) => git.changes_between(&base, &head)?.files,
-            None => git.changes_since(&base, new.session().snapshot())?.files,
+        let Changes { mut files, is_sparse, .. } = match head {
+            Some(head) => git.changes_between(&base, &head)?,
+            None => git.changes_since(&base, new.session().snapshot())?,
         };
         files.retain(|change| {
             !config.excludes(&change.path) || change.from.as_ref().is_some_and(|from| !config.excludes(from))
@@ -138,6 +139,8 @@ impl Project {
         let mut doubts = after.findings.doubts.clone();
         doubts.merge(before.findings.doubts.clone());
         doubts.merge(new.doubts(&[ImportGraph::ID])?);
+        let sparse = "this is a sparse checkout, so what it leaves out looks removed; compare two commits instead";
+        doubts.add(is_sparse.then(|| Diagnostic::new("sparse-checkout", sparse)));
         let diff = Diff {
             edges: edges_between(&before.graph, &after.graph, &files),
             package_edges: Delta::between(before.package_links(), after.package_links()),

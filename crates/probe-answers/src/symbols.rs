@@ -88,17 +88,25 @@ impl View {
         let indexed = if uses_scip { self.index(&mut doubts)? } else { Err("SCIP was not asked".to_owned()) };
         let from_index =
             indexed.map(|bytes| by_index::find(self, &index::Index::new(&bytes), &symbol, wanted, &mut doubts));
-        let (source, (symbol, mut positions)) = match from_index {
-            Ok(Ok(Some(found))) => ("scip", found),
-            Ok(Err(error)) => return Err(error),
-            unindexed => {
-                let cause = unindexed.err().unwrap_or_else(|| "the SCIP index does not cover this".to_owned());
-                let message = format!(
-                    "this answer comes from imports and exports alone, so it has no members, locals or uses inside a file: {cause}"
-                );
-                doubts = Doubts { confidence: Confidence::Low, unseen: vec![Diagnostic::new("without-scip", message)] };
-                ("exports", by_exports::find(self, &symbol, wanted, &mut doubts)?)
+        let without_index = |cause: &str| {
+            let message = format!(
+                "this answer comes from imports and exports alone, so it has no members, locals or uses inside a file: {cause}"
+            );
+            let mut doubts =
+                Doubts { confidence: Confidence::Low, unseen: vec![Diagnostic::new("without-scip", message)] };
+            by_exports::find(self, &symbol, wanted, &mut doubts).map(|found| ("exports", found, doubts))
+        };
+        // The indexer has no symbol for a name that an export renames or destructures.
+        let uncovered = || without_index("the SCIP index does not cover this");
+        let (source, (symbol, mut positions), doubts) = match from_index {
+            Err(cause) => without_index(&cause)?,
+            Ok(Ok(None)) => uncovered()?,
+            Ok(Ok(Some(found))) if found.1.is_empty() && wanted == Wanted::Definitions => {
+                uncovered().unwrap_or(("scip", found, doubts))
             }
+            Ok(Ok(Some(found))) => ("scip", found, doubts),
+            Ok(Err(by_index::Unknown::Name(error))) => uncovered().map_err(|_| error)?,
+            Ok(Err(by_index::Unknown::Other(error))) => return Err(error),
         };
         positions.sort();
         positions.dedup();

@@ -1,9 +1,11 @@
 //! Bisects by probing each commit straight from git's objects.
 
+use std::cell::OnceCell;
+
 use probe_answers::queries::names;
 use probe_answers::{Project, View, diff};
 use probe_engine::Error;
-use probe_sdk::{Confidence, Diagnostic, Finding, text};
+use probe_sdk::{Confidence, Diagnostic, Finding, path, text};
 use probe_slices::import_graph::{Edge, ImportGraph};
 use probe_source::{Commit, CommitId, FileChange, Git};
 use serde::Serialize;
@@ -60,6 +62,8 @@ pub struct Finder<'a> {
     sought: Sought,
     /// The rules to run; none for an edge.
     rules: Vec<String>,
+    /// The files that show it there, and what could not be seen even so.
+    at_the_bad_end: OnceCell<(Vec<String>, Vec<Diagnostic>)>,
 }
 
 /// What one commit has of the thing sought.
@@ -84,7 +88,7 @@ impl<'a> Finder<'a> {
                 vec![found.rule]
             }
         };
-        Ok(Self { project, git, config, bad, sought, rules })
+        Ok(Self { project, git, config, bad, sought, rules, at_the_bad_end: OnceCell::new() })
     }
 
     /// `told` hears of each verdict, and of where the search stood unless it is one of the ends.
@@ -137,13 +141,59 @@ impl<'a> Finder<'a> {
     }
 
     fn judge(&self, commit: CommitId) -> Result<Verdict, Error> {
-        let Sighting { findings, edges } = self.look(&self.project.at(commit, &self.config)?)?;
-        Ok(if findings.is_empty() && edges.is_empty() { Verdict::Good } else { Verdict::Bad })
+        let view = self.project.at(commit, &self.config)?;
+        let (Sighting { findings, edges }, gaps) = (self.look(&view)?, self.gaps(&view));
+        if let Some(gap) = gaps.iter().find(|gap| gap.code.ends_with("unreadable-file")) {
+            return Err(Error::Usage(format!(
+                "{} in {}: {}",
+                gap.path.as_deref().unwrap_or_default(),
+                commit.short(),
+                gap.message
+            )));
+        } else if !findings.is_empty() || !edges.is_empty() {
+            let from = if let Sought::Edge { from, .. } = &self.sought { Some(from.clone()) } else { None };
+            self.at_the_bad_end
+                .get_or_init(|| (findings.into_iter().map(|finding| finding.path).chain(from).collect(), gaps));
+            return Ok(Verdict::Bad);
+        }
+        // Not seeing it proves nothing if its file, or a config above that, could not be read.
+        let hides_it = |gap: &&Diagnostic| {
+            let (Some((places, usual)), Some(file)) = (self.at_the_bad_end.get(), &gap.path) else { return false };
+            let reach = if gap.code.ends_with("malformed-file") { path::parent(file) } else { file };
+            !usual.iter().any(|known| known.path == gap.path)
+                && places.iter().any(|place| path::is_inside(place, reach) && view.file(place).is_ok())
+        };
+        gaps.iter().find(hides_it).map_or(Ok(Verdict::Good), |gap| {
+            Err(Error::Failed(format!(
+                "{} could not be read: {}",
+                gap.path.as_deref().unwrap_or_default(),
+                gap.message
+            )))
+        })
+    }
+
+    /// The probes that decide.
+    fn probes(&self) -> Vec<&'static str> {
+        let owners: Vec<String> =
+            self.rules.iter().filter_map(|rule| Some(self.project.registry().rule(rule).ok()?.0.to_owned())).collect();
+        let plan = self.project.registry().plan(&[], &owners).ok().filter(|_| !owners.is_empty());
+        plan.map_or_else(|| vec![ImportGraph::ID], |plan| plan.ids().collect())
+    }
+
+    /// What those could not see, once they have run.
+    fn gaps(&self, view: &View) -> Vec<Diagnostic> {
+        let sidecars = self.probes().into_iter().filter_map(|probe| view.session().sidecar(probe).ok());
+        sidecars
+            .filter(|sidecar| sidecar.confidence != Confidence::High)
+            .flat_map(|sidecar| sidecar.diagnostics)
+            .filter(|gap| gap.path.is_some())
+            .collect()
     }
 
     fn look(&self, view: &View) -> Result<Sighting, Error> {
         if let Sought::Edge { from, to, package } = &self.sought {
             let graph = view.slice::<ImportGraph>(ImportGraph::ID)?;
+            let to = view.file(to).unwrap_or(to);
             let leads_there = |edge: &&Edge| edge.targets().any(|target| target == to) || names(edge, package);
             let edges =
                 graph.file(from).into_iter().flat_map(|file| &file.imports).filter(leads_there).cloned().collect();
@@ -234,26 +284,13 @@ impl<'a> Finder<'a> {
         }
 
         // If either side was not seen in full, the commit may only have changed what can be seen.
-        culprit.confidence = Confidence::High;
-        let owners = self
-            .rules
-            .iter()
-            .map(|rule| Ok::<_, Error>(self.project.registry().rule(rule)?.0))
-            .collect::<Result<Vec<_>, _>>()?;
-        let probes = if owners.is_empty() { vec![ImportGraph::ID] } else { owners };
         for side in parent.iter().chain([&view]) {
-            side.need(&probes)?;
-            for sidecar in probes
-                .iter()
-                .filter_map(|probe| side.session().sidecar(probe).ok())
-                .filter(|sidecar| sidecar.confidence != Confidence::High)
-            {
-                culprit.confidence = culprit.confidence.min(sidecar.confidence);
-                let further: Vec<_> =
-                    sidecar.diagnostics.into_iter().filter(|unseen| !culprit.unseen.contains(unseen)).take(5).collect();
-                culprit.unseen.extend(further);
-            }
+            side.need(&self.probes())?;
+            let further: Vec<_> =
+                self.gaps(side).into_iter().filter(|unseen| !culprit.unseen.contains(unseen)).take(5).collect();
+            culprit.unseen.extend(further);
         }
+        culprit.confidence = if culprit.unseen.is_empty() { Confidence::High } else { Confidence::Medium };
         Ok(())
     }
 }
@@ -261,9 +298,12 @@ impl<'a> Finder<'a> {
 fn whole_fingerprint(findings: Vec<Finding>, given: &str, bad: CommitId) -> Result<Finding, Error> {
     let digits = |fingerprint: &'_ str| fingerprint.rsplit(':').next().unwrap_or_default().to_owned();
     let wanted = digits(given);
-    let mut fitting = findings
-        .into_iter()
-        .filter(|finding| wanted.len() >= SHORTEST_FINGERPRINT && digits(&finding.fingerprint).starts_with(&wanted));
+    if wanted.len() < SHORTEST_FINGERPRINT {
+        return Err(Error::Usage(format!(
+            "`{given}` is too short for a fingerprint; give at least {SHORTEST_FINGERPRINT} of its digits"
+        )));
+    }
+    let mut fitting = findings.into_iter().filter(|finding| digits(&finding.fingerprint).starts_with(&wanted));
     match (fitting.next(), fitting.next()) {
         (Some(only), None) => Ok(only),
         (Some(_), Some(_)) => Err(Error::Usage(format!("several fingerprints start with `{given}`; give more of it"))),

@@ -10,6 +10,7 @@ mod session;
 mod state;
 
 pub use find::{Culprit, Evidence, Finder, Sought};
+pub use scratch::home_of;
 pub use search::{Judged, Verdict};
 pub use session::{Session, Standing};
 

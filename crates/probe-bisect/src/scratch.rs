@@ -3,15 +3,26 @@
 //! It is outside the repository. Inside, Node would find the checkout's node_modules, whose workspace
 //! links lead to the checkout's code and not to the commit's.
 
+use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use probe_answers::Project;
 use probe_engine::{Error, Subject};
+use probe_sdk::path;
 use probe_source::CommitId;
 
 const PREFIX: &str = "probe-bisect-";
+
+/// The file that names the root whose session the folder belongs to.
+const HOME: &str = "root";
+
+/// The root whose session laid out `folder`, or a folder above it. Verdicts can be given from there too.
+pub fn home_of(folder: &Path) -> Option<PathBuf> {
+    let scratch = folder.ancestors().filter_map(|above| Scratch::reopen(Some(above))).last()?;
+    fs::read_to_string(scratch.0.join(HOME)).ok().map(PathBuf::from)
+}
 
 pub(crate) struct Scratch(pub(crate) PathBuf);
 
@@ -38,7 +49,13 @@ impl Scratch {
 
     /// Whether the commit was laid out to the end.
     pub(crate) fn holds(&self, commit: &CommitId) -> bool {
-        fs::read_to_string(self.0.join("commit")).is_ok_and(|marked| marked == commit.to_string())
+        self.tree().is_dir()
+            && fs::read_to_string(self.0.join("commit")).is_ok_and(|marked| marked == commit.to_string())
+    }
+
+    /// Marks the tree as one that must be laid out again, since a command is about to change it.
+    pub(crate) fn spoil(&self) -> io::Result<()> {
+        fs::write(self.0.join("commit"), "")
     }
 
     /// Replaces everything but node_modules folders by the commit's files, and writes its sidecars.
@@ -53,12 +70,31 @@ impl Scratch {
         let failed = |error: io::Error| {
             Error::Usage(format!("cannot lay out {} in {}: {error}", commit.short(), tree.display()))
         };
-        fs::write(&marker, "").and_then(|()| clear(&tree)).map_err(failed)?;
+        // The node_modules that the last commit itself had are not kept.
+        let (listing, home) = (self.0.join("tracked-modules"), project.places().root.as_os_str().as_encoded_bytes());
+        let is_inside =
+            |folder: &&str| !Path::new(folder).ancestors().skip(1).any(|above| tree.join(above).is_symlink());
+        let tracked = fs::read_to_string(&listing).unwrap_or_default();
+        self.spoil().and_then(|()| fs::write(self.0.join(HOME), home)).map_err(failed)?;
+        tracked
+            .split_terminator('\0')
+            .filter(is_inside)
+            .try_for_each(|folder| remove(&tree.join(folder)))
+            .and_then(|()| clear(&tree))
+            .map_err(failed)?;
         let view = open(None).or_else(|error| {
             project.warn(&format!("the probe.toml of {} is not used: {error}", commit.short()));
             open(Some(String::new()))
         })?;
         let files = view.session().snapshot().commit().expect("the subject is a commit");
+        let modules = files
+            .paths()
+            .filter_map(|file| path::ancestors(file).filter(|above| path::file_name(above) == "node_modules").last());
+        fs::write(
+            listing,
+            modules.map(|folder| format!("{folder}\0")).collect::<BTreeSet<_>>().into_iter().collect::<String>(),
+        )
+        .map_err(failed)?;
         // What was kept is in the way if the commit has a node_modules of its own.
         let lay = || fs::create_dir_all(&tree).and_then(|()| files.lay_out("", &tree));
         lay()

@@ -92,7 +92,12 @@ impl<'a> History<'a> {
             return testing(fork, 1);
         }
         let (weights, testable) = (self.weights(&candidates), &candidates[..candidates.len() - 1]);
-        let halves = |commit: &&usize| weights[commit].min(candidates.len() - weights[commit]);
+        // What could not be tested usually has neighbours like it, so the next try keeps its distance.
+        let skipped: Vec<usize> = skips.iter().filter_map(|skip| weights.get(skip).copied()).collect();
+        let halves = |commit: &&usize| {
+            let smaller_half = weights[commit].min(candidates.len() - weights[commit]);
+            (skipped.iter().map(|skip| skip.abs_diff(weights[commit])).fold(smaller_half, usize::min), smaller_half)
+        };
         match (testable.iter().filter(|commit| !skips.contains(commit)).max_by_key(halves), &candidates[..]) {
             (Some(&best), _) => testing(best, 0),
             (None, &[only]) => Ok(Progress::Found { commit: describe(only)? }),
@@ -148,11 +153,11 @@ impl<'a> History<'a> {
             format!("{bad_id} cannot be both good and bad; check the verdicts")
         } else if is_first_bad {
             format!(
-                "the bad commit {bad_id} is an ancestor of the good one {good_id}; the good commit must be the older, so swap them"
+                "the bad commit {bad_id} is an ancestor of the good one {good_id}; the good commit must be the older, so swap them, or take a verdict back with `probe bisect undo`"
             )
         } else {
             format!(
-                "the verdicts contradict each other: {bad_id} is bad, but its descendant {good_id} is good; if it was mended in between, give an older good commit"
+                "the verdicts contradict each other: {bad_id} is bad, but its descendant {good_id} is good; take a verdict back with `probe bisect undo`, or if it was mended in between, begin again from an older good commit"
             )
         })
     }

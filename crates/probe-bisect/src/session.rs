@@ -77,7 +77,8 @@ impl<'a> Session<'a> {
             match revision.split_once("..").filter(|_| verdict == Verdict::Skip) {
                 None => commits.push(self.git.resolve(revision)?),
                 Some((from, to)) => {
-                    let [older, newer] = [from, to].map(|end| self.git.ancestry([self.git.resolve(end)?]));
+                    let [older, newer] = [from, to]
+                        .map(|end| self.git.ancestry([self.git.resolve(if end.is_empty() { "HEAD" } else { end })?]));
                     let older: std::collections::HashSet<_> = older?.into_iter().map(|(commit, _)| commit).collect();
                     commits
                         .extend(newer?.into_iter().map(|(commit, _)| commit).filter(|commit| !older.contains(commit)));
@@ -147,6 +148,7 @@ impl<'a> Session<'a> {
                 Some(SKIP_CODE) => Verdict::Skip,
                 Some(1..=127) => Verdict::Bad,
                 _ => {
+                    self.advance(&mut state)?;
                     return Err(Error::Usage(format!(
                         "the command ended with {status} at {}, which aborts the run; the session is kept, so run it again or judge by hand",
                         commit.id.short()
@@ -174,6 +176,7 @@ impl<'a> Session<'a> {
 
     fn execute(&self, command: &[OsString], state: &mut State, commit: CommitId) -> Result<ExitStatus, Error> {
         let tree = self.laid_out(state, commit)?;
+        Scratch::reopen(state.folder.as_deref()).map(|scratch| scratch.spoil()).transpose().map_err(Error::usage)?;
         let (given, id) = (Path::new(&command[0]), commit.to_string());
         // A script that the commit lacks is the user's own.
         let candidates = [tree.join(given), std::path::absolute(given).map_err(Error::usage)?];
@@ -191,7 +194,7 @@ impl<'a> Session<'a> {
             Error::Usage(format!(
                 "cannot run `{}`: {}; for a line of shell, use `probe bisect run sh -c '...'`",
                 given.display(),
-                error.kind()
+                error
             ))
         })
     }

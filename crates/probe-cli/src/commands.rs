@@ -48,7 +48,11 @@ pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answe
         Command::Affected(arguments) => affected::affected(&project(None)?, global.format, &arguments),
         Command::Check(arguments) => check::check(&project(None)?, global.format, arguments),
         Command::Diff(arguments) => diff::diff(&project(None)?, global.format, &arguments),
-        Command::Bisect(command) => bisect::bisect(&project(None)?, global.format, command),
+        Command::Bisect(command) => {
+            let root = global.root.clone().or_else(|| probe_bisect::home_of(&std::env::current_dir().ok()?));
+            let global = Global { root, ..global };
+            bisect::bisect(&global.project(registry, None)?, global.format, command)
+        }
         Command::Fix(arguments) => fix::fix(&project(None)?, global.format, &arguments),
         Command::Watch(arguments) => watch::watch(&project(None)?, global.format, arguments),
         Command::Walk { print, since } => walk::walk(&project(None)?, global.format, print, since),

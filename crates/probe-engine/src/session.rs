@@ -63,13 +63,17 @@ impl Session {
         let (git, grammars) = rayon::join(open_git, verify);
         let (grammars, git) = (grammars?, git?.map(Arc::new));
         let history = || git.clone().ok_or_else(|| places.outside_git());
+        let is_own_config = options.config.is_none();
         let config = match (options.config, &options.subject) {
             (Some(text), _) => text,
             (None, Subject::WorkTree) => Config::read(&places.root)?,
             (None, Subject::Commit(commit)) => text::decode(history()?.file(commit, Config::FILE)?.unwrap_or_default()),
             (None, Subject::Files(files)) => text::decode(files.get(Config::FILE).cloned().unwrap_or_default()),
         };
-        let config = Config::parse(&config, &options.overrides, &registry)?;
+        let config = Config::parse(&config, &options.overrides, &registry).map_err(|error| match &options.subject {
+            Subject::Commit(commit) if is_own_config => Error::Usage(format!("in {}, {error}", commit.short())),
+            _ => error,
+        })?;
 
         let output =
             OutputFolder::open(&places, git.as_deref(), options.cache_mode == CacheMode::Use, options.writes_output)?;

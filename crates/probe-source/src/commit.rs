@@ -77,6 +77,10 @@ impl CommitFiles {
         learnt.into_iter().filter_map(record).collect()
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|entry| entry.path.as_str())
+    }
+
     /// Writes what is below `folder` into the same place below `target`, where nothing may be yet.
     pub fn lay_out(&self, folder: &str, target: &Path) -> io::Result<()> {
         use std::os::unix::fs::OpenOptionsExt;

@@ -52,6 +52,9 @@ impl Git {
         let options = gix::index::decode::Options { thread_limit: Some(1), ..Default::default() };
         let index = gix::index::File::at_or_default(repository.index_path(), repository.object_hash(), true, options)
             .map_err(|error| unreadable("index", &error))?;
+        let is_bare = is_bare
+            || repository.workdir().is_none()
+            || (repository.is_bare() && repository.git_dir() == repository.common_dir());
         let prefix = root.strip_prefix(top).unwrap_or(root).to_string_lossy().into_owned();
         Ok(Some(Self {
             repository: repository.into_sync(),

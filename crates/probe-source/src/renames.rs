@@ -53,7 +53,7 @@ impl Signature {
         let larger = self.size.max(other.size);
         if self.digest == other.digest {
             return 1000;
-        } else if 2 * self.size.min(other.size) < larger {
+        } else if 2 * self.size.min(other.size) < larger.max(1) {
             return 0;
         }
         let shared = self.pieces.iter().filter_map(|(piece, size)| Some(*size.min(other.pieces.get(piece)?)));
@@ -73,8 +73,7 @@ pub fn pair_renames(
     if deleted.is_empty() || added.is_empty() {
         return changes;
     }
-    let signed =
-        |index: usize| Some((index, Signature::of(&content(&changes[index]).filter(|bytes| !bytes.is_empty())?)));
+    let signed = |index: usize| Some((index, Signature::of(&content(&changes[index])?)));
     let [deleted, added] = [deleted, added].map(|side| side.into_par_iter().filter_map(signed).collect::<Vec<_>>());
 
     let compares_all = deleted.len() * added.len() <= MOST_PAIRS;
@@ -83,8 +82,9 @@ pub fn pair_renames(
             let changes = &changes;
             deleted.iter().filter_map(move |(old, earlier)| {
                 let (from, to) = (&changes[*old].path, &changes[*new].path);
-                let is_compared =
-                    compares_all || earlier.digest == signature.digest || path::file_name(from) == path::file_name(to);
+                // All empty files are alike, so one is a rename only if it keeps its name.
+                let is_compared = path::file_name(from) == path::file_name(to)
+                    || (signature.size > 0 && (compares_all || earlier.digest == signature.digest));
                 let likeness = is_compared.then(|| earlier.likeness(signature)).filter(|likeness| *likeness >= 500)?;
                 let same_ending =
                     from.rsplit('/').zip(to.rsplit('/')).take_while(|(left, right)| left == right).count();

@@ -82,7 +82,7 @@ impl Structure {
         {
             (finding.edges, finding.subject) = Default::default();
         }
-        let changes = Changes { files, outside: Vec::new() };
+        let changes = Changes { files, ..Changes::default() };
         let change = affected::Change {
             changes,
             before: Some(&before.facts),

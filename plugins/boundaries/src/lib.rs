@@ -5,6 +5,7 @@ mod selectors;
 use std::collections::BTreeMap;
 
 use probe_graph::Graph;
+use probe_sdk::Globs;
 use probe_sdk::prelude::*;
 use probe_slices::import_graph::{Edge, EdgeKind, ImportGraph};
 use probe_slices::packages::Packages;
@@ -25,7 +26,7 @@ pub struct Config {
     rules: Vec<Boundary>,
 }
 
-/// Each entry of `from`, `forbid` and `allow` is a glob, or `package:NAME`.
+/// Each entry of the lists is a glob, or `package:NAME`.
 #[derive(Serialize, Deserialize, JsonSchema, Validate)]
 #[garde(allow_unvalidated)]
 struct Boundary {
@@ -35,6 +36,10 @@ struct Boundary {
     /// The files that it binds.
     #[garde(length(min = 1), custom(Selectors::validate))]
     from: Vec<String>,
+    /// Those of them that it does not bind after all.
+    #[serde(default)]
+    #[garde(custom(Selectors::validate))]
+    except: Vec<String>,
     /// What they may not import.
     #[serde(default)]
     #[garde(custom(Selectors::validate), custom(|forbid: &[String], _| says_something(forbid, self.allow.is_some())))]
@@ -81,7 +86,19 @@ impl Probe for BoundariesProbe {
             tally.add(&boundary.name, files, found.len());
             findings.extend(found);
         }
-        Ok(tally.into_outcome(findings).gaps(cx.inherited_gaps()))
+        // A package that nobody imports is what a rule hopes for, but a glob that matches no file is likely a typo.
+        let files = cx.files(&Select::all());
+        let globs =
+            config.rules.iter().flat_map(|boundary| boundary.forbid.iter().map(move |glob| (&boundary.name, glob)));
+        let is_idle = |glob: &String| {
+            !glob.starts_with("package:")
+                && Globs::new([glob]).is_ok_and(|glob| !files.iter().any(|file| glob.matches(file)))
+        };
+        let idle = globs.filter(|(_, glob)| is_idle(glob)).map(|(name, glob)| {
+            Diagnostic::new("idle-rule", format!("the rule `{name}` forbids `{glob}`, which matches no file"))
+                .path("probe.toml")
+        });
+        Ok(tally.into_outcome(findings).notes(idle).gaps(cx.inherited_gaps()))
     }
 }
 
@@ -100,7 +117,13 @@ impl<'a> Network<'a> {
         let mut imports = Vec::new();
         for (from, file) in graph.files.iter().enumerate() {
             for edge in file.imports.iter().filter(|edge| edge.kind != EdgeKind::Mock) {
-                let outside = edge.module().filter(|_| edge.target.is_none()).map(Place::Outside);
+                let subpath = |module: &str| {
+                    edge.specifier.split_once(module.trim_start_matches("node:")).map_or("", |(_, rest)| rest)
+                };
+                let outside = edge
+                    .module()
+                    .filter(|_| edge.target.is_none())
+                    .map(|module| Place::Outside(format!("{module}{}", subpath(&module))));
                 for place in edge.targets().map(|target| Place::file(target, packages)).chain(outside) {
                     let to = *numbers.entry(place.clone()).or_insert(places.len());
                     places.extend((to == places.len()).then_some(place));
@@ -113,11 +136,14 @@ impl<'a> Network<'a> {
 
     /// How many files the boundary binds, and one finding for each import of theirs that crosses it.
     fn check(&self, boundary: &Boundary) -> (usize, Vec<Finding>) {
-        let [from, forbid, allow] = [&boundary.from, &boundary.forbid, boundary.allow.as_ref().unwrap_or(&Vec::new())]
-            .map(|list| {
-                let selectors = Selectors::new(list).unwrap_or_default();
-                self.places.iter().map(|place| selectors.home(place)).collect::<Vec<_>>()
-            });
+        let [mut from, except, forbid, allow] =
+            [&boundary.from, &boundary.except, &boundary.forbid, boundary.allow.as_ref().unwrap_or(&Vec::new())].map(
+                |list| {
+                    let selectors = Selectors::new(list).unwrap_or_default();
+                    self.places.iter().map(|place| selectors.home(place)).collect::<Vec<_>>()
+                },
+            );
+        from.iter_mut().zip(&except).filter(|(_, excepted)| excepted.is_some()).for_each(|(home, _)| *home = None);
         let is_forbidden = |home: &selectors::Home<'_>, importer: usize, to: usize| match &forbid[to] {
             _ if allow[to].is_some() => false,
             None => boundary.forbid.is_empty() && from[to].is_none() && matches!(self.places[to], Place::File { .. }),

@@ -1,7 +1,5 @@
 //! The globs and `package:NAME` entries that a boundary is drawn with.
 
-use std::borrow::Cow;
-
 use probe_sdk::{Globs, path};
 use probe_slices::packages::Packages;
 
@@ -9,11 +7,9 @@ use probe_slices::packages::Packages;
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Place<'a> {
     /// With the name and the folder of its package.
-    File {
-        path: &'a str,
-        package: Option<(&'a str, &'a str)>,
-    },
-    Outside(Cow<'a, str>),
+    File { path: &'a str, package: Option<(&'a str, &'a str)> },
+    /// A package or a built-in module, with any subpath.
+    Outside(String),
 }
 
 impl<'a> Place<'a> {
@@ -87,7 +83,7 @@ impl Selectors {
         let is_named = |name: &str| {
             let fits = |pattern: &String| match pattern.split_once('*') {
                 Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
-                None => pattern == name || name.strip_prefix("node:") == Some(pattern),
+                None => [name, name.trim_start_matches("node:")].iter().any(|name| path::is_inside(name, pattern)),
             };
             self.packages.iter().any(fits)
         };

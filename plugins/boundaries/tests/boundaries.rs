@@ -36,16 +36,17 @@ fn rules_forbid_or_allow_by_glob_or_package() {
         ("from = ['ui']; forbid = ['package:@x/db']; transitive = true", vec![style, view]),
         ("from = ['ui']; forbid = ['db']; allow = ['api']; transitive = true", vec![style]),
         ("from = ['ui']; allow = ['api']", vec![style]),
+        ("from = ['**']; except = ['api']; forbid = ['db', 'package:fs/other']", vec![style]),
         ("from = ['ui']; allow = ['api']; transitive = true", vec![style, view]),
         ("from = ['ui/*']; forbid = ['ui/*']", vec!["ui/home/view.ts imports ui/cart/view.ts"]),
         ("from = ['**']; forbid = ['db']; ignore_types = true", vec!["api/users.ts imports db/index.ts"]),
         (
             "from = ['package:@x/db']; forbid = ['package:*']; allow = ['package:pg']",
-            vec!["db/pool.ts imports node:fs"],
+            vec!["db/pool.ts imports node:fs/promises"],
         ),
         (
             "from = ['api']; forbid = ['package:fs']; transitive = true",
-            vec!["api/users.ts reaches node:fs through db/index.ts -> db/pool.ts"],
+            vec!["api/users.ts reaches node:fs/promises through db/index.ts -> db/pool.ts"],
         ),
     ] {
         let findings = repo(rule).run::<BoundariesProbe>().findings;

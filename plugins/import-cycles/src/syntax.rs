@@ -9,6 +9,9 @@ use probe_sdk::text::Positions;
 use probe_sdk::tree_sitter::{Node, Tree};
 use probe_slices::import_graph::Edge;
 
+/// JSX calls one of these without naming it.
+const JSX_FACTORIES: [&str; 5] = ["React", "Fragment", "createElement", "h", "jsx"];
+
 #[derive(Serialize)]
 pub(crate) struct ReadStatements;
 
@@ -106,10 +109,18 @@ fn uses_in<'a>(tree: &Tree, text: &'a str) -> BTreeMap<&'a str, Uses> {
                         | "nested_type_identifier"
                         | "type_alias_declaration"
                         | "interface_declaration"
-                );
+                        | "ambient_declaration"
+                )
+                || (matches!(kind, "export_statement" | "export_specifier")
+                    && node.children(&mut cursor).any(|part| part.kind() == "type"));
+            if kind.starts_with("jsx_") {
+                JSX_FACTORIES.iter().for_each(|name| uses.entry(name).or_default().as_value = true);
+            }
             let is_decorated = match kind {
                 "method_definition" | "public_field_definition" => has_decorator(node, text),
-                "statement_block" => false,
+                // Metadata has only the outermost name of a type.
+                "statement_block" | "type_arguments" | "array_type" | "tuple_type" | "object_type"
+                | "function_type" => false,
                 _ => is_decorated,
             };
             pending.extend(node.named_children(&mut cursor).map(|child| (child, in_type, is_decorated)));

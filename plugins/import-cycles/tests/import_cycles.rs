@@ -28,6 +28,7 @@ fn only_imports_that_load_with_the_module_count() {
         ("import { T } from './b'", false),
         ("export { T } from './b'", false),
         ("export type * from './b'", false),
+        ("import { C, v } from './b'; export type { C }; export { type v }; declare class D extends C {}", false),
         ("import { C as D, v } from './b'; let c: D; type V = typeof v; class E implements D {}", false),
         ("import * as b from './b'; let t: b.T; let c: b.C", false),
         ("const b = () => require('./b'); import('./b'); require.resolve('./b'); vi.mock('./b')", false),
@@ -58,6 +59,7 @@ fn the_options_of_the_project_can_keep_an_import() {
         ("import { C } from './b'; class D { @Column() c: C }", "", false),
         ("import { C } from './b'; class D { @Column() n: number; c: C }", metadata, false),
         ("import { T } from './b'; class D { @Column() t: T }", metadata, false),
+        ("import { C } from './b'; class D { @Column() c: Relation<C>; @Column() all: C[] }", metadata, false),
     ] {
         assert_eq!(closes_a_cycle("a.ts", code, options), loads, "{code} with {options}");
     }

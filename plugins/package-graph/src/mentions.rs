@@ -121,7 +121,10 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>, words: BTreeSet<St
         let name = path::file_name(file);
         let is_list =
             !SCRIPT_EXTENSIONS.contains(&path::extension(file)) && MERE_LISTS.iter().any(|word| name.contains(word));
-        name != "package.json" && !is_list && (!name.ends_with(".json") || is_config(file))
+        // What probe itself is told about a dependency is no use of it.
+        !matches!(name, "package.json" | "probe.toml" | "probe-baseline.json")
+            && !is_list
+            && (!name.ends_with(".json") || is_config(file))
     });
     let (configs, others): (Vec<&str>, Vec<&str>) = files.into_iter().partition(|file| is_config(file));
     for (files, counts_keys) in [(configs, true), (others, false)] {

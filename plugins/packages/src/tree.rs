@@ -8,7 +8,8 @@ use probe_sdk::{Digest, Hasher, path};
 use serde_json::Value;
 
 /// Where an entry lists what it needs.
-pub(crate) const FIELDS: [&str; 3] = ["dependencies", "optionalDependencies", "peerDependencies"];
+pub(crate) const FIELDS: [&str; 4] =
+    ["dependencies", "optionalDependencies", "peerDependencies", "peerDependenciesMeta"];
 
 pub(crate) struct Node {
     /// Its name in the lockfile, which may change when nothing else does, as by hoisting.

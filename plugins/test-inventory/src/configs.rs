@@ -11,7 +11,13 @@ use probe_sdk::{Context, Diagnostic, Select, path};
 use crate::frameworks::{FRAMEWORKS, Framework};
 
 /// Settings whose strings name files that load before or around every test.
-const SETUP_KEYS: [&str; 17] = [
+const SETUP_KEYS: [&str; 23] = [
+    "runner",
+    "testRunner",
+    "testSequencer",
+    "reporters",
+    "diff",
+    "snapshotEnvironment",
     "setupFiles",
     "setupFilesAfterEnv",
     "globalSetup",
@@ -32,7 +38,7 @@ const SETUP_KEYS: [&str; 17] = [
 ];
 /// Settings whose strings name further configs.
 const CONFIG_KEYS: [&str; 4] = ["preset", "extends", "configFile", "tsconfig"];
-const PATTERN_KEYS: [&str; 5] = ["include", "testMatch", "spec", "specPattern", "files"];
+const PATTERN_KEYS: [&str; 6] = ["include", "includeSource", "testMatch", "spec", "specPattern", "files"];
 const SETUP_FLAGS: [&str; 9] = [
     "--require",
     "-r",
@@ -231,7 +237,9 @@ impl<'a> Setups<'a> {
             for other in named
                 .iter()
                 .filter(|value| value.starts_with(['.', '<']))
-                .filter_map(|value| self.file(value, config, root))
+                .filter_map(|value| {
+                    self.file(value, config, root).or_else(|| self.file(&format!("{value}/jest-preset"), config, root))
+                })
                 .collect::<Vec<_>>()
             {
                 self.follow(&other, root, setup);

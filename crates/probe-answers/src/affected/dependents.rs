@@ -3,17 +3,18 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
+use probe_js_project::roles;
 use probe_js_syntax::is_declaration_file;
-use probe_sdk::{Select, path};
+use probe_sdk::path;
 use probe_slices::import_graph::{Edge, EdgeKind, File};
 use probe_slices::test_inventory::PackageTests;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::mentions::Mentions;
+use super::variants::Variants;
 use super::{Facts, is_source};
 use crate::View;
 use crate::queries::Types;
-
-const STYLESHEETS: [&str; 6] = ["css", "scss", "sass", "less", "styl", "pcss"];
 
 pub(super) struct Dependent<'a> {
     pub(super) file: &'a str,
@@ -32,7 +33,8 @@ pub(super) struct Dependents<'a> {
     setups: FxHashMap<&'a str, Vec<&'a PackageTests>>,
     /// The literal folder of each computed import that has one.
     loaders: Vec<(String, &'a str)>,
-    stylesheets: OnceCell<Vec<(&'a str, String)>>,
+    pub(super) mentions: Mentions<'a>,
+    variants: Variants<'a>,
     mocks_everything: OnceCell<bool>,
 }
 
@@ -58,19 +60,44 @@ impl<'a> Dependents<'a> {
                 .filter(|file| path::file_name(file) != "package.json");
             files.for_each(|file| setups.entry(file).or_default().push(package));
         }
-        let tests = now.tests.packages.iter().flat_map(|package| &package.test_files).map(String::as_str).collect();
-        let (stylesheets, mocks_everything) = Default::default();
+        let is_unused = |file: &&File| !importers.contains_key(&*file.path) && !setups.contains_key(&*file.path);
+        let undeclared = now
+            .graph
+            .files
+            .iter()
+            .filter(is_unused)
+            .filter(|file| is_run_by_its_place(file, now))
+            .map(|file| &file.path);
+        let tests: FxHashSet<&str> = now
+            .tests
+            .packages
+            .iter()
+            .flat_map(|package| &package.test_files)
+            .chain(undeclared)
+            .map(String::as_str)
+            .collect();
+        let documents =
+            importers.keys().copied().filter(|file| path::extension(file) == "mdx").collect::<BTreeSet<_>>();
         Self {
+            mentions: Mentions::new(
+                view,
+                Vec::from_iter(documents),
+                Vec::from_iter(BTreeSet::from_iter(tests.iter().copied())),
+            ),
+            variants: Variants::new(view, &now.packages),
+            loaders: loaders.into_iter().collect(),
+            mocks_everything: OnceCell::new(),
             view,
             now,
             types,
             importers,
             tests,
             setups,
-            loaders: loaders.into_iter().collect(),
-            stylesheets,
-            mocks_everything,
         }
+    }
+
+    pub(super) fn is_imported(&self, file: &str) -> bool {
+        self.importers.contains_key(file)
     }
 
     pub(super) fn is_test(&self, file: &str) -> bool {
@@ -94,8 +121,10 @@ impl<'a> Dependents<'a> {
             _ if edge.type_only => "imports types from",
             _ => "imports",
         };
+        let mentions =
+            self.mentions.of_file(file).into_iter().map(|file| Dependent { file, edge: None, verb: "mentions" });
         let imports = edges.filter(counts).map(|&(file, edge)| Dependent { file, edge: Some(edge), verb: verb(edge) });
-        imports.chain(self.without_imports(file)).chain(self.stylesheets_naming(file)).collect()
+        imports.chain(self.without_imports(file)).chain(mentions).collect()
     }
 
     fn without_imports(&self, file: &str) -> Vec<Dependent<'a>> {
@@ -125,6 +154,14 @@ impl<'a> Dependents<'a> {
                 &mut sources().filter(|other| matches!(path::extension(other), "jsx" | "tsx")),
             );
         }
+        let variants = self.variants.stood_in_for_by(file);
+        let of_variants = variants.iter().filter_map(|other| self.importers.get(other.as_str())).flatten();
+        // Where it is the implementation of a declaration file, the edge has it already.
+        let is_news = |edge: &Edge| !edge.type_only && !edge.targets().any(|target| target == file);
+        add(
+            "may, at run time, be given",
+            &mut of_variants.filter(|(_, edge)| is_news(edge)).map(|(importer, _)| *importer),
+        );
         add("may be given the manual mock", &mut self.given_the_mock(file).into_iter());
         found
     }
@@ -159,37 +196,18 @@ impl<'a> Dependents<'a> {
             configs.collect::<BTreeSet<_>>().into_iter().any(|config| self.view.text(config).contains("utomock"))
         })
     }
+}
 
-    /// The import graph does not read stylesheets, so any that mentions an asset's name may use it.
-    fn stylesheets_naming(&self, file: &str) -> Vec<Dependent<'a>> {
-        let name = if STYLESHEETS.contains(&path::extension(file)) {
-            module_name(file).trim_start_matches('_')
-        } else {
-            path::file_name(file)
-        };
-        if is_source(file) || name.is_empty() {
-            return Vec::new();
-        }
-        let read = || {
-            self.view
-                .session()
-                .snapshot()
-                .files(&Select::extensions(STYLESHEETS))
-                .into_iter()
-                .map(|sheet| (sheet, self.view.text(sheet)))
-                .collect()
-        };
-        let loads_it = |line: &str| {
-            line.contains(name)
-                && ["@import", "@use", "@forward", "url(", "from "].iter().any(|word| line.contains(word))
-        };
-        let naming = self
-            .stylesheets
-            .get_or_init(read)
-            .iter()
-            .filter(|(_, text)| text.contains(name) && text.split(';').any(loads_it));
-        naming.map(|(sheet, _)| Dependent { file: sheet, edge: None, verb: "mentions" }).collect()
-    }
+/// A script that declares no test itself, but that Jest or `node --test` runs for where it is.
+fn is_run_by_its_place(file: &File, now: &Facts) -> bool {
+    let asserts = || file.imports.iter().any(|edge| edge.module().is_some_and(|module| module == "node:assert"));
+    let is_for_jest = || {
+        file.path.split('/').any(|name| name == "__tests__")
+            && now.tests.frameworks.iter().any(|framework| framework == "jest")
+    };
+    let is_support =
+        || roles::is_sample(&file.path) || file.path.contains("__mocks__/") || is_declaration_file(&file.path);
+    roles::is_in_test_folder(&file.path) && (asserts() || is_for_jest()) && !is_support()
 }
 
 /// The edges of a computed import take each computed part for one name, but it may hold slashes.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use probe_js_syntax::{COMPONENT_EXTENSIONS, Dialect, is_declaration_file};
 use probe_sdk::path;
 use probe_sdk::tree_sitter::Node;
-use probe_slices::import_graph::{File, Resolution, UnresolvedReason};
+use probe_slices::import_graph::{Edge, File, Resolution};
 
 use crate::View;
 
@@ -34,8 +34,12 @@ const BUILT_IN: [&str; 22] = [
     "WeakSet",
     "require",
 ];
+const HOSTS: [&str; 6] = ["document", "global", "globalThis", "process", "self", "window"];
 /// What is inside these does not run on loading.
-const DEFERRED: [&str; 10] = [
+const DEFERRED: [&str; 13] = [
+    "type_annotation",
+    "type_arguments",
+    "function_signature",
     "function_declaration",
     "function_expression",
     "generator_function",
@@ -51,9 +55,7 @@ const DEFERRED: [&str; 10] = [
 /// With `is_edited`, the file's own imports are new too.
 pub(super) fn on_loading(view: &View, file: &File, is_edited: bool) -> bool {
     let extension = path::extension(&file.path);
-    if is_edited && file.imports.iter().any(|edge| edge.reason == Some(UnresolvedReason::NotFound)) {
-        return true;
-    } else if COMPONENT_EXTENSIONS.contains(&extension) || is_declaration_file(&file.path) {
+    if COMPONENT_EXTENSIONS.contains(&extension) || is_declaration_file(&file.path) {
         return false;
     }
     let (text, language) = (view.text(&file.path), view.session().language(Dialect::of_extension(extension).grammar()));
@@ -76,27 +78,40 @@ pub(super) fn on_loading(view: &View, file: &File, is_edited: bool) -> bool {
             source(clause).split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter))
         });
         imported.extend(names.clone());
-        harmless.extend(
-            names.filter(|_| {
-                edge.is_some_and(|edge| matches!(edge.resolution, Resolution::Package | Resolution::Builtin))
-            }),
-        );
+        harmless.extend(names.filter(|_| edge.is_some_and(only_makes_values)));
     }
 
-    let is_shared = |name: &str| {
-        imported.contains(name)
-            || ["globalThis", "global", "window", "self", "process", "document"].contains(&name)
-            || BUILT_IN.contains(&name)
-    };
+    let Some(own) = declared(&statements, &text) else { return true };
+    let is_shared = |name: &str| imported.contains(name) || HOSTS.contains(&name) || BUILT_IN.contains(&name);
     let acts = |node: Node<'_>| match node.kind() {
         "throw_statement" | "await_expression" | "update_expression" => true,
+        "unary_expression" => {
+            ["delete", "void"].iter().any(|word| source(node).starts_with(word)) && source(node) != "void 0"
+        }
+        "decorator" => node.named_child(0).is_some_and(|decorator| !harmless.contains(source(leftmost(decorator)))),
         "call_expression" | "new_expression" => {
             let is_statement = node.parent().is_some_and(|parent| parent.kind() == "expression_statement");
             let is_marked_pure =
                 text[..node.start_byte()].trim_end().trim_end_matches("*/").trim_end().ends_with("__PURE__");
-            !is_marked_pure && (is_statement || !harmless.contains(source(leftmost(node))))
+            let first = node.child_by_field_name("arguments").and_then(|arguments| arguments.named_child(0));
+            let changes_another = ["Object.assign", "Object.define", "Object.setProto"]
+                .iter()
+                .any(|start| source(node).starts_with(start))
+                && first.is_some_and(|first| is_shared(source(leftmost(first))));
+            !is_marked_pure && (is_statement || changes_another || !harmless.contains(source(leftmost(node))))
         }
         "assignment_expression" | "augmented_assignment_expression" => is_shared(source(leftmost(node))),
+        // A name that stands for nothing throws. One that is only not known here, such as another global, counts too.
+        "identifier"
+            if is_edited
+                && !node
+                    .parent()
+                    .is_some_and(|parent| matches!(parent.kind(), "export_specifier" | "namespace_export")) =>
+        {
+            !own.contains(source(node))
+                && !is_shared(source(node))
+                && !["module", "exports", "Infinity", "NaN"].contains(&source(node))
+        }
         _ => false,
     };
     let (mut pending, mut cursor) = (statements, root.walk());
@@ -111,6 +126,37 @@ pub(super) fn on_loading(view: &View, file: &File, is_edited: bool) -> bool {
         }
     }
     false
+}
+
+/// Whether a call into this module is taken to be harmless. One into `node:fs` is not.
+fn only_makes_values(edge: &Edge) -> bool {
+    edge.resolution == Resolution::Package
+        || edge.module().is_some_and(|module| matches!(&*module, "node:path" | "node:url" | "node:util"))
+}
+
+/// The names that the file declares at its top. `None` if it declares one twice, which is a syntax error.
+fn declared<'a>(statements: &[Node<'_>], text: &'a str) -> Option<BTreeSet<&'a str>> {
+    let mut names = BTreeSet::new();
+    for statement in
+        statements.iter().map(|statement| statement.child_by_field_name("declaration").unwrap_or(*statement))
+    {
+        let is_unique = matches!(statement.kind(), "lexical_declaration" | "class_declaration");
+        let parts: Vec<Node<'_>> = statement
+            .named_children(&mut statement.walk())
+            .filter(|part| part.kind() == "variable_declarator")
+            .chain([statement])
+            .collect();
+        for name in parts
+            .iter()
+            .filter_map(|part| part.child_by_field_name("name"))
+            .filter(|_| !statement.kind().starts_with("interface") && !statement.kind().starts_with("type"))
+        {
+            if !names.insert(&text[name.byte_range()]) && is_unique {
+                return None;
+            }
+        }
+    }
+    Some(names)
 }
 
 /// The name that a chain of calls and members starts with.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_js_project::documents::entries;
 use probe_js_project::{DEPENDENCY_FIELDS, package_name};
-use probe_sdk::path;
+use probe_sdk::{Diagnostic, path};
 use probe_slices::import_graph::{Edge, File, Resolution};
 use probe_slices::packages::{Dependency, Package};
 use serde_json::Value;
@@ -79,6 +79,25 @@ pub(super) fn moved_in_lockfile<'a>(lockfile: &str, now: &'a Facts, before: &Fac
     Some(moved)
 }
 
+/// Yarn's classic lockfile does not say which packages are peers of which.
+pub(super) fn unknown_peers(view: &View, file: &str) -> Option<Diagnostic> {
+    let message = "this lockfile does not record peers, so those are guessed from the packages' names";
+    (path::file_name(file) == "yarn.lock" && !view.text(file).contains("__metadata:"))
+        .then(|| Diagnostic::new("unknown-peers", message).path(file))
+}
+
+/// The dependencies that have one of `moved` as a word of their name, as `react-dom` has `react`.
+pub(super) fn likely_peers<'a>(moved: &[Moved<'a>]) -> Vec<Moved<'a>> {
+    let named_after = |(package, name): &Moved<'a>| {
+        let others = package
+            .dependencies
+            .iter()
+            .filter(|other| other.name != *name && other.name.split(['@', '/', '-']).any(|word| word == name));
+        others.map(|other| (*package, other.name.clone())).collect::<Vec<_>>()
+    };
+    moved.iter().flat_map(named_after).collect()
+}
+
 /// The dependencies whose ranges differ between two texts of a manifest. `None` if more than those changed.
 pub(super) fn moved_in_manifest(earlier: &str, present: &str) -> Option<BTreeSet<String>> {
     let [earlier, present] = [earlier, present].map(|text| serde_json::from_str::<Value>(text).ok());
@@ -95,7 +114,7 @@ pub(super) fn moved_in_manifest(earlier: &str, present: &str) -> Option<BTreeSet
 }
 
 /// The nearest package around `file` that declares `name`, and its declaration.
-fn declarer<'a>(now: &'a Facts, file: &str, name: &str) -> Option<(&'a Package, &'a Dependency)> {
+pub(super) fn declarer<'a>(now: &'a Facts, file: &str, name: &str) -> Option<(&'a Package, &'a Dependency)> {
     let mut around = now.packages.around(file).map(|index| &now.packages.packages[index]);
     around.find_map(|package| Some((package, package.dependencies.iter().find(|dependency| dependency.name == name)?)))
 }

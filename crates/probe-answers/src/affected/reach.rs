@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use probe_slices::exports::{Export, ExportKind, Exports, FileExports};
-use probe_slices::import_graph::ImportGraph;
+use probe_slices::import_graph::{File, Resolution, UnresolvedReason};
 
 use super::dependents::{Dependent, Dependents};
-use super::{Step, effects, is_source};
+use super::{Facts, Step, effects, installs, is_source};
 use crate::View;
 
 /// How much of a file is affected, from the least to the most.
@@ -34,7 +34,7 @@ struct State<'a> {
 
 pub(super) struct Reach<'a> {
     view: &'a View,
-    graph: &'a ImportGraph,
+    now: &'a Facts,
     dependents: &'a Dependents<'a>,
     /// Without them, every extent is the greatest.
     exports: Option<&'a Exports>,
@@ -47,11 +47,11 @@ pub(super) struct Reach<'a> {
 impl<'a> Reach<'a> {
     pub(super) fn new(
         view: &'a View,
-        graph: &'a ImportGraph,
+        now: &'a Facts,
         dependents: &'a Dependents<'a>,
         exports: Option<&'a Exports>,
     ) -> Self {
-        Self { view, graph, dependents, exports, states: BTreeMap::new(), steps: Vec::new(), pending: VecDeque::new() }
+        Self { view, now, dependents, exports, states: BTreeMap::new(), steps: Vec::new(), pending: VecDeque::new() }
     }
 
     /// Each affected file, with the step that first reached it.
@@ -124,9 +124,36 @@ impl<'a> Reach<'a> {
     }
 
     fn acts_on_loading(&self, file: &str, extent: Extent) -> bool {
-        let is_a_module = is_source(file) && !self.dependents.is_test(file);
-        is_a_module
-            && self.graph.file(file).is_none_or(|file| effects::on_loading(self.view, file, extent == Extent::Text))
+        let is_a_module = is_source(file) && (self.dependents.is_imported(file) || !self.dependents.is_test(file));
+        let acts = |file: &File| {
+            (extent == Extent::Text && self.has_a_broken_import(file))
+                || effects::on_loading(self.view, file, extent == Extent::Text)
+        };
+        is_a_module && self.now.graph.file(file).is_none_or(acts)
+    }
+
+    /// One of a missing file, of a package that nothing declares, or of a name that its module lacks.
+    fn has_a_broken_import(&self, file: &File) -> bool {
+        file.imports.iter().filter(|edge| !edge.type_only && !edge.lazy).any(|edge| {
+            let is_undeclared = |name: &str| {
+                installs::declarer(self.now, &file.path, name).is_none()
+                    && self.now.packages.owner(&file.path).is_some()
+            };
+            let theirs = edge
+                .target
+                .as_deref()
+                .and_then(|target| self.table(target))
+                .filter(|theirs| theirs.unknown_stars.is_empty());
+            let names =
+                self.table(&file.path).and_then(|own| own.import(edge)).into_iter().flat_map(|import| &import.names);
+            edge.reason == Some(UnresolvedReason::NotFound)
+                || (edge.resolution == Resolution::Package && edge.package.as_deref().is_some_and(is_undeclared))
+                || theirs.is_some_and(|theirs| {
+                    names
+                        .into_iter()
+                        .any(|name| name != "*" && theirs.export(name).or(theirs.export("export=")).is_none())
+                })
+        })
     }
 
     /// What `dependent` takes on from `file`, if anything.

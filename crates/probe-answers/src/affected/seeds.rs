@@ -61,6 +61,13 @@ impl<'a> Seeds<'a> {
             };
             reach.seed(file, extent, None, reason);
         }
+        for &file in
+            self.paths.keys().filter(|file| !self.dependents.is_imported(file) && !self.dependents.is_test(file))
+        {
+            for test in self.dependents.mentions.in_tests(file) {
+                reach.seed(test, Extent::Loading, None, &format!("has a string that may name {file}, which changed"));
+            }
+        }
         let explained = self.redirected_imports(reach);
         reach.spread();
 
@@ -71,7 +78,8 @@ impl<'a> Seeds<'a> {
         self.outside_the_root(outside, reach)?;
         // Nothing loads a test or its snapshot but the runner.
         let can_be_loaded = |file: &&str| {
-            !self.dependents.is_test(file) && !roles::is_named_as_test(file) && snapshot_owners(file).is_empty()
+            (self.dependents.is_imported(file) || !(self.dependents.is_test(file) || roles::is_named_as_test(file)))
+                && snapshot_owners(file).is_empty()
         };
         if active.iter().any(can_be_loaded) || outside.is_some() {
             reach.spread();
@@ -118,7 +126,7 @@ impl<'a> Seeds<'a> {
                 .filter(|_| earlier_text.is_some())
                 .and_then(|before| installs::moved_in_lockfile(file, self.now, before));
             let Some(moved) = moved else {
-                return self.widen(file, "it cannot be compared with an earlier version", true, reach);
+                return self.widen(file, "it cannot be compared with an earlier version", reach);
             };
             for (user, edge) in installs::unlocked_imports(self.now, path::parent(file)) {
                 let reason = format!(
@@ -127,12 +135,22 @@ impl<'a> Seeds<'a> {
                 );
                 reach.seed(user, Extent::Loading, Some(edge.line), &reason);
             }
+            let peers =
+                installs::unknown_peers(self.view, file).map(|_| installs::likely_peers(&moved)).unwrap_or_default();
+            for (user, line) in peers.iter().flat_map(|peer| installs::users(self.now, peer)) {
+                reach.seed(
+                    user,
+                    Extent::Loading,
+                    line,
+                    &format!("uses a package that, by its name, has a peer that moved in {file}"),
+                );
+            }
             return self.moved(file, &moved, reach);
         } else if name == "package.json" {
             let package = self.now.packages.packages.iter().find(|package| package.manifest == file);
             let names = earlier_text.and_then(|read| installs::moved_in_manifest(&read(file)?, &self.view.text(file)));
             let Some((package, names)) = package.zip(names) else {
-                return self.widen(file, "a manifest bears on all of its package", true, reach);
+                return self.widen(file, "a manifest bears on all of its package", reach);
             };
             return self.moved(file, &names.into_iter().map(|name| (package, name)).collect::<Vec<_>>(), reach);
         }
@@ -176,7 +194,7 @@ impl<'a> Seeds<'a> {
             () if roles::is_sample(file) => "no import reaches it, and a test may read it",
             () => return Ok(()),
         };
-        self.widen(file, cause, false, reach)
+        self.widen(file, cause, reach)
     }
 
     /// For a file that neither graph has: the unresolved imports that end in its name.
@@ -206,8 +224,15 @@ impl<'a> Seeds<'a> {
         let texts = [Some(self.view.text(file)), self.change.earlier_text.and_then(|read| read(file))];
         let declares =
             |line: &str| ["declare global", "declare module "].iter().any(|start| line.trim_start().starts_with(start));
+        // A script, which neither imports nor exports, shares its types with its whole project.
+        let is_a_script = |text: &String| {
+            let starts = |words: &[&str]| text.lines().any(|line| words.iter().any(|word| line.starts_with(word)));
+            path::extension(file) == "ts"
+                && starts(&["interface ", "type ", "declare "])
+                && !starts(&["import ", "export "])
+        };
         (probe_js_syntax::is_declaration_file(file) && !is_imported)
-            || texts.iter().flatten().any(|text| text.lines().any(declares))
+            || texts.iter().flatten().any(|text| text.lines().any(declares) || is_a_script(text))
     }
 
     /// Seeds the files of the projects that `file` bears on. Returns whether they have any.
@@ -240,6 +265,15 @@ impl<'a> Seeds<'a> {
             let users = installs::users(self.now, dependency);
             for (user, line) in &users {
                 reach.seed(user, Extent::Loading, *line, &format!("uses `{name}`, which moved in {file}"));
+            }
+            for sheet in self
+                .dependents
+                .mentions
+                .in_stylesheets(name)
+                .into_iter()
+                .filter(|sheet| path::is_inside(sheet, package.folder()))
+            {
+                reach.seed(sheet, Extent::Loading, None, &format!("mentions `{name}`, which moved in {file}"));
             }
             let is_only_types = name.starts_with("@types/") && self.types == Types::Skip;
             if !is_only_types && (users.is_empty() || installs::is_a_tool(self.view, self.now, dependency)) {
@@ -302,12 +336,12 @@ impl<'a> Seeds<'a> {
     }
 
     /// Takes the package of `file` and its dependents, or everything if it is in the root's or in none.
-    fn widen(&mut self, file: &str, cause: &str, is_of_its_folder: bool, reach: &mut Reach<'a>) -> Result<(), Error> {
-        let owner = self.now.packages.owner(file).map_or("", |owner| self.now.packages.packages[owner].folder());
-        // A package that is gone leaves its files and importers to be judged on their own.
-        let is_gone =
-            is_of_its_folder && owner != path::parent(file) && self.paths.get(file) == Some(&ChangeKind::Deleted);
-        self.take(file, cause, if is_gone { path::parent(file) } else { owner }, true, reach)
+    fn widen(&mut self, file: &str, cause: &str, reach: &mut Reach<'a>) -> Result<(), Error> {
+        // A deleted file belongs to the package that it was in, even if that is gone too.
+        let facts =
+            self.change.before.filter(|_| self.paths.get(file) == Some(&ChangeKind::Deleted)).unwrap_or(self.now);
+        let owner = facts.packages.owner(file).map_or("", |owner| facts.packages.packages[owner].folder());
+        self.take(file, cause, owner, true, reach)
     }
 
     fn take(

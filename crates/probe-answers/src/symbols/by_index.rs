@@ -15,6 +15,18 @@ use crate::{View, near};
 
 const CONSTRUCTOR: &str = "`<constructor>`().";
 
+pub(super) enum Unknown {
+    /// No symbol has the name.
+    Name(Error),
+    Other(Error),
+}
+
+impl From<Error> for Unknown {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
 /// `None` if the symbol may be in a file that the index lacks.
 pub(super) fn find(
     view: &View,
@@ -22,16 +34,20 @@ pub(super) fn find(
     symbol: &Symbol,
     wanted: Wanted,
     doubts: &mut Doubts,
-) -> Result<Option<Found>, Error> {
-    let chosen = match symbol {
+) -> Result<Option<Found>, Unknown> {
+    let mut chosen = match symbol {
         Symbol::At(position) if !index.has(&position.path) => return Ok(None),
         Symbol::At(position) => at(view, index, position)?,
         Symbol::Name(name) => match named(view, index, name, doubts)? {
             found if !found.is_empty() => found,
             _ if unindexed_files_with(view, index, name).next().is_some() => return Ok(None),
-            _ => return Err(unknown(index, name)),
+            _ => return Err(Unknown::Name(unknown(index, name))),
         },
     };
+    // Whoever points at `new Class()` asks where the class is used.
+    for own in chosen.iter_mut().filter(|own| wanted == Wanted::References && !own.is_definition) {
+        own.symbol.truncate(own.symbol.trim_end_matches(CONSTRUCTOR).len());
+    }
     let mut found = Vec::new();
     for own in &chosen {
         let file = own.symbol.starts_with("local ").then_some(own.path);

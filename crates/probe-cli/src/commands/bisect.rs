@@ -154,10 +154,10 @@ fn evidence(culprit: &Culprit) -> String {
     }
     let mut changes = probe_render::file_lines(&culprit.changes);
     changes.truncate(MOST_SHOWN);
-    format!(
-        "{text}{}\nIt changed:\n{}{}\n",
-        more(culprit.evidence.len()),
-        signed_lines(&changes),
-        more(culprit.changes.len())
-    )
+    let changed = if changes.is_empty() {
+        String::new()
+    } else {
+        format!("It changed:\n{}{}\n", signed_lines(&changes), more(culprit.changes.len()))
+    };
+    format!("{text}{}\n{changed}", more(culprit.evidence.len()))
 }

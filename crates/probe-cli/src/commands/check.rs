@@ -47,7 +47,7 @@ pub(super) fn check(project: &Project, format: Format, arguments: answers::Check
     if answer.body.obsolete > 0 && format == Format::Text {
         let entries = text::count(answer.body.obsolete, "finding");
         terminal::note(&format!(
-            "the baseline has {entries} that no longer occur; `probe check --update-baseline` drops them"
+            "gone since the baseline was written: {entries}; `probe check --update-baseline` drops what is gone"
         ));
     }
     Ok(answer.body.passed.into())

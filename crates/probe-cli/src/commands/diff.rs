@@ -1,5 +1,5 @@
+use probe_answers::Project;
 use probe_answers::diff::Diff;
-use probe_answers::{Listing, Project};
 use probe_engine::Error;
 use probe_render::Sign;
 
@@ -15,6 +15,8 @@ pub(super) fn diff(project: &Project, format: Format, arguments: &answers::Diff)
     let answer = project.diff(&arguments.base, arguments.head.as_deref())?;
     if format == Format::Markdown {
         terminal::print_raw(&probe_render::markdown(&answer, arguments.limit.unwrap_or(MARKDOWN_LIMIT)))?;
+    } else if answer.total == 0 {
+        present(&answer, format, |_| "Nothing differs.\n".to_owned())?;
     } else {
         present(&answer.limit(arguments.limit), format, text)?;
     }
@@ -22,9 +24,6 @@ pub(super) fn diff(project: &Project, format: Format, arguments: &answers::Diff)
 }
 
 fn text(body: &Diff) -> String {
-    if body.count() == 0 {
-        return "Nothing differs.\n".to_owned();
-    }
     let sections = probe_render::sections(body).into_iter().filter(|section| !section.lines.is_empty());
     let section =
         |section: probe_render::Section| format!("{BOLD}{}{BOLD:#}\n{}", section.title, signed_lines(&section.lines));

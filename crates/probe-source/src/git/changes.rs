@@ -10,6 +10,7 @@ use gix::index::entry::Flags;
 use probe_sdk::{Select, path};
 use rayon::prelude::*;
 
+use super::line_endings::LineEndings;
 use super::tree::{EntryKind, TreeEntry};
 use crate::renames::{LARGEST_COMPARED, pair_renames};
 use crate::{ChangeKind, CommitId, FileChange, Git, Snapshot, SourceError};
@@ -21,6 +22,8 @@ pub struct Changes {
     pub files: Vec<FileChange>,
     /// The changed paths outside the root, from the top of the repository.
     pub outside: Vec<String>,
+    /// Whether the work tree is a sparse checkout. The files that it lacks count as unchanged.
+    pub is_sparse: bool,
 }
 
 /// What stands at a path on one side.
@@ -53,20 +56,29 @@ impl Git {
         let paths: BTreeSet<&str> = before.keys().copied().chain(present.iter().map(String::as_str)).collect();
 
         let indexed_at = fs::metadata(self.index.path()).map_or((0, 0), |index| (index.mtime(), index.mtime_nsec()));
+        let links: BTreeSet<String> = work_tree.links().into_iter().map(|link| self.in_repository(link)).collect();
+        let has_modes = self.with(|repository| repository.config_snapshot().boolean("core.fileMode").unwrap_or(true));
         let compare = |path: &str| {
             let old = before.get(path).copied();
-            let new = present.contains(path).then(|| self.present(path, old, indexed_at)).flatten();
+            // A tracked path is gone if a folder on its way has become a link.
+            let is_behind_a_link = || path::ancestors(path::parent(path)).any(|above| links.contains(above));
+            let new = (present.contains(path) && !is_behind_a_link())
+                .then(|| self.present(path, old, indexed_at, has_modes))
+                .flatten();
             let is_same = match (old, new) {
                 (Some(old), Some(Content::Blob(id))) => old.id == id,
                 (old, new) => (old.is_none() && new.is_none()) || sparse.iter().any(|folder| path.starts_with(*folder)),
             };
             (!is_same).then(|| (path.to_owned(), [old.map(|old| Content::Blob(old.id)), new]))
         };
-        Ok(self.describe(paths.into_par_iter().filter_map(compare).collect()))
+        let is_sparse = self.index.entries().iter().any(|entry| {
+            entry.flags.contains(Flags::SKIP_WORKTREE) && !self.top.join(entry.path(&self.index).to_string()).exists()
+        });
+        Ok(Changes { is_sparse, ..self.describe(paths.into_par_iter().filter_map(compare).collect()) })
     }
 
     /// What the work tree has at `path`: a blob, if it is the same as the index's or as `old`.
-    fn present(&self, path: &str, old: Option<&TreeEntry>, indexed_at: (i64, i64)) -> Option<Content> {
+    fn present(&self, path: &str, old: Option<&TreeEntry>, indexed_at: (i64, i64), has_modes: bool) -> Option<Content> {
         let (file, staged) = (self.top.join(path), self.index.entry_by_path(path.into()));
         let Ok(found) = file.symlink_metadata() else {
             return staged
@@ -77,6 +89,12 @@ impl Git {
             let staged = staged.filter(|entry| entry.mode.is_submodule())?;
             let checked_out = super::is_repository(&file).then(|| Git::open(&file).ok()??.head()).flatten();
             return Some(Content::Blob(checked_out.map_or(staged.id, |commit| commit.0)));
+        }
+        if has_modes
+            && found.is_file()
+            && old.is_some_and(|old| (old.kind == EntryKind::Executable) != (found.mode() & 0o100 != 0))
+        {
+            return Some(Content::OnDisk);
         }
         // As in git, the index vouches for a file whose stamp it holds, unless it was written in the same instant.
         let vouches = |entry: &&gix::index::Entry| {
@@ -116,7 +134,13 @@ impl Git {
         let attributes =
             |folder: &str| Some((folder.to_owned(), self.read_on_disk(&path::child(folder, ".gitattributes"))?));
         let files = path::ancestors(path::parent(file)).filter_map(attributes).collect();
-        super::line_endings::LineEndings::new(self, files).of(file) != super::line_endings::Conversion::None
+        LineEndings::normalise(self, files, file)
+    }
+
+    fn staged(&self, path: &str) -> Option<Vec<u8>> {
+        let entry =
+            self.index.entry_by_path(path.into()).filter(|entry| !entry.flags.contains(Flags::INTENT_TO_ADD))?;
+        (self.blob_size(entry.id).ok()? <= LARGEST_COMPARED).then(|| self.blob(entry.id).ok())?
     }
 
     fn read_on_disk(&self, path: &str) -> Option<Vec<u8>> {
@@ -146,6 +170,8 @@ impl Git {
             (_, Some(Content::Blob(id))) => {
                 (self.blob_size(id).ok()? <= LARGEST_COMPARED).then(|| self.blob(id).ok())?
             }
+            // After `git mv` and an edit, it is the staged content that shows the rename.
+            (path, _) if let Some(staged) = self.staged(path) => Some(staged),
             (path, _) => (self.top.join(path).symlink_metadata().ok()?.len() <= LARGEST_COMPARED)
                 .then(|| self.read_on_disk(path))?,
         });

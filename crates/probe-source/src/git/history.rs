@@ -51,13 +51,19 @@ impl Git {
     /// The commit that a revision names, as `git rev-parse` reads it.
     pub fn resolve(&self, revision: &str) -> Result<CommitId, SourceError> {
         let found = self.with(|repository| {
+            // gix would take `A^!`, which is a range, for `A`.
+            (!revision.ends_with("^!") && !revision.ends_with("^@")).then_some(())?;
             Some(repository.rev_parse_single(revision).ok()?.object().ok()?.peel_to_commit().ok()?.id)
         });
         found.map(CommitId).ok_or_else(|| SourceError(self.why_unknown(revision)))
     }
 
     fn why_unknown(&self, revision: &str) -> String {
-        if self.head().is_none() && revision.starts_with("HEAD") {
+        if self.with(|repository| {
+            repository.config_snapshot().string("extensions.refStorage").is_some_and(|format| format == "reftable")
+        }) {
+            return "this repository keeps its references in a reftable, which probe cannot read; convert it with `git refs migrate --ref-format=files`".to_owned();
+        } else if self.head().is_none() && revision.starts_with("HEAD") {
             return "the repository has no commit yet; make one first".to_owned();
         }
         let name = revision.split(['~', '^', '@']).next().unwrap_or_default();
@@ -67,7 +73,7 @@ impl Git {
         let is_plain = branch.chars().all(|letter| letter.is_alphanumeric() || "/._-".contains(letter));
         let is_id = branch.len() >= 7 && branch.bytes().all(|byte| byte.is_ascii_hexdigit());
         let unshallow = if self.is_shallow() { " --unshallow" } else { "" };
-        let remedy = if revision.contains("..") {
+        let remedy = if ["..", "^!", "^@"].iter().any(|mark| revision.contains(mark)) || revision.starts_with('.') {
             "give one commit, not a range".to_owned()
         } else if !exists(name) && exists(&remote) {
             format!("did you mean `{remote}`?")

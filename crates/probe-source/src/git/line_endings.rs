@@ -64,6 +64,20 @@ impl LineEndings {
         Self { rules, autocrlf, prefers_crlf }
     }
 
+    /// Whether git turns the file's CRLF into LF when it is added.
+    pub(crate) fn normalise(git: &Git, files: Vec<(String, Vec<u8>)>, file: &str) -> bool {
+        let is_input = git.with(|repository| {
+            repository.config_snapshot().string("core.autocrlf").is_some_and(|value| value == "input")
+        });
+        let (mut endings, rules) =
+            (Self::new(git, Vec::new()), files.iter().rev().flat_map(|(folder, bytes)| rules_in(folder, bytes)));
+        // Those are the files that a checkout would give CRLF if it were asked to.
+        endings
+            .rules
+            .splice(..0, rules.map(|rule| Rule { is_crlf: rule.is_crlf.map(|eol| eol.map(|_| true)), ..rule }));
+        Self { prefers_crlf: true, autocrlf: endings.autocrlf || is_input, ..endings }.of(file) != Conversion::None
+    }
+
     /// `file` counts from the top of the repository.
     pub(crate) fn of(&self, file: &str) -> Conversion {
         let (mut text, mut is_crlf) = (Text::Unspecified, None);

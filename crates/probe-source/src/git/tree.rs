@@ -96,16 +96,31 @@ impl Git {
         Err(SourceError(format!("the folders of {new} nest more than {DEEPEST} deep; choose another commit")))
     }
 
-    /// A file of a commit, by its path from the root.
+    /// A file of a commit, by its path from the root. Links are followed while they stay inside the root.
     pub fn file(&self, commit: &CommitId, file: &str) -> Result<Option<Vec<u8>>, SourceError> {
-        let mut found = Child { name: Vec::new(), id: self.tree_of(commit)?, kind: None };
+        let top = self.tree_of(commit)?;
+        let target_of = |place: &str| {
+            let link = self.find(top, place).ok()?.filter(|found| found.kind == Some(EntryKind::Link))?;
+            Some(
+                String::from_utf8(self.blob(link.id).ok()?)
+                    .ok()
+                    .and_then(|target| path::join(path::parent(place), &target)),
+            )
+        };
+        let found =
+            crate::snapshot::follow_links(file, target_of).map(|real| self.find(top, &real)).transpose()?.flatten();
+        let read = |found: Child| self.blob(found.id).map_err(|fault| SourceError(fault.at(file).to_string()));
+        found.filter(|found| found.kind.is_some_and(EntryKind::is_file)).map(read).transpose()
+    }
+
+    fn find(&self, top: ObjectId, file: &str) -> Result<Option<Child>, SourceError> {
+        let mut found = Child { name: Vec::new(), id: top, kind: None };
         for name in self.in_repository(file).split('/') {
             let children = if found.kind.is_none() { self.children(found.id)? } else { Vec::new() };
             let Some(child) = children.into_iter().find(|child| child.name == name.as_bytes()) else { return Ok(None) };
             found = child;
         }
-        let read = || self.blob(found.id).map_err(|fault| SourceError(fault.at(file).to_string()));
-        found.kind.filter(|kind| kind.is_file()).map(|_| read()).transpose()
+        Ok(Some(found))
     }
 
     pub(crate) fn blob(&self, id: ObjectId) -> Result<Vec<u8>, ReadFault> {
