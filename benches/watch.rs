@@ -31,7 +31,7 @@ pub(crate) fn run(subject: &Subject, runs: u32) -> Result {
 fn measure(root: &Path, edited: &Path, process: &Path, one_file: Sample, runs: u32) -> Result {
     let wait = || check(&mut probe(&["watch", "wait", "--timeout", "300"], root));
     // run.json is written after the last sidecar.
-    let written = || Ok::<_, std::io::Error>(root.join(".probe/run.json").metadata()?.modified()?);
+    let written = || root.join(".probe/run.json").metadata()?.modified();
     let mut latencies = Vec::new();
     for _ in 0..runs {
         std::thread::sleep(Duration::from_secs(1));

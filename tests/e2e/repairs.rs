@@ -172,3 +172,85 @@ fn a_cycle_through_a_barrel_or_through_types_is_dissolved() {
     assert_eq!(text(&repo, "ui/card.ts"), card);
     assert!(text(&repo, "order.ts").starts_with("import type { Customer, Name as N } from \"./customer\";\n"));
 }
+
+#[test]
+fn a_moved_file_keeps_the_meaning_of_everything_it_names() {
+    let repo = Sandbox::new(
+        r##"
+        -- package.json
+        { "type": "module", "main": "src/index.ts", "workspaces": ["core"], "dependencies": { "core": "*" }, "imports": { "#a/*": "./a/*.js", "#b/*": "./b/*.js" } }
+        -- core/package.json
+        { "name": "core", "exports": { "./*": "./src/*.ts" } }
+        -- src/index.ts
+        import "./deep/er/x"; import "./util"; import "#a/hash"; new URL("./worker.ts", import.meta.url);
+        -- src/deep/er/x.ts
+        import type {} from "../.."; import { config } from "./config"; import "../../worker";
+        -- src/deep/er/config.ts
+        export const config = 1;
+        -- src/other/config.ts
+        export const config = 2;
+        -- src/util.ts
+        export const util = 1;
+        -- src/worker.ts
+        postMessage(1);
+        -- a/hash.js
+        export const hash = 1;
+        "##,
+    );
+    repo.commit();
+    for (from, to) in [
+        ("src/deep/er/x.ts", "src/other/x.ts"),
+        ("src/util.ts", "core/src/util.ts"),
+        ("a/hash.js", "b/hash.js"),
+        ("src/worker.ts", "src/jobs/worker.ts"),
+    ] {
+        git_mv(&repo, from, to);
+    }
+    repo.probe("fix --apply --yes --rule unresolved-import").ok();
+    assert_eq!(
+        [text(&repo, "src/index.ts").trim(), text(&repo, "src/other/x.ts").trim()],
+        [
+            r##"import "./other/x"; import "core/util"; import "#b/hash"; new URL("./jobs/worker.ts", import.meta.url);"##,
+            r#"import type {} from ".."; import { config } from "../deep/er/config"; import "../jobs/worker";"#
+        ]
+    );
+}
+
+#[test]
+fn a_lookalike_is_not_taken_for_the_file_that_went() {
+    let repo = Sandbox::new(
+        "
+        -- main.ts
+        import * as a from './a'; import * as b from './b'; import * as c from './c'; import config from './billing/config';
+        -- billing/config.ts
+        export default { currency: 'EUR' };
+        -- lint/config.ts
+        export default [];
+        ",
+    );
+    let module = |folder: &str, body: &str| {
+        repo.write(&format!("{folder}/index.ts"), format!("export * from './{}';", &body[..1]));
+        repo.write(&format!("{folder}/{}.ts", &body[..1]), format!("export const {body} = '{}';", body.repeat(20)));
+    };
+    [("a", "one"), ("b", "other"), ("c", "third")].iter().for_each(|(folder, body)| module(folder, body));
+    repo.commit();
+    [("a", "z"), ("b", "y")].iter().for_each(|(from, to)| git_mv(&repo, from, to));
+    ["c", "billing"].iter().for_each(|folder| repo.remove(folder));
+    module("unrelated", "tuba");
+    repo.probe("fix --apply --yes").ok().says(&["2 findings"]);
+    assert_eq!(
+        text(&repo, "main.ts").trim(),
+        "import * as a from './z'; import * as b from './y'; import * as c from './c'; import config from './billing/config';"
+    );
+}
+
+#[test]
+fn going_past_a_barrel_keeps_comments_and_is_not_safe_if_the_barrel_runs_something() {
+    for (first, expected) in [("", "// why\nimport { b } from './b.js';"), ("import './setup.js';", "import {\n")] {
+        let repo = Sandbox::new("-- setup.js\n-- b.js\nexport const b = 1;");
+        repo.write("index.js", format!("{first}export * from './b.js'; export * from './a.js';"));
+        repo.write("a.js", "import {\n  b, // why\n} from './index.js';\nexport const a = b;");
+        repo.probe("fix --apply --yes").ok();
+        assert!(text(&repo, "a.js").starts_with(expected), "{}", text(&repo, "a.js"));
+    }
+}

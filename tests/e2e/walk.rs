@@ -69,7 +69,7 @@ fn the_walker_survives_resizing_and_gives_the_terminal_back() {
         let mut walker = Terminal::start(&repo, "walk");
         walker.shows("src/wide.ts");
         for (rows, columns) in [(2, 2), (4, 9), (60, 200)] {
-            walker.resize(rows, columns).press("?ji?c漢\u{3}");
+            walker.resize(rows, columns).press("?jxi?c漢\u{3}");
             std::thread::sleep(std::time::Duration::from_millis(150));
         }
         assert!(!walker.shows("REVIEW").is_restored());

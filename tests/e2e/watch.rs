@@ -194,3 +194,59 @@ fn gc_bounds_the_size_and_reset_spares_a_waiting_note() {
     repo.probe("watch reset --force").ok().says(&[".damaged"]);
     repo.probe("watch start").ok();
 }
+
+#[test]
+fn a_secret_stays_one_when_it_is_copied_renamed_edited_or_briefly_not_ignored() {
+    const SECRET: &str = "swordfish-4711";
+    let repo = watched("watch start");
+    let edits: [&dyn Fn(); 6] = [
+        &|| {
+            [(".env", 1), ("build/local.json", 2)]
+                .iter()
+                .for_each(|(file, n)| repo.write(file, format!("{SECRET} {n}")))
+        },
+        &|| repo.write("copy.txt", format!("{SECRET} 1")),
+        &|| std::fs::rename(repo.root.join(".env"), repo.root.join("settings.txt")).unwrap(),
+        &|| repo.append("settings.txt", "more"),
+        &|| repo.write(".gitignore", "nothing"),
+        &|| repo.append("build/local.json", "more"),
+    ];
+    edits.into_iter().for_each(|edit| drop(changes(&repo, edit)));
+    changes(&repo, || repo.write(".gitignore", "build"));
+    repo.probe("watch stop").ok();
+    repo.remove(".gitignore");
+    repo.probe("watch start").ok();
+    repo.probe("watch export").ok().says(&["build/local.json is left out: it was ignored", "copy.txt is left out"]);
+    repo.probe("watch stop").ok();
+    let holds_it = |file: &std::path::PathBuf| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(SECRET);
+    assert_eq!(files_under(&repo.root.join(".git/probe")).into_iter().find(holds_it), None);
+}
+
+#[test]
+fn edits_keep_their_author_across_a_stop_and_their_journal_across_its_deletion() {
+    let repo = watched("watch start");
+    repo.probe("watch claim ada").ok();
+    signal(watcher_id(&repo), Signal::TERM);
+    eventually(|| repo.probe("watch status --format json").json()["state"] == "stopped");
+    repo.append("src/a.ts", "// by ada");
+    repo.probe("watch claim bob").ok();
+    repo.probe("watch start").ok();
+    assert_eq!(batches(&repo).iter().map(|batch| &batch["author"]).collect::<Vec<_>>(), ["ada"]);
+
+    ["", "-wal", "-shm"].iter().for_each(|ending| repo.remove(&format!(".git/probe/watch/journal.sqlite{ending}")));
+    assert_eq!(changes(&repo, || repo.write("logo", [0, 1])), "added logo");
+    let replace = || (repo.remove("logo"), repo.write("logo/x.ts", "1")).0;
+    changes(&repo, replace);
+    repo.probe("watch export").ok().says(&["logo/x.ts is left out: it takes the place"]);
+}
+
+#[test]
+fn the_watcher_and_its_notes_outlast_git_init() {
+    let repo = Sandbox::new("-- a.ts\nexport {};");
+    repo.probe("watch start").ok();
+    repo.probe("notes add Hm").ok();
+    repo.commit();
+    assert_eq!(repo.probe("watch status --format json").ok().json()["notes_waiting"], 1);
+    assert!(repo.probe("walk --print").ok().stdout().contains("Hm"));
+    repo.probe("watch stop").ok();
+}

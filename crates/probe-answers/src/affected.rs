@@ -120,12 +120,14 @@ impl Facts {
     }
 }
 
+pub type TextOf<'a> = &'a dyn Fn(&str) -> Option<String>;
+
 /// A change, and as much as is known of the state before it.
 pub struct Change<'a> {
     pub changes: Changes,
     pub before: Option<&'a Facts>,
     /// The earlier text of a file. Without it, `before` is only a hint of what deleted files were.
-    pub earlier_text: Option<&'a dyn Fn(&str) -> Option<String>>,
+    pub earlier_text: Option<TextOf<'a>>,
     /// The files among the changes that were only named, and so may have changed in any way.
     pub named: BTreeSet<String>,
 }

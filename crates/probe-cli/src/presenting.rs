@@ -28,7 +28,7 @@ pub(crate) fn present<T: Listing + Serialize>(
     match format {
         Format::Json => return terminal::print_json(answer),
         Format::Text => terminal::print(&text(&answer.body))?,
-        _ => terminal::print_raw(&text(&answer.body))?,
+        _ => terminal::print_raw(text(&answer.body))?,
     }
     caveats(answer);
     Ok(())

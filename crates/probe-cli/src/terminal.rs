@@ -36,7 +36,7 @@ pub(crate) fn stream(line: &str) -> bool {
 }
 
 pub(crate) fn print_json(value: &impl Serialize) -> Result<(), Error> {
-    print_raw(&json(value))
+    print_raw(json(value))
 }
 
 pub(crate) fn json(value: &impl Serialize) -> String {
@@ -60,7 +60,7 @@ fn finish(mut stream: impl Write, text: impl AsRef<[u8]>) -> Result<(), Error> {
 /// A line on stderr about how the work goes. It may hold styles.
 pub(crate) fn progress(line: &str) {
     // There is nowhere left to report a failure to.
-    let _ = finish(anstream::stderr().lock(), &format!("{line}\n"));
+    let _ = finish(anstream::stderr().lock(), format!("{line}\n"));
 }
 
 /// Asks on stderr, and reads a line. `None` at the end of the input.

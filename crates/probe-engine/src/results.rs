@@ -4,7 +4,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use probe_sdk::host::{Remark, Renames};
+use probe_sdk::host::{Past, Remark};
 use probe_sdk::tree_sitter::Language;
 use probe_sdk::{Finding, Grammar, ProbeError, Repair};
 use serde::de::DeserializeOwned;
@@ -57,7 +57,7 @@ impl Session {
     }
 
     /// What the probes that own `findings` offer for them.
-    pub fn repairs(&self, findings: &[Finding], renames: &dyn Renames) -> Result<Vec<Repair>, Error> {
+    pub fn repairs(&self, findings: &[Finding], past: &dyn Past) -> Result<Vec<Repair>, Error> {
         let (world, mut repairs) = (&self.0, Vec::new());
         for probe in world.registry.probes() {
             let is_own = |finding: &&Finding| probe.info.rules.iter().any(|rule| rule.id == finding.rule);
@@ -68,7 +68,7 @@ impl Session {
             let readable = [probe.info.requires, probe.info.repairs_require, &[probe.info.id]].concat();
             self.run(&world.registry.plan(&[], &readable.iter().map(|id| (*id).to_owned()).collect::<Vec<_>>())?)?;
             let cx = probe_sdk::host::context(Arc::new(ProbeHost::new(world.clone(), probe, &readable)));
-            let offer = || (probe.repairs)(&cx, &world.config.of(probe).value, &own, renames);
+            let offer = || (probe.repairs)(&cx, &world.config.of(probe).value, &own, past);
             let offered = catch_unwind(AssertUnwindSafe(offer)).unwrap_or_else(|panic| Err(compute::panicked(&*panic)));
             let failed =
                 |error: ProbeError| Error::Failed(format!("{} could not work out its repairs: {error}", probe.info.id));

@@ -1,4 +1,4 @@
-//! What must not outlive this program when a signal ends it: process groups and temporary folders.
+//! What must not outlive this program when a signal ends it: process groups, temporary folders and marks.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -11,9 +11,11 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 pub(crate) struct Live {
     pub(crate) groups: BTreeSet<i32>,
     folders: BTreeSet<PathBuf>,
+    marks: BTreeSet<PathBuf>,
 }
 
-static LIVE: Mutex<Live> = Mutex::new(Live { groups: BTreeSet::new(), folders: BTreeSet::new() });
+static LIVE: Mutex<Live> =
+    Mutex::new(Live { groups: BTreeSet::new(), folders: BTreeSet::new(), marks: BTreeSet::new() });
 
 /// Locks the list. The first call installs the signal handler, so a run that starts nothing pays nothing.
 pub(crate) fn live() -> MutexGuard<'static, Live> {
@@ -30,6 +32,7 @@ pub(crate) fn live() -> MutexGuard<'static, Live> {
                 // A thread may still be filling the folder.
                 let _ = (0..5).any(|_| std::fs::remove_dir_all(folder).is_ok());
             }
+            live.marks.iter().for_each(|mark| _ = std::fs::remove_file(mark));
             let _ = signal_hook::low_level::emulate_default_handler(signal);
             std::process::exit(128 + signal);
         });
@@ -67,5 +70,22 @@ impl Drop for TemporaryFolder {
     fn drop(&mut self) {
         let _ = std::fs::remove_dir_all(self.path());
         live().folders.remove(self.path());
+    }
+}
+
+/// A file that is deleted when this is dropped, or when a signal that can be caught ends the program.
+pub struct Mark(PathBuf);
+
+impl Mark {
+    pub fn new(file: PathBuf) -> Self {
+        live().marks.insert(file.clone());
+        Self(file)
+    }
+}
+
+impl Drop for Mark {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_file(&self.0);
+        live().marks.remove(&self.0);
     }
 }

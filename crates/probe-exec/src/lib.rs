@@ -10,7 +10,7 @@ mod npm_package;
 mod process;
 mod tools;
 
-pub use cleanup::TemporaryFolder;
+pub use cleanup::{Mark, TemporaryFolder};
 pub use environment::{Environment, user_cache_folder};
 pub use process::{Process, Processes};
 pub use tools::{Origin, Tools};

@@ -62,6 +62,10 @@ pub enum Withheld {
     Secret,
     /// The file is still there, but is ignored from now on.
     Ignored,
+    /// It was ignored before, and git does not track it yet.
+    WasIgnored,
+    /// Its digest is that of its size and its time.
+    Unreadable,
 }
 
 /// What a batch did to the structure.
@@ -94,6 +98,8 @@ impl Withheld {
             Self::Large => "is larger than 1 MiB",
             Self::Secret => "may hold secrets",
             Self::Ignored => "is ignored now",
+            Self::WasIgnored => "was ignored",
+            Self::Unreadable => "could not be read",
         }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use probe_engine::Error;
 use probe_patch::Side;
 use probe_sdk::path;
+use serde::Serialize;
 
 use crate::{Batch, Change, Journal, Version, Withheld};
 
@@ -12,8 +13,30 @@ use crate::{Batch, Change, Journal, Version, Withheld};
 pub struct Series {
     /// Each batch that has a patch, with it.
     pub patches: Vec<(i64, Vec<u8>)>,
-    /// The files that are left out, with why one of their bodies is lacking, if that is known.
-    pub lacking: BTreeMap<String, Option<Withheld>>,
+    /// The files that are left out.
+    pub lacking: BTreeMap<String, Lack>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Lack {
+    /// A body should be in the journal, and is not.
+    Missing,
+    /// A file that is left out stands where its folder must be, or in the folder that it replaces.
+    Blocked,
+    #[serde(untagged)]
+    Withheld(Withheld),
+}
+
+impl Lack {
+    /// Continues "the file".
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Missing => "has a body that the journal lacks",
+            Self::Blocked => "takes the place of a file that is left out",
+            Self::Withheld(withheld) => withheld.reason(),
+        }
+    }
 }
 
 impl Journal {
@@ -27,9 +50,8 @@ impl Journal {
         for change in batches.iter().flat_map(|batch| &batch.changes) {
             for version in change.versions() {
                 if self.body(version)?.is_none() {
-                    series
-                        .lacking
-                        .extend([change.old_path(), &change.file.path].map(|path| (path.to_owned(), version.withheld)));
+                    let lack = version.withheld.map_or(Lack::Missing, Lack::Withheld);
+                    series.lacking.extend([change.old_path(), &change.file.path].map(|path| (path.to_owned(), lack)));
                 }
             }
             let is_plain_edit = change.file.from.is_none()
@@ -38,6 +60,16 @@ impl Journal {
                 tangled.extend((!seen.insert(path) && !is_plain_edit && is_one_stream).then(|| path.to_owned()));
             }
         }
+        let above: BTreeSet<&str> =
+            series.lacking.keys().flat_map(|file| path::ancestors(path::parent(file))).collect();
+        let is_blocked = |file: &&str| {
+            !series.lacking.contains_key(*file)
+                && (above.contains(file) || path::ancestors(file).any(|folder| series.lacking.contains_key(folder)))
+        };
+        let blocked: Vec<_> =
+            seen.into_iter().filter(is_blocked).map(|file| (file.to_owned(), Lack::Blocked)).collect();
+        series.lacking.extend(blocked);
+
         // Apart, the two sides of a rename can be treated each by its own path.
         let is_special = |path: &str| tangled.contains(path) || series.lacking.contains_key(path);
         for batch in &mut batches {

@@ -9,11 +9,12 @@ mod notes;
 mod upkeep;
 
 use std::collections::BTreeMap;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 pub use batch::{Batch, Cause, Change, Impact, LARGEST_BODY, Version, Withheld};
-pub use export::Series;
+pub use export::{Lack, Series};
 pub use notes::{Draft, Note};
 use probe_answers::Project;
 use probe_engine::Error;
@@ -29,6 +30,7 @@ const FILE: &str = "journal.sqlite";
 pub struct Journal {
     connection: Connection,
     file: PathBuf,
+    inode: Option<u64>,
 }
 
 /// Why a step on the database failed. It becomes an [`Error`] that names the file.
@@ -56,9 +58,13 @@ impl Fault {
 }
 
 impl Journal {
-    /// The folder of the project's journal and watcher.
+    /// The folder of the project's journal and watcher. One that began before `git init` stays where it is.
     pub fn folder(project: &Project) -> Result<PathBuf, Error> {
-        Ok(project.state_folder()?.join("watch"))
+        let (usual, earlier) = (project.state_folder()?.join("watch"), project.places().state(None).ok());
+        Ok(earlier
+            .map(|state| state.join("watch"))
+            .filter(|earlier| !usual.exists() && earlier.exists())
+            .unwrap_or(usual))
     }
 
     pub fn of(project: &Project) -> Result<Self, Error> {
@@ -95,7 +101,25 @@ impl Journal {
             connection.pragma_update(None, "journal_size_limit", 4 << 20)?;
             Ok(connection)
         };
-        Ok(Self { connection: connect().map_err(|fault: Fault| fault.of(&file))?, file })
+        Ok(Self { connection: connect().map_err(|fault: Fault| fault.of(&file))?, inode: inode_of(&file), file })
+    }
+
+    /// If its file was deleted or replaced, this goes on with the one that others would open. A new
+    /// one starts from the same files. Returns whether it had to.
+    pub fn follow_its_file(&mut self) -> Result<bool, Error> {
+        if inode_of(&self.file) == self.inode {
+            return Ok(false);
+        }
+        let mut new = Self::open(self.file.parent().unwrap_or(&self.file))?;
+        if let (None, Some(files)) = (new.files()?, self.files()?) {
+            let with_body = |(path, version)| {
+                let body = self.body(&version).ok().flatten();
+                (path, version, body)
+            };
+            new.take_baseline(files.into_iter().map(with_body))?;
+        }
+        *self = new;
+        Ok(true)
     }
 
     /// The work tree as of the last batch. `None` before the baseline.
@@ -186,6 +210,10 @@ impl Journal {
 
 pub fn now_ms() -> i64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64
+}
+
+fn inode_of(file: &Path) -> Option<u64> {
+    file.metadata().ok().map(|found| found.ino())
 }
 
 fn checked_name(name: &str) -> Result<&str, Fault> {

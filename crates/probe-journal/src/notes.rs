@@ -63,6 +63,9 @@ impl Journal {
             return Err(Error::Usage(format!("{cause}; `probe walk --print` shows the batches")));
         }
         draft.batch = batch.as_ref().map(|batch| batch.id);
+        let mut changes = batch.iter().flat_map(|batch| &batch.changes);
+        draft.removed |= draft.lines.is_some()
+            && changes.any(|change| Some(&change.file.path) == draft.path.as_ref() && change.new.is_none());
         draft.excerpt = self.excerpt(&draft, batch.as_ref())?;
 
         let id = self.write(|transaction| {

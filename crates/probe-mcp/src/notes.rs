@@ -51,7 +51,9 @@ pub(crate) fn tools() -> [Tool; 3] {
             "claim",
             "Labels the edits from now on with your name, so that notes on them are addressed to you.",
             |project, asked: Claim| {
-                probe_watch::Control::of(project)?.claim(Some(&asked.name)).map(|()| json!({ "claim": asked.name }))
+                probe_watch::Control::of(project)?
+                    .claim(project, Some(&asked.name))
+                    .map(|()| json!({ "claim": asked.name }))
             },
         )),
     ]

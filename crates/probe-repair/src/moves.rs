@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use probe_engine::Session;
-use probe_sdk::Rename;
-use probe_sdk::host::{Renames, rename};
+use probe_sdk::host::{self, Past};
+use probe_sdk::{Step, text};
 use probe_source::{ChangeKind, CommitId};
 
 const MOST_COMMITS: usize = 500;
@@ -17,7 +17,7 @@ pub(crate) struct Moves<'a> {
 
 #[derive(Default)]
 struct Read {
-    steps: Vec<Vec<Rename>>,
+    steps: Vec<Step>,
     /// The commit to read next. It follows first parents.
     next: Option<CommitId>,
     /// What became of each path that a later step moved. `None` if it was deleted.
@@ -37,30 +37,34 @@ impl<'a> Moves<'a> {
             read.next = git.commit(&commit).ok()?.parents.first().copied();
             (git.changes_between(&read.next?, &commit), Some(commit.to_string()))
         };
-        let mut fates = Vec::new();
+        let (mut fates, mut deleted) = (Vec::new(), Vec::new());
         for change in changes.ok()?.files {
-            let now = read.fates.get(&change.path).cloned().unwrap_or(Some(change.path.clone()));
-            fates.extend(
-                change
-                    .from
-                    .map(|from| (from, now))
-                    .or((change.kind == ChangeKind::Deleted).then_some((change.path, None))),
-            );
+            if let Some(from) = change.from {
+                fates.push((from, read.fates.get(&change.path).cloned().unwrap_or(Some(change.path))));
+            } else if change.kind == ChangeKind::Deleted {
+                fates.push((change.path.clone(), None));
+                deleted.push(change.path);
+            }
         }
-        let surviving =
-            fates.iter().filter_map(|(from, now)| Some(rename(from.clone(), now.clone()?, committed.clone())));
-        read.steps.push(surviving.collect());
+        let surviving = fates.iter().filter_map(|(from, now)| Some((from.clone(), now.clone()?)));
+        read.steps.push(host::step(committed, surviving.collect(), deleted));
         read.fates.extend(fates);
         Some(())
     }
 }
 
-impl Renames for Moves<'_> {
-    fn at(&self, step: usize) -> Option<Vec<Rename>> {
+impl Past for Moves<'_> {
+    fn step(&self, step: usize) -> Option<Step> {
         let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
         while read.steps.len() <= step.min(MOST_COMMITS) {
             self.read_one(&mut read)?;
         }
         read.steps.get(step).cloned()
+    }
+
+    fn text_before(&self, commit: Option<&str>, file: &str) -> Option<String> {
+        let git = self.session.git()?;
+        let parent = commit.map_or_else(|| git.head(), |commit| git.resolve(&format!("{commit}^")).ok())?;
+        git.file(&parent, file).ok()?.map(text::decode)
     }
 }

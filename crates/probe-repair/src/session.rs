@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::{Finding, Hasher, Patch, PatchKind, Repair};
+use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
 /// A finding and its ways out, the best first.
@@ -24,6 +25,8 @@ pub struct Offer {
     pub safe: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer_pattern: Option<String>,
     /// A unified diff.
     pub preview: String,
     pub patches: Vec<Patch>,
@@ -65,6 +68,8 @@ pub enum Refusal {
     /// With the question.
     NeedsAnswer(String),
     WrongAnswer,
+    /// With the question.
+    UnfitAnswer(String),
 }
 
 pub struct Session {
@@ -77,6 +82,13 @@ pub struct Session {
 
 impl Choice {
     pub const SKIP: &str = "skip";
+}
+
+impl Offer {
+    fn accepts(&self, answer: &str) -> bool {
+        let matches = |pattern| Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|pattern| pattern.is_match(answer));
+        self.answer_pattern.as_ref().is_none_or(matches)
+    }
 }
 
 impl Item {
@@ -95,6 +107,7 @@ impl Item {
                 label: repair.label,
                 safe,
                 question: repair.question,
+                answer_pattern: repair.answer_pattern,
                 preview,
                 patches: repair.patches,
             }
@@ -149,6 +162,9 @@ impl Session {
             (Some(question), None) => return Err(Refusal::NeedsAnswer(question.clone())),
             (question, Some(answer)) if question.is_none() || answer.contains(char::is_control) => {
                 return Err(Refusal::WrongAnswer);
+            }
+            (Some(question), Some(answer)) if offer.is_some_and(|offer| !offer.accepts(answer.trim())) => {
+                return Err(Refusal::UnfitAnswer(question.clone()));
             }
             _ => {}
         }
@@ -263,6 +279,7 @@ impl std::fmt::Display for Refusal {
             ),
             Self::AlreadyChosen => write!(formatter, "the finding already has a choice; give one for each"),
             Self::NeedsAnswer(question) => write!(formatter, "the option needs an `answer` to this: {question}"),
+            Self::UnfitAnswer(question) => write!(formatter, "the answer does not fit the question: {question}"),
             Self::WrongAnswer => {
                 write!(formatter, "an `answer` is one line of text, and only for an option that has a question")
             }

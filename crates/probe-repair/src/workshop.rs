@@ -24,6 +24,8 @@ pub struct Workshop<'a> {
     record: Record,
     /// Those that the session was opened for.
     rules: Vec<String>,
+    /// The files that were restored on opening, if a session had been interrupted.
+    recovered: Option<Vec<String>>,
     _lock: fs::File,
 }
 
@@ -47,8 +49,9 @@ impl<'a> Workshop<'a> {
             .map_err(|_| Error::usage("another `probe fix` is at work in this repository; finish that one first"))?;
         let (transactions, record) =
             (Transactions::new(&project.places().root, &folder), Record::create(&folder).map_err(unwritable)?);
-        let mut workshop = Self { project, transactions, record, rules: Vec::new(), _lock: lock };
-        if let Some(files) = workshop.roll_back("recovered")? {
+        let mut workshop = Self { project, transactions, record, rules: Vec::new(), recovered: None, _lock: lock };
+        workshop.recovered = workshop.roll_back("recovered")?;
+        if let Some(files) = &workshop.recovered {
             project.warn(&format!(
                 "an earlier `probe fix` was interrupted, and is rolled back: {} restored",
                 probe_sdk::text::count(files.len(), "file")
@@ -125,8 +128,11 @@ impl<'a> Workshop<'a> {
         outcome
     }
 
-    /// Returns the files that were restored.
+    /// Returns the files that were restored. If the last session was interrupted, it has just been taken back.
     pub fn undo(&mut self) -> Result<Vec<String>, Error> {
+        if let Some(files) = self.recovered.take() {
+            return Ok(files);
+        }
         let restored = self.transactions.undo()?;
         self.report("undone", restored)
     }

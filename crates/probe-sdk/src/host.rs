@@ -17,7 +17,7 @@ use tree_sitter_language::LanguageFn;
 
 use crate::{
     Anchor, Command, Confidence, Context, Diagnostic, Digest, Finding, Grammar, IndexHealth, OnDisk, Output, Patch,
-    PatchKind, ProbeError, ReadError, Rename, Select, Tool, ToolVersion, Unit, UnitResult,
+    PatchKind, ProbeError, ReadError, Rename, Select, Step, Tool, ToolVersion, Unit, UnitResult,
 };
 
 pub type ComputeUnit<'a> = dyn Fn(usize) -> Result<Vec<u8>, ProbeError> + Sync + 'a;
@@ -51,13 +51,14 @@ pub fn context(host: Arc<dyn Host>) -> Context {
     Context(host)
 }
 
-/// The renames of one step back in history, or `None` past its end. Step 0 is the uncommitted work.
-pub trait Renames: Sync {
-    fn at(&self, step: usize) -> Option<Vec<Rename>>;
+/// The steps back in history. Step 0 is the uncommitted work, and there is `None` past the last.
+pub trait Past: Sync {
+    fn step(&self, step: usize) -> Option<Step>;
+    fn text_before(&self, commit: Option<&str>, file: &str) -> Option<String>;
 }
 
-pub fn rename(from: String, to: String, commit: Option<String>) -> Rename {
-    Rename { from, to, commit }
+pub fn step(commit: Option<String>, renames: Vec<(String, String)>, deleted: Vec<String>) -> Step {
+    Step { commit, renames: renames.into_iter().map(|(from, to)| Rename { from, to }).collect(), deleted }
 }
 
 /// The patch that adds `entry`, as JSON, to the baseline in `target`.

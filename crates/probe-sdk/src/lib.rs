@@ -60,7 +60,7 @@ pub use grammar::Grammar;
 pub use health::{Freshness, IndexHealth, StaleKind, StaleReason};
 pub use outcome::{Confidence, Diagnostic, Outcome, ProbeError, Status};
 pub use probe::{NoConfig, Probe, ProbeInfo};
-pub use repair::{Anchor, History, Patch, PatchKind, Rename, Repair};
+pub use repair::{Anchor, History, Patch, PatchKind, Rename, Repair, Step};
 pub use scratch::Scratch;
 pub use select::Select;
 pub use silence::Silences;

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use crate::host::Renames;
+use crate::host::Past;
 use crate::{Context, Digest, Finding, ReadError};
 
 /// One way out of a finding, offered by [`Probe::repairs`](crate::Probe::repairs).
@@ -21,6 +21,8 @@ pub struct Repair {
     pub is_safe: bool,
     /// What to ask before it is taken. The answer stands in for [`Repair::ANSWER`] in the patches.
     pub question: Option<String>,
+    /// A regular expression that the whole answer must match.
+    pub answer_pattern: Option<String>,
 }
 
 impl Repair {
@@ -30,7 +32,7 @@ impl Repair {
     /// A repair that a person has to choose.
     pub fn new(finding: &Finding, kind: &str, label: impl Into<String>, patches: Vec<Patch>) -> Self {
         let (finding, kind, label) = (finding.fingerprint.clone(), kind.to_owned(), label.into());
-        Self { finding, kind, label, patches, is_safe: false, question: None }
+        Self { finding, kind, label, patches, is_safe: false, question: None, answer_pattern: None }
     }
 
     /// Sets [`is_safe`](#structfield.is_safe).
@@ -41,6 +43,11 @@ impl Repair {
     /// Sets [`question`](#structfield.question).
     pub fn asking(self, question: impl Into<String>) -> Self {
         Self { question: Some(question.into()), ..self }
+    }
+
+    /// Sets [`answer_pattern`](#structfield.answer_pattern).
+    pub fn accepting(self, pattern: impl Into<String>) -> Self {
+        Self { answer_pattern: Some(pattern.into()), ..self }
     }
 }
 
@@ -115,14 +122,31 @@ impl Anchor {
 }
 
 /// What git knows of the repository's past. Only repairs see it, since no cache key covers it.
-pub struct History<'a>(pub(crate) &'a dyn Renames);
+pub struct History<'a>(pub(crate) &'a dyn Past);
 
 impl History<'_> {
-    /// The renames that git would report, a step at a time: the uncommitted ones, and then those of
-    /// each of the last 500 commits, newest first. History is read only as far as the iterator is advanced.
-    pub fn renames(&self) -> impl Iterator<Item = Vec<Rename>> {
-        (0..).map_while(|step| self.0.at(step))
+    /// The uncommitted work, and then each of the last 500 commits, newest first. History is read only
+    /// as far as the iterator is advanced.
+    pub fn steps(&self) -> impl Iterator<Item = Step> {
+        (0..).map_while(|step| self.0.step(step))
     }
+
+    /// A file's text just before `step`, by the path that it had then. `None` if there was no such file.
+    pub fn text_before(&self, step: &Step, file: &str) -> Option<String> {
+        self.0.text_before(step.commit.as_deref(), file)
+    }
+}
+
+/// What one commit, or the uncommitted work, moved and deleted.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Step {
+    /// `None` for the uncommitted work.
+    pub commit: Option<String>,
+    /// As git would report them, less the files that have been deleted since.
+    pub renames: Vec<Rename>,
+    /// The files that went without a rename.
+    pub deleted: Vec<String>,
 }
 
 /// A file that moved.
@@ -133,6 +157,4 @@ pub struct Rename {
     pub from: String,
     /// Where it is now, after any later moves.
     pub to: String,
-    /// The commit that moved it; `None` if the move is not committed yet.
-    pub commit: Option<String>,
 }

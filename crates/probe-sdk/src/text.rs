@@ -25,7 +25,8 @@ pub fn decode(mut bytes: Vec<u8>) -> String {
 /// The reverse of [`decode`]: `text` in the encoding of `original`, with its byte order mark if it has one.
 /// `None` if that cannot be done without changing other bytes, as in a file of mixed encodings.
 pub fn encode_like(original: &[u8], text: &str) -> Option<Vec<u8>> {
-    let encodings: [fn(&str) -> Option<Vec<u8>>; 4] = [
+    type Encode = fn(&str) -> Option<Vec<u8>>;
+    let encodings: [Encode; 4] = [
         |text| Some(text.into()),
         |text| text.chars().map(|letter| u8::try_from(letter).ok()).collect(),
         |text| Some(text.encode_utf16().flat_map(u16::to_le_bytes).collect()),

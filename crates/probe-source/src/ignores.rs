@@ -33,6 +33,20 @@ struct FolderRules {
     files: Vec<Arc<Patterns>>,
 }
 
+/// What a set of .gitignore files ignores, whatever is on disk.
+pub struct IgnoreRules(Ignores);
+
+impl IgnoreRules {
+    /// Each file's content comes with its folder.
+    pub fn new(files: impl Iterator<Item = (String, Vec<u8>)>) -> Self {
+        Self(Ignores { committed: Some(files.collect()), ..Ignores::counting_from(None, Path::new(""), "") })
+    }
+
+    pub fn ignores(&self, file: &str) -> bool {
+        self.0.is_ignored(file, false)
+    }
+}
+
 impl Ignores {
     pub(crate) fn new(root: &Path, git: Option<Arc<Git>>) -> Self {
         let in_git = git.and_then(|git| {

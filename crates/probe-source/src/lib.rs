@@ -17,6 +17,7 @@ pub use disk::Disk;
 pub use git::Git;
 pub use git::changes::Changes;
 pub use git::history::{Commit, CommitId};
+pub use ignores::IgnoreRules;
 pub use renames::{ChangeKind, FileChange, pair_renames};
 pub use snapshot::{BlindSpot, Scope, Snapshot};
 pub use stat_memo::{Stamp, StatMemo};

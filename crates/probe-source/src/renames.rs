@@ -92,7 +92,11 @@ pub fn pair_renames(
             })
         })
         .collect();
-    pairs.sort_unstable();
+    // Among equals, a file goes where its neighbours went.
+    let folders = |old: usize, new: usize| (path::parent(&changes[old].path), path::parent(&changes[new].path));
+    let mut neighbours = FxHashMap::<_, usize>::default();
+    pairs.iter().for_each(|&(_, old, new)| *neighbours.entry(folders(old, new)).or_default() += 1);
+    pairs.sort_by_cached_key(|&(rank, old, new)| (rank, std::cmp::Reverse(neighbours[&folders(old, new)]), old, new));
 
     let mut moved = BTreeMap::new();
     for (_, old, new) in pairs {

@@ -9,6 +9,8 @@ use probe_sdk::text;
 use crate::highlight::{self, Token};
 
 const CONTEXT: usize = 3;
+/// A line of minified code is taller than any screen, so the cursor steps through it in pieces.
+const PIECE_BYTES: usize = 400;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -27,6 +29,8 @@ pub struct Line {
     /// As in the file, and so not yet safe to print.
     pub text: String,
     pub(crate) tokens: Vec<(Range<usize>, Token)>,
+    /// It is a further piece of the line before.
+    pub(crate) is_continuation: bool,
 }
 
 /// Makes diffs from the journal's bodies.
@@ -38,7 +42,18 @@ pub struct Diffs<'a> {
 
 impl Line {
     pub(crate) fn plain(kind: Kind, number: u32, text: impl Into<String>) -> Self {
-        Self { kind, number, text: text.into(), tokens: Vec::new() }
+        Self { kind, number, text: text.into(), tokens: Vec::new(), is_continuation: false }
+    }
+
+    pub(crate) fn pieces(self) -> Vec<Self> {
+        let (mut pieces, mut start) = (Vec::new(), 0);
+        while pieces.is_empty() || start < self.text.len() {
+            let end = self.text.floor_char_boundary(start + PIECE_BYTES);
+            let piece = Self::plain(self.kind, self.number, &self.text[start..end]);
+            pieces.push(Self { tokens: tokens_within(&self.tokens, start..end), is_continuation: start > 0, ..piece });
+            start = end;
+        }
+        pieces
     }
 
     pub fn sign(&self) -> char {
@@ -69,6 +84,9 @@ impl Diffs<'_> {
         let mut lines = Vec::from_iter(
             modes.map(|(old, new)| remark(format!("The mode changed from {:o} to {:o}.", old.mode, new.mode))),
         );
+        if let (Some(old), Some(new)) = (endings_of(&old), endings_of(&new)) {
+            lines.extend((old != new).then(|| remark(format!("The line endings changed from {old} to {new}."))));
+        }
         let [old, new] = [(&old, change.old_path()), (&new, change.file.path.as_str())]
             .map(|(content, file)| self.lines_of(content, file));
         let [old_texts, new_texts] =
@@ -97,13 +115,28 @@ impl Diffs<'_> {
         let tokens = self.grammars.map(|grammars| highlight::tokens(grammars, content, file)).unwrap_or_default();
         let line = |(number, text): (u32, &str)| {
             let start = text.as_ptr().addr() - content.as_ptr().addr();
-            let from_here = &tokens[tokens.partition_point(|(range, _)| range.end <= start)..];
-            let own = from_here.iter().take_while(|(range, _)| range.start < start + text.len());
-            let tokens = own
-                .map(|(range, token)| (range.start.saturating_sub(start)..(range.end - start).min(text.len()), *token))
-                .collect();
-            Line { tokens, ..Line::plain(Kind::Same, number, text) }
+            let tokens = tokens_within(&tokens, start..start + text.len());
+            // To the compiler, a carriage return by itself ends a line. Few editors agree, so it is shown.
+            let rest = &content[start + text.len()..];
+            let ending = if rest.starts_with('\r') && !rest.starts_with("\r\n") { "\r" } else { "" };
+            Line { tokens, ..Line::plain(Kind::Same, number, format!("{text}{ending}")) }
         };
         (1..).zip(text::lines(content)).map(line).collect()
     }
+}
+
+fn endings_of(content: &str) -> Option<&'static str> {
+    match (content.matches("\r\n").count(), content.matches('\n').count()) {
+        (_, 0) => None,
+        (0, _) => Some("LF"),
+        (with_return, all) => Some(if with_return == all { "CRLF" } else { "a mix of LF and CRLF" }),
+    }
+}
+
+/// The tokens that reach into `span`, counted from its start.
+fn tokens_within(tokens: &[(Range<usize>, Token)], span: Range<usize>) -> Vec<(Range<usize>, Token)> {
+    let from_here = &tokens[tokens.partition_point(|(range, _)| range.end <= span.start)..];
+    let own = from_here.iter().take_while(|(range, _)| range.start < span.end);
+    own.map(|(range, token)| (range.start.saturating_sub(span.start)..range.end.min(span.end) - span.start, *token))
+        .collect()
 }

@@ -1,8 +1,9 @@
 //! The loop between the terminal, the journal and the state machine.
 
-use std::io;
-use std::sync::Arc;
+use std::io::{self, IsTerminal};
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use probe_answers::Project;
@@ -14,8 +15,9 @@ use ratatui::crossterm::event::{
 };
 use ratatui::crossterm::execute;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use tui_input::InputRequest;
 
-use crate::Diffs;
+use crate::diff::{Diffs, Line};
 use crate::model::{Effect, Key, Walker};
 use crate::screen::{self, Surroundings};
 
@@ -23,7 +25,8 @@ use crate::screen::{self, Surroundings};
 const REFRESH: Duration = Duration::from_millis(100);
 
 /// Gives the terminal back however the walker ends. A panic does so before its message is printed.
-struct Taken(ratatui::DefaultTerminal);
+/// ratatui's own drop would panic on a terminal that has been closed.
+struct Taken(ManuallyDrop<ratatui::DefaultTerminal>);
 
 impl Drop for Taken {
     fn drop(&mut self) {
@@ -51,26 +54,36 @@ fn run(project: &Project, since: i64, signal: &AtomicUsize) -> Result<(), Error>
     let grammars = project
         .view(|options| (options.subject, options.writes_output) = (Subject::Files(Default::default()), false))?;
     let load = |change: &Change, is_highlighted: bool| {
-        Diffs { journal: &journal, grammars: is_highlighted.then(|| grammars.session()) }.of(change)
+        Diffs { journal: &journal, grammars: is_highlighted.then(|| grammars.session()) }
+            .of(change)
+            .into_iter()
+            .flat_map(Line::pieces)
+            .collect()
     };
 
     let lost = |error: io::Error| {
         Error::Usage(format!("the terminal cannot be used: {error}; `probe walk --print` needs none"))
     };
-    let mut terminal = Taken(ratatui::try_init().map_err(lost)?);
+    let mut terminal = Taken(ManuallyDrop::new(ratatui::try_init().map_err(lost)?));
     execute!(io::stdout(), EnableBracketedPaste).map_err(lost)?;
     let (mut walker, mut around) = (Walker::default(), Surroundings::default());
-    while signal.load(Ordering::Relaxed) == 0 {
+    // On a thread, since crossterm never returns from a terminal that has been closed.
+    let (sender, events) = mpsc::channel();
+    std::thread::spawn(move || while sender.send(event::read()).is_ok() {});
+    while signal.load(Ordering::Relaxed) == 0 && io::stdin().is_terminal() {
         walker.receive(journal.batches_since(walker.newest().unwrap_or(since))?, &load);
         walker.forget_before(journal.span()?.map_or(i64::MAX, |(oldest, _)| oldest), &load);
         (around.notes, around.is_watched, around.now_ms) = (journal.notes(None, true)?, control.is_held(), now_ms());
         terminal.0.draw(|frame| screen::draw(frame, &mut walker, &mut around)).map_err(lost)?;
 
-        let mut patience = REFRESH;
-        while event::poll(std::mem::take(&mut patience)).map_err(lost)? {
-            match key_of(event::read().map_err(lost)?).and_then(|key| walker.press(key, &load)) {
+        for event in events.recv_timeout(REFRESH).into_iter().chain(events.try_iter()) {
+            match key_of(event.map_err(lost)?, walker.is_typing()).and_then(|key| walker.press(key, &load)) {
                 Some(Effect::Quit) => return Ok(()),
-                Some(Effect::Save(draft)) => {
+                Some(Effect::Save(mut draft)) => {
+                    // A reset or a collection may have taken the batch since the note was begun.
+                    if journal.span()?.is_none_or(|(oldest, _)| draft.batch < Some(oldest)) {
+                        (draft.batch, draft.lines, draft.removed) = (None, None, false);
+                    }
                     let note = for_notes.add_note(draft, None).map_err(|error| error.to_string());
                     walker.saved(
                         note.map(|note| {
@@ -85,13 +98,17 @@ fn run(project: &Project, since: i64, signal: &AtomicUsize) -> Result<(), Error>
     Ok(())
 }
 
-fn key_of(event: Event) -> Option<Key> {
+fn key_of(event: Event, is_typing: bool) -> Option<Key> {
     let key = match event {
         Event::Paste(text) => return Some(Key::Paste(text)),
         Event::Key(key) if key.kind != KeyEventKind::Release => key,
         _ => return None,
     };
-    Some(match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
+    let key = (key.code, key.modifiers.contains(KeyModifiers::CONTROL));
+    if let Some(edit) = edit_of(key).filter(|_| is_typing) {
+        return Some(Key::Edit(edit));
+    }
+    Some(match key {
         (KeyCode::Char('c'), true) => Key::Interrupt,
         (KeyCode::Char('j'), true) | (KeyCode::Enter, _) => Key::Enter,
         (KeyCode::Char('h'), true) | (KeyCode::Backspace, _) => Key::Backspace,
@@ -103,6 +120,23 @@ fn key_of(event: Event) -> Option<Key> {
         (KeyCode::Right | KeyCode::Tab, _) => Key::NextFile,
         (KeyCode::Left | KeyCode::BackTab, _) => Key::PreviousFile,
         (KeyCode::Esc, _) => Key::Escape,
+        _ => return None,
+    })
+}
+
+/// The keys of a shell's command line. The flag is for Ctrl.
+fn edit_of(key: (KeyCode, bool)) -> Option<InputRequest> {
+    Some(match key {
+        (KeyCode::Left, false) | (KeyCode::Char('b'), true) => InputRequest::GoToPrevChar,
+        (KeyCode::Right, false) | (KeyCode::Char('f'), true) => InputRequest::GoToNextChar,
+        (KeyCode::Left, true) => InputRequest::GoToPrevWord,
+        (KeyCode::Right, true) => InputRequest::GoToNextWord,
+        (KeyCode::Home, _) | (KeyCode::Char('a'), true) => InputRequest::GoToStart,
+        (KeyCode::End, _) | (KeyCode::Char('e'), true) => InputRequest::GoToEnd,
+        (KeyCode::Delete, _) | (KeyCode::Char('d'), true) => InputRequest::DeleteNextChar,
+        (KeyCode::Char('w'), true) => InputRequest::DeletePrevWord,
+        (KeyCode::Char('u'), true) => InputRequest::DeleteLine,
+        (KeyCode::Char('k'), true) => InputRequest::DeleteTillEnd,
         _ => return None,
     })
 }

@@ -5,6 +5,7 @@ mod search;
 mod tests;
 
 use probe_journal::{Batch, Change, Draft};
+use tui_input::{Input, InputRequest};
 
 use crate::diff::{Kind, Line};
 
@@ -18,6 +19,7 @@ pub(crate) type Load<'a> = &'a dyn Fn(&Change, bool) -> Vec<Line>;
 pub(crate) enum Key {
     Letter(char),
     Paste(String),
+    Edit(InputRequest),
     Up,
     Down,
     PageUp,
@@ -38,14 +40,14 @@ pub(crate) enum Effect {
 }
 
 /// What has the keyboard.
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
+#[derive(Debug, Default, Clone)]
 pub(crate) enum Focus {
     #[default]
     Diff,
-    Search(String),
-    Compose(String),
+    Search(Input),
+    Compose(Input),
     /// The list of keys, or all of the batch's impact, scrolled by so many lines.
-    Help,
+    Help(usize),
     Impact(usize),
 }
 
@@ -87,6 +89,10 @@ impl Walker {
         }
     }
 
+    pub(crate) fn is_typing(&self) -> bool {
+        matches!(self.focus, Focus::Search(_) | Focus::Compose(_))
+    }
+
     pub(crate) fn batch(&self) -> Option<&Batch> {
         self.batches.get(self.place.batch)
     }
@@ -120,7 +126,7 @@ impl Walker {
     /// Drops the batches that the journal no longer has, unless the reviewer is at work on one.
     pub(crate) fn forget_before(&mut self, oldest: i64, load: Load<'_>) {
         let gone = self.batches.partition_point(|batch| batch.id < oldest);
-        if gone == 0 || self.is_held || self.focus != Focus::Diff {
+        if gone == 0 || self.is_held || !matches!(self.focus, Focus::Diff) {
             return;
         }
         self.batches.drain(..gone);
@@ -144,26 +150,34 @@ impl Walker {
         match (&mut self.focus, key) {
             (Focus::Diff, key) => return self.browse(&key, load),
             (Focus::Search(_) | Focus::Compose(_), Key::Escape | Key::Interrupt) => self.focus = Focus::Diff,
-            (Focus::Search(text) | Focus::Compose(text), Key::Letter(letter)) => text.push(letter),
-            (Focus::Search(text) | Focus::Compose(text), Key::Paste(pasted)) => {
-                text.push_str(&pasted.replace("\r\n", "\n").replace('\r', "\n"))
+            (Focus::Search(text) | Focus::Compose(text), Key::Letter(letter)) => {
+                _ = text.handle(InputRequest::InsertChar(letter))
             }
-            (Focus::Search(text) | Focus::Compose(text), Key::Backspace) => _ = text.pop(),
+            (Focus::Search(text) | Focus::Compose(text), Key::Edit(edit)) => _ = text.handle(edit),
+            (Focus::Search(text) | Focus::Compose(text), Key::Paste(pasted)) => {
+                let pasted = pasted.replace("\r\n", "\n").replace('\r', "\n");
+                pasted.chars().for_each(|letter| _ = text.handle(InputRequest::InsertChar(letter)));
+            }
+            (Focus::Search(text) | Focus::Compose(text), Key::Backspace) => {
+                _ = text.handle(InputRequest::DeletePrevChar)
+            }
             (Focus::Search(text), Key::Enter) => {
-                (self.query, self.focus) = (std::mem::take(text), Focus::Diff);
+                (self.query, self.focus) = (text.value_and_reset(), Focus::Diff);
                 self.search(true, load);
             }
-            (Focus::Compose(text), Key::Enter) if !text.trim().is_empty() => {
-                let text = text.clone();
+            (Focus::Compose(text), Key::Enter) if !text.value().trim().is_empty() => {
+                let text = text.value().to_owned();
                 return Some(Effect::Save(Draft { text, ..self.anchored() }));
             }
             (Focus::Search(_) | Focus::Compose(_), _) => {}
             (_, Key::Interrupt) => return Some(Effect::Quit),
-            (Focus::Impact(scroll), Key::Down | Key::Letter('j')) => *scroll += 1,
-            (Focus::Impact(scroll), Key::Up | Key::Letter('k')) => *scroll = scroll.saturating_sub(1),
-            (Focus::Impact(scroll), Key::PageDown | Key::Letter(' ')) => *scroll += self.page,
-            (Focus::Impact(scroll), Key::PageUp) => *scroll = scroll.saturating_sub(self.page),
-            (Focus::Help | Focus::Impact(_), _) => self.focus = Focus::Diff,
+            (Focus::Help(scroll) | Focus::Impact(scroll), Key::Down | Key::Letter('j')) => *scroll += 1,
+            (Focus::Help(scroll) | Focus::Impact(scroll), Key::Up | Key::Letter('k')) => {
+                *scroll = scroll.saturating_sub(1)
+            }
+            (Focus::Help(scroll) | Focus::Impact(scroll), Key::PageDown | Key::Letter(' ')) => *scroll += self.page,
+            (Focus::Help(scroll) | Focus::Impact(scroll), Key::PageUp) => *scroll = scroll.saturating_sub(self.page),
+            (Focus::Help(_) | Focus::Impact(_), _) => self.focus = Focus::Diff,
         }
         None
     }
@@ -182,7 +196,7 @@ impl Walker {
         let Place { batch, file, line } = self.place;
         match key {
             Key::Letter('q') | Key::Interrupt => return Some(Effect::Quit),
-            Key::Letter('?') => self.focus = Focus::Help,
+            Key::Letter('?') => self.focus = Focus::Help(0),
             Key::Letter('h') => {
                 self.is_held = !self.is_held;
                 self.receive(Vec::new(), load);
@@ -218,9 +232,9 @@ impl Walker {
                 None => self.message = Some("There is no earlier place.".to_owned()),
             },
             Key::Letter(letter @ ('n' | 'N')) => self.search(*letter == 'n', load),
-            Key::Letter('/') => self.focus_on(Focus::Search(String::new())),
+            Key::Letter('/') => self.focus_on(Focus::Search(Input::default())),
             Key::Letter('i') => self.focus_on(Focus::Impact(0)),
-            Key::Letter('c') | Key::Enter => self.focus_on(Focus::Compose(String::new())),
+            Key::Letter('c') | Key::Enter => self.focus_on(Focus::Compose(Input::default())),
             Key::Letter('v') => (self.anchor, self.is_reviewing) = (self.anchor.xor(Some(line)), true),
             _ => {}
         }

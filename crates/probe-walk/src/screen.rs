@@ -10,6 +10,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Clear, Paragraph, Wrap};
+use tui_input::Input;
 
 use crate::model::{Focus, Walker};
 use crate::summary::{age, heading, impact};
@@ -46,7 +47,7 @@ pub(crate) struct Surroundings {
 
 pub(crate) fn draw(frame: &mut Frame<'_>, walker: &mut Walker, around: &mut Surroundings) {
     let input_height = if let Focus::Compose(text) = &walker.focus {
-        2 + (inert(text).chars().count() as u16 + 1) / frame.area().width.max(1)
+        2 + (inert(text.value()).chars().count().min(5000) as u16 + 1) / frame.area().width.max(1)
     } else {
         0
     };
@@ -89,10 +90,10 @@ pub(crate) fn draw(frame: &mut Frame<'_>, walker: &mut Walker, around: &mut Surr
             main,
         );
     }
-    match &walker.focus {
-        Focus::Compose(text) => draw_compose(frame, input, walker, text),
-        Focus::Help => draw_help(frame, body),
-        _ => {}
+    if let Focus::Help(scroll) = &mut walker.focus {
+        draw_help(frame, body, scroll);
+    } else if let Focus::Compose(text) = &walker.focus {
+        draw_compose(frame, input, walker, text);
     }
 }
 
@@ -176,9 +177,7 @@ fn draw_feed(frame: &mut Frame<'_>, area: Rect, walker: &Walker, around: &Surrou
 
 fn draw_status(frame: &mut Frame<'_>, area: Rect, walker: &Walker, around: &Surroundings) {
     if let Focus::Search(text) = &walker.focus {
-        let line = Line::from(format!("/{}", inert(text)));
-        frame.set_cursor_position((area.x + (line.width() as u16).min(area.width.saturating_sub(1)), area.y));
-        return frame.render_widget(line, area);
+        return frame.render_widget(Line::from([&["/".into()], &typed(text)[..]].concat()), area);
     }
     let colour = match walker.mode() {
         "FOLLOW" => Color::Green,
@@ -213,25 +212,43 @@ fn draw_status(frame: &mut Frame<'_>, area: Rect, walker: &Walker, around: &Surr
     frame.render_widget(line, area);
 }
 
-fn draw_compose(frame: &mut Frame<'_>, area: Rect, walker: &Walker, text: &str) {
+fn draw_compose(frame: &mut Frame<'_>, area: Rect, walker: &Walker, text: &Input) {
     let draft = walker.anchored();
     let lines =
         draft.lines.map(|(first, last)| if first == last { format!(":{first}") } else { format!(":{first}-{last}") });
     let block = titled(format!(" Note on {}{} ", inert(&draft.path.unwrap_or_default()), lines.unwrap_or_default()))
         .border_style(Color::Magenta);
     let inner = block.inner(area);
-    let rows = code::wrapped(vec![inert(text).into(), " ".reversed()], usize::from(inner.width));
-    let hidden = rows.len().saturating_sub(usize::from(inner.height));
+    let (spans, width) = (typed(text), usize::from(inner.width));
+    let hidden = code::wrapped(spans[..2].to_vec(), width).len().saturating_sub(usize::from(inner.height));
+    let rows = code::wrapped(spans.into(), width);
     frame.render_widget(
         Paragraph::new(rows.into_iter().skip(hidden).map(Line::from).collect::<Vec<_>>()).block(block),
         area,
     );
 }
 
-fn draw_help(frame: &mut Frame<'_>, area: Rect) {
-    let lines: Vec<Line<'_>> =
-        KEYS.iter().map(|(keys, meaning)| Line::from(vec![format!(" {keys:17}").bold(), (*meaning).into()])).collect();
-    let popup = area.centered(Constraint::Length(78), Constraint::Length(KEYS.len() as u16 + 2));
+/// What is before the cursor, the cursor, and the rest.
+fn typed(input: &Input) -> [Span<'static>; 3] {
+    let mut letters = input.value().chars();
+    let before: String = letters.by_ref().take(input.cursor()).collect();
+    let cursor = letters.next().unwrap_or(' ').to_string();
+    [inert(&before).into(), inert(&cursor).reversed(), inert(letters.as_str()).into()]
+}
+
+fn draw_help(frame: &mut Frame<'_>, area: Rect, scroll: &mut usize) {
+    const KEYS_WIDTH: usize = 18;
+    let width = area.width.min(78);
+    let rows_of = |(keys, meaning): &(&str, &'static str)| {
+        let rows = code::wrapped(vec![(*meaning).into()], usize::from(width).saturating_sub(KEYS_WIDTH + 2));
+        let starts = std::iter::once(format!(" {keys}")).chain(std::iter::repeat(String::new()));
+        starts.zip(rows).map(|(start, row)| Line::from([vec![format!("{start:KEYS_WIDTH$}").bold()], row].concat()))
+    };
+    let lines: Vec<Line<'_>> = KEYS.iter().flat_map(rows_of).collect();
+    let popup = area.centered(Constraint::Length(width), Constraint::Length(lines.len() as u16 + 2));
+    let hidden = lines.len().saturating_sub(usize::from(popup.height.saturating_sub(2)));
+    *scroll = (*scroll).min(hidden);
+    let block = Block::bordered().title(if hidden > 0 { " Keys; j and k scroll " } else { " Keys " });
     frame.render_widget(Clear, popup);
-    frame.render_widget(Paragraph::new(lines).block(Block::bordered().title(" Keys ")), popup);
+    frame.render_widget(Paragraph::new(lines[*scroll..].to_vec()).block(block), popup);
 }

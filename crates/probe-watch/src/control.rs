@@ -15,6 +15,8 @@ use rustix::fs::FlockOperation;
 use rustix::process::{Flock, FlockType, Signal};
 use serde::{Deserialize, Serialize};
 
+use crate::{Settings, Watcher};
+
 pub(crate) const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
 /// A holder of the lock that has been silent for this long is stopped or hung.
 const SILENCE_MS: i64 = 10_000;
@@ -40,6 +42,8 @@ pub struct Heartbeat {
     pub scip: bool,
     /// What went wrong in its last round.
     pub trouble: Option<String>,
+    /// Paths that cannot be listed, and so are not journalled, each with its cause.
+    pub unseen: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -77,13 +81,13 @@ impl Control {
     /// Never call this in the watcher's own process: closing the lock's file there would release the lock.
     pub fn standing(&self) -> Standing {
         let heartbeat = || serde_json::from_slice::<Heartbeat>(&fs::read(self.heartbeat_file()).ok()?).ok();
-        let Some(pid) = self.holder() else {
-            return if self.heartbeat_file().exists() { Standing::Died } else { Standing::Stopped };
-        };
         let is_recent = |heartbeat: &Heartbeat| now_ms() - heartbeat.heartbeat_ms < SILENCE_MS;
         // One that has only just started, or whose machine has just woken up, is about to beat.
-        let beating = until(2 * HEARTBEAT_INTERVAL, || heartbeat().filter(is_recent));
-        beating.map_or(Standing::Unresponsive { pid }, |heartbeat| Standing::Running { pid, heartbeat })
+        let settled = until(2 * HEARTBEAT_INTERVAL, || match self.holder() {
+            Some(pid) => heartbeat().filter(is_recent).map(|heartbeat| Standing::Running { pid, heartbeat }),
+            None => Some(if self.heartbeat_file().exists() { Standing::Died } else { Standing::Stopped }),
+        });
+        settled.unwrap_or_else(|| self.holder().map_or(Standing::Stopped, |pid| Standing::Unresponsive { pid }))
     }
 
     pub fn is_held(&self) -> bool {
@@ -184,10 +188,14 @@ impl Control {
         self.wait(Duration::from_secs(60)).map(|_| true)
     }
 
-    /// What was saved before this still goes to the earlier claim.
-    pub fn claim(&self, name: Option<&str>) -> Result<(), Error> {
-        self.flush()?;
-        self.journal()?.set_claim(name)
+    /// What was saved before this still goes to the earlier claim, also if the watcher is down.
+    pub fn claim(&self, project: &Project, name: Option<&str>) -> Result<(), Error> {
+        let mut journal = self.journal()?;
+        if !self.flush()? && journal.claim()?.as_deref() != name && journal.files()?.is_some() {
+            let watcher = Watcher::new(project, Settings { poll: true, only_catches_up: true, ..Settings::default() })?;
+            watcher.map_or(Ok(()), |watcher| watcher.run(|_| {}))?;
+        }
+        journal.set_claim(name)
     }
 
     /// Returns where the journal went, if it was damaged and had to be put aside.

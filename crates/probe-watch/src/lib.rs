@@ -7,6 +7,7 @@
 mod control;
 mod events;
 mod impact;
+mod privacy;
 mod scan;
 mod secrets;
 mod watcher;

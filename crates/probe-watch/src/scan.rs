@@ -37,14 +37,18 @@ pub(crate) struct Scan {
     pub(crate) bodies: BTreeMap<Digest, Vec<u8>>,
     /// A file was being written while it was read, and is left for the next scan.
     pub(crate) is_torn: bool,
+    /// The first file that could not be read for another cause than its permissions.
+    pub(crate) trouble: Option<String>,
     stamps: Vec<(String, Stamp)>,
+    /// Of each listed file, before it was read.
+    seen: Vec<Option<Stamp>>,
 }
 
 pub(crate) enum Reading {
     /// The stamp is there if it is old enough to vouch for the content.
     Whole(Version, Option<Vec<u8>>, Option<Stamp>),
     Torn,
-    Unreadable,
+    Failed(std::io::Error),
     Gone,
 }
 
@@ -59,8 +63,8 @@ impl Scanner {
 
     pub(crate) fn scan(&self, snapshot: &Snapshot, journal: &Journal) -> Scan {
         let listed = listed(snapshot);
-        let look = |file: &&str| {
-            let stamp = self.root.join(file).symlink_metadata().ok().map(|found| stamp_of(&found));
+        let seen: Vec<Option<Stamp>> = listed.par_iter().map(|file| self.stamp(file)).collect();
+        let look = |(file, stamp): (&&str, &Option<Stamp>)| {
             let reading =
                 (stamp.is_none() || self.stamps.get(*file) != stamp.as_ref()).then(|| read(&self.root, file))?;
             Some((
@@ -81,7 +85,7 @@ impl Scanner {
         };
         let (mut scan, mut present, mut new) =
             (Scan::default(), BTreeSet::from_iter(listed.iter().copied()), BTreeMap::new());
-        for (file, reading) in listed.par_iter().filter_map(look).collect::<Vec<_>>() {
+        for (file, reading) in listed.par_iter().zip(&seen).filter_map(look).collect::<Vec<_>>() {
             match reading {
                 Reading::Whole(version, body, stamp) => {
                     scan.stamps.extend(stamp.map(|stamp| (file.clone(), stamp)));
@@ -90,7 +94,7 @@ impl Scanner {
                 }
                 Reading::Torn => scan.is_torn = true,
                 Reading::Gone => drop(present.remove(file.as_str())),
-                Reading::Unreadable => {}
+                Reading::Failed(error) => _ = scan.trouble.get_or_insert(format!("cannot read {file}: {error}")),
             }
         }
         // What is in a folder that cannot be read has not gone.
@@ -139,16 +143,17 @@ impl Scanner {
                 file,
             }
         });
-        scan.changes = described.collect();
-        // A secret stays one under another name.
-        let is_secret = |change: &&mut Change| {
-            change.file.from.is_some() && change.old.as_ref().is_some_and(|old| old.withheld == Some(Withheld::Secret))
-        };
-        for new in scan.changes.iter_mut().filter(is_secret).filter_map(|change| change.new.as_mut()) {
-            new.withheld = Some(Withheld::Secret);
-            scan.bodies.remove(&new.digest);
-        }
+        (scan.changes, scan.seen) = (described.collect(), seen);
         scan
+    }
+
+    /// Whether a file that `matters` has been written since the scan looked at it.
+    pub(crate) fn is_outdated(&self, scan: &Scan, snapshot: &Snapshot, matters: impl Fn(&str) -> bool + Sync) -> bool {
+        listed(snapshot).par_iter().zip(&scan.seen).any(|(file, seen)| matters(file) && self.stamp(file) != *seen)
+    }
+
+    fn stamp(&self, file: &str) -> Option<Stamp> {
+        self.root.join(file).symlink_metadata().ok().map(|found| stamp_of(&found))
     }
 
     /// Moves on to the state of a scan whose changes are in the journal.
@@ -195,11 +200,17 @@ pub(crate) fn read(root: &Path, file: &str) -> Reading {
     if path.symlink_metadata().ok().map(|again| stamp_of(&again)) != Some(stamp) {
         return Reading::Torn;
     }
-    let Ok((digest, body)) = content else { return Reading::Unreadable };
+    let (digest, body, is_readable) = match content {
+        Ok((digest, body)) => (digest, body, true),
+        Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
+            (Digest::of(format!("{} {:?}", stamp.1, stamp.2)), None, false)
+        }
+        Err(error) => return Reading::Failed(error),
+    };
     let is_wide_text = |bytes: &[u8]| bytes.starts_with(&[0xFF, 0xFE]) || bytes.starts_with(&[0xFE, 0xFF]);
     let withheld = match body.as_deref() {
         bytes if is_likely_secret(file, bytes.unwrap_or_default()) => Some(Withheld::Secret),
-        None => Some(Withheld::Large),
+        None => Some(if is_readable { Withheld::Large } else { Withheld::Unreadable }),
         Some(bytes) => (bytes.contains(&0) && !is_wide_text(bytes)).then_some(Withheld::Binary),
     };
     let mode = match found.mode() & 0o100 {

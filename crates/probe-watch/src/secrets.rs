@@ -24,6 +24,8 @@ const STARTS: [&str; 7] = [".env", ".npmrc", ".dev.vars", "id_dsa", "id_ecdsa", 
 const FOLDERS: [&str; 5] = [".aws", ".docker", ".gnupg", ".kube", ".ssh"];
 /// In the name of a file that is not code.
 const WORDS: [&str; 4] = ["credential", "secret", "service-account", "serviceaccount"];
+/// In the name of a variable.
+const VARIABLES: [&str; 7] = ["_auth", "_key", "apikey", "passwd", "password", "secret", "token"];
 
 pub(crate) fn is_likely_secret(file: &str, bytes: &[u8]) -> bool {
     let name = path::file_name(file).to_lowercase();
@@ -32,14 +34,31 @@ pub(crate) fn is_likely_secret(file: &str, bytes: &[u8]) -> bool {
     NAMES.contains(&&*name)
         || EXTENSIONS.contains(&path::extension(&name))
         || STARTS.iter().any(|start| name.starts_with(start))
-        || name.contains(".env.") && !is_code(&name)
+        || (!is_code(&name) && (name.contains(".env.") || name.starts_with("env.") || name.contains("npmrc")))
         || (is_data && WORDS.iter().any(|word| name.contains(word)))
         || path::parent(file).split('/').any(|folder| FOLDERS.contains(&folder))
         || holds_a_private_key(bytes)
+        || (!is_code(&name) && !matches!(path::extension(&name), "md" | "mdx") && assigns_a_secret(bytes))
 }
 
-fn is_code(name: &str) -> bool {
-    matches!(path::extension(name), "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs")
+pub(crate) fn is_code(name: &str) -> bool {
+    matches!(
+        path::extension(name),
+        "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs" | "vue" | "svelte" | "astro"
+    )
+}
+
+/// A line such as `API_TOKEN=abc`, as a .env or a .npmrc has them under any name.
+fn assigns_a_secret(bytes: &[u8]) -> bool {
+    let is_secret = |(name, value): (&str, &str)| {
+        name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_./:@-".contains(letter))
+            && VARIABLES.iter().any(|word| name.to_ascii_lowercase().contains(word))
+            && value.trim_start_matches(['"', '\'']).starts_with(|letter: char| !"$`{ ".contains(letter))
+    };
+    String::from_utf8_lossy(bytes)
+        .lines()
+        .filter_map(|line| line.trim_start_matches("export ").split_once('='))
+        .any(is_secret)
 }
 
 /// The header of a PEM block with a key after it, and not just code that mentions one.
@@ -85,6 +104,9 @@ mod tests {
         for file in ["src/env.ts", "next.env.d.ts", "src/secrets.ts", "package.json", "keys.md"] {
             assert!(!is_likely_secret(file, b"if (pem.startsWith('-----BEGIN PRIVATE KEY-----')) {}"), "{file}");
         }
+        let texts =
+            ["A=1\nexport API_TOKEN='x'", "//host/:_authToken=x", "TOKEN=$1", "TOKEN=\nA=token", "if token == x"];
+        assert_eq!(texts.map(|text| is_likely_secret("a.txt", text.as_bytes())), [true, true, false, false, false]);
         assert!(is_likely_secret("a.ts", b"const key = `-----BEGIN RSA PRIVATE KEY-----\nAAAAAAAAAAAAAAAAAAAAAAAA\n`"));
     }
 }

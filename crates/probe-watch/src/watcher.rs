@@ -1,5 +1,6 @@
 //! The watcher's loop. Each round lists the files, refreshes the slices, and journals what changed.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::sync::{Mutex, PoisonError, mpsc};
@@ -7,15 +8,17 @@ use std::time::{Duration, Instant};
 
 use probe_answers::{Project, View};
 use probe_engine::{Error, Plan};
-use probe_journal::{Batch, Cause, Impact, Journal, now_ms};
+use probe_journal::{Batch, Cause, Impact, Journal, Version, Withheld, now_ms};
+use probe_sdk::path;
 use probe_source::CommitId;
 use rayon::prelude::*;
 
 use crate::control::{Control, HEARTBEAT_INTERVAL, Heartbeat, STOP};
 use crate::events::{Burst, Watches};
 use crate::impact::Structure;
+use crate::privacy::Earlier;
 use crate::scan::{self, Reading, Scan, Scanner};
-use crate::secrets::is_transient;
+use crate::secrets::{is_code, is_transient};
 
 /// How often requests are looked for, in case their events are lost.
 const TICK: Duration = Duration::from_millis(250);
@@ -25,13 +28,19 @@ const RESCAN: (Duration, u32) = (Duration::from_secs(15), 400);
 const POLL: (Duration, u32) = (Duration::from_secs(1), 20);
 /// How many files of the baseline are in memory at once.
 const BASELINE_CHUNK: usize = 512;
+/// How often a round starts over because files were saved while their slices were made.
+const RETRIES: u32 = 2;
+/// How many of the paths that cannot be listed the heartbeat names.
+const MOST_UNSEEN: usize = 20;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Default, Clone, Copy)]
 pub struct Settings {
     pub scip: bool,
     pub poll: bool,
     /// It is in the background, and must outlive the terminal that started it.
     pub is_detached: bool,
+    /// It journals what changed while no watcher ran, and ends.
+    pub only_catches_up: bool,
 }
 
 pub struct Watcher<'a> {
@@ -88,7 +97,9 @@ impl<'a> Watcher<'a> {
             control.beat(&heartbeat);
         };
         let (control, (alive, ended)) = (self.control.clone(), mpsc::channel::<()>());
-        let outcome = std::thread::scope(|scope| {
+        // One that is left behind tells of a death.
+        let _mark = probe_exec::Mark::new(control.heartbeat_file());
+        std::thread::scope(|scope| {
             let (beat, control) = (&beat, &control);
             scope.spawn(move || {
                 beat(control, &|_| {});
@@ -97,27 +108,28 @@ impl<'a> Watcher<'a> {
                 }
             });
             let _alive = alive;
-            self.follow(&mut told, &|watches, trouble| {
+            self.follow(&mut told, &|watcher, trouble| {
+                let spots = watcher.view.iter().flat_map(|view| view.session().snapshot().blind_spots());
+                let unseen: Vec<String> =
+                    spots.take(MOST_UNSEEN).map(|spot| format!("{}: {}", spot.path, spot.cause)).collect();
                 beat(control, &|heartbeat| {
-                    (heartbeat.watches, heartbeat.polling, heartbeat.trouble) =
-                        (watches.count(), watches.polling.clone(), trouble.clone())
+                    (heartbeat.watches, heartbeat.polling) = (watcher.watches.count(), watcher.watches.polling.clone());
+                    (heartbeat.trouble, heartbeat.unseen) = (trouble.clone(), unseen.clone());
                 });
             })
-        });
-        let _ = fs::remove_file(control.heartbeat_file());
-        outcome
+        })
     }
 
     fn follow(
         &mut self,
         told: &mut dyn FnMut(Option<&Batch>),
-        report: &dyn Fn(&Watches, &Option<String>),
+        report: &dyn Fn(&Self, &Option<String>),
     ) -> Result<(), Error> {
         let (mut trouble, mut was_polling) = (self.begin(told)?, self.settings.poll);
         told(None);
         let mut last_scan = Instant::now();
-        report(&self.watches, &trouble);
-        while self.has_its_lock() {
+        report(self, &trouble);
+        while self.has_its_lock() && !self.settings.only_catches_up {
             if let Some(cause) = self.watches.polling.as_ref().filter(|_| !std::mem::replace(&mut was_polling, true)) {
                 self.project.warn(&format!("scanning on a timer, since {cause}"));
             }
@@ -142,7 +154,7 @@ impl<'a> Watcher<'a> {
                 .unwrap_or_else(|error| Some(error.to_string()));
             now.iter().filter(|_| now != trouble).for_each(|now| self.project.warn(now));
             (trouble, last_scan) = (now, Instant::now());
-            report(&self.watches, &trouble);
+            report(self, &trouble);
             waits.iter().for_each(|request| self.control.answer(request, trouble.as_deref().unwrap_or_default()));
             if is_stopping {
                 break;
@@ -177,6 +189,46 @@ impl<'a> Watcher<'a> {
         must_refresh: bool,
         told: &mut dyn FnMut(Option<&Batch>),
     ) -> Result<Option<String>, Error> {
+        if self.journal.follow_its_file()? {
+            self.project.warn("the journal was deleted or replaced, and goes on in the file that is there now");
+            (self.scanner, self.structure) =
+                (Scanner::new(&self.project.places().root, self.journal.files()?.unwrap_or_default()), None);
+        }
+        let (registry, mut retries) = (self.project.registry(), 0..RETRIES);
+        let refresh = |view: &View, plan: Plan| {
+            let failure = |id: &str| Some(format!("{id} did not finish: {}", view.session().failure(id)?));
+            view.session().run(&plan).err().map(|error| error.to_string()).or_else(|| plan.ids().find_map(failure))
+        };
+        loop {
+            let (view, scan, mut trouble) = self.look()?;
+            let (head, must_refresh) =
+                (view.session().git().and_then(|git| git.head()), must_refresh || !scan.changes.is_empty());
+            if must_refresh {
+                trouble = trouble.or(refresh(&view, registry.plan_in_process()));
+                let structure = Structure::of(&view);
+                // The probes read the disk after the scan did, and may have seen more than the batch has.
+                let is_ahead = self.scanner.is_outdated(&scan, view.session().snapshot(), shapes_the_structure);
+                if is_ahead && retries.next().is_some() {
+                    continue;
+                }
+                let cause = if cause == Cause::Edit && self.is_a_checkout(&view, head, &scan) {
+                    Cause::Checkout
+                } else {
+                    cause
+                };
+                self.record(&view, &scan, (structure, is_ahead), cause, told)?;
+            }
+            self.scanner.accept(scan);
+            if must_refresh && self.settings.scip {
+                trouble = trouble.or(refresh(&view, registry.plan(&[], &[])?));
+            }
+            (self.view, self.head) = (Some(view), head);
+            return Ok(trouble);
+        }
+    }
+
+    /// The work tree, how it differs from the journal, and what is wrong with either.
+    fn look(&mut self) -> Result<(View, Scan, Option<String>), Error> {
         let started = Instant::now();
         // A probe.toml that is in the middle of an edit must not stop the journal.
         let (view, mistake) = match (self.project.now(), &self.config) {
@@ -185,46 +237,30 @@ impl<'a> Watcher<'a> {
             }
             (view, _) => (view?, None),
         };
-        let (session, registry) = (view.session(), self.project.registry());
+        let session = view.session();
         self.config = Some(session.config().text().to_owned());
         let has_new_folders = self.watches.cover(session.snapshot().folders());
-        let scan = self.scanner.scan(session.snapshot(), &self.journal);
+        let mut scan = self.scanner.scan(session.snapshot(), &self.journal);
+        let snapshot = self.view.as_ref().map(|view| view.session().snapshot());
+        let earlier = Earlier { files: &self.scanner.files, journal: &self.journal, snapshot };
+        earlier.withhold(&mut scan, session, &self.project.places().root);
         self.scan_time = started.elapsed();
         if has_new_folders || scan.is_torn {
             self.burst.add(Instant::now());
         }
-
-        let (must_refresh, mut trouble) = (must_refresh || !scan.changes.is_empty(), mistake);
-        let refresh = |plan: Plan| {
-            let failure = |id: &str| Some(format!("{id} did not finish: {}", session.failure(id)?));
-            session.run(&plan).err().map(|error| error.to_string()).or_else(|| plan.ids().find_map(failure))
-        };
-        let head = session.git().and_then(|git| git.head());
-        if must_refresh {
-            trouble = trouble.or(refresh(registry.plan_in_process()));
-            self.record(
-                &view,
-                &scan,
-                if cause == Cause::Edit && self.is_a_checkout(&view, head, &scan) { Cause::Checkout } else { cause },
-                told,
-            )?;
-        }
-        self.scanner.accept(scan);
-        if must_refresh && self.settings.scip {
-            trouble = trouble.or(refresh(registry.plan(&[], &[])?));
-        }
-        (self.view, self.head) = (Some(view), head);
-        Ok(trouble)
+        let trouble = mistake.or(scan.trouble.take());
+        Ok((view, scan, trouble))
     }
 
     fn record(
         &mut self,
         view: &View,
         scan: &Scan,
+        (now, is_ahead): (Result<Structure, Error>, bool),
         cause: Cause,
         told: &mut dyn FnMut(Option<&Batch>),
     ) -> Result<(), Error> {
-        let (now, before) = (Structure::of(view), self.structure.take());
+        let before = self.structure.take();
         if !scan.changes.is_empty() {
             let impact = || {
                 let now = now.as_ref().map_err(Error::to_string)?;
@@ -235,15 +271,20 @@ impl<'a> Watcher<'a> {
                     .and_then(|before| now.since(&before, view, &scan.changes, &self.journal))
                     .map_err(|error| error.to_string())
             };
-            let impact =
+            let mut impact =
                 impact().unwrap_or_else(|trouble: String| Impact { trouble: Some(trouble), ..Impact::default() });
+            if is_ahead {
+                impact
+                    .trouble
+                    .get_or_insert("files kept changing, so some of this may belong to the next batch".to_owned());
+            }
             let head = view.session().git().and_then(|git| git.head());
             let mut batch =
                 Batch { id: 0, time_ms: now_ms(), author: None, cause, head, changes: scan.changes.clone(), impact };
             self.journal.append(&mut batch, &scan.bodies)?;
             told(Some(&batch));
         }
-        self.structure = now.ok();
+        self.structure = now.ok().filter(|_| !is_ahead);
         Ok(())
     }
 
@@ -252,7 +293,10 @@ impl<'a> Watcher<'a> {
         let moved = view.session().git().zip(head).filter(|_| head != self.head && !scan.changes.is_empty());
         let uncommitted = moved.and_then(|(git, head)| git.changes_since(&head, view.session().snapshot()).ok());
         uncommitted.is_some_and(|uncommitted| {
-            !uncommitted.files.iter().any(|file| scan.changes.iter().any(|change| change.file.path == file.path))
+            let was_ignored = |new: &Version| new.withheld == Some(Withheld::WasIgnored);
+            let written = scan.changes.iter().filter(|change| !change.new.as_ref().is_some_and(was_ignored));
+            let written: BTreeSet<&str> = written.map(|change| change.file.path.as_str()).collect();
+            !uncommitted.files.iter().any(|file| written.contains(file.path.as_str()))
         })
     }
 
@@ -262,4 +306,8 @@ impl<'a> Watcher<'a> {
             && self.control.lock_file().exists()
             && self.project.places().root.exists()
     }
+}
+
+fn shapes_the_structure(file: &str) -> bool {
+    is_code(file) || matches!(path::extension(file), "json" | "jsonc" | "lock" | "toml" | "yaml")
 }

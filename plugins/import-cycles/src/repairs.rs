@@ -1,6 +1,6 @@
 //! Dissolves a cycle that exists only through a barrel, or only through types.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use probe_graph::Graph;
@@ -10,12 +10,14 @@ use probe_js_syntax::{Dialect, Lexed, Tokens};
 use probe_sdk::prelude::*;
 use probe_sdk::{Patch, Repair, path, text};
 use probe_slices::exports::ExportKind;
+use probe_slices::import_graph::{Edge, EdgeKind};
 
 use crate::loading::{Load, Modules};
 
 /// A change to one import, after which it loads `instead`.
 struct Rewrite {
     is_to_types: bool,
+    is_safe: bool,
     instead: Vec<usize>,
     patches: Vec<Patch>,
 }
@@ -64,8 +66,9 @@ pub(crate) fn offer(cx: &Context, findings: &[Finding]) -> Result<Vec<Repair>, P
             .filter(|(count, _)| *count > 0)
             .map(|(count, what)| format!("{what} in {}", text::count(*count, "import")));
         let kind = if barrels.is_empty() { "import-type" } else { "skip-barrel" };
+        let is_safe = barrels.iter().all(|rewrite| rewrite.is_safe);
         let patches = types.into_iter().chain(barrels).flat_map(|rewrite| rewrite.patches).collect();
-        repairs.push(Repair::new(finding, kind, parts.collect::<Vec<_>>().join("; "), patches).safe(true));
+        repairs.push(Repair::new(finding, kind, parts.collect::<Vec<_>>().join("; "), patches).safe(is_safe));
     }
     Ok(repairs)
 }
@@ -107,8 +110,27 @@ fn rewrite(cx: &Context, modules: &Modules, resolver: &Resolver, load: &Load<'_>
         };
         let patches =
             edits.into_iter().map(|(span, text)| Patch::replace(cx, file, span, &text).ok()).collect::<Option<_>>()?;
-        Some(Rewrite { is_to_types: load.is_kept_by_options, instead, patches })
+        let is_safe = !statement.has_a_directive() && !runs_something(modules, load.to);
+        Some(Rewrite { is_to_types: load.is_kept_by_options, is_safe, instead, patches })
     })
+}
+
+/// Whether a barrel, or one that it re-exports, imports a file only to run it. Whoever goes past the barrel loses that.
+fn runs_something(modules: &Modules, barrel: usize) -> bool {
+    let (mut open, mut seen) = (vec![barrel], BTreeSet::from([barrel]));
+    while let Some(file) = open.pop() {
+        let imports = &modules.graph.files[file].imports;
+        let is_bare = |edge: &Edge| modules.names(file, edge).is_some_and(|import| import.names.is_empty());
+        let passed_on = imports.iter().filter(|edge| edge.kind == EdgeKind::Reexport);
+        let passed_on: Vec<usize> = passed_on.filter_map(|edge| modules.position(edge.target.as_deref()?)).collect();
+        if (file == barrel || !passed_on.is_empty())
+            && imports.iter().any(|edge| !edge.type_only && !edge.lazy && is_bare(edge))
+        {
+            return true;
+        }
+        open.extend(passed_on.into_iter().filter(|next| seen.insert(*next)));
+    }
+    false
 }
 
 type Edits = Vec<(Range<usize>, String)>;
@@ -120,6 +142,19 @@ impl Statement<'_> {
 
     fn end(&self, token: usize) -> usize {
         self.start(token) + self.tokens.text(token).len()
+    }
+
+    /// The lines of the comments between its tokens.
+    fn comments(&self) -> impl Iterator<Item = &str> {
+        let gaps = (0..self.declaration.specifier).map(|token| &self.content[self.end(token)..self.start(token + 1)]);
+        gaps.flat_map(text::lines).map(str::trim).filter(|line| !line.is_empty())
+    }
+
+    /// A comment that speaks to a tool about one line, which a rewrite may part from it.
+    fn has_a_directive(&self) -> bool {
+        let above = self.content[..self.start(0)].trim_end().rsplit('\n').next();
+        let is_directive = |line: &str| ["@ts-", "-disable", "-ignore"].iter().any(|word| line.contains(word));
+        self.comments().chain(above).any(is_directive)
     }
 
     fn as_types(&self) -> Option<Edits> {
@@ -195,7 +230,8 @@ impl Statement<'_> {
             instead,
             vec![(
                 self.start(0)..self.end(last),
-                statements.collect::<Vec<_>>().join(&format!("{semicolon}\n{indentation}")),
+                self.comments().map(|line| format!("{line}\n{indentation}")).collect::<String>()
+                    + &statements.collect::<Vec<_>>().join(&format!("{semicolon}\n{indentation}")),
             )],
         ))
     }

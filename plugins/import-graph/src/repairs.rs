@@ -1,19 +1,18 @@
 //! Points a broken import at the file that it most likely means.
 
 mod candidates;
+mod companions;
 mod moves;
 
 use std::collections::BTreeMap;
 
 use probe_js_project::{Loader, Reach, Resolved, Resolver, quoted};
-use probe_js_syntax::Lexed;
 use probe_sdk::prelude::*;
-use probe_sdk::text::{self, Positions};
-use probe_sdk::{History, Patch, Repair, path};
+use probe_sdk::{History, Patch, Repair, path, text};
 use probe_slices::exports::Exports;
 use probe_slices::import_graph::{Edge, EdgeKind, ImportGraph};
 
-use self::candidates::Candidates;
+use self::candidates::{Candidate, Candidates};
 use self::moves::Moves;
 
 /// A specifier in a file.
@@ -48,12 +47,19 @@ pub(crate) fn offer(cx: &Context, findings: &[Finding], history: &History<'_>) -
     let mut repairs = Vec::new();
     for (finding, written) in findings.into_iter().zip(&broken) {
         let ranked = candidates.ranked(written, &moves.meant_by(written));
-        let is_certain = |rank: usize| {
-            ranked[rank].has_the_names
-                && (ranked.len() == 1
-                    || (ranked[rank].was_moved && ranked.iter().filter(|other| other.was_moved).count() == 1))
+        let is_certain = |candidate: &Candidate<'_>| {
+            let rivals = ranked.iter().filter(|other| other.was_moved || !candidate.was_moved).count() - 1;
+            let is_another_module = if candidate.was_moved {
+                candidates.is_a_lookalike(candidate.file, &graph, &moves)
+            } else {
+                // It had the names while the deleted file was there too, so it has not taken that one's place.
+                let earlier = moves.text_beside_the_deleted(written, candidate.file);
+                earlier
+                    .is_some_and(|text| candidates.names(written).all(|name| name == "default" || text.contains(name)))
+            };
+            candidate.has_the_names && rivals == 0 && !is_another_module
         };
-        for (rank, candidate) in ranked.iter().enumerate() {
+        for candidate in &ranked {
             let Some(patch) = mender.patch(written, candidate.file) else { continue };
             let label = format!("import {}: {}", patch.replacement, candidate.evidence);
             let kind = if candidate.was_moved {
@@ -65,7 +71,7 @@ pub(crate) fn offer(cx: &Context, findings: &[Finding], history: &History<'_>) -
                 |(moved, _): &&(&str, Patch)| candidate.was_moved && [written.file, candidate.file].contains(moved);
             let patches =
                 [patch].into_iter().chain(companions.iter().filter(is_about).map(|(_, patch)| patch.clone())).collect();
-            repairs.push(Repair::new(finding, &kind, label, patches).safe(is_certain(rank)));
+            repairs.push(Repair::new(finding, &kind, label, patches).safe(is_certain(candidate)));
         }
     }
     Ok(repairs)
@@ -119,77 +125,5 @@ impl<'a> Mender<'a> {
         let (length, _) =
             content[start + 1..].match_indices(quote).find(|(at, _)| !content[..start + 1 + at].ends_with('\\'))?;
         Patch::replace(self.cx, file, start..start + length + 2, &quoted(&specifier, quote)).ok()
-    }
-
-    /// The patches for what a move broke without a finding, each with the moved file that it is about:
-    /// a module augmentation, and an import that now leads to a file without its names.
-    fn companions(
-        &self,
-        graph: &'a ImportGraph,
-        moves: &Moves<'a>,
-        candidates: &Candidates<'_>,
-    ) -> Vec<(&'a str, Patch)> {
-        let typed: Vec<&str> = graph
-            .files
-            .iter()
-            .map(|file| file.path.as_str())
-            .filter(|file| path::extension(file).contains("ts") && moves.any())
-            .collect();
-        let augmentations: Vec<(&str, Edge)> = typed
-            .iter()
-            .zip(self.cx.extract(&Augmentations, &typed))
-            .flat_map(|(file, found)| found.into_iter().flatten().map(|edge| (*file, edge)))
-            .collect();
-        let imports = graph.files.iter().filter(|file| moves.has_moved(&file.path)).flat_map(|file| {
-            let astray = file.imports.iter().filter(|edge| {
-                edge.target
-                    .as_deref()
-                    .is_some_and(|target| !candidates.has_the_names(&Written { file: &file.path, edge }, target))
-            });
-            astray.map(|edge| (file.path.as_str(), edge))
-        });
-
-        let mut patches = Vec::new();
-        for (file, edge) in augmentations.iter().map(|(file, edge)| (*file, edge)).chain(imports) {
-            let written = Written { file, edge };
-            let is_lost = edge.target.is_some()
-                || !matches!(written.resolved_from(self.resolver, file), Resolved::File { .. } | Resolved::Package(_));
-            if let (true, [(target, _)]) = (is_lost, &moves.meant_by(&written)[..]) {
-                let patch = self.patch(&written, target).filter(|_| candidates.has_the_names(&written, target));
-                patches.extend(
-                    patch
-                        .into_iter()
-                        .flat_map(|patch| [file, target].map(|moved| (moved, patch.clone())))
-                        .filter(|(moved, _)| moves.has_moved(moved)),
-                );
-            }
-        }
-        patches
-    }
-}
-
-/// The specifiers in `declare module "..."`, as edges that are not resolved.
-#[derive(Serialize)]
-struct Augmentations;
-
-impl Extractor for Augmentations {
-    type Facts = Vec<Edge>;
-
-    fn extract(&self, source: &Source<'_>) -> Vec<Edge> {
-        if !source.text().contains("declare module") {
-            return Vec::new();
-        }
-        let (scripts, mut positions) = (Lexed::of(source), Positions::new(source.text()));
-        let tokens = scripts[0].1.tokens(source.text());
-        let edge = |keyword: usize| {
-            let mut edge = Edge::default();
-            (edge.specifier, (edge.line, edge.column)) =
-                (tokens.value(keyword + 2), positions.at(tokens.offset(keyword + 2)));
-            edge
-        };
-        (0..tokens.len())
-            .filter(|&at| tokens.are(at, &["declare", "module"]) && tokens.is_literal(at + 2))
-            .map(edge)
-            .collect()
     }
 }

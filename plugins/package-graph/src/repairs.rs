@@ -13,6 +13,9 @@ use crate::Repository;
 use crate::undeclared::UNDECLARED_DEPENDENCY;
 use crate::unused::UNUSED_DEPENDENCY;
 
+/// Versions with their operators, or one word: a tag, a path, a URL or a protocol.
+const RANGE: &str = r"(?:(?:[<>]=?|[=~^])? *v?[0-9xX*][\w.*+-]*(?: +- +| *\|\| *| +|$))+|[\w@./~][^\s]*";
+
 pub(crate) fn offer(cx: &Context, findings: &[Finding]) -> Result<Vec<Repair>, ProbeError> {
     let (packages, graph) = (cx.slice::<Packages>(Packages::ID)?, cx.slice::<ImportGraph>(ImportGraph::ID)?);
     let (repository, mut repairs) = (Repository::new(&packages, &graph), Vec::new());
@@ -27,7 +30,9 @@ pub(crate) fn offer(cx: &Context, findings: &[Finding]) -> Result<Vec<Repair>, P
                 .files
                 .iter()
                 .any(|file| !file.computed_imports.is_empty() && packages.owner(&file.path) == Some(index));
-            repairs.push(removal(cx, &packages.packages[index], finding)?.safe(!may_be_loaded));
+            // An override can stand for a dependency's own range.
+            let is_referred_to = cx.read_text(manifest)?.contains(&format!("\"${}\"", finding.subject));
+            repairs.push(removal(cx, &packages.packages[index], finding)?.safe(!may_be_loaded && !is_referred_to));
         }
     }
     Ok(repairs)
@@ -80,7 +85,11 @@ fn additions(
     }
     let label = format!("add `{name}` to the {field} of {}, at a version that you give", package.manifest);
     let question = format!("Which version of {name}, such as ^1.2.3?");
-    repairs.push(Repair::new(finding, &format!("add-at-version {name}"), label, add(Repair::ANSWER)?).asking(question));
+    repairs.push(
+        Repair::new(finding, &format!("add-at-version {name}"), label, add(Repair::ANSWER)?)
+            .asking(question)
+            .accepting(RANGE),
+    );
     Ok(repairs)
 }
 

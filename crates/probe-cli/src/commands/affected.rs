@@ -22,7 +22,7 @@ pub(super) fn affected(project: &Project, format: Format, arguments: &answers::A
     };
     let answer = project.affected(&request)?.limit(arguments.limit);
     if arguments.null && format == Format::Text {
-        terminal::print_raw(&answer.body.items().iter().map(|item| format!("{item}\0")).collect::<String>())?;
+        terminal::print_raw(answer.body.items().iter().map(|item| format!("{item}\0")).collect::<String>())?;
         caveats(&answer);
     } else {
         present(&answer, format, text)?;

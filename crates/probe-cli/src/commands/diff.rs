@@ -14,7 +14,7 @@ const MARKDOWN_LIMIT: usize = 10;
 pub(super) fn diff(project: &Project, format: Format, arguments: &answers::Diff) -> Result<Answer, Error> {
     let answer = project.diff(&arguments.base, arguments.head.as_deref())?;
     if format == Format::Markdown {
-        terminal::print_raw(&probe_render::markdown(&answer, arguments.limit.unwrap_or(MARKDOWN_LIMIT)))?;
+        terminal::print_raw(probe_render::markdown(&answer, arguments.limit.unwrap_or(MARKDOWN_LIMIT)))?;
     } else if answer.total == 0 {
         present(&answer, format, |_| "Nothing differs.\n".to_owned())?;
     } else {

@@ -86,10 +86,16 @@ pub(super) fn fix(project: &Project, format: Format, arguments: &Fix) -> Result<
                     })
                     .collect()
             };
+            let edges = new.iter().flat_map(|finding| &finding.edges).map(|edge| &edge.from);
+            let touched: Vec<&String> = new.iter().map(|finding| &finding.path).chain(edges).collect();
+            let suspects = session
+                .chosen()
+                .filter(|(_, offer, _)| offer.patches.iter().any(|patch| touched.contains(&&patch.target)));
             terminal::error(&format!(
-                "the repairs were rolled back, and every file is as it was; leave out the ones at fault{}{}",
+                "the repairs were rolled back, and every file is as it was; skip the ones at fault in the prompt or with --choices{}{}{}",
                 list("it remains", &remaining),
-                list("a new error", &new)
+                list("a new error", &new),
+                list("likely from the repair of", &suspects.map(|(finding, ..)| finding.clone()).collect::<Vec<_>>())
             ));
         }
         Some(Applied::Kept) => report(&session, &edits)?,

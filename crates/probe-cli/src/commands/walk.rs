@@ -65,5 +65,9 @@ pub(super) fn walk(project: &Project, format: Format, prints: bool, since: i64) 
         );
         terminal::print(&(text + "\n"))?;
     }
+    let oldest = journal.span()?.map_or(i64::MAX, |(oldest, _)| oldest);
+    for note in notes.iter().filter(|note| !note.acknowledged && note.draft.batch.is_none_or(|batch| batch < oldest)) {
+        terminal::print(&(super::notes::describe(note) + "\n"))?;
+    }
     Ok(Answer::Yes)
 }

@@ -25,6 +25,7 @@ pub(super) fn watch(project: &Project, format: Format, Watch { command, settings
         scip: settings.scip || own.scip,
         poll: settings.poll || own.poll,
         is_detached,
+        only_catches_up: false,
     };
     let report = |json: Value, text: String| {
         if format == Format::Json { terminal::print_json(&json) } else { terminal::print(&(text + "\n")) }
@@ -37,9 +38,15 @@ pub(super) fn watch(project: &Project, format: Format, Watch { command, settings
         Some(WatchCommand::Start { settings, .. }) => {
             let is_new = control.start("--detached")?;
             let (standing, mut json, text) = status(&control)?;
-            if matches!(standing, Standing::Running { heartbeat, .. } if with(&settings, true).scip && !heartbeat.scip)
-            {
-                terminal::warn("the running watcher does not refresh SCIP; stop it, and start again");
+            if let Standing::Running { heartbeat, .. } = standing {
+                let asked = with(&settings, true);
+                let lacking =
+                    [(asked.scip && !heartbeat.scip, "--scip"), (asked.poll && heartbeat.polling.is_none(), "--poll")];
+                for (_, flag) in lacking.into_iter().filter(|(is_lacking, _)| *is_lacking) {
+                    terminal::warn(&format!(
+                        "the running watcher was started without {flag}; stop it, and start again"
+                    ));
+                }
             }
             json["attached"] = (!is_new).into();
             report(
@@ -64,7 +71,7 @@ pub(super) fn watch(project: &Project, format: Format, Watch { command, settings
         Some(WatchCommand::Wait { timeout }) => return wait(&control, format, timeout),
         Some(WatchCommand::Tail { since, no_follow }) => tail(&control, since, !no_follow, Format::Json)?,
         Some(WatchCommand::Claim { name, .. }) => {
-            control.claim(name.as_deref())?;
+            control.claim(project, name.as_deref())?;
             report(
                 json!({ "claim": name }),
                 format!("The following batches are by {}.", inert(name.as_deref().unwrap_or("nobody"))),
@@ -151,7 +158,9 @@ fn status(control: &Control) -> Result<(Standing, Value, String), Error> {
                 .trouble
                 .as_ref()
                 .map(|trouble| format!("\nIts last round had trouble: {}", terminal::inert_lines(trouble)));
-            format!("Process {pid} {how}.{}", trouble.unwrap_or_default())
+            let unseen: String =
+                heartbeat.unseen.iter().map(|spot| format!("\nIt cannot see {}.", inert(spot))).collect();
+            format!("Process {pid} {how}.{}{unseen}", trouble.unwrap_or_default())
         }
     };
     text.extend(last.map(|last| format!("\nThe last batch is {last}.")));
@@ -208,6 +217,9 @@ fn export(
     since: i64,
 ) -> Result<(), Error> {
     control.flush()?;
+    if let Standing::Running { heartbeat, .. } = control.standing() {
+        heartbeat.unseen.iter().for_each(|spot| terminal::warn(&format!("the journal cannot see {}", inert(spot))));
+    }
     let prefix = project.places().git().map(|git| git.prefix().to_owned()).unwrap_or_default();
     let series = control.journal()?.export(since, &prefix, folder.is_none() && format == Format::Text)?;
     let mut patches = Vec::new();
@@ -227,7 +239,7 @@ fn export(
     }
     if format == Format::Json {
         let lacking: Vec<Value> =
-            series.lacking.iter().map(|(path, withheld)| json!({ "path": path, "reason": withheld })).collect();
+            series.lacking.iter().map(|(path, lack)| json!({ "path": path, "reason": lack })).collect();
         return terminal::print_json(&json!({ "patches": patches, "lacking": lacking }));
     }
     let stream: Vec<u8> = series.patches.into_iter().flat_map(|(_, patch)| patch).collect();
@@ -244,12 +256,8 @@ fn export(
         }
         None => terminal::print_raw(stream)?,
     }
-    for (path, withheld) in &series.lacking {
-        terminal::warn(&format!(
-            "{} is left out: it {}",
-            inert(path),
-            withheld.map_or("has a body that the journal lacks", |withheld| withheld.reason())
-        ));
+    for (path, lack) in &series.lacking {
+        terminal::warn(&format!("{} is left out: it {}", inert(path), lack.reason()));
     }
     patches.is_empty().then(|| terminal::note("there is nothing to export"));
     Ok(())

@@ -2,6 +2,7 @@
 
 use probe_js_syntax::{SCRIPT_EXTENSIONS, is_declaration_file};
 use probe_sdk::path;
+use serde_json::Value;
 
 use super::{Importer, Loader, Resolved, is_relative};
 
@@ -16,8 +17,10 @@ impl Importer<'_> {
         let (loaders, rest) = like.split_at(like.rfind('!').map_or(0, |mark| mark + 1));
         let (plain, query) = rest.split_at(rest.find('?').unwrap_or(rest.len()));
         let spellings = self.spellings(target, plain);
+        // An alias may add the ending itself.
+        let for_aliases = [&spellings[..], &[module_path(target).to_owned()]].concat();
         let under = |(start, folder): Mapping| {
-            let inside = spellings.iter().filter(|spelling| path::is_inside(spelling, &folder));
+            let inside = for_aliases.iter().filter(|spelling| path::is_inside(spelling, &folder));
             inside
                 .map(|spelling| {
                     path::child(&start, spelling[folder.len()..].trim_start_matches('/'))
@@ -33,10 +36,18 @@ impl Importer<'_> {
             candidates.extend(self.own_mappings(plain, loader).into_iter().flat_map(under).chain(others));
         }
         // A path into another package would go around its name.
-        let is_foreign = self.layout().manifests.above(path::parent(target)).next().map(|manifest| manifest.index)
-            != self.manifest.map(|manifest| manifest.index);
+        let home = self.layout().manifests.above(path::parent(target)).next();
+        let is_foreign = home.map(|manifest| manifest.index) != self.manifest.map(|manifest| manifest.index);
         let by_name = known.iter().filter(|specifier| !is_relative(specifier) && (is_foreign || !is_relative(plain)));
         candidates.extend(by_name.map(|specifier| (*specifier).to_owned()));
+        let is_declared = |name: &&str| is_foreign && self.manifest.is_some_and(|own| own.dependency(name).is_some());
+        if let Some((home, name)) = home.and_then(|home| Some((home, home.name().filter(is_declared)?))) {
+            let folders = path::ancestors(path::parent(target)).filter(|folder| path::is_inside(folder, home.folder()));
+            let mut named: Vec<String> =
+                folders.flat_map(|folder| under((name.to_owned(), folder.to_owned()))).collect();
+            named.insert(0, name.to_owned());
+            candidates.extend(named);
+        }
         // `.` and `..` are specifiers only where the file already writes them so.
         let relative = spellings.iter().map(|spelling| path::relative(self.folder, spelling));
         let is_dots = |specifier: &str| matches!(path::file_name(specifier), "." | ".." | "");
@@ -68,7 +79,8 @@ impl Importer<'_> {
         let (emitted, folder) =
             (format!("{stem}.{emitted}"), stem.strip_suffix("/index").or((stem == "index").then_some("")));
         // Node's own resolution of ES modules wants the ending spelled out.
-        let needs_ending = self.rules.strategy == "node16" && !self.is_commonjs;
+        let runs_in_node = like.starts_with('#') && matches!(path::extension(self.file), "js" | "mjs");
+        let needs_ending = (self.rules.strategy == "node16" || runs_in_node) && !self.is_commonjs;
         let ordered = match path::extension(like) {
             "ts" | "tsx" | "mts" | "cts" => vec![target, &emitted, stem],
             "js" | "jsx" | "mjs" | "cjs" => vec![&emitted, target],
@@ -99,11 +111,18 @@ impl Importer<'_> {
 
     fn configured_mappings(&self) -> Vec<Mapping> {
         let mut mappings = Vec::new();
+        let start = |text: &str| text.split('*').next().unwrap_or_default().trim_end_matches('/').to_owned();
+        if let Some((manifest, imports)) = self.manifest.and_then(|own| Some((own, own.json["imports"].as_object()?))) {
+            for (pattern, targets) in imports.iter().filter(|(pattern, _)| pattern.contains('*')) {
+                let folders =
+                    strings_in(targets).into_iter().filter_map(|target| path::join(manifest.folder(), &start(target)));
+                mappings.extend(folders.map(|folder| (start(pattern), folder)));
+            }
+        }
         for project in self.projects() {
             for (pattern, target) in
                 project.paths.iter().flat_map(|(pattern, targets)| targets.iter().map(move |target| (pattern, target)))
             {
-                let start = |text: &str| text.split('*').next().unwrap_or_default().trim_end_matches('/').to_owned();
                 mappings.push((
                     start(pattern),
                     if pattern.contains('*') { start(target) } else { module_path(target).to_owned() },
@@ -112,6 +131,14 @@ impl Importer<'_> {
             mappings.extend(project.path_option("baseUrl").map(|base| (String::new(), base.to_owned())));
         }
         mappings
+    }
+}
+
+fn strings_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Array(values) => values.iter().flat_map(strings_in).collect(),
+        Value::Object(conditions) => conditions.values().flat_map(strings_in).collect(),
+        other => other.as_str().into_iter().collect(),
     }
 }
 

@@ -6,7 +6,7 @@ use garde::Validate;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
-use super::{AnyValue, Renames, Report};
+use super::{AnyValue, Past, Report};
 use crate::{Context, Finding, History, Probe, ProbeError, ProbeInfo, Repair};
 
 pub struct Registration {
@@ -22,7 +22,7 @@ pub struct Registration {
     pub config_schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
-type Repairs = fn(&Context, &Value, &[Finding], &dyn Renames) -> Result<Vec<Repair>, ProbeError>;
+type Repairs = fn(&Context, &Value, &[Finding], &dyn Past) -> Result<Vec<Repair>, ProbeError>;
 
 inventory::collect!(Registration);
 
@@ -34,8 +34,8 @@ impl Registration {
             code_digest,
             check_config: check_config::<P>,
             run: run::<P>,
-            repairs: |cx, config, findings, renames| {
-                P::repairs(cx, &read_back::<P>(config)?, findings, &History(renames))
+            repairs: |cx, config, findings, past| {
+                P::repairs(cx, &read_back::<P>(config)?, findings, &History(past))
             },
             slice_schema: SchemaGenerator::into_root_schema_for::<P::Slice>,
             config_schema: <P::Config as schemars::JsonSchema>::json_schema,

@@ -23,7 +23,9 @@ impl Walker {
             let is_ahead =
                 |line: &usize| turn > 0 || if is_forward { *line > self.place.line } else { *line < self.place.line };
             let is_match = |line: &usize| {
-                self.matches(&lines[*line].text).next().is_some()
+                let (own, rest) = (&lines[*line].text, lines.get(line + 1).filter(|next| next.is_continuation));
+                let text = format!("{own}{}", rest.map_or("", |rest| &rest.text));
+                self.matches(&text).next().is_some_and(|found| found.start < own.len())
                     || (*line == 0 && self.matches(&change.file.path).next().is_some())
             };
             let mut hits = (0..lines.len()).filter(is_ahead).filter(is_match);

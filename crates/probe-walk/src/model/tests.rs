@@ -143,3 +143,24 @@ fn no_key_trips_it_with_or_without_batches() {
     walker.forget_before(i64::MAX, &load);
     assert_eq!(press(&mut walker, "jk<>[]bnNvcifq"), Some(Effect::Quit));
 }
+
+#[test]
+fn a_note_can_be_edited_anywhere() {
+    let mut walker = walker();
+    press(&mut walker, "cwy this that");
+    for edit in [InputRequest::DeletePrevWord, InputRequest::GoToStart, InputRequest::GoToNextChar] {
+        walker.press(Key::Edit(edit), &load);
+    }
+    assert!(matches!(press(&mut walker, "h\n"), Some(Effect::Save(draft)) if draft.text == "why this "));
+}
+
+#[test]
+fn a_search_reaches_the_end_of_a_long_line_and_crosses_its_pieces() {
+    let long = |_: &Change, _| Line::plain(Kind::Added, 1, "é".repeat(599) + "needle" + &"x".repeat(900)).pieces();
+    let mut walker = Walker::default();
+    walker.receive(vec![batch(1, &["a"])], &long);
+    [Key::Letter('/'), Key::Paste("needle".to_owned()), Key::Enter]
+        .into_iter()
+        .for_each(|key| _ = walker.press(key, &long));
+    assert_eq!((walker.place.line, walker.lines.len(), walker.anchored().lines), (2, 6, Some((1, 1))));
+}

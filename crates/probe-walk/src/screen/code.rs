@@ -16,8 +16,6 @@ use crate::model::Walker;
 
 /// The cursor, the number and the sign.
 const GUTTER: usize = 8;
-/// A line of minified code would fill every screen.
-const MOST_BYTES_SHOWN: usize = 1000;
 /// How many lines stay in view around the cursor.
 const MARGIN: usize = 3;
 
@@ -59,7 +57,8 @@ fn rows(walker: &Walker, index: usize, notes: &[&Note], width: usize) -> Vec<Row
         _ => Style::new().dim(),
     };
     let is_selected = walker.selection().contains(&index);
-    let number = if line.kind == Kind::Remark { String::new() } else { line.number.to_string() };
+    let number =
+        if line.kind == Kind::Remark || line.is_continuation { String::new() } else { line.number.to_string() };
     let row = |(turn, spans): (usize, Vec<Span<'static>>)| {
         let mark = if is_selected { "▌".cyan() } else { " ".into() };
         let gutter = Span::styled(
@@ -70,15 +69,19 @@ fn rows(walker: &Walker, index: usize, notes: &[&Note], width: usize) -> Vec<Row
     };
     let mut rows: Vec<Row<'_>> = wrapped(spans(walker, line), width).into_iter().enumerate().map(row).collect();
 
+    if walker.lines.get(index + 1).is_some_and(|next| next.is_continuation) {
+        return rows;
+    }
     // A note whose lines are not in view here stands at the top.
     let ends_at = |note: &Note, line: &Line| {
         note.draft.lines.is_some_and(|(_, last)| last == line.number)
             && note.draft.removed == (line.kind == Kind::Removed)
     };
-    for note in notes
-        .iter()
-        .filter(|note| ends_at(note, line) || (index == 0 && !walker.lines.iter().any(|other| ends_at(note, other))))
-    {
+    for note in notes.iter().filter(|note| {
+        ends_at(note, line)
+            || (walker.lines[1..=index].iter().all(|other| other.is_continuation)
+                && !walker.lines.iter().any(|other| ends_at(note, other)))
+    }) {
         let state = if note.acknowledged { "acknowledged" } else { "waiting" };
         let text =
             format!("note {} to {}, {state}: {}", note.id, note.to.as_deref().unwrap_or("anyone"), note.draft.text);
@@ -93,7 +96,7 @@ fn rows(walker: &Walker, index: usize, notes: &[&Note], width: usize) -> Vec<Row
 
 /// Control characters become escapes in a colour of their own, so they cannot pass for code.
 fn spans(walker: &Walker, line: &Line) -> Vec<Span<'static>> {
-    let text = &line.text[..line.text.floor_char_boundary(MOST_BYTES_SHOWN)];
+    let text = &line.text;
     let matches: Vec<_> = walker.matches(text).collect();
     let mut spans: Vec<Span<'static>> = Vec::new();
     for (at, letter) in text.char_indices() {
@@ -112,10 +115,6 @@ fn spans(walker: &Walker, line: &Line) -> Vec<Span<'static>> {
             None => spans.push(Span::styled(shown, style)),
         }
     }
-    spans.extend(
-        (text.len() < line.text.len())
-            .then(|| format!(" and {} more bytes", line.text.len() - text.len()).dim().italic()),
-    );
     spans
 }
 

@@ -6,8 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use probe_js_project::{Resolved, Resolver, module_path, roles};
 use probe_sdk::{Context, Select, path};
 use probe_slices::exports::Exports;
+use probe_slices::import_graph::{Edge, ImportGraph};
 
 use super::Written;
+use super::moves::Moves;
 
 const MOST_OFFERED: usize = 5;
 
@@ -43,7 +45,7 @@ impl<'a> Candidates<'a> {
         Self { resolver, exports, by_name, by_export }
     }
 
-    fn names(&self, written: &Written<'_>) -> impl Iterator<Item = &'a str> {
+    pub(super) fn names(&self, written: &Written<'_>) -> impl Iterator<Item = &'a str> {
         let import = self.exports.file(written.file).and_then(|file| file.import(written.edge));
         import.into_iter().flat_map(|import| &import.names).map(String::as_str).filter(|name| *name != "*")
     }
@@ -56,6 +58,18 @@ impl<'a> Candidates<'a> {
             || (theirs.exports.is_empty() && !path::extension(file).contains("ts"));
         let is_commonjs = |name: &str| name == "default" && matches!(path::extension(file), "cjs" | "cts");
         is_open || self.names(written).all(|name| theirs.export(name).is_some() || is_commonjs(name))
+    }
+
+    /// Barrels are so alike that git takes any for the rename of another. One that moved must lead to a file that it led to before.
+    pub(super) fn is_a_lookalike(&self, file: &str, graph: &ImportGraph, moves: &Moves<'_>) -> bool {
+        let (Some(own), Some(node)) = (self.exports.file(file), graph.file(file)) else { return false };
+        let nearby: Vec<_> = node.imports.iter().filter(|edge| edge.specifier.starts_with('.')).collect();
+        let is_explained = |edge: &Edge| !moves.meant_by(&Written { file, edge }).is_empty();
+        moves.has_moved(file)
+            && !nearby.is_empty()
+            && !own.exports.is_empty()
+            && own.exports.iter().all(|export| export.origin.is_some())
+            && !nearby.into_iter().any(is_explained)
     }
 
     pub(super) fn ranked(&self, written: &Written<'_>, moved: &[(&'a str, String)]) -> Vec<Candidate<'a>> {

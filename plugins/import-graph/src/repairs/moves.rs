@@ -1,19 +1,28 @@
 //! What git's renames say about a broken import: its target moved, its own file did, or both.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use probe_js_project::{Resolved, Resolver, module_path};
-use probe_sdk::{Context, History, Rename, path};
+use probe_sdk::{Context, History, Step, path};
 
 use super::Written;
+
+/// A path that a file had until a step.
+struct Left {
+    path: String,
+    step: Arc<Step>,
+}
 
 pub(super) struct Moves<'a> {
     cx: &'a Context,
     resolver: &'a Resolver,
-    /// By the path they left, less its ending: `a.js` in a specifier may be the file `a.ts`.
-    from: BTreeMap<String, Vec<Rename>>,
-    /// Each moved file with the paths it had.
-    earlier: BTreeMap<String, Vec<String>>,
+    history: &'a History<'a>,
+    /// By the path they left, less its ending: `a.js` in a specifier may be the file `a.ts`. Each has
+    /// where it is now, or `None` if it was deleted.
+    from: BTreeMap<String, Vec<(Left, Option<String>)>>,
+    /// Each moved file with the paths it had, the latest first.
+    earlier: BTreeMap<String, Vec<Left>>,
 }
 
 impl<'a> Moves<'a> {
@@ -22,16 +31,20 @@ impl<'a> Moves<'a> {
         cx: &'a Context,
         resolver: &'a Resolver,
         broken: &[Written<'_>],
-        history: &History<'_>,
+        history: &'a History<'a>,
     ) -> Self {
-        let mut moves = Self { cx, resolver, from: BTreeMap::new(), earlier: BTreeMap::new() };
-        let (mut open, mut steps) = (Vec::from_iter(broken), history.renames());
-        while let Some(renames) = (!open.is_empty()).then(|| steps.find(|renames| !renames.is_empty())).flatten() {
-            for rename in renames {
-                moves.earlier.entry(rename.to.clone()).or_default().push(rename.from.clone());
-                moves.from.entry(module_path(&rename.from).to_owned()).or_default().push(rename);
+        let mut moves = Self { cx, resolver, history, from: BTreeMap::new(), earlier: BTreeMap::new() };
+        let (mut open, mut steps) = (Vec::from_iter(broken), history.steps().map(Arc::new));
+        while let Some(step) = (!open.is_empty()).then(|| steps.next()).flatten() {
+            let left = |path: &String| Left { path: path.clone(), step: step.clone() };
+            let renames = step.renames.iter().map(|rename| (&rename.from, Some(&rename.to)));
+            for (from, to) in renames.chain(step.deleted.iter().map(|file| (file, None))) {
+                to.into_iter().for_each(|to| moves.earlier.entry(to.clone()).or_default().push(left(from)));
+                moves.from.entry(module_path(from).to_owned()).or_default().push((left(from), to.cloned()));
             }
-            open.retain(|written| moves.meant_by(written).is_empty());
+            if !step.renames.is_empty() {
+                open.retain(|written| moves.meant_by(written).is_empty());
+            }
         }
         moves
     }
@@ -44,9 +57,22 @@ impl<'a> Moves<'a> {
         self.earlier.contains_key(file)
     }
 
+    /// Whether the file moved, and nobody can have meant its imports for its new place: the move is not
+    /// committed yet, or its text is as it was.
+    pub(super) fn is_unsettled(&self, file: &str) -> bool {
+        self.earlier.get(file).and_then(|places| places.first()).is_some_and(|left| {
+            left.step.commit.is_none()
+                || self.history.text_before(&left.step, &left.path) == self.cx.read_text(file).ok()
+        })
+    }
+
     /// The files that the specifier led to before the moves, each with how that is known.
     pub(super) fn meant_by(&self, written: &Written<'_>) -> Vec<(&'a str, String)> {
-        let earlier = self.earlier.get(written.file).into_iter().flatten().map(String::as_str);
+        let had_it = |left: &&Left| {
+            let text = self.history.text_before(&left.step, &left.path).unwrap_or_default();
+            ['"', '\'', '`'].iter().any(|quote| text.contains(&format!("{quote}{}{quote}", written.edge.specifier)))
+        };
+        let earlier = self.earlier.get(written.file).into_iter().flatten().take_while(had_it).map(|left| &*left.path);
         // The file's earlier place comes first: from its present one, the specifier may never have been meant.
         let found = earlier.chain([written.file]).map(|place| match written.resolved_from(self.resolver, place) {
             Resolved::File { target, .. } if place != written.file => Vec::from_iter(
@@ -61,16 +87,31 @@ impl<'a> Moves<'a> {
         found
     }
 
-    fn moved_from(&self, sought: &str) -> Vec<(&'a str, String)> {
+    /// The text that `file` had while the specifier's own file was still there, if git saw that one deleted.
+    pub(super) fn text_beside_the_deleted(&self, written: &Written<'_>, file: &str) -> Option<String> {
+        let Resolved::Unresolved(_, sought) = written.resolved_from(self.resolver, written.file) else { return None };
+        let (deleted, _) = sought.iter().flat_map(|sought| self.at(sought)).find(|(_, now)| now.is_none())?;
+        let earlier = self.earlier.get(file).into_iter().flatten().map(|left| &*left.path);
+        [file].into_iter().chain(earlier).find_map(|path| self.history.text_before(&deleted.step, path))
+    }
+
+    /// The files that once answered to `sought`, the latest first.
+    fn at(&self, sought: &str) -> &[(Left, Option<String>)] {
         let with_ending = ["json", "vue", "svelte"].map(|ending| format!("{sought}.{ending}"));
         let keys = [module_path(sought).to_owned(), path::child(sought, "index")].into_iter().chain(with_ending);
-        let mut renames: Vec<&Rename> =
-            keys.filter_map(|key| self.from.get(&key)).next().into_iter().flatten().collect();
+        keys.filter_map(|key| self.from.get(&key)).next().map_or(&[], Vec::as_slice)
+    }
+
+    fn moved_from(&self, sought: &str) -> Vec<(&'a str, String)> {
+        let all = self.at(sought);
+        // What stood at that path before its last file did is another module.
+        let last = all.iter().take_while(|(left, _)| left.step.commit == all[0].0.step.commit);
+        let mut renames: Vec<(&Left, &String)> = last.filter_map(|(left, now)| Some((left, now.as_ref()?))).collect();
         // A declaration file that moved with its implementation is the same module.
-        renames.dedup_by_key(|rename| module_path(&rename.to));
-        let described = |rename: &Rename| {
-            let when = rename.commit.as_ref().map(|commit| format!(" in {commit:.10}")).unwrap_or_default();
-            Some((self.cx.resolve(&rename.to)?, format!("git reports that {} moved there{when}", rename.from)))
+        renames.dedup_by_key(|(_, now)| module_path(now));
+        let described = |(left, now): (&Left, &String)| {
+            let when = left.step.commit.as_ref().map(|commit| format!(" in {commit:.10}")).unwrap_or_default();
+            Some((self.cx.resolve(now)?, format!("git reports that {} moved there{when}", left.path)))
         };
         renames.into_iter().filter_map(described).collect()
     }

@@ -1,9 +1,11 @@
 //! Asks about one finding at a time. All of it goes to stderr, so that stdout can take the patch.
 
+use std::collections::BTreeSet;
+
 use probe_answers::View;
 use probe_engine::Error;
-use probe_repair::{Choice, Item, Session, Workshop};
-use probe_sdk::text;
+use probe_repair::{Choice, Item, Refusal, Session, Workshop};
+use probe_sdk::{Repair, text};
 
 use crate::presenting::{coloured_diff, finding};
 use crate::terminal::{self, BOLD, DIM, inert};
@@ -62,7 +64,10 @@ fn show(item: &Item, position: usize, total: usize, view: &View) {
         // Every finding ends with the baseline's option, whose entry says nothing new.
         let lines: Vec<&str> =
             offer.preview.lines().filter(|line| number < item.options.len() && !line.starts_with("--- ")).collect();
-        text += &coloured_diff(&lines[..lines.len().min(PREVIEW_LINES)].join("\n"), "     ");
+        text += &coloured_diff(
+            &lines[..lines.len().min(PREVIEW_LINES)].join("\n").replace(Repair::ANSWER, "<your answer>"),
+            "     ",
+        );
         text.extend((lines.len() > PREVIEW_LINES).then(|| {
             format!("     {DIM}and {} more lines; d{number} shows them{DIM:#}\n", lines.len() - PREVIEW_LINES)
         }));
@@ -75,19 +80,26 @@ fn decide(session: &mut Session, item: &Item, position: usize, steps: &mut Vec<V
     let numbers = if item.options.len() == 1 { "1".to_owned() } else { format!("1-{}", item.options.len()) };
     loop {
         match parse(&terminal::ask(&format!("{DIM}{numbers} choose, {KEYS}{DIM:#}\n> "))?, item.options.len()) {
-            None => {}
+            None => terminal::note("that is none of the choices"),
             Some(Reply::Diff(option)) => terminal::progress(&coloured_diff(&item.options[option].preview, "  ")),
             Some(reply @ Reply::Choose(option, is_for_all)) => {
                 let offer = option.map(|option| &item.options[option]);
                 let question = offer.and_then(|offer| offer.question.as_ref());
                 let answer = question
-                    .map(|question| terminal::ask(&format!("{} ", inert(question))).ok_or(()))
+                    .map(|question| {
+                        terminal::ask(&format!("{} {DIM}An empty line goes back.{DIM:#}\n> ", inert(question)))
+                            .ok_or(())
+                    })
                     .transpose()
                     .ok()?;
                 let option = offer.map_or(Choice::SKIP, |offer| &offer.id).to_owned();
-                if session.choose(Choice { finding: item.finding.fingerprint.clone(), option, answer }).is_err() {
-                    terminal::note("that needs an answer of one line");
-                    continue;
+                match session.choose(Choice { finding: item.finding.fingerprint.clone(), option, answer }) {
+                    Ok(()) => {}
+                    Err(Refusal::NeedsAnswer(_)) => continue,
+                    Err(refusal) => {
+                        terminal::note(&inert(&refusal.to_string()));
+                        continue;
+                    }
                 }
                 let others = if is_for_all { session.choose_alike(position) } else { Vec::new() };
                 if is_for_all {
@@ -117,6 +129,10 @@ fn parse(line: &str, options: usize) -> Option<Reply> {
 }
 
 fn confirm(session: &Session) -> Option<Reply> {
+    let files: BTreeSet<String> = session.approved().iter().map(|approved| inert(&approved.patch.target)).collect();
+    let more = (files.len() > PREVIEW_LINES).then(|| format!("and {} more", files.len() - PREVIEW_LINES));
+    let listed: String = files.into_iter().take(PREVIEW_LINES).chain(more).map(|file| format!("\n  {file}")).collect();
+    terminal::progress(&format!("\nThese files will change:{listed}"));
     let question =
         format!("\nApply {}? {DIM}y yes, n no, b back{DIM:#}\n> ", text::count(session.chosen().count(), "repair"));
     loop {

@@ -1,0 +1,106 @@
+//! What a move broke without a finding: a module augmentation, a `new URL`, and an import in a moved
+//! file that now leads somewhere else.
+
+use probe_js_project::{Resolved, module_path};
+use probe_js_syntax::Lexed;
+use probe_js_syntax::imports::Form;
+use probe_sdk::prelude::*;
+use probe_sdk::text::Positions;
+use probe_sdk::{Patch, path};
+use probe_slices::import_graph::{Edge, EdgeKind, ImportGraph};
+
+use super::candidates::Candidates;
+use super::moves::Moves;
+use super::{Mender, Written};
+use crate::Mode;
+
+impl<'a> Mender<'a> {
+    /// Each patch comes with a moved file that it is about.
+    pub(super) fn companions(
+        &self,
+        graph: &'a ImportGraph,
+        moves: &Moves<'a>,
+        candidates: &Candidates<'_>,
+    ) -> Vec<(&'a str, Patch)> {
+        let files: Vec<&str> = graph.files.iter().map(|file| file.path.as_str()).filter(|_| moves.any()).collect();
+        let edgeless = self.edgeless(&files);
+        let moved = graph.files.iter().filter(|file| moves.has_moved(&file.path));
+        let resolved = moved.flat_map(|file| file.imports.iter().map(|edge| (file.path.as_str(), edge)));
+        let resolved =
+            resolved.filter(|(_, edge)| edge.target.is_some() && !matches!(edge.kind, EdgeKind::Glob | EdgeKind::Path));
+
+        let mut patches = Vec::new();
+        for (file, edge) in edgeless.iter().map(|(file, edge)| (*file, edge)).chain(resolved) {
+            let written = Written { file, edge };
+            let [(meant, _)] = moves.meant_by(&written)[..] else { continue };
+            let is_lost = match written.resolved_from(self.resolver, file) {
+                Resolved::File { target, .. } => {
+                    !candidates.has_the_names(&written, &target)
+                        || (edge.specifier.starts_with('.') && !spells(&written, meant) && moves.is_unsettled(file))
+                }
+                other => !matches!(other, Resolved::Package(_)),
+            };
+            if let Some(patch) =
+                (is_lost && candidates.has_the_names(&written, meant)).then(|| self.patch(&written, meant)).flatten()
+            {
+                patches.extend(
+                    [file, meant].into_iter().filter(|end| moves.has_moved(end)).map(|end| (end, patch.clone())),
+                );
+            }
+        }
+        patches
+    }
+
+    /// What has no edge in the graph, at least once it is broken.
+    fn edgeless(&self, files: &[&'a str]) -> Vec<(&'a str, Edge)> {
+        let typed: Vec<&str> = files.iter().copied().filter(|file| path::extension(file).contains("ts")).collect();
+        let augmentations = typed.iter().zip(self.cx.extract(&Augmentations, &typed));
+        let mut found: Vec<_> =
+            augmentations.flat_map(|(file, edges)| edges.into_iter().flatten().map(|edge| (*file, edge))).collect();
+        for (file, facts) in files.iter().zip(self.cx.extract(&Mode::Tuned, files)) {
+            for import in facts.into_iter().flat_map(|facts| facts.imports).filter(|import| import.form == Form::Url) {
+                let mut edge = Edge::default();
+                // Like a reference, it is a plain path.
+                (edge.specifier, edge.kind, (edge.line, edge.column)) =
+                    (import.specifier, EdgeKind::Reference, import.at);
+                found.push((*file, edge));
+            }
+        }
+        found
+    }
+}
+
+/// Whether a relative specifier names `target` itself, and does not reach it by way of a package.json.
+fn spells(written: &Written<'_>, target: &str) -> bool {
+    let plain = written.edge.specifier.split(['?', '#']).next().unwrap_or_default();
+    path::join(path::parent(written.file), plain).is_some_and(|named| {
+        [module_path(&named).to_owned(), path::child(&named, "index")].contains(&module_path(target).to_owned())
+            || target.strip_prefix(&named).is_some_and(|ending| ending.starts_with('.'))
+    })
+}
+
+/// The specifiers in `declare module "..."`, as edges that are not resolved.
+#[derive(Serialize)]
+struct Augmentations;
+
+impl Extractor for Augmentations {
+    type Facts = Vec<Edge>;
+
+    fn extract(&self, source: &Source<'_>) -> Vec<Edge> {
+        if !source.text().contains("declare module") {
+            return Vec::new();
+        }
+        let (scripts, mut positions) = (Lexed::of(source), Positions::new(source.text()));
+        let tokens = scripts[0].1.tokens(source.text());
+        let edge = |keyword: usize| {
+            let mut edge = Edge::default();
+            (edge.specifier, (edge.line, edge.column)) =
+                (tokens.value(keyword + 2), positions.at(tokens.offset(keyword + 2)));
+            edge
+        };
+        (0..tokens.len())
+            .filter(|&at| tokens.are(at, &["declare", "module"]) && tokens.is_literal(at + 2))
+            .map(edge)
+            .collect()
+    }
+}
