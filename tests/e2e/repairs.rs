@@ -217,6 +217,17 @@ fn a_moved_file_keeps_the_meaning_of_everything_it_names() {
 }
 
 #[test]
+fn imports_that_a_move_sends_out_of_the_root_are_mended_too() {
+    let repo = Sandbox::new(
+        "-- main.ts\nimport './a/b/x';\n-- a/b/x.ts\nimport '../../c/d/y';\n-- c/d/y.ts\nimport '../../z';\n-- z.ts",
+    );
+    repo.commit();
+    [("a/b/x.ts", "x.ts"), ("c/d/y.ts", "y.ts")].iter().for_each(|(from, to)| git_mv(&repo, from, to));
+    repo.probe("fix --apply --yes").ok();
+    assert_eq!(["x.ts", "y.ts"].map(|file| text(&repo, file)).concat().replace('\n', ""), "import './y';import './z';");
+}
+
+#[test]
 fn a_lookalike_is_not_taken_for_the_file_that_went() {
     let repo = Sandbox::new(
         "

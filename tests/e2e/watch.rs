@@ -85,11 +85,10 @@ fn saves_come_unasked_by_events_or_by_polling() {
         let has_file = |file: &str| {
             repo.sidecar("import-graph")["data"]["files"].as_array().unwrap().iter().any(|own| own["path"] == file)
         };
-        for file in ["src/new/deep/c.ts", "src/new/deep/d.ts"] {
+        for (count, file) in (1..).zip(["src/new/deep/c.ts", "src/new/deep/d.ts"]) {
             repo.write(file, "import '../../a';");
-            eventually(|| has_file(file));
+            eventually(|| has_file(file) && batches(&repo).len() == count);
         }
-        eventually(|| batches(&repo).len() == 2);
         repo.probe("status").ok();
     }
 }

@@ -238,11 +238,17 @@ fn typed(input: &Input) -> [Span<'static>; 3] {
 
 fn draw_help(frame: &mut Frame<'_>, area: Rect, scroll: &mut usize) {
     const KEYS_WIDTH: usize = 18;
-    let width = area.width.min(78);
+    let width = area.width.min(80);
     let rows_of = |(keys, meaning): &(&str, &'static str)| {
-        let rows = code::wrapped(vec![(*meaning).into()], usize::from(width).saturating_sub(KEYS_WIDTH + 2));
+        let mut rows = vec![String::new()];
+        for word in meaning.split_inclusive(' ') {
+            match rows.last_mut().filter(|row| KEYS_WIDTH + 1 + row.len() + word.len() < usize::from(width)) {
+                Some(row) => row.push_str(word),
+                None => rows.push(word.to_owned()),
+            }
+        }
         let starts = std::iter::once(format!(" {keys}")).chain(std::iter::repeat(String::new()));
-        starts.zip(rows).map(|(start, row)| Line::from([vec![format!("{start:KEYS_WIDTH$}").bold()], row].concat()))
+        starts.zip(rows).map(|(start, row)| Line::from(vec![format!("{start:KEYS_WIDTH$}").bold(), row.into()]))
     };
     let lines: Vec<Line<'_>> = KEYS.iter().flat_map(rows_of).collect();
     let popup = area.centered(Constraint::Length(width), Constraint::Length(lines.len() as u16 + 2));

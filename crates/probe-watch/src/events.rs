@@ -13,6 +13,8 @@ const LONGEST_WINDOW: Duration = Duration::from_secs(1);
 /// How much each event beyond those of a few saves widens the window.
 const WIDENING: Duration = Duration::from_millis(2);
 const EVENTS_OF_A_FEW_SAVES: u32 = 20;
+/// After this much quiet, a few saves are most likely whole.
+const PAUSE: Duration = Duration::from_millis(50);
 /// A stream of events that never pauses is still cut into batches.
 const LONGEST_BATCH: Duration = Duration::from_secs(3);
 
@@ -23,6 +25,11 @@ pub(crate) struct Burst(Option<(Instant, Instant, u32)>);
 impl Burst {
     pub(crate) fn add(&mut self, now: Instant) {
         self.0 = Some(self.0.map_or((now, now, 1), |(first, _, count)| (first, now, count.saturating_add(1))));
+    }
+
+    /// When the slices may be made ahead of the batch. Under load that would be work for nothing.
+    pub(crate) fn pause(self) -> Option<Instant> {
+        self.0.filter(|(.., count)| *count <= EVENTS_OF_A_FEW_SAVES).map(|(_, last, _)| last + PAUSE)
     }
 
     /// When it is over, if no further event comes.

@@ -127,7 +127,7 @@ impl<'a> Watcher<'a> {
     ) -> Result<(), Error> {
         let (mut trouble, mut was_polling) = (self.begin(told)?, self.settings.poll);
         told(None);
-        let mut last_scan = Instant::now();
+        let (mut last_scan, mut is_ahead) = (Instant::now(), false);
         report(self, &trouble);
         while self.has_its_lock() && !self.settings.only_catches_up {
             if let Some(cause) = self.watches.polling.as_ref().filter(|_| !std::mem::replace(&mut was_polling, true)) {
@@ -141,16 +141,23 @@ impl<'a> Watcher<'a> {
                     || path.ends_with(".gitignore")
                     || !(is_transient(path) || snapshot.is_some_and(|snapshot| snapshot.is_ignored(path)))
             };
-            self.watches.listen(due.min(Instant::now() + TICK), &mut self.burst, matters);
+            let pause = |burst: Burst| burst.pause().filter(|_| !is_ahead);
+            self.watches.listen(pause(self.burst).unwrap_or(due).min(Instant::now() + TICK), &mut self.burst, matters);
 
             // Taken before the scan, so that it sees all that was saved before they were made.
             let (waits, is_stopping) = (self.control.pending_waits(), self.control.requests().join(STOP).exists());
             if waits.is_empty() && !is_stopping && Instant::now() < self.burst.end().unwrap_or(due) {
+                if pause(self.burst).is_some_and(|pause| pause <= Instant::now()) {
+                    // The round does this again, from the cache, and reports what goes wrong.
+                    let _ =
+                        self.project.now().map(|view| view.session().run(&self.project.registry().plan_in_process()));
+                    is_ahead = true;
+                }
                 continue;
             }
             self.burst = Burst::default();
             let now = self
-                .round(Cause::Edit, !waits.is_empty() || trouble.is_some(), told)
+                .round(Cause::Edit, std::mem::take(&mut is_ahead) || !waits.is_empty() || trouble.is_some(), told)
                 .unwrap_or_else(|error| Some(error.to_string()));
             now.iter().filter(|_| now != trouble).for_each(|now| self.project.warn(now));
             (trouble, last_scan) = (now, Instant::now());

@@ -67,10 +67,10 @@ pub(crate) fn offer(cx: &Context, findings: &[Finding], history: &History<'_>) -
             } else {
                 format!("import-from {}", candidate.file)
             };
-            let is_about =
-                |(moved, _): &&(&str, Patch)| candidate.was_moved && [written.file, candidate.file].contains(moved);
-            let patches =
-                [patch].into_iter().chain(companions.iter().filter(is_about).map(|(_, patch)| patch.clone())).collect();
+            let mut patches = vec![patch];
+            if candidate.was_moved {
+                patches.extend(companions::about(&companions, [written.file, candidate.file], &moves));
+            }
             repairs.push(Repair::new(finding, &kind, label, patches).safe(is_certain(candidate)));
         }
     }

@@ -34,9 +34,7 @@ impl Registration {
             code_digest,
             check_config: check_config::<P>,
             run: run::<P>,
-            repairs: |cx, config, findings, past| {
-                P::repairs(cx, &read_back::<P>(config)?, findings, &History(past))
-            },
+            repairs: |cx, config, findings, past| P::repairs(cx, &read_back::<P>(config)?, findings, &History(past)),
             slice_schema: SchemaGenerator::into_root_schema_for::<P::Slice>,
             config_schema: <P::Config as schemars::JsonSchema>::json_schema,
         }

@@ -1,5 +1,7 @@
 //! What a move broke without a finding: a module augmentation, a `new URL`, and an import in a moved
-//! file that now leads somewhere else.
+//! file that now leads somewhere else, be it out of the root.
+
+use std::collections::BTreeSet;
 
 use probe_js_project::{Resolved, module_path};
 use probe_js_syntax::Lexed;
@@ -7,30 +9,53 @@ use probe_js_syntax::imports::Form;
 use probe_sdk::prelude::*;
 use probe_sdk::text::Positions;
 use probe_sdk::{Patch, path};
-use probe_slices::import_graph::{Edge, EdgeKind, ImportGraph};
+use probe_slices::import_graph::{Edge, EdgeKind, ImportGraph, UnresolvedReason};
 
 use super::candidates::Candidates;
 use super::moves::Moves;
 use super::{Mender, Written};
 use crate::Mode;
 
+pub(super) struct Companion<'a> {
+    /// The file that it is in, and the one that it is to lead to.
+    ends: [&'a str; 2],
+    patch: Patch,
+}
+
+/// The patches in `files` and about their moves, and so on for the other moved files that those bring in.
+pub(super) fn about(companions: &[Companion<'_>], files: [&str; 2], moves: &Moves<'_>) -> Vec<Patch> {
+    let (mut files, mut left, mut patches) = (BTreeSet::from(files), Vec::from_iter(companions), Vec::new());
+    loop {
+        let is_due = |Companion { ends: [file, meant], .. }: &Companion<'_>| {
+            files.contains(file) || (files.contains(meant) && moves.has_moved(meant))
+        };
+        let due: Vec<&Companion<'_>> = left.extract_if(.., |companion| is_due(companion)).collect();
+        if due.is_empty() {
+            return patches;
+        }
+        files.extend(due.iter().flat_map(|companion| companion.ends).filter(|end| moves.has_moved(end)));
+        patches.extend(due.into_iter().map(|companion| companion.patch.clone()));
+    }
+}
+
 impl<'a> Mender<'a> {
-    /// Each patch comes with a moved file that it is about.
     pub(super) fn companions(
         &self,
         graph: &'a ImportGraph,
         moves: &Moves<'a>,
         candidates: &Candidates<'_>,
-    ) -> Vec<(&'a str, Patch)> {
+    ) -> Vec<Companion<'a>> {
         let files: Vec<&str> = graph.files.iter().map(|file| file.path.as_str()).filter(|_| moves.any()).collect();
         let edgeless = self.edgeless(&files);
         let moved = graph.files.iter().filter(|file| moves.has_moved(&file.path));
-        let resolved = moved.flat_map(|file| file.imports.iter().map(|edge| (file.path.as_str(), edge)));
-        let resolved =
-            resolved.filter(|(_, edge)| edge.target.is_some() && !matches!(edge.kind, EdgeKind::Glob | EdgeKind::Path));
+        let imports = moved.flat_map(|file| file.imports.iter().map(|edge| (file.path.as_str(), edge)));
+        let imports = imports.filter(|(_, edge)| match edge.reason {
+            Some(reason) => reason != UnresolvedReason::NotFound,
+            None => edge.target.is_some() && !matches!(edge.kind, EdgeKind::Glob | EdgeKind::Path),
+        });
 
         let mut patches = Vec::new();
-        for (file, edge) in edgeless.iter().map(|(file, edge)| (*file, edge)).chain(resolved) {
+        for (file, edge) in edgeless.iter().map(|(file, edge)| (*file, edge)).chain(imports) {
             let written = Written { file, edge };
             let [(meant, _)] = moves.meant_by(&written)[..] else { continue };
             let is_lost = match written.resolved_from(self.resolver, file) {
@@ -40,12 +65,8 @@ impl<'a> Mender<'a> {
                 }
                 other => !matches!(other, Resolved::Package(_)),
             };
-            if let Some(patch) =
-                (is_lost && candidates.has_the_names(&written, meant)).then(|| self.patch(&written, meant)).flatten()
-            {
-                patches.extend(
-                    [file, meant].into_iter().filter(|end| moves.has_moved(end)).map(|end| (end, patch.clone())),
-                );
+            if is_lost && candidates.has_the_names(&written, meant) {
+                patches.extend(self.patch(&written, meant).map(|patch| Companion { ends: [file, meant], patch }));
             }
         }
         patches
