@@ -265,3 +265,33 @@ fn going_past_a_barrel_keeps_comments_and_is_not_safe_if_the_barrel_runs_somethi
         assert!(text(&repo, "a.js").starts_with(expected), "{}", text(&repo, "a.js"));
     }
 }
+
+#[test]
+fn a_moved_barrel_and_a_file_that_hides_a_folder_lose_no_names() {
+    let repo = Sandbox::new(
+        "
+        -- main.ts
+        import { Props } from './ui'; import { sign } from './jwt'; new URL('./ui', import.meta.url);
+        -- types.ts
+        export type Other = 1;
+        -- ui/index.ts
+        export * from './types';
+        -- ui/types.ts
+        export type Props = {};
+        -- jwt/index.ts
+        export { make as sign } from './jwt';
+        -- jwt/jwt.ts
+        export const make = 1;
+        ",
+    );
+    repo.commit();
+    [("ui/index.ts", "barrel.ts"), ("jwt/jwt.ts", "jwt.ts")].iter().for_each(|(from, to)| git_mv(&repo, from, to));
+    repo.probe("fix --apply --yes").ok();
+    assert_eq!(
+        ["main.ts", "barrel.ts"].map(|file| text(&repo, file).trim().to_owned()),
+        [
+            "import { Props } from './barrel'; import { sign } from './jwt/index'; new URL('./ui', import.meta.url);",
+            "export * from './ui/types';"
+        ]
+    );
+}

@@ -60,6 +60,12 @@ impl<'a> Candidates<'a> {
         is_open || self.names(written).all(|name| theirs.export(name).is_some() || is_commonjs(name))
     }
 
+    /// After a move, an `export *` may itself lead astray, and then tells nothing of the names that it will have.
+    pub(super) fn may_have_the_names(&self, written: &Written<'_>, file: &str) -> bool {
+        let mut imports = self.exports.file(file).into_iter().flat_map(|theirs| &theirs.imports);
+        self.has_the_names(written, file) || imports.any(|import| import.reexport && import.names == ["*"])
+    }
+
     /// Barrels are so alike that git takes any for the rename of another. One that moved must lead to a file that it led to before.
     pub(super) fn is_a_lookalike(&self, file: &str, graph: &ImportGraph, moves: &Moves<'_>) -> bool {
         let (Some(own), Some(node)) = (self.exports.file(file), graph.file(file)) else { return false };
@@ -120,7 +126,7 @@ impl<'a> Candidates<'a> {
             Candidate { file, was_moved: false, has_the_names: true, evidence }
         });
         let moved = moved.iter().map(|(file, evidence)| {
-            let has_the_names = self.has_the_names(written, file);
+            let has_the_names = self.may_have_the_names(written, file);
             let evidence =
                 if has_the_names { evidence.clone() } else { format!("{evidence}, but it lacks an imported name") };
             Candidate { file, was_moved: true, has_the_names, evidence }

@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use probe_js_project::{Resolved, module_path};
-use probe_js_syntax::Lexed;
-use probe_js_syntax::imports::Form;
+use probe_js_syntax::imports::{Form, Import};
+use probe_js_syntax::{Lexed, SCRIPT_EXTENSIONS};
 use probe_sdk::prelude::*;
 use probe_sdk::text::Positions;
 use probe_sdk::{Patch, path};
@@ -17,7 +17,7 @@ use super::{Mender, Written};
 use crate::Mode;
 
 pub(super) struct Companion<'a> {
-    /// The file that it is in, and the one that it is to lead to.
+    /// The file that it is in, and the one that it is about.
     ends: [&'a str; 2],
     patch: Patch,
 }
@@ -65,11 +65,30 @@ impl<'a> Mender<'a> {
                 }
                 other => !matches!(other, Resolved::Package(_)),
             };
-            if is_lost && candidates.has_the_names(&written, meant) {
+            if is_lost && candidates.may_have_the_names(&written, meant) {
                 patches.extend(self.patch(&written, meant).map(|patch| Companion { ends: [file, meant], patch }));
             }
         }
+        patches.extend(self.shadowed(graph, moves, candidates));
         patches
+    }
+
+    /// The imports of a folder's index that now lead to a file which has moved in under the folder's name.
+    fn shadowed(&self, graph: &'a ImportGraph, moves: &Moves<'_>, candidates: &Candidates<'_>) -> Vec<Companion<'a>> {
+        let index_behind = |moved: &str| {
+            let index = |ending: &&str| graph.file(&format!("{}/index.{ending}", module_path(moved)));
+            SCRIPT_EXTENSIONS.iter().find_map(index).map(|index| index.path.as_str())
+        };
+        let mend = |written: Written<'a>| {
+            let moved = written.edge.target.as_deref().filter(|target| moves.has_moved(target))?;
+            let index = index_behind(moved).filter(|index| {
+                !candidates.has_the_names(&written, moved) && candidates.may_have_the_names(&written, index)
+            })?;
+            Some(Companion { ends: [written.file, moved], patch: self.patch(&written, index)? })
+        };
+        let imports =
+            graph.files.iter().flat_map(|file| file.imports.iter().map(|edge| Written { file: &file.path, edge }));
+        imports.filter_map(mend).collect()
     }
 
     /// What has no edge in the graph, at least once it is broken.
@@ -78,8 +97,10 @@ impl<'a> Mender<'a> {
         let augmentations = typed.iter().zip(self.cx.extract(&Augmentations, &typed));
         let mut found: Vec<_> =
             augmentations.flat_map(|(file, edges)| edges.into_iter().flatten().map(|edge| (*file, edge))).collect();
+        let is_url_of_a_file =
+            |import: &Import| import.form == Form::Url && !path::extension(&import.specifier).is_empty();
         for (file, facts) in files.iter().zip(self.cx.extract(&Mode::Tuned, files)) {
-            for import in facts.into_iter().flat_map(|facts| facts.imports).filter(|import| import.form == Form::Url) {
+            for import in facts.into_iter().flat_map(|facts| facts.imports).filter(is_url_of_a_file) {
                 let mut edge = Edge::default();
                 // Like a reference, it is a plain path.
                 (edge.specifier, edge.kind, (edge.line, edge.column)) =
