@@ -295,3 +295,38 @@ fn a_moved_barrel_and_a_file_that_hides_a_folder_lose_no_names() {
         ]
     );
 }
+
+#[test]
+fn an_import_that_is_right_after_a_move_is_left_alone() {
+    let repo = Sandbox::new(
+        "
+        -- main.ts
+        import './b'; import './page'; import './worker.js'; new URL('./worker.js', import.meta.url);
+        -- a.ts
+        export const a = 'the original';
+        -- b.ts
+        import { a } from './a';
+        -- page.ts
+        import { config } from './config';
+        -- config.ts
+        export const config = 1;
+        -- worker.ts
+        postMessage(1);
+        ",
+    );
+    repo.commit();
+    ["a.ts", "b.ts"].iter().for_each(|file| git_mv(&repo, file, &format!("old/{file}")));
+    repo.commit();
+    [("page.ts", "new/page.ts"), ("worker.ts", "job.ts")].iter().for_each(|(from, to)| git_mv(&repo, from, to));
+    repo.write("a.ts", "export const a = 2;");
+    repo.write("new/config.ts", "export const config = 2;");
+    repo.probe("fix --apply --yes").ok();
+    assert_eq!(
+        ["main.ts", "old/b.ts", "new/page.ts"].map(|file| text(&repo, file).trim().to_owned()),
+        [
+            "import './old/b'; import './new/page'; import './job.js'; new URL('./job.js', import.meta.url);",
+            "import { a } from './a';",
+            "import { config } from './config';"
+        ]
+    );
+}

@@ -249,3 +249,17 @@ fn the_watcher_and_its_notes_outlast_git_init() {
     assert!(repo.probe("walk --print").ok().stdout().contains("Hm"));
     repo.probe("watch stop").ok();
 }
+
+#[test]
+fn starts_stops_and_claims_at_once_do_not_trip_each_other() {
+    let repo = watched("watch start");
+    for (first, second) in
+        [("watch stop", "watch claim a"), ("watch claim b", "watch claim c"), ("watch claim d", "watch start")]
+    {
+        std::thread::scope(|scope| {
+            scope.spawn(|| repo.probe(first).ok());
+            repo.probe(second).ok()
+        });
+    }
+    repo.probe("watch wait").ok();
+}

@@ -89,7 +89,7 @@ impl Journal {
                      acknowledged_ms IS NOT NULL FROM notes WHERE (?1 IS NULL OR addressee IS NULL OR addressee = ?1) \
                      AND (?2 OR acknowledged_ms IS NULL) ORDER BY id";
         self.read(|connection| {
-            rows(connection, query, params![reader, with_acknowledged], |row| {
+            rows(connection, query, params![reader.map(str::trim), with_acknowledged], |row| {
                 let (id, time_ms, to) = (row.get(0)?, row.get(1)?, row.get(2)?);
                 Ok(Note {
                     id,

@@ -1,5 +1,6 @@
 //! Pairs deleted files with added ones by their content, as git does: at least half must be the same.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use probe_sdk::{Digest, path};
@@ -88,15 +89,17 @@ pub fn pair_renames(
                 let likeness = is_compared.then(|| earlier.likeness(signature)).filter(|likeness| *likeness >= 500)?;
                 let same_ending =
                     from.rsplit('/').zip(to.rsplit('/')).take_while(|(left, right)| left == right).count();
-                Some((std::cmp::Reverse((likeness, same_ending)), *old, *new))
+                Some((Reverse((likeness, same_ending)), *old, *new))
             })
         })
         .collect();
     // Among equals, a file goes where its neighbours went.
     let folders = |old: usize, new: usize| (path::parent(&changes[old].path), path::parent(&changes[new].path));
     let mut neighbours = FxHashMap::<_, usize>::default();
-    pairs.iter().for_each(|&(_, old, new)| *neighbours.entry(folders(old, new)).or_default() += 1);
-    pairs.sort_by_cached_key(|&(rank, old, new)| (rank, std::cmp::Reverse(neighbours[&folders(old, new)]), old, new));
+    pairs
+        .iter()
+        .for_each(|&(Reverse((likeness, _)), old, new)| *neighbours.entry(folders(old, new)).or_default() += likeness);
+    pairs.sort_by_cached_key(|&(rank, old, new)| (rank, Reverse(neighbours[&folders(old, new)]), old, new));
 
     let mut moved = BTreeMap::new();
     for (_, old, new) in pairs {

@@ -105,14 +105,13 @@ impl Control {
     /// Starts this program again as the watcher, unless one runs, and returns once it has caught up.
     /// Returns whether it is a new one.
     pub fn start(&self, flag: &str) -> Result<bool, Error> {
-        if self.make_way()? {
-            return Ok(false);
-        }
         self.journal()?;
+        let Some(turn) = self.make_way()? else { return Ok(false) };
         let log = self.folder.join("watcher.log");
         let spawned = fs::File::create(&log).and_then(|log| probe_exec::attached::again_in_background(flag, &log));
         let mut child = spawned.map_err(|error| self.unwritable(&error))?;
         until(Duration::MAX, || (self.is_held() || !matches!(child.try_wait(), Ok(None))).then_some(()));
+        drop(turn);
         self.wait(Duration::MAX).map_err(|error| {
             let said = fs::read_to_string(&log).unwrap_or_default();
             if said.is_empty() {
@@ -124,17 +123,33 @@ impl Control {
         Ok(matches!(child.try_wait(), Ok(None)))
     }
 
-    /// Ends a watcher that no longer responds. Returns whether a sound one is running.
-    pub fn make_way(&self) -> Result<bool, Error> {
+    /// Ends a watcher that no longer responds. Unless a sound one is running, it returns the turn, to be
+    /// kept until the next one has the lock.
+    pub fn make_way(&self) -> Result<Option<fs::File>, Error> {
+        let turn = self.take_turn()?;
         match self.standing() {
-            Standing::Running { .. } => Ok(true),
-            Standing::Unresponsive { .. } => self.stop().map(|_| false),
-            _ => Ok(false),
+            Standing::Running { .. } => Ok(None),
+            Standing::Unresponsive { .. } => self.end().map(|_| Some(turn)),
+            _ => Ok(Some(turn)),
         }
     }
 
     /// Returns whether there was a watcher.
     pub fn stop(&self) -> Result<bool, Error> {
+        let _turn = self.folder.exists().then(|| self.take_turn()).transpose()?;
+        self.end()
+    }
+
+    /// Starts, stops and claims take turns, so that none counts on a watcher that is about to leave.
+    fn take_turn(&self) -> Result<fs::File, Error> {
+        if !self.folder.exists() {
+            self.journal()?;
+        }
+        let file = fs::File::create(self.folder.join("turn.lock"));
+        file.and_then(|file| file.lock().map(|()| file)).map_err(|error| self.unwritable(&error))
+    }
+
+    fn end(&self) -> Result<bool, Error> {
         let standing = self.standing();
         let has_gone = |patience| until(patience, || (!self.is_held()).then_some(())).is_some();
         if let Standing::Running { pid, .. } | Standing::Unresponsive { pid } = standing {
@@ -185,12 +200,14 @@ impl Control {
         if !matches!(self.standing(), Standing::Running { .. }) {
             return Ok(false);
         }
-        self.wait(Duration::from_secs(60)).map(|_| true)
+        self.wait(Duration::from_secs(60))
+            .map(|_| true)
+            .or_else(|error| if self.is_held() { Err(error) } else { Ok(false) })
     }
 
     /// What was saved before this still goes to the earlier claim, also if the watcher is down.
     pub fn claim(&self, project: &Project, name: Option<&str>) -> Result<(), Error> {
-        let mut journal = self.journal()?;
+        let (mut journal, _turn) = (self.journal()?, self.take_turn()?);
         if !self.flush()? && journal.claim()?.as_deref() != name && journal.files()?.is_some() {
             let watcher = Watcher::new(project, Settings { poll: true, only_catches_up: true, ..Settings::default() })?;
             watcher.map_or(Ok(()), |watcher| watcher.run(|_| {}))?;

@@ -10,6 +10,9 @@ use probe_source::{IgnoreRules, Snapshot};
 use crate::scan::Scan;
 use crate::secrets::is_code;
 
+/// A shorter file, such as `{}`, equals a secret one by chance.
+const SHORTEST_SECRET: u64 = 12;
+
 /// The state that a scan is compared with.
 pub(crate) struct Earlier<'a> {
     pub(crate) files: &'a BTreeMap<String, Version>,
@@ -25,7 +28,8 @@ impl Earlier<'_> {
         if scan.changes.is_empty() {
             return;
         }
-        let is_secret = |version: &&Version| version.withheld == Some(Withheld::Secret) && version.size > 0;
+        let is_secret =
+            |version: &&Version| version.withheld == Some(Withheld::Secret) && version.size >= SHORTEST_SECRET;
         let versions = self.files.values().chain(scan.changes.iter().filter_map(|change| change.new.as_ref()));
         let secrets: BTreeSet<Digest> = versions.filter(is_secret).map(|version| version.digest).collect();
         let rules = scan.changes.iter().any(|change| is_rule_file(change.old_path())).then(|| self.rules());
@@ -39,7 +43,7 @@ impl Earlier<'_> {
                 .flat_map(|snapshot| snapshot.blind_spots())
                 .any(|spot| path::is_inside(file, &spot.path))
         };
-        let is_untracked = |file: &str| now.git().is_some_and(|git| !git.tracks(&root.join(file)));
+        let is_tracked = |file: &str| now.git().map(|git| git.tracks(&root.join(file)));
 
         for change in &mut scan.changes {
             let (file, Some(new)) = (&change.file.path, &mut change.new) else { continue };
@@ -47,8 +51,8 @@ impl Earlier<'_> {
                 _ if secrets.contains(&new.digest) => Some(Withheld::Secret),
                 // Code is a secret only while it holds a key.
                 Some(Some(Withheld::Secret)) => (!is_code(file)).then_some(Withheld::Secret),
-                Some(Some(Withheld::WasIgnored)) => is_untracked(file).then_some(Withheld::WasIgnored),
-                None if was_ignored(file) => Some(Withheld::WasIgnored),
+                Some(Some(Withheld::WasIgnored)) => (is_tracked(file) == Some(false)).then_some(Withheld::WasIgnored),
+                None if was_ignored(file) && is_tracked(file) != Some(true) => Some(Withheld::WasIgnored),
                 None if was_unreadable(file) => Some(Withheld::Unreadable),
                 _ => None,
             });

@@ -2,7 +2,7 @@
 
 use probe_sdk::path;
 
-const NAMES: [&str; 14] = [
+const NAMES: [&str; 16] = [
     ".dev.vars",
     ".dockercfg",
     ".envrc",
@@ -16,15 +16,17 @@ const NAMES: [&str; 14] = [
     ".yarnrc.yml",
     "_netrc",
     "credentials",
+    "env.local",
+    "env.production",
     "kubeconfig",
 ];
 const EXTENSIONS: [&str; 14] =
     ["asc", "env", "gpg", "jks", "kdbx", "key", "keystore", "p12", "p8", "pem", "pfx", "ppk", "tfstate", "tfvars"];
 const STARTS: [&str; 7] = [".env", ".npmrc", ".dev.vars", "id_dsa", "id_ecdsa", "id_ed25519", "id_rsa"];
-const FOLDERS: [&str; 5] = [".aws", ".docker", ".gnupg", ".kube", ".ssh"];
+const FOLDERS: [&str; 4] = [".aws", ".gnupg", ".kube", ".ssh"];
 /// In the name of a file that is not code.
 const WORDS: [&str; 4] = ["credential", "secret", "service-account", "serviceaccount"];
-/// In the name of a variable.
+/// At the end of the name of a variable.
 const VARIABLES: [&str; 7] = ["_auth", "_key", "apikey", "passwd", "password", "secret", "token"];
 
 pub(crate) fn is_likely_secret(file: &str, bytes: &[u8]) -> bool {
@@ -34,8 +36,9 @@ pub(crate) fn is_likely_secret(file: &str, bytes: &[u8]) -> bool {
     NAMES.contains(&&*name)
         || EXTENSIONS.contains(&path::extension(&name))
         || STARTS.iter().any(|start| name.starts_with(start))
-        || (!is_code(&name) && (name.contains(".env.") || name.starts_with("env.") || name.contains("npmrc")))
-        || (is_data && WORDS.iter().any(|word| name.contains(word)))
+        || (!is_code(&name) && (name.contains(".env.") || name.contains("npmrc")))
+        || file.ends_with(".docker/config.json")
+        || (is_data && !file.starts_with(".github/") && WORDS.iter().any(|word| name.contains(word)))
         || path::parent(file).split('/').any(|folder| FOLDERS.contains(&folder))
         || holds_a_private_key(bytes)
         || (!is_code(&name) && !matches!(path::extension(&name), "md" | "mdx") && assigns_a_secret(bytes))
@@ -48,12 +51,14 @@ pub(crate) fn is_code(name: &str) -> bool {
     )
 }
 
-/// A line such as `API_TOKEN=abc`, as a .env or a .npmrc has them under any name.
+/// A line such as `API_TOKEN=abcdef`, as a .env or a .npmrc has them under any name.
 fn assigns_a_secret(bytes: &[u8]) -> bool {
     let is_secret = |(name, value): (&str, &str)| {
         name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_./:@-".contains(letter))
-            && VARIABLES.iter().any(|word| name.to_ascii_lowercase().contains(word))
-            && value.trim_start_matches(['"', '\'']).starts_with(|letter: char| !"$`{ ".contains(letter))
+            && VARIABLES.iter().any(|word| name.to_ascii_lowercase().ends_with(word))
+            && value.len() >= 6
+            && !value.contains(['`', ' '])
+            && !value.trim_start_matches(['"', '\'']).starts_with(['$', '{'])
     };
     String::from_utf8_lossy(bytes)
         .lines()
@@ -101,11 +106,24 @@ mod tests {
         ] {
             assert!(is_likely_secret(file, b""), "{file}");
         }
-        for file in ["src/env.ts", "next.env.d.ts", "src/secrets.ts", "package.json", "keys.md"] {
+        for file in [
+            "src/env.ts",
+            "next.env.d.ts",
+            "src/secrets.ts",
+            "package.json",
+            "keys.md",
+            ".docker/Dockerfile",
+            ".github/workflows/secret-scan.yml",
+        ] {
             assert!(!is_likely_secret(file, b"if (pem.startsWith('-----BEGIN PRIVATE KEY-----')) {}"), "{file}");
         }
-        let texts =
-            ["A=1\nexport API_TOKEN='x'", "//host/:_authToken=x", "TOKEN=$1", "TOKEN=\nA=token", "if token == x"];
+        let texts = [
+            "A=1\nexport API_TOKEN='abcdef'",
+            "//host/:_authToken=abcdef",
+            "TOKEN=$SECRET",
+            "MAX_TOKENS=100000\nCACHE_KEY=v1",
+            "if token == x",
+        ];
         assert_eq!(texts.map(|text| is_likely_secret("a.txt", text.as_bytes())), [true, true, false, false, false]);
         assert!(is_likely_secret("a.ts", b"const key = `-----BEGIN RSA PRIVATE KEY-----\nAAAAAAAAAAAAAAAAAAAAAAAA\n`"));
     }

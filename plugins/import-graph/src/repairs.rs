@@ -6,13 +6,13 @@ mod moves;
 
 use std::collections::BTreeMap;
 
-use probe_js_project::{Loader, Reach, Resolved, Resolver, quoted};
+use probe_js_project::{Loader, Reach, Resolved, Resolver, module_path, quoted};
 use probe_sdk::prelude::*;
 use probe_sdk::{History, Patch, Repair, path, text};
 use probe_slices::exports::Exports;
 use probe_slices::import_graph::{Edge, EdgeKind, ImportGraph};
 
-use self::candidates::{Candidate, Candidates};
+use self::candidates::{Candidate, Candidates, seems_to_export};
 use self::moves::Moves;
 
 /// A specifier in a file.
@@ -50,12 +50,14 @@ pub(crate) fn offer(cx: &Context, findings: &[Finding], history: &History<'_>) -
         let is_certain = |candidate: &Candidate<'_>| {
             let rivals = ranked.iter().filter(|other| other.was_moved || !candidate.was_moved).count() - 1;
             let is_another_module = if candidate.was_moved {
-                candidates.is_a_lookalike(candidate.file, &graph, &moves)
+                candidates.names(written).all(|name| name == "default")
+                    && candidates.is_a_lookalike(candidate.file, &graph, &moves)
             } else {
                 // It had the names while the deleted file was there too, so it has not taken that one's place.
                 let earlier = moves.text_beside_the_deleted(written, candidate.file);
-                earlier
-                    .is_some_and(|text| candidates.names(written).all(|name| name == "default" || text.contains(name)))
+                earlier.is_some_and(|text| {
+                    candidates.names(written).all(|name| name == "default" || seems_to_export(&text, name))
+                })
             };
             candidate.has_the_names && rivals == 0 && !is_another_module
         };
@@ -113,7 +115,16 @@ impl<'a> Mender<'a> {
     fn patch(&self, written: &Written<'_>, target: &str) -> Option<Patch> {
         let Written { file, edge } = *written;
         let specifier = if edge.kind == EdgeKind::Reference {
-            let relative = path::relative(path::parent(file), target);
+            // A path to what the compiler emits keeps its ending.
+            let ending = path::extension(&edge.specifier);
+            let is_emitted = ending.replace("js", "ts") == path::extension(target)
+                || (ending, path::extension(target)) == ("js", "tsx");
+            let spelled = if is_emitted && ending.contains("js") {
+                format!("{}.{ending}", module_path(target))
+            } else {
+                target.to_owned()
+            };
+            let relative = path::relative(path::parent(file), &spelled);
             if edge.specifier.starts_with("./") { relative } else { relative.trim_start_matches("./").to_owned() }
         } else {
             let known = self.known.get(target).map_or(&[][..], Vec::as_slice);

@@ -104,8 +104,8 @@ pub(super) fn watch(project: &Project, format: Format, Watch { command, settings
 }
 
 fn foreground(project: &Project, control: &Control, format: Format, settings: Settings) -> Result<(), Error> {
-    control.make_way()?;
-    let Some(watcher) = Watcher::new(project, settings)? else {
+    let watcher = control.make_way()?.map(|_turn| Watcher::new(project, settings)).transpose()?;
+    let Some(watcher) = watcher.flatten() else {
         terminal::note("a watcher is already running; these are its batches");
         return tail(control, Some(control.journal()?.span()?.map_or(0, |(_, last)| last)), true, format);
     };

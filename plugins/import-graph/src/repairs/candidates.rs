@@ -66,11 +66,14 @@ impl<'a> Candidates<'a> {
         self.has_the_names(written, file) || imports.any(|import| import.reexport && import.names == ["*"])
     }
 
-    /// Barrels are so alike that git takes any for the rename of another. One that moved must lead to a file that it led to before.
+    /// Barrels are so alike that git takes any for the rename of another. One that moved must lead to a file that is not new.
     pub(super) fn is_a_lookalike(&self, file: &str, graph: &ImportGraph, moves: &Moves<'_>) -> bool {
         let (Some(own), Some(node)) = (self.exports.file(file), graph.file(file)) else { return false };
         let nearby: Vec<_> = node.imports.iter().filter(|edge| edge.specifier.starts_with('.')).collect();
-        let is_explained = |edge: &Edge| !moves.meant_by(&Written { file, edge }).is_empty();
+        let is_explained = |edge: &Edge| {
+            !moves.meant_by(&Written { file, edge }).is_empty()
+                || edge.targets().any(|target| moves.was_there_for(file, target))
+        };
         moves.has_moved(file)
             && !nearby.is_empty()
             && !own.exports.is_empty()
@@ -141,4 +144,13 @@ fn whole_name(file: &str) -> String {
 
 fn last_word(file: &str) -> String {
     path::file_name(&whole_name(file)).to_owned()
+}
+
+/// Whether a text of the past, for which there is no slice, has `name` in the head of an export.
+pub(super) fn seems_to_export(text: &str, name: &str) -> bool {
+    text.split("export").skip(1).any(|rest| {
+        let rest = rest.trim_start().trim_start_matches("type").trim_start().trim_start_matches('{');
+        let head = rest.split(['=', '(', ';', '{', '}', ':']).next().unwrap_or_default();
+        head.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter)).any(|word| word == name)
+    })
 }

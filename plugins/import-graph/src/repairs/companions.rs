@@ -61,7 +61,10 @@ impl<'a> Mender<'a> {
             let is_lost = match written.resolved_from(self.resolver, file) {
                 Resolved::File { target, .. } => {
                     !candidates.has_the_names(&written, &target)
-                        || (edge.specifier.starts_with('.') && !spells(&written, meant) && moves.is_unsettled(file))
+                        || (edge.specifier.starts_with('.')
+                            && !spells(&written, meant)
+                            && moves.is_unsettled(file)
+                            && moves.was_there_for(file, &target))
                 }
                 other => !matches!(other, Resolved::Package(_)),
             };

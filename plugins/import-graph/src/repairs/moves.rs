@@ -12,6 +12,8 @@ use super::Written;
 struct Left {
     path: String,
     step: Arc<Step>,
+    /// How many steps back that was.
+    age: usize,
 }
 
 pub(super) struct Moves<'a> {
@@ -34,9 +36,9 @@ impl<'a> Moves<'a> {
         history: &'a History<'a>,
     ) -> Self {
         let mut moves = Self { cx, resolver, history, from: BTreeMap::new(), earlier: BTreeMap::new() };
-        let (mut open, mut steps) = (Vec::from_iter(broken), history.steps().map(Arc::new));
-        while let Some(step) = (!open.is_empty()).then(|| steps.next()).flatten() {
-            let left = |path: &String| Left { path: path.clone(), step: step.clone() };
+        let (mut open, mut steps) = (Vec::from_iter(broken), history.steps().map(Arc::new).enumerate());
+        while let Some((age, step)) = (!open.is_empty()).then(|| steps.next()).flatten() {
+            let left = |path: &String| Left { path: path.clone(), step: step.clone(), age };
             let renames = step.renames.iter().map(|rename| (&rename.from, Some(&rename.to)));
             for (from, to) in renames.chain(step.deleted.iter().map(|file| (file, None))) {
                 to.into_iter().for_each(|to| moves.earlier.entry(to.clone()).or_default().push(left(from)));
@@ -72,16 +74,23 @@ impl<'a> Moves<'a> {
             let text = self.history.text_before(&left.step, &left.path).unwrap_or_default();
             ['"', '\'', '`'].iter().any(|quote| text.contains(&format!("{quote}{}{quote}", written.edge.specifier)))
         };
-        let earlier = self.earlier.get(written.file).into_iter().flatten().take_while(had_it).map(|left| &*left.path);
-        // The file's earlier place comes first: from its present one, the specifier may never have been meant.
-        let found = earlier.chain([written.file]).map(|place| match written.resolved_from(self.resolver, place) {
-            Resolved::File { target, .. } if place != written.file => Vec::from_iter(
-                self.cx.resolve(&target).map(|target| (target, format!("this file was moved from {place}"))),
+        let from_earlier = |left: &Left| match written.resolved_from(self.resolver, &left.path) {
+            // Another file may have taken the path that the target left.
+            Resolved::File { target, .. }
+                if self.at(&target).iter().any(|(other, _)| other.path == target && other.age <= left.age) =>
+            {
+                self.moved_from(&target)
+            }
+            Resolved::File { target, .. } => Vec::from_iter(
+                self.cx.resolve(&target).map(|target| (target, format!("this file was moved from {}", left.path))),
             ),
-            Resolved::Unresolved(_, sought) => sought.iter().flat_map(|sought| self.moved_from(sought)).collect(),
-            _ => Vec::new(),
-        });
-        let mut found: Vec<_> = found.into_iter().find(|found| !found.is_empty()).unwrap_or_default();
+            other => self.follow(other),
+        };
+        // The file's earlier place comes first: from its present one, the specifier may never have been meant.
+        let mut earlier = self.earlier.get(written.file).into_iter().flatten().take_while(had_it).map(from_earlier);
+        let mut found = earlier
+            .find(|found| !found.is_empty())
+            .unwrap_or_else(|| self.follow(written.resolved_from(self.resolver, written.file)));
         found.sort();
         found.dedup_by_key(|(file, _)| *file);
         found
@@ -93,6 +102,17 @@ impl<'a> Moves<'a> {
         let (deleted, _) = sought.iter().flat_map(|sought| self.at(sought)).find(|(_, now)| now.is_none())?;
         let earlier = self.earlier.get(file).into_iter().flatten().map(|left| &*left.path);
         [file].into_iter().chain(earlier).find_map(|path| self.history.text_before(&deleted.step, path))
+    }
+
+    /// Whether `other` was already where it is when `file` last moved.
+    pub(super) fn was_there_for(&self, file: &str, other: &str) -> bool {
+        let left = self.earlier.get(file).and_then(|places| places.first());
+        left.is_some_and(|left| self.history.text_before(&left.step, other).is_some())
+    }
+
+    fn follow(&self, resolved: Resolved) -> Vec<(&'a str, String)> {
+        let Resolved::Unresolved(_, sought) = resolved else { return Vec::new() };
+        sought.iter().flat_map(|sought| self.moved_from(sought)).collect()
     }
 
     /// The files that once answered to `sought`, the latest first.
