@@ -288,3 +288,49 @@ fn files_that_no_edge_leads_to_still_select_their_tests() {
         assert_eq!(selected(&repo, &format!("{file} --tests")), expected, "{file}");
     }
 }
+
+#[test]
+fn what_only_the_runner_knows_still_selects_its_tests() {
+    let repo = Sandbox::new(
+        r#"
+        -- package.json
+        { "devDependencies": { "vitest": "3", "jest": "29" }, "jest": { "testRegex": "Check\\.js$" } }
+        -- tsconfig.json
+        { "compilerOptions": { "paths": { "@/*": ["./src/*"] } } }
+        -- vitest.config.ts
+        const boot = "./config/boot.ts", unused = 1;
+        const more = ["db"].map((name) => path.join("support", name + ".ts"));
+        export default { test: { setupFiles: [boot, ...more], include: ["**/*.int.ts"], alias: { "@/db": "./stubs/db.ts" } } };
+        -- config/boot.ts
+        -- support/db.ts
+        -- stubs/db.ts
+        -- src/db.ts
+        -- src/a.js
+        -- src/b.js
+        -- src/utils/c.js
+        -- bin/cli.js
+        import "../src/a.js";
+        -- cli.test.js
+        import { execSync } from "node:child_process"; execSync("node bin/cli.js --version");
+        -- bCheck.js
+        require("./src/b");
+        -- c.int.ts
+        import "utils/c";
+        -- test/fixtures/page.md
+        "#,
+    );
+    let all = "bCheck c cli";
+    for (file, expected) in [
+        ("src/a.js", "cli"),
+        ("src/b.js", "bCheck"),
+        ("src/utils/c.js", "c"),
+        ("config/boot.ts", all),
+        ("support/db.ts", all),
+        ("stubs/db.ts", all),
+        ("test/fixtures/page.md", all),
+    ] {
+        assert_eq!(selected(&repo, &format!("{file} --tests")), expected, "{file}");
+    }
+    repo.write("own.test.js", "const load = require('module').createRequire(__filename);");
+    assert_eq!(selected(&repo, "src/b.js --tests"), "bCheck own");
+}

@@ -134,3 +134,23 @@ fn the_baseline_is_no_use_of_a_dependency() {
     repo.probe("check --update-baseline").ok();
     assert_eq!(rules(&repo, "--no-baseline", 0), "unused-dependency package.json");
 }
+
+#[test]
+fn an_accepted_chain_does_not_excuse_another_target_behind_it() {
+    let repo = Sandbox::new(
+        r#"
+        -- probe.toml
+        probes.boundaries.rules = [{ name = "ui", from = ["ui"], forbid = ["db"], transitive = true, severity = "error" }]
+        -- ui/view.ts
+        import "../service";
+        -- service.ts
+        import "./db/log";
+        -- db/log.ts
+        -- db/pool.ts
+        "#,
+    );
+    repo.commit();
+    repo.append("service.ts", "import './db/pool';");
+    let findings = repo.probe("check --base HEAD --format json").exits(1).json()["findings"].take();
+    assert_eq!((findings.as_array().unwrap().len(), findings[0]["subject"].as_str()), (1, Some("ui: db/pool.ts")));
+}

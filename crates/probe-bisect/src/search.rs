@@ -153,7 +153,7 @@ impl<'a> History<'a> {
             format!("{bad_id} cannot be both good and bad; check the verdicts")
         } else if is_first_bad {
             format!(
-                "the bad commit {bad_id} is an ancestor of the good one {good_id}; the good commit must be the older, so swap them, or take a verdict back with `probe bisect undo`"
+                "the bad commit {bad_id} is an ancestor of the good one {good_id}; the good commit must be the older, so swap them, or in a session take a verdict back with `probe bisect undo`"
             )
         } else {
             format!(

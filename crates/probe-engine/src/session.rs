@@ -87,7 +87,9 @@ impl Session {
             Subject::Files(files) => (Snapshot::in_memory(files, scope), None),
             Subject::Commit(commit) => (Snapshot::of_commit(history()?, &commit, scope)?, Some(commit)),
             Subject::WorkTree if git.as_ref().is_some_and(|git| !git.has_work_tree()) => {
-                return Err(Error::usage("a bare repository has no work tree; name a commit, as in `--rev HEAD`"));
+                return Err(Error::usage(
+                    "a bare repository has no work tree; `run`, `query` and `graph` take `--rev HEAD`, and `diff` and `bisect` take commits",
+                ));
             }
             Subject::WorkTree => (
                 Snapshot::of_work_tree(&places.root, git.clone(), scope, output.memo.clone())?,

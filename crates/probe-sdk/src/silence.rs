@@ -27,10 +27,13 @@ impl<'a> Silences<'a> {
     fn statement_start(&self, index: usize) -> usize {
         let starts_with =
             |at: usize, words: &[&str]| words.iter().any(|word| self.0[at].trim_start().starts_with(word));
-        if !starts_with(index, &["} from", "}from", "from "]) {
-            return index;
+        let opens = |&at: &usize| starts_with(at, &["import ", "import{", "export ", "export{"]);
+        if index > 0 && ["import(", "require("].iter().any(|call| self.0[index - 1].trim_end().ends_with(call)) {
+            return index - 1;
         }
-        (0..index).rev().find(|&at| starts_with(at, &["import ", "import{", "export ", "export{"])).unwrap_or(index)
+        let is_its_end =
+            starts_with(index, &["from "]) || ["} from", "}from"].iter().any(|end| self.0[index].contains(end));
+        (0..=index).rev().find(opens).filter(|_| is_its_end).unwrap_or(index)
     }
 }
 
@@ -71,5 +74,8 @@ mod tests {
         let covered = |rule| [1, 2, 7, 8, 9, 11, 99].map(|line| silences.covers(line, rule));
         assert_eq!(covered("one"), [true, false, true, false, false, false, false]);
         assert_eq!((covered("two")[0], covered("three")[0]), (true, false));
+        for statement in ["import { a,\n  b } from 'c'", "const a = await import(\n  'c'\n)"] {
+            assert!(Silences::of(&format!("// probe-ignore one\n{statement}")).covers(3, "one"), "{statement}");
+        }
     }
 }

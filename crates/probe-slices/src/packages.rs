@@ -36,7 +36,11 @@ impl Packages {
     pub fn owner(&self, file: &str) -> Option<usize> {
         self.around(file).find(|&index| {
             let package = &self.packages[index];
-            package.name.is_some() || !package.dependencies.is_empty() || package.malformed || package.path == "."
+            package.name.is_some()
+                || !package.dependencies.is_empty()
+                || !package.scripts.is_empty()
+                || package.malformed
+                || package.path == "."
         })
     }
 }

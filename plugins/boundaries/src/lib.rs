@@ -2,7 +2,7 @@
 
 mod selectors;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use probe_graph::Graph;
 use probe_sdk::Globs;
@@ -134,7 +134,7 @@ impl<'a> Network<'a> {
         Self { places, imports, sources: graph.files.len() }
     }
 
-    /// How many files the boundary binds, and one finding for each import of theirs that crosses it.
+    /// How many files the boundary binds, and one finding for each import of theirs and each forbidden place that it leads to.
     fn check(&self, boundary: &Boundary) -> (usize, Vec<Finding>) {
         let [mut from, except, forbid, allow] =
             [&boundary.from, &boundary.except, &boundary.forbid, boundary.allow.as_ref().unwrap_or(&Vec::new())].map(
@@ -163,21 +163,27 @@ impl<'a> Network<'a> {
             let passes = |node: usize| from[node].is_none() && (allow[node].is_none() || boundary.forbid.is_empty());
             let search = || {
                 let reached =
-                    graph.search([first], usize::MAX, |node| passes(node) || is_forbidden(home, importer, node));
-                reached.chain_to(reached.order.iter().find(|(node, _)| is_forbidden(home, importer, *node))?.0)
+                    graph.search([first], usize::MAX, |node| passes(node) && !is_forbidden(home, importer, node));
+                let steps = reached
+                    .order
+                    .iter()
+                    .flat_map(|&(node, _)| graph.successors(node).iter().map(move |&to| (node, to)));
+                let mut seen = BTreeSet::new();
+                let crossings = steps.filter(|&(_, to)| is_forbidden(home, importer, to) && seen.insert(to));
+                crossings
+                    .filter_map(|(node, to)| Some([reached.chain_to(node)?, vec![to]].concat()))
+                    .collect::<Vec<_>>()
             };
-            let chain = if is_forbidden(home, importer, first) {
-                Some(vec![first])
+            let found = if is_forbidden(home, importer, first) {
+                vec![vec![first]]
             } else if boundary.transitive && passes(first) {
                 chains.entry((home.clone(), forbid[importer].clone(), first)).or_insert_with(search).clone()
             } else {
-                None
+                Vec::new()
             };
             // A declaration file and its implementation are one import.
-            if let Some(chain) =
-                chain.filter(|_| reported.replace(std::ptr::from_ref(edge)) != Some(std::ptr::from_ref(edge)))
-            {
-                findings.push(self.finding(boundary, importer, edge, &chain));
+            if !found.is_empty() && reported.replace(std::ptr::from_ref(edge)) != Some(std::ptr::from_ref(edge)) {
+                findings.extend(found.iter().map(|chain| self.finding(boundary, importer, edge, chain)));
             }
         }
         (from[..self.sources].iter().flatten().count(), findings)
@@ -199,6 +205,6 @@ impl<'a> Network<'a> {
             .severity(boundary.severity.unwrap_or(BOUNDARY.severity))
             .line(edge.line)
             .column(edge.column)
-            .subject(format!("{}: {}", boundary.name, names[0]))
+            .subject(format!("{}: {target}", boundary.name))
     }
 }

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_js_project::documents::entries;
 use probe_js_project::glob::{Globs, escape};
-use probe_js_project::{Loader, Manifest, Resolved, Resolver};
-use probe_js_syntax::{Dialect, Kind, Lexed, Tokens};
+use probe_js_project::{Loader, Manifest, Resolved, Resolver, module_path};
+use probe_js_syntax::{Dialect, Kind, Lexed, SCRIPT_EXTENSIONS};
 use probe_sdk::{Context, Diagnostic, Select, path};
+use regex_lite::Regex;
 
 use crate::frameworks::{FRAMEWORKS, Framework};
+use crate::values::{aliases, is_key, values, values_with_variables};
 
 /// Settings whose strings name files that load before or around every test.
 const SETUP_KEYS: [&str; 23] = [
@@ -67,6 +69,9 @@ pub(crate) struct Setups<'a> {
     configured: BTreeMap<(String, &'static str), Setup>,
     patterns: Vec<String>,
     test_globs: Globs,
+    /// The patterns that pick files by the end of their names, and Jest's `testRegex` with the folder that it counts in.
+    sure_globs: Globs,
+    expressions: Vec<(String, Regex)>,
     pub(crate) unread: Vec<Diagnostic>,
 }
 
@@ -78,6 +83,8 @@ impl<'a> Setups<'a> {
             configured: BTreeMap::new(),
             patterns: Vec::new(),
             test_globs: Globs::default(),
+            sure_globs: Globs::default(),
+            expressions: Vec::new(),
             unread: Vec::new(),
         };
         for framework in &FRAMEWORKS {
@@ -95,13 +102,27 @@ impl<'a> Setups<'a> {
                 setups.read_manifest(manifest, framework);
             }
         }
+        let is_sure = |pattern: &&String| {
+            let name = path::file_name(pattern).strip_prefix('*').and_then(|rest| rest.rsplit_once('.'));
+            name.is_some_and(|(tag, _)| tag != ".d" && tag.contains(char::is_alphabetic) && !tag.contains(['{', '!']))
+        };
+        setups.sure_globs = Globs::new(setups.patterns.iter().filter(is_sure).cloned().collect::<Vec<_>>());
         setups.test_globs = Globs::new(&setups.patterns);
         setups
     }
 
     /// Whether a config's patterns pick the file as a test.
     pub(crate) fn names_as_test(&self, file: &str) -> bool {
-        self.test_globs.matches(file)
+        self.test_globs.matches(file) || self.surely_names_as_test(file)
+    }
+
+    /// Whether they do so in a way that no helper would match.
+    pub(crate) fn surely_names_as_test(&self, file: &str) -> bool {
+        self.sure_globs.matches(file)
+            || self
+                .expressions
+                .iter()
+                .any(|(root, regex)| path::is_inside(file, root) && regex.is_match(&format!("/{file}")))
     }
 
     /// What applies to the tests of the package in `folder`, which import the frameworks `imported`.
@@ -218,8 +239,24 @@ impl<'a> Setups<'a> {
             if is_key(tokens, index, &["coverage", "optimizeDeps", "deps", "benchmark"]) {
                 coverage_end = tokens.skip_nearby(index + 2).unwrap_or(index);
             } else if is_key(tokens, index, &SETUP_KEYS) {
-                setup.setup_files.extend(strings().iter().filter_map(|value| self.file(value, config, root)));
-            } else if is_key(tokens, index, &PATTERN_KEYS) && index >= coverage_end {
+                let strings = values_with_variables(tokens, index + 2);
+                setup.setup_files.extend(strings.iter().filter_map(|value| self.file(value, config, root)));
+                setup.setup_files.extend(self.put_together(&strings, root));
+            } else if is_key(tokens, index, &["alias"]) {
+                // The import graph has an alias only where the compiler agrees with it.
+                let hidden = aliases(tokens, index + 2).into_iter().filter_map(|(name, value)| {
+                    let file = self.file(&value, config, root).filter(|_| module_path(&value) != value)?;
+                    let known = self.resolver.importer(config).resolve(&name, Loader::Import);
+                    (!matches!(known, Resolved::File { target, .. } if target == file)).then_some(file)
+                });
+                setup.setup_files.extend(hidden);
+            } else if is_key(tokens, index, &["testRegex"]) {
+                self.expressions
+                    .extend(strings().iter().filter_map(|source| Some((root.clone(), Regex::new(source).ok()?))));
+            } else if is_key(tokens, index, &PATTERN_KEYS)
+                && index >= coverage_end
+                && !path::file_name(config).starts_with("tsconfig")
+            {
                 let anchored = |pattern: &String| {
                     path::join(&escape(root), pattern.trim_start_matches("<rootDir>").trim_start_matches('/'))
                 };
@@ -247,6 +284,17 @@ impl<'a> Setups<'a> {
         }
     }
 
+    /// The scripts that code may spell from these strings: one for the folder, and another for the name.
+    fn put_together(&self, strings: &[String], root: &str) -> Vec<String> {
+        let words: BTreeSet<&str> = strings.iter().flat_map(|string| string.split('/')).map(module_path).collect();
+        let scripts = (strings.len() > 1).then(|| self.cx.files(&Select::extensions(SCRIPT_EXTENSIONS).under(root)));
+        let is_spelled = |file: &&str| {
+            let mut parts = module_path(file)[root.len()..].split('/').filter(|part| !part.is_empty());
+            parts.all(|part| words.contains(part))
+        };
+        scripts.into_iter().flatten().filter(is_spelled).map(str::to_owned).collect()
+    }
+
     /// The listed file that a setting's value names: from the config's own folder, from `root`, or as a module.
     fn file(&self, value: &str, config: &str, root: &str) -> Option<String> {
         let is_from_root = value.starts_with("<rootDir>");
@@ -268,24 +316,4 @@ impl<'a> Setups<'a> {
             from_config().or_else(from_root)
         }
     }
-}
-
-fn is_key(tokens: Tokens<'_>, index: usize, keys: &[&str]) -> bool {
-    matches!(tokens.text(index + 1), ":" | "=") && keys.contains(&tokens.text(index).trim_matches(['"', '\'']))
-}
-
-/// The strings in the value that starts at `start`. The arguments of `path.join("a", "b")` count as one.
-fn values(tokens: Tokens<'_>, start: usize) -> Vec<String> {
-    let (mut values, mut in_call) = (Vec::<String>::new(), false);
-    for at in start..tokens.expression_end(start).unwrap_or(start) {
-        in_call = (in_call && tokens.text(at) != ")") || tokens.text(at) == "(";
-        match values.last_mut() {
-            Some(last) if in_call && tokens.is_literal(at) && tokens.is_literal(at - 2) => {
-                *last = path::child(last, &tokens.value(at))
-            }
-            _ if tokens.is_literal(at) || tokens.kind(at) == Kind::TemplateTail => values.push(tokens.value(at)),
-            _ => {}
-        }
-    }
-    values
 }

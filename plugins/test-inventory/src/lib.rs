@@ -2,6 +2,7 @@
 
 mod configs;
 mod frameworks;
+mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -49,6 +50,10 @@ impl Extractor for ReadTests {
                         };
                         let is_runner =
                             if tokens.is_member(index) { is_subtest() } else { tokens.before(index) != "function" };
+                        let is_renamed = tokens.text(index + 1) == "as"
+                            && matches!(tokens.before(index), "{" | ",")
+                            && !source.text().contains(".extend");
+                        facts.declares_tests |= is_renamed;
                         facts.declares_tests |=
                             is_runner && tokens.text(open) == "(" && !matches!(tokens.before(open), "extend" | "use");
                     }
@@ -92,7 +97,7 @@ impl Probe for TestInventoryProbe {
         let (mut packages, mut unread) = (BTreeMap::<&str, (Vec<String>, BTreeSet<String>)>::new(), Vec::new());
         for (file, facts) in candidates.iter().zip(cx.extract(&ReadTests, &candidates)) {
             let facts = facts.map_err(|error| unread.push(error.into())).unwrap_or_default();
-            if roles::is_named_as_test(file) || facts.declares_tests {
+            if roles::is_named_as_test(file) || facts.declares_tests || setups.surely_names_as_test(file) {
                 let folder = manifests.above(path::parent(file)).next().map_or("", Manifest::folder);
                 let (files, frameworks) = packages.entry(folder).or_default();
                 files.push((*file).to_owned());

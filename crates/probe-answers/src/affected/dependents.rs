@@ -6,13 +6,13 @@ use std::collections::BTreeSet;
 use probe_js_project::roles;
 use probe_js_syntax::is_declaration_file;
 use probe_sdk::path;
-use probe_slices::import_graph::{Edge, EdgeKind, File};
+use probe_slices::import_graph::{Edge, EdgeKind, File, Resolution};
 use probe_slices::test_inventory::PackageTests;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mentions::Mentions;
 use super::variants::Variants;
-use super::{Facts, is_source};
+use super::{Facts, installs, is_source};
 use crate::View;
 use crate::queries::Types;
 
@@ -33,6 +33,8 @@ pub(super) struct Dependents<'a> {
     setups: FxHashMap<&'a str, Vec<&'a PackageTests>>,
     /// The literal folder of each computed import that has one.
     loaders: Vec<(String, &'a str)>,
+    /// The imports by a name that lead to no file, by the last word of that name.
+    unplaced: FxHashMap<&'a str, Vec<(&'a str, &'a Edge)>>,
     pub(super) mentions: Mentions<'a>,
     variants: Variants<'a>,
     mocks_everything: OnceCell<bool>,
@@ -41,10 +43,13 @@ pub(super) struct Dependents<'a> {
 impl<'a> Dependents<'a> {
     pub(super) fn new(view: &'a View, now: &'a Facts, before: Option<&'a Facts>, types: Types) -> Self {
         let mut importers: FxHashMap<&str, Vec<(&str, &Edge)>> = FxHashMap::default();
-        let mut loaders = BTreeSet::new();
+        let (mut loaders, mut unplaced) = (BTreeSet::new(), FxHashMap::<_, Vec<_>>::default());
         for file in &now.graph.files {
             for edge in &file.imports {
                 edge.targets().for_each(|target| importers.entry(target).or_default().push((file.path.as_str(), edge)));
+                if edge.target.is_none() && edge.resolution != Resolution::Builtin && !edge.specifier.starts_with('.') {
+                    unplaced.entry(module_name(&edge.specifier)).or_default().push((file.path.as_str(), edge));
+                }
                 loaders.extend(literal_folder(file, edge).map(|folder| (folder, file.path.as_str())));
             }
         }
@@ -81,6 +86,7 @@ impl<'a> Dependents<'a> {
         Self {
             mentions: Mentions::new(
                 view,
+                &now.graph,
                 Vec::from_iter(documents),
                 Vec::from_iter(BTreeSet::from_iter(tests.iter().copied())),
             ),
@@ -93,6 +99,7 @@ impl<'a> Dependents<'a> {
             importers,
             tests,
             setups,
+            unplaced,
         }
     }
 
@@ -124,7 +131,28 @@ impl<'a> Dependents<'a> {
         let mentions =
             self.mentions.of_file(file).into_iter().map(|file| Dependent { file, edge: None, verb: "mentions" });
         let imports = edges.filter(counts).map(|&(file, edge)| Dependent { file, edge: Some(edge), verb: verb(edge) });
-        imports.chain(self.without_imports(file)).chain(mentions).collect()
+        let is_a_script = is_source(file) && !self.is_imported(file) && !self.is_test(file);
+        let starters = is_a_script.then(|| self.mentions.starting(file)).into_iter().flatten();
+        let starters = starters.map(|file| Dependent { file, edge: None, verb: "may start" });
+        imports
+            .chain(self.without_imports(file))
+            .chain(mentions)
+            .chain(starters)
+            .chain(self.by_unknown_aliases(file))
+            .collect()
+    }
+
+    /// A package that nothing declares may be an alias that only the runner knows, for a path that ends like it.
+    fn by_unknown_aliases(&self, file: &str) -> Vec<Dependent<'a>> {
+        let module = |path: &str| format!("/{}", without_extension(path).trim_end_matches("/index"));
+        let may_mean_it = |(importer, edge): &&(&str, &Edge)| {
+            let tail = edge.specifier.split_once('/').map_or(&*edge.specifier, |(_, rest)| rest);
+            self.types.admits(edge)
+                && edge.package.as_ref().is_none_or(|name| installs::declarer(self.now, importer, name).is_none())
+                && module(file).ends_with(&module(tail))
+        };
+        let imports = self.unplaced.get(module_name(file)).into_iter().flatten().filter(may_mean_it);
+        imports.map(|(file, _)| Dependent { file, edge: None, verb: "has an import that may be an alias of" }).collect()
     }
 
     fn without_imports(&self, file: &str) -> Vec<Dependent<'a>> {

@@ -1,6 +1,6 @@
 //! Whether merely loading a module can do something, or fail. If so, no barrel shields its importers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use probe_js_syntax::{COMPONENT_EXTENSIONS, Dialect, is_declaration_file};
 use probe_sdk::path;
@@ -101,14 +101,14 @@ pub(super) fn on_loading(view: &View, file: &File, is_edited: bool) -> bool {
             !is_marked_pure && (is_statement || changes_another || !harmless.contains(source(leftmost(node))))
         }
         "assignment_expression" | "augmented_assignment_expression" => is_shared(source(leftmost(node))),
-        // A name that stands for nothing throws. One that is only not known here, such as another global, counts too.
+        // A name that stands for nothing, or not yet, throws. One that is only not known here, such as another global, counts too.
         "identifier"
             if is_edited
                 && !node
                     .parent()
                     .is_some_and(|parent| matches!(parent.kind(), "export_specifier" | "namespace_export")) =>
         {
-            !own.contains(source(node))
+            own.get(source(node)).is_none_or(|declared| node.start_byte() < *declared)
                 && !is_shared(source(node))
                 && !["module", "exports", "Infinity", "NaN"].contains(&source(node))
         }
@@ -134,9 +134,10 @@ fn only_makes_values(edge: &Edge) -> bool {
         || edge.module().is_some_and(|module| matches!(&*module, "node:path" | "node:url" | "node:util"))
 }
 
-/// The names that the file declares at its top. `None` if it declares one twice, which is a syntax error.
-fn declared<'a>(statements: &[Node<'_>], text: &'a str) -> Option<BTreeSet<&'a str>> {
-    let mut names = BTreeSet::new();
+/// The names that the file declares at its top, with the offset from which each can be used.
+/// `None` if it declares one twice, which is a syntax error.
+fn declared<'a>(statements: &[Node<'_>], text: &'a str) -> Option<BTreeMap<&'a str, usize>> {
+    let mut names = BTreeMap::new();
     for statement in
         statements.iter().map(|statement| statement.child_by_field_name("declaration").unwrap_or(*statement))
     {
@@ -151,7 +152,9 @@ fn declared<'a>(statements: &[Node<'_>], text: &'a str) -> Option<BTreeSet<&'a s
             .filter_map(|part| part.child_by_field_name("name"))
             .filter(|_| !statement.kind().starts_with("interface") && !statement.kind().starts_with("type"))
         {
-            if !names.insert(&text[name.byte_range()]) && is_unique {
+            if names.insert(&text[name.byte_range()], if is_unique { name.start_byte() } else { 0 }).is_some()
+                && is_unique
+            {
                 return None;
             }
         }

@@ -1,13 +1,13 @@
 //! Where a change starts to spread: at the changed files, and wherever the imports cannot tell.
 
+mod widening;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_engine::{Config, Error};
-use probe_graph::Graph;
 use probe_js_project::roles;
 use probe_sdk::{Diagnostic, path};
-use probe_slices::import_graph::{Edge, UnresolvedReason};
-use probe_slices::package_graph::PackageGraph;
+use probe_slices::import_graph::Edge;
 use probe_slices::ts_projects::{TsProject, TsProjects};
 use probe_source::ChangeKind;
 
@@ -16,7 +16,7 @@ use super::installs::{self, Moved};
 use super::reach::{Extent, Reach};
 use super::{Change, Facts, is_source, is_tool_config};
 use crate::check::baseline;
-use crate::queries::{Types, blind_lines};
+use crate::queries::Types;
 use crate::{View, near};
 
 pub(super) struct Seeds<'a> {
@@ -48,8 +48,12 @@ impl<'a> Seeds<'a> {
 
     /// Returns the widenings. Imports go first, so that a chain is shown where there is one.
     pub(super) fn plant(mut self, reach: &mut Reach<'a>) -> Result<Vec<Diagnostic>, Error> {
+        let settings = &self.view.session().config().affected;
         let is_inert = |file: &str| {
-            [Config::FILE, baseline::FILE].contains(&file) || self.view.session().config().affected.inert.matches(file)
+            let may_be_test_data = (roles::is_sample(file) || roles::is_in_test_folder(file))
+                && !path::file_name(file).to_lowercase().starts_with("readme");
+            [Config::FILE, baseline::FILE].contains(&file)
+                || (settings.inert.matches(file) && !(settings.is_inert_by_default && may_be_test_data))
         };
         let active: Vec<&'a str> = self.paths.keys().copied().filter(|file| !is_inert(file)).collect();
         for (&file, &kind) in self.paths.iter().filter(|(file, _)| !is_inert(file) || self.dependents.exist_for(file)) {
@@ -283,109 +287,6 @@ impl<'a> Seeds<'a> {
                 );
                 self.take(file, &cause, package.folder(), false, reach)?;
             }
-        }
-        Ok(())
-    }
-
-    fn outside_the_root(&mut self, changed: Option<&String>, reach: &mut Reach<'a>) -> Result<(), Error> {
-        let (Some(changed), Some(git)) = (changed, self.view.session().git()) else { return Ok(()) };
-        self.take(
-            changed,
-            &format!("it is outside the root {}, where nothing can be seen", git.prefix()),
-            "",
-            false,
-            reach,
-        )
-    }
-
-    fn blind_importers(&mut self, reach: &mut Reach<'a>) {
-        let depends = &self.view.session().config().affected.depends;
-        for file in self
-            .now
-            .graph
-            .files
-            .iter()
-            .filter(|file| !depends.iter().any(|rule| rule.bounds_computed && rule.files.matches(&file.path)))
-        {
-            let generated = file.imports.iter().find(|edge| {
-                edge.reason == Some(UnresolvedReason::Ignored)
-                    && Types::Skip.admits(edge)
-                    && !matches!(path::extension(&edge.specifier), "json" | "css" | "wasm")
-            });
-            let (code, line, cause) = match (blind_lines(file).next(), generated) {
-                (Some(line), _) => {
-                    ("computed-import", Some(line), "computes an import, which may load any changed file")
-                }
-                _ if self.now.unread.contains(&file.path) => {
-                    ("unread-file", None, "cannot be read, and may import any changed file")
-                }
-                (_, Some(edge)) => (
-                    "ignored-import",
-                    Some(edge.line),
-                    "imports an ignored file, which may import or be built from any changed file",
-                ),
-                _ => continue,
-            };
-            if reach.seed(&file.path, Extent::Code, line, cause) {
-                let mut widening =
-                    Diagnostic::new(code, format!("it {cause}, so it and its importers are selected")).path(&file.path);
-                widening.line = line;
-                self.widened.push(widening);
-            }
-        }
-    }
-
-    /// Takes the package of `file` and its dependents, or everything if it is in the root's or in none.
-    fn widen(&mut self, file: &str, cause: &str, reach: &mut Reach<'a>) -> Result<(), Error> {
-        // A deleted file belongs to the package that it was in, even if that is gone too.
-        let facts =
-            self.change.before.filter(|_| self.paths.get(file) == Some(&ChangeKind::Deleted)).unwrap_or(self.now);
-        let owner = facts.packages.owner(file).map_or("", |owner| facts.packages.packages[owner].folder());
-        self.take(file, cause, owner, true, reach)
-    }
-
-    fn take(
-        &mut self,
-        file: &str,
-        cause: &str,
-        folder: &str,
-        with_dependents: bool,
-        reach: &mut Reach<'a>,
-    ) -> Result<(), Error> {
-        let packages = &self.now.packages.packages;
-        let own = packages.iter().position(|package| package.folder() == folder);
-        let label = own.map_or(folder, |own| packages[own].label());
-        let scope = match (folder, with_dependents) {
-            ("", _) => "everything is".to_owned(),
-            (_, true) => format!("{label} and its dependents are"),
-            (_, false) => format!("all of {label} is"),
-        };
-        self.widened.push(Diagnostic::new("unseen-use", format!("{cause}, so {scope} selected")).path(file));
-        if !self.taken.insert((folder.to_owned(), with_dependents)) {
-            return Ok(());
-        }
-        let mut dependents = BTreeSet::new();
-        if with_dependents && !folder.is_empty() && own.is_some() {
-            let slice = self.view.slice::<PackageGraph>(PackageGraph::ID)?;
-            let number = |folder: &str| packages.iter().position(|package| package.path == folder);
-            let graph = Graph::new(
-                packages.len(),
-                slice.edges.iter().filter_map(|edge| number(&edge.to_path).zip(number(&edge.from_path))),
-            );
-            dependents.extend(graph.search(own, usize::MAX, |_| true).order.into_iter().map(|(package, _)| package));
-        }
-        let whole = if folder.is_empty() { "the repository" } else { label };
-        // A package without sources is still selected, by its manifest.
-        let manifests = packages.iter().map(|package| package.manifest.as_str());
-        for other in self.now.graph.files.iter().map(|file| file.path.as_str()).chain(manifests) {
-            let reason = match path::is_inside(other, folder) {
-                true => format!("is in {whole}, where {file} changed: {cause}"),
-                false if self.now.packages.owner(other).is_some_and(|owner| dependents.contains(&owner)) => {
-                    format!("is in a package that depends on {whole}, where {file} changed: {cause}")
-                }
-                false => continue,
-            };
-            reach.seed(other, Extent::Loading, None, &reason);
         }
         Ok(())
     }

@@ -18,9 +18,10 @@ pub(super) fn check(project: &Project, format: Format, arguments: answers::Check
                 terminal::print_json(&json!({ "findings": [], "accepted": accepted, "baseline": baseline::FILE }))?
             }
             _ => terminal::print(&format!(
-                "{} accepts {}. Commit it.\n",
+                "{} accepts {}{}. Commit it.\n",
                 baseline::FILE,
-                text::count(accepted, "finding")
+                text::count(accepted, "finding"),
+                if arguments.rule.is_empty() { "" } else { " of those rules" }
             ))?,
         }
         return Ok(Answer::Yes);

@@ -54,6 +54,7 @@ struct DependsTable {
 
 pub struct AffectedConfig {
     pub inert: Globs,
+    pub is_inert_by_default: bool,
     pub depends: Vec<Depends>,
 }
 
@@ -76,6 +77,10 @@ impl AffectedTable {
             })
         };
         let depends = self.depends.iter().enumerate().map(depends).collect::<Result<_, (String, String)>>()?;
-        Ok(AffectedConfig { inert: globs("inert".to_owned(), &self.inert)?, depends })
+        Ok(AffectedConfig {
+            inert: globs("inert".to_owned(), &self.inert)?,
+            is_inert_by_default: self.inert == Self::default().inert,
+            depends,
+        })
     }
 }
