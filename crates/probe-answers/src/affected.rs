@@ -6,6 +6,7 @@ mod installs;
 mod mentions;
 mod reach;
 mod seeds;
+mod starters;
 mod variants;
 
 use std::collections::{BTreeMap, BTreeSet};

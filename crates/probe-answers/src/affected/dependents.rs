@@ -11,6 +11,7 @@ use probe_slices::test_inventory::PackageTests;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mentions::Mentions;
+use super::starters::Starters;
 use super::variants::Variants;
 use super::{Facts, installs, is_source};
 use crate::View;
@@ -36,6 +37,7 @@ pub(super) struct Dependents<'a> {
     /// The imports by a name that lead to no file, by the last word of that name.
     unplaced: FxHashMap<&'a str, Vec<(&'a str, &'a Edge)>>,
     pub(super) mentions: Mentions<'a>,
+    starters: Starters<'a>,
     variants: Variants<'a>,
     mocks_everything: OnceCell<bool>,
 }
@@ -86,10 +88,10 @@ impl<'a> Dependents<'a> {
         Self {
             mentions: Mentions::new(
                 view,
-                &now.graph,
                 Vec::from_iter(documents),
                 Vec::from_iter(BTreeSet::from_iter(tests.iter().copied())),
             ),
+            starters: Starters::new(view, &now.graph),
             variants: Variants::new(view, &now.packages),
             loaders: loaders.into_iter().collect(),
             mocks_everything: OnceCell::new(),
@@ -132,7 +134,7 @@ impl<'a> Dependents<'a> {
             self.mentions.of_file(file).into_iter().map(|file| Dependent { file, edge: None, verb: "mentions" });
         let imports = edges.filter(counts).map(|&(file, edge)| Dependent { file, edge: Some(edge), verb: verb(edge) });
         let is_a_script = is_source(file) && !self.is_imported(file) && !self.is_test(file);
-        let starters = is_a_script.then(|| self.mentions.starting(file)).into_iter().flatten();
+        let starters = is_a_script.then(|| self.starters.of(file)).into_iter().flatten();
         let starters = starters.map(|file| Dependent { file, edge: None, verb: "may start" });
         imports
             .chain(self.without_imports(file))

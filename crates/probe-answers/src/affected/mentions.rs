@@ -2,18 +2,15 @@
 
 use std::cell::OnceCell;
 
-use probe_js_project::module_path;
 use probe_sdk::{Select, path};
-use probe_slices::import_graph::{File, ImportGraph};
 
 use super::dependents::module_name;
 use super::is_source;
 use crate::View;
 
 const STYLESHEETS: [&str; 6] = ["css", "scss", "sass", "less", "styl", "pcss"];
-/// Modules that start a script by its path.
-const STARTERS: [&str; 9] =
-    ["child_process", "cluster", "cross-spawn", "execa", "nano-spawn", "shelljs", "tinyexec", "worker_threads", "zx"];
+/// What a name stands between, as a string or a word of a command.
+pub(super) const WORD_ENDS: [char; 4] = ['"', '\'', '`', ' '];
 const LOADING_WORDS: [&str; 6] = ["import", "@use", "@forward", "@plugin", "url(", "from "];
 
 /// Each file with its text, or the part of it that matters.
@@ -24,13 +21,12 @@ pub(super) struct Mentions<'a> {
     /// The MDX files that something imports.
     documents: Vec<&'a str>,
     tests: Vec<&'a str>,
-    graph: &'a ImportGraph,
-    texts: [Texts<'a>; 4],
+    texts: [Texts<'a>; 3],
 }
 
 impl<'a> Mentions<'a> {
-    pub(super) fn new(view: &'a View, graph: &'a ImportGraph, documents: Vec<&'a str>, tests: Vec<&'a str>) -> Self {
-        Self { view, graph, documents, tests, texts: Default::default() }
+    pub(super) fn new(view: &'a View, documents: Vec<&'a str>, tests: Vec<&'a str>) -> Self {
+        Self { view, documents, tests, texts: Default::default() }
     }
 
     /// The stylesheets and documents that may load `file`.
@@ -60,23 +56,6 @@ impl<'a> Mentions<'a> {
         naming.map(|(test, _)| *test).collect()
     }
 
-    /// The files that start programs and name this script, or what it is compiled to.
-    pub(super) fn starting(&self, script: &str) -> Vec<&'a str> {
-        let starts = |file: &&File| {
-            file.imports.iter().any(|edge| STARTERS.contains(&edge.specifier.trim_start_matches("node:")))
-        };
-        let read =
-            || self.graph.files.iter().filter(starts).map(|file| (&*file.path, self.view.text(&file.path))).collect();
-        let (stem, folder) = (path::file_name(module_path(script)), path::file_name(path::parent(script)));
-        let names = ["js", "mjs", "cjs", path::extension(script)].map(|ending| format!("{stem}.{ending}"));
-        let is_named = |text: &str| {
-            text.contains(stem)
-                && (stem != "index" || folder == "src" || text.contains(folder))
-                && names.iter().any(|name| has_word(text, name))
-        };
-        self.texts[3].get_or_init(read).iter().filter(|(_, text)| is_named(text)).map(|(file, _)| *file).collect()
-    }
-
     fn loading_lines(&self, files: Vec<&'a str>) -> Vec<(&'a str, String)> {
         let loads = |statement: &&str| LOADING_WORDS.iter().any(|word| statement.contains(word));
         files
@@ -95,6 +74,7 @@ fn naming<'a>(texts: &[(&'a str, String)], name: &str) -> Vec<&'a str> {
 /// As a string, the end of a path, or a word of a command.
 fn has_word(text: &str, name: &str) -> bool {
     text.match_indices(name).any(|(at, _)| {
-        text[..at].ends_with(['/', '"', '\'', '`', ' ']) && text[at + name.len()..].starts_with(['"', '\'', '`', ' '])
+        let (before, after) = (&text[..at], &text[at + name.len()..]);
+        (before.ends_with('/') || before.ends_with(WORD_ENDS)) && after.starts_with(WORD_ENDS)
     })
 }
