@@ -116,13 +116,21 @@ pub(crate) fn probes(subject: &Subject, peers: &Peers, runs: u32) -> Result {
     Ok(())
 }
 
-/// Of the imported scripts, the one with the most importers, and one of the files furthest above it.
-fn far_ends(root: &Path) -> Result<[String; 2]> {
+/// The imported files, those with the most importers first.
+fn most_imported(root: &Path) -> Result<Vec<String>> {
     let graph: Value = serde_json::from_str(&check(&mut probe(&["graph", "--format", "json"], root))?)?;
     let mut importers: BTreeMap<&str, usize> = BTreeMap::new();
     let targets = graph["edges"].as_array().into_iter().flatten().filter_map(|edge| edge["to"].as_str());
     targets.for_each(|target| *importers.entry(target).or_default() += 1);
-    let (file, _) = importers.into_iter().max_by_key(|(_, count)| *count).ok_or("nothing is imported")?;
+    let mut files = Vec::from_iter(importers);
+    files.sort_by_key(|(_, count)| *count);
+    Ok(files.into_iter().rev().map(|(file, _)| file.to_owned()).collect())
+}
+
+/// The file with the most importers, and one of the files furthest above it.
+fn far_ends(root: &Path) -> Result<[String; 2]> {
+    let files = most_imported(root)?;
+    let file = files.first().ok_or("nothing is imported")?.as_str();
     let above = check(&mut probe(&["query", "importers", file, "--depth", "all"], root))?;
     Ok([file, above.lines().last().unwrap_or(file)].map(str::to_owned))
 }
@@ -151,17 +159,25 @@ pub(crate) fn queries(subject: &Subject, peers: &Peers, runs: u32) -> Result {
     Ok(())
 }
 
-/// The position of the first export of the file that has the most importers.
+/// The position of the first named export of the most imported file that declares one. A barrel declares none.
 fn busy_symbol(root: &Path) -> Result<String> {
-    let ([file, _], exports) = (far_ends(root)?, slice(root, "exports")?);
-    let own = exports["files"].as_array().into_iter().flatten().filter(|own| own["path"] == *file);
-    let export = own.flat_map(|own| own["exports"].as_array()).flatten().min_by_key(|export| export["line"].as_u64());
-    let (name, line) =
-        export.and_then(|export| export["name"].as_str().zip(export["line"].as_u64())).ok_or("it exports nothing")?;
-    let text = std::fs::read_to_string(root.join(&file))?;
-    let column =
-        text.lines().nth(line as usize - 1).and_then(|code| code.find(name)).ok_or("its export has no name")?;
-    Ok(format!("{file}:{line}:{}", column + 1))
+    let (files, exports) = (most_imported(root)?, slice(root, "exports")?);
+    for file in files {
+        let Ok(text) = std::fs::read_to_string(root.join(&file)) else { continue };
+        let own = exports["files"].as_array().into_iter().flatten().filter(|own| own["path"] == *file);
+        let named = own
+            .flat_map(|own| own["exports"].as_array())
+            .flatten()
+            .filter(|export| export["origin"].is_null() && export["name"] != "default");
+        let positions = named.filter_map(|export| {
+            let (name, line) = export["name"].as_str().zip(export["line"].as_u64())?;
+            Some((line, text.lines().nth(line as usize - 1)?.find(name)? + 1))
+        });
+        if let Some((line, column)) = positions.min() {
+            return Ok(format!("{file}:{line}:{column}"));
+        }
+    }
+    Err("no imported file declares a named export".into())
 }
 
 /// The slow commands run once each.
