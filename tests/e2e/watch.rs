@@ -34,6 +34,12 @@ pub(crate) fn batches(repo: &Sandbox) -> Vec<Value> {
         .collect()
 }
 
+/// A file of probe's own that holds `text`.
+fn stored_with(repo: &Sandbox, text: &str) -> Option<std::path::PathBuf> {
+    let holds_it = |file: &std::path::PathBuf| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(text);
+    files_under(&repo.root.join(".git/probe")).into_iter().find(holds_it)
+}
+
 /// What `edit` adds to the journal. On a busy machine that may be more than one batch.
 fn changes(repo: &Sandbox, edit: impl FnOnce()) -> String {
     let known = batches(repo).len();
@@ -157,8 +163,7 @@ fn the_export_replays_and_no_secret_is_stored() {
     std::fs::write(repo.top.join("all.patch"), &stream.0.stdout).unwrap();
     let series = repo.probe(&format!("watch export {}/series", repo.top.display())).ok().stdout();
     repo.probe("watch stop").ok();
-    let holds_it = |file: &std::path::PathBuf| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(SECRET);
-    assert_eq!(files_under(&repo.root.join(".git/probe")).into_iter().find(holds_it), None);
+    assert_eq!(stored_with(&repo, SECRET), None);
 
     let tree = |repo: &Sandbox| (repo.git(&["add", "-A"]), repo.git(&["ls-files", "--stage"])).1;
     let replays = [vec![repo.top.join("all.patch").to_str().unwrap()], series.lines().collect()].map(|patches| {
@@ -217,8 +222,7 @@ fn a_secret_stays_one_when_it_is_copied_renamed_edited_or_briefly_not_ignored() 
     repo.probe("watch start").ok();
     repo.probe("watch export").ok().says(&["build/local.json is left out: it was ignored", "copy.txt is left out"]);
     repo.probe("watch stop").ok();
-    let holds_it = |file: &std::path::PathBuf| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(SECRET);
-    assert_eq!(files_under(&repo.root.join(".git/probe")).into_iter().find(holds_it), None);
+    assert_eq!(stored_with(&repo, SECRET), None);
 }
 
 #[test]

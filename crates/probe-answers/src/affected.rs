@@ -13,6 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use probe_engine::Error;
+use probe_js_syntax::is_source;
 use probe_sdk::{Diagnostic, Select, path};
 use probe_slices::exports::Exports;
 use probe_slices::import_graph::ImportGraph;
@@ -227,12 +228,6 @@ impl View {
         let selected = BTreeMap::from([(request.select, chosen.into_keys().map(str::to_owned).collect())]);
         Ok(doubts.answer(Affected { base: None, changed: change.changes.files.clone(), selected, widened, why }))
     }
-}
-
-fn is_source(file: &str) -> bool {
-    let extension = path::extension(file);
-    probe_js_syntax::SCRIPT_EXTENSIONS.contains(&extension)
-        || probe_js_syntax::COMPONENT_EXTENSIONS.contains(&extension)
 }
 
 /// A script that a tool loads by its name, such as `babel.config.js` or `.pnpmfile.cjs`.

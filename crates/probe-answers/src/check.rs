@@ -6,7 +6,7 @@ pub(crate) mod known;
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_engine::Error;
-use probe_sdk::{Finding, Severity, Silences};
+use probe_sdk::{Finding, Rule, Severity, Silences};
 use probe_source::CommitId;
 use serde::Serialize;
 
@@ -87,13 +87,19 @@ impl Findings {
 }
 
 impl View {
+    /// The rules that probe.toml leaves on, each with its probe.
+    pub fn rules_on(&self) -> impl Iterator<Item = (&'static str, &'static Rule)> {
+        let config = self.session().config();
+        self.session().registry().rules().filter(|(_, rule)| config.severity(rule.id, rule.severity).is_some())
+    }
+
     /// Runs the probes that own `rules`, or without any those of every rule that is on.
     pub fn findings(&self, rules: &[String]) -> Result<Findings, Error> {
         let (registry, config) = (self.session().registry(), self.session().config());
         let mut chosen = rules.iter().map(|id| registry.rule(id)).collect::<Result<Vec<_>, _>>()?;
-        chosen.extend(
-            registry.rules().filter(|(_, rule)| rules.is_empty() && config.severity(rule.id, rule.severity).is_some()),
-        );
+        if rules.is_empty() {
+            chosen.extend(self.rules_on());
+        }
         let probes: Vec<&str> = chosen.iter().map(|(probe, _)| *probe).collect::<BTreeSet<_>>().into_iter().collect();
         self.need(&probes)?;
 

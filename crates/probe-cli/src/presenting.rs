@@ -1,5 +1,7 @@
 //! What the commands that answer have in common: their FILE arguments, their caveats, and findings as text.
 
+use std::io::IsTerminal;
+
 use anstyle::Style;
 use probe_answers::{Answer, Listing, Project};
 use probe_engine::Error;
@@ -125,6 +127,15 @@ pub(crate) fn code_line(code: &str, line: u32, column: Option<u32>, style: Style
         text += &format!("{DIM}{:margin$} |{DIM:#} {:indent$}{style}{}{style:#}\n", "", "", "^".repeat(marked));
     }
     text
+}
+
+/// Prints a patch: in colour to a terminal, and else exactly as it is.
+pub(crate) fn print_patch(patch: &[u8]) -> Result<(), Error> {
+    if std::io::stdout().is_terminal() {
+        terminal::print(&coloured_diff(&String::from_utf8_lossy(patch), ""))
+    } else {
+        terminal::print_raw(patch)
+    }
 }
 
 /// A unified diff in colour, with its control characters as text.

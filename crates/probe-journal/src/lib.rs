@@ -168,12 +168,14 @@ impl Journal {
         self.read(|connection| batches(connection, id))
     }
 
-    /// The ids of the oldest and the newest batch.
-    pub fn span(&self) -> Result<Option<(i64, i64)>, Error> {
-        let query = "SELECT (SELECT min(id) FROM batches), (SELECT max(id) FROM batches)";
-        self.read(|connection| {
-            Ok(connection.query_row(query, [], |row| Ok(row.get::<_, Option<i64>>(0)?.zip(row.get(1)?)))?)
-        })
+    /// The id of the oldest batch.
+    pub fn oldest(&self) -> Result<Option<i64>, Error> {
+        self.read(|connection| Ok(connection.query_row("SELECT min(id) FROM batches", [], |row| row.get(0))?))
+    }
+
+    /// The id of the newest batch.
+    pub fn newest(&self) -> Result<Option<i64>, Error> {
+        self.read(|connection| Ok(connection.query_row("SELECT max(id) FROM batches", [], |row| row.get(0))?))
     }
 
     /// `None` if it was withheld, or has been collected.

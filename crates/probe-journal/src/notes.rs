@@ -38,6 +38,24 @@ pub struct Note {
     pub acknowledged: bool,
 }
 
+impl Draft {
+    /// Its file and lines, as in `a.ts:3-5`.
+    pub fn place(&self) -> Option<String> {
+        let path = self.path.as_ref()?;
+        Some(match self.lines {
+            None => path.clone(),
+            Some((first, last)) if first == last => format!("{path}:{first}"),
+            Some((first, last)) => format!("{path}:{first}-{last}"),
+        })
+    }
+}
+
+impl Note {
+    pub fn addressee(&self) -> &str {
+        self.to.as_deref().unwrap_or("anyone")
+    }
+}
+
 impl Journal {
     /// Without a batch, the note goes with the last one that changed its file, or with the last of all if it has no file.
     pub fn add_note(&mut self, mut draft: Draft, to: Option<&str>) -> Result<Note, Error> {
@@ -48,8 +66,7 @@ impl Journal {
         let has_the_file = |batch: &Batch| {
             draft.path.as_ref().is_none_or(|path| batch.changes.iter().any(|change| change.file.path == *path))
         };
-        let since =
-            draft.batch.or(self.span()?.map(|(_, last)| last).filter(|_| draft.path.is_none())).map_or(0, |id| id - 1);
+        let since = draft.batch.or(self.newest()?.filter(|_| draft.path.is_none())).map_or(0, |id| id - 1);
         let batch = self
             .batches_since(since)?
             .into_iter()

@@ -75,6 +75,15 @@ pub fn strings(value: &Value) -> impl Iterator<Item = &str> {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str)
 }
 
+/// The strings at any depth, as under the conditions of `exports`, in the order they are written.
+pub fn nested_strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Array(values) => values.iter().flat_map(nested_strings).collect(),
+        Value::Object(conditions) => conditions.values().flat_map(nested_strings).collect(),
+        other => other.as_str().into_iter().collect(),
+    }
+}
+
 /// The entries of an object, and none of anything else.
 pub fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()

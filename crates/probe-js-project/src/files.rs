@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use probe_js_syntax::{COMPONENT_EXTENSIONS, SCRIPT_EXTENSIONS, source_files};
+use probe_js_syntax::{is_source, source_files};
 use probe_sdk::{Context, OnDisk, path};
 use rustc_hash::FxHashSet;
 
@@ -20,9 +20,7 @@ impl Files {
 
     /// The listed file that `path` leads to.
     pub(crate) fn listed(&self, path: &str) -> Option<&str> {
-        let extension = path::extension(path);
-        let is_source = SCRIPT_EXTENSIONS.contains(&extension) || COMPONENT_EXTENSIONS.contains(&extension);
-        if is_source && !self.passes_a_link(path) {
+        if is_source(path) && !self.passes_a_link(path) {
             self.sources.get(path).map(|found| &**found)
         } else {
             self.cx.resolve(path)

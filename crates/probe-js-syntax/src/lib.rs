@@ -10,5 +10,7 @@ mod scripts;
 mod tokens;
 mod tree;
 
-pub use scripts::{COMPONENT_EXTENSIONS, Dialect, SCRIPT_EXTENSIONS, Script, is_declaration_file, source_files};
+pub use scripts::{
+    COMPONENT_EXTENSIONS, Dialect, SCRIPT_EXTENSIONS, Script, is_declaration_file, is_source, source_files,
+};
 pub use tokens::{Kind, Lexed, Token, Tokens};

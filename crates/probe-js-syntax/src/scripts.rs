@@ -12,6 +12,12 @@ pub fn source_files() -> Select {
     Select::extensions(SCRIPT_EXTENSIONS.into_iter().chain(COMPONENT_EXTENSIONS))
 }
 
+/// Whether the file is one of those.
+pub fn is_source(file: &str) -> bool {
+    let extension = path::extension(file);
+    SCRIPT_EXTENSIONS.contains(&extension) || COMPONENT_EXTENSIONS.contains(&extension)
+}
+
 /// Whether the file only declares types: `a.d.ts`, `a.d.mts`, or `a.d.css.ts`.
 pub fn is_declaration_file(path: &str) -> bool {
     path.ends_with(".d.mts")

@@ -36,6 +36,10 @@ pub fn serve(project: Project) -> Result<(), Error> {
     served
 }
 
+fn every_tool() -> impl Iterator<Item = tools::Tool> {
+    tools::all().into_iter().chain(notes::tools())
+}
+
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
@@ -48,9 +52,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(
-            tools::all().into_iter().chain(notes::tools()).map(|tool| tool.description).collect(),
-        ))
+        Ok(ListToolsResult::with_all_items(every_tool().map(|tool| tool.description).collect()))
     }
 
     async fn call_tool(
@@ -59,11 +61,7 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let unknown = || ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None);
-        let tool = tools::all()
-            .into_iter()
-            .chain(notes::tools())
-            .find(|tool| tool.description.name == request.name)
-            .ok_or_else(unknown)?;
+        let tool = every_tool().find(|tool| tool.description.name == request.name).ok_or_else(unknown)?;
         let (project, arguments) = (self.0.clone(), request.arguments.unwrap_or_default());
         let work = move || (tool.call)(&project.lock().unwrap_or_else(PoisonError::into_inner), arguments.into());
         let answer = tokio::task::spawn_blocking(work)

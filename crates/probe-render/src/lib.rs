@@ -7,7 +7,7 @@ mod structure;
 pub use drawings::{dot, mermaid};
 pub use findings::{annotations, sarif};
 use probe_answers::overview::Overview;
-pub use structure::{Section, Sign, edge_lines, file_lines, finding_lines, markdown, sections};
+pub use structure::{Section, Sign, edge_lines, file_line, file_lines, finding_lines, markdown, sections};
 
 /// Makes text safe to show: control characters, and those that reorder a line, are written as escapes.
 pub fn inert(text: &str) -> String {

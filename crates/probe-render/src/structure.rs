@@ -64,14 +64,17 @@ pub fn sections(diff: &Diff) -> [Section; 5] {
 
 /// Those that were only edited come last.
 pub fn file_lines(changes: &[FileChange]) -> Vec<(Sign, String)> {
-    let line = |change: &FileChange| match (change.kind, &change.from) {
+    let (edited, others): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.kind == ChangeKind::Modified);
+    others.into_iter().chain(edited).map(file_line).collect()
+}
+
+pub fn file_line(change: &FileChange) -> (Sign, String) {
+    match (change.kind, &change.from) {
         (_, Some(from)) => (Sign::Changed, format!("{from} -> {}", change.path)),
         (ChangeKind::Added, _) => (Sign::Added, change.path.clone()),
         (ChangeKind::Deleted, _) => (Sign::Removed, change.path.clone()),
         _ => (Sign::Changed, change.path.clone()),
-    };
-    let (edited, others): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.kind == ChangeKind::Modified);
-    others.into_iter().chain(edited).map(line).collect()
+    }
 }
 
 pub fn finding_lines(findings: &Delta<Finding>) -> Vec<(Sign, String)> {

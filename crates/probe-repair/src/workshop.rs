@@ -168,13 +168,7 @@ impl<'a> Workshop<'a> {
 
     /// The findings of every rule that is on, and of those that were asked for.
     fn everything(&self, view: &View) -> Result<Vec<Finding>, Error> {
-        let config = view.session().config();
-        let on = self
-            .project
-            .registry()
-            .rules()
-            .filter(|(_, rule)| config.severity(rule.id, rule.severity).is_some())
-            .map(|(_, rule)| rule.id.to_owned());
+        let on = view.rules_on().map(|(_, rule)| rule.id.to_owned());
         Ok(self.check(view, &on.chain(self.rules.iter().cloned()).collect::<Vec<_>>())?.findings)
     }
 

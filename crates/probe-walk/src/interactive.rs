@@ -72,7 +72,7 @@ fn run(project: &Project, since: i64, signal: &AtomicUsize) -> Result<(), Error>
     std::thread::spawn(move || while sender.send(event::read()).is_ok() {});
     while signal.load(Ordering::Relaxed) == 0 && io::stdin().is_terminal() {
         walker.receive(journal.batches_since(walker.newest().unwrap_or(since))?, &load);
-        walker.forget_before(journal.span()?.map_or(i64::MAX, |(oldest, _)| oldest), &load);
+        walker.forget_before(journal.oldest()?.unwrap_or(i64::MAX), &load);
         (around.notes, around.is_watched, around.now_ms) = (journal.notes(None, true)?, control.is_held(), now_ms());
         terminal.0.draw(|frame| screen::draw(frame, &mut walker, &mut around)).map_err(lost)?;
 
@@ -81,15 +81,11 @@ fn run(project: &Project, since: i64, signal: &AtomicUsize) -> Result<(), Error>
                 Some(Effect::Quit) => return Ok(()),
                 Some(Effect::Save(mut draft)) => {
                     // A reset or a collection may have taken the batch since the note was begun.
-                    if journal.span()?.is_none_or(|(oldest, _)| draft.batch < Some(oldest)) {
+                    if journal.oldest()?.is_none_or(|oldest| draft.batch < Some(oldest)) {
                         (draft.batch, draft.lines, draft.removed) = (None, None, false);
                     }
                     let note = for_notes.add_note(draft, None).map_err(|error| error.to_string());
-                    walker.saved(
-                        note.map(|note| {
-                            format!("Saved note {} for {}.", note.id, note.to.as_deref().unwrap_or("anyone"))
-                        }),
-                    );
+                    walker.saved(note.map(|note| format!("Saved note {} for {}.", note.id, note.addressee())));
                 }
                 None => {}
             }

@@ -150,7 +150,7 @@ fn draw_feed(frame: &mut Frame<'_>, area: Rect, walker: &Walker, around: &Surrou
     let first = (chosen + 1 + walker.place.file).saturating_sub(height / 2).min(total.saturating_sub(height));
     let row = |row: usize| match row.checked_sub(chosen + 1) {
         Some(file) if file < files.len() => {
-            let (sign, _) = probe_render::file_lines(std::slice::from_ref(&files[file].file)).remove(0);
+            let (sign, _) = probe_render::file_line(&files[file].file);
             let path: Vec<char> = inert(&files[file].file.path).chars().collect();
             // The end of a long path says more than its start.
             let cut = path.len().saturating_sub(usize::from(inner.width).saturating_sub(4));
@@ -213,10 +213,7 @@ fn draw_status(frame: &mut Frame<'_>, area: Rect, walker: &Walker, around: &Surr
 }
 
 fn draw_compose(frame: &mut Frame<'_>, area: Rect, walker: &Walker, text: &Input) {
-    let draft = walker.anchored();
-    let lines =
-        draft.lines.map(|(first, last)| if first == last { format!(":{first}") } else { format!(":{first}-{last}") });
-    let block = titled(format!(" Note on {}{} ", inert(&draft.path.unwrap_or_default()), lines.unwrap_or_default()))
+    let block = titled(format!(" Note on {} ", inert(&walker.anchored().place().unwrap_or_default())))
         .border_style(Color::Magenta);
     let inner = block.inner(area);
     let (spans, width) = (typed(text), usize::from(inner.width));

@@ -25,11 +25,8 @@ pub(crate) struct Structure {
 impl Structure {
     /// It has the findings of the probes that start no program.
     pub(crate) fn of(view: &View) -> Result<Self, Error> {
-        let (registry, config) = (view.session().registry(), view.session().config());
-        let probes: Vec<&str> = registry.plan_in_process().ids().collect();
-        let rules = registry
-            .rules()
-            .filter(|(probe, rule)| probes.contains(probe) && config.severity(rule.id, rule.severity).is_some());
+        let probes: Vec<&str> = view.session().registry().plan_in_process().ids().collect();
+        let rules = view.rules_on().filter(|(probe, _)| probes.contains(probe));
         let rules: Vec<String> = rules.map(|(_, rule)| rule.id.to_owned()).collect();
         let findings = if rules.is_empty() { Vec::new() } else { view.findings(&rules)?.complete()?.findings };
         Ok(Self { graph: view.slice(ImportGraph::ID)?, facts: Facts::of(view)?, findings })

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_engine::Session;
 use probe_journal::{Journal, Version, Withheld};
+use probe_js_syntax::is_source;
 use probe_sdk::{Digest, path};
 use probe_source::{IgnoreRules, Snapshot};
 
 use crate::scan::Scan;
-use crate::secrets::is_code;
 
 /// A shorter file, such as `{}`, equals a secret one by chance.
 const SHORTEST_SECRET: u64 = 12;
@@ -50,7 +50,7 @@ impl Earlier<'_> {
             new.withheld = new.withheld.or(match change.old.as_ref().map(|old| old.withheld) {
                 _ if secrets.contains(&new.digest) => Some(Withheld::Secret),
                 // Code is a secret only while it holds a key.
-                Some(Some(Withheld::Secret)) => (!is_code(file)).then_some(Withheld::Secret),
+                Some(Some(Withheld::Secret)) => (!is_source(file)).then_some(Withheld::Secret),
                 Some(Some(Withheld::WasIgnored)) => (is_tracked(file) == Some(false)).then_some(Withheld::WasIgnored),
                 None if was_ignored(file) && is_tracked(file) != Some(true) => Some(Withheld::WasIgnored),
                 None if was_unreadable(file) => Some(Withheld::Unreadable),

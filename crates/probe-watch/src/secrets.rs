@@ -1,5 +1,6 @@
 //! The files whose bodies must not be stored, and those that are no concern of the journal at all.
 
+use probe_js_syntax::is_source;
 use probe_sdk::path;
 
 const NAMES: [&str; 16] = [
@@ -36,19 +37,12 @@ pub(crate) fn is_likely_secret(file: &str, bytes: &[u8]) -> bool {
     NAMES.contains(&&*name)
         || EXTENSIONS.contains(&path::extension(&name))
         || STARTS.iter().any(|start| name.starts_with(start))
-        || (!is_code(&name) && (name.contains(".env.") || name.contains("npmrc")))
+        || (!is_source(&name) && (name.contains(".env.") || name.contains("npmrc")))
         || file.ends_with(".docker/config.json")
         || (is_data && !file.starts_with(".github/") && WORDS.iter().any(|word| name.contains(word)))
         || path::parent(file).split('/').any(|folder| FOLDERS.contains(&folder))
         || holds_a_private_key(bytes)
-        || (!is_code(&name) && !matches!(path::extension(&name), "md" | "mdx") && assigns_a_secret(bytes))
-}
-
-pub(crate) fn is_code(name: &str) -> bool {
-    matches!(
-        path::extension(name),
-        "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs" | "vue" | "svelte" | "astro"
-    )
+        || (!is_source(&name) && !matches!(path::extension(&name), "md" | "mdx") && assigns_a_secret(bytes))
 }
 
 /// A line such as `API_TOKEN=abcdef`, as a .env or a .npmrc has them under any name.

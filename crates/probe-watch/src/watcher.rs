@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use probe_answers::{Project, View};
 use probe_engine::{Error, Plan};
 use probe_journal::{Batch, Cause, Impact, Journal, Version, Withheld, now_ms};
+use probe_js_syntax::is_source;
 use probe_sdk::path;
 use probe_source::CommitId;
 use rayon::prelude::*;
@@ -18,7 +19,7 @@ use crate::events::{Burst, Watches};
 use crate::impact::Structure;
 use crate::privacy::Earlier;
 use crate::scan::{self, Reading, Scan, Scanner};
-use crate::secrets::{is_code, is_transient};
+use crate::secrets::is_transient;
 
 /// How often requests are looked for, in case their events are lost.
 const TICK: Duration = Duration::from_millis(250);
@@ -316,5 +317,5 @@ impl<'a> Watcher<'a> {
 }
 
 fn shapes_the_structure(file: &str) -> bool {
-    is_code(file) || matches!(path::extension(file), "json" | "jsonc" | "lock" | "toml" | "yaml")
+    is_source(file) || matches!(path::extension(file), "json" | "jsonc" | "lock" | "toml" | "yaml")
 }

@@ -15,6 +15,9 @@ use probe_slices::import_graph::{Edge, EdgeKind, ImportGraph};
 use self::candidates::{Candidate, Candidates, seems_to_export};
 use self::moves::Moves;
 
+/// The endings besides a script's that a specifier may leave out.
+const IMPLIED_ENDINGS: [&str; 3] = ["json", "vue", "svelte"];
+
 /// A specifier in a file.
 struct Written<'a> {
     file: &'a str,

@@ -21,25 +21,34 @@ pub(super) struct Mentions<'a> {
     /// The MDX files that something imports.
     documents: Vec<&'a str>,
     tests: Vec<&'a str>,
-    texts: [Texts<'a>; 3],
+    document_texts: Texts<'a>,
+    stylesheet_texts: Texts<'a>,
+    test_texts: Texts<'a>,
 }
 
 impl<'a> Mentions<'a> {
     pub(super) fn new(view: &'a View, documents: Vec<&'a str>, tests: Vec<&'a str>) -> Self {
-        Self { view, documents, tests, texts: Default::default() }
+        Self {
+            view,
+            documents,
+            tests,
+            document_texts: Texts::new(),
+            stylesheet_texts: Texts::new(),
+            test_texts: Texts::new(),
+        }
     }
 
     /// The stylesheets and documents that may load `file`.
     pub(super) fn of_file(&self, file: &str) -> Vec<&'a str> {
         let is_named_whole = !is_source(file) && !STYLESHEETS.contains(&path::extension(file));
         let name = if is_named_whole { path::file_name(file) } else { module_name(file).trim_start_matches('_') };
-        let documents = naming(self.texts[0].get_or_init(|| self.loading_lines(self.documents.clone())), name);
+        let documents = naming(self.document_texts.get_or_init(|| self.loading_lines(self.documents.clone())), name);
         if is_source(file) { documents } else { [documents, self.in_stylesheets(name)].concat() }
     }
 
     pub(super) fn in_stylesheets(&self, name: &str) -> Vec<&'a str> {
         naming(
-            self.texts[1].get_or_init(|| {
+            self.stylesheet_texts.get_or_init(|| {
                 self.loading_lines(self.view.session().snapshot().files(&Select::extensions(STYLESHEETS)))
             }),
             name,
@@ -49,7 +58,8 @@ impl<'a> Mentions<'a> {
     /// The tests with a string that has the file's name, as for a file snapshot or a script that is started.
     pub(super) fn in_tests(&self, file: &str) -> Vec<&'a str> {
         let (name, folder) = (path::file_name(file), path::parent(file));
-        let tests = self.texts[2].get_or_init(|| self.tests.iter().map(|test| (*test, self.view.text(test))).collect());
+        let tests =
+            self.test_texts.get_or_init(|| self.tests.iter().map(|test| (*test, self.view.text(test))).collect());
         let naming = tests.iter().filter(|(test, text)| {
             has_word(text, name) && (path::is_inside(test, folder) || text.contains(path::file_name(folder)))
         });

@@ -14,7 +14,7 @@ use serde_json::json;
 use crate::Answer;
 use crate::arguments::Format;
 use crate::arguments::sessions::Fix;
-use crate::presenting::{coloured_diff, lines, place};
+use crate::presenting::{lines, place, print_patch};
 use crate::terminal::{self, GOOD, inert};
 
 pub(super) fn fix(project: &Project, format: Format, arguments: &Fix) -> Result<Answer, Error> {
@@ -99,10 +99,7 @@ pub(super) fn fix(project: &Project, format: Format, arguments: &Fix) -> Result<
             ));
         }
         Some(Applied::Kept) => report(&session, &edits)?,
-        None if std::io::stdout().is_terminal() => {
-            terminal::print(&coloured_diff(&String::from_utf8_lossy(&patch), ""))?
-        }
-        None => terminal::print_raw(patch)?,
+        None => print_patch(&patch)?,
     }
     if !is_rolled_back {
         advise(&session, &edits, arguments);

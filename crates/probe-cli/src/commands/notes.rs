@@ -36,7 +36,7 @@ pub(super) fn notes(project: &Project, format: Format, command: Option<Notes>) -
                 project.now()?.file(path)?;
             }
             let note = journal.add_note(Draft { text, batch, path, lines, ..Draft::default() }, to.as_deref())?;
-            (json!(note), format!("Saved note {} for {}.\n", note.id, inert(note.to.as_deref().unwrap_or("anyone"))))
+            (json!(note), format!("Saved note {} for {}.\n", note.id, inert(note.addressee())))
         }
         Notes::Ack { ids } => {
             journal.acknowledge(&ids)?;
@@ -48,21 +48,10 @@ pub(super) fn notes(project: &Project, format: Format, command: Option<Notes>) -
 
 pub(super) fn describe(note: &Note) -> String {
     let draft = &note.draft;
-    let lines = draft
-        .lines
-        .map(|(first, last)| if first == last { format!(":{first}") } else { format!(":{first}-{last}") })
-        .unwrap_or_default();
-    let place = draft
-        .path
-        .as_ref()
-        .map(|path| format!(", on {}{}{lines}", if draft.removed { "the removed " } else { "" }, inert(path)));
+    let place =
+        draft.place().map(|place| format!(", on {}{}", if draft.removed { "the removed " } else { "" }, inert(&place)));
     let batch = draft.batch.map(|batch| format!(", batch {batch}")).unwrap_or_default();
-    let head = format!(
-        "note {} for {}{}{batch}",
-        note.id,
-        inert(note.to.as_deref().unwrap_or("anyone")),
-        place.unwrap_or_default()
-    );
+    let head = format!("note {} for {}{}{batch}", note.id, inert(note.addressee()), place.unwrap_or_default());
     let excerpt: String = draft
         .excerpt
         .iter()

@@ -41,7 +41,7 @@ pub(super) fn walk(project: &Project, format: Format, prints: bool, since: i64) 
                 .map(|section| format!("{}\n{}", section.title, signed_lines(&section.lines))),
         );
         for change in &batch.changes {
-            let (sign, name) = probe_render::file_lines(std::slice::from_ref(&change.file)).remove(0);
+            let (sign, name) = probe_render::file_line(&change.file);
             text += &format!("\n{BOLD}{} {}{BOLD:#}\n", sign.letter(), inert(&name));
             for line in (Diffs { journal: &journal, grammars: None }).of(change) {
                 let (style, number) = match line.kind {
@@ -65,7 +65,7 @@ pub(super) fn walk(project: &Project, format: Format, prints: bool, since: i64) 
         );
         terminal::print(&(text + "\n"))?;
     }
-    let oldest = journal.span()?.map_or(i64::MAX, |(oldest, _)| oldest);
+    let oldest = journal.oldest()?.unwrap_or(i64::MAX);
     for note in notes.iter().filter(|note| !note.acknowledged && note.draft.batch.is_none_or(|batch| batch < oldest)) {
         terminal::print(&(super::notes::describe(note) + "\n"))?;
     }

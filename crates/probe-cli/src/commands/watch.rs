@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::Answer;
 use crate::arguments::Format;
 use crate::arguments::sessions::{Watch, WatchCommand, WatchSettings};
-use crate::presenting::coloured_diff;
+use crate::presenting::print_patch;
 use crate::terminal::{self, BOLD, DIM, inert};
 
 const TAIL_INTERVAL: Duration = Duration::from_millis(50);
@@ -107,7 +107,7 @@ fn foreground(project: &Project, control: &Control, format: Format, settings: Se
     let watcher = control.make_way()?.map(|_turn| Watcher::new(project, settings)).transpose()?;
     let Some(watcher) = watcher.flatten() else {
         terminal::note("a watcher is already running; these are its batches");
-        return tail(control, Some(control.journal()?.span()?.map_or(0, |(_, last)| last)), true, format);
+        return tail(control, Some(control.journal()?.newest()?.unwrap_or(0)), true, format);
     };
     watcher.run(|batch| match batch {
         Some(batch) => _ = terminal::stream(&line(batch, format)),
@@ -139,8 +139,7 @@ fn line(batch: &Batch, format: Format) -> String {
 
 fn status(control: &Control) -> Result<(Standing, Value, String), Error> {
     let (standing, journal) = (control.standing(), control.journal()?);
-    let (last, claim, waiting) =
-        (journal.span()?.map(|(_, last)| last), journal.claim()?, journal.notes(None, false)?.len());
+    let (last, claim, waiting) = (journal.newest()?, journal.claim()?, journal.notes(None, false)?.len());
     let mut text = match &standing {
         Standing::Stopped => "No watcher is running.".to_owned(),
         Standing::Died => {
@@ -181,9 +180,7 @@ fn wait(control: &Control, format: Format, timeout: Duration) -> Result<Answer, 
         return Ok(Answer::TimedOut);
     };
     if format == Format::Json {
-        terminal::print_json(
-            &json!({ "last_batch": control.journal()?.span()?.map(|(_, last)| last), "trouble": trouble }),
-        )?;
+        terminal::print_json(&json!({ "last_batch": control.journal()?.newest()?, "trouble": trouble }))?;
     }
     trouble.iter().for_each(|trouble| terminal::error(&format!("the slices may be stale: {trouble}")));
     Ok(trouble.is_none().into())
@@ -191,7 +188,7 @@ fn wait(control: &Control, format: Format, timeout: Duration) -> Result<Answer, 
 
 fn tail(control: &Control, since: Option<i64>, follows: bool, format: Format) -> Result<(), Error> {
     let journal = control.journal()?;
-    let mut last = since.unwrap_or(journal.span()?.map_or(0, |(_, last)| last - TAIL_BACKLOG));
+    let mut last = since.unwrap_or(journal.newest()?.map_or(0, |last| last - TAIL_BACKLOG));
     loop {
         // Asked first, so that a watcher's last batch is still printed.
         let is_watched = control.is_held();
@@ -251,10 +248,7 @@ fn export(
                 .map(|file| inert(file) + "\n")
                 .collect::<String>(),
         )?,
-        None if std::io::IsTerminal::is_terminal(&std::io::stdout()) => {
-            terminal::print(&coloured_diff(&String::from_utf8_lossy(&stream), ""))?
-        }
-        None => terminal::print_raw(stream)?,
+        None => print_patch(&stream)?,
     }
     for (path, lack) in &series.lacking {
         terminal::warn(&format!("{} is left out: it {}", inert(path), lack.reason()));

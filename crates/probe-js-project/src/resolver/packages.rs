@@ -12,10 +12,9 @@ use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions, Resol
 use probe_js_syntax::is_declaration_file;
 use probe_sdk::path;
 use rustc_hash::FxHashMap;
-use serde_json::Value;
 
 use super::{Importer, Loader, Resolved};
-use crate::documents::entries;
+use crate::documents::{entries, nested_strings};
 use crate::{Layout, Manifest, Reach, package_name};
 
 const INSTALLED_AS: &str = "package";
@@ -189,13 +188,6 @@ pub(super) fn targets(manifest: &Manifest, field: &str, key: &str) -> Vec<String
 }
 
 fn written_targets(manifest: &Manifest, field: &str, key: &str) -> Vec<String> {
-    fn leaves<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
-        found.extend(value.as_str());
-        entries(value)
-            .map(|(_, inner)| inner)
-            .chain(value.as_array().into_iter().flatten())
-            .for_each(|inner| leaves(inner, found));
-    }
     let map = &manifest.json[field];
     let by_pattern = || {
         let fitting = entries(map).filter_map(|(pattern, value)| {
@@ -207,9 +199,7 @@ fn written_targets(manifest: &Manifest, field: &str, key: &str) -> Vec<String> {
     let has_keys = entries(map).any(|(key, _)| key.starts_with(['.', '#']));
     let exact = if has_keys { map.get(key) } else { (key == ".").then_some(map) };
     let Some((value, star)) = exact.map(|value| (value, "")).or_else(by_pattern) else { return Vec::new() };
-    let mut found = Vec::new();
-    leaves(value, &mut found);
-    found.into_iter().map(|target| target.replace('*', star)).collect()
+    nested_strings(value).into_iter().map(|target| target.replace('*', star)).collect()
 }
 
 /// Empty only when oxc_resolver makes one itself, which these options never ask of it.

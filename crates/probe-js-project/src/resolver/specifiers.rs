@@ -2,9 +2,9 @@
 
 use probe_js_syntax::{SCRIPT_EXTENSIONS, is_declaration_file};
 use probe_sdk::path;
-use serde_json::Value;
 
 use super::{Importer, Loader, Resolved, is_relative};
+use crate::documents::nested_strings;
 
 /// The start of a specifier, and the folder that it stands for.
 type Mapping = (String, String);
@@ -114,8 +114,9 @@ impl Importer<'_> {
         let start = |text: &str| text.split('*').next().unwrap_or_default().trim_end_matches('/').to_owned();
         if let Some((manifest, imports)) = self.manifest.and_then(|own| Some((own, own.json["imports"].as_object()?))) {
             for (pattern, targets) in imports.iter().filter(|(pattern, _)| pattern.contains('*')) {
-                let folders =
-                    strings_in(targets).into_iter().filter_map(|target| path::join(manifest.folder(), &start(target)));
+                let folders = nested_strings(targets)
+                    .into_iter()
+                    .filter_map(|target| path::join(manifest.folder(), &start(target)));
                 mappings.extend(folders.map(|folder| (start(pattern), folder)));
             }
         }
@@ -131,14 +132,6 @@ impl Importer<'_> {
             mappings.extend(project.path_option("baseUrl").map(|base| (String::new(), base.to_owned())));
         }
         mappings
-    }
-}
-
-fn strings_in(value: &Value) -> Vec<&str> {
-    match value {
-        Value::Array(values) => values.iter().flat_map(strings_in).collect(),
-        Value::Object(conditions) => conditions.values().flat_map(strings_in).collect(),
-        other => other.as_str().into_iter().collect(),
     }
 }
 

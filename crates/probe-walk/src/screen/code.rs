@@ -21,7 +21,7 @@ const MARGIN: usize = 3;
 
 pub(super) fn draw(frame: &mut Frame<'_>, area: Rect, walker: &Walker, around: &mut Surroundings) {
     let (Some(batch), Some(change)) = (walker.batch(), walker.change()) else { return };
-    let (_, name) = probe_render::file_lines(std::slice::from_ref(&change.file)).remove(0);
+    let (_, name) = probe_render::file_line(&change.file);
     let block = titled(format!(" {} ({}/{}) ", inert(&name), walker.place.file + 1, batch.changes.len()));
     let (inner, cursor) = (block.inner(area), walker.place.line);
     let notes = around
@@ -83,8 +83,7 @@ fn rows(walker: &Walker, index: usize, notes: &[&Note], width: usize) -> Vec<Row
                 && !walker.lines.iter().any(|other| ends_at(note, other)))
     }) {
         let state = if note.acknowledged { "acknowledged" } else { "waiting" };
-        let text =
-            format!("note {} to {}, {state}: {}", note.id, note.to.as_deref().unwrap_or("anyone"), note.draft.text);
+        let text = format!("note {} to {}, {state}: {}", note.id, note.addressee(), note.draft.text);
         rows.extend(
             wrapped(vec![inert(&text).magenta()], width)
                 .into_iter()

@@ -8,8 +8,8 @@ use probe_sdk::{Context, Select, path};
 use probe_slices::exports::Exports;
 use probe_slices::import_graph::{Edge, ImportGraph};
 
-use super::Written;
 use super::moves::Moves;
+use super::{IMPLIED_ENDINGS, Written};
 
 const MOST_OFFERED: usize = 5;
 
@@ -34,8 +34,7 @@ impl<'a> Candidates<'a> {
     pub(super) fn new(cx: &'a Context, resolver: &'a Resolver, exports: &'a Exports) -> Self {
         let (mut by_name, mut by_export) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
         for file in cx.files(&Select::all()) {
-            let implied =
-                ["json", "vue", "svelte"].iter().find_map(|ending| file.strip_suffix(ending)?.strip_suffix('.'));
+            let implied = IMPLIED_ENDINGS.iter().find_map(|ending| file.strip_suffix(ending)?.strip_suffix('.'));
             [file].into_iter().chain(implied).for_each(|name| by_name.entry(last_word(name)).or_default().push(file));
         }
         for file in &exports.files {

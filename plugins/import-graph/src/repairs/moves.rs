@@ -6,7 +6,7 @@ use std::sync::Arc;
 use probe_js_project::{Resolved, Resolver, module_path};
 use probe_sdk::{Context, History, Step, path};
 
-use super::Written;
+use super::{IMPLIED_ENDINGS, Written};
 
 /// A path that a file had until a step.
 struct Left {
@@ -117,7 +117,7 @@ impl<'a> Moves<'a> {
 
     /// The files that once answered to `sought`, the latest first.
     fn at(&self, sought: &str) -> &[(Left, Option<String>)] {
-        let with_ending = ["json", "vue", "svelte"].map(|ending| format!("{sought}.{ending}"));
+        let with_ending = IMPLIED_ENDINGS.map(|ending| format!("{sought}.{ending}"));
         let keys = [module_path(sought).to_owned(), path::child(sought, "index")].into_iter().chain(with_ending);
         keys.filter_map(|key| self.from.get(&key)).next().map_or(&[], Vec::as_slice)
     }
