@@ -113,9 +113,10 @@ impl<'a> Workshop<'a> {
     pub fn apply(&mut self, view: &View, session: &Session, edits: &[FileEdit]) -> Result<Applied, Error> {
         let (before, git) = (self.everything(view)?, view.session().git());
         // Taken now, since a repair can change a small file so much that its rename no longer shows.
-        let since_head =
-            |git: &Git| Some((git.head()?, git.changes_since(&git.head()?, view.session().snapshot()).ok()?.files));
-        let head = git.and_then(since_head);
+        let since_head = |(git, head): (&Git, CommitId)| {
+            Some((head, git.changes_since(&head, view.session().snapshot()).ok()?.files))
+        };
+        let head = git.zip(git.and_then(|git| git.head())).and_then(since_head);
         let outcome = self.transactions.begin(edits).and_then(|()| self.verify(session, &before, head));
         if let Ok(Applied::Kept) = outcome {
             self.transactions.commit()?;

@@ -176,7 +176,8 @@ impl<'a> Watcher<'a> {
         let view = self.project.now()?;
         let (snapshot, root) = (view.session().snapshot(), &self.project.places().root);
         self.watches.cover(snapshot.folders());
-        if self.journal.files()?.is_none() {
+        let mut files = self.journal.files()?;
+        if files.is_none() {
             let read = |file: &&str| match scan::read(root, file) {
                 Reading::Whole(version, body, _) => Some(((*file).to_owned(), version, body)),
                 _ => None,
@@ -185,8 +186,9 @@ impl<'a> Watcher<'a> {
             self.journal.take_baseline(
                 listed.chunks(BASELINE_CHUNK).flat_map(|chunk| chunk.par_iter().filter_map(read).collect::<Vec<_>>()),
             )?;
+            files = self.journal.files()?;
         }
-        self.scanner.files = self.journal.files()?.unwrap_or_default();
+        self.scanner.files = files.unwrap_or_default();
         self.round(Cause::Offline, true, told)
     }
 
@@ -224,7 +226,7 @@ impl<'a> Watcher<'a> {
                 } else {
                     cause
                 };
-                self.record(&view, &scan, (structure, is_ahead), cause, told)?;
+                self.record(&view, &scan, (structure, is_ahead), cause, head, told)?;
             }
             self.scanner.accept(scan);
             if must_refresh && self.settings.scip {
@@ -266,6 +268,7 @@ impl<'a> Watcher<'a> {
         scan: &Scan,
         (now, is_ahead): (Result<Structure, Error>, bool),
         cause: Cause,
+        head: Option<CommitId>,
         told: &mut dyn FnMut(Option<&Batch>),
     ) -> Result<(), Error> {
         let before = self.structure.take();
@@ -286,7 +289,6 @@ impl<'a> Watcher<'a> {
                     .trouble
                     .get_or_insert("files kept changing, so some of this may belong to the next batch".to_owned());
             }
-            let head = view.session().git().and_then(|git| git.head());
             let mut batch =
                 Batch { id: 0, time_ms: now_ms(), author: None, cause, head, changes: scan.changes.clone(), impact };
             self.journal.append(&mut batch, &scan.bodies)?;

@@ -30,10 +30,11 @@ pub(super) fn notes(project: &Project, format: Format, command: Option<Notes>) -
         Notes::Add { text, file, lines, batch, to } => {
             let path = file.map(|file| file_argument(project, &file)).transpose()?;
             control.flush()?;
-            let changed = journal.batches_since(0)?.into_iter().flat_map(|batch| batch.changes);
-            let mut changed = changed.map(|change| change.file.path);
-            if let Some(path) = path.as_ref().filter(|path| batch.is_none() && !changed.any(|own| own == **path)) {
-                project.now()?.file(path)?;
+            if let Some(path) = path.as_ref().filter(|_| batch.is_none()) {
+                let mut changes = journal.batches_since(0)?.into_iter().flat_map(|batch| batch.changes);
+                if !changes.any(|change| change.file.path == *path) {
+                    project.now()?.file(path)?;
+                }
             }
             let note = journal.add_note(Draft { text, batch, path, lines, ..Draft::default() }, to.as_deref())?;
             (json!(note), format!("Saved note {} for {}.\n", note.id, inert(note.addressee())))
