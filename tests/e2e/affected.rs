@@ -334,3 +334,15 @@ fn what_only_the_runner_knows_still_selects_its_tests() {
     repo.write("own.test.js", "const load = require('module').createRequire(__filename);");
     assert_eq!(selected(&repo, "src/b.js --tests"), "bCheck own");
 }
+
+#[test]
+fn a_variant_selects_its_tests_in_any_order_of_conditions() {
+    let repo = Sandbox::new("-- src/a.js\n-- src/a.edge.js\n-- a.test.js\nimport '#a';");
+    for conditions in [
+        r#""worker": "./src/*.edge.js", "default": "./src/*.js""#,
+        r#""node": "./src/*.js", "worker": "./src/*.edge.js""#,
+    ] {
+        repo.write("package.json", format!(r##"{{ "imports": {{ "#*": {{ {conditions} }} }} }}"##));
+        assert_eq!(selected(&repo, "src/a.edge.js --tests"), "a", "{conditions}");
+    }
+}

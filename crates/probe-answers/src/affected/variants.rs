@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use probe_js_project::documents::entries;
+use probe_js_project::documents::{entries, nested_strings};
 use probe_js_project::module_path;
 use probe_sdk::path;
 use probe_slices::packages::{Package, Packages};
@@ -42,13 +42,9 @@ impl<'a> Variants<'a> {
                         file.strip_prefix(start)?.strip_suffix(end)
                     })
                 };
-                others.extend(
-                    group
-                        .iter()
-                        .find_map(star)
-                        .into_iter()
-                        .flat_map(|star| group.iter().map(move |other| other.replace('*', star))),
-                );
+                for star in group.iter().filter_map(star) {
+                    others.extend(group.iter().map(|other| other.replace('*', star)));
+                }
             }
         }
         others.retain(|other| other != file);
@@ -66,11 +62,7 @@ impl<'a> Variants<'a> {
                 .extend(entry.source.clone().or_else(|| inside(&entry.target)));
         }
         for (key, conditions) in entries(&manifest["imports"]) {
-            let mut pending = vec![conditions];
-            while let Some(value) = pending.pop() {
-                pending.extend(value.as_array().into_iter().flatten().chain(entries(value).map(|(_, inner)| inner)));
-                groups.entry(key).or_default().extend(value.as_str().and_then(inside));
-            }
+            groups.entry(key).or_default().extend(nested_strings(conditions).into_iter().filter_map(inside));
         }
         let replaced = entries(&manifest["browser"])
             .filter_map(|(real, other)| Some(vec![inside(real)?, inside(other.as_str()?)?]));
