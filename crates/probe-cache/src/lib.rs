@@ -78,6 +78,10 @@ impl Cache {
         Some(text.lines().filter(|name| entry::is_entry_name(name)).take(RESULTS_KEPT).map(str::to_owned).collect())
     }
 
+    pub fn has_remote(&self) -> bool {
+        self.remote.is_some()
+    }
+
     pub fn get_local(&self, name: &str) -> Option<Entry> {
         self.seal.open(name, fs::read(self.folder.join(name)).ok()?)
     }

@@ -18,6 +18,7 @@ const SPARE_VALUES: usize = 20_000;
 pub struct FactPacks<'a> {
     cache: &'a Cache,
     group: String,
+    spare_values: usize,
     packs: Vec<(String, Option<Entry>)>,
     index: FxHashMap<Digest, Slot>,
     added: Mutex<Vec<(Digest, Vec<u8>)>>,
@@ -44,7 +45,12 @@ impl<'a> FactPacks<'a> {
                 index.entry(key).or_insert(Slot { pack, range, is_used: AtomicBool::new(false) });
             }
         }
-        Self { cache, group, packs, index, added: Mutex::default() }
+        Self { cache, group, spare_values: SPARE_VALUES, packs, index, added: Mutex::default() }
+    }
+
+    /// Sets how many unused values a merge keeps at least.
+    pub fn sparing(self, spare_values: usize) -> Self {
+        Self { spare_values, ..self }
     }
 
     pub fn get(&self, key: Digest) -> Option<&[u8]> {
@@ -71,7 +77,7 @@ impl<'a> FactPacks<'a> {
             let mut slots: Vec<_> = self.index.iter().collect();
             slots.sort_by_key(|(key, slot)| (!slot.is_used.load(Ordering::Relaxed), slot.pack, **key));
             let used = slots.partition_point(|(_, slot)| slot.is_used.load(Ordering::Relaxed));
-            slots.truncate(used + SPARE_VALUES.max(used));
+            slots.truncate(used + self.spare_values.max(used));
             values.extend(slots.into_iter().map(|(key, slot)| (*key, self.value(slot))));
         }
         for (name, entry) in &self.packs {

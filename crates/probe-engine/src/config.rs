@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
+use probe_exec::Tools;
 use probe_sdk::host::Setting;
-use probe_sdk::{Globs, Severity, text};
+use probe_sdk::{Globs, Severity, Tool, text};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -148,6 +149,13 @@ impl Config {
 
     pub(crate) fn of(&self, probe: Probe) -> &ProbeConfig {
         &self.probes[probe.info.id]
+    }
+
+    /// The tools that the probe runs with these settings.
+    pub fn wanted_tools(&self, probe: Probe, tools: &Tools) -> Vec<Tool> {
+        let named: Vec<&str> =
+            probe.info.tools.iter().map(|tool| tool.name).filter(|name| tools.is_named(name)).collect();
+        (probe.wanted_tools)(&self.of(probe).value, &named)
     }
 
     /// Every setting that can change the probe's result, by its key in probe.toml.

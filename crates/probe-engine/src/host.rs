@@ -1,5 +1,6 @@
 //! What stands behind a probe's `Context`: it answers from the session, and records each answer.
 
+mod batches;
 mod facts;
 mod scratch;
 mod units;
@@ -9,7 +10,7 @@ use std::sync::{Arc, Mutex};
 
 pub(crate) use facts::ParsedSources;
 use probe_exec::Processes;
-use probe_sdk::host::{ComputeUnit, FactStore, Host, Languages, ReadFault, ScratchFolder, SliceData};
+use probe_sdk::host::{ComputeBatch, ComputeUnit, FactStore, Host, Languages, ReadFault, ScratchFolder, SliceData};
 use probe_sdk::tree_sitter::Language;
 use probe_sdk::{
     Command, Digest, Hasher, IndexHealth, OnDisk, Output, ProbeError, ReadError, Select, Tool, ToolVersion, Unit,
@@ -218,6 +219,10 @@ impl Host for ProbeHost {
         }
     }
 
+    fn is_tool_named(&self, tool: &Tool) -> bool {
+        self.ask(Question::ToolIsNamed(tool.name.to_owned())) == Answer::Flag(true)
+    }
+
     fn exec(&self, command: &Command) -> Result<Output, ProbeError> {
         if !self.probe.info.tools.iter().any(|tool| tool.name == command.tool.name) {
             return Err(undeclared("tool", command.tool.name));
@@ -233,6 +238,10 @@ impl Host for ProbeHost {
 
     fn run_units(&self, units: &[Unit], compute: &ComputeUnit<'_>) -> Vec<UnitResult> {
         units::run(self, units, compute)
+    }
+
+    fn run_batch(&self, tool: &Tool, units: &[Unit], compute: &ComputeBatch<'_>) -> Vec<UnitResult> {
+        batches::run(self, tool, units, compute)
     }
 
     fn index_health(&self) -> Result<Vec<IndexHealth>, ProbeError> {

@@ -164,11 +164,12 @@ impl Session {
 
     /// Installs the plan's tools that are missing and have a pinned package.
     pub fn install_tools(&self, plan: &Plan) -> Result<(), Error> {
-        let World { tools, observer, .. } = &*self.0;
-        for tool in plan.0.iter().flat_map(|probe| probe.info.tools).filter(|tool| tools.needs_install(tool)) {
+        let World { tools, observer, config, .. } = &*self.0;
+        let wanted = plan.0.iter().flat_map(|probe| config.wanted_tools(probe, tools));
+        for tool in wanted.filter(|tool| tools.needs_install(tool)) {
             let task = format!("installing {}", tool.name);
             observer.started(&task);
-            let installed = tools.install(tool);
+            let installed = tools.install(&tool);
             observer.finished(&task);
             installed.map_err(Error::usage)?;
         }
@@ -231,6 +232,7 @@ impl World {
                 let tool = self.registry.tools().into_iter().find(|tool| tool.name == name);
                 Answer::Tool(tool.map_or(ToolVersion::Missing, |tool| self.tools.version(&tool)))
             }
+            Question::ToolIsNamed(name) => Answer::Flag(self.tools.is_named(name)),
             Question::DeclaredTools => {
                 Answer::names(&self.registry.tools().iter().map(|tool| tool.name).collect::<Vec<_>>())
             }

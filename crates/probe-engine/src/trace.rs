@@ -15,6 +15,7 @@ use crate::lock;
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) enum Question {
     Tool(String),
+    ToolIsNamed(String),
     DeclaredTools,
     Grammar(String),
     Content(String),
@@ -100,6 +101,7 @@ fn describe(question: &Question, then: &Answer, now: &Answer) -> Vec<Change> {
     };
     match question {
         Question::Tool(name) => other(format!("{name} changed from {} to {}", version(then), version(now)), true),
+        Question::ToolIsNamed(name) => other(format!("--tool {name} was given or left out"), true),
         Question::DeclaredTools => other("the set of declared tools changed".to_owned(), true),
         Question::Grammar(name) => other(format!("the {name} grammar changed"), true),
         Question::Slice(probe) => other(format!("the slice of {probe} changed"), false),

@@ -24,7 +24,7 @@ const NETWORK_SETTINGS: [&str; 9] = [
 
 /// Where `tool` is once installed.
 pub(crate) fn program(tool: &Tool) -> Option<PathBuf> {
-    Some(folder(tool)?.join("node_modules/.bin").join(tool.name))
+    Some(folder(tool)?.join("node_modules/.bin").join(tool.npm_binary.unwrap_or(tool.name)))
 }
 
 /// Named after the lock, so that another pin gets another folder.

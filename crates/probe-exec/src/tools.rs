@@ -55,6 +55,12 @@ impl Tools {
         located.entry(tool.name.to_owned()).or_insert_with(search).clone()
     }
 
+    /// Whether the tool's path was given with `--tool`.
+    pub fn is_named(&self, name: &str) -> bool {
+        let located = self.located.lock().unwrap_or_else(PoisonError::into_inner);
+        matches!(located.get(name), Some(Some((_, Origin::Flag))))
+    }
+
     /// Whether [`install`](Self::install) has anything to do.
     pub fn needs_install(&self, tool: &Tool) -> bool {
         tool.npm_install.is_some() && self.locate(tool).is_none()
@@ -77,16 +83,25 @@ impl Tools {
         let missing = |message: String| ProbeError::unavailable("tool-missing", message);
         let (program, origin) =
             self.locate(&command.tool).ok_or_else(|| missing(format!("{name} is not installed; {remedy}")))?;
-        let lacking =
-            interpreter.filter(|interpreter| origin != Origin::Flag && self.environment.find(interpreter).is_none());
-        if let Some(interpreter) = lacking {
-            return Err(missing(format!("{name} needs {interpreter}, which is not on PATH; install it")));
-        }
+        let find = |interpreter: &str| {
+            let lacking = || missing(format!("{name} needs {interpreter}, which is not on PATH; install it"));
+            self.environment.find(interpreter).ok_or_else(lacking)
+        };
+        let mut arguments = command.arguments.clone();
+        let program = match (interpreter, &command.script) {
+            (Some(interpreter), Some(script)) => {
+                arguments.splice(..0, [script.into(), program.into()]);
+                find(interpreter)?
+            }
+            (None, Some(_)) => return Err(ProbeError::failed("undeclared", format!("{name} has no interpreter"))),
+            // A program that the user names may bring its own interpreter.
+            (Some(interpreter), None) if origin != Origin::Flag => find(interpreter).map(|_| program)?,
+            (_, None) => program,
+        };
         let mut variables = self.environment.variables(|_| false);
         variables.extend(command.environment.iter().map(|(name, value)| (name.into(), value.into())));
         let folder = command.folder.as_deref().unwrap_or(Path::new("/")).to_owned();
-        let process =
-            Process { program, arguments: command.arguments.clone(), variables, folder, timeout: command.timeout };
+        let process = Process { program, arguments, variables, folder, timeout: command.timeout };
         let not_started = |error| ProbeError::failed("tool-failed", format!("{name} could not be started: {error}"));
         processes.run(&process).map_err(not_started)
     }

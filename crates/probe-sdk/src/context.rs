@@ -117,6 +117,11 @@ impl Context {
         self.0.tool_version(tool)
     }
 
+    /// Whether the user gave the tool's path with `--tool`.
+    pub fn is_tool_named(&self, tool: &Tool) -> bool {
+        self.0.is_tool_named(tool)
+    }
+
     /// A declared tool's version, or else the error to end the probe with.
     pub fn require_tool(&self, tool: &Tool) -> Result<String, ProbeError> {
         let name = tool.name;
@@ -155,6 +160,21 @@ impl Context {
         compute: impl Fn(usize) -> Result<Vec<u8>, ProbeError> + Sync,
     ) -> Vec<UnitResult> {
         self.0.run_units(units, &compute)
+    }
+
+    /// Like [`run_units`](Self::run_units), for many small units that one run of `tool` computes
+    /// together, such as one for each file.
+    ///
+    /// `compute` is called at most once, with the indices of the units that are not cached, and with how
+    /// many processes there are cores and memory for. It returns the outputs in that order. The keys hold the
+    /// version of `tool` alone. A shard gets a run of neighbouring units, so put together those that share work.
+    pub fn run_batch(
+        &self,
+        tool: &Tool,
+        units: &[Unit],
+        compute: impl Fn(&[usize], usize) -> Vec<Result<Vec<u8>, ProbeError>> + Sync,
+    ) -> Vec<UnitResult> {
+        self.0.run_batch(tool, units, &compute)
     }
 
     /// The freshness of the other probes' sidecars, for a probe that

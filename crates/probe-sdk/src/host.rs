@@ -21,6 +21,7 @@ use crate::{
 };
 
 pub type ComputeUnit<'a> = dyn Fn(usize) -> Result<Vec<u8>, ProbeError> + Sync + 'a;
+pub type ComputeBatch<'a> = dyn Fn(&[usize], usize) -> Vec<Result<Vec<u8>, ProbeError>> + Sync + 'a;
 
 /// What stands behind a [`Context`]; the methods are documented there.
 pub trait Host: Languages + Send {
@@ -41,9 +42,11 @@ pub trait Host: Languages + Send {
     fn slice(&self, probe: &str) -> Result<&SliceData, ProbeError>;
     fn declared_tools(&self) -> Vec<Tool>;
     fn tool_version(&self, tool: &Tool) -> ToolVersion;
+    fn is_tool_named(&self, tool: &Tool) -> bool;
     fn exec(&self, command: &Command) -> Result<Output, ProbeError>;
     fn scratch(&self) -> Result<Box<dyn ScratchFolder>, ProbeError>;
     fn run_units(&self, units: &[Unit], compute: &ComputeUnit<'_>) -> Vec<UnitResult>;
+    fn run_batch(&self, tool: &Tool, units: &[Unit], compute: &ComputeBatch<'_>) -> Vec<UnitResult>;
     fn index_health(&self) -> Result<Vec<IndexHealth>, ProbeError>;
 }
 

@@ -26,6 +26,13 @@ pub trait Probe: 'static {
     /// Computes the slice.
     fn run(cx: &Context, config: &Self::Config) -> Result<Outcome<Self::Slice>, ProbeError>;
 
+    /// The tools that `--install-tools` provides: all that the probe declares, unless its settings
+    /// choose among them. `named` holds the names of those that were given with `--tool`.
+    #[allow(unused_variables, reason = "the names document the parameters")]
+    fn wanted_tools(config: &Self::Config, named: &[&str]) -> Vec<Tool> {
+        Self::INFO.tools.to_vec()
+    }
+
     /// The ways out of `findings`, which are the probe's own, for `probe fix`. Each finding's best
     /// repair comes first. This is never cached, so it may read the `history`, and the probe's own slice.
     #[allow(unused_variables, reason = "the names document the parameters")]

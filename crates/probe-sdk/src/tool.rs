@@ -22,6 +22,10 @@ pub struct Tool {
     pub npm_companions: &'static [&'static str],
     /// The package.json and package-lock.json from which `--install-tools` installs it.
     pub npm_install: Option<(&'static str, &'static str)>,
+    /// Its name in that install's node_modules/.bin, if that is not [`name`](#structfield.name).
+    pub npm_binary: Option<&'static str>,
+    /// Whether it only stands in for another tool, so that nothing is amiss if it is not installed.
+    pub is_fallback: bool,
 }
 
 impl Tool {
@@ -34,6 +38,8 @@ impl Tool {
             interpreter: None,
             npm_companions: &[],
             npm_install: None,
+            npm_binary: None,
+            is_fallback: false,
         }
     }
 
@@ -55,6 +61,16 @@ impl Tool {
     /// Sets [`npm_install`](#structfield.npm_install).
     pub const fn npm_install(self, package_json: &'static str, package_lock: &'static str) -> Self {
         Self { npm_install: Some((package_json, package_lock)), ..self }
+    }
+
+    /// Sets [`is_fallback`](#structfield.is_fallback).
+    pub const fn fallback(self) -> Self {
+        Self { is_fallback: true, ..self }
+    }
+
+    /// Sets [`npm_binary`](#structfield.npm_binary).
+    pub const fn npm_binary(self, npm_binary: &'static str) -> Self {
+        Self { npm_binary: Some(npm_binary), ..self }
     }
 }
 
@@ -84,6 +100,8 @@ pub enum ToolVersion {
 pub struct Command {
     /// The program.
     pub tool: Tool,
+    /// A script to run in its place; see [`Command::script`].
+    pub script: Option<PathBuf>,
     /// Its arguments.
     pub arguments: Vec<OsString>,
     /// Extra environment variables.
@@ -97,7 +115,13 @@ pub struct Command {
 impl Command {
     /// Runs `tool` with no arguments.
     pub fn new(tool: &Tool) -> Self {
-        Self { tool: *tool, arguments: Vec::new(), environment: Vec::new(), folder: None, timeout: None }
+        Self { tool: *tool, script: None, arguments: Vec::new(), environment: Vec::new(), folder: None, timeout: None }
+    }
+
+    /// Runs the probe's own `script` with the tool's [interpreter](Tool#structfield.interpreter), to use
+    /// the tool as a library. The script's first argument is the tool's path.
+    pub fn script(tool: &Tool, script: impl Into<PathBuf>) -> Self {
+        Self { script: Some(script.into()), ..Self::new(tool) }
     }
 
     /// Appends an argument.

@@ -2,7 +2,7 @@
 
 use probe_js_project::{Importer, Loader, Resolved, Resolver};
 use probe_js_syntax::imports::{Form, Mode};
-use probe_js_syntax::{SCRIPT_EXTENSIONS, is_declaration_file};
+use probe_js_syntax::{COMPONENT_EXTENSIONS, SCRIPT_EXTENSIONS, is_declaration_file};
 use probe_sdk::prelude::*;
 use probe_sdk::{Digest, Hasher, path, text};
 use probe_slices::import_graph::{EdgeKind, ImportGraph, Resolution, UnresolvedReason};
@@ -13,15 +13,18 @@ pub(crate) struct Graph<'a> {
     cx: &'a Context,
     resolver: &'a Resolver,
     nodes: FxHashMap<String, Result<Node, Diagnostic>>,
+    reads_components: bool,
 }
 
 pub(crate) struct Node {
-    is_listed: bool,
+    pub(crate) is_listed: bool,
     /// Of its path, its content, and where its imports lead.
     pub(crate) digest: Digest,
     pub(crate) traits: Traits,
     pub(crate) links: Vec<Link>,
-    pub(crate) packages: Vec<String>,
+    pub(crate) packages: Vec<PackageImport>,
+    /// The specifiers that lead to nothing that the compiler reads.
+    pub(crate) unresolved: Vec<String>,
     /// A specifier that leads out of the root, to who knows what.
     pub(crate) escape: Option<String>,
 }
@@ -32,6 +35,12 @@ pub(crate) struct Link {
     pub(crate) target: String,
     /// The line and column of a module specifier's opening quote.
     at: Option<(u32, u32)>,
+}
+
+pub(crate) struct PackageImport {
+    pub(crate) specifier: String,
+    /// The package that has its types.
+    pub(crate) name: String,
 }
 
 /// What matters about a file besides its imports.
@@ -54,12 +63,13 @@ impl Extractor for ReadTraits {
         let is_statement =
             |line: &str| ["import ", "import{", "export ", "export{"].iter().any(|start| line.starts_with(start));
         let is_commonjs = source.extension().contains("js") && (text.contains("require(") || text.contains("exports"));
+        let is_component = COMPONENT_EXTENSIONS.contains(&source.extension());
         let declares =
             ["declare global", "declare module", "export as namespace"].iter().any(|words| text.contains(words));
         let pragma = text.split_once("@jsxImportSource").and_then(|(_, rest)| rest.split_whitespace().next());
         Traits {
             size: text.len() as u64,
-            has_globals: declares || !(is_commonjs || text.lines().any(is_statement)),
+            has_globals: declares || !(is_component || is_commonjs || text.lines().any(is_statement)),
             jsx_import_source: pragma.map(|source| source.trim_end_matches("*/").to_owned()),
         }
     }
@@ -73,8 +83,9 @@ struct Found {
 }
 
 impl<'a> Graph<'a> {
-    pub(crate) fn new(cx: &'a Context, resolver: &'a Resolver, imports: &ImportGraph) -> Self {
-        let files: Vec<_> = imports.files.iter().filter(|file| is_script(&file.path)).collect();
+    pub(crate) fn new(cx: &'a Context, resolver: &'a Resolver, imports: &ImportGraph, reads_components: bool) -> Self {
+        let mut graph = Self { cx, resolver, nodes: FxHashMap::default(), reads_components };
+        let files: Vec<_> = imports.files.iter().filter(|file| graph.is_source(&file.path)).collect();
         let traits = cx.extract(&ReadTraits, &files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>());
         let nodes = files.par_iter().zip(traits).map(|(file, traits)| {
             let importer = resolver.importer(&file.path);
@@ -101,10 +112,11 @@ impl<'a> Graph<'a> {
                     resolved,
                 })
             });
-            let node = || Ok(Node::new(&importer, &file.path, true, cx.digest(&file.path)?, traits?, found));
+            let node = || Ok(graph.node(&importer, &file.path, true, cx.digest(&file.path)?, traits?, found));
             (file.path.clone(), node().map_err(|error: ReadError| error.into()))
         });
-        Self { cx, resolver, nodes: nodes.collect() }
+        graph.nodes = nodes.collect();
+        graph
     }
 
     pub(crate) fn get(&self, file: &str) -> Option<&Node> {
@@ -136,11 +148,16 @@ impl<'a> Graph<'a> {
         self.get(file)
     }
 
-    /// The file as the indexer should see it. A file of another project has its specifiers replaced
+    pub(crate) fn text(&self, file: &str) -> Result<String, ReadError> {
+        let is_listed = self.get(file).is_none_or(|node| node.is_listed);
+        if is_listed { self.cx.read(file) } else { self.cx.unlisted().read(file) }.map(text::decode)
+    }
+
+    /// The file as scip-typescript should see it. A file of another project has its specifiers replaced
     /// by the paths they resolve to, since the aliases in force are those of the project being indexed.
     pub(crate) fn content(&self, file: &str, is_foreign: bool) -> Result<String, ReadError> {
-        let Some(node) = self.get(file) else { return self.cx.read_text(file) };
-        let mut text = text::decode(if node.is_listed { self.cx.read(file) } else { self.cx.unlisted().read(file) }?);
+        let mut text = self.text(file)?;
+        let Some(node) = self.get(file) else { return Ok(text) };
         let mut positions = text::Positions::new(&text);
         let mut quotes =
             text.match_indices(['"', '\'', '`']).map(|(offset, _)| (positions.at(offset), offset + 1)).peekable();
@@ -165,7 +182,7 @@ impl<'a> Graph<'a> {
         let is_listed = cx.resolve(file).is_some();
         if !is_script(file) {
             let digest = if is_listed { cx.digest(file) } else { cx.unlisted().digest(file) }?;
-            return Ok(Node::new(&importer, file, is_listed, digest, Traits::default(), std::iter::empty()));
+            return Ok(self.node(&importer, file, is_listed, digest, Traits::default(), std::iter::empty()));
         }
         let (traits, facts) = (cx.unlisted().extract(&ReadTraits, file)?, cx.unlisted().extract(&Mode::Tuned, file)?);
         let found = facts.imports.into_iter().filter_map(|import| {
@@ -182,55 +199,61 @@ impl<'a> Graph<'a> {
             };
             Some(Found { specifier: import.specifier, at, resolved })
         });
-        Ok(Node::new(&importer, file, false, cx.unlisted().digest(file)?, traits, found))
+        Ok(self.node(&importer, file, false, cx.unlisted().digest(file)?, traits, found))
     }
 
     /// A node for what a project's options import on behalf of all its files.
     pub(crate) fn implicit(&self, config: &str, specifiers: impl Iterator<Item = String>) -> Node {
         let importer = self.resolver.importer(config);
         let found = specifiers.map(|specifier| implicit(&importer, specifier));
-        Node::new(&importer, config, false, Digest::of(""), Traits::default(), found)
+        self.node(&importer, config, false, Digest::of(""), Traits::default(), found)
     }
-}
 
-fn implicit(importer: &Importer<'_>, specifier: String) -> Found {
-    Found { resolved: importer.resolve(&specifier, Loader::Statement), specifier, at: None }
-}
-
-impl Node {
-    fn new(
+    fn node(
+        &self,
         importer: &Importer<'_>,
         file: &str,
         is_listed: bool,
         content: Digest,
         traits: Traits,
         found: impl Iterator<Item = Found>,
-    ) -> Self {
+    ) -> Node {
         let runtime =
             traits.jsx_import_source.as_ref().map(|source| implicit(importer, format!("{source}/jsx-runtime")));
-        let mut node =
-            Self { is_listed, digest: content, traits, links: Vec::new(), packages: Vec::new(), escape: None };
+        let (links, packages, unresolved) = Default::default();
+        let mut node = Node { is_listed, digest: content, traits, links, packages, unresolved, escape: None };
         let mut hasher = Hasher::new();
         hasher.add(file).add(content);
+        let is_read = |file: &str| self.is_source(file) || file.ends_with(".json");
         for Found { specifier, at, resolved } in found.chain(runtime) {
-            let is_read = |file: &str| is_script(file) || file.ends_with(".json");
             match resolved {
                 Resolved::File { target, .. } if is_read(&target) => {
                     hasher.add(&specifier).add(&target);
                     node.links.push(Link { specifier, target, at });
                 }
-                Resolved::Package(name) => node.packages.push(name),
-                Resolved::Builtin => node.packages.push("@types/node".to_owned()),
+                Resolved::Package(name) => node.packages.push(PackageImport { specifier, name }),
+                Resolved::Builtin => node.packages.push(PackageImport { specifier, name: "@types/node".to_owned() }),
                 Resolved::Unresolved(UnresolvedReason::OutsideRoot, _)
                     if is_read(&specifier) || path::extension(&specifier).is_empty() =>
                 {
-                    node.escape = Some(specifier);
+                    node.escape = Some(specifier.clone());
+                    node.unresolved.push(specifier);
                 }
-                _ => {}
+                _ => node.unresolved.push(specifier),
             }
         }
-        Self { digest: hasher.finish(), ..node }
+        Node { digest: hasher.finish(), ..node }
     }
+
+    /// Whether the indexer can read the file's code. An ignored component is build output.
+    fn is_source(&self, file: &str) -> bool {
+        let is_component = || COMPONENT_EXTENSIONS.contains(&path::extension(file)) && self.cx.resolve(file).is_some();
+        is_script(file) || (self.reads_components && is_component())
+    }
+}
+
+fn implicit(importer: &Importer<'_>, specifier: String) -> Found {
+    Found { resolved: importer.resolve(&specifier, Loader::Statement), specifier, at: None }
 }
 
 fn is_script(file: &str) -> bool {

@@ -67,7 +67,7 @@ impl<'a> Installed<'a> {
             }
         }
         if mounts.is_empty() {
-            return State { digest: hasher.finish(), mounts, unbounded: None };
+            return State { digest: Digest::of("nothing is installed"), mounts, unbounded: None };
         }
 
         let roots = type_roots.iter().filter(|root| is_installed(root));
@@ -93,7 +93,10 @@ impl<'a> Installed<'a> {
             }
         }
         for package in packages {
-            let types = Select::extensions(["ts", "tsx", "mts", "cts", "json"]).under(&package);
+            // The compiler infers types from JavaScript too, but only outside node_modules.
+            let scripts = ["js", "jsx", "mjs", "cjs"].into_iter().filter(|_| !is_installed(&package));
+            let types =
+                Select::extensions(["ts", "tsx", "mts", "cts", "json"].into_iter().chain(scripts)).under(&package);
             hasher.add(*self.trees.entry(package).or_insert_with(|| cx.unlisted().tree_digest(&types)));
         }
         State { digest: hasher.finish(), mounts, unbounded }

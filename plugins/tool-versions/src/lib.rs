@@ -27,6 +27,7 @@ impl Probe for ToolVersionsProbe {
                 ToolVersion::Broken { cause } => {
                     broken.push(Diagnostic::new("tool-broken", format!("{} {cause}", tool.name)))
                 }
+                _ if tool.is_fallback => {}
                 _ => missing
                     .push(Diagnostic::new("tool-missing", format!("{} is not installed; {}", tool.name, tool.remedy))),
             }

@@ -133,7 +133,7 @@ fn in_parallel(units: &[Unit], pending: Vec<usize>, work: &(dyn Fn(usize) + Sync
 }
 
 /// What the machine has free, or the container's limit if that is less.
-fn available_memory_mib() -> Option<u64> {
+pub(super) fn available_memory_mib() -> Option<u64> {
     let read = |path: &str| std::fs::read_to_string(path).ok();
     let free = read("/proc/meminfo").and_then(|text| {
         let kib: u64 = text.split_once("MemAvailable:")?.1.split_whitespace().next()?.parse().ok()?;

@@ -7,7 +7,7 @@ use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
 use super::{AnyValue, Past, Report};
-use crate::{Context, Finding, History, Probe, ProbeError, ProbeInfo, Repair};
+use crate::{Context, Finding, History, Probe, ProbeError, ProbeInfo, Repair, Tool};
 
 pub struct Registration {
     pub info: ProbeInfo,
@@ -17,6 +17,7 @@ pub struct Registration {
     /// Checks a table from probe.toml, and returns it with its defaults filled in.
     pub check_config: fn(Map<String, Value>) -> Result<Value, ConfigError>,
     pub run: fn(&Context, &Value) -> Result<Produced, ProbeError>,
+    pub wanted_tools: fn(&Value, &[&str]) -> Vec<Tool>,
     pub repairs: Repairs,
     pub slice_schema: fn(SchemaGenerator) -> Schema,
     pub config_schema: fn(&mut SchemaGenerator) -> Schema,
@@ -34,6 +35,7 @@ impl Registration {
             code_digest,
             check_config: check_config::<P>,
             run: run::<P>,
+            wanted_tools: |config, named| P::wanted_tools(&read_back::<P>(config).unwrap_or_default(), named),
             repairs: |cx, config, findings, past| P::repairs(cx, &read_back::<P>(config)?, findings, &History(past)),
             slice_schema: SchemaGenerator::into_root_schema_for::<P::Slice>,
             config_schema: <P::Config as schemars::JsonSchema>::json_schema,

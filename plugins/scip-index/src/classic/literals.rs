@@ -13,7 +13,7 @@ use scip::types::{Document, Occurrence, SymbolRole};
 /// The part of a symbol after its file's, with every counter removed. `None` if it has no counter.
 ///
 /// Digits at the end of a name cannot be told from a counter and go too, which only makes more names alike.
-pub(crate) fn without_counters(descriptors: &str) -> Option<String> {
+pub(super) fn without_counters(descriptors: &str) -> Option<String> {
     let (mut plain, mut in_backticks) = (String::new(), false);
     for letter in descriptors.chars() {
         in_backticks ^= letter == '`';
@@ -28,14 +28,14 @@ pub(crate) fn without_counters(descriptors: &str) -> Option<String> {
 }
 
 /// The member's own name: `id` for `Row#typeLiteral:id.`.
-pub(crate) fn member_name(plain: &str) -> String {
+pub(super) fn member_name(plain: &str) -> String {
     let descriptors =
         scip::symbol::parse_symbol(&format!("s . . . {plain}")).map(|symbol| symbol.descriptors).unwrap_or_default();
     descriptors.last().map_or(plain, |descriptor| descriptor.name.trim_matches(['"', '\''])).to_owned()
 }
 
 /// The document's counted symbols that their names without counters identify, by those names.
-pub(crate) fn joinable(
+pub(super) fn joinable(
     document: &Document,
     file_symbol: &str,
     source: &str,
@@ -72,7 +72,7 @@ pub(crate) fn joinable(
 }
 
 /// The symbols that the document defines for more than one property of an object, sorted.
-pub(crate) fn ambiguous(document: &Document) -> Vec<String> {
+pub(super) fn ambiguous(document: &Document) -> Vec<String> {
     let mut places: BTreeMap<&str, BTreeSet<&[i32]>> = BTreeMap::new();
     for occurrence in
         document.occurrences.iter().filter(|occurrence| is_definition(occurrence) && occurrence.symbol.ends_with(':'))
@@ -82,7 +82,7 @@ pub(crate) fn ambiguous(document: &Document) -> Vec<String> {
     places.into_iter().filter(|(_, ranges)| ranges.len() > 1).map(|(symbol, _)| symbol.to_owned()).collect()
 }
 
-pub(crate) fn is_definition(occurrence: &Occurrence) -> bool {
+pub(super) fn is_definition(occurrence: &Occurrence) -> bool {
     occurrence.symbol_roles & SymbolRole::Definition as i32 != 0
 }
 

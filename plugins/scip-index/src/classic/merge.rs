@@ -1,32 +1,24 @@
 //! Joins the projects' documents into one index. The result depends only on the parts, so an index
 //! built up through edits equals a cold one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use probe_sdk::ProbeError;
-use probe_slices::scip_index::IncompleteReferences;
-use protobuf::{CodedOutputStream, Message};
+use protobuf::Message;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use scip::types::{Document, Index, Metadata, TextEncoding, ToolInfo};
+use scip::types::{Document, SymbolInformation};
 
-use crate::unit_index::{IndexedFile, UnitIndex, corrupt, encode};
-use crate::{SCIP_TYPESCRIPT, literals};
-
-/// The number of `documents` in SCIP's `Index` message.
-const DOCUMENTS_FIELD: u32 = 2;
-
-pub(crate) struct Merged {
-    pub(crate) bytes: Vec<u8>,
-    pub(crate) incomplete_references: Vec<IncompleteReferences>,
-}
+use super::literals;
+use super::unit_index::{IndexedFile, UnitIndex};
+use crate::artifact::{Parts, corrupt, encode};
 
 /// Each indexed file, with the number of its unit, by its symbol.
 type Declarers<'a> = FxHashMap<&'a str, (usize, &'a IndexedFile)>;
 /// Members by the file that declares them.
 type Unjoined<'a> = BTreeSet<(&'a str, String)>;
 
-pub(crate) fn merge(units: &[UnitIndex], indexer_version: &str, project_root: &str) -> Result<Merged, ProbeError> {
+pub(super) fn merge(units: &[UnitIndex]) -> Result<Parts, ProbeError> {
     let mut files: Vec<(usize, &IndexedFile)> = units
         .iter()
         .enumerate()
@@ -36,31 +28,14 @@ pub(crate) fn merge(units: &[UnitIndex], indexer_version: &str, project_root: &s
     let declarers: Declarers<'_> = files.iter().map(|&(unit, file)| (file.symbol.as_str(), (unit, file))).collect();
     let joined = files.par_iter().map(|&(unit, file)| join(unit, file, &declarers)).collect::<Result<Vec<_>, _>>()?;
 
-    let tool =
-        ToolInfo { name: SCIP_TYPESCRIPT.name.to_owned(), version: indexer_version.to_owned(), ..ToolInfo::default() };
-    let metadata = Metadata {
-        tool_info: Some(tool).into(),
-        project_root: project_root.to_owned(),
-        text_document_encoding: TextEncoding::UTF8.into(),
-        ..Metadata::default()
-    };
-    let mut bytes = encode(&Index { metadata: Some(metadata).into(), ..Index::default() })?;
-    bytes.reserve(joined.iter().map(|(document, _)| document.len() + 8).sum());
-    let mut incomplete: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
-    let mut stream = CodedOutputStream::vec(&mut bytes);
+    let mut parts = Parts { documents: Vec::new(), external_symbols: Vec::new(), incomplete: BTreeMap::new() };
     for (document, unjoined) in joined {
-        stream.write_bytes(DOCUMENTS_FIELD, &document).map_err(corrupt)?;
-        unjoined.into_iter().for_each(|(path, name)| _ = incomplete.entry(path).or_default().insert(name));
+        parts.documents.push(document);
+        for (path, name) in unjoined {
+            parts.incomplete.entry(path.to_owned()).or_default().insert(name);
+        }
     }
-    stream.flush().map_err(corrupt)?;
-    drop(stream);
-
-    let entry = |(path, names): (&str, BTreeSet<String>)| {
-        let mut entry = IncompleteReferences::default();
-        (entry.path, entry.names) = (path.to_owned(), names.into_iter().collect());
-        entry
-    };
-    Ok(Merged { bytes, incomplete_references: incomplete.into_iter().map(entry).collect() })
+    Ok(parts)
 }
 
 /// Renames each counted symbol from outside the file's unit: to its declarer's name for it, or else to a
@@ -90,16 +65,22 @@ fn join<'a>(unit: usize, file: &IndexedFile, declarers: &Declarers<'a>) -> Resul
         let next = locals.len();
         *symbol = format!("local member{}", locals.entry(std::mem::take(symbol)).or_insert(next));
     };
+    // The new names of each shared symbol's definitions, in the order in which they are described.
+    let mut declared: FxHashMap<String, VecDeque<String>> = FxHashMap::default();
     for (number, occurrence) in document.occurrences.iter_mut().enumerate() {
         rename(&mut occurrence.symbol);
         // No reference is known to mean this one of the declarations that shared a symbol.
         if literals::is_definition(occurrence) && occurrence.symbol.starts_with("local member") {
-            occurrence.symbol = format!("local declared{number}");
+            let shared = std::mem::replace(&mut occurrence.symbol, format!("local declared{number}"));
+            declared.entry(shared).or_default().push_back(occurrence.symbol.clone());
         }
     }
-    for symbol in &mut document.symbols {
-        rename(&mut symbol.symbol);
-        symbol.relationships.iter_mut().for_each(|relationship| rename(&mut relationship.symbol));
+    for SymbolInformation { symbol, relationships, .. } in &mut document.symbols {
+        rename(symbol);
+        if let Some(own) = declared.get_mut(symbol).and_then(VecDeque::pop_front) {
+            *symbol = own;
+        }
+        relationships.iter_mut().for_each(|relationship| rename(&mut relationship.symbol));
     }
     Ok((encode(&document)?, unjoined))
 }
