@@ -4,6 +4,7 @@
 
 mod bisect;
 mod corpus;
+mod index;
 mod measure;
 mod peers;
 mod repair;
@@ -45,7 +46,7 @@ enum Suite {
     Graph,
     /// Every probe but scip-index against fallow
     Probes,
-    /// scip-index and layer b against plain scip-typescript; it takes minutes
+    /// scip-index and layer b against plain scip-typescript, with the last 30 commits replayed; it takes minutes
     Scip,
     /// Warm graph queries against rev-dep
     Queries,
@@ -81,7 +82,7 @@ fn main() -> Result {
             match suite {
                 Suite::Graph => suites::graph(&subject, &peers, arguments.runs)?,
                 Suite::Probes => suites::probes(&subject, &peers, arguments.runs)?,
-                Suite::Scip => suites::scip(&subject, &peers, arguments.runs)?,
+                Suite::Scip => index::run(source, &subject, &peers, arguments.runs)?,
                 Suite::Queries => suites::queries(&subject, &peers, arguments.runs)?,
                 Suite::Selection => selection::run(&subject, &peers, &arguments.vitest_project)?,
                 Suite::Bisect => bisect::run(source, work.path(), &peers, arguments.runs)?,

@@ -1,7 +1,9 @@
 //! Times processes, and prints the ratios between them.
 
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use wait4::Wait4;
 
@@ -26,9 +28,42 @@ pub(crate) fn check(command: &mut Command) -> Result<String> {
 }
 
 /// The peers exit with 1, or with the number of cycles, when they find any. So only probe must succeed.
-pub(crate) fn time(mut command: Command) -> Result<Sample> {
+pub(crate) fn time(command: Command) -> Result<Sample> {
+    time_watched(command, |_| {})
+}
+
+/// Like [`time`], but the memory is that of the process and its descendants together. It is sampled, on Linux.
+pub(crate) fn time_with_children(command: Command) -> Result<Sample> {
+    let (sender, receiver) = mpsc::channel();
+    let sampler = thread::spawn(move || {
+        let (process, mut peak) = (receiver.recv().unwrap_or_default(), 0);
+        while let Some(bytes) = resident_bytes(process) {
+            peak = peak.max(bytes);
+            thread::sleep(Duration::from_millis(25));
+        }
+        peak
+    });
+    let sample = time_watched(command, move |process| _ = sender.send(process))?;
+    let peak = sampler.join().map_err(|_| "the memory sampler panicked")?;
+    Ok(Sample { megabytes: sample.megabytes.max(peak as f64 / 1e6), ..sample })
+}
+
+/// Of a process and its descendants. `None` once it has ended.
+fn resident_bytes(process: u32) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let own: u64 = status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse().ok()?;
+    let threads = fs::read_dir(format!("/proc/{process}/task")).ok()?.flatten();
+    let children: String = threads.flat_map(|thread| fs::read_to_string(thread.path().join("children"))).collect();
+    let below = children.split_whitespace().filter_map(|child| resident_bytes(child.parse().ok()?));
+    Some(own * 1024 + below.sum::<u64>())
+}
+
+/// `on_start` gets the id of the process.
+fn time_watched(mut command: Command, on_start: impl FnOnce(u32)) -> Result<Sample> {
     let started = Instant::now();
-    let usage = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.wait4()?;
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    on_start(child.id());
+    let usage = child.wait4()?;
     let seconds = started.elapsed().as_secs_f64();
     if usage.status.code().is_none()
         || (!usage.status.success() && command.get_program() == env!("CARGO_BIN_EXE_probe"))
@@ -68,7 +103,7 @@ pub(crate) fn row(name: &str, sample: Sample, comparisons: &[(&str, Sample, f64)
     let verdict = |(_, other, most): &(&str, Sample, f64)| {
         format!("{most}{}", if ratio(other) <= *most { "" } else { " MISSED" })
     };
-    let targets: Vec<String> = comparisons.iter().map(verdict).collect();
+    let targets: Vec<String> = comparisons.iter().filter(|(.., most)| most.is_finite()).map(verdict).collect();
     let time = if sample.seconds < 1.0 {
         format!("{:.0} ms", sample.seconds * 1e3)
     } else {

@@ -12,7 +12,7 @@ use crate::measure::{check, header, row, side_by_side, time};
 use crate::peers::Peers;
 
 const GRAPH: &[&str] = &["run", "--probe", "import-graph"];
-const REV_DEP: &[&str] = &["circular", "--follow-monorepo-packages", "--algorithm", "SCC"];
+pub(crate) const REV_DEP: &[&str] = &["circular", "--follow-monorepo-packages", "--algorithm", "SCC"];
 
 pub(crate) fn command(program: impl AsRef<std::ffi::OsStr>, arguments: &[&str], root: &Path) -> Command {
     let mut command = Command::new(program);
@@ -25,19 +25,19 @@ pub(crate) fn probe(arguments: &[&str], root: &Path) -> Command {
 }
 
 /// probe with no output folder and no cache.
-fn cold(arguments: &[&str], root: &Path) -> Result<Command> {
+pub(crate) fn cold(arguments: &[&str], root: &Path) -> Result<Command> {
     remove(&root.join(".probe"));
     Ok(probe(arguments, root))
 }
 
 /// probe in a clone that has only the cache folder of `root`, whose files are as yet unknown to it.
-fn restored(arguments: &[&str], root: &Path, clone: &Path) -> Result<Command> {
+pub(crate) fn restored(arguments: &[&str], root: &Path, clone: &Path) -> Result<Command> {
     remove(&clone.join(".probe"));
     copy_folder(&root.join(".probe/cache"), &clone.join(".probe/cache"))?;
     Ok(probe(arguments, clone))
 }
 
-fn slice(root: &Path, id: &str) -> Result<Value> {
+pub(crate) fn slice(root: &Path, id: &str) -> Result<Value> {
     Ok(serde_json::from_slice::<Value>(&std::fs::read(root.join(format!(".probe/slices/{id}.json")))?)?["data"].take())
 }
 
@@ -117,7 +117,7 @@ pub(crate) fn probes(subject: &Subject, peers: &Peers, runs: u32) -> Result {
 }
 
 /// The imported files, those with the most importers first.
-fn most_imported(root: &Path) -> Result<Vec<String>> {
+pub(crate) fn most_imported(root: &Path) -> Result<Vec<String>> {
     let graph: Value = serde_json::from_str(&check(&mut probe(&["graph", "--format", "json"], root))?)?;
     let mut importers: BTreeMap<&str, usize> = BTreeMap::new();
     let targets = graph["edges"].as_array().into_iter().flatten().filter_map(|edge| edge["to"].as_str());
@@ -157,85 +157,6 @@ pub(crate) fn queries(subject: &Subject, peers: &Peers, runs: u32) -> Result {
         row(&format!("{name}, warm"), sample, &[("rev-dep", rev_dep, 0.5)]);
     }
     Ok(())
-}
-
-/// The position of the first named export of the most imported file that declares one. A barrel declares none.
-fn busy_symbol(root: &Path) -> Result<String> {
-    let (files, exports) = (most_imported(root)?, slice(root, "exports")?);
-    for file in files {
-        let Ok(text) = std::fs::read_to_string(root.join(&file)) else { continue };
-        let own = exports["files"].as_array().into_iter().flatten().filter(|own| own["path"] == *file);
-        let named = own
-            .flat_map(|own| own["exports"].as_array())
-            .flatten()
-            .filter(|export| export["origin"].is_null() && export["name"] != "default");
-        let positions = named.filter_map(|export| {
-            let (name, line) = export["name"].as_str().zip(export["line"].as_u64())?;
-            Some((line, text.lines().nth(line as usize - 1)?.find(name)? + 1))
-        });
-        if let Some((line, column)) = positions.min() {
-            return Ok(format!("{file}:{line}:{column}"));
-        }
-    }
-    Err("no imported file declares a named export".into())
-}
-
-/// The slow commands run once each.
-pub(crate) fn scip(subject: &Subject, peers: &Peers, runs: u32) -> Result {
-    let (root, clone) = (&subject.root, subject.fresh_clone()?);
-    let tool = format!("scip-typescript={}", peers.scip_typescript().display());
-    let (index, layer) = (["run", "--probe", "scip-index", "--tool", &tool], ["run", "--layer", "b", "--tool", &tool]);
-    let output = root.with_file_name("plain.scip");
-    let _ = std::fs::remove_file(&output);
-    let plain = time(command(peers.scip_typescript(), &["index", "--output", &output.to_string_lossy()], root))?;
-    let cold = time(cold(&index, root)?)?;
-    let covered = slice(root, "scip-index")?;
-    time(probe(&layer, root))?;
-    let symbol = busy_symbol(root)?;
-    let [refs, rev_dep, unchanged, in_clone] = side_by_side(
-        runs,
-        [
-            &|| Ok(probe(&["query", "refs", &symbol, "--tool", &tool], root)),
-            &|| Ok(command(peers.rev_dep()?, REV_DEP, root)),
-            &|| Ok(probe(&layer, root)),
-            &|| restored(&layer, root, &clone),
-        ],
-    )?;
-
-    header();
-    let plain_index: Option<scip::types::Index> =
-        std::fs::read(&output).ok().and_then(|bytes| protobuf::Message::parse_from_bytes(&bytes).ok());
-    let plain_files: BTreeSet<_> =
-        plain_index.iter().flat_map(|index| &index.documents).map(|document| &document.relative_path).collect();
-    // Without a tsconfig at the root, the plain indexer gives up at once, and is nothing to compare with.
-    let against = |most: f64| Vec::from_iter((!plain_files.is_empty()).then_some(("scip-typescript", plain, most)));
-    row(&format!("scip-typescript, {} files", plain_files.len()), plain, &[]);
-    row(
-        &format!("scip-index, cold, {} of {} files", covered["files_indexed"], covered["files_in_repo"]),
-        cold,
-        &against(1.0),
-    );
-    row("layer b, nothing changed", unchanged, &[("cold", cold, 0.01), ("rev-dep", rev_dep, 0.5)]);
-    row("layer b, fresh clone with the cache", in_clone, &against(0.01));
-    row(&format!("refs {symbol}, warm"), refs, &[&[("cold", cold, 0.01)], &against(0.01)[..]].concat());
-    if let Some(leaf) = leaf_package(subject)? {
-        edit(&subject.some_source(&format!("{leaf}/src"))?)?;
-        row(&format!("scip-index, an edit in {leaf}"), time(probe(&index, root))?, &[("cold", cold, 0.1)]);
-    }
-    Ok(())
-}
-
-/// Of the packages with a src folder that no other imports, the one that imports the most from the others.
-fn leaf_package(subject: &Subject) -> Result<Option<String>> {
-    let graph = slice(&subject.root, "package-graph")?;
-    let edges: Vec<&Value> = graph["edges"].as_array().into_iter().flatten().collect();
-    let imports = |end: &str, path: &str| -> u64 {
-        edges.iter().filter(|edge| edge[end] == path).filter_map(|edge| edge["imports"].as_u64()).sum()
-    };
-    let paths = edges.iter().filter_map(|edge| edge["from_path"].as_str());
-    let leaves =
-        paths.filter(|path| imports("to_path", path) == 0 && subject.some_source(&format!("{path}/src")).is_ok());
-    Ok(leaves.max_by_key(|path| imports("from_path", path)).map(str::to_owned))
 }
 
 pub(crate) fn scale(work: &Path, runs: u32) -> Result {

@@ -39,7 +39,7 @@ impl Ledger {
     /// A project has one error for each cause, however many of its files that costs.
     pub(crate) fn fail(&mut self, project: &str, files: &[String], error: ProbeError) {
         let mut diagnostic = error.diagnostic().clone();
-        let reason = format!("its project failed: {}", diagnostic.message.lines().next().unwrap_or_default());
+        let reason = format!("indexing failed: {}", diagnostic.message.lines().next().unwrap_or_default());
         files.iter().for_each(|file| self.leave_out(file, &reason));
         diagnostic.message = format!("{project}: {}", diagnostic.message.trim_start_matches(&format!("{project}: ")));
         if !self.errors.contains(&diagnostic) {

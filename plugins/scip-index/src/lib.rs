@@ -104,7 +104,7 @@ impl Setting {
 impl Probe for ScipIndexProbe {
     const INFO: ProbeInfo = ProbeInfo::new(ScipIndex::ID, "b", "A SCIP index of definitions and references")
         .requires(&[ImportGraph::ID, TsProjects::ID])
-        .tools(&[COMPILER, SCIP_TYPESCRIPT])
+        .tools(&[SCIP_TYPESCRIPT, COMPILER])
         .grammars(Grammar::BUILT_IN)
         .artifacts(&[ARTIFACT])
         .weight(1000)

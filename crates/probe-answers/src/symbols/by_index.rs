@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_engine::Error;
 use probe_js_syntax::COMPONENT_EXTENSIONS;
-use probe_sdk::{Diagnostic, Select, text};
+use probe_sdk::{Diagnostic, Select, path, text};
 use probe_slices::scip_index::ScipIndex;
 use scip::types::descriptor::Suffix;
 
@@ -37,7 +37,10 @@ pub(super) fn find(
 ) -> Result<Option<Found>, Unknown> {
     let mut chosen = match symbol {
         Symbol::At(position) if !index.has(&position.path) => return Ok(None),
-        Symbol::At(position) => at(view, index, position)?,
+        Symbol::At(position) => match at(view, index, position) {
+            Err(_) if is_component(&position.path) => return Ok(None),
+            found => found?,
+        },
         Symbol::Name(name) => match named(view, index, name, doubts)? {
             found if !found.is_empty() => found,
             _ if unindexed_files_with(view, index, name).next().is_some() => return Ok(None),
@@ -79,7 +82,8 @@ pub(super) fn find(
         )]);
     } else if wanted == Wanted::References && !chosen[0].symbol.starts_with("local ") {
         let unindexed = |file: &str| {
-            Diagnostic::new("not-indexed", format!("this file mentions `{last}`, but is not in the SCIP index"))
+            let gap = if index.has(file) { "only its scripts are" } else { "is not" };
+            Diagnostic::new("not-indexed", format!("this file mentions `{last}`, but {gap} in the SCIP index"))
                 .path(file)
         };
         doubts.add(unindexed_files_with(view, index, last).map(unindexed));
@@ -120,7 +124,8 @@ impl Described {
             let name = descriptor.name.trim_end_matches(|letter: char| is_counted && letter.is_ascii_digit());
             name.trim_start_matches("<get>").trim_start_matches("<set>").to_owned()
         };
-        let names: Vec<String> = own.iter().map(name).filter(|name| name != "typeLiteral").collect();
+        let names: Vec<String> =
+            own.iter().map(name).filter(|name| !name.is_empty() && name != "typeLiteral").collect();
         let rank = if own.iter().any(|descriptor| is_minor(&descriptor)) { 2 } else { u8::from(own.len() > 1) };
         (!names.is_empty()).then(|| Self { name: names.join("."), rank })
     }
@@ -204,15 +209,32 @@ fn unknown(index: &Index<'_>, name: &str) -> Error {
     ))
 }
 
-/// The components, and the scripts that could not be indexed, in which `word` stands.
-fn unindexed_files_with<'a>(view: &'a View, index: &Index<'_>, word: &'a str) -> impl Iterator<Item = &'a str> {
+/// The components, and the scripts that could not be indexed, in which `word` stands where the index has nothing.
+fn unindexed_files_with<'a>(view: &'a View, index: &'a Index<'_>, word: &'a str) -> impl Iterator<Item = &'a str> {
     let snapshot = view.session().snapshot();
     let mut files = snapshot.files(&Select::extensions(COMPONENT_EXTENSIONS));
     let slice = view.slice::<ScipIndex>(ScipIndex::ID).unwrap_or_default();
     files.extend(
         slice.not_indexed.iter().filter_map(|file| snapshot.resolve(&file.path)).filter(|file| !index.has(file)),
     );
-    files.into_iter().filter(move |file| whole_words(&view.text(file), word).next().is_some())
+    files
+        .into_iter()
+        .filter(move |file| has_unindexed_mention(&view.text(file), word, || index.occurrences(Some(file), "")))
+}
+
+fn has_unindexed_mention<'a>(content: &str, word: &str, occurrences: impl FnOnce() -> Vec<Occurrence<'a>>) -> bool {
+    if !content.contains(word) {
+        return false;
+    }
+    let occurrences = occurrences();
+    text::lines(content).zip(0..).any(|(line, number)| {
+        let mut columns = whole_words(line, word).map(|offset| line[..offset].encode_utf16().count() as u32);
+        columns.any(|column| !occurrences.iter().any(|found| found.line == number && found.columns.contains(&column)))
+    })
+}
+
+fn is_component(file: &str) -> bool {
+    COMPONENT_EXTENSIONS.contains(&path::extension(file))
 }
 
 fn word_of(view: &View, found: &Occurrence<'_>) -> String {

@@ -44,6 +44,13 @@ pub(super) fn doctor(registry: &Registry, global: &Global) -> Result<Answer, Err
     let tools = tools.map_err(Error::usage)?;
 
     let is_tracked = git.as_ref().is_ok_and(|git| git.as_ref().is_some_and(|git| git.tracks(&places.cache)));
+    let config = Config::load(&places.root, &global.set, registry);
+    let is_wanted = |tool: &Tool| match &config {
+        Ok(config) => {
+            registry.probes().flat_map(|probe| config.wanted_tools(probe, &tools)).any(|other| other.name == tool.name)
+        }
+        Err(_) => !tool.is_fallback,
+    };
     let mut findings = vec![
         ("root", root(&places)),
         (
@@ -53,7 +60,7 @@ pub(super) fn doctor(registry: &Registry, global: &Global) -> Result<Answer, Err
         (
             "probe.toml",
             verdict(
-                Config::load(&places.root, &global.set, registry).map(|_| {
+                config.as_ref().map(|_| {
                     if places.root.join("probe.toml").exists() { "valid" } else { "none; the defaults apply" }
                 }),
             ),
@@ -69,7 +76,8 @@ pub(super) fn doctor(registry: &Registry, global: &Global) -> Result<Answer, Err
         ),
         ("grammars", verdict(grammars.as_ref().map(|grammars| format!("{} verified and loaded", grammars.len())))),
     ];
-    findings.extend(registry.tools().iter().map(|declared| (declared.name, tool(&tools, declared))));
+    findings
+        .extend(registry.tools().iter().map(|declared| (declared.name, tool(&tools, declared, is_wanted(declared)))));
     let checks: Vec<Check> = findings
         .into_iter()
         .map(|(name, (status, message))| Check { name: name.to_owned(), status, message })
@@ -112,9 +120,12 @@ fn writable(folder: &Path, flag: &str) -> Finding {
     )
 }
 
-fn tool(tools: &Tools, tool: &Tool) -> Finding {
+fn tool(tools: &Tools, tool: &Tool, is_wanted: bool) -> Finding {
     let Some((program, origin)) = tools.locate(tool) else {
-        return (Verdict::Warning, format!("not installed; {}", tool.remedy));
+        return match is_wanted {
+            true => (Verdict::Warning, format!("not installed; {}", tool.remedy)),
+            false => (Verdict::Ok, "not installed, and not needed with these settings".to_owned()),
+        };
     };
     let lacking = tool
         .interpreter

@@ -13,16 +13,11 @@ pub(super) fn for_compiler(project: &ProjectOptions) -> Map<String, Value> {
     let mut options = project.kept();
     let lowercase = |options: &Map<String, Value>, name: &str| options.get(name)?.as_str().map(str::to_ascii_lowercase);
 
-    let is_node = |value: Option<String>| {
-        value.is_some_and(|value| {
-            value.starts_with("node1") && value != "node10" || value.starts_with("node2") || value == "nodenext"
-        })
-    };
     let (module, resolution) = (lowercase(&options, "module"), lowercase(&options, "moduleResolution"));
-    if !is_node(resolution.clone().or(module.clone())) {
-        let ignores_exports =
-            matches!(resolution.as_deref().or(module.as_deref()), Some("node" | "node10" | "commonjs"));
-        if ignores_exports {
+    // Where it is not set, the resolution follows from the module format.
+    let resolution = resolution.as_deref().or(module.as_deref());
+    if !matches!(resolution, Some("node16" | "node18" | "node20" | "nodenext")) {
+        if matches!(resolution, Some("node" | "node10" | "commonjs")) {
             options.insert("resolvePackageJsonExports".to_owned(), false.into());
         }
         options.insert("moduleResolution".to_owned(), "bundler".into());
