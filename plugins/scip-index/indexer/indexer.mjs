@@ -68,7 +68,7 @@ class FileIndexer {
     const document = this.#document;
     const names = new FileNames(this.#tree.file);
     for (const declaration of names.declarations) document.define(declaration);
-    this.#patterns(names.destructured);
+    this.#patterns(names.destructured.filter((element) => !element.propertyName || isTakenFromImport(element)));
     this.#lookups(names);
     this.#keys(names.keys);
     this.#relationships();
@@ -81,7 +81,7 @@ class FileIndexer {
   #patterns(elements) {
     this.#shared.members.destructured(this.#tree, elements).forEach((handles, at) => {
       const element = elements[at];
-      this.#referToAll(/** @type {Node} */ (element.name), handles);
+      if (!element.propertyName) this.#referToAll(/** @type {Node} */ (element.name), handles);
       if (isTakenFromImport(element)) this.#imported.set(element, handles);
     });
   }
@@ -177,9 +177,9 @@ class FileIndexer {
    * @returns {Target[]} Their symbols.
    */
   #referToAll(name, handles) {
-    const { trees } = this.#shared;
+    const { trees, members } = this.#shared;
     const targets = [];
-    for (const handle of handles) {
+    for (const handle of [...handles, ...handles.flatMap((handle) => members.exportedValue(handle))]) {
       const own = this.#tree.own(handle);
       const target = own ? this.#referToOwn(name, own) : trees.target(handle);
       if (target) targets.push(target);

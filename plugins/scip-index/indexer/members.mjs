@@ -67,7 +67,7 @@ export class Members {
     const hasMembers = (/** @type {Type | undefined} */ type) => type && !(type.flags & TypeFlags.Any);
     const wanted = elements.map((element, at) => ({
       types: hasMembers(types[at]) ? [/** @type {Type} */ (types[at]).id] : [],
-      name: keyText(/** @type {Node} */ (element.name)),
+      name: keyText(/** @type {Node} */ (element.propertyName ?? element.name)),
     }));
     this.#loadProperties(wanted);
     return wanted.map(({ types, name }) => types.flatMap((type) => this.#property(type, name)));
@@ -92,10 +92,26 @@ export class Members {
     const fits = this.#fitting(tree, keys, wanted);
     return wanted.map(({ own, alternatives, name }, at) => {
       const common = own.flatMap((type) => this.#property(type, name));
-      const chosen = fits.get(keys[at].parent) ?? alternatives;
-      const handles = common.length > 0 ? common : chosen.flatMap((type) => this.#property(type, name));
-      return { handles, isCertain: common.length > 0 };
+      const chosen = fits.get(keys[at].parent) ?? (common.length > 0 ? own : alternatives);
+      const handles = chosen.flatMap((type) => this.#property(type, name));
+      return { handles: handles.length > 0 ? handles : common, isCertain: common.length > 0 };
     });
+  }
+
+  /**
+   * The declarations of what a key of `module.exports = { a, b: c }` exports. Any other declaration has none.
+   * @param {string} handle
+   * @returns {string[]}
+   */
+  exportedValue(handle) {
+    if (!/\.c?jsx?$/.test(handle)) return [];
+    const [tree, key] = this.#trees.declaration(handle);
+    const isShorthand = key.kind === Kind.ShorthandPropertyAssignment;
+    const value = isShorthand ? key : key.kind === Kind.PropertyAssignment ? key.initializer : undefined;
+    if (!value || !(isShorthand || value.kind === Kind.Identifier)) return [];
+    if (key.parent.parent.left?.getText() !== "module.exports") return [];
+    const method = isShorthand ? "getShorthandAssignmentValueSymbol" : "getSymbolAtLocation";
+    return declarationsOf(this.#program, this.#program.ask(method, [{ location: tree.handle(value) }]))[0];
   }
 
   /**
@@ -171,19 +187,20 @@ export class Members {
   }
 
   /**
-   * For each literal with a key that only some of several expected types have, the types that it fits.
+   * For each literal with a key that several of its expected types declare, the types that it fits.
    * @param {Tree} tree
    * @param {Node[]} keys
-   * @param {{ own: number[], alternatives: number[], name: string }[]} wanted
+   * @param {{ alternatives: number[], name: string }[]} wanted
    * @returns {Map<Node, number[]>}
    */
   #fitting(tree, keys, wanted) {
     /** @type {Map<Node, number[]>} */
     const unclear = new Map();
-    wanted.forEach(({ own, alternatives, name }, at) => {
-      const has = (/** @type {number} */ type) => this.#property(type, name).length > 0;
-      const isLiteral = keys[at].parent.kind === Kind.ObjectLiteralExpression;
-      if (isLiteral && !own.some(has) && alternatives.filter(has).length > 1) unclear.set(keys[at].parent, alternatives);
+    wanted.forEach(({ alternatives, name }, at) => {
+      const literal = keys[at].parent;
+      if (literal.kind !== Kind.ObjectLiteralExpression || alternatives.length < 2) return;
+      const declarations = new Set(alternatives.flatMap((type) => this.#property(type, name)));
+      if (declarations.size > 1) unclear.set(literal, alternatives);
     });
     const literals = [...unclear];
     const locations = literals.map(([literal]) => ({ location: tree.handle(literal) }));

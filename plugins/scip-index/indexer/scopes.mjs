@@ -21,7 +21,7 @@ export class FileNames {
   others = [];
   /** The members of object literals, and JSX attributes. @type {Node[]} */
   keys = [];
-  /** The elements of object patterns that are named after the property they take. @type {Node[]} */
+  /** The elements of object patterns that take one property. @type {Node[]} */
   destructured = [];
 
   /** @param {SourceFile} file */
@@ -63,9 +63,7 @@ export class FileNames {
   #declaration(node, scope, inner) {
     switch (node.kind) {
       case Kind.BindingElement:
-        if (node.parent.kind === Kind.ObjectBindingPattern && !node.propertyName && !node.dotDotDotToken) {
-          this.destructured.push(node);
-        }
+        if (node.parent.kind === Kind.ObjectBindingPattern && !node.dotDotDotToken) this.destructured.push(node);
         return this.#declare(node, scopeOfVariable(node, scope));
       case Kind.VariableDeclaration:
         return this.#declare(node, scopeOfVariable(node, scope));
@@ -108,8 +106,9 @@ export class FileNames {
       case Kind.Constructor:
         return void this.declarations.push(node);
       case Kind.ExportAssignment:
-        // With a mere name it is an alias, and its importers refer to what that names.
-        if (!isEntityName(node.expression)) this.declarations.push(node);
+        // With a mere name it is an alias, and its importers refer to what that names. The compiler does
+        // not always follow `export =` that far.
+        if (node.isExportEquals || !isEntityName(node.expression)) this.declarations.push(node);
     }
   }
 
