@@ -1,5 +1,5 @@
-//! End-to-end tests of the real binary and the real scip-typescript, which they install on first use.
-//! A stand-in for it appears only to inject a failure or to count processes.
+//! End-to-end tests of the real binary and the real SCIP indexers, which they install on first use.
+//! A stand-in for one appears only to inject a failure or to count processes.
 
 mod affected;
 mod bad_input;
@@ -22,7 +22,10 @@ mod repairs;
 mod resilience;
 mod revisions;
 mod scip;
+mod scip_classic;
+mod scip_edits;
 mod scip_failures;
+mod scip_native;
 mod support;
 mod walk;
 mod watch;

@@ -101,7 +101,8 @@ fn with_scip_symbols_include_members_and_locals() {
         import { Cart as Basket } from './cart';
         const é = '😀😀', cart = new Basket(); cart.total();
         -- View.vue
-        <script>cart.total()</script>
+        <template>{{ cart.total() }}</template>
+        <script>import { Bill } from './cart'; new Bill()</script>
         ",
     )
     .with_indexer();
@@ -117,7 +118,9 @@ fn with_scip_symbols_include_members_and_locals() {
     assert_eq!(places("def use.ts:2:45"), "cart.ts:1:38");
     assert_eq!(places("refs cart.ts:2:37"), "cart.ts:2:53");
     assert!(places("refs Cart").ends_with("use.ts:2:28"));
-    repo.probe("query refs Cart.total").ok().says(&["View.vue", "not in the SCIP index"]);
+    repo.probe("query refs Cart.total").ok().says(&["View.vue", "only its scripts are in the SCIP index"]);
+    assert_eq!(places("refs Bill"), "View.vue:2:18 View.vue:2:44");
+    assert_eq!(repo.probe("query refs Bill --format json").json()["unseen"], serde_json::json!([]));
     repo.probe("query refs total").exits(2).says(&["cart.ts:1:38  Cart.total", "cart.ts:2:21  Bill.total"]);
     repo.probe("query refs Crat").exits(2).says(&["did you mean Cart"]);
     repo.probe("query def use.ts:2:2").exits(2).says(&["columns 7"]);

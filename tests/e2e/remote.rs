@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::net::TcpListener;
 
-use crate::support::{Ran, Sandbox, files_under};
+use crate::support::{Ran, Sandbox, files_under, with_each_indexer};
 
 const FILES: &str = "-- a/tsconfig.json\n{ \"compilerOptions\": { \"lib\": [\"es5\"] } }\n-- a/a.ts\nexport const a = 1\n-- b/tsconfig.json\n{ \"extends\": \"../a/tsconfig\" }\n-- b/b.ts\nexport const b = 2";
 
@@ -42,15 +42,16 @@ fn shards_then_hits(repo: &Sandbox, url: &str, endpoint: &str) {
 
 #[test]
 fn through_a_shared_folder() {
-    let repo = Sandbox::new(FILES).with_indexer();
-    let (store, endpoint) = (repo.top.join("store"), "http://127.0.0.1:1");
-    let url = format!("file://{}", store.display());
-    shards_then_hits(&repo, &url, endpoint);
+    for repo in with_each_indexer(FILES) {
+        let (store, endpoint) = (repo.top.join("store"), "http://127.0.0.1:1");
+        let url = format!("file://{}", store.display());
+        shards_then_hits(&repo, &url, endpoint);
 
-    for object in files_under(&store.join("probe-v1/objects")) {
-        std::fs::write(object, "tampered").unwrap();
+        for object in files_under(&store.join("probe-v1/objects")) {
+            std::fs::write(object, "tampered").unwrap();
+        }
+        assert_eq!(job(&repo, &url, endpoint, "key", "--probe import-graph").report().misses(), ["import-graph"]);
     }
-    assert_eq!(job(&repo, &url, endpoint, "key", "--probe import-graph").report().misses(), ["import-graph"]);
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn a_commit_gives_the_sidecars_of_its_clean_checkout() {
     repo.write("scripts/all.js", "");
     repo.write("probe.toml", "");
     let commit = repo.git(&["rev-parse", "HEAD"]);
-    assert_eq!(repo.run("--rev v1").units("scip-index"), [4, 0]);
+    assert_eq!(repo.run("--rev v1").units("scip-index"), [12, 0]);
     assert_eq!(repo.outputs(&format!(".probe/revs/{}", commit.trim())), expected);
     assert_eq!((repo.outputs(".probe"), repo.git(&["status", "--short", "--", ".probe"])), (vec![], String::new()));
 

@@ -1,4 +1,4 @@
-//! scip-index with the real indexer.
+//! What holds for both SCIP indexers.
 
 use std::collections::BTreeSet;
 
@@ -8,10 +8,10 @@ use probe_testkit::Repo;
 use scip::types::Index;
 use serde_json::json;
 
-use crate::support::{Sandbox, copy, files_under, real_indexer};
+use crate::support::{Sandbox, copy, files_under, native_compiler, scip_typescript, with_each_indexer};
 
 /// Where the symbol at a line and column (from 0) is defined.
-fn definitions(index: &Index, path: &str, line: i32, column: i32) -> Vec<(String, i32)> {
+pub(crate) fn definitions(index: &Index, path: &str, line: i32, column: i32) -> Vec<(String, i32)> {
     let document = index.documents.iter().find(|document| document.relative_path == path).unwrap();
     let here = document.occurrences.iter().filter(|occurrence| occurrence.range[..2] == [line, column]);
     let symbols: Vec<&String> =
@@ -26,15 +26,25 @@ fn definitions(index: &Index, path: &str, line: i32, column: i32) -> Vec<(String
 }
 
 #[test]
-fn layer_b_on_the_example_cold_warm_cloned_and_edited() {
-    let repo = Sandbox::example().with_indexer();
+fn layer_b_with_the_native_indexer() {
+    cold_warm_cloned_and_edited(Sandbox::with_indexer, ["native", "7.1.2"], [[8, 0], [2, 6], [1, 7]]);
+}
+
+#[test]
+fn layer_b_with_scip_typescript() {
+    cold_warm_cloned_and_edited(Sandbox::with_scip_typescript, ["scip-typescript", "0.4.0"], [[4, 0], [1, 3], [2, 2]]);
+}
+
+/// `units` are those of a cold run, of an edit in an application, and of one in a package.
+fn cold_warm_cloned_and_edited(equip: fn(Sandbox) -> Sandbox, [indexer, version]: [&str; 2], units: [[u64; 2]; 3]) {
+    let repo = equip(Sandbox::example());
     repo.commit();
-    assert_eq!(repo.run("--layer b --strict").units("scip-index"), [4, 0]);
+    assert_eq!(repo.run("--layer b --strict").units("scip-index"), units[0]);
     assert_eq!(repo.git(&["status", "--porcelain", "--ignored"]), "!! .probe/\n");
     let (data, index, cold) = (repo.sidecar("scip-index")["data"].take(), repo.index(), repo.outputs(".probe"));
     assert_eq!(
-        [&data["files_in_repo"], &data["files_indexed"], &data["indexer_version"]],
-        [&json!(8), &json!(8), &json!("0.4.0")]
+        [&data["files_in_repo"], &data["files_indexed"], &data["indexer"], &data["indexer_version"]],
+        [&json!(8), &json!(8), &json!(indexer), &json!(version)]
     );
     assert_eq!(
         (
@@ -58,7 +68,7 @@ fn layer_b_on_the_example_cold_warm_cloned_and_edited() {
     repo.remove(".probe/slices");
     assert_eq!((repo.run("--layer b").misses(), repo.outputs(".probe")), (vec![], cold.clone()));
 
-    let clone = repo.fresh_clone().with_indexer();
+    let clone = equip(repo.fresh_clone());
     copy(&repo.root.join(".probe/cache"), &clone.root.join(".probe/cache"));
     // Without Node, no process could have run.
     clone.remove("../bin/node");
@@ -73,68 +83,26 @@ fn layer_b_on_the_example_cold_warm_cloned_and_edited() {
     let report = repo.run("--layer b");
     assert_eq!(
         (report.units("scip-index"), &report.of("scip-index")["miss_reason"]),
-        ([1, 3], &json!("apps/shop/src/receipt.ts changed"))
+        (units[1], &json!("apps/shop/src/receipt.ts changed"))
     );
     repo.append("packages/cart/src/index.ts", "export const more = 2;\n");
-    assert_eq!(repo.run("--layer b").units("scip-index"), [2, 2]);
+    assert_eq!(repo.run("--layer b").units("scip-index"), units[2]);
     let edited = repo.outputs(".probe");
-    assert_eq!((repo.run("--layer b --verify-cache").units("scip-index"), repo.outputs(".probe")), ([4, 0], edited));
+    assert_eq!((repo.run("--layer b --verify-cache").units("scip-index"), repo.outputs(".probe")), (units[0], edited));
 }
 
 #[test]
-fn members_of_literals_join_by_declaration_or_not_at_all() {
-    let repo = Sandbox::new(
-        r#"
-        -- package.json
-        { "workspaces": ["*"] }
-        -- lib/package.json
-        { "name": "lib", "main": "dist/index.js" }
-        -- lib/tsconfig.json
-        { "extends": "@not/installed", "compilerOptions": { "futureOption": true, "paths": { "@/*": ["./src/*"] } } }
-        -- lib/src/index.ts
-        export * from "@/shapes";
-        -- lib/src/shapes.ts
-        export const small = { size: 1 };
-        export const large = { size: 2, weight: 3 };
-        export type Row = { id: number };
-        -- app/tsconfig.json
-        { "compilerOptions": { "paths": { "@/*": ["./*"] } } }
-        -- app/shapes.ts
-        -- app/main.ts
-        import { large, type Row } from "lib";
-        large.size;
-        large.weight;
-        (<Row>{}).id;
-        "#,
-    )
-    .with_indexer();
-    repo.run("--probe scip-index --strict");
-    let (index, shapes) = (repo.index(), |line| vec![("lib/src/shapes.ts".to_owned(), line)]);
-    let found =
-        [(1, 0), (1, 6), (2, 6), (3, 10)].map(|(line, column)| definitions(&index, "app/main.ts", line, column));
-    assert_eq!(found, [shapes(1), vec![], shapes(1), shapes(2)]);
-    assert_eq!(
-        repo.sidecar("scip-index")["data"]["incomplete_references"],
-        json!([{ "path": "lib/src/shapes.ts", "names": ["size"] }])
-    );
+fn what_git_ignores_is_an_input_of_the_native_indexer() {
+    what_git_ignores_is_an_input(Sandbox::with_indexer);
 }
 
 #[test]
-fn an_import_cycle_does_not_confuse_two_properties() {
-    let repo = Sandbox::new("-- tsconfig.json\n{ \"compilerOptions\": { \"lib\": [\"es5\"] } }").with_indexer();
-    repo.write("a.ts", "import './b';\nexport const p = { size: 1 };\nexport const q = { size: 2 };");
-    repo.write("b.ts", "import { q } from './a';\nq.size;");
-    repo.run("--probe scip-index --strict");
-    assert_eq!(definitions(&repo.index(), "b.ts", 1, 2), []);
-    assert_eq!(
-        repo.sidecar("scip-index")["data"]["incomplete_references"],
-        json!([{ "path": "a.ts", "names": ["size"] }])
-    );
+fn what_git_ignores_is_an_input_of_scip_typescript() {
+    what_git_ignores_is_an_input(Sandbox::with_scip_typescript);
 }
 
-#[test]
-fn what_git_ignores_is_an_input_too() {
-    let repo = Sandbox::new(
+fn what_git_ignores_is_an_input(equip: fn(Sandbox) -> Sandbox) {
+    let repo = equip(Sandbox::new(
         r#"
         -- .gitignore
         generated
@@ -144,8 +112,7 @@ fn what_git_ignores_is_an_input_too() {
         import { client } from "./generated/client"; import { dep } from "dep";
         export const a = client, b = dep, c = BUILD;
         "#,
-    )
-    .with_indexer();
+    ));
     let types_after = |file: &str, text: &str| {
         repo.write(file, text);
         assert_eq!(repo.run("--probe scip-index").units("scip-index"), [1, 0], "{file}");
@@ -184,18 +151,57 @@ fn what_git_ignores_is_an_input_too() {
 }
 
 #[test]
-fn shards_are_assembled_from_merged_cache_folders() {
-    let repo =
-        Sandbox::new("-- a/tsconfig.json\n{}\n-- a/a.ts\nexport const a = 1\n-- b/b.js\nexport { a } from '../a/a'")
-            .with_indexer();
-    for shard in [1, 2] {
-        let report = repo.run(&format!("--probe scip-index --shard {shard}/2 --cache-dir ../{shard}"));
-        assert_eq!((report.units("scip-index"), &report.of("scip-index")["status"]), ([1, 0], &json!("partial")));
-        repo.probe("status scip-index").exits(1);
-        copy(&repo.top.join(shard.to_string()), &repo.top.join("merged"));
+fn a_javascript_package_linked_from_an_ignored_folder_is_an_input() {
+    for repo in with_each_indexer(
+        "-- .gitignore\nvendor\nnode_modules\n-- a.ts\nimport { make } from 'lib'; export const v = make();",
+    ) {
+        repo.write("vendor/lib/package.json", r#"{ "name": "lib", "version": "1.0.0", "main": "index.js" }"#);
+        repo.link("node_modules/lib", "../vendor/lib");
+        for (value, signature) in [("1", "var v: number"), ("'s'", "var v: string")] {
+            repo.write("vendor/lib/index.js", format!("export const make = () => {value};"));
+            repo.run("--probe scip-index");
+            let symbols = repo.index().documents.remove(0).symbols;
+            assert!(symbols.iter().any(|symbol| symbol.documentation[0].contains(signature)), "{symbols:?}");
+        }
     }
-    assert_eq!(repo.run("--probe scip-index --strict --cache-dir ../merged").units("scip-index"), [0, 2]);
-    assert_eq!(definitions(&repo.index(), "b/b.js", 0, 9), [("a/a.ts".to_owned(), 0)]);
+}
+
+#[test]
+fn the_setting_and_the_installed_tools_choose_the_indexer() {
+    let repo = Sandbox::new("-- tsconfig.json\n{ \"compilerOptions\": { \"lib\": [\"es5\"] } }\n-- a.ts")
+        .with_scip_typescript();
+    let indexer = |repo: &Sandbox, arguments: &str| {
+        repo.run(&format!("--probe scip-index --strict {arguments}"));
+        repo.sidecar("scip-index")["data"]["indexer"].take()
+    };
+    assert_eq!(indexer(&repo, ""), "scip-typescript");
+    let report = repo.run("--probe scip-index --set scip-index.indexer=native");
+    assert_eq!(report.of("scip-index")["status"], "unavailable");
+
+    let repo = repo.with_indexer();
+    assert_eq!(indexer(&repo, ""), "native");
+    assert_eq!(indexer(&repo, "--set scip-index.indexer=scip-typescript"), "scip-typescript");
+    assert_eq!(indexer(&repo, "--tool scip-typescript=../bin/scip-typescript"), "scip-typescript");
+
+    repo.remove("../bin/scip-typescript");
+    let checks = repo.probe("doctor --format json").ok().json()["checks"].take();
+    assert!(checks.as_array().unwrap().iter().all(|check| check["status"] == "ok"), "{checks}");
+}
+
+#[test]
+fn shards_are_assembled_from_merged_cache_folders() {
+    for repo in with_each_indexer(
+        "-- a/tsconfig.json\n{}\n-- a/a.ts\nexport const a = 1\n-- b/b.js\nexport { a } from '../a/a'",
+    ) {
+        for shard in [1, 2] {
+            let report = repo.run(&format!("--probe scip-index --shard {shard}/2 --cache-dir ../{shard}"));
+            assert_eq!((report.units("scip-index"), &report.of("scip-index")["status"]), ([1, 0], &json!("partial")));
+            repo.probe("status scip-index").exits(1);
+            copy(&repo.top.join(shard.to_string()), &repo.top.join("merged"));
+        }
+        assert_eq!(repo.run("--probe scip-index --strict --cache-dir ../merged").units("scip-index"), [0, 2]);
+        assert_eq!(definitions(&repo.index(), "b/b.js", 0, 9), [("a/a.ts".to_owned(), 0)]);
+    }
 }
 
 #[test]
@@ -203,5 +209,6 @@ fn conforms() {
     let repo = Repo::parse(
         "-- tsconfig.json\n{ \"compilerOptions\": { \"lib\": [\"es5\"] } }\n-- a.ts\nimport * as b from './b'; export const all = b;\n-- b.ts\nexport {}",
     );
-    repo.tool("scip-typescript", real_indexer()).assert_conforms::<ScipIndexProbe>();
+    repo.clone().tool("typescript-native", native_compiler()).assert_conforms::<ScipIndexProbe>();
+    repo.tool("scip-typescript", scip_typescript()).assert_conforms::<ScipIndexProbe>();
 }

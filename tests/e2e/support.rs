@@ -14,27 +14,34 @@ pub(crate) fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
-/// The real indexer, installed as a user would install it.
-pub(crate) fn real_indexer() -> &'static Path {
-    static INDEXER: OnceLock<PathBuf> = OnceLock::new();
-    INDEXER.get_or_init(|| {
-        let (sandbox, home) = (Sandbox::new(""), Path::new(env!("CARGO_TARGET_TMPDIR")).join("user-cache"));
-        let probe = |arguments: &str| {
-            let mut command = Command::new(PROBE);
-            Ran(command
-                .args(arguments.split(' '))
-                .current_dir(&sandbox.root)
-                .env("XDG_CACHE_HOME", &home)
-                .output()
-                .unwrap())
-            .ok()
-        };
-        probe("run --probe scip-index --install-tools");
-        let checks = probe("doctor --format json").json();
-        let found =
-            checks["checks"].as_array().unwrap().iter().find(|check| check["name"] == "scip-typescript").unwrap();
-        found["message"].as_str().unwrap().split_once(" at ").unwrap().1.into()
-    })
+/// The real scip-typescript.
+pub(crate) fn scip_typescript() -> &'static Path {
+    static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+    PROGRAM.get_or_init(|| install("scip-typescript", "scip-typescript"))
+}
+
+/// The real compiler of the native indexer.
+pub(crate) fn native_compiler() -> &'static Path {
+    static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+    PROGRAM.get_or_init(|| install("auto", "typescript-native"))
+}
+
+/// Installs the tool of an `indexer` setting as a user would.
+fn install(indexer: &str, tool: &str) -> PathBuf {
+    let (sandbox, home) = (Sandbox::new(""), Path::new(env!("CARGO_TARGET_TMPDIR")).join("user-cache"));
+    let probe = |arguments: &str| {
+        let mut command = Command::new(PROBE);
+        Ran::of(command.args(arguments.split(' ')).current_dir(&sandbox.root).env("XDG_CACHE_HOME", &home)).ok()
+    };
+    probe(&format!("run --probe scip-index --install-tools --set scip-index.indexer={indexer}"));
+    let checks = probe("doctor --format json").json();
+    let found = checks["checks"].as_array().unwrap().iter().find(|check| check["name"] == tool).unwrap();
+    found["message"].as_str().unwrap().split_once(" at ").unwrap().1.into()
+}
+
+/// Sandboxes with `files`: one with the native indexer, and one with scip-typescript.
+pub(crate) fn with_each_indexer(files: &str) -> [Sandbox; 2] {
+    [Sandbox::new(files).with_indexer(), Sandbox::new(files).with_scip_typescript()]
 }
 
 /// A repository in a temporary folder, with a PATH of its own and none of the user's settings.
@@ -73,14 +80,31 @@ impl Sandbox {
     }
 
     pub(crate) fn with_indexer(self) -> Self {
-        std::os::unix::fs::symlink(real_indexer(), self.top.join("bin/scip-typescript")).unwrap();
+        std::os::unix::fs::symlink(native_compiler(), self.top.join("bin/typescript-native")).unwrap();
         self
     }
 
-    /// Puts a script on PATH that runs `body` when asked to index. `$output` and `$config` are its
+    pub(crate) fn with_scip_typescript(self) -> Self {
+        std::os::unix::fs::symlink(scip_typescript(), self.top.join("bin/scip-typescript")).unwrap();
+        self
+    }
+
+    /// Puts a script in Node's place that runs `body` for the native indexer. `$output` is the file that
+    /// it reports to, `real` runs the real Node, and `$log` is a file outside the repository.
+    pub(crate) fn stand_in_for_node(&self, body: &str) {
+        let (node, real) = (self.top.join("bin/node"), self.top.join("real-node"));
+        if !real.exists() {
+            fs::rename(&node, &real).unwrap();
+        }
+        let (real, log) = (real.display(), self.top.join("log"));
+        let start = format!("#!/bin/sh\nlog='{}'\nreal() {{ '{real}' \"$@\"; }}\n", log.display());
+        self.script(&node, &format!("{start}output=$3/output-$4.jsonl\n{body}\n"));
+    }
+
+    /// Puts a script in scip-typescript's place that runs `body` when asked to index. `$output` and `$config` are its
     /// arguments, `real` runs the real indexer, and `$log` is a file outside the repository.
     pub(crate) fn stand_in(&self, body: &str) {
-        let (real, log) = (real_indexer().display(), self.top.join("log"));
+        let (real, log) = (scip_typescript().display(), self.top.join("log"));
         let text = format!(
             "#!/bin/sh\n[ \"$1\" = --version ] && echo 0.4.0 && exit\nlog='{}'\nreal() {{ '{real}' \"$@\"; }}\n\
              for config; do [ \"$previous\" = --output ] && output=$config; previous=$config; done\n{body}\n",

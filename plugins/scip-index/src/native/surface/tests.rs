@@ -7,7 +7,7 @@ fn read(text: &str, extension: &str) -> Surface {
 /// What an importer of `a` depends on.
 fn seen(text: &str) -> (Digest, BTreeSet<Digest>, BTreeSet<String>) {
     let surface = read(text, "tsx");
-    let (mut pending, mut reached) = (surface.exports["a"].clone(), BTreeSet::new());
+    let (mut pending, mut reached) = (surface.exports.get("a").expect(text).clone(), BTreeSet::new());
     while let Some(item) = pending.pop() {
         if reached.insert(item) {
             pending.extend(&surface.items[item].uses);
@@ -35,7 +35,8 @@ fn an_edit_that_cannot_change_a_type_is_not_noticed() {
         "export function a() { «one()|two()»; }",
         "export function a() { const unused = «1|'s'»; return { size: 1 }; }",
         "export const a = () => <div>«one|two»</div>;",
-        "export class a { run(): void { «one()|two()»; } size: number = «1|2»; }",
+        "export class a { run(): void { «one()|two()»; } }",
+        "export class a { size: number = «1|2»; }",
         "export const a: Shape = { size: «1|'s'» };",
         "export const a = «one|two» as Shape;",
         "export const a = 1; export const b = «1|'s'»;",
