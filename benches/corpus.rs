@@ -46,6 +46,17 @@ impl Subject {
         Self::commit(format!("{count} files"), root)
     }
 
+    /// A later file replaces an earlier one of the same path.
+    pub(crate) fn of_files(name: &str, files: impl IntoIterator<Item = (String, String)>, work: &Path) -> Result<Self> {
+        let root = work.join(name);
+        for (path, text) in files {
+            let file = root.join(path);
+            fs::create_dir_all(file.parent().unwrap_or(&root))?;
+            fs::write(file, text)?;
+        }
+        Self::commit(name.to_owned(), root)
+    }
+
     fn commit(name: String, root: PathBuf) -> Result<Self> {
         let git = [
             "-c",

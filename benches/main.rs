@@ -4,11 +4,13 @@
 
 mod bisect;
 mod corpus;
+mod growth;
 mod index;
 mod measure;
 mod peers;
 mod repair;
 mod selection;
+mod shapes;
 mod suites;
 mod watch;
 
@@ -60,6 +62,8 @@ enum Suite {
     Watch,
     /// 10,000 against 100,000 generated files
     Scale,
+    /// Every command on generated repositories of awkward shapes, against ten times their size
+    Growth,
 }
 
 fn main() -> Result {
@@ -75,7 +79,8 @@ fn main() -> Result {
     let given = arguments.repositories.iter().map(|path| (invoked_in.join(path), None));
     let sources: Vec<_> = if arguments.repositories.is_empty() { peers.corpus() } else { given.collect() };
 
-    for (source, only) in sources.iter().filter(|_| arguments.suite != [Suite::Scale]) {
+    let needs_repositories = arguments.suite.iter().any(|suite| !matches!(suite, Suite::Scale | Suite::Growth));
+    for (source, only) in sources.iter().filter(|_| needs_repositories) {
         let subject = Subject::copy(source, *only, work.path())?;
         println!("\n## {}", subject.name);
         for suite in &arguments.suite {
@@ -88,12 +93,15 @@ fn main() -> Result {
                 Suite::Bisect => bisect::run(source, work.path(), &peers, arguments.runs)?,
                 Suite::Repair => repair::run(&subject, &peers, arguments.runs)?,
                 Suite::Watch => watch::run(&subject, arguments.runs)?,
-                Suite::Scale => {}
+                Suite::Scale | Suite::Growth => {}
             }
         }
     }
     if arguments.suite.contains(&Suite::Scale) {
         suites::scale(work.path(), arguments.runs)?;
+    }
+    if arguments.suite.contains(&Suite::Growth) {
+        growth::run(work.path(), arguments.runs)?;
     }
     Ok(())
 }

@@ -12,6 +12,7 @@ use crate::Result;
 #[derive(Clone, Copy)]
 pub(crate) struct Sample {
     pub(crate) seconds: f64,
+    pub(crate) cpu_seconds: f64,
     pub(crate) megabytes: f64,
 }
 
@@ -27,7 +28,8 @@ pub(crate) fn check(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-/// The peers exit with 1, or with the number of cycles, when they find any. So only probe must succeed.
+/// The peers exit with 1, or with the number of cycles, when they find any. So only probe must succeed,
+/// or in `check` and `fix` exit with 1.
 pub(crate) fn time(command: Command) -> Result<Sample> {
     time_watched(command, |_| {})
 }
@@ -65,12 +67,14 @@ fn time_watched(mut command: Command, on_start: impl FnOnce(u32)) -> Result<Samp
     on_start(child.id());
     let usage = child.wait4()?;
     let seconds = started.elapsed().as_secs_f64();
-    if usage.status.code().is_none()
-        || (!usage.status.success() && command.get_program() == env!("CARGO_BIN_EXE_probe"))
-    {
+    let is_probe = command.get_program() == env!("CARGO_BIN_EXE_probe");
+    let reports_findings = command.get_args().next().is_some_and(|name| name == "check" || name == "fix");
+    let highest_code = if !is_probe { i32::MAX } else { i32::from(reports_findings) };
+    if usage.status.code().is_none_or(|code| code > highest_code) {
         return Err(format!("{command:?}: {}", usage.status).into());
     }
-    Ok(Sample { seconds, megabytes: usage.rusage.maxrss as f64 / 1e6 })
+    let cpu_seconds = (usage.rusage.utime + usage.rusage.stime).as_secs_f64();
+    Ok(Sample { seconds, cpu_seconds, megabytes: usage.rusage.maxrss as f64 / 1e6 })
 }
 
 /// Each case's median. The cases take turns, so that a change in the machine's load hits them alike.

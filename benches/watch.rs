@@ -49,7 +49,7 @@ fn measure(root: &Path, edited: &Path, process: &Path, one_file: Sample, runs: u
         (latencies[latencies.len() / 2], Sample { seconds: QUIET_WINDOW + one_file.seconds, ..one_file });
     row(
         "a save, until it is in every slice",
-        Sample { seconds: latency, megabytes: megabytes(process)? },
+        Sample { cpu_seconds: 0.0, seconds: latency, megabytes: megabytes(process)? },
         &[("the window plus that", allowed, 1.0)],
     );
 

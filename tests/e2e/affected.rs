@@ -346,3 +346,19 @@ fn a_variant_selects_its_tests_in_any_order_of_conditions() {
         assert_eq!(selected(&repo, "src/a.edge.js --tests"), "a", "{conditions}");
     }
 }
+
+#[test]
+fn a_name_that_starts_with_a_dash_does_not_read_as_a_flag() {
+    let repo = Sandbox::new("-- -x.test.mjs\nimport './a.mjs';\n-- a.mjs");
+    assert_eq!(repo.probe("affected --tests -z a.mjs").ok().stdout(), "./-x.test.mjs\0");
+    assert_eq!(repo.probe("query importers a.mjs").ok().stdout(), "./-x.test.mjs\n");
+    assert_eq!(repo.probe("affected --tests --format json a.mjs").ok().json()["tests"][0], "-x.test.mjs");
+}
+
+#[test]
+fn what_a_killed_write_left_is_no_change() {
+    let repo = Sandbox::new("-- a.test.ts\ntest('a', () => {});");
+    repo.commit();
+    repo.write(".partial-a1B2c3", "half");
+    assert_eq!(repo.probe("affected --tests").ok().stdout(), "");
+}

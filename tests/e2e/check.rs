@@ -154,3 +154,33 @@ fn an_accepted_chain_does_not_excuse_another_target_behind_it() {
     let findings = repo.probe("check --base HEAD --format json").exits(1).json()["findings"].take();
     assert_eq!((findings.as_array().unwrap().len(), findings[0]["subject"].as_str()), (1, Some("ui: db/pool.ts")));
 }
+
+#[test]
+fn only_a_real_comment_silences() {
+    for (path, text, code) in [
+        ("a.ts", "const quote = /'/; import './nope'; // probe-ignore unresolved-import", 0),
+        ("a.ts", "const text = `\n// probe-ignore unresolved-import\n`; import './nope';", 1),
+        ("a.tsx", "const a = <p>it's</p>; import './nope'; // probe-ignore unresolved-import", 0),
+        ("a.tsx", "const a = <p>// probe-ignore unresolved-import </p>; import './nope';", 1),
+        ("a.vue", "<p>it's</p>\n<script>\n// probe-ignore unresolved-import\nimport './nope';\n</script>", 0),
+    ] {
+        let repo = Sandbox::new("");
+        repo.write(path, text);
+        assert_eq!(repo.probe("check").0.status.code(), Some(code), "{text}");
+    }
+}
+
+#[test]
+fn a_rewritten_baseline_keeps_its_owner() {
+    use std::os::unix::fs::MetadataExt;
+    let repo = Sandbox::new("-- a.ts\nimport './gone';");
+    repo.probe("check --update-baseline").ok();
+    let file = repo.root.join("probe-baseline.json");
+    // Only root can give a file away. For anyone else the owner stays the same anyway.
+    let _ = std::os::unix::fs::chown(&file, Some(1234), Some(5678));
+    let owner = || file.metadata().map(|found| (found.uid(), found.gid())).unwrap();
+    let before = owner();
+    repo.append("a.ts", "import './other';\n");
+    repo.probe("check --update-baseline").ok();
+    assert_eq!(owner(), before);
+}

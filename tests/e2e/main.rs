@@ -4,6 +4,7 @@
 mod affected;
 mod bad_input;
 mod bisect;
+mod blind_spots;
 mod cache;
 mod check;
 mod commands;

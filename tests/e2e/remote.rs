@@ -1,6 +1,7 @@
 //! The shared cache. Every S3 run here has explicit credentials and a loopback endpoint.
 
-use std::io::{Read, Write};
+use std::collections::HashMap;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 
 use crate::support::{Ran, Sandbox, files_under, with_each_indexer};
@@ -117,4 +118,57 @@ fn a_dead_refusing_or_silent_store_costs_one_warning() {
         );
         assert_eq!(ran.says(&["remote cache s3://probe/x is left out"]).stderr().lines().count(), 1);
     }
+}
+
+/// An S3 bucket whose policy allows reads and writes but no listing. With `error`, it refuses every request with that code.
+fn bucket_without_listing(error: Option<&'static str>) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let endpoint = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let mut objects: HashMap<String, Vec<u8>> = HashMap::new();
+        for stream in listener.incoming().flatten() {
+            let mut reader = BufReader::new(&stream);
+            let head: Vec<String> =
+                (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+            let Some([method, key, ..]) =
+                head.first().and_then(|line| line.split(' ').collect::<Vec<_>>().first_chunk::<3>().copied())
+            else {
+                continue;
+            };
+            let length =
+                head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
+            let mut sent = vec![0; length.unwrap_or(0)];
+            reader.read_exact(&mut sent).unwrap();
+
+            let denial = format!("<Error><Code>{}</Code></Error>", error.unwrap_or("AccessDenied"));
+            let (status, body) = match (error, method, objects.get(key)) {
+                (None, "PUT", _) => {
+                    objects.insert(key.to_owned(), sent);
+                    ("200 OK", Vec::new())
+                }
+                (None, _, Some(object)) => ("200 OK", object.clone()),
+                _ => ("403 Forbidden", denial.into_bytes()),
+            };
+            let head = format!(
+                "HTTP/1.1 {status}\r\nConnection: close\r\nETag: \"1\"\r\nLast-Modified: Thu, 01 Jan 2026 00:00:00 GMT\r\n\
+                 Content-Length: {}\r\n\r\n",
+                body.len()
+            );
+            let _ = (&stream).write_all(&[head.as_bytes(), if method == "HEAD" { &[] } else { &body }].concat());
+        }
+    });
+    endpoint
+}
+
+#[test]
+fn a_denied_read_of_a_missing_key_is_a_miss_and_bad_credentials_are_not() {
+    let (repo, endpoint) = (Sandbox::new(FILES), bucket_without_listing(None));
+    let run = |endpoint: &str, arguments: &str| {
+        job(&repo, "s3://probe/x", endpoint, "", &format!("--probe exports{arguments}"))
+    };
+    run(&endpoint, "").says(&["s3:GetObject", "s3:ListBucket"]);
+    assert_eq!(run(&endpoint, " --remote-write").stderr(), "");
+    let warm = run(&endpoint, "");
+    assert_eq!((warm.report().misses(), warm.stderr().as_str()), (vec![], ""));
+    run(&bucket_without_listing(Some("InvalidAccessKeyId")), "").says(&["is left out", "InvalidAccessKeyId"]);
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use proptest::prelude::*;
@@ -10,7 +11,7 @@ use proptest::test_runner::RngSeed;
 
 use crate::support::{PROBE, Ran, Sandbox, files_under};
 
-const PROBES: &str = "--layer a --probe exports,package-graph,reflection,generated-code,ts-projects";
+const PROBES: &str = "--layer a --probe exports,import-cycles,package-graph,reflection,generated-code,ts-projects";
 
 #[track_caller]
 fn assert_warm_equals_cold(repo: &Sandbox, probes: &str) {
@@ -93,6 +94,40 @@ fn a_full_disk() {
     assert_eq!(ran.stderr().lines().count(), 1);
 }
 
+#[test]
+fn init_on_a_full_disk_leaves_nothing_behind() {
+    let repo = Sandbox::new("-- a.ts");
+    let mut limited = Command::new("/bin/sh");
+    limited.args(["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" \"$@\"", PROBE]);
+    Ran::of(&mut repo.isolate(limited, "init")).exits(2).says(&["cannot write"]);
+    assert!(!repo.root.join("probe.toml").exists());
+    repo.probe("init").ok();
+}
+
+#[test]
+fn clearing_the_cache_beside_other_commands() {
+    let (repo, is_done) = (Sandbox::example(), AtomicBool::new(false));
+    repo.commit();
+    repo.append("packages/money/src/money.ts", "import './gone';\n");
+    let commands = ["check --base HEAD", "diff HEAD", "affected --tests --through-barrels", "query cycles"];
+    let outcome = |command: &str| {
+        let ran = repo.probe(command);
+        (ran.0.status.code(), ran.stdout())
+    };
+    let expected = commands.map(outcome);
+    let outcomes = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !is_done.load(Ordering::Relaxed) {
+                repo.probe("cache clear");
+            }
+        });
+        let outcomes: Vec<_> = (0..6).map(|_| commands.map(outcome)).collect();
+        is_done.store(true, Ordering::Relaxed);
+        outcomes
+    });
+    assert_eq!(outcomes, vec![expected; 6]);
+}
+
 const PATHS: &[&str] = &[
     "a.ts",
     "a.js",
@@ -120,10 +155,13 @@ const CONFIGS: &[(&str, &str)] = &[
     ("base.json", r#"{ "compilerOptions": { "baseUrl": "gen", "paths": { "@/a": ["c"] } } }"#),
     ("package.json", r#"{ "workspaces": ["p"], "dependencies": { "left-pad": "1" } }"#),
     ("p/package.json", r#"{ "name": "p", "main": "dist/index.js" }"#),
+    ("p/package.json", "<<<<<<< HEAD"),
+    ("p/tsconfig.json", r#"{ "extends": "../base", "compilerOptions": { "outDir": "dist", "rootDir": "src" } }"#),
     ("vite.config.js", "export default { alias: { '@': './p' } }"),
     (".gitignore", "gen/\ndist"),
     (".gitignore", "*.js"),
     ("probe.toml", "exclude = ['a']"),
+    ("probe.toml", "exclude = ['p/*.ts']"),
     ("probe.toml", "max_file_bytes = 60"),
 ];
 
@@ -144,18 +182,32 @@ fn change() -> impl Strategy<Value = Change> {
     ]
 }
 
+fn apply(repo: &Sandbox, change: &Change) {
+    match change {
+        Change::Write(path, text) => repo.write(path, text),
+        Change::Rename(from, to) => _ = fs::rename(repo.root.join(from), repo.root.join(to)),
+        Change::Delete(path) => _ = fs::remove_file(repo.root.join(path)),
+    }
+}
+
+/// `PROBE_TEST_SEQUENCES=2000` is the long mode.
+fn sequences() -> u32 {
+    std::env::var("PROBE_TEST_SEQUENCES").map_or(24, |count| count.parse().unwrap())
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 20, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: sequences(), rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 40, ..ProptestConfig::default() })]
 
     #[test]
-    fn after_any_changes_warm_equals_cold(changes in prop::collection::vec(change(), 30)) {
+    fn after_any_changes_warm_equals_cold(
+        start in prop::collection::vec(change(), 0..25),
+        changes in prop::collection::vec(change(), 8),
+    ) {
         let repo = Sandbox::new("-- main.ts\nimport './a'; import '@/a'; import 'p'; import './b.json'; import './gen/c'");
-        for change in changes {
-            match change {
-                Change::Write(path, text) => repo.write(path, text),
-                Change::Rename(from, to) => _ = fs::rename(repo.root.join(from), repo.root.join(to)),
-                Change::Delete(path) => _ = fs::remove_file(repo.root.join(path)),
-            }
+        start.iter().for_each(|change| apply(&repo, change));
+        repo.run(PROBES);
+        for change in &changes {
+            apply(&repo, change);
             assert_warm_equals_cold(&repo, PROBES);
         }
     }

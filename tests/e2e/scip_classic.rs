@@ -60,3 +60,17 @@ fn an_import_cycle_does_not_confuse_two_properties() {
         assert!(described.is_some_and(|information| !information.documentation.is_empty()), "{definition}");
     }
 }
+
+#[test]
+fn an_upgrade_behind_a_banner_misses() {
+    let repo = Sandbox::new("-- a.ts\nexport const a = 1;");
+    let real = crate::support::scip_typescript().display();
+    let misses = ["0.4.0", "0.4.0", "0.4.1"].map(|version| {
+        let text = format!(
+            "#!/bin/sh\n[ \"$1\" = --version ] && echo 'Wrapper 1.0' && echo {version} && exit\nexec '{real}' \"$@\"\n"
+        );
+        repo.script(&repo.top.join("bin/scip-typescript"), &text);
+        repo.run("--probe scip-index").misses().contains(&"scip-index")
+    });
+    assert_eq!(misses, [true, false, true]);
+}

@@ -183,3 +183,22 @@ fn configs_written_for_typescript_4_to_7_all_index() {
     let signatures: Vec<String> = documents.map(|document| document.symbols[1].documentation[0].clone()).collect();
     assert_eq!(signatures, ["```ts\nvar b: string\n```"; 5]);
 }
+
+#[test]
+fn a_type_over_all_of_window_sees_each_of_its_properties_change() {
+    let repo = indexed(
+        r#"
+        -- globals.d.ts
+        interface Window { appState: 1 }
+        -- use.ts
+        declare const key: Extract<keyof Window, `app${string}`>;
+        export const copy = key;
+        -- other.ts
+        export const width = window.innerWidth;
+        "#,
+    );
+    repo.write("globals.d.ts", "interface Window { appStore: 1 }\n");
+    assert_eq!(repo.run("--probe scip-index").units("scip-index"), [2, 1]);
+    repo.run("--probe scip-index --no-cache --out ../cold");
+    assert_eq!(repo.outputs(".probe"), repo.outputs("../cold"));
+}

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use probe_engine::Error;
 use probe_js_syntax::is_source;
-use probe_sdk::{Diagnostic, Select, path};
+use probe_sdk::{BlindSpotKind, Diagnostic, Select, path};
 use probe_slices::exports::Exports;
 use probe_slices::import_graph::ImportGraph;
 use probe_slices::packages::Packages;
@@ -23,9 +23,12 @@ use probe_source::{ChangeKind, Changes, CommitId, FileChange};
 use serde::Serialize;
 
 use self::dependents::Dependents;
+pub(crate) use self::dependents::module_name;
 use self::reach::Reach;
 use self::seeds::Seeds;
 use crate::answer::cut;
+use crate::blind_spots::in_graph::GraphBlindSpots;
+use crate::blind_spots::{BlindSpots, languages, scope_of};
 use crate::queries::Types;
 use crate::{Answer, Listing, Project, View};
 
@@ -98,8 +101,8 @@ pub struct Facts {
     graph: Arc<ImportGraph>,
     packages: Arc<Packages>,
     tests: Arc<TestInventory>,
-    /// The files that some probe could not read or make sense of.
-    unread: BTreeSet<String>,
+    /// The files that some probe could not read or make sense of, each with the cause.
+    unread: BTreeMap<String, BlindSpotKind>,
 }
 
 impl Facts {
@@ -107,17 +110,20 @@ impl Facts {
 
     pub fn of(view: &View) -> Result<Self, Error> {
         view.need(&Self::PROBES)?;
-        let mut gaps = view.doubts(&Self::PROBES)?.unseen;
-        gaps.retain(|gap| {
-            ["file-too-large", "unreadable-file", "malformed-file", "binary-lockfile"]
-                .iter()
-                .any(|code| gap.code.ends_with(code))
-        });
+        let mut unread = BTreeMap::new();
+        for spot in view.blind_spots(&Self::PROBES)? {
+            use BlindSpotKind::{Malformed, MissingObject, TooLarge, Unreadable};
+            if let (Some(kind @ (TooLarge | Unreadable | Malformed | MissingObject)), Some(file)) =
+                (spot.blind_kind(), spot.path)
+            {
+                unread.insert(file, kind);
+            }
+        }
         Ok(Self {
             graph: view.slice(ImportGraph::ID)?,
             packages: view.slice(Packages::ID)?,
             tests: view.slice(TestInventory::ID)?,
-            unread: gaps.into_iter().filter_map(|gap| gap.path).collect(),
+            unread,
         })
     }
 }
@@ -166,6 +172,15 @@ impl Project {
         };
         let earlier = base.or_else(|| session.git()?.head()).filter(|_| !changes.files.iter().all(is_plain_edit));
         let before = earlier.map(|commit| Facts::of(&self.at(commit, session.config().text())?)).transpose()?;
+        // A changed file is selected whatever it held, but an unchanged one may have imported a file that is gone.
+        if let Some((before, base)) = before.as_ref().zip(base) {
+            let changed: BTreeSet<&String> =
+                changes.files.iter().flat_map(|change| change.from.iter().chain([&change.path])).collect();
+            let mut missing = before.unread.iter().filter(|(_, kind)| **kind == BlindSpotKind::MissingObject);
+            if let Some((file, _)) = missing.find(|(file, _)| !changed.contains(file)) {
+                return Err(crate::check::base::missing_object(&base, file));
+            }
+        }
         let earlier_text = |file: &str| Some(probe_sdk::text::decode(session.git()?.file(&base?, file).ok()??));
         let change = Change {
             changes,
@@ -185,11 +200,14 @@ fn named_changes(view: &View, files: &[String]) -> Vec<FileChange> {
     for file in files {
         let mut listed = snapshot.files(&Select::all().under(file));
         listed.extend(snapshot.resolve(file));
-        let is_on_disk = || snapshot.disk().is_some_and(|disk| disk.lookup(file) != probe_sdk::OnDisk::Absent);
+        let exists = || {
+            snapshot.disk().is_some_and(|disk| disk.lookup(file) != probe_sdk::OnDisk::Absent)
+                || view.hiding(file).is_some()
+        };
         kinds.extend(
             listed
                 .is_empty()
-                .then(|| (file.as_str(), if is_on_disk() { ChangeKind::Modified } else { ChangeKind::Deleted })),
+                .then(|| (file.as_str(), if exists() { ChangeKind::Modified } else { ChangeKind::Deleted })),
         );
         kinds.extend(listed.into_iter().map(|file| (file, ChangeKind::Modified)));
     }
@@ -204,7 +222,8 @@ impl View {
         let exports = request.through_barrels.then(|| self.slice::<Exports>(Exports::ID)).transpose()?;
         let dependents = Dependents::new(self, &now, change.before, request.types);
         let mut reach = Reach::new(self, &now, &dependents, exports.as_deref());
-        let widened = Seeds::new(self, &now, change, &dependents, request.types).plant(&mut reach)?;
+        let in_graph = GraphBlindSpots::new(self, &now.graph)?;
+        let widened = Seeds::new(self, &now, change, &dependents, request.types).add_to(&mut reach, &in_graph)?;
 
         let is_listed = |file: &str| self.session().snapshot().resolve(file) == Some(file);
         let reached = reach.files().filter(|(file, _)| request.select == Selection::Packages || is_listed(file));
@@ -216,17 +235,42 @@ impl View {
                 Selection::Tests => dependents.is_test(file).then_some(file),
                 Selection::Packages => package(),
             };
-            item.into_iter()
-                .for_each(|item| _ = chosen.entry(item).and_modify(|first| *first = step.min(*first)).or_insert(step));
+            if let Some(item) = item {
+                let earliest = chosen.entry(item).or_insert(step);
+                *earliest = step.min(*earliest);
+            }
         }
 
-        let mut doubts = self.doubts(&Facts::PROBES)?;
-        doubts.add(widened.iter().cloned());
-        doubts.add(change.changes.files.iter().filter_map(|file| installs::unknown_peers(self, &file.path)));
+        let mut unseen =
+            self.blind_spots_of_selection(&in_graph, &reach.files().map(|(file, _)| file).collect(), request.select)?;
+        unseen.add(widened.iter().cloned());
+        for file in &change.changes.files {
+            unseen.add(installs::unknown_peers(self, &file.path));
+            unseen.add(languages::of_program(&file.path));
+        }
         let why =
             request.why.then(|| chosen.iter().map(|(item, step)| ((*item).to_owned(), reach.chain(*step))).collect());
         let selected = BTreeMap::from([(request.select, chosen.into_keys().map(str::to_owned).collect())]);
-        Ok(doubts.answer(Affected { base: None, changed: change.changes.files.clone(), selected, widened, why }))
+        Ok(unseen.answer(Affected { base: None, changed: change.changes.files.clone(), selected, widened, why }))
+    }
+
+    /// Those of the probes' blind spots that could add to a selection that has `reached` some files.
+    fn blind_spots_of_selection(
+        &self,
+        in_graph: &GraphBlindSpots<'_>,
+        reached: &BTreeSet<&str>,
+        select: Selection,
+    ) -> Result<BlindSpots, Error> {
+        let could_add = |spot: &Diagnostic| match spot.blind_kind() {
+            Some(BlindSpotKind::Excluded) => select == Selection::Tests,
+            Some(BlindSpotKind::Submodule) => false,
+            Some(BlindSpotKind::Computed) => true,
+            // A lockfile matters only if it changed, and then the selection widens.
+            _ if spot.path.as_deref().is_some_and(installs::is_lockfile) && scope_of(spot).is_empty() => false,
+            _ => in_graph.hides_a_source(spot) || in_graph.bears_on(spot, reached),
+        };
+        let spots = if reached.is_empty() { Vec::new() } else { self.blind_spots(&Facts::PROBES)? };
+        Ok(spots.into_iter().filter(could_add).collect())
     }
 }
 

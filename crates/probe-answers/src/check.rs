@@ -1,18 +1,21 @@
 //! The findings of every probe, less those that are silenced, accepted or older than a base.
 
+pub(crate) mod base;
 pub mod baseline;
 pub(crate) mod known;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use probe_engine::Error;
-use probe_sdk::{Finding, Rule, Severity, Silences};
+use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Finding, Rule, Severity};
 use probe_source::CommitId;
 use serde::Serialize;
 
+use self::base::Base;
 use self::baseline::Baseline;
 use self::known::{Known, Renames};
-use crate::answer::{Doubts, cut};
+use crate::answer::cut;
+use crate::blind_spots::{BlindSpots, hides_findings, languages};
 use crate::{Answer, Listing, Project, View};
 
 #[derive(Debug, Clone, Default)]
@@ -42,12 +45,36 @@ pub struct Check {
     pub failures: Vec<Failure>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<CommitId>,
+    /// Whether every probe has high confidence, which `--strict` asks for. A submodule or another language leaves it set.
+    #[serde(skip)]
+    pub is_complete: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Failure {
     pub probe: String,
     pub message: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct BaselineUpdate {
+    /// None are left to report.
+    findings: [Finding; 0],
+    /// How many entries the baseline now has for the rules that were run.
+    pub accepted: usize,
+    /// How many of those match no finding, and stay because they lie in a blind spot.
+    pub kept: usize,
+    pub baseline: &'static str,
+}
+
+impl Listing for BaselineUpdate {
+    fn count(&self) -> usize {
+        0
+    }
+
+    fn cut(&mut self, _: usize) -> bool {
+        false
+    }
 }
 
 impl Listing for Check {
@@ -75,7 +102,9 @@ pub struct Findings {
     pub failures: Vec<Failure>,
     /// The rules that were run.
     pub rules: BTreeSet<&'static str>,
-    pub(crate) doubts: Doubts,
+    pub(crate) unseen: BlindSpots,
+    /// The lowest of the probes' own confidences.
+    probe_confidence: Confidence,
 }
 
 impl Findings {
@@ -112,28 +141,55 @@ impl View {
             found
                 .failures
                 .extend(self.session().failure(probe).map(|message| Failure { probe: (*probe).to_owned(), message }));
-            found.doubts.unseen.extend(
-                sidecar.diagnostics.into_iter().filter(|note| note.path.as_deref() == Some(probe_engine::Config::FILE)),
-            );
+            let is_about_settings = |note: &Diagnostic| note.path.as_deref() == Some(probe_engine::Config::FILE);
+            found.unseen.listed.extend(sidecar.diagnostics.into_iter().filter(is_about_settings));
         }
-        let ids: Vec<String> = probes.iter().map(|id| (*id).to_owned()).collect();
-        let with_requirements: Vec<&str> = registry.plan(&[], &ids)?.ids().filter(|_| !ids.is_empty()).collect();
-        found.doubts.merge(self.doubts(&with_requirements)?);
+        self.add_blind_spots(&mut found)?;
 
-        let (mut texts, before) = (BTreeMap::new(), found.findings.len());
-        found.findings.retain_mut(|finding| {
-            finding.severity = config.severity(&finding.rule, finding.severity).unwrap_or(finding.severity);
-            let silences = Silences::of(texts.entry(finding.path.clone()).or_insert_with(|| self.text(&finding.path)));
-            // A rule that probe.toml defines starts its subjects with its own name.
-            let mut names =
-                [finding.rule.as_str()].into_iter().chain(finding.subject.split_once(": ").map(|(name, _)| name));
-            !names.any(|name| silences.covers(finding.line.unwrap_or(1), name))
-        });
-        found.silenced = before - found.findings.len();
         found
             .findings
             .sort_by(|left, right| (&left.path, left.line, left.column).cmp(&(&right.path, right.line, right.column)));
+        let all = std::mem::take(&mut found.findings);
+        for same_file in all.chunk_by(|left, right| left.path == right.path) {
+            let text = self.text(&same_file[0].path);
+            let silences = probe_js_syntax::silences(&same_file[0].path, &text);
+            for finding in same_file {
+                // A rule that probe.toml defines starts its subjects with its own name.
+                let own_name = finding.subject.split_once(": ").map(|(name, _)| name);
+                let mut names = [finding.rule.as_str()].into_iter().chain(own_name);
+                if names.any(|name| silences.covers(finding.line.unwrap_or(1), name)) {
+                    found.silenced += 1;
+                } else {
+                    let mut finding = finding.clone();
+                    finding.severity = config.severity(&finding.rule, finding.severity).unwrap_or(finding.severity);
+                    found.findings.push(finding);
+                }
+            }
+        }
         Ok(found)
+    }
+
+    fn add_blind_spots(&self, found: &mut Findings) -> Result<(), Error> {
+        for probe in self.probes_behind(&Vec::from_iter(found.rules.iter().copied()))? {
+            let sidecar = self.session().sidecar(probe)?;
+            found.probe_confidence = found.probe_confidence.min(sidecar.confidence);
+            if self.session().failure(probe).is_some() {
+                found.unseen.add(sidecar.diagnostics);
+            } else {
+                let spots = self.session().blind_spots(probe)?.into_iter();
+                found.unseen.add(spots.filter(|spot| {
+                    hides_findings(spot)
+                        || (sidecar.confidence != Confidence::High
+                            && spot.blind_kind() != Some(BlindSpotKind::Excluded))
+                }));
+            }
+        }
+        found.unseen.confidence = found.unseen.confidence.min(found.probe_confidence);
+        // The rules are about scripts, so other languages matter only where a pass would say nothing at all.
+        if self.session().snapshot().files(&probe_js_syntax::source_files()).is_empty() {
+            found.unseen.add(languages::of_repository(self));
+        }
+        Ok(())
     }
 }
 
@@ -144,42 +200,60 @@ impl Project {
         let base = request.base.as_deref().map(|base| Ok::<_, Error>(git()?.merge_base(base, "HEAD")?)).transpose()?;
         let baseline =
             if request.ignores_baseline { Baseline::default() } else { Baseline::read(&self.places().root)? };
-        let Findings { findings, silenced, mut failures, rules, doubts } = view.findings(&request.rules)?;
+        let Findings { findings, silenced, mut failures, rules, mut unseen, probe_confidence } =
+            view.findings(&request.rules)?;
 
-        let (mut earlier, mut changes) = (Vec::new(), Vec::new());
-        if let Some(base) = base.filter(|_| !findings.is_empty()) {
-            let firing: BTreeSet<String> = findings.iter().map(|finding| finding.rule.clone()).collect();
-            let at_base = self.at(base, session.config().text())?.findings(&Vec::from_iter(firing))?;
-            let explained = |Failure { probe, message }| Failure {
-                probe,
-                message: format!("at the base {}: {message}", base.short()),
-            };
-            failures.extend(at_base.failures.into_iter().map(explained));
-            (earlier, changes) = (at_base.findings, git()?.changes_since(&base, session.snapshot())?.files);
-        }
-        let renames = Renames::of(&changes);
+        let earlier = match base {
+            Some(base) if !findings.is_empty() => Some(Base::read(self, view, git()?, base, &findings)?),
+            _ => None,
+        };
+        let changes = earlier.as_ref().map_or(&[][..], |base| &base.changes);
+        let renames = Renames::of(changes);
         let listed = baseline.findings.iter().filter(|entry| rules.contains(entry.rule.as_str()));
-        let mut known = [Known::new(listed.cloned(), &renames), Known::new(earlier.iter().map(Into::into), &renames)];
+        let at_base = earlier.iter().flat_map(|base| &base.findings);
+        let mut known = [Known::new(listed.cloned(), &renames), Known::new(at_base.map(Into::into), &renames)];
         let total = findings.len();
-        let mut findings = known::new_among(findings, &mut known, &changes);
+        let mut findings = known::new_among(findings, &mut known, changes);
+        if let Some(base) = &earlier {
+            failures.extend(base.failures.iter().cloned());
+            unseen.add(base.excuse(view, &mut findings)?);
+        }
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
 
         let count = |severity: Severity| findings.iter().filter(|finding| finding.severity == severity).count();
         let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
         let (passed, accepted) = (errors == 0 && failures.is_empty(), total - findings.len());
-        let obsolete = if failures.is_empty() { known[0].unmatched() } else { 0 };
-        Ok(doubts.answer(Check { findings, passed, errors, warnings, accepted, silenced, obsolete, failures, base }))
+        let mut obsolete = 0;
+        if failures.is_empty() {
+            let scopes = view.blind_scopes(known[0].unmatched().map(|entry| entry.rule.as_str()))?;
+            obsolete = known[0].unmatched().filter(|entry| !entry.is_within(&scopes)).count();
+        }
+        let is_complete = probe_confidence == Confidence::High;
+        Ok(unseen.answer(Check {
+            findings,
+            passed,
+            errors,
+            warnings,
+            accepted,
+            silenced,
+            obsolete,
+            failures,
+            base,
+            is_complete,
+        }))
     }
 
-    /// Makes the baseline hold today's findings of `rules`. Returns how many those are.
-    pub fn update_baseline(&self, view: &View, rules: &[String]) -> Result<usize, Error> {
+    /// Makes the baseline hold today's findings of `rules`, and keeps its entries wherever those could not be seen.
+    pub fn update_baseline(&self, view: &View, rules: &[String]) -> Result<Answer<BaselineUpdate>, Error> {
         let mut baseline = Baseline::read(&self.places().root)?;
         let found = view
             .findings(rules)?
             .complete()
             .map_err(|error| Error::Failed(format!("the baseline is unchanged, since {error}")))?;
-        baseline.replace(&found);
+        let kept = baseline.replace(&found, &view.blind_scopes(found.rules.iter().copied())?);
         baseline.write(&self.places().root)?;
-        Ok(found.findings.len())
+        let update =
+            BaselineUpdate { findings: [], accepted: found.findings.len() + kept, kept, baseline: baseline::FILE };
+        Ok(found.unseen.answer(update))
     }
 }

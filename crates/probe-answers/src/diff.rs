@@ -1,18 +1,23 @@
 //! What came and went between two states of a repository.
 
-use std::collections::BTreeMap;
+mod one_sided;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use probe_engine::{Error, Subject};
-use probe_sdk::{Diagnostic, Finding};
+use probe_sdk::{BlindSpotKind, Diagnostic, Finding};
 use probe_slices::exports::{ExportKind, Exports};
 use probe_slices::import_graph::{Edge, ImportGraph, Resolution};
 use probe_slices::package_graph::PackageGraph;
 use probe_source::{Changes, CommitId, FileChange};
 use serde::{Deserialize, Serialize};
 
+pub use self::one_sided::OneSided;
 use crate::answer::cut;
+use crate::blind_spots::{hides_findings, languages};
 use crate::check::Findings;
+use crate::check::base::require_objects;
 use crate::check::known::{self, Known, Renames};
 use crate::{Answer, Listing, Project, View};
 
@@ -62,6 +67,9 @@ pub struct ExportedName {
     pub name: String,
     pub kind: ExportKind,
     pub line: u32,
+    /// For a re-export, the file that declares it, or else the file itself.
+    #[serde(skip)]
+    origin: Option<String>,
 }
 
 impl<T> Default for Delta<T> {
@@ -126,7 +134,7 @@ impl Project {
             None => self.now()?,
         };
         let config = new.session().config();
-        let Changes { mut files, is_sparse, .. } = match head {
+        let Changes { mut files, dirty_submodules, .. } = match head {
             Some(head) => git.changes_between(&base, &head)?,
             None => git.changes_since(&base, new.session().snapshot())?,
         };
@@ -136,40 +144,48 @@ impl Project {
 
         let (after, before) = (Structure::of(&new)?, Structure::of(&self.at(base, config.text())?)?);
         let renames = Renames::of(&files);
-        let mut doubts = after.findings.doubts.clone();
-        doubts.merge(before.findings.doubts.clone());
-        doubts.merge(new.doubts(&[ImportGraph::ID])?);
-        let sparse = "this is a sparse checkout, so what it leaves out looks removed; compare two commits instead";
-        doubts.add(is_sparse.then(|| Diagnostic::new("sparse-checkout", sparse)));
+        require_objects(&before.blind_spots, &base)?;
+        head.iter().try_for_each(|head| require_objects(&after.blind_spots, head))?;
+        let one_sided = OneSided::between(&before.blind_spots, &after.blind_spots);
+
+        let mut unseen = after.findings.unseen.clone();
+        unseen.merge(before.findings.unseen.clone());
+        unseen.add(after.blind_spots.iter().chain(&before.blind_spots).cloned());
+        unseen.add(files.iter().filter_map(|change| languages::of_program(&change.path)));
+        let is_submodule = |file: &&String| {
+            dirty_submodules.contains(file)
+                || new.hiding(file).is_some_and(|hidden| hidden.kind == BlindSpotKind::Submodule)
+        };
+        for submodule in files.iter().map(|change| &change.path).filter(is_submodule) {
+            let spot = Diagnostic::new("submodule", "what changed inside this submodule is not seen");
+            unseen.add([spot.path(submodule).blind(BlindSpotKind::Submodule)]);
+        }
         let diff = Diff {
-            edges: edges_between(&before.graph, &after.graph, &files),
-            package_edges: Delta::between(before.package_links(), after.package_links()),
-            exports: Delta::between(before.names(&renames), after.names(&Renames::default())),
-            findings: findings_between(&before.findings.findings, &after.findings.findings, &files),
+            edges: one_sided.edges(&before.graph, &after.graph, &files),
+            package_edges: Delta::between(before.package_links(&one_sided), after.package_links(&one_sided)),
+            exports: one_sided.exports(Delta::between(before.names(&renames), after.names(&Renames::default()))),
+            findings: one_sided.findings(&before.findings.findings, &after.findings.findings, &files),
             base,
             head,
             files,
         };
-        Ok(doubts.answer(diff))
+        Ok(unseen.answer(diff))
     }
 }
 
 /// The edges that came and went. A file that only moved keeps its edges.
 pub fn edges_between(old: &ImportGraph, new: &ImportGraph, changes: &[FileChange]) -> Delta<FileEdge> {
     let renames = Renames::of(changes);
+    let has_moved = |edge: &Edge| edge.target.as_ref().is_some_and(|target| renames.has_moved(target));
     // Most files are the same on both sides.
     let edges = |own: &ImportGraph, other: &ImportGraph, renames: &Renames<'_>| {
         let mut edges = BTreeMap::new();
-        let has_moved = |edge: &Edge| {
-            edge.target.as_ref().is_some_and(|target| changes.iter().any(|change| change.from.as_ref() == Some(target)))
-        };
         for file in
             own.files.iter().filter(|file| other.file(&file.path) != Some(file) || file.imports.iter().any(has_moved))
         {
             let mut own: BTreeMap<String, FileEdge> = BTreeMap::new();
             for edge in &file.imports {
-                let to =
-                    edge.target.clone().or(edge.module().map(Into::into)).unwrap_or_else(|| edge.specifier.clone());
+                let to = destination(edge);
                 let first = || FileEdge {
                     from: file.path.clone(),
                     to: to.clone(),
@@ -190,6 +206,10 @@ pub fn edges_between(old: &ImportGraph, new: &ImportGraph, changes: &[FileChange
     Delta::between(edges(old, new, &renames), edges(new, old, &Renames::default()))
 }
 
+fn destination(edge: &Edge) -> String {
+    edge.target.clone().or(edge.module().map(Into::into)).unwrap_or_else(|| edge.specifier.clone())
+}
+
 /// The findings that came and went. A cycle that grew has come, and one that shrank has neither come nor gone.
 pub fn findings_between(old: &[Finding], new: &[Finding], changes: &[FileChange]) -> Delta<Finding> {
     let renames = Renames::of(changes);
@@ -197,7 +217,9 @@ pub fn findings_between(old: &[Finding], new: &[Finding], changes: &[FileChange]
         known::new_among(own.to_vec(), &mut [Known::new(other.iter().map(Into::into), renames)], changes)
     };
     let mut removed = beyond(old, new, &renames.reversed());
-    removed.retain(|finding| old.contains(finding));
+    // A cycle that shrank has "grown" in this direction, and was given another message.
+    let unaltered: BTreeSet<_> = old.iter().map(|finding| (&finding.fingerprint, &finding.message)).collect();
+    removed.retain(|finding| unaltered.contains(&(&finding.fingerprint, &finding.message)));
     Delta { added: beyond(new, old, &renames), removed }
 }
 
@@ -206,21 +228,27 @@ struct Structure {
     packages: Arc<PackageGraph>,
     exports: Arc<Exports>,
     findings: Findings,
+    blind_spots: Vec<Diagnostic>,
 }
 
 impl Structure {
     fn of(view: &View) -> Result<Self, Error> {
         let findings = view.findings(&[])?.complete()?;
-        Ok(Self {
-            graph: view.slice(ImportGraph::ID)?,
-            packages: view.slice(PackageGraph::ID)?,
-            exports: view.slice(Exports::ID)?,
-            findings,
-        })
+        let (graph, packages, exports) =
+            (view.slice(ImportGraph::ID)?, view.slice(PackageGraph::ID)?, view.slice(Exports::ID)?);
+        let mut blind_spots = view.blind_spots(&[ImportGraph::ID, PackageGraph::ID, Exports::ID])?;
+        blind_spots.extend(findings.unseen.listed.iter().cloned());
+        blind_spots.retain(hides_findings);
+        Ok(Self { graph, packages, exports, findings, blind_spots })
     }
 
-    fn package_links(&self) -> BTreeMap<(&str, &str, bool, bool), PackageLink> {
-        let links = self.packages.edges.iter().map(|edge| {
+    fn package_links(&self, one_sided: &OneSided) -> BTreeMap<(&str, &str, bool, bool), PackageLink> {
+        let comparable = self
+            .packages
+            .edges
+            .iter()
+            .filter(|edge| !one_sided.overlaps(&edge.from_path) && !one_sided.overlaps(&edge.to_path));
+        let links = comparable.map(|edge| {
             let (declared, imported) = (!edge.declared.is_empty(), edge.imports > 0);
             (
                 (&*edge.from, &*edge.to, declared, imported),
@@ -238,6 +266,7 @@ impl Structure {
                     name: export.name.clone(),
                     kind: export.kind,
                     line: export.line,
+                    origin: export.origin.as_ref().map(|origin| origin.path.as_ref().unwrap_or(&file.path).clone()),
                 };
                 ((renames.moved(&file.path), &*export.name, export.kind == ExportKind::Type), name)
             })

@@ -5,6 +5,7 @@
 
 pub mod affected;
 mod answer;
+mod blind_spots;
 pub mod check;
 pub mod diff;
 mod near;

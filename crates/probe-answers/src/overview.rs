@@ -104,8 +104,9 @@ fn levels(picture: &Picture) -> Vec<usize> {
         downwards.add_unless_it_loops(number(&link.from), number(&link.to));
     }
     let mut levels = vec![0; picture.nodes.len()];
-    while let Some((from, to)) = downwards.edges().find(|&(from, to)| levels[from] <= levels[to]) {
-        levels[from] = levels[to] + 1;
+    // Without loops, each component is one node, and comes after all that it leads to.
+    for from in downwards.components().into_iter().flatten() {
+        levels[from] = downwards.successors(from).iter().map(|&to| levels[to] + 1).max().unwrap_or(0);
     }
     levels
 }

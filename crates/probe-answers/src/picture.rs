@@ -9,6 +9,8 @@ use probe_slices::import_graph::ImportGraph;
 use probe_slices::packages::Packages;
 use serde::Serialize;
 
+use crate::blind_spots::in_graph::GraphBlindSpots;
+use crate::blind_spots::{BlindSpots, languages};
 use crate::queries::{Numbered, Types};
 use crate::{Answer, Listing, View};
 
@@ -153,8 +155,20 @@ impl View {
             type_only,
         };
         let edges = links.into_iter().map(link).collect();
-        let doubts = self.graph_doubts(slice.files.iter().filter(|file| shown.contains(&*file.path)))?;
-        Ok(doubts.answer(Picture { nodes: nodes.into_values().collect(), edges }))
+        let in_graph = GraphBlindSpots::new(self, &slice)?;
+        let mut unseen = BlindSpots::default();
+        if let Some((file, _)) = focus {
+            let sources: Vec<_> = shown.iter().filter_map(|file| slice.file(file)).collect();
+            unseen.add(languages::of_file(file));
+            unseen.merge(in_graph.of_imports(&sources));
+            // A computed import may be in both, and is not to be counted twice.
+            unseen.unlisted = 0;
+            unseen.merge(in_graph.of_importers(&[&[file], &Vec::from_iter(shown)[..]].concat()));
+        } else {
+            unseen.merge(in_graph.of_everything());
+            unseen.add(languages::of_repository(self));
+        }
+        Ok(unseen.answer(Picture { nodes: nodes.into_values().collect(), edges }))
     }
 }
 

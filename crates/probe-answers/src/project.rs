@@ -4,11 +4,10 @@ use std::any::Any;
 use std::sync::Arc;
 
 use probe_engine::{Config, Error, Options, Places, Registry, Session, Subject};
-use probe_sdk::{Confidence, Select, text};
-use probe_source::{CommitId, Git};
+use probe_sdk::{Select, path, text};
+use probe_source::{CommitId, Git, Hidden};
 use serde::de::DeserializeOwned;
 
-use crate::answer::Doubts;
 use crate::near;
 
 #[derive(Clone)]
@@ -103,28 +102,25 @@ impl View {
         self.session.snapshot().files(&Select::all())
     }
 
+    /// The hidden file that `file` is, or the hidden folder that it is in.
+    pub(crate) fn hiding(&self, file: &str) -> Option<&Hidden> {
+        self.session.snapshot().hidden().iter().find(|hidden| path::is_inside(file, &hidden.path))
+    }
+
     /// The listed file that a user means by `file`. The error suggests near ones.
     pub fn file(&self, file: &str) -> Result<&str, Error> {
         let snapshot = self.session.snapshot();
         snapshot.resolve(file).ok_or_else(|| {
             let cause = match snapshot.files(&Select::all().under(file)).first() {
                 Some(inside) => format!("is a folder; name a file, such as {inside}"),
+                None if let Some(hidden) = self.hiding(file) => match hidden.path == file {
+                    true => format!("is not seen: {}", hidden.cause),
+                    false => format!("is in {}, which is not seen: {}", hidden.path, hidden.cause),
+                },
                 None if snapshot.is_ignored(file) => "is ignored or excluded, so it is not probed".to_owned(),
                 None => format!("is not a file of this repository{}", near::files(file, &self.files())),
             };
             Error::Usage(format!("{} {cause}", if file.is_empty() { "." } else { file }))
         })
-    }
-
-    /// What the probes could not see. Their notes count only where they lowered the confidence.
-    pub(crate) fn doubts(&self, ids: &[&str]) -> Result<Doubts, Error> {
-        let mut doubts = Doubts::default();
-        for id in ids {
-            let mut sidecar = self.session.sidecar(id)?;
-            let is_doubtful = sidecar.confidence != Confidence::High;
-            sidecar.diagnostics.retain(|diagnostic| is_doubtful && !diagnostic.code.ends_with(".partial-input"));
-            doubts.merge(Doubts { confidence: sidecar.confidence, unseen: sidecar.diagnostics });
-        }
-        Ok(doubts)
     }
 }

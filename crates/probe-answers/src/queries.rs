@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_engine::Error;
 use probe_graph::Graph;
-use probe_sdk::Diagnostic;
+use probe_sdk::{BlindSpotKind, Diagnostic};
 use probe_slices::import_cycles::{Cycle, ImportCycles};
 use probe_slices::import_graph::{Edge, EdgeKind, File, ImportGraph};
 use probe_slices::packages::Packages;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::answer::{Doubts, cut, listing};
+use crate::answer::{cut, listing};
+use crate::blind_spots::in_graph::GraphBlindSpots;
+use crate::blind_spots::{BlindSpots, languages};
 use crate::{Answer, Listing, View, near};
 
 /// An edge, with the file that has it.
@@ -143,26 +145,7 @@ impl<'a> Numbered<'a> {
     }
 }
 
-/// The lines of the file's computed imports that have no literal folder, and so no edges.
-pub(crate) fn blind_lines(file: &File) -> impl Iterator<Item = u32> {
-    let has_edges = |line: u32| file.imports.iter().any(|edge| edge.kind == EdgeKind::Glob && edge.line == line);
-    file.computed_imports.iter().copied().filter(move |&line| !has_edges(line))
-}
-
-fn computed_imports(file: &File) -> impl Iterator<Item = Diagnostic> {
-    let blind =
-        Diagnostic::new("computed-import", "this import's target is computed, so it may be any file").path(&file.path);
-    blind_lines(file).map(move |line| blind.clone().line(line))
-}
-
 impl View {
-    /// The doubts about the import graph, and the computed imports in `files`.
-    pub(crate) fn graph_doubts<'a>(&self, files: impl IntoIterator<Item = &'a File>) -> Result<Doubts, Error> {
-        let mut doubts = self.doubts(&[ImportGraph::ID])?;
-        doubts.add(files.into_iter().flat_map(computed_imports));
-        Ok(doubts)
-    }
-
     pub fn importers(&self, file: &str, depth: usize, types: Types) -> Result<Answer<Importers>, Error> {
         let file = self.file(file)?;
         let slice = self.slice::<ImportGraph>(ImportGraph::ID)?;
@@ -173,17 +156,30 @@ impl View {
         };
         let mut importers: Vec<Importer> = reached.order.iter().filter_map(importer).collect();
         importers.sort_by(|left, right| (left.depth, &left.import.path).cmp(&(right.depth, &right.import.path)));
-        Ok(self.graph_doubts(&slice.files)?.answer(Importers { file: file.to_owned(), importers }))
+
+        let further = reached.order.iter().filter(|(_, distance)| (1..depth).contains(distance));
+        let targets: Vec<&str> = [file].into_iter().chain(further.map(|(node, _)| numbered.paths[*node])).collect();
+        let mut unseen = BlindSpots::from_iter(languages::of_file(file));
+        unseen.add(languages::documents_naming(self, file));
+        // No script loads a file of another programming language by a computed path.
+        if languages::of_program(file).is_none() {
+            unseen.merge(GraphBlindSpots::new(self, &slice)?.of_importers(&targets));
+        }
+        Ok(unseen.answer(Importers { file: file.to_owned(), importers }))
     }
 
     pub fn imports(&self, file: &str, types: Types) -> Result<Answer<Imports>, Error> {
         let file = self.file(file)?;
         let slice = self.slice::<ImportGraph>(ImportGraph::ID)?;
-        let mut doubts = self.graph_doubts(slice.file(file))?;
-        let unread = Diagnostic::new("not-source", "imports are read only from scripts and components").path(file);
-        doubts.add(slice.file(file).is_none().then_some(unread));
+        let unseen = match slice.file(file) {
+            Some(source) => GraphBlindSpots::new(self, &slice)?.of_imports(&[source]),
+            None => {
+                let unread = Diagnostic::new("not-source", "imports are read only from scripts and components");
+                BlindSpots::from_iter([unread.path(file).blind(BlindSpotKind::UnreadLanguage)])
+            }
+        };
         let edges = slice.file(file).into_iter().flat_map(|file| &file.imports).filter(|edge| types.admits(edge));
-        Ok(doubts.answer(Imports { file: file.to_owned(), imports: edges.cloned().collect() }))
+        Ok(unseen.answer(Imports { file: file.to_owned(), imports: edges.cloned().collect() }))
     }
 
     /// A shortest chain of imports from a file to another, or else to the package `package`. From a
@@ -206,9 +202,15 @@ impl View {
             nodes.array_windows().filter_map(|&[from, to]| numbered.between(from, to)).chain([last]).collect()
         });
         // A chain that was found stands, whatever else is hidden.
-        let searched = reached.order.iter().filter(|_| chain.is_empty()).filter_map(|(node, _)| slice.files.get(*node));
-        let doubts = self.graph_doubts(searched)?;
-        Ok(doubts.answer(Why {
+        let mut unseen = BlindSpots::default();
+        if chain.is_empty() {
+            let searched: Vec<&File> = reached.order.iter().filter_map(|(node, _)| slice.files.get(*node)).collect();
+            unseen.add(languages::of_file(from));
+            if !searched.is_empty() {
+                unseen.merge(GraphBlindSpots::new(self, &slice)?.of_imports(&searched));
+            }
+        }
+        Ok(unseen.answer(Why {
             from: from.to_owned(),
             to: target.unwrap_or(package).to_owned(),
             found: !chain.is_empty(),
@@ -233,15 +235,18 @@ impl View {
         let own = Some(called(true)).filter(|named| is_imported || !named.is_empty()).unwrap_or_else(|| called(false));
         let declared =
             || packages.packages.iter().flat_map(|own| &own.dependencies).map(|dependency| dependency.name.as_str());
+        let unseen = GraphBlindSpots::new(self, &slice)?.of_consumers(package, !own.is_empty());
         if own.is_empty() && !is_imported && !declared().any(|name| name == package) {
             let imported: BTreeSet<_> = edges().filter_map(Edge::module).collect();
             let known = declared()
                 .chain(packages.packages.iter().map(|own| own.label()))
                 .chain(imported.iter().map(|name| &**name));
-            return Err(Error::Usage(format!(
-                "nothing imports or declares `{package}`{}",
-                near::names(package, known)
-            )));
+            let first_unseen = unseen.listed.iter().find_map(|spot| spot.path.as_deref());
+            let limit = first_unseen
+                .map(|place| format!(" in what could be seen, which leaves out {place}"))
+                .unwrap_or_default();
+            let near = near::names(package, known);
+            return Err(Error::Usage(format!("nothing imports or declares `{package}`{limit}{near}")));
         }
 
         let mut owned = BTreeMap::new();
@@ -256,9 +261,7 @@ impl View {
             let first = edges.find(|edge| names(edge, package) || edge.targets().any(&mut is_own));
             consumers.extend(first.map(|edge| Import { path: file.path.clone(), edge: edge.clone() }));
         }
-        let mut doubts = self.graph_doubts(&slice.files)?;
-        doubts.merge(self.doubts(&[Packages::ID])?);
-        Ok(doubts.answer(Consumers { package: package.to_owned(), consumers }))
+        Ok(unseen.answer(Consumers { package: package.to_owned(), consumers }))
     }
 
     pub fn cycles(&self) -> Result<Answer<Cycles>, Error> {
@@ -267,9 +270,11 @@ impl View {
             |cycle: &Cycle| SizedCycle { size: cycle.files.len(), cut_size: cycle.cut.len(), cycle: cycle.clone() };
         let mut cycles: Vec<SizedCycle> = slice.cycles.iter().map(sized).collect();
         cycles.sort_by_key(|cycle| std::cmp::Reverse(cycle.size));
-        let mut doubts = self.graph_doubts(&self.slice::<ImportGraph>(ImportGraph::ID)?.files)?;
-        doubts.merge(self.doubts(&[ImportCycles::ID])?);
-        Ok(doubts.answer(Cycles { cycles }))
+        let graph = self.slice::<ImportGraph>(ImportGraph::ID)?;
+        let mut unseen = GraphBlindSpots::new(self, &graph)?.of_cycles();
+        unseen.add(self.blind_spots(&[ImportCycles::ID])?);
+        unseen.add(languages::of_repository(self));
+        Ok(unseen.answer(Cycles { cycles }))
     }
 }
 

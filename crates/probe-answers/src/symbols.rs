@@ -7,11 +7,15 @@ mod index;
 use std::collections::BTreeMap;
 
 use probe_engine::Error;
-use probe_sdk::{Confidence, Diagnostic, text};
+use probe_js_syntax::{is_source, source_files};
+use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, text};
+use probe_slices::exports::Exports;
+use probe_slices::import_graph::ImportGraph;
 use probe_slices::scip_index::ScipIndex;
 use serde::Serialize;
 
-use crate::answer::{Doubts, listing};
+use crate::answer::listing;
+use crate::blind_spots::{BlindSpots, scope_of};
 use crate::{Answer, View};
 
 const CANDIDATES_SHOWN: usize = 20;
@@ -84,32 +88,41 @@ impl View {
         if let Symbol::At(position) = &mut symbol {
             position.path = self.file(&position.path)?.to_owned();
         }
-        let mut doubts = Doubts::default();
-        let indexed = if uses_scip { self.index(&mut doubts)? } else { Err("SCIP was not asked".to_owned()) };
+        let mut unseen = BlindSpots::default();
+        let indexed = if uses_scip { self.index()? } else { Err("SCIP was not asked".to_owned()) };
         let from_index =
-            indexed.map(|bytes| by_index::find(self, &index::Index::new(&bytes), &symbol, wanted, &mut doubts));
+            indexed.map(|bytes| by_index::find(self, &index::Index::new(&bytes), &symbol, wanted, &mut unseen));
         let without_index = |cause: &str| {
             let message = format!(
                 "this answer comes from imports and exports alone, so it has no members, locals or uses inside a file: {cause}"
             );
-            let mut doubts =
-                Doubts { confidence: Confidence::Low, unseen: vec![Diagnostic::new("without-scip", message)] };
-            by_exports::find(self, &symbol, wanted, &mut doubts).map(|found| ("exports", found, doubts))
+            let unseen = BlindSpots {
+                confidence: Confidence::Low,
+                listed: vec![Diagnostic::new("without-scip", message).blind(BlindSpotKind::Other)],
+                unlisted: 0,
+            };
+            by_exports::find(self, &symbol, wanted, &unseen).map(|found| ("exports", found, unseen))
         };
         // The indexer has no symbol for a name that an export renames or destructures.
         let uncovered = || without_index("the SCIP index does not cover this");
-        let (source, (symbol, mut positions), doubts) = match from_index {
+        let (source, (symbol, mut positions), mut unseen) = match from_index {
             Err(cause) => without_index(&cause)?,
             Ok(Ok(None)) => uncovered()?,
             Ok(Ok(Some(found))) if found.1.is_empty() && wanted == Wanted::Definitions => {
-                uncovered().unwrap_or(("scip", found, doubts))
+                uncovered().unwrap_or(("scip", found, unseen))
             }
-            Ok(Ok(Some(found))) => ("scip", found, doubts),
+            Ok(Ok(Some(found))) => ("scip", found, unseen),
             Ok(Err(by_index::Unknown::Name(error))) => uncovered().map_err(|_| error)?,
             Ok(Err(by_index::Unknown::Other(error))) => return Err(error),
         };
         positions.sort();
         positions.dedup();
+        // A definition that was found stands, whatever else is hidden.
+        if wanted == Wanted::References || positions.is_empty() {
+            let probes: &[&str] = if source == "scip" { &[ScipIndex::ID] } else { &[ImportGraph::ID, Exports::ID] };
+            let name = symbol.rsplit('.').next().unwrap_or_default();
+            unseen.add(self.blind_spots(probes)?.into_iter().filter(|spot| self.may_mention(spot, name)));
+        }
         let mut texts = BTreeMap::new();
         let location = |position: Position| {
             let lines: &Vec<String> = texts
@@ -118,11 +131,33 @@ impl View {
             let line = lines.get(position.line as usize - 1).map_or("", |line| line.trim());
             Location { text: line.chars().take(WIDEST_TEXT).collect(), position }
         };
-        Ok(doubts.answer(Locations { symbol, source, locations: positions.into_iter().map(location).collect() }))
+        Ok(unseen.answer(Locations { symbol, source, locations: positions.into_iter().map(location).collect() }))
+    }
+
+    /// False only if every file in the blind spot can be read here, and none has the word `name`.
+    fn may_mention(&self, spot: &Diagnostic, name: &str) -> bool {
+        let snapshot = self.session().snapshot();
+        let scope = scope_of(spot);
+        let mut files: Vec<&str> = Vec::new();
+        for place in scope.iter().chain(spot.path.iter().filter(|file| scope.is_empty() || is_source(file))) {
+            let before = files.len();
+            files.extend(snapshot.resolve(place).filter(|file| is_source(file)));
+            if files.len() == before {
+                files.extend(snapshot.files(&source_files().under(if place == "." { "" } else { place })));
+            }
+            if files.len() == before {
+                return true;
+            }
+        }
+        let mentions = |file: &&str| match snapshot.read(file) {
+            Ok((bytes, _)) => whole_words(&text::decode(bytes), name).next().is_some(),
+            Err(_) => true,
+        };
+        files.is_empty() || files.iter().any(mentions)
     }
 
     /// The index, or why there is none.
-    fn index(&self, doubts: &mut Doubts) -> Result<Result<Vec<u8>, String>, Error> {
+    fn index(&self) -> Result<Result<Vec<u8>, String>, Error> {
         self.need(&[ScipIndex::ID])?;
         let Some(bytes) = self.session().artifact(ScipIndex::ID, "index.scip") else {
             return Ok(Err(self
@@ -130,7 +165,7 @@ impl View {
                 .failure(ScipIndex::ID)
                 .unwrap_or_else(|| "there is nothing to index".to_owned())));
         };
-        doubts.merge(self.doubts(&[ScipIndex::ID])?);
+
         Ok(Ok(bytes))
     }
 }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use probe_answers::queries::names;
 use probe_answers::{Project, View, diff};
 use probe_engine::Error;
-use probe_sdk::{Confidence, Diagnostic, Finding, path, text};
+use probe_sdk::{BlindScope, BlindSpotKind, Confidence, Diagnostic, Finding, text};
 use probe_slices::import_graph::{Edge, ImportGraph};
 use probe_source::{Commit, CommitId, FileChange, Git};
 use serde::Serialize;
@@ -143,7 +143,7 @@ impl<'a> Finder<'a> {
     fn judge(&self, commit: CommitId) -> Result<Verdict, Error> {
         let view = self.project.at(commit, &self.config)?;
         let (Sighting { findings, edges }, gaps) = (self.look(&view)?, self.gaps(&view));
-        if let Some(gap) = gaps.iter().find(|gap| gap.code.ends_with("unreadable-file")) {
+        if let Some(gap) = gaps.iter().find(|gap| gap.blind_kind() == Some(BlindSpotKind::MissingObject)) {
             return Err(Error::Usage(format!(
                 "{} in {}: {}",
                 gap.path.as_deref().unwrap_or_default(),
@@ -158,10 +158,10 @@ impl<'a> Finder<'a> {
         }
         // Not seeing it proves nothing if its file, or a config above that, could not be read.
         let hides_it = |gap: &&Diagnostic| {
-            let (Some((places, usual)), Some(file)) = (self.at_the_bad_end.get(), &gap.path) else { return false };
-            let reach = if gap.code.ends_with("malformed-file") { path::parent(file) } else { file };
+            let Some((places, usual)) = self.at_the_bad_end.get() else { return false };
+            let scope = BlindScope::of([*gap]);
             !usual.iter().any(|known| known.path == gap.path)
-                && places.iter().any(|place| path::is_inside(place, reach) && view.file(place).is_ok())
+                && places.iter().any(|place| scope.covers(place) && view.file(place).is_ok())
         };
         gaps.iter().find(hides_it).map_or(Ok(Verdict::Good), |gap| {
             Err(Error::Failed(format!(
@@ -182,12 +182,10 @@ impl<'a> Finder<'a> {
 
     /// What those could not see, once they have run.
     fn gaps(&self, view: &View) -> Vec<Diagnostic> {
-        let sidecars = self.probes().into_iter().filter_map(|probe| view.session().sidecar(probe).ok());
-        sidecars
-            .filter(|sidecar| sidecar.confidence != Confidence::High)
-            .flat_map(|sidecar| sidecar.diagnostics)
-            .filter(|gap| gap.path.is_some())
-            .collect()
+        let spots = self.probes().into_iter().filter_map(|probe| view.session().blind_spots(probe).ok()).flatten();
+        let is_by_choice =
+            |spot: &Diagnostic| matches!(spot.blind_kind(), Some(BlindSpotKind::Excluded | BlindSpotKind::Submodule));
+        spots.filter(|spot| spot.path.is_some() && !is_by_choice(spot)).collect()
     }
 
     fn look(&self, view: &View) -> Result<Sighting, Error> {

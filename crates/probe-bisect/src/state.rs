@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use probe_cache::AtomicWriter;
+use probe_cache::durable;
 use probe_engine::Error;
 use serde::{Deserialize, Serialize};
 
@@ -47,7 +47,7 @@ impl State {
 
     pub(crate) fn write(&self, file: &Path) -> Result<(), Error> {
         let text = serde_json::to_string_pretty(self).map_err(Error::usage)? + "\n";
-        AtomicWriter::durable(file, text.as_bytes())
+        durable::write(file, text.as_bytes())
             .map_err(|error| Error::Usage(format!("cannot write {}: {error}", file.display())))
     }
 }

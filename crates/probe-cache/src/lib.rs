@@ -5,6 +5,7 @@
 //! shared by concurrent runs and merged by copying.
 
 mod atomic;
+pub mod durable;
 mod entry;
 mod maintenance;
 mod packs;
@@ -33,6 +34,8 @@ pub trait Remote: Send + Sync {
     fn is_writable(&self) -> bool;
     fn contains(&self, name: &str) -> bool;
     fn put(&self, name: &str, bytes: Vec<u8>);
+    /// Called when a run ends, for what can only be judged from all its requests.
+    fn finish(&self) {}
 }
 
 pub struct Cache {
@@ -155,6 +158,7 @@ impl Cache {
             self.evict(max_bytes);
         }
         self.save_usage();
+        self.remote.as_ref().inspect(|remote| remote.finish());
         self.write_error.get()
     }
 

@@ -74,9 +74,14 @@ pub(crate) fn notes(all: &[Diagnostic], is_cut: bool) {
     }
 }
 
-/// One name a line.
+/// One name a line, each fit to be an argument.
 pub(crate) fn lines<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
-    names.into_iter().map(|name| inert(name) + "\n").collect()
+    names.into_iter().map(|name| inert(&as_argument(name)) + "\n").collect()
+}
+
+/// A path that starts with a dash would read as a flag to the program that it is piped to.
+pub(crate) fn as_argument(path: &str) -> String {
+    if path.starts_with('-') { format!("./{path}") } else { path.to_owned() }
 }
 
 /// `FILE:LINE:COL`, as far as that is known.
@@ -93,7 +98,7 @@ pub(crate) fn style_of(severity: Severity) -> Style {
 }
 
 /// A finding with its line from `source`, the text of its file.
-pub(crate) fn finding(finding: &Finding, source: &str) -> String {
+pub(crate) fn finding(finding: &Finding, source: &text::Lines<'_>) -> String {
     let (style, place) = (style_of(finding.severity), place(&finding.path, finding.line, finding.column));
     let head = format!(
         "{style}{}[{}]{style:#}: {BOLD}{}{BOLD:#}",
@@ -101,9 +106,7 @@ pub(crate) fn finding(finding: &Finding, source: &str) -> String {
         finding.rule,
         inert(&finding.message)
     );
-    let snippet = |line: u32| {
-        Some(code_line(text::lines(source).nth((line as usize).checked_sub(1)?)?, line, finding.column, style))
-    };
+    let snippet = |line: u32| Some(code_line(source.get(line)?, line, finding.column, style));
     let snippet = finding.line.and_then(snippet).unwrap_or_default();
     format!("{head}\n  {DIM}-->{DIM:#} {place}\n{snippet}")
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use probe_sdk::host::{Produced, Remark, Report};
-use probe_sdk::{Confidence, Diagnostic, Digest, Hasher, ProbeError, Status, ToolVersion};
+use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Digest, Hasher, ProbeError, Status, ToolVersion};
 
 use crate::config::TIMEOUT_KEY;
 use crate::host::ProbeHost;
@@ -20,7 +20,7 @@ use crate::trace::{Answer, Question, Trace};
 use crate::{UnitCounts, lock};
 
 /// Recursive extractors meet deeply nested code. The space is only reserved, not used.
-const STACK_SIZE: usize = 16 << 20;
+pub(crate) const STACK_SIZE: usize = 16 << 20;
 /// After its processes are ended, how long a probe has to return with their last words.
 const LAST_WORDS_TIME: Duration = Duration::from_secs(2);
 
@@ -53,7 +53,12 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe, identity: Identity, unmet: O
     let trace = host.recorder.take();
     let (status, value, json, mut report) = match produced {
         Ok(Produced { value, json, mut report }) => {
-            report.diagnostics.extend(blind_spots(world, &trace));
+            report.diagnostics.extend(gaps_in_listings(world, &trace));
+            for (remark, diagnostic) in &mut report.diagnostics {
+                if *remark != Remark::Note && diagnostic.blind_spot.is_none() {
+                    *diagnostic = diagnostic.clone().blind(BlindSpotKind::Other);
+                }
+            }
             let is_partial = report.diagnostics.iter().any(|(remark, _)| *remark != Remark::Note);
             let status = if is_partial {
                 Status::Partial
@@ -97,6 +102,11 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe, identity: Identity, unmet: O
         line: *line,
     });
     let troubles = troubles.collect();
+    let diagnostics = report.diagnostics.iter().map(|(_, diagnostic)| diagnostic);
+    let is_own =
+        |diagnostic: &&Diagnostic| diagnostic.blind_kind().is_some_and(|kind| kind != BlindSpotKind::Inherited);
+    let blind_spots =
+        serde_json::to_string(&diagnostics.filter(is_own).collect::<Vec<_>>()).expect("diagnostics serialise");
     let head = Sidecar {
         probe: id.to_owned(),
         layer: probe.info.layer.to_owned(),
@@ -109,7 +119,13 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe, identity: Identity, unmet: O
         findings: report.findings,
     };
     let (sidecar, slice_range) = head.render(json);
-    let of_slice = || Hasher::new().add(format!("{status:?}")).add(Digest::of(&sidecar[slice_range.clone()])).finish();
+    let of_slice = || {
+        Hasher::new()
+            .add(format!("{status:?}"))
+            .add(&blind_spots)
+            .add(Digest::of(&sidecar[slice_range.clone()]))
+            .finish()
+    };
     let (digest, slice_digest) = rayon::join(|| Digest::of(&sidecar), of_slice);
 
     let tally = std::mem::take(&mut *lock(&host.tally));
@@ -120,6 +136,7 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe, identity: Identity, unmet: O
         status,
         summary: report.summary,
         troubles,
+        blind_spots,
         is_torn: host.recorder.is_torn(),
         sidecar: digest,
         slice_range,
@@ -144,7 +161,8 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe, identity: Identity, unmet: O
 /// workers from the others; it is left behind when its time is up.
 fn supervise(world: &Arc<World>, probe: Probe, host: &Arc<ProbeHost>) -> Result<Produced, ProbeError> {
     let id = probe.info.id;
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).thread_name(|_| id.to_owned()).build();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(world.threads.map_or(0, usize::from));
+    let pool = pool.stack_size(STACK_SIZE).thread_name(|_| id.to_owned()).build();
     let pool =
         pool.map_err(|error| ProbeError::failed("no-threads", format!("no thread could be started: {error}")))?;
     let config = world.config.of(probe);
@@ -199,20 +217,22 @@ fn write_artifacts(world: &World, report: &Report) -> Result<(), ProbeError> {
 }
 
 /// What could not be listed is a gap in every slice that would have looked there.
-fn blind_spots(world: &World, trace: &Trace) -> Vec<(Remark, Diagnostic)> {
+fn gaps_in_listings(world: &World, trace: &Trace) -> Vec<(Remark, Diagnostic)> {
     let selections = trace.questions.iter().filter_map(|question| match question {
         Question::Listing(select) => Some(select),
         _ => None,
     });
-    let spots = selections.flat_map(|select| world.blind_spots(select));
-    spots.map(|spot| (Remark::Gap, Diagnostic::new("unlistable", &spot.cause).path(&spot.path))).collect()
+    let mut hidden: Vec<_> = selections.flat_map(|select| world.gaps_in_listing(select)).collect();
+    hidden.sort_by_key(|hidden| &hidden.path);
+    hidden.dedup_by_key(|hidden| &hidden.path);
+    hidden.into_iter().map(|hidden| (Remark::Gap, hidden.to_diagnostic())).collect()
 }
 
 fn tool_versions(world: &World, trace: &Trace) -> BTreeMap<String, String> {
     let mut versions = BTreeMap::new();
     for (question, answer) in trace.questions.iter().zip(&trace.answers) {
         match (question, answer) {
-            (Question::Tool(name), Answer::Tool(ToolVersion::Found { version, companions })) => {
+            (Question::Tool(name), Answer::Tool(ToolVersion::Found { version, companions }, _)) => {
                 versions.extend(companions.iter().cloned().chain([(name.clone(), version.clone())]));
             }
             (Question::Grammar(name), _) => {

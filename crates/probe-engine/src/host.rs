@@ -13,14 +13,17 @@ use probe_exec::Processes;
 use probe_sdk::host::{ComputeBatch, ComputeUnit, FactStore, Host, Languages, ReadFault, ScratchFolder, SliceData};
 use probe_sdk::tree_sitter::Language;
 use probe_sdk::{
-    Command, Digest, Hasher, IndexHealth, OnDisk, Output, ProbeError, ReadError, Select, Tool, ToolVersion, Unit,
-    UnitResult,
+    Command, Diagnostic, Digest, Hasher, IndexHealth, OnDisk, Output, ProbeError, ReadError, Select, Tool, ToolVersion,
+    Unit, UnitResult,
 };
+use probe_source::Hidden;
 
+use crate::record::digest_of;
+use crate::recorder::Recorder;
 use crate::registry::Probe;
 use crate::runner::Finished;
 use crate::session::World;
-use crate::trace::{Answer, Question, Recorder};
+use crate::trace::{Answer, Question};
 use crate::{CODE_DIGEST, UnitCounts, health, lock};
 
 pub(crate) struct ProbeHost {
@@ -114,6 +117,10 @@ impl ProbeHost {
         self.serve(Question::Content(path.to_owned()), path, self.world.snapshot.read(path))
     }
 
+    fn tool_key(&self, tool: &Tool) -> Digest {
+        digest_of(&self.ask(Question::Tool(tool.name.to_owned())))
+    }
+
     /// The start of the key of anything that this probe caches piecemeal.
     fn code_key(&self) -> Hasher {
         let mut hasher = Hasher::new();
@@ -155,6 +162,11 @@ impl Host for ProbeHost {
         self.ask(Question::IsIgnored(path.to_owned())) == Answer::Flag(true)
     }
 
+    fn hidden(&self, select: &Select) -> Vec<Diagnostic> {
+        self.ask(Question::Hidden(select.clone()));
+        self.world.hidden(select).map(Hidden::to_diagnostic).collect()
+    }
+
     fn read(&self, path: &str) -> Result<Vec<u8>, ReadError> {
         self.read_with_digest(path).map(|(bytes, _)| bytes)
     }
@@ -165,6 +177,10 @@ impl Host for ProbeHost {
 
     fn unlisted_files(&self, select: &Select) -> Vec<String> {
         self.ask_names(Question::UnlistedListing(select.clone()))
+    }
+
+    fn excluded_files(&self, select: &Select) -> Vec<String> {
+        self.ask_names(Question::Excluded(select.clone()))
     }
 
     fn unlisted_lookup(&self, path: &str) -> OnDisk {
@@ -214,7 +230,9 @@ impl Host for ProbeHost {
 
     fn tool_version(&self, tool: &Tool) -> ToolVersion {
         match self.ask(Question::Tool(tool.name.to_owned())) {
-            Answer::Tool(version) if self.world.registry.tools().iter().any(|known| known.name == tool.name) => version,
+            Answer::Tool(version, _) if self.world.registry.tools().iter().any(|known| known.name == tool.name) => {
+                version
+            }
             _ => ToolVersion::Broken { cause: "is not declared in any ProbeInfo".to_owned() },
         }
     }

@@ -11,6 +11,7 @@ mod lookup;
 mod options;
 mod output;
 mod record;
+mod recorder;
 mod registry;
 mod report;
 mod results;

@@ -1,6 +1,7 @@
 //! How a session is opened.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -17,6 +18,8 @@ pub struct Options {
     pub seal: Seal,
     pub remote: Option<Arc<dyn Remote>>,
     pub shard: Option<Shard>,
+    /// How many threads each probe gets. By default, one for each core.
+    pub threads: Option<NonZeroUsize>,
     /// The programs named with `--tool`.
     pub tools: Vec<(String, PathBuf)>,
     pub grammar_folder: Option<PathBuf>,
@@ -51,6 +54,7 @@ impl Options {
             seal: Seal::default(),
             remote: None,
             shard: None,
+            threads: None,
             tools: Vec::new(),
             grammar_folder: None,
             overrides: Vec::new(),

@@ -77,6 +77,8 @@ pub(crate) struct Record {
     pub(crate) summary: String,
     /// The diagnostics that kept it from being `ok`, the worst first.
     pub(crate) troubles: Vec<Trouble>,
+    /// The diagnostics that are blind spots, as JSON.
+    pub(crate) blind_spots: String,
     pub(crate) is_torn: bool,
     pub(crate) sidecar: Digest,
     /// Where the slice stands in the sidecar.

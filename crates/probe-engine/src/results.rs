@@ -1,12 +1,13 @@
 //! What the probes of a session came to, for the commands that answer from it.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use probe_sdk::host::{Past, Remark};
 use probe_sdk::tree_sitter::Language;
-use probe_sdk::{Finding, Grammar, ProbeError, Repair};
+use probe_sdk::{Diagnostic, Finding, Grammar, ProbeError, Repair};
 use serde::de::DeserializeOwned;
 
 use crate::host::ProbeHost;
@@ -18,12 +19,17 @@ impl Session {
     /// The sidecar of a probe that has run, less its slice.
     pub fn sidecar(&self, id: &str) -> Result<Sidecar, Error> {
         let record = &self.done(id)?.record;
-        let head = self.0.stored(&sidecar_name(id), record.sidecar).and_then(|mut bytes| {
+        let head = self.0.stored(id, &sidecar_name(id), record.sidecar).and_then(|mut bytes| {
             bytes.truncate(record.slice_range.start);
             bytes.extend_from_slice(b"null}");
             serde_json::from_slice(&bytes).ok()
         });
         head.ok_or_else(|| Error::Failed(format!("the sidecar of {id} changed while it was read; run again")))
+    }
+
+    /// What a probe that has run could not see, less what it only inherits from the probes that it requires.
+    pub fn blind_spots(&self, id: &str) -> Result<Vec<Diagnostic>, Error> {
+        Ok(self.done(id)?.slice.blind_spots().to_vec())
     }
 
     /// Why a probe that has run did not do all its work: it failed, wholly or in part, or lacks a tool.
@@ -46,7 +52,7 @@ impl Session {
     pub fn artifact(&self, id: &str, name: &str) -> Option<Vec<u8>> {
         let done = self.0.finished(id)?;
         let (_, digest) = done.record.artifacts.iter().find(|(kept, _)| kept == name)?;
-        self.0.stored(&artifact_name(name), *digest)
+        self.0.stored(id, &artifact_name(name), *digest)
     }
 
     /// One of the built-in grammars, which were verified when the session was opened.
@@ -72,7 +78,8 @@ impl Session {
             let offered = catch_unwind(AssertUnwindSafe(offer)).unwrap_or_else(|panic| Err(compute::panicked(&*panic)));
             let failed =
                 |error: ProbeError| Error::Failed(format!("{} could not work out its repairs: {error}", probe.info.id));
-            let is_for_own = |repair: &Repair| own.iter().any(|finding| finding.fingerprint == repair.finding);
+            let fingerprints: BTreeSet<&String> = own.iter().map(|finding| &finding.fingerprint).collect();
+            let is_for_own = |repair: &Repair| fingerprints.contains(&repair.finding);
             repairs.extend(offered.map_err(failed)?.into_iter().filter(is_for_own));
         }
         Ok(repairs)

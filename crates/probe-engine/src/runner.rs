@@ -83,7 +83,9 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe) -> Result<ProbeRun, Error> {
             record.troubles.len(),
         ),
     };
-    let slice = SliceData::new(record.worst_remark() == Remark::Note, value, slice_loader(world, id, &record));
+    let blind_spots = serde_json::from_str(&record.blind_spots).unwrap_or_default();
+    let slice =
+        SliceData::new(record.worst_remark() == Remark::Note, blind_spots, value, slice_loader(world, id, &record));
     lock(&world.finished).insert(id, Arc::new(Finished { record, slice }));
     Ok(run)
 }
@@ -147,7 +149,7 @@ fn slice_loader(
     let (world, range) = (Arc::downgrade(world), record.slice_range.clone());
     let digest: Digest = record.sidecar;
     Box::new(move || {
-        let read = |world: Arc<World>| world.stored(&sidecar_name(id), digest);
+        let read = |world: Arc<World>| world.stored(id, &sidecar_name(id), digest);
         let slice = world.upgrade().and_then(read).and_then(|sidecar| Some(sidecar.get(range.clone())?.to_owned()));
         slice.ok_or_else(|| {
             ProbeError::failed("requirement", format!("the sidecar of {id} changed during the run; run again"))

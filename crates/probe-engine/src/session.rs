@@ -1,6 +1,7 @@
 //! One snapshot of a repository, with the tools, grammars and cache to probe it with.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -8,11 +9,13 @@ use probe_cache::{Cache, FactPacks};
 use probe_exec::{Environment, Tools};
 use probe_grammar::Verified;
 use probe_sdk::host::ReadFault;
-use probe_sdk::{Digest, OnDisk, Select, ToolVersion, text};
-use probe_source::{BlindSpot, CommitId, Git, Scope, Snapshot};
+use probe_sdk::{BlindSpotKind, Digest, OnDisk, Select, ToolVersion, text};
+use probe_source::{CommitId, Git, Hidden, Scope, Snapshot};
 
+use crate::compute::{self, Computed};
 use crate::host::ParsedSources;
 use crate::output::OutputFolder;
+use crate::record::Identity;
 use crate::runner::Finished;
 use crate::trace::{Answer, Question};
 use crate::{
@@ -40,6 +43,7 @@ pub(crate) struct World {
     pub(crate) cache_mode: CacheMode,
     cache_max_size: ByteSize,
     pub(crate) shard: Option<Shard>,
+    pub(crate) threads: Option<NonZeroUsize>,
     pub(crate) observer: Arc<dyn Observer>,
     pub(crate) places: Places,
     pub(crate) finished: Mutex<BTreeMap<&'static str, Arc<Finished>>>,
@@ -128,6 +132,7 @@ impl Session {
             cache_mode: options.cache_mode,
             cache_max_size: options.cache_max_size,
             shard: options.shard,
+            threads: options.threads,
             finished: Mutex::default(),
             parsed: ParsedSources::default(),
             registry,
@@ -207,9 +212,15 @@ impl Session {
 }
 
 impl World {
-    /// A sidecar or an artifact with this digest. Another run may have replaced the one in the output folder.
-    pub(crate) fn stored(&self, name: &str, digest: Digest) -> Option<Vec<u8>> {
-        self.output.read(name, digest).or_else(|| self.cache.as_ref()?.object(digest))
+    /// A sidecar or an artifact of a probe that has finished. Since then, another run may have replaced the
+    /// one in the output folder, and the cache may have been cleared.
+    pub(crate) fn stored(self: &Arc<Self>, probe: &str, name: &str, digest: Digest) -> Option<Vec<u8>> {
+        self.output.read(name, digest).or_else(|| self.cache.as_ref()?.object(digest)).or_else(|| {
+            let probe = self.registry.get(probe).ok()?;
+            let Computed { sidecar, artifacts, .. } =
+                compute::run(self, probe, Identity::of(probe, &self.config), None);
+            artifacts.into_iter().chain([sidecar]).find(|bytes| Digest::of(bytes) == digest)
+        })
     }
 
     fn keep_blob_digests(&self) {
@@ -230,7 +241,8 @@ impl World {
         match question {
             Question::Tool(name) => {
                 let tool = self.registry.tools().into_iter().find(|tool| tool.name == name);
-                Answer::Tool(tool.map_or(ToolVersion::Missing, |tool| self.tools.version(&tool)))
+                let (version, output) = tool.map_or((ToolVersion::Missing, None), |tool| self.tools.identity(&tool));
+                Answer::Tool(version, output)
             }
             Question::ToolIsNamed(name) => Answer::Flag(self.tools.is_named(name)),
             Question::DeclaredTools => {
@@ -246,6 +258,10 @@ impl World {
             Question::UnlistedListing(select) => {
                 Answer::names(&disk.map(|disk| disk.unlisted_files(select)).unwrap_or_default())
             }
+            Question::Excluded(select) => {
+                Answer::names(&disk.map(|disk| disk.excluded_files(select)).unwrap_or_default())
+            }
+            Question::Hidden(select) => Answer::names(&self.hidden(select).map(describe).collect::<Vec<_>>()),
             Question::UnlistedLookup(path) => Answer::OnDisk(disk.map_or(OnDisk::Absent, |disk| disk.lookup(path))),
             Question::UnlistedChildren(folder) => {
                 Answer::names(&disk.map(|disk| disk.children(folder)).unwrap_or_default())
@@ -261,15 +277,17 @@ impl World {
 
     /// A listing's answer takes in what could not be listed, since the sidecar reports that.
     pub(crate) fn listing_answer(&self, select: &Select, files: &[&str]) -> Answer {
-        let blind: Vec<String> =
-            self.blind_spots(select).map(|spot| format!("{} ({})", spot.path, spot.cause)).collect();
+        let blind: Vec<String> = self.gaps_in_listing(select).map(describe).collect();
         Answer::names(&files.iter().copied().chain(blind.iter().map(String::as_str)).collect::<Vec<_>>())
     }
 
-    pub(crate) fn blind_spots(&self, select: &Select) -> impl Iterator<Item = &BlindSpot> {
-        let hides =
-            |spot: &&BlindSpot| if spot.is_folder { select.reaches(&spot.path) } else { select.matches(&spot.path) };
-        self.snapshot.blind_spots().iter().filter(hides)
+    pub(crate) fn hidden(&self, select: &Select) -> impl Iterator<Item = &Hidden> {
+        self.snapshot.hidden().iter().filter(|hidden| hidden.may_hold(select))
+    }
+
+    /// A submodule's files are not this repository's, so a listing is whole without them.
+    pub(crate) fn gaps_in_listing(&self, select: &Select) -> impl Iterator<Item = &Hidden> {
+        self.hidden(select).filter(|hidden| hidden.kind != BlindSpotKind::Submodule)
     }
 
     pub(crate) fn grammar(&self, name: &str) -> Option<&Verified> {
@@ -279,4 +297,8 @@ impl World {
     pub(crate) fn finished(&self, probe: &str) -> Option<Arc<Finished>> {
         lock(&self.finished).get(probe).cloned()
     }
+}
+
+fn describe(hidden: &Hidden) -> String {
+    format!("{} ({})", hidden.path, hidden.cause)
 }

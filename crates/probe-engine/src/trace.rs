@@ -1,15 +1,11 @@
 //! What a probe asked, and what it was told. A result holds for as long as the answers do.
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use probe_sdk::host::ReadFault;
 use probe_sdk::{Digest, OnDisk, Select, ToolVersion};
-use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
-use crate::lock;
+use serde::{Deserialize, Serialize};
 
 /// Ordered so that the most telling cause of a miss comes first.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -22,6 +18,8 @@ pub(crate) enum Question {
     Listing(Select),
     UnlistedContent(String),
     UnlistedListing(Select),
+    Excluded(Select),
+    Hidden(Select),
     Links,
     Resolve(String),
     IsIgnored(String),
@@ -39,7 +37,8 @@ pub(crate) enum Answer {
     Names(String),
     Flag(bool),
     OnDisk(OnDisk),
-    Tool(ToolVersion),
+    /// With the digest of all that the tool printed when it was asked, if it was.
+    Tool(ToolVersion, Option<Digest>),
 }
 
 impl Answer {
@@ -100,6 +99,9 @@ fn describe(question: &Question, then: &Answer, now: &Answer) -> Vec<Change> {
         other => matches!(other, Answer::Fault(ReadFault::NotFound) | Answer::OnDisk(OnDisk::Absent)),
     };
     match question {
+        Question::Tool(name) if version(then) == version(now) => {
+            other(format!("what {name} prints for its version changed"), true)
+        }
         Question::Tool(name) => other(format!("{name} changed from {} to {}", version(then), version(now)), true),
         Question::ToolIsNamed(name) => other(format!("--tool {name} was given or left out"), true),
         Question::DeclaredTools => other("the set of declared tools changed".to_owned(), true),
@@ -121,7 +123,11 @@ fn describe(question: &Question, then: &Answer, now: &Answer) -> Vec<Change> {
             };
             vec![file(path, what)]
         }
-        Question::Listing(_) | Question::UnlistedListing(_) | Question::Links => {
+        Question::Listing(_)
+        | Question::UnlistedListing(_)
+        | Question::Excluded(_)
+        | Question::Hidden(_)
+        | Question::Links => {
             let (then, now) = (names(then), names(now));
             let added = now.difference(&then).map(|path| file(path, "was added"));
             added.chain(then.difference(&now).map(|path| file(path, "was removed"))).collect()
@@ -138,44 +144,10 @@ fn names(answer: &Answer) -> BTreeSet<&str> {
 
 fn version(answer: &Answer) -> String {
     match answer {
-        Answer::Tool(ToolVersion::Found { version, companions }) => {
+        Answer::Tool(ToolVersion::Found { version, companions }, _) => {
             companions.iter().fold(version.clone(), |text, (name, version)| format!("{text} with {name} {version}"))
         }
-        Answer::Tool(ToolVersion::Broken { .. }) => "broken".to_owned(),
+        Answer::Tool(ToolVersion::Broken { .. }, _) => "broken".to_owned(),
         _ => "missing".to_owned(),
-    }
-}
-
-/// Collects a running probe's questions.
-#[derive(Default)]
-pub(crate) struct Recorder {
-    asked: Mutex<FxHashMap<Question, Answer>>,
-    is_torn: AtomicBool,
-}
-
-impl Recorder {
-    pub(crate) fn record(&self, question: Question, answer: Answer) {
-        let mut asked = lock(&self.asked);
-        match asked.get(&question) {
-            Some(earlier) => drop(self.is_torn.fetch_or(*earlier != answer, Ordering::Relaxed)),
-            None => drop(asked.insert(question, answer)),
-        }
-    }
-
-    /// Whether one question got two answers, because a file was edited during the run. No state of
-    /// the repository gives such a result, so it must not be cached.
-    pub(crate) fn is_torn(&self) -> bool {
-        self.is_torn.load(Ordering::Relaxed)
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        lock(&self.asked).len()
-    }
-
-    pub(crate) fn take(&self) -> Trace {
-        let mut asked: Vec<_> = std::mem::take(&mut *lock(&self.asked)).into_iter().collect();
-        asked.sort_unstable_by(|(left, _), (right, _)| left.cmp(right));
-        let (questions, answers) = asked.into_iter().unzip();
-        Trace { questions, answers }
     }
 }

@@ -219,3 +219,21 @@ fn probes_that_do_not_fit_together_are_named() {
         assert!(error.contains(expected), "{error}");
     }
 }
+
+#[test]
+fn a_unit_is_computed_again_when_a_file_that_it_read_changes() {
+    let reader = probe!(info("reader"), |cx| {
+        // Only the first unit has the file among its inputs, and both read it.
+        let units =
+            [Unit::new("honest", cx.digest("shared").ok()), Unit::new("careless", Some(probe_sdk::Digest::of("")))];
+        let outputs = cx.run_units(&units, |_| Ok(cx.read("shared")?));
+        let UnitResult::Done(text) = &outputs[1] else { panic!("{outputs:?}") };
+        count(text.len())
+    });
+    let root = tempfile::tempdir().unwrap();
+    for text in ["a", "abc", "a"] {
+        fs::write(root.path().join("shared"), text).unwrap();
+        run(root.path(), CacheMode::Use, &[reader]);
+        assert_eq!(sidecar(root.path(), "reader")["data"]["count"], text.len());
+    }
+}

@@ -7,15 +7,20 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use probe_sdk::{Digest, Tool, ToolVersion};
+use probe_sdk::{Digest, Hasher, Tool, ToolVersion};
 use probe_source::{Stamp, StatMemo};
 
 use crate::{Environment, Process, Processes, npm_package};
 
-type Question = (PathBuf, &'static [&'static str]);
+/// A program, the arguments that ask for its version, and its companions.
+type Question = (PathBuf, &'static [&'static str], &'static [&'static str]);
+
+/// A tool's version and, if it was asked for that, a digest of what it printed. The version that is shown is
+/// only a guess at which number matters, so cache keys hold both.
+pub(crate) type Identity = (ToolVersion, Option<Digest>);
 
 pub(crate) struct VersionMemo {
-    answers: Mutex<HashMap<Question, Arc<OnceLock<ToolVersion>>>>,
+    answers: Mutex<HashMap<Question, Arc<OnceLock<Identity>>>>,
     /// Remembers real executables' answers between runs.
     identities: Arc<StatMemo>,
     patience: Duration,
@@ -26,33 +31,34 @@ impl VersionMemo {
         Self { answers: Mutex::default(), identities, patience: Duration::from_secs(10) }
     }
 
-    pub(crate) fn version(&self, program: &Path, tool: &Tool, environment: &Environment) -> ToolVersion {
-        let question = (program.to_owned(), tool.version_arguments);
+    pub(crate) fn identity(&self, program: &Path, tool: &Tool, environment: &Environment) -> Identity {
+        let question = (program.to_owned(), tool.version_arguments, tool.npm_companions);
         let answer = self.answers.lock().unwrap_or_else(PoisonError::into_inner).entry(question).or_default().clone();
         answer.get_or_init(|| self.find_out(program, tool, environment)).clone()
     }
 
-    fn find_out(&self, program: &Path, tool: &Tool, environment: &Environment) -> ToolVersion {
-        let Ok(real) = program.canonicalize() else { return ToolVersion::Missing };
+    fn find_out(&self, program: &Path, tool: &Tool, environment: &Environment) -> Identity {
+        let Ok(real) = program.canonicalize() else { return (ToolVersion::Missing, None) };
         if let Some(version) = npm_package::version(&real, tool.npm_companions) {
-            return version;
+            return (version, None);
         }
-        let identity = Stamp::at(&real).filter(|_| !may_hide_an_upgrade(program, &real));
-        let question = Digest::of(tool.version_arguments.join("\0"));
-        let remembered = identity.and_then(|stamp| self.identities.get(&stamp)?.strip_prefix(question.as_bytes()));
-        let version = match remembered {
-            Some(version) => String::from_utf8_lossy(version).into_owned(),
+        let stamp = Stamp::at(&real).filter(|_| !may_hide_an_upgrade(program, &real));
+        let question = Hasher::new().add("whole output").add(tool.version_arguments.join("\0")).finish();
+        let remembered = stamp.and_then(|stamp| self.identities.get(&stamp)?.strip_prefix(question.as_bytes()));
+        let printed = match remembered {
+            Some(printed) => String::from_utf8_lossy(printed).into_owned(),
             None => match self.ask(program, tool, environment) {
-                Ok(version) => version,
-                Err(cause) => return ToolVersion::Broken { cause },
+                Ok(printed) => printed,
+                Err(cause) => return (ToolVersion::Broken { cause }, None),
             },
         };
-        if let Some(stamp) = identity {
-            self.identities.put(&stamp, &[question.as_bytes(), version.as_bytes()].concat());
+        if let Some(stamp) = stamp {
+            self.identities.put(&stamp, &[question.as_bytes(), printed.as_bytes()].concat());
         }
-        ToolVersion::Found { version, companions: Vec::new() }
+        (ToolVersion::Found { version: version_in(&printed), companions: Vec::new() }, Some(Digest::of(printed)))
     }
 
+    /// What the program prints. Beside a standard output, its warnings may differ from run to run, so only their versions count.
     fn ask(&self, program: &Path, tool: &Tool, environment: &Environment) -> Result<String, String> {
         let process = Process {
             program: program.to_owned(),
@@ -62,20 +68,30 @@ impl VersionMemo {
             timeout: Some(self.patience),
         };
         let output = Processes::default().run(&process).map_err(|error| format!("could not be started: {error}"))?;
-        let line = output.stdout.lines().chain(output.stderr.lines()).map(str::trim).find(|line| !line.is_empty());
-        let version = line.filter(|_| output.success()).map(version_in);
-        version.ok_or_else(|| {
-            format!("gave no version for `{}`: it {}", tool.version_arguments.join(" "), output.last_words())
-        })
+        let printed = match output.stdout.trim() {
+            "" => output.stderr.trim().to_owned(),
+            stdout => [stdout].into_iter().chain(version_words(&output.stderr)).collect::<Vec<_>>().join("\n"),
+        };
+        if printed.is_empty() || !output.success() {
+            return Err(format!(
+                "gave no version for `{}`: it {}",
+                tool.version_arguments.join(" "),
+                output.last_words()
+            ));
+        }
+        Ok(printed)
     }
 }
 
-/// The first word like `1.2.3` or `v1.2`, or else the whole line.
-fn version_in(line: &str) -> String {
-    let words = line.split_whitespace().map(|word| word.trim_start_matches('v').trim_end_matches(','));
-    let mut versions =
-        words.filter(|word| word.starts_with(|first: char| first.is_ascii_digit()) && word.contains('.'));
-    versions.next().unwrap_or(line).chars().take(200).collect()
+/// The first version in the text, or else its first line.
+fn version_in(text: &str) -> String {
+    version_words(text).next().or(text.lines().next()).unwrap_or_default().trim().chars().take(200).collect()
+}
+
+/// The words like `1.2.3` or `v1.2`.
+fn version_words(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split_whitespace().map(|word| word.trim_start_matches('v').trim_end_matches(','));
+    words.filter(|word| word.starts_with(|first: char| first.is_ascii_digit()) && word.contains('.'))
 }
 
 /// Whether the program may stay the same while what it runs changes: a script, or a version
@@ -128,7 +144,9 @@ mod tests {
             let memo = memo();
             std::thread::scope(|scope| {
                 for _ in 0..4 {
-                    scope.spawn(|| assert_eq!(memo.version(&program, &TOOL, &Environment::new(None)), found("1.2.3")));
+                    scope.spawn(|| {
+                        assert_eq!(memo.identity(&program, &TOOL, &Environment::new(None)).0, found("1.2.3"))
+                    });
                 }
             });
             assert_eq!(std::fs::read_to_string(folder.path().join("tool.log")).unwrap().lines().count(), run);
@@ -136,11 +154,25 @@ mod tests {
     }
 
     #[test]
+    fn an_upgrade_behind_a_banner_changes_the_identity() {
+        let folder = tempfile::tempdir().unwrap();
+        let identity = |body: &str| {
+            memo().identity(&script(folder.path(), &format!("#!/bin/sh\n{body}")), &TOOL, &Environment::new(None))
+        };
+        assert_eq!(identity("echo 'The Tool'; echo 'version: 1.2'").0, found("1.2"));
+        for body in ["echo 'Tool, licence 2.0'; echo 1.N", "echo 'The Tool'; echo 1.N >&2", "echo Tool; echo build N"] {
+            assert_ne!(identity(&body.replace('N', "1")), identity(&body.replace('N', "2")), "{body}");
+        }
+        let with_warning = "echo 1.2; echo \"process $$ warns\" >&2";
+        assert_eq!(identity(with_warning), identity(with_warning));
+    }
+
+    #[test]
     fn a_hung_tool_is_cut_off() {
         let folder = tempfile::tempdir().unwrap();
         let program = script(folder.path(), "#!/bin/sh\nsleep 600");
         let memo = VersionMemo { patience: Duration::from_millis(100), ..memo() };
-        let version = memo.version(&program, &TOOL, &Environment::new(None));
+        let version = memo.identity(&program, &TOOL, &Environment::new(None)).0;
         assert!(matches!(&version, ToolVersion::Broken { cause } if cause.contains("timed out")), "{version:?}");
     }
 
@@ -149,7 +181,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let program = script(folder.path(), "#!/bin/sh\nexit 1");
         std::fs::write(folder.path().join("package.json"), r#"{"version": "4.5.6", "bin": {"t": "./tool"}}"#).unwrap();
-        assert_eq!(memo().version(&program, &TOOL, &Environment::new(None)), found("4.5.6"));
+        assert_eq!(memo().identity(&program, &TOOL, &Environment::new(None)).0, found("4.5.6"));
     }
 
     #[test]
@@ -157,10 +189,10 @@ mod tests {
         let environment = Environment::new(None);
         let (program, tool) = (environment.find("echo").unwrap(), TOOL.version_arguments(&["7.8"]));
         let first = memo();
-        assert_eq!(first.version(&program, &tool, &environment), found("7.8"));
+        assert_eq!(first.identity(&program, &tool, &environment).0, found("7.8"));
         let identities = Arc::new(StatMemo::from_bytes(first.identities.to_bytes().unwrap()));
         let impatient = VersionMemo { patience: Duration::ZERO, ..VersionMemo::new(identities) };
-        assert_eq!(impatient.version(&program, &tool, &environment), found("7.8"));
+        assert_eq!(impatient.identity(&program, &tool, &environment).0, found("7.8"));
         assert_eq!(impatient.identities.to_bytes(), None);
     }
 }

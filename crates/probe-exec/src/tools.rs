@@ -6,7 +6,7 @@ use probe_sdk::{Command, Output, ProbeError, Tool, ToolVersion};
 use probe_source::StatMemo;
 
 use crate::environment::is_executable;
-use crate::memo::VersionMemo;
+use crate::memo::{Identity, VersionMemo};
 use crate::{Environment, ExecError, Process, Processes, install};
 
 /// The external tools of one run: where each is, its version, and running it.
@@ -73,8 +73,12 @@ impl Tools {
     }
 
     pub fn version(&self, tool: &Tool) -> ToolVersion {
-        self.locate(tool)
-            .map_or(ToolVersion::Missing, |(program, _)| self.memo.version(&program, tool, &self.environment))
+        self.identity(tool).0
+    }
+
+    pub fn identity(&self, tool: &Tool) -> Identity {
+        let Some((program, _)) = self.locate(tool) else { return (ToolVersion::Missing, None) };
+        self.memo.identity(&program, tool, &self.environment)
     }
 
     /// Runs `command` as one of `processes`.

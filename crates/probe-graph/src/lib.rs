@@ -6,6 +6,8 @@ mod cut;
 
 use std::collections::VecDeque;
 
+use rustc_hash::FxHashMap;
+
 #[derive(Debug, Clone, Default)]
 pub struct Graph {
     /// Each sorted, and without repeats.
@@ -16,22 +18,22 @@ pub struct Graph {
 pub struct Reached {
     /// Each node with its distance, the nearest first.
     pub order: Vec<(usize, usize)>,
-    /// The node before each one. A start is its own.
-    parents: Vec<Option<usize>>,
+    /// The node before each one. A start is its own. It is a map, so that a small search of a large graph is cheap.
+    parents: FxHashMap<usize, usize>,
 }
 
 impl Reached {
     /// The nodes from a start to `node`, both included.
     pub fn chain_to(&self, node: usize) -> Option<Vec<usize>> {
-        self.parents[node]?;
+        self.parent(node)?;
         let mut chain: Vec<usize> =
-            std::iter::successors(Some(node), |&at| self.parents[at].filter(|&parent| parent != at)).collect();
+            std::iter::successors(Some(node), |&at| self.parent(at).filter(|&parent| parent != at)).collect();
         chain.reverse();
         Some(chain)
     }
 
     pub fn parent(&self, node: usize) -> Option<usize> {
-        self.parents[node]
+        self.parents.get(&node).copied()
     }
 }
 
@@ -44,6 +46,15 @@ impl Graph {
             targets.dedup();
         }
         Self { successors }
+    }
+
+    /// How many nodes it has.
+    pub fn len(&self) -> usize {
+        self.successors.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.successors.is_empty()
     }
 
     pub fn successors(&self, node: usize) -> &[usize] {
@@ -66,14 +77,14 @@ impl Graph {
         depth: usize,
         may_enter: impl Fn(usize) -> bool,
     ) -> Reached {
-        let mut reached = Reached { order: Vec::new(), parents: vec![None; self.successors.len()] };
+        let mut reached = Reached { order: Vec::new(), parents: FxHashMap::default() };
         let mut pending: VecDeque<_> = starts.into_iter().map(|start| (start, 0)).collect();
-        pending.retain(|&(start, _)| reached.parents[start].replace(start).is_none());
+        pending.retain(|&(start, _)| reached.parents.insert(start, start).is_none());
         while let Some((from, distance)) = pending.pop_front() {
             reached.order.push((from, distance));
             for &to in self.successors[from].iter().filter(|_| distance < depth) {
-                if reached.parents[to].is_none() && may_enter(to) {
-                    reached.parents[to] = Some(from);
+                if !reached.parents.contains_key(&to) && may_enter(to) {
+                    reached.parents.insert(to, from);
                     pending.push_back((to, distance + 1));
                 }
             }
@@ -98,15 +109,22 @@ impl Graph {
         order
     }
 
+    /// The strongly connected components, each sorted, and each after all that it leads to.
+    pub fn components(&self) -> Vec<Vec<usize>> {
+        let mut graph = petgraph::graph::DiGraph::<(), (), usize>::default();
+        self.successors.iter().for_each(|_| _ = graph.add_node(()));
+        graph.extend_with_edges(self.edges());
+        let sorted = |component: Vec<petgraph::graph::NodeIndex<usize>>| {
+            let mut nodes: Vec<usize> = component.into_iter().map(petgraph::graph::NodeIndex::index).collect();
+            nodes.sort_unstable();
+            nodes
+        };
+        petgraph::algo::kosaraju_scc(&graph).into_iter().map(sorted).collect()
+    }
+
     /// Each group of nodes that all reach each other, sorted. A lone node is one if it leads to itself.
     pub fn groups(&self) -> Vec<Vec<usize>> {
-        let graph = petgraph::graph::DiGraph::<(), (), usize>::from_edges(self.edges());
-        let sorted = |group: Vec<petgraph::graph::NodeIndex<usize>>| {
-            let mut group: Vec<usize> = group.into_iter().map(petgraph::graph::NodeIndex::index).collect();
-            group.sort_unstable();
-            group
-        };
-        let mut groups: Vec<Vec<usize>> = petgraph::algo::kosaraju_scc(&graph).into_iter().map(sorted).collect();
+        let mut groups = self.components();
         groups.retain(|group| group.len() > 1 || self.has_edge(group[0], group[0]));
         groups.sort();
         groups

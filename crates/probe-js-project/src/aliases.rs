@@ -6,7 +6,7 @@
 mod reader;
 
 use probe_js_syntax::{Dialect, Lexed};
-use probe_sdk::{Context, Select, path};
+use probe_sdk::{Context, Diagnostic, Select, path};
 use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 
@@ -53,6 +53,7 @@ struct Alias {
 pub(crate) struct Aliases {
     by_folder: FxHashMap<String, Vec<Alias>>,
     frameworks: FxHashMap<String, Vec<&'static str>>,
+    pub(crate) unread: Vec<Diagnostic>,
 }
 
 impl Aliases {
@@ -63,7 +64,14 @@ impl Aliases {
         for config in cx.files(&Select::names(patterns)) {
             let (folder, name) = (path::parent(config), path::file_name(config));
             let is_config = ["config", "webpack.", ".babelrc"].iter().any(|word| name.contains(word));
-            let Some(text) = is_config.then(|| cx.read_text(config).ok()).flatten() else { continue };
+            let text = match is_config.then(|| cx.read_text(config)) {
+                Some(Ok(text)) => text,
+                Some(Err(error)) => {
+                    aliases.unread.push(Diagnostic::from(error).scope([folder]));
+                    continue;
+                }
+                None => continue,
+            };
             let lexed = Lexed::of_text(&text, Dialect::TypeScript);
             // A config in a subfolder such as build/ serves its package.
             let package = manifests.above(folder).next().map_or(folder, |manifest| manifest.folder());

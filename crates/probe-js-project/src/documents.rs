@@ -2,12 +2,13 @@
 
 use jsonc_parser::ParseOptions;
 use probe_sdk::text::Positions;
-use probe_sdk::{Context, Diagnostic, ReadError};
+use probe_sdk::{BlindSpotKind, Context, Diagnostic, ReadError};
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 use yaml_rust2::parser::{Event, Parser};
 
-/// What could be read of a file, and what is wrong with it. The value is an object, or else null.
+/// What could be read of a file, and what is wrong with it. The value is an object, or else null. Such files
+/// configure their folder, so if nothing could be read, the fault has that folder as its scope.
 #[derive(Debug, Default, Clone)]
 pub struct Document {
     pub value: Value,
@@ -27,7 +28,7 @@ impl Document {
     pub fn parse(path: &str, text: Result<String, ReadError>, syntax: Syntax) -> Self {
         let text = match text {
             Ok(text) => text,
-            Err(error) => return Self { value: Value::Null, fault: Some(error.into()) },
+            Err(error) => return Self::unread(path, error.into()),
         };
         let parsed = if syntax == Syntax::Yaml { yaml(&text) } else { json(&text, syntax) };
         let (value, (line, cause)) = match parsed {
@@ -42,10 +43,15 @@ impl Document {
         };
         let language = if syntax == Syntax::Yaml { "YAML" } else { "JSON" };
         let fault = Diagnostic::new("malformed-file", format!("invalid {language} on line {line}: {cause}"));
-        Self {
-            value: value.filter(Value::is_object).unwrap_or_default(),
-            fault: Some(fault.path(path).line(line as u32)),
+        let fault = fault.path(path).line(line as u32).blind(BlindSpotKind::Malformed);
+        match value.filter(Value::is_object) {
+            Some(value) => Self { value, fault: Some(fault) },
+            None => Self::unread(path, fault),
         }
+    }
+
+    fn unread(path: &str, fault: Diagnostic) -> Self {
+        Self { value: Value::Null, fault: Some(fault.scope([probe_sdk::path::parent(path)])) }
     }
 
     /// Reports the first of `fields` that is there but is no object. An empty one passes in any form.
@@ -63,7 +69,8 @@ impl Document {
             self.fault = Some(
                 Diagnostic::new("malformed-file", format!("`{field}` on line {line} must be an object"))
                     .path(path)
-                    .line(line),
+                    .line(line)
+                    .blind(BlindSpotKind::Malformed),
             );
         }
         self

@@ -15,4 +15,4 @@ mod tsconfig;
 pub use layout::{Layout, Reach};
 pub use manifests::{DEPENDENCY_FIELDS, Manifest, Manifests, Workspace, package_name};
 pub use resolver::{Importer, Loader, Resolved, Resolver, module_path, quoted};
-pub use tsconfig::{Owner, Project, Projects};
+pub use tsconfig::{MissingBase, Owner, Paths, Project, Projects};

@@ -39,6 +39,7 @@ impl Manifest {
 pub struct Workspace {
     pub root: String,
     pub patterns: Vec<String>,
+    /// Sorted.
     members: Vec<usize>,
     by_name: FxHashMap<String, usize>,
 }
@@ -48,6 +49,7 @@ pub struct Manifests {
     by_folder: FxHashMap<String, usize>,
     /// The deepest first.
     workspaces: Vec<Workspace>,
+    workspace_by_root: FxHashMap<String, usize>,
     faults: Vec<Diagnostic>,
 }
 
@@ -85,10 +87,11 @@ impl Manifests {
             }
             faults.extend(fault);
         }
-        let workspaces =
+        let workspaces: Vec<Workspace> =
             patterns.into_iter().rev().map(|(root, patterns)| Workspace::new(root, patterns, &all)).collect();
+        let workspace_by_root = workspaces.iter().map(|workspace| workspace.root.clone()).zip(0..).collect();
         let by_folder = all.iter().map(|manifest| (manifest.folder().to_owned(), manifest.index)).collect();
-        Self { all, by_folder, workspaces, faults }
+        Self { all, by_folder, workspaces, workspace_by_root, faults }
     }
 
     /// Sorted by path.
@@ -102,6 +105,23 @@ impl Manifests {
 
     pub fn workspaces(&self) -> &[Workspace] {
         &self.workspaces
+    }
+
+    /// The workspaces in `folder` and above it, the nearest first.
+    fn workspaces_above(&self, folder: &str) -> impl Iterator<Item = &Workspace> {
+        path::ancestors(folder)
+            .filter_map(|above| self.workspace_by_root.get(above))
+            .map(|&index| &self.workspaces[index])
+    }
+
+    /// A number that only the folders with the same workspaces above them have.
+    pub(crate) fn workspace_id(&self, folder: &str) -> usize {
+        self.workspaces_above(folder).next().map_or(0, |workspace| std::ptr::from_ref(workspace).addr())
+    }
+
+    /// The workspaces that have `manifest` as a member, the nearest first.
+    pub fn workspaces_of<'a>(&'a self, manifest: &'a Manifest) -> impl Iterator<Item = &'a Workspace> {
+        self.workspaces.iter().filter(|workspace| workspace.members.binary_search(&manifest.index).is_ok())
     }
 
     pub fn members<'a>(&'a self, workspace: &'a Workspace) -> impl Iterator<Item = &'a Manifest> {
@@ -120,8 +140,7 @@ impl Manifests {
     /// The package of this repository that an install would link as `name` for code in `folder`.
     pub fn linked(&self, folder: &str, name: &str) -> Option<&Manifest> {
         let member = |name: &str, or_root: bool| {
-            let mut enclosing = self.workspaces.iter().filter(|workspace| path::is_inside(folder, &workspace.root));
-            enclosing.find_map(|workspace| {
+            self.workspaces_above(folder).find_map(|workspace| {
                 let root = || self.in_folder(&workspace.root).filter(|root| or_root && root.name() == Some(name));
                 workspace.by_name.get(name).map(|&index| &self.all[index]).or_else(root)
             })
@@ -157,11 +176,12 @@ impl Workspace {
         let members =
             manifests.iter().filter(|manifest| included.matches(&manifest.path) && !excluded.matches(&manifest.path));
         let mut members: Vec<&Manifest> = members.collect();
+        let indices = members.iter().map(|member| member.index).collect();
         // Of two with one name, the deeper is likely a fixture or a copy in build output.
         members.sort_by_key(|member| member.path.matches('/').count());
         let by_name =
             members.iter().rev().filter_map(|member| Some((member.name()?.to_owned(), member.index))).collect();
-        Self { root: root.to_owned(), patterns, members: members.iter().map(|member| member.index).collect(), by_name }
+        Self { root: root.to_owned(), patterns, members: indices, by_name }
     }
 }
 

@@ -35,8 +35,8 @@ impl Layout {
     }
 
     fn by_out_dir(&self, output: &str) -> Option<&str> {
-        self.projects.all().iter().find_map(|project| {
-            let mut folders = ["outDir", "declarationDir"].into_iter().filter_map(|option| project.path_option(option));
+        self.projects.writing_to(output).find_map(|project| {
+            let mut folders = project.output_folders();
             // Output written beside the config is told from source by its ending, as the compiler tells it.
             let folder =
                 folders.find(|folder| !path::is_inside(project.folder(), folder) && path::is_inside(output, folder))?;

@@ -11,7 +11,7 @@ mod specifiers;
 use std::sync::Arc;
 
 use probe_js_syntax::is_declaration_file;
-use probe_sdk::{Context, path};
+use probe_sdk::{Context, Diagnostic, path};
 use probe_slices::import_graph::UnresolvedReason;
 
 use self::candidates::Rules;
@@ -74,6 +74,11 @@ impl Resolver {
         &self.layout
     }
 
+    /// One diagnostic for each manifest or config that is broken, or that cannot be read.
+    pub fn faults(&self) -> impl Iterator<Item = Diagnostic> {
+        self.layout.faults().chain(self.aliases.unread.iter().cloned())
+    }
+
     pub fn importer<'a>(&'a self, file: &'a str) -> Importer<'a> {
         let (folder, owner) = (path::parent(file), self.layout.owner(file));
         let manifest = self.layout.manifests.above(folder).next();
@@ -101,8 +106,9 @@ fn is_relative(specifier: &str) -> bool {
 }
 
 impl<'a> Importer<'a> {
-    /// Two importers with the same scope resolve every specifier that is not relative alike.
-    pub fn scope(&self) -> [usize; 4] {
+    /// Two importers with the same scope find the same for every specifier that is not relative. Where they
+    /// find nothing, the reason may differ, since that depends on what is ignored around each.
+    pub fn scope(&self) -> [usize; 5] {
         let address = |project: Option<&Project>| project.map_or(0, |project| std::ptr::from_ref(project).addr());
         let manifest = self.manifest.map_or(0, |manifest| manifest.index + 1);
         let aliases = self.alias_scope.map_or(0, |scope| self.resolver.aliases.id(scope));
@@ -111,6 +117,7 @@ impl<'a> Importer<'a> {
             address(self.owner.includer),
             manifest * 2 + usize::from(self.is_commonjs),
             aliases,
+            self.layout().manifests.workspace_id(self.folder),
         ]
     }
 
@@ -148,6 +155,19 @@ impl<'a> Importer<'a> {
                     .map_or_else(|| self.missing([target]), |found| self.file(found, None))
             }
         }
+    }
+
+    /// The paths that `paths`, `baseUrl` and the bundlers' aliases make of a specifier that is not relative.
+    pub fn aliased_paths(&self, specifier: &str) -> Vec<String> {
+        let mut paths = Vec::new();
+        for project in self.projects() {
+            paths.extend(substitute(project, specifier).0.into_iter().map(|(path, _)| path));
+            paths.extend(project.path_option("baseUrl").and_then(|base| path::join(base, specifier)));
+        }
+        if let Some(scope) = self.alias_scope {
+            paths.extend(self.resolver.aliases.expand(scope, specifier).map(|(path, _)| path));
+        }
+        paths
     }
 
     /// The file in `__mocks__` that stands in for a mocked module.
@@ -302,7 +322,8 @@ impl<'a> Importer<'a> {
             let stem = candidate.strip_suffix(".js").unwrap_or(candidate);
             let endings = [".ts", ".tsx", ".js", ".d.ts", ".json", "/index.ts"];
             if is_ignored(candidate) || endings.iter().any(|ending| is_ignored(&[stem, ending].concat())) {
-                return Resolved::Unresolved(UnresolvedReason::Ignored, Vec::new());
+                reason = UnresolvedReason::Ignored;
+                break;
             } else if files.leaves_the_root(candidate)
                 || endings.iter().any(|ending| files.leaves_the_root(&[stem, ending].concat()))
             {
@@ -316,20 +337,16 @@ impl<'a> Importer<'a> {
 /// The targets of the `paths` pattern that fits best, each with whether it spells out a file's
 /// extension, and whether that pattern is the catch-all `*`.
 fn substitute(project: &Project, specifier: &str) -> (Vec<(String, bool)>, bool) {
-    let fits = |(pattern, targets): &'_ (String, Vec<String>)| {
-        let (rank, star) = match pattern.split_once('*') {
-            Some((start, end)) => (start.len(), specifier.strip_prefix(start)?.strip_suffix(end)?),
-            None => (usize::MAX, (pattern == specifier).then_some("")?),
-        };
-        let candidate = |target: &String| {
-            let is_exact =
-                matches!(path::extension(target), "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs" | "json");
-            Some((path::join("", &format!("./{}", target.replacen('*', star, 1)))?, is_exact))
-        };
-        Some((rank, targets.iter().filter_map(candidate).collect(), pattern == "*"))
+    let Some((paths, best)) = project.paths.as_ref().and_then(|paths| Some((paths, paths.best_match(specifier)?)))
+    else {
+        return (Vec::new(), false);
     };
-    let best = project.paths.iter().rev().filter_map(fits).max_by_key(|(rank, ..)| *rank);
-    best.map(|(_, candidates, is_catch_all)| (candidates, is_catch_all)).unwrap_or_default()
+    let candidate = |target: &str| {
+        let is_exact =
+            matches!(path::extension(target), "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs" | "json");
+        Some((path::join("", &format!("./{}", target.replacen('*', best.star, 1)))?, is_exact))
+    };
+    (paths.targets(best.pattern).filter_map(candidate).collect(), best.pattern == "*")
 }
 
 fn by_scheme(specifier: &str) -> Option<Resolved> {

@@ -1,9 +1,11 @@
 //! TypeScript projects: their effective options, and which one owns a file.
 
 mod inheritance;
+mod ownership;
+mod paths;
 mod patterns;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use probe_js_syntax::{COMPONENT_EXTENSIONS, SCRIPT_EXTENSIONS};
 use probe_sdk::{Context, Diagnostic, Select, path};
@@ -11,8 +13,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value};
 
 use self::inheritance::{Effective, Loader};
+pub use self::ownership::Owner;
+use self::ownership::Ownership;
+pub use self::paths::Paths;
 use self::patterns::Pattern;
-use crate::documents::{entries, strings};
+use crate::documents::strings;
 use crate::files::Files;
 use crate::{Layout, Manifests, Reach};
 
@@ -22,14 +27,15 @@ const ENTRY_NAMES: [&str; 2] = ["tsconfig.json", "jsconfig.json"];
 #[derive(Debug)]
 pub struct Project {
     pub config: String,
-    /// The effective `compilerOptions`, with the paths in them relative to the root.
+    /// The effective `compilerOptions` less `paths`. The files and folders in them are relative to the root.
     pub options: Map<String, Value>,
     /// The configs it inherits from, the most basic first.
     pub extends: Vec<String>,
     pub references: Vec<String>,
     /// The mistake in its config, or in one that it inherits from.
     pub fault: Option<Diagnostic>,
-    pub(crate) paths: Vec<(String, Vec<String>)>,
+    pub paths: Option<Arc<Paths>>,
+    pub missing_bases: Vec<MissingBase>,
     files: FxHashSet<String>,
     include: Vec<Pattern>,
     exclude: Vec<Pattern>,
@@ -41,21 +47,19 @@ pub struct Project {
 pub struct Projects {
     all: Vec<Project>,
     by_config: FxHashMap<String, usize>,
-    /// For each folder with configs: the projects that its tsconfig.json or jsconfig.json leads to,
-    /// in the order an editor tries them, and then its other configs.
-    by_folder: FxHashMap<String, (Vec<usize>, Vec<usize>)>,
+    ownership: Ownership,
+    /// The projects by their `outDir` and `declarationDir`.
+    by_output: FxHashMap<String, Vec<usize>>,
     faults: Vec<Diagnostic>,
     missing_bases: Vec<Diagnostic>,
 }
 
-/// The projects that have a say about a file.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Owner<'a> {
-    /// The project that includes the file.
-    pub includer: Option<&'a Project>,
-    /// The project whose options an editor applies: the nearest one that includes the file, or else
-    /// the nearest one. It differs from the includer if that is a config which nothing references.
-    pub editors: Option<&'a Project>,
+/// An `extends` that leads to no file.
+#[derive(Debug)]
+pub struct MissingBase {
+    /// The config that has it.
+    pub extender: String,
+    pub name: String,
 }
 
 impl Projects {
@@ -76,26 +80,23 @@ impl Projects {
         let by_config: FxHashMap<_, _> =
             all.iter().enumerate().map(|(index, project)| (project.config.clone(), index)).collect();
 
-        let bases: FxHashSet<&String> = all.iter().flat_map(|project| &project.extends).collect();
-        let mut by_folder: FxHashMap<String, (Vec<usize>, Vec<usize>)> = FxHashMap::default();
+        let mut by_output: FxHashMap<String, Vec<usize>> = FxHashMap::default();
         for (index, project) in all.iter().enumerate() {
-            let (entries, others) = by_folder.entry(project.folder().to_owned()).or_default();
-            if project.is_entry() {
-                let (mut reached, mut pending) = (Vec::new(), vec![index]);
-                while let Some(next) = pending.pop() {
-                    if !reached.contains(&next) {
-                        reached.push(next);
-                        pending.extend(all[next].references.iter().rev().filter_map(|config| by_config.get(config)));
-                    }
-                }
-                // jsconfig.json sorts first, but is tried last.
-                entries.splice(..0, reached);
-            } else if project.lists_its_files || !bases.contains(&project.config) {
-                others.push(index);
+            for folder in project.output_folders() {
+                by_output.entry(folder.to_owned()).or_default().push(index);
             }
         }
         let (faults, missing_bases) = loader.finish();
-        Self { all, by_config, by_folder, faults, missing_bases }
+        let faults = faults.into_iter().map(|fault| with_heirs_in_scope(fault, &all)).collect();
+        Self { ownership: Ownership::new(&all), all, by_config, by_output, faults, missing_bases }
+    }
+
+    /// The projects that have `file` in an output folder, sorted by config.
+    pub(crate) fn writing_to(&self, file: &str) -> impl Iterator<Item = &Project> {
+        let mut indices: Vec<usize> =
+            path::ancestors(file).filter_map(|above| self.by_output.get(above)).flatten().copied().collect();
+        indices.sort_unstable();
+        indices.into_iter().map(|index| &self.all[index])
     }
 
     /// Sorted by config.
@@ -118,24 +119,6 @@ impl Projects {
 }
 
 impl Layout {
-    pub fn owner(&self, file: &str) -> Owner<'_> {
-        let Projects { all, by_folder, .. } = &self.projects;
-        let folders = || path::ancestors(path::parent(file)).filter_map(|above| by_folder.get(above));
-        let includer =
-            |indices: &[usize]| indices.iter().map(|&index| &all[index]).find(|project| self.includes(project, file));
-        if let Some(project) = folders().find_map(|(entries, _)| includer(entries)) {
-            return Owner { includer: Some(project), editors: Some(project) };
-        }
-        let nearest = folders().find_map(|(entries, _)| Some(&all[*entries.first()?]));
-        // With no tsconfig.json at all, a lone tsconfig.base.json is the best word on the options.
-        let base = || {
-            path::ancestors(path::parent(file))
-                .find_map(|above| self.projects.get(&path::child(above, "tsconfig.base.json")))
-        };
-        let includer = folders().find_map(|(_, others)| includer(others));
-        Owner { includer, editors: nearest.or(includer).or_else(base) }
-    }
-
     /// Whether `file` is among the project's root files.
     pub fn includes(&self, project: &Project, file: &str) -> bool {
         project.files.contains(file) || (project.matches(file) && !is_shadowed(project, file, &self.files))
@@ -160,6 +143,17 @@ impl Layout {
     }
 }
 
+/// A config of which nothing could be read also casts doubt on the projects that extend it.
+fn with_heirs_in_scope(fault: Diagnostic, projects: &[Project]) -> Diagnostic {
+    let Some(own) = fault.blind_spot.as_ref().map(|spot| spot.scope.clone()).filter(|scope| !scope.is_empty()) else {
+        return fault;
+    };
+    let heirs =
+        projects.iter().filter(|project| fault.path.as_ref().is_some_and(|base| project.extends.contains(base)));
+    let scope: Vec<String> = heirs.map(|project| project.folder().to_owned()).chain(own).collect();
+    fault.scope(scope)
+}
+
 /// A wildcard does not include `a.js` or `a.d.ts` beside `a.ts`, which would be its output.
 fn is_shadowed(project: &Project, file: &str, files: &Files) -> bool {
     const RANKS: [&[&str]; 3] =
@@ -177,7 +171,8 @@ fn is_shadowed(project: &Project, file: &str, files: &Files) -> bool {
 
 impl Project {
     fn new(config: String, effective: Effective) -> Self {
-        let Effective { options, extends, references, fault, files, include, exclude } = effective;
+        let Effective { options, paths, missing_bases, extends, references, fault, files, include, exclude } =
+            effective;
         let lists_its_files = files.is_some() || include.is_some();
         let everything = || if files.is_some() { Vec::new() } else { vec![path::child(path::parent(&config), "**/*")] };
         let outputs = || {
@@ -187,15 +182,14 @@ impl Project {
                 .collect()
         };
         let is_set = |key: &str| options.get(key).and_then(Value::as_bool);
-        let targets = |(pattern, targets): (&String, &Value)| {
-            (pattern.clone(), strings(targets).map(|target| from_option(target).to_owned()).collect())
-        };
+
         Self {
             include: include.unwrap_or_else(everything).iter().map(|pattern| Pattern::include(pattern)).collect(),
             exclude: exclude.unwrap_or_else(outputs).iter().map(|pattern| Pattern::exclude(pattern)).collect(),
             files: files.unwrap_or_default().into_iter().collect(),
             allows_js: is_set("allowJs").or(is_set("checkJs")).unwrap_or(false),
-            paths: options.get("paths").into_iter().flat_map(entries).map(targets).collect(),
+            paths,
+            missing_bases,
             common_folder: OnceLock::new(),
             lists_its_files,
             config,
@@ -221,6 +215,10 @@ impl Project {
 
     pub(crate) fn path_option(&self, option: &str) -> Option<&str> {
         self.options.get(option)?.as_str().map(from_option)
+    }
+
+    pub(crate) fn output_folders(&self) -> impl Iterator<Item = &str> {
+        ["outDir", "declarationDir"].into_iter().filter_map(|option| self.path_option(option))
     }
 
     pub(crate) fn list_option(&self, option: &str) -> impl Iterator<Item = &str> {

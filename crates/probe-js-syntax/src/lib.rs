@@ -3,6 +3,7 @@
 //! It works on tokens rather than on tree shapes. The tree-sitter grammars reject some valid code
 //! and build wrong trees for more, but the tokens around `import`, `from` and `require` survive.
 
+mod comments;
 pub mod imports;
 mod lexer;
 mod scopes;
@@ -10,6 +11,7 @@ mod scripts;
 mod tokens;
 mod tree;
 
+pub use comments::silences;
 pub use scripts::{
     COMPONENT_EXTENSIONS, Dialect, SCRIPT_EXTENSIONS, Script, is_declaration_file, is_source, source_files,
 };

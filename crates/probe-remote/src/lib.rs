@@ -34,6 +34,9 @@ pub struct RemoteStore {
     connection: OnceLock<Result<Connection, String>>,
     patience: Mutex<Duration>,
     has_failed: AtomicBool,
+    /// Whether a read was denied, and whether any request was granted.
+    was_denied: AtomicBool,
+    was_granted: AtomicBool,
     warn: Box<dyn Fn(String) + Send + Sync>,
 }
 
@@ -43,6 +46,13 @@ enum Service {
     Google,
     Azure,
     Folder,
+}
+
+#[derive(Clone, Copy)]
+enum Method {
+    Get,
+    Head,
+    Put,
 }
 
 struct Connection {
@@ -75,6 +85,8 @@ impl RemoteStore {
             connection: OnceLock::new(),
             patience: Mutex::new(RUN_PATIENCE),
             has_failed: AtomicBool::new(false),
+            was_denied: AtomicBool::new(false),
+            was_granted: AtomicBool::new(false),
             warn: Box::new(warn),
         })
     }
@@ -111,6 +123,7 @@ impl RemoteStore {
     fn request<T>(
         &self,
         name: &str,
+        method: Method,
         bytes: u64,
         send: impl AsyncFnOnce(&dyn ObjectStore, &Path) -> object_store::Result<T>,
     ) -> Option<T> {
@@ -129,12 +142,29 @@ impl RemoteStore {
         let mut left = patience();
         *left = left.saturating_sub(started.elapsed().saturating_sub(transfer + NORMAL_LATENCY));
         match answer {
-            Ok(Ok(value)) => return Some(value),
+            Ok(Ok(value)) => {
+                self.was_granted.store(true, Ordering::Relaxed);
+                return Some(value);
+            }
+            Ok(Err(error)) if self.may_hide_an_absent_key(method, &error) => {
+                self.was_denied.store(true, Ordering::Relaxed)
+            }
             Ok(Err(error)) if is_absent(&error) => {}
             Ok(Err(error)) => self.fail(&error.to_string()),
             Err(_) => self.fail("it is too slow to answer"),
         }
         None
+    }
+
+    /// S3 denies a missing key to a caller that may not list the bucket. Bad credentials get the same status with
+    /// another code, which the answer to a HEAD lacks; the write that follows it shows them.
+    fn may_hide_an_absent_key(&self, method: Method, error: &object_store::Error) -> bool {
+        let is_denied = matches!((self.service, error), (Service::S3, object_store::Error::PermissionDenied { .. }));
+        match method {
+            Method::Get => is_denied && error.to_string().contains("<Code>AccessDenied</Code>"),
+            Method::Head => is_denied,
+            Method::Put => false,
+        }
     }
 
     fn fail(&self, cause: &str) {
@@ -153,9 +183,9 @@ fn is_absent(error: &object_store::Error) -> bool {
 
 impl Remote for RemoteStore {
     fn get(&self, name: &str) -> Option<Vec<u8>> {
-        let response = self.request(name, 0, async |store, path| store.get(path).await)?;
+        let response = self.request(name, Method::Get, 0, async |store, path| store.get(path).await)?;
         let size = Some(response.meta.size).filter(|&size| size <= LARGEST_DOWNLOAD)?;
-        self.request(name, size, async |_, _| response.bytes().await).map(Vec::from)
+        self.request(name, Method::Get, size, async |_, _| response.bytes().await).map(Vec::from)
     }
 
     fn is_writable(&self) -> bool {
@@ -163,12 +193,26 @@ impl Remote for RemoteStore {
     }
 
     fn contains(&self, name: &str) -> bool {
-        self.request(name, 0, async |store, path| store.head(path).await).is_some()
+        self.request(name, Method::Head, 0, async |store, path| store.head(path).await).is_some()
     }
 
     fn put(&self, name: &str, bytes: Vec<u8>) {
         if self.is_writable {
-            self.request(name, bytes.len() as u64, async |store, path| store.put(path, bytes.into()).await);
+            self.request(name, Method::Put, bytes.len() as u64, async |store, path| {
+                store.put(path, bytes.into()).await
+            });
+        }
+    }
+
+    fn finish(&self) {
+        let is_in_doubt = self.was_denied.load(Ordering::Relaxed) && !self.has_failed.load(Ordering::Relaxed);
+        // The swap keeps this to one warning.
+        if is_in_doubt && !self.was_granted.swap(true, Ordering::Relaxed) {
+            (self.warn)(format!(
+                "every read from {} was denied: either nothing is cached there yet, or these credentials lack \
+                 s3:GetObject; allow s3:ListBucket too, and a missing key will say so",
+                self.url
+            ));
         }
     }
 }

@@ -7,7 +7,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use probe_cache::AtomicWriter;
+use probe_cache::{AtomicWriter, durable};
 use probe_engine::Error;
 use probe_sdk::Digest;
 use rayon::prelude::*;
@@ -190,7 +190,7 @@ impl Transactions {
 }
 
 fn write(file: &Path, bytes: &[u8]) -> Result<(), Error> {
-    AtomicWriter::durable(file, bytes).map_err(|error| unwritable(file, &error))
+    durable::write(file, bytes).map_err(|error| unwritable(file, &error))
 }
 
 fn unwritable(file: &Path, error: &io::Error) -> Error {

@@ -1,5 +1,6 @@
 //! A session's surroundings: where its options come from, and what becomes of its choices.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -69,6 +70,7 @@ impl<'a> Workshop<'a> {
         let findings = self.check(view, rules)?.findings;
         let mut repairs = view.session().repairs(&findings, &Moves::of(view.session()))?;
         repairs.sort_by(|left, right| left.finding.cmp(&right.finding));
+        distrust_in_blind_spots(view, &findings, &mut repairs)?;
         let root = &self.project.places().root;
         let baseline = edits::read(root, baseline::FILE)
             .map_err(|cause| Error::Usage(format!("{} {cause}", baseline::FILE)))?
@@ -148,13 +150,12 @@ impl<'a> Workshop<'a> {
         let after = self.everything(&view)?;
         let chosen: Vec<&Finding> = session.chosen().map(|(finding, ..)| finding).collect();
         // Fingerprints shift among findings that are alike, so it is their number that must fall.
-        let remains = |finding: &&&Finding| {
-            let is_alike = |other: &&Finding| is_alike(finding, other);
-            let left =
-                before.iter().filter(is_alike).count().saturating_sub(chosen.iter().copied().filter(is_alike).count());
-            after.iter().filter(is_alike).count() > left
+        let (in_before, in_chosen, in_after) =
+            (Alike::of(before), Alike::of(chosen.iter().copied()), Alike::of(&after));
+        let remains = |finding: &&Finding| {
+            in_after.count(finding) > in_before.count(finding).saturating_sub(in_chosen.count(finding))
         };
-        let remaining: Vec<Finding> = chosen.iter().filter(remains).map(|finding| (*finding).clone()).collect();
+        let remaining: Vec<Finding> = chosen.iter().copied().filter(remains).cloned().collect();
 
         let mut new = diff::findings_between(before, &after, &[]).added;
         new.retain(|finding| finding.severity == Severity::Error);
@@ -162,7 +163,8 @@ impl<'a> Workshop<'a> {
             let rules: Vec<String> = new.iter().map(|finding| finding.rule.clone()).collect();
             let at_head = self.project.at(head, view.session().config().text())?.findings(&rules)?.findings;
             let beyond_head = diff::findings_between(&at_head, &after, &changes).added;
-            new.retain(|finding| beyond_head.iter().any(|other| other.fingerprint == finding.fingerprint));
+            let beyond_head: BTreeSet<&String> = beyond_head.iter().map(|finding| &finding.fingerprint).collect();
+            new.retain(|finding| beyond_head.contains(&finding.fingerprint));
         }
         Ok(if remaining.is_empty() && new.is_empty() { Applied::Kept } else { Applied::RolledBack { remaining, new } })
     }
@@ -200,18 +202,46 @@ impl<'a> Workshop<'a> {
     }
 }
 
-/// Two cycles are alike if they share an edge.
-fn is_alike(finding: &Finding, other: &Finding) -> bool {
-    let place =
-        |finding: &'_ Finding| (finding.owner.clone().unwrap_or_else(|| finding.path.clone()), finding.subject.clone());
-    let shares_an_edge = || {
-        finding
-            .edges
-            .iter()
-            .any(|edge| other.edges.iter().any(|theirs| (&edge.from, &edge.to) == (&theirs.from, &theirs.to)))
-    };
-    finding.rule == other.rule
-        && if finding.edges.is_empty() { place(finding) == place(other) } else { shares_an_edge() }
+/// No repair is safe if its finding or a file that it edits lies in a blind spot of the finding's rule.
+fn distrust_in_blind_spots(view: &View, findings: &[Finding], repairs: &mut [Repair]) -> Result<(), Error> {
+    let scopes = view.blind_scopes(findings.iter().map(|finding| finding.rule.as_str()))?;
+    let by_fingerprint: BTreeMap<&String, &Finding> =
+        findings.iter().map(|finding| (&finding.fingerprint, finding)).collect();
+    for repair in repairs {
+        let Some(finding) = by_fingerprint.get(&repair.finding) else { continue };
+        let mut files = repair.patches.iter().map(|patch| &patch.target).chain([&finding.path]);
+        repair.is_safe &= !files.any(|file| scopes[&finding.rule].covers(file));
+    }
+    Ok(())
+}
+
+/// Some findings, by what makes them alike: a rule with a place and a subject, or with an edge of a cycle.
+struct Alike<'a>(BTreeMap<[&'a str; 3], Vec<usize>>);
+
+impl<'a> Alike<'a> {
+    fn of(findings: impl IntoIterator<Item = &'a Finding>) -> Self {
+        let mut numbers: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for (number, finding) in findings.into_iter().enumerate() {
+            for key in Self::keys(finding) {
+                numbers.entry(key).or_default().push(number);
+            }
+        }
+        Self(numbers)
+    }
+
+    fn keys(finding: &'a Finding) -> Vec<[&'a str; 3]> {
+        if finding.edges.is_empty() {
+            return vec![[&finding.rule, finding.owner.as_ref().unwrap_or(&finding.path), &finding.subject]];
+        }
+        finding.edges.iter().map(|edge| [&*finding.rule, &edge.from, &edge.to]).collect()
+    }
+
+    fn count(&self, finding: &'a Finding) -> usize {
+        match &Self::keys(finding)[..] {
+            [only] => self.0.get(only).map_or(0, Vec::len),
+            keys => keys.iter().filter_map(|key| self.0.get(key)).flatten().collect::<BTreeSet<_>>().len(),
+        }
+    }
 }
 
 /// The option that every finding has. Its preview is the new entry alone, since a baseline can be long.

@@ -6,8 +6,8 @@ use serde::de::DeserializeOwned;
 
 use crate::host::{FactLookup, Host, ReadFault};
 use crate::{
-    Command, Diagnostic, Digest, Extractor, Grammar, IndexHealth, Output, ProbeError, Scratch, Select, Source, Tool,
-    ToolVersion, Unit, UnitResult, Unlisted, text,
+    BlindSpotKind, Command, Diagnostic, Digest, Extractor, Grammar, IndexHealth, Output, ProbeError, Scratch, Select,
+    Source, Tool, ToolVersion, Unit, UnitResult, Unlisted, text,
 };
 
 /// A probe's only view of the world.
@@ -37,6 +37,14 @@ impl Context {
     /// Whether a file at `path` would be left out of the listing: ignored, excluded or in a submodule.
     pub fn is_ignored(&self, path: &str) -> bool {
         self.0.is_ignored(path)
+    }
+
+    /// A blind spot for each file or folder that is not listed, and that may hold selected files: what a
+    /// sparse checkout leaves out, what cannot be listed, and submodules.
+    ///
+    /// A probe need not report these. For each call to [`files`](Self::files), the engine makes all but the submodules gaps.
+    pub fn hidden(&self, select: &Select) -> Vec<Diagnostic> {
+        self.0.hidden(select)
     }
 
     /// A listed file's bytes.
@@ -95,16 +103,22 @@ impl Context {
         self.0.slice(probe)?.get()
     }
 
+    /// The blind spots of a probe that this one requires.
+    pub fn blind_spots_of(&self, probe: &str) -> Result<&[Diagnostic], ProbeError> {
+        Ok(self.0.slice(probe)?.blind_spots())
+    }
+
     /// One diagnostic for each required slice that is `partial`. A probe whose answers are only as
     /// complete as those slices passes them to [`Outcome::gaps`](crate::Outcome::gaps).
     pub fn inherited_gaps(&self) -> Vec<Diagnostic> {
-        let partial =
-            self.0.required().iter().filter(|probe| self.0.slice(probe).is_ok_and(|slice| !slice.is_complete()));
-        partial
-            .map(|probe| {
-                Diagnostic::new("partial-input", format!("the slice of {probe} is partial, so this one may be too"))
-            })
-            .collect()
+        let mut gaps = Vec::new();
+        for probe in self.0.required() {
+            if self.0.slice(probe).is_ok_and(|slice| !slice.is_complete()) {
+                let message = format!("the slice of {probe} is partial, so this one may be too");
+                gaps.push(Diagnostic::new("partial-input", message).blind(BlindSpotKind::Inherited));
+            }
+        }
+        gaps
     }
 
     /// Every tool that a registered probe declares, sorted by name.
@@ -152,8 +166,8 @@ impl Context {
     /// Each unit's output, in order: from the cache, or else from `compute`, which gets the unit's
     /// index and runs in parallel within the memory available.
     ///
-    /// Whatever `compute` reads must have been read or digested before this call, as it has to be
-    /// to go into the unit's inputs. Otherwise the result is not cached.
+    /// What `compute` asks of this context is stored with the output, which is reused only while those
+    /// answers hold. What it takes from the probe's own variables must be in the unit's inputs.
     pub fn run_units(
         &self,
         units: &[Unit],
@@ -168,6 +182,9 @@ impl Context {
     /// `compute` is called at most once, with the indices of the units that are not cached, and with how
     /// many processes there are cores and memory for. It returns the outputs in that order. The keys hold the
     /// version of `tool` alone. A shard gets a run of neighbouring units, so put together those that share work.
+    ///
+    /// The engine cannot tell for which unit `compute` reads a file, so each unit's inputs must cover all that it
+    /// depends on. The testkit's conformance check edits every file in turn to find one that they lack.
     pub fn run_batch(
         &self,
         tool: &Tool,

@@ -16,9 +16,11 @@ use serde::{Deserialize, Serialize};
 use tree_sitter_language::LanguageFn;
 
 use crate::{
-    Anchor, Command, Confidence, Context, Diagnostic, Digest, Finding, Grammar, IndexHealth, OnDisk, Output, Patch,
-    PatchKind, ProbeError, ReadError, Rename, Select, Step, Tool, ToolVersion, Unit, UnitResult,
+    Anchor, BlindSpotKind, Command, Confidence, Context, Diagnostic, Digest, Finding, Grammar, IndexHealth, OnDisk,
+    Output, Patch, PatchKind, ProbeError, ReadError, Rename, Select, Step, Tool, ToolVersion, Unit, UnitResult,
 };
+
+pub const FETCH_MISSING_OBJECTS: &str = "fetch it with `git fetch --refetch --no-filter origin`";
 
 pub type ComputeUnit<'a> = dyn Fn(usize) -> Result<Vec<u8>, ProbeError> + Sync + 'a;
 pub type ComputeBatch<'a> = dyn Fn(&[usize], usize) -> Vec<Result<Vec<u8>, ProbeError>> + Sync + 'a;
@@ -29,9 +31,11 @@ pub trait Host: Languages + Send {
     fn links(&self) -> Vec<&str>;
     fn resolve(&self, path: &str) -> Option<&str>;
     fn is_ignored(&self, path: &str) -> bool;
+    fn hidden(&self, select: &Select) -> Vec<Diagnostic>;
     fn read(&self, path: &str) -> Result<Vec<u8>, ReadError>;
     fn digest(&self, path: &str) -> Result<Digest, ReadError>;
     fn unlisted_files(&self, select: &Select) -> Vec<String>;
+    fn excluded_files(&self, select: &Select) -> Vec<String>;
     fn unlisted_lookup(&self, path: &str) -> OnDisk;
     fn unlisted_children(&self, folder: &str) -> Vec<String>;
     fn unlisted_read(&self, path: &str) -> Result<Vec<u8>, ReadError>;
@@ -150,13 +154,18 @@ type LoadJson = Box<dyn Fn() -> Result<Vec<u8>, ProbeError> + Send + Sync>;
 /// A finished probe's slice. Its JSON is parsed only if it came from the cache, and then once.
 pub struct SliceData {
     complete: bool,
+    blind_spots: Vec<Diagnostic>,
     values: Mutex<Vec<AnyValue>>,
     load_json: LoadJson,
 }
 
 impl SliceData {
-    pub fn new(complete: bool, value: Option<AnyValue>, load_json: LoadJson) -> Self {
-        Self { complete, values: Mutex::new(value.into_iter().collect()), load_json }
+    pub fn new(complete: bool, blind_spots: Vec<Diagnostic>, value: Option<AnyValue>, load_json: LoadJson) -> Self {
+        Self { complete, blind_spots, values: Mutex::new(value.into_iter().collect()), load_json }
+    }
+
+    pub fn blind_spots(&self) -> &[Diagnostic] {
+        &self.blind_spots
     }
 
     pub fn is_complete(&self) -> bool {
@@ -205,9 +214,19 @@ pub enum ReadFault {
     TooLarge { limit: u64 },
     #[error("the file cannot be read: {0}")]
     Unreadable(String),
+    #[error("git lacks its content, as in a partial clone; {FETCH_MISSING_OBJECTS}")]
+    MissingObject,
 }
 
 impl ReadFault {
+    pub fn kind(&self) -> BlindSpotKind {
+        match self {
+            Self::TooLarge { .. } => BlindSpotKind::TooLarge,
+            Self::MissingObject => BlindSpotKind::MissingObject,
+            Self::NotFound | Self::Unreadable(_) => BlindSpotKind::Unreadable,
+        }
+    }
+
     pub fn at(self, path: &str) -> ReadError {
         ReadError { path: path.to_owned(), fault: self }
     }

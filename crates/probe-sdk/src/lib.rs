@@ -31,6 +31,7 @@
 
 #![warn(missing_docs)]
 
+mod blind_spot;
 mod context;
 mod digest;
 mod finding;
@@ -52,6 +53,7 @@ mod tool;
 mod unit;
 mod unlisted;
 
+pub use blind_spot::{BlindScope, BlindSpot, BlindSpotKind};
 pub use context::{Context, ReadError};
 pub use digest::{Digest, Hasher};
 pub use finding::{CycleEdge, Finding, Rule, Severity};

@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::host::{Remark, Report, Setting};
-use crate::{Finding, ReadError};
+use crate::{BlindSpot, BlindSpotKind, Finding, ReadError};
 
 /// A slice, and everything else that a probe has to say.
 #[derive(Debug)]
@@ -123,13 +123,16 @@ pub struct Diagnostic {
     /// The line in that file, from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
+    /// Set if it is about something that was not seen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blind_spot: Option<BlindSpot>,
 }
 
 impl Diagnostic {
     /// A diagnostic with a short `code` such as `file-too-large`. The engine puts the probe's id
     /// before it.
     pub fn new(code: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into(), path: None, line: None }
+        Self { code: code.into(), message: message.into(), path: None, line: None, blind_spot: None }
     }
 
     /// Names the file it is about.
@@ -141,12 +144,33 @@ impl Diagnostic {
     pub fn line(self, line: u32) -> Self {
         Self { line: Some(line), ..self }
     }
+
+    /// Makes it a blind spot. A gap, an omission or an error is one anyway, by default of the kind `Other`.
+    pub fn blind(mut self, kind: BlindSpotKind) -> Self {
+        self.blind_spot.get_or_insert(BlindSpot { kind, scope: Vec::new() }).kind = kind;
+        self
+    }
+
+    /// Makes it a blind spot, and sets its [`scope`](BlindSpot#structfield.scope).
+    pub fn scope(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let root_as_dot = |path: String| if path.is_empty() { ".".to_owned() } else { path };
+        let mut scope: Vec<String> = paths.into_iter().map(Into::into).map(root_as_dot).collect();
+        scope.sort();
+        scope.dedup();
+        let kind = self.blind_kind().unwrap_or(BlindSpotKind::Other);
+        Self { blind_spot: Some(BlindSpot { kind, scope }), ..self }
+    }
+
+    /// The kind of its blind spot, if it is one.
+    pub fn blind_kind(&self) -> Option<BlindSpotKind> {
+        self.blind_spot.as_ref().map(|spot| spot.kind)
+    }
 }
 
 impl From<ReadError> for Diagnostic {
     fn from(error: ReadError) -> Self {
         let code = if error.is_too_large() { "file-too-large" } else { "unreadable-file" };
-        Self::new(code, error.cause()).path(error.path())
+        Self::new(code, error.cause()).path(error.path()).blind(error.fault.kind())
     }
 }
 
@@ -155,7 +179,7 @@ impl From<ReadError> for Diagnostic {
 #[error("{}", self.diagnostic.message)]
 pub struct ProbeError {
     status: Status,
-    diagnostic: Diagnostic,
+    diagnostic: Box<Diagnostic>,
     pub(crate) setting: Option<Box<Setting>>,
 }
 
@@ -196,6 +220,6 @@ impl From<ReadError> for ProbeError {
 
 impl From<Diagnostic> for ProbeError {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self { status: Status::Failed, diagnostic, setting: None }
+        Self { status: Status::Failed, diagnostic: Box::new(diagnostic), setting: None }
     }
 }

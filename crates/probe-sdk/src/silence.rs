@@ -1,65 +1,104 @@
 //! Comments that silence a finding: `// probe-ignore RULE`, on its line or alone above it.
 
-const MARKER: &str = "probe-ignore";
-const OPENERS: [&str; 6] = ["//", "/**", "/*", "{/*", "<!--", "#"];
+use std::ops::Range;
 
-/// The lines of one file, to ask which findings its comments silence.
+use crate::text;
+
+const MARKER: &str = "probe-ignore";
+const OPENERS: [&str; 5] = ["//", "/**", "/*", "<!--", "#"];
+
+/// The comments of one file, to ask which findings they silence.
 #[derive(Debug, Clone, Default)]
-pub struct Silences<'a>(Vec<&'a str>);
+pub struct Silences<'a>(Vec<Line<'a>>);
+
+#[derive(Debug, Clone)]
+struct Line<'a> {
+    text: &'a str,
+    /// Whether it has no code before its first comment.
+    is_comment: bool,
+    rules: Vec<&'a str>,
+}
 
 impl<'a> Silences<'a> {
-    /// Reads a file's text.
+    /// Reads a file whose language is not known. Its comments are guessed line by line, from their openers
+    /// and the quotes before those, so prefer [`in_comments`](Self::in_comments).
     pub fn of(text: &'a str) -> Self {
-        Self(if text.contains(MARKER) { crate::text::lines(text).collect() } else { Vec::new() })
+        Self::in_comments(text, || {
+            let in_line =
+                |line: &str| Some(offset_of(line, text) + guess_comment(line)?..offset_of(line, text) + line.len());
+            text::lines(text).filter_map(in_line).collect()
+        })
+    }
+
+    /// Reads a file whose comments are known. `comments` gives their byte ranges in order, openers included,
+    /// and is called only if the text has a `probe-ignore`.
+    pub fn in_comments(text: &'a str, comments: impl FnOnce() -> Vec<Range<usize>>) -> Self {
+        if !text.contains(MARKER) {
+            return Self::default();
+        }
+        let mut lines: Vec<Line<'a>> =
+            text::lines(text).map(|text| Line { text, is_comment: false, rules: Vec::new() }).collect();
+        for part in comments().into_iter().filter_map(|range| text.get(range)).flat_map(text::lines) {
+            let start = offset_of(part, text);
+            let number = lines.partition_point(|line| offset_of(line.text, text) <= start) - 1;
+            let line = &mut lines[number];
+            // In JSX, a comment stands in braces.
+            line.is_comment |= matches!(text[offset_of(line.text, text)..start].trim(), "" | "{");
+            line.rules.extend(rules_in(part));
+        }
+        Self(lines)
     }
 
     /// Whether a comment names `rule` for the line `line`, counted from 1.
     pub fn covers(&self, line: u32, rule: &str) -> bool {
         let Some(index) = (line as usize).checked_sub(1).filter(|&index| index < self.0.len()) else { return false };
-        let names_rule = |line: &&str| rules_in(line).any(|named| named == rule);
-        let is_comment = |line: &&&str| OPENERS.iter().any(|opener| line.trim_start().starts_with(opener));
         [index, self.statement_start(index)].into_iter().any(|index| {
-            names_rule(&self.0[index]) || self.0[..index].iter().rev().take_while(is_comment).any(names_rule)
+            let comments_above = self.0[..index].iter().rev().take_while(|line| line.is_comment);
+            comments_above.chain([&self.0[index]]).any(|line| line.rules.contains(&rule))
         })
     }
 
     /// An import's finding stands at its specifier, which may be many lines below its keyword.
     fn statement_start(&self, index: usize) -> usize {
         let starts_with =
-            |at: usize, words: &[&str]| words.iter().any(|word| self.0[at].trim_start().starts_with(word));
+            |at: usize, words: &[&str]| words.iter().any(|word| self.0[at].text.trim_start().starts_with(word));
         let opens = |&at: &usize| starts_with(at, &["import ", "import{", "export ", "export{"]);
-        if index > 0 && ["import(", "require("].iter().any(|call| self.0[index - 1].trim_end().ends_with(call)) {
+        if index > 0 && ["import(", "require("].iter().any(|call| self.0[index - 1].text.trim_end().ends_with(call)) {
             return index - 1;
         }
         let is_its_end =
-            starts_with(index, &["from "]) || ["} from", "}from"].iter().any(|end| self.0[index].contains(end));
-        (0..=index).rev().find(opens).filter(|_| is_its_end).unwrap_or(index)
+            starts_with(index, &["from "]) || ["} from", "}from"].iter().any(|end| self.0[index].text.contains(end));
+        if is_its_end { (0..=index).rev().find(opens).unwrap_or(index) } else { index }
     }
 }
 
-/// The rules that a line's comment names. What follows `--` is the reason.
-fn rules_in(line: &str) -> impl Iterator<Item = &str> {
-    let opens_comment = |before: &str| {
-        let code = OPENERS.iter().find_map(|opener| before.trim_end().strip_suffix(opener));
-        code.is_some_and(|code| !ends_in_string(code))
-    };
-    let marked = line.match_indices(MARKER).find(|(at, _)| opens_comment(&line[..*at]));
-    let rest = marked.map_or("", |(at, _)| &line[at + MARKER.len()..]);
+/// Where `part`, which is a slice of `whole`, starts in it.
+fn offset_of(part: &str, whole: &str) -> usize {
+    part.as_ptr().addr() - whole.as_ptr().addr()
+}
+
+/// The rules that one line of a comment names. What follows `--` is the reason.
+fn rules_in(comment: &str) -> impl Iterator<Item = &str> {
+    let follows_opener = |at: usize| OPENERS.iter().any(|opener| comment[..at].trim_end().ends_with(opener));
+    let marked = comment.match_indices(MARKER).find(|(at, _)| follows_opener(*at));
+    let rest = marked.map_or("", |(at, _)| &comment[at + MARKER.len()..]);
     let rules = rest.strip_prefix([' ', '\t', ':']).unwrap_or("").split("--").next().unwrap_or("");
     rules.split([' ', '\t', ',', '*', ':']).filter(|word| !word.is_empty())
 }
 
-fn ends_in_string(code: &str) -> bool {
-    let (mut open, mut letters) = (None, code.chars());
-    while let Some(letter) = letters.next() {
-        match (letter, open) {
+/// The first opener of a comment that is not between quotes.
+fn guess_comment(line: &str) -> Option<usize> {
+    let (mut open_quote, mut letters) = (None, line.char_indices());
+    while let Some((at, letter)) = letters.next() {
+        match (letter, open_quote) {
             ('\\', _) => _ = letters.next(),
-            ('"' | '\'' | '`', None) => open = Some(letter),
-            (_, Some(quote)) if letter == quote => open = None,
+            ('"' | '\'' | '`', None) => open_quote = Some(letter),
+            (_, Some(quote)) if letter == quote => open_quote = None,
+            (_, None) if OPENERS.iter().any(|opener| line[at..].starts_with(opener)) => return Some(at),
             _ => {}
         }
     }
-    open.is_some()
+    None
 }
 
 #[cfg(test)]

@@ -87,9 +87,36 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
 
 /// The byte offset of a line and column, both from 1. It is the reverse of [`Positions::at`].
 pub fn offset(text: &str, line: u32, column: u32) -> Option<usize> {
-    let found = lines(text).nth((line as usize).checked_sub(1)?)?;
-    let (within, _) = found.char_indices().nth((column as usize).checked_sub(1)?)?;
-    Some(found.as_ptr().addr() - text.as_ptr().addr() + within)
+    offset_in_line(text, lines(text).nth((line as usize).checked_sub(1)?)?, column)
+}
+
+fn offset_in_line(text: &str, line: &str, column: u32) -> Option<usize> {
+    let (within, _) = line.char_indices().nth((column as usize).checked_sub(1)?)?;
+    Some(line.as_ptr().addr() - text.as_ptr().addr() + within)
+}
+
+/// The [`lines`] of a text, to look up many of them.
+#[derive(Debug, Clone)]
+pub struct Lines<'a> {
+    text: &'a str,
+    lines: Vec<&'a str>,
+}
+
+impl<'a> Lines<'a> {
+    /// Reads `text` once.
+    pub fn new(text: &'a str) -> Self {
+        Self { text, lines: lines(text).collect() }
+    }
+
+    /// The line with this number, from 1.
+    pub fn get(&self, line: u32) -> Option<&'a str> {
+        self.lines.get((line as usize).checked_sub(1)?).copied()
+    }
+
+    /// Like the function [`offset`].
+    pub fn offset(&self, line: u32, column: u32) -> Option<usize> {
+        offset_in_line(self.text, self.get(line)?, column)
+    }
 }
 
 /// `count` and its noun, such as "1 file" or "2 files".

@@ -17,6 +17,11 @@ impl Unlisted<'_> {
         self.0.unlisted_files(select)
     }
 
+    /// The selected files that would be listed but for `exclude`, sorted.
+    pub fn excluded(&self, select: &Select) -> Vec<String> {
+        self.0.excluded_files(select)
+    }
+
     /// What is at `path`.
     pub fn lookup(&self, path: &str) -> OnDisk {
         self.0.unlisted_lookup(path)

@@ -27,7 +27,8 @@ impl FileExports {
 
     /// The names behind an edge of this file.
     pub fn import(&self, edge: &crate::import_graph::Edge) -> Option<&ImportUse> {
-        self.imports.iter().find(|import| (import.line, import.column) == (edge.line, edge.column))
+        let first = self.imports.partition_point(|import| (import.line, import.column) < (edge.line, edge.column));
+        self.imports.get(first).filter(|import| (import.line, import.column) == (edge.line, edge.column))
     }
 }
 
@@ -43,6 +44,10 @@ pub struct FileExports {
     /// unknown: packages, and files that are missing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unknown_stars: Vec<String>,
+    /// Its `export *` statements were not followed, and are among `unknown_stars`, because the repository's barrels
+    /// pass on more names than the slice holds.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub truncated: bool,
     /// In the order of the text.
     pub imports: Vec<ImportUse>,
 }

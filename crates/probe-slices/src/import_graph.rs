@@ -14,6 +14,13 @@ pub struct ImportGraph {
 impl ImportGraph {
     pub const ID: &str = "import-graph";
 
+    /// The files in `folder` and below it.
+    pub fn files_under(&self, folder: &str) -> &[File] {
+        let prefix = probe_sdk::path::child(folder, "");
+        let rest = &self.files[self.files.partition_point(|file| file.path < prefix)..];
+        &rest[..rest.partition_point(|file| file.path.starts_with(&prefix))]
+    }
+
     pub fn file(&self, path: &str) -> Option<&File> {
         self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| &self.files[index])
     }
@@ -72,6 +79,11 @@ impl Edge {
     /// The files that it leads to: the target, and the implementation behind a declaration file.
     pub fn targets(&self) -> impl Iterator<Item = &str> {
         self.target.iter().chain(&self.runtime_target).map(String::as_str)
+    }
+
+    /// Whether it leads to no file, but could if a config or a file that was not seen said so.
+    pub fn is_open(&self) -> bool {
+        matches!(self.resolution, Resolution::Package | Resolution::Unresolved)
     }
 
     /// The package or built-in module that it names, the latter with its `node:`.
@@ -136,4 +148,6 @@ pub enum UnresolvedReason {
     Ignored,
     /// It leads out of the root.
     OutsideRoot,
+    /// It may lead to a file, but that file or a config that decides it could not be seen. A blind spot says which.
+    Unseen,
 }

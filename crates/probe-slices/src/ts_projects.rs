@@ -11,6 +11,11 @@ pub struct TsProjects {
     /// Sorted by name.
     #[garde(dive, custom(share_no_file))]
     pub projects: Vec<TsProject>,
+    /// The `paths` that projects refer to by `shared_paths`. It is used only if repeating them in each project's
+    /// `options` would take more than 100,000 entries in all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[garde(skip)]
+    pub shared_paths: Vec<serde_json::Map<String, serde_json::Value>>,
 }
 
 impl TsProjects {
@@ -40,6 +45,9 @@ pub struct TsProject {
     pub references: Vec<String>,
     /// The effective `compilerOptions`. The paths in them are relative to the root.
     pub options: serde_json::Map<String, serde_json::Value>,
+    /// The position of its `paths` in the slice's `shared_paths`, if they are not among its `options`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shared_paths: Option<usize>,
     /// The files it owns, sorted. A file that several configs include goes to the one an editor would choose.
     #[garde(inner(custom(repository_path)))]
     pub files: Vec<String>,

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::{fs, io};
 
 use probe_sdk::host::ReadFault;
-use probe_sdk::{Digest, Hasher, path};
+use probe_sdk::{BlindSpotKind, Digest, Hasher, path};
 use rayon::prelude::*;
 
 use crate::disk::{Checkout, Kind, Pruned};
@@ -13,7 +13,7 @@ use crate::git::line_endings::{Conversion, LineEndings};
 use crate::git::tree::{EntryKind, TreeEntry};
 use crate::ignores::Ignores;
 use crate::snapshot::{Listing, Origin};
-use crate::{BlindSpot, CommitId, Git, Scope, Snapshot, SourceError};
+use crate::{CommitId, Git, Hidden, Scope, Snapshot, SourceError};
 
 /// The files of one commit below the root.
 pub struct CommitFiles {
@@ -50,8 +50,14 @@ impl Snapshot {
             line_endings,
             ignores,
         };
-        let listing;
+        let mut listing;
         (listing, files.pruned) = files.list();
+        // Without these rules, a missing file cannot be told from an ignored one.
+        for entry in files.entries.iter().filter(|entry| path::file_name(&entry.path) == ".gitignore") {
+            if let Err(fault) = files.git.blob_size(entry.id) {
+                listing.hidden.push(Hidden::folder(entry.path.clone(), fault.kind(), fault.to_string()));
+            }
+        }
         Ok(Self::new(listing, Box::new(files)))
     }
 }
@@ -124,16 +130,24 @@ impl CommitFiles {
                 (Some(_), kind) => pruned.files.extend(kind.is_file().then(|| path.clone())),
                 _ if !entry.is_utf8 => {
                     let end = ends.clone().find(|&end| path[..end].contains('\u{fffd}')).unwrap_or(path.len());
-                    listing.blind_spots.push(BlindSpot::not_utf8(path[..end].to_owned(), end < path.len()));
+                    listing.hidden.push(Hidden::not_utf8(path[..end].to_owned(), end < path.len()));
                 }
-                (_, EntryKind::Submodule) => pruned.repositories.push(path.clone()),
+                (_, EntryKind::Submodule) => {
+                    listing.hidden.push(Hidden::submodule(path.clone()));
+                    pruned.repositories.push(path.clone());
+                }
+                // It could lead to a file or a folder of any kind.
+                (_, EntryKind::Link) if self.git.blob_size(entry.id).is_err() => {
+                    let cause = ReadFault::MissingObject.to_string();
+                    listing.hidden.push(Hidden::folder(path.clone(), BlindSpotKind::MissingObject, cause));
+                }
                 (_, EntryKind::Link) => {
                     listing.links.extend(self.link_target(path).map(|target| (path.clone(), target)))
                 }
                 _ => listing.files.push(path.clone()),
             }
         }
-        listing.blind_spots.dedup();
+        listing.hidden.dedup();
         pruned.folders.dedup();
         (listing, pruned)
     }

@@ -102,6 +102,20 @@ impl Disk<'_> {
         files
     }
 
+    /// The selected files that only `exclude` keeps out of the listing.
+    pub fn excluded_files(&self, select: &Select) -> Vec<String> {
+        let (Some(pruned), ignores) = (self.0.pruned(), self.0.ignores()) else { return Vec::new() };
+        let is_excluded = |path: &&String| self.0.scope().exclude.matches(path);
+        let mut files: Vec<String> =
+            pruned.files.iter().filter(is_excluded).filter(|file| select.matches(file)).cloned().collect();
+        for folder in pruned.folders.iter().filter(is_excluded) {
+            self.collect(folder, select, &|folder| !ignores.is_ignored(folder, true), &mut files);
+        }
+        files.retain(|file| !ignores.is_ignored(file, false));
+        files.sort();
+        files
+    }
+
     pub fn tree_digest(&self, select: &Select) -> Digest {
         let mut files = Vec::new();
         if let OnDisk::Folder(real) = self.lookup(select.folder()) {

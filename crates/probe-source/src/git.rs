@@ -3,11 +3,13 @@
 pub(crate) mod changes;
 pub(crate) mod history;
 pub(crate) mod line_endings;
+mod sparse;
 pub(crate) mod tree;
 
+use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use probe_sdk::path;
 
@@ -23,6 +25,7 @@ pub struct Git {
     prefix: String,
     is_bare: bool,
     index: gix::index::File,
+    skipped: OnceLock<BTreeMap<String, gix::ObjectId>>,
 }
 
 impl Git {
@@ -63,6 +66,7 @@ impl Git {
             prefix,
             is_bare,
             index,
+            skipped: OnceLock::new(),
         }))
     }
 

@@ -5,6 +5,7 @@
 mod commit;
 mod disk;
 mod git;
+mod hidden;
 mod ignores;
 mod memory;
 mod renames;
@@ -17,9 +18,10 @@ pub use disk::Disk;
 pub use git::Git;
 pub use git::changes::Changes;
 pub use git::history::{Commit, CommitId};
+pub use hidden::Hidden;
 pub use ignores::IgnoreRules;
 pub use renames::{ChangeKind, FileChange, pair_renames};
-pub use snapshot::{BlindSpot, Scope, Snapshot};
+pub use snapshot::{Scope, Snapshot};
 pub use stat_memo::{Stamp, StatMemo};
 
 /// A snapshot could not be taken, or history could not be read. The message names the cause and the remedy.

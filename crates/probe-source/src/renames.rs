@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 
 use probe_sdk::{Digest, path};
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 /// A larger file is not read to look for its rename.
 pub(crate) const LARGEST_COMPARED: u64 = 8 << 20;
 /// With more pairs than this, only files that are identical or keep their name are paired.
 const MOST_PAIRS: usize = 1_000_000;
+/// In a larger group of identical or equally named files, each is compared with only this many of the others.
+const MOST_RIVALS: usize = 32;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileChange {
@@ -77,38 +79,111 @@ pub fn pair_renames(
     let signed = |index: usize| Some((index, Signature::of(&content(&changes[index])?)));
     let [deleted, added] = [deleted, added].map(|side| side.into_par_iter().filter_map(signed).collect::<Vec<_>>());
 
-    let compares_all = deleted.len() * added.len() <= MOST_PAIRS;
-    let mut pairs: Vec<_> = (added.par_iter())
-        .flat_map_iter(|(new, signature)| {
-            let changes = &changes;
-            deleted.iter().filter_map(move |(old, earlier)| {
-                let (from, to) = (&changes[*old].path, &changes[*new].path);
-                // All empty files are alike, so one is a rename only if it keeps its name.
-                let is_compared = path::file_name(from) == path::file_name(to)
-                    || (signature.size > 0 && (compares_all || earlier.digest == signature.digest));
-                let likeness = is_compared.then(|| earlier.likeness(signature)).filter(|likeness| *likeness >= 500)?;
-                let same_ending =
-                    from.rsplit('/').zip(to.rsplit('/')).take_while(|(left, right)| left == right).count();
-                Some((Reverse((likeness, same_ending)), *old, *new))
-            })
-        })
-        .collect();
-    // Among equals, a file goes where its neighbours went.
-    let folders = |old: usize, new: usize| (path::parent(&changes[old].path), path::parent(&changes[new].path));
-    let mut neighbours = FxHashMap::<_, usize>::default();
-    pairs
-        .iter()
-        .for_each(|&(Reverse((likeness, _)), old, new)| *neighbours.entry(folders(old, new)).or_default() += likeness);
-    pairs.sort_by_cached_key(|&(rank, old, new)| (rank, Reverse(neighbours[&folders(old, new)]), old, new));
-
-    let mut moved = BTreeMap::new();
-    for (_, old, new) in pairs {
-        if changes[new].from.is_none() && !moved.contains_key(&old) {
-            moved.insert(old, new);
-            (changes[new].kind, changes[new].from) = (ChangeKind::Renamed, Some(changes[old].path.clone()));
-        }
+    let mut pairing = Pairing { changes: &changes, deleted, added, renames: BTreeMap::new() };
+    // As in git, the cheap comparisons come first, and leave few files for comparing all with all.
+    pairing
+        .pair_within(1000, |file, signature| (signature.digest, (signature.size == 0).then(|| path::file_name(file))));
+    pairing.pair_within(750, |file, _| path::file_name(file));
+    if pairing.deleted.len() * pairing.added.len() <= MOST_PAIRS {
+        pairing.pair_all(500);
     }
-    changes.into_iter().enumerate().filter(|(index, _)| !moved.contains_key(index)).map(|(_, change)| change).collect()
+    pairing.pair_within(500, |file, _| path::file_name(file));
+
+    let renames = pairing.renames;
+    for (&old, &new) in &renames {
+        (changes[new].kind, changes[new].from) = (ChangeKind::Renamed, Some(changes[old].path.clone()));
+    }
+    changes
+        .into_iter()
+        .enumerate()
+        .filter(|(index, _)| !renames.contains_key(index))
+        .map(|(_, change)| change)
+        .collect()
+}
+
+/// A change by its position, with the signature of its content.
+type Signed = (usize, Signature);
+
+struct Pairing<'a> {
+    changes: &'a [FileChange],
+    /// Those that are not paired yet.
+    deleted: Vec<Signed>,
+    added: Vec<Signed>,
+    /// Each deleted file with the added one that it became.
+    renames: BTreeMap<usize, usize>,
+}
+
+/// Two files that may be a rename. The better candidate sorts first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    /// Their likeness, and how many names their paths end with in common.
+    rank: Reverse<(usize, usize)>,
+    old: usize,
+    new: usize,
+}
+
+impl<'a> Pairing<'a> {
+    /// Compares only the files that have the same `key`. All empty files are alike, so their key must hold the name.
+    fn pair_within<K: Ord + Send + Sync>(&mut self, least_likeness: usize, key: impl Fn(&'a str, &Signature) -> K) {
+        let mut groups: BTreeMap<K, [Vec<&Signed>; 2]> = BTreeMap::new();
+        for (side, files) in [&self.deleted, &self.added].into_iter().enumerate() {
+            for file @ (index, signature) in files {
+                groups.entry(key(&self.changes[*index].path, signature)).or_default()[side].push(file);
+            }
+        }
+        let compare_group = |(_, [mut deleted, mut added]): (K, [Vec<&Signed>; 2])| {
+            // Sorted from the end of their paths, files that moved with their folder come in the same order on both sides.
+            let from_end = |file: &Signed| self.changes[file.0].path.rsplit('/');
+            deleted.sort_by(|left, right| from_end(left).cmp(from_end(right)));
+            added.sort_by(|left, right| from_end(left).cmp(from_end(right)));
+            let mut candidates = Vec::new();
+            for new in added {
+                let nearest = deleted.partition_point(|old| from_end(old).lt(from_end(new)));
+                let start = nearest.saturating_sub(MOST_RIVALS / 2).min(deleted.len().saturating_sub(MOST_RIVALS));
+                let rivals = deleted[start..].iter().take(MOST_RIVALS);
+                candidates.extend(rivals.filter_map(|old| self.compare(old, new, least_likeness)));
+            }
+            candidates
+        };
+        let candidates = groups.into_par_iter().flat_map_iter(compare_group).collect();
+        self.take_best(candidates);
+    }
+
+    fn pair_all(&mut self, least_likeness: usize) {
+        let with_content = self.added.par_iter().filter(|(_, signature)| signature.size > 0);
+        let candidates = with_content
+            .flat_map_iter(|new| self.deleted.iter().filter_map(|old| self.compare(old, new, least_likeness)))
+            .collect();
+        self.take_best(candidates);
+    }
+
+    fn compare(&self, (old, earlier): &Signed, (new, later): &Signed, least_likeness: usize) -> Option<Candidate> {
+        let likeness = Some(earlier.likeness(later)).filter(|likeness| *likeness >= least_likeness)?;
+        let [from, to] = [old, new].map(|index| self.changes[*index].path.rsplit('/'));
+        let same_ending = from.zip(to).take_while(|(left, right)| left == right).count();
+        Some(Candidate { rank: Reverse((likeness, same_ending)), old: *old, new: *new })
+    }
+
+    /// Among equal candidates, a file goes where its neighbours went.
+    fn take_best(&mut self, mut candidates: Vec<Candidate>) {
+        let folders = |old: usize, new: usize| [old, new].map(|index| path::parent(&self.changes[index].path));
+        let mut neighbours = FxHashMap::<_, usize>::default();
+        for (&old, &new) in &self.renames {
+            *neighbours.entry(folders(old, new)).or_default() += 1000;
+        }
+        for &Candidate { rank: Reverse((likeness, _)), old, new } in &candidates {
+            *neighbours.entry(folders(old, new)).or_default() += likeness;
+        }
+        candidates.sort_by_cached_key(|each| (each.rank, Reverse(neighbours[&folders(each.old, each.new)]), *each));
+        let mut taken = FxHashSet::default();
+        for Candidate { old, new, .. } in candidates {
+            if !self.renames.contains_key(&old) && taken.insert(new) {
+                self.renames.insert(old, new);
+            }
+        }
+        self.deleted.retain(|(old, _)| !self.renames.contains_key(old));
+        self.added.retain(|(new, _)| !taken.contains(new));
+    }
 }
 
 #[cfg(test)]

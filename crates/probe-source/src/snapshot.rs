@@ -2,10 +2,10 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use probe_sdk::host::ReadFault;
-use probe_sdk::{Digest, Globs, Select, path};
+use probe_sdk::{BlindSpotKind, Digest, Globs, Select, path};
 
 use crate::disk::Checkout;
-use crate::{CommitFiles, Disk};
+use crate::{CommitFiles, Disk, Hidden};
 
 /// What a snapshot leaves out, beyond what git ignores.
 #[derive(Clone)]
@@ -29,23 +29,9 @@ pub(crate) struct Listing {
     pub(crate) files: Vec<String>,
     /// Each link with its target, sorted. The target is `None` if it is outside the root.
     pub(crate) links: Vec<(String, Option<String>)>,
-    pub(crate) blind_spots: Vec<BlindSpot>,
+    pub(crate) hidden: Vec<Hidden>,
     /// Of a work tree: every folder that was entered, but the root.
     pub(crate) folders: Vec<String>,
-}
-
-/// Something that may belong in the listing but could not be listed.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct BlindSpot {
-    pub path: String,
-    pub is_folder: bool,
-    pub cause: String,
-}
-
-impl BlindSpot {
-    pub(crate) fn not_utf8(path: String, is_folder: bool) -> Self {
-        Self { path, is_folder, cause: "its name is not UTF-8; rename it".to_owned() }
-    }
 }
 
 /// Where a snapshot's bytes come from.
@@ -104,8 +90,14 @@ impl Snapshot {
         Self::new(listing, Box::new(crate::memory::Overlay { files, below: origin }))
     }
 
-    pub fn blind_spots(&self) -> &[BlindSpot] {
-        &self.listing.blind_spots
+    /// What belongs in the listing and is not in it, submodules included.
+    pub fn hidden(&self) -> &[Hidden] {
+        &self.listing.hidden
+    }
+
+    /// The files and folders that are there, but could not be listed.
+    pub fn unlistable(&self) -> impl Iterator<Item = &Hidden> {
+        self.listing.hidden.iter().filter(|hidden| hidden.kind == BlindSpotKind::Unreadable)
     }
 
     /// The listed file that `path` leads to once links are followed.

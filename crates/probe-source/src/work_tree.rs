@@ -16,7 +16,7 @@ use rustix::io::Errno;
 use crate::disk::{Checkout, Kind, Pruned};
 use crate::ignores::Ignores;
 use crate::snapshot::Origin;
-use crate::{Git, Scope, Snapshot, SourceError, Stamp, StatMemo};
+use crate::{Git, Scope, Snapshot, SourceError, Stamp, StatMemo, hidden};
 
 struct WorkTree {
     root: PathBuf,
@@ -45,12 +45,16 @@ impl Snapshot {
             root: root.to_owned(),
             trusts_folder_stamps: folder::stamps_are_reliable(&handle),
             handle,
-            ignores: Ignores::new(root, git),
+            ignores: Ignores::new(root, git.clone()),
             scope,
             memo,
             pruned: OnceLock::new(),
         };
-        let (listing, pruned) = walk::list(&disk);
+        let (mut listing, pruned) = walk::list(&disk);
+        if let Some(git) = git.filter(|_| disk.ignores.is_in_git()) {
+            let skipped: Vec<&str> = git.skipped().keys().filter_map(|path| git.below_root(path)).collect();
+            listing.hidden.extend(hidden::left_out(&disk, &listing, &skipped));
+        }
         disk.pruned.get_or_init(|| pruned);
         Ok(Self::new(listing, Box::new(disk)))
     }

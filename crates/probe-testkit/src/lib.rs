@@ -18,6 +18,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use probe_engine::{CacheMode, CacheUse, Options, Places, Registry, Session, Sidecar, Subject};
@@ -111,12 +112,16 @@ impl Repo {
     #[track_caller]
     pub fn sidecar<P: Probe>(&self) -> Value {
         let folder = tempfile::tempdir().expect("a temporary folder");
-        let (bytes, _) = self.execute::<P>(folder.path(), &folder.path().join("cache"), CacheMode::Off, true);
+        let in_memory = |options: &mut Options| {
+            (options.cache_mode, options.subject) = (CacheMode::Off, Subject::Files(self.files.clone()))
+        };
+        let (bytes, _) = self.execute::<P>(folder.path(), &folder.path().join("cache"), in_memory);
         serde_json::from_slice(&bytes).expect("a sidecar is JSON")
     }
 
     /// Checks that on this repository `P` gives a slice that matches its schema and reads back, and
-    /// that its sidecar is the same on every run: cold or warm, from memory or from any folder.
+    /// that its sidecar is the same on every run: cold or warm, on any number of threads, and in any folder. It then
+    /// empties and deletes each file in turn, and checks that the warm sidecar equals a cold one.
     #[track_caller]
     pub fn assert_conforms<P: Probe>(&self) {
         let id = P::INFO.id;
@@ -126,16 +131,19 @@ impl Repo {
         self.write_to(&here);
         self.write_to(&elsewhere);
 
-        let run = |root: &Path, mode| self.execute::<P>(root, &cache, mode, false);
+        let run = |root: &Path, mode| self.execute::<P>(root, &cache, |options| options.cache_mode = mode);
         let (cold, _) = run(&here, CacheMode::Use);
         let expected = String::from_utf8_lossy(&cold);
         let same = |(bytes, cache_use): (Vec<u8>, CacheUse), otherwise: &str| {
             assert_eq!(String::from_utf8_lossy(&bytes), expected, "{id} {otherwise}");
             cache_use
         };
-        // Several times, since a hash map's order may repeat by chance.
-        for _ in 0..3 {
-            same(run(&here, CacheMode::Off), "is not deterministic");
+        // Several times also because a hash map's order may repeat by chance.
+        for threads in [1, 2, 7] {
+            let on_threads = |options: &mut Options| {
+                (options.cache_mode, options.threads) = (CacheMode::Off, NonZeroUsize::new(threads))
+            };
+            same(self.execute::<P>(&here, &cache, on_threads), &format!("is not deterministic (threads: {threads})"));
         }
         same(run(&elsewhere, CacheMode::Off), "depends on the folder");
         let warm = same(run(&elsewhere, CacheMode::Use), "differs warm and cold");
@@ -157,16 +165,39 @@ impl Repo {
         let slice: P::Slice =
             serde_json::from_value(sidecar["data"].clone()).expect("the slice reads back from its JSON");
         assert_eq!(serde_json::to_value(slice).ok().as_ref(), Some(&sidecar["data"]), "{id} loses data when read back");
+        if P::INFO.cacheable {
+            self.assert_sees_every_edit::<P>(&here, &cache);
+        }
+    }
+
+    /// `root` holds this repository, and `cache` is warm for it.
+    #[track_caller]
+    fn assert_sees_every_edit<P: Probe>(&self, root: &Path, cache: &Path) {
+        for (path, content) in &self.files {
+            let file = root.join(path);
+            let compare = |edit: &str| {
+                let [warm, cold] = [CacheMode::Use, CacheMode::Off].map(|mode| {
+                    let (sidecar, _) = self.execute::<P>(root, cache, |options| options.cache_mode = mode);
+                    String::from_utf8_lossy(&sidecar).into_owned()
+                });
+                assert_eq!(warm, cold, "{} is stale after {path} was {edit}", P::INFO.id);
+            };
+            fs::write(&file, "").expect(path);
+            compare("emptied");
+            fs::remove_file(&file).expect(path);
+            compare("deleted");
+            fs::write(&file, content).expect(path);
+        }
     }
 
     #[track_caller]
-    fn execute<P: Probe>(&self, root: &Path, cache: &Path, mode: CacheMode, in_memory: bool) -> (Vec<u8>, CacheUse) {
+    fn execute<P: Probe>(&self, root: &Path, cache: &Path, adjust: impl FnOnce(&mut Options)) -> (Vec<u8>, CacheUse) {
         let (id, registry) = (P::INFO.id, registry::<P>());
         let attempt = || {
             let plan = registry.plan(&[], &[id.to_owned()])?;
             let mut options = Options::new(Places::new(root.to_owned(), None, Some(cache), true)?);
-            (options.cache_mode, options.tools) = (mode, self.tools.clone());
-            options.subject = if in_memory { Subject::Files(self.files.clone()) } else { Subject::WorkTree };
+            options.tools = self.tools.clone();
+            adjust(&mut options);
             Session::open(registry.clone(), options)?.run(&plan)
         };
         let report = attempt().unwrap_or_else(|error| panic!("{error}"));

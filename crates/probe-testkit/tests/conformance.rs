@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use probe_sdk::prelude::*;
+use probe_sdk::{Digest, Unit, UnitResult};
 use probe_testkit::Repo;
 
 #[derive(Serialize, Deserialize, JsonSchema, Validate)]
@@ -42,6 +43,16 @@ impl<const FAULT: char> Probe for Faulty<FAULT> {
         let size = match FAULT {
             's' => 6,
             'w' => cx.extract(&Forgetful, &["a.ts"]).remove(0)?.size,
+            't' => rayon::current_num_threads().min(2) as u32,
+            'u' => {
+                // The unit's inputs lack the text that it is computed from.
+                let text = cx.read_text("a.ts").unwrap_or_default();
+                let unit = Unit::new("all", Some(Digest::of("")));
+                match cx.run_units(&[unit], |_| Ok(vec![u8::from(text.is_empty())])).remove(0) {
+                    UnitResult::Done(output) => output[0].into(),
+                    other => panic!("{other:?}"),
+                }
+            }
             _ => 0,
         };
         Ok(Outcome::new(Names { names: unordered.into_iter().collect(), size }))
@@ -49,7 +60,7 @@ impl<const FAULT: char> Probe for Faulty<FAULT> {
 }
 
 fn check<const FAULT: char>() {
-    Repo::new().file("a.ts", "").assert_conforms::<Faulty<FAULT>>();
+    Repo::new().file("a.ts", "a").assert_conforms::<Faulty<FAULT>>();
 }
 
 #[test]
@@ -68,4 +79,16 @@ fn outside_the_schema() {
 #[should_panic(expected = "differs when its facts come from the cache")]
 fn facts_that_do_not_survive_the_cache() {
     check::<'w'>();
+}
+
+#[test]
+#[should_panic(expected = "is not deterministic (threads: ")]
+fn a_result_that_depends_on_the_thread_count() {
+    check::<'t'>();
+}
+
+#[test]
+#[should_panic(expected = "is stale after a.ts was emptied")]
+fn a_unit_that_lacks_an_input() {
+    check::<'u'>();
 }

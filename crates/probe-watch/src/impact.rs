@@ -8,7 +8,7 @@ use probe_answers::queries::Types;
 use probe_answers::{Listing, Project, View, diff};
 use probe_engine::Error;
 use probe_journal::{Change, Impact, Journal};
-use probe_sdk::{Finding, text};
+use probe_sdk::{Diagnostic, Finding, text};
 use probe_slices::import_graph::ImportGraph;
 use probe_source::{Changes, FileChange};
 
@@ -20,6 +20,7 @@ pub(crate) struct Structure {
     graph: Arc<ImportGraph>,
     facts: Facts,
     findings: Vec<Finding>,
+    blind_spots: Vec<Diagnostic>,
 }
 
 impl Structure {
@@ -29,7 +30,9 @@ impl Structure {
         let rules = view.rules_on().filter(|(probe, _)| probes.contains(probe));
         let rules: Vec<String> = rules.map(|(_, rule)| rule.id.to_owned()).collect();
         let findings = if rules.is_empty() { Vec::new() } else { view.findings(&rules)?.complete()?.findings };
-        Ok(Self { graph: view.slice(ImportGraph::ID)?, facts: Facts::of(view)?, findings })
+        let graph = view.slice(ImportGraph::ID)?;
+        let blind_spots = view.blind_spots_of_rules(&rules.iter().map(String::as_str).collect::<Vec<_>>())?;
+        Ok(Self { graph, facts: Facts::of(view)?, findings, blind_spots })
     }
 
     /// The state before `changes`, rebuilt from the journal's bodies.
@@ -65,9 +68,10 @@ impl Structure {
             let old = changes.iter().find(|change| change.old_path() == file)?.old.as_ref()?;
             journal.body(old).ok()?.map(text::decode)
         };
+        let one_sided = diff::OneSided::between(&before.blind_spots, &self.blind_spots);
         let mut impact = Impact {
-            edges: diff::edges_between(&before.graph, &self.graph, &files),
-            findings: diff::findings_between(&before.findings, &self.findings, &files),
+            edges: one_sided.edges(&before.graph, &self.graph, &files),
+            findings: one_sided.findings(&before.findings, &self.findings, &files),
             ..Impact::default()
         };
         for finding in impact

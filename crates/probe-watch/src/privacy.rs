@@ -40,7 +40,7 @@ impl Earlier<'_> {
         let was_unreadable = |file: &str| {
             self.snapshot
                 .iter()
-                .flat_map(|snapshot| snapshot.blind_spots())
+                .flat_map(|snapshot| snapshot.unlistable())
                 .any(|spot| path::is_inside(file, &spot.path))
         };
         let is_tracked = |file: &str| now.git().map(|git| git.tracks(&root.join(file)));

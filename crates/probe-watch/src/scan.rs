@@ -98,8 +98,7 @@ impl Scanner {
             }
         }
         // What is in a folder that cannot be read has not gone.
-        let is_hidden =
-            |file: &str| snapshot.blind_spots().iter().any(|spot| probe_sdk::path::is_inside(file, &spot.path));
+        let is_hidden = |file: &str| snapshot.unlistable().any(|spot| probe_sdk::path::is_inside(file, &spot.path));
         let gone = self.files.iter().filter(|(file, _)| !present.contains(file.as_str()) && !is_hidden(file)).map(
             |(file, version)| {
                 let is_ignored = snapshot.is_ignored(file) && self.root.join(file).symlink_metadata().is_ok();

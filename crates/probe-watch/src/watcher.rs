@@ -110,7 +110,7 @@ impl<'a> Watcher<'a> {
             });
             let _alive = alive;
             self.follow(&mut told, &|watcher, trouble| {
-                let spots = watcher.view.iter().flat_map(|view| view.session().snapshot().blind_spots());
+                let spots = watcher.view.iter().flat_map(|view| view.session().snapshot().unlistable());
                 let unseen: Vec<String> =
                     spots.take(MOST_UNSEEN).map(|spot| format!("{}: {}", spot.path, spot.cause)).collect();
                 beat(control, &|heartbeat| {

@@ -4,17 +4,19 @@ mod commonjs;
 mod declarations;
 mod facts;
 mod origins;
+mod tables;
 mod uses;
 
 use probe_js_syntax::is_declaration_file;
 use probe_sdk::prelude::*;
-use probe_sdk::text;
+use probe_sdk::{BlindSpotKind, text};
 use probe_slices::exports::{Exports, FileExports, ImportUse};
 use probe_slices::import_graph::{EdgeKind, File, ImportGraph};
 use rayon::prelude::*;
 
 use crate::facts::{Module, ReadModule};
-use crate::origins::Modules;
+use crate::origins::Origins;
+use crate::tables::Modules;
 
 pub struct ExportsProbe;
 
@@ -47,11 +49,14 @@ impl Probe for ExportsProbe {
         };
         let facts: Vec<Module> = graph.files.iter().map(next).collect();
 
-        let modules = Modules::new(&graph, &facts);
+        let origins = Origins::new(Modules { graph: &graph, facts: &facts });
         let describe = |(index, file): (usize, &File)| {
             let mut described = FileExports::default();
             described.path = file.path.clone();
-            (described.exports, described.unknown_stars) = modules.exports_of(index);
+            described.exports = origins.exports_of(index);
+            described.unknown_stars =
+                origins.tables[index].unknown_stars.iter().map(|star| (*star).to_owned()).collect();
+            described.truncated = origins.tables[index].is_truncated;
             described.imports = import_uses(file, &facts[index]);
             described
         };
@@ -59,8 +64,19 @@ impl Probe for ExportsProbe {
 
         let names = slice.files.iter().map(|file| file.exports.len()).sum();
         let summary = format!("{} in {}", text::count(names, "name"), text::count(slice.files.len(), "file"));
-        Ok(Outcome::new(slice).summary(summary).gaps(cx.inherited_gaps()))
+        let truncation = truncation(&slice);
+        Ok(Outcome::new(slice).summary(summary).notes(truncation).gaps(cx.inherited_gaps()))
     }
+}
+
+fn truncation(slice: &Exports) -> Option<Diagnostic> {
+    let barrels: Vec<&String> = slice.files.iter().filter(|file| file.truncated).map(|file| &file.path).collect();
+    let message = format!(
+        "the barrels pass on too many names to list, so `export *` is not followed in {}",
+        text::count(barrels.len(), "file")
+    );
+    (!barrels.is_empty())
+        .then(|| Diagnostic::new("too-many-names", message).blind(BlindSpotKind::TooLarge).scope(barrels))
 }
 
 fn import_uses(file: &File, module: &Module) -> Vec<ImportUse> {

@@ -1,137 +1,95 @@
-//! Follows `export *` and re-exports across files.
-
-use std::collections::{BTreeMap, BTreeSet};
+//! Follows each re-export to the declaration that it stands for.
 
 use probe_slices::exports::{Export, ExportKind, Origin};
-use probe_slices::import_graph::{Edge, ImportGraph};
-use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::facts::{At, Exported, Module};
+use crate::facts::Exported;
+use crate::tables::{Modules, Provided, Table};
 
-pub(crate) struct Modules<'a> {
-    graph: &'a ImportGraph,
-    facts: &'a [Module],
-    tables: Vec<Table<'a>>,
+/// A file, and a name that one of its statements exports.
+type Statement<'a> = (usize, &'a str);
+
+pub(crate) struct Origins<'a> {
+    modules: Modules<'a>,
+    pub(crate) tables: Vec<Table<'a>>,
+    /// What each re-export is in the end. Its kind is `Type` if any step on the way is of types only.
+    ends: FxHashMap<Statement<'a>, (ExportKind, Origin)>,
 }
 
-/// Every name that a file exports.
-#[derive(Default)]
-struct Table<'a> {
-    names: BTreeMap<&'a str, Provided<'a>>,
-    unknown_stars: BTreeSet<&'a str>,
-}
-
-/// A statement that exports a name, in this file or in one that its stars lead to.
-#[derive(Clone, Copy)]
-struct Provided<'a> {
-    file: usize,
-    export: &'a Exported,
-    /// The line in the table's own file.
-    line: u32,
-    through_type_star: bool,
-}
-
-impl<'a> Modules<'a> {
-    pub(crate) fn new(graph: &'a ImportGraph, facts: &'a [Module]) -> Self {
-        let mut modules = Self { graph, facts, tables: Vec::new() };
-        modules.tables = (0..facts.len()).into_par_iter().map(|file| modules.table(file)).collect();
-        modules
+impl<'a> Origins<'a> {
+    pub(crate) fn new(modules: Modules<'a>) -> Self {
+        let mut origins = Self { modules, tables: modules.tables(), ends: FxHashMap::default() };
+        for (file, module) in modules.facts.iter().enumerate() {
+            for export in module.exports.iter().filter(|export| export.from.is_some()) {
+                origins.follow(file, export);
+            }
+        }
+        origins
     }
 
-    /// The file's exports, and the specifiers of the stars whose names are unknown.
-    pub(crate) fn exports_of(&self, file: usize) -> (Vec<Export>, Vec<String>) {
-        let table = &self.tables[file];
+    pub(crate) fn exports_of(&self, file: usize) -> Vec<Export> {
         let describe = |(name, provided): (&&str, &Provided<'a>)| {
             let mut export = Export::default();
             (export.name, export.line) = ((*name).to_owned(), provided.line);
-            let (kind, origin) = self.follow(*provided);
+            let (kind, origin) = self.end_of(provided.file, provided.export);
             let is_own = provided.file == file && provided.export.from.is_none();
-            (export.kind, export.origin) = (kind, (!is_own).then_some(origin));
+            export.kind = if provided.through_type_star { ExportKind::Type } else { kind };
+            export.origin = (!is_own).then_some(origin);
             export
         };
-        (
-            table.names.iter().map(describe).collect(),
-            table.unknown_stars.iter().map(|specifier| (*specifier).to_owned()).collect(),
-        )
+        self.tables[file].names.iter().map(describe).collect()
     }
 
-    /// The edge at a position, and the source file that it leads to.
-    fn edge(&self, file: usize, at: At) -> Option<(&'a Edge, Option<usize>)> {
-        let imports = &self.graph.files[file].imports;
-        let edge = imports
-            .get(imports.partition_point(|edge| (edge.line, edge.column) < at))
-            .filter(|edge| (edge.line, edge.column) == at)?;
-        Some((
-            edge,
-            edge.target
-                .as_ref()
-                .and_then(|target| self.graph.files.binary_search_by(|file| file.path.cmp(target)).ok()),
-        ))
-    }
-
-    /// A file's own names hide those of its stars, and of two stars the first wins, as in the compiler.
-    fn table(&self, start: usize) -> Table<'a> {
-        let (mut table, mut seen) = (Table::default(), BTreeSet::new());
-        let mut pending = vec![(start, None, false)];
-        while let Some((file, star_line, through_type_star)) = pending.pop() {
-            if !seen.insert((file, through_type_star)) {
-                continue;
-            }
-            for export in self.facts[file]
-                .exports
-                .iter()
-                .filter(|export| file == start || !matches!(&*export.name, "default" | "export="))
-            {
-                let provided = Provided { file, export, line: star_line.unwrap_or(export.line), through_type_star };
-                let known = table.names.entry(&export.name).or_insert(provided);
-                if known.file == file && !through_type_star {
-                    known.through_type_star = false;
-                }
-            }
-            for star in self.facts[file].stars.iter().rev() {
-                match self.edge(file, star.at) {
-                    Some((_, Some(target))) => {
-                        pending.push((target, star_line.or(Some(star.at.0)), through_type_star || star.is_type))
-                    }
-                    Some((edge, None)) => _ = table.unknown_stars.insert(edge.specifier.as_str()),
-                    None => {}
-                }
-            }
+    /// For a declaration, or for a re-export that has been followed.
+    fn end_of(&self, file: usize, export: &Exported) -> (ExportKind, Origin) {
+        if export.from.is_some() {
+            return self.ends[&(file, export.name.as_str())].clone();
         }
-        table
+        let mut origin = Origin::default();
+        origin.path = Some(self.modules.graph.files[file].path.clone());
+        (origin.name, origin.line) = (export.name.clone(), Some(export.line));
+        (if export.is_type { ExportKind::Type } else { ExportKind::Value }, origin)
     }
 
-    fn follow(&self, mut provided: Provided<'a>) -> (ExportKind, Origin) {
-        let (mut origin, mut is_type, mut kind) = (Origin::default(), false, ExportKind::Unknown);
-        let mut seen = BTreeSet::new();
-        loop {
-            is_type |= provided.through_type_star || provided.export.is_type;
-            let Some((at, name)) = &provided.export.from else {
-                (origin.path, origin.specifier) = (Some(self.graph.files[provided.file].path.clone()), None);
-                (origin.name, origin.line, kind) =
-                    (provided.export.name.clone(), Some(provided.export.line), ExportKind::Value);
-                break;
-            };
-            let Some((edge, target)) = self.edge(provided.file, *at) else { break };
-            (origin.specifier, origin.name) = (Some(edge.specifier.clone()), name.clone());
-            // The default import of a CommonJS module is the module.
-            let names = target.map(|target| &self.tables[target].names);
-            let next = names.and_then(|names| {
-                names.get(name.as_str()).or_else(|| names.get("export=").filter(|_| name == "default"))
-            });
-            match next {
-                Some(next) if seen.insert((next.file, &next.export.name)) => provided = *next,
-                // A whole module, or an asset such as JSON, is a value that its file declares.
-                None if edge.target.is_some() && (name == "*" || target.is_none()) => {
-                    (origin.path, origin.specifier, kind) = (edge.target.clone(), None, ExportKind::Value);
-                    break;
-                }
-                _ => {
-                    kind = if name == "*" { ExportKind::Value } else { kind };
-                    break;
-                }
+    /// Settles the re-export, and every one on its way, so that a long chain is walked once.
+    fn follow(&mut self, mut file: usize, mut export: &'a Exported) {
+        let (mut chain, mut seen) = (Vec::new(), FxHashSet::default());
+        let (mut kind, origin) = loop {
+            if export.from.is_none() || self.ends.contains_key(&(file, export.name.as_str())) {
+                break self.end_of(file, export);
             }
+            let statement = (file, export.name.as_str());
+            seen.insert(statement);
+            let (next, dead_end) = self.step(file, export);
+            let next = next.filter(|next| !seen.contains(&(next.file, next.export.name.as_str())));
+            chain.push((statement, export.is_type || next.is_some_and(|next| next.through_type_star)));
+            let Some(next) = next else { break dead_end };
+            (file, export) = (next.file, next.export);
+        };
+        for (statement, is_type) in chain.into_iter().rev() {
+            if is_type {
+                kind = ExportKind::Type;
+            }
+            self.ends.insert(statement, (kind, origin.clone()));
         }
-        (if is_type { ExportKind::Type } else { kind }, origin)
+    }
+
+    /// The statement that a re-export takes its name from, and what it is if there is none.
+    fn step(&self, file: usize, export: &Exported) -> (Option<Provided<'a>>, (ExportKind, Origin)) {
+        let mut origin = Origin::default();
+        let found = export.from.as_ref().and_then(|(at, name)| Some((self.modules.edge(file, *at)?, name)));
+        let Some(((edge, target), name)) = found else { return (None, (ExportKind::Unknown, origin)) };
+        origin.name = name.clone();
+        // The default import of a CommonJS module is the module.
+        let next = target
+            .map(|target| &self.tables[target].names)
+            .and_then(|names| names.get(name.as_str()).or_else(|| names.get("export=").filter(|_| name == "default")));
+        // A whole module, or an asset such as JSON, is a value that its file declares.
+        if edge.target.is_some() && (name == "*" || target.is_none()) {
+            origin.path = edge.target.clone();
+            return (next.copied(), (ExportKind::Value, origin));
+        }
+        origin.specifier = Some(edge.specifier.clone());
+        (next.copied(), (if name == "*" { ExportKind::Value } else { ExportKind::Unknown }, origin))
     }
 }

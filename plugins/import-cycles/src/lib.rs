@@ -4,11 +4,11 @@ mod loading;
 mod repairs;
 mod syntax;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use probe_graph::Graph;
 use probe_sdk::prelude::*;
-use probe_sdk::{CycleEdge, Grammar, History, Repair, Silences, text};
+use probe_sdk::{CycleEdge, Grammar, History, Repair, text};
 use probe_slices::exports::Exports;
 use probe_slices::import_cycles::{Cycle, ImportCycles};
 use probe_slices::import_graph::ImportGraph;
@@ -41,12 +41,15 @@ impl Probe for ImportCyclesProbe {
         slice.cycles = all.graph.groups().iter().map(|group| all.describe(group)).collect();
 
         // A comment silences one import, and not the whole group that it happens to be in.
-        let mut texts = BTreeMap::new();
-        loads.retain(|load| {
-            let text =
-                texts.entry(load.from).or_insert_with(|| cx.read_text(modules.path(load.from)).unwrap_or_default());
-            !Silences::of(text).covers(load.edge.line, IMPORT_CYCLE.id)
-        });
+        let mut silenced = BTreeSet::new();
+        for same_file in loads.chunk_by(|left, right| left.from == right.from) {
+            let (from, file) = (same_file[0].from, modules.path(same_file[0].from));
+            let text = cx.read_text(file).unwrap_or_default();
+            let silences = probe_js_syntax::silences(file, &text);
+            let lines = same_file.iter().map(|load| load.edge.line);
+            silenced.extend(lines.filter(|&line| silences.covers(line, IMPORT_CYCLE.id)).map(|line| (from, line)));
+        }
+        loads.retain(|load| !silenced.contains(&(load.from, load.edge.line)));
         let reported = Cycles::new(&modules, &loads);
         let findings: Vec<Finding> = reported.graph.groups().iter().map(|group| reported.finding(group)).collect();
 

@@ -18,6 +18,8 @@ pub(crate) struct Modules {
     pub(crate) graph: Arc<ImportGraph>,
     exports: Arc<Exports>,
     projects: Arc<TsProjects>,
+    /// For each file, the position of the project whose options apply.
+    project_of: Vec<Option<usize>>,
 }
 
 pub(crate) struct Load<'a> {
@@ -30,11 +32,9 @@ pub(crate) struct Load<'a> {
 
 impl Modules {
     pub(crate) fn read(cx: &Context) -> Result<Self, ProbeError> {
-        Ok(Self {
-            graph: cx.slice(ImportGraph::ID)?,
-            exports: cx.slice(Exports::ID)?,
-            projects: cx.slice(TsProjects::ID)?,
-        })
+        let (graph, projects): (Arc<ImportGraph>, Arc<TsProjects>) =
+            (cx.slice(ImportGraph::ID)?, cx.slice(TsProjects::ID)?);
+        Ok(Self { project_of: projects_of(&graph, &projects), exports: cx.slice(Exports::ID)?, graph, projects })
     }
 
     pub(crate) fn path(&self, file: usize) -> &str {
@@ -146,21 +146,26 @@ impl Modules {
         is_typescript(self.path(file)) && self.project(file).is_some_and(keeps)
     }
 
-    /// A component is in no project's list, and takes the options of the nearest config.
     fn project(&self, file: usize) -> Option<&TsProject> {
-        let (path, projects) = (self.path(file), &self.projects.projects);
-        let owner =
-            projects.iter().find(|project| project.files.binary_search_by(|owned| owned.as_str().cmp(path)).is_ok());
-        owner.or_else(|| {
-            let above = |project: &&TsProject| {
-                project.config.as_deref().is_some_and(|config| path::is_inside(path, path::parent(config)))
-            };
-            projects
-                .iter()
-                .filter(above)
-                .max_by_key(|project| (project.config.as_deref().map(path::parent).map(str::len), project.files.len()))
-        })
+        self.project_of[file].map(|index| &self.projects.projects[index])
     }
+}
+
+/// A component is in no project's list, and takes the options of the largest project of the nearest folder that has one.
+fn projects_of(graph: &ImportGraph, slice: &TsProjects) -> Vec<Option<usize>> {
+    let (mut by_file, mut by_folder) = (BTreeMap::new(), BTreeMap::<&str, usize>::new());
+    for (index, project) in slice.projects.iter().enumerate() {
+        by_file.extend(project.files.iter().map(|file| (file.as_str(), index)));
+        if let Some(config) = &project.config {
+            let largest = by_folder.entry(path::parent(config)).or_insert(index);
+            if project.files.len() >= slice.projects[*largest].files.len() {
+                *largest = index;
+            }
+        }
+    }
+    let project_of =
+        |file: &str| by_file.get(file).or_else(|| path::ancestors(file).find_map(|above| by_folder.get(above)));
+    graph.files.iter().map(|file| project_of(&file.path).copied()).collect()
 }
 
 /// A component's script may be TypeScript.

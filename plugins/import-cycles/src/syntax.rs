@@ -31,7 +31,10 @@ pub(crate) struct Statement {
 
 impl Statements {
     pub(crate) fn at(&self, edge: &Edge) -> Option<&Statement> {
-        self.0.iter().find(|statement| statement.at == (edge.line, edge.column))
+        self.0
+            .binary_search_by_key(&(edge.line, edge.column), |statement| statement.at)
+            .ok()
+            .map(|index| &self.0[index])
     }
 }
 

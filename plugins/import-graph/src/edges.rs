@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 /// What the specifiers that are not relative resolve to. Neighbouring files use the same few.
 #[derive(Default)]
-pub(crate) struct Memo(FxHashMap<([usize; 4], Loader), FxHashMap<String, Resolved>>);
+pub(crate) struct Memo(FxHashMap<([usize; 5], Loader), FxHashMap<String, Resolved>>);
 
 impl Memo {
     fn resolve(&mut self, importer: &Importer<'_>, specifier: &str, loader: Loader) -> Resolved {
@@ -15,10 +15,15 @@ impl Memo {
             return importer.resolve(specifier, loader);
         }
         let known = self.0.entry((importer.scope(), loader)).or_default();
-        match known.get(specifier) {
-            Some(resolved) => resolved.clone(),
-            None => known.entry(specifier.to_owned()).or_insert(importer.resolve(specifier, loader)).clone(),
+        if let Some(resolved) = known.get(specifier) {
+            return resolved.clone();
         }
+        let resolved = importer.resolve(specifier, loader);
+        // Why a file is missing depends on the importer itself. `#` can start a fragment, whose removal depends on that.
+        if !matches!(resolved, Resolved::Unresolved(..)) && !specifier.trim_start_matches('#').contains('#') {
+            known.insert(specifier.to_owned(), resolved.clone());
+        }
+        resolved
     }
 }
 
@@ -86,6 +91,23 @@ pub(crate) fn of_file(resolver: &Resolver, memo: &mut Memo, path: &str, facts: F
         file.imports.push(edge(import, kind, resolved));
     }
     file
+}
+
+pub(crate) fn loader_of(edge: &Edge) -> Loader {
+    match edge.kind {
+        EdgeKind::Require | EdgeKind::Path => Loader::Require,
+        EdgeKind::Dynamic => Loader::Import,
+        _ => Loader::Statement,
+    }
+}
+
+/// What the edge's specifier would resolve to in the file `importer`.
+pub(crate) fn resolve_again(importer: &Importer<'_>, edge: &Edge) -> Resolved {
+    if edge.kind == EdgeKind::Reference {
+        importer.resolve_path(&edge.specifier)
+    } else {
+        importer.resolve(&edge.specifier, loader_of(edge))
+    }
 }
 
 fn edge(import: Import, kind: EdgeKind, resolved: Resolved) -> Edge {

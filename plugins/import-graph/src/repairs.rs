@@ -6,14 +6,15 @@ mod moves;
 
 use std::collections::BTreeMap;
 
-use probe_js_project::{Loader, Reach, Resolved, Resolver, module_path, quoted};
+use probe_js_project::{Reach, Resolved, Resolver, module_path, quoted};
 use probe_sdk::prelude::*;
-use probe_sdk::{History, Patch, Repair, path, text};
+use probe_sdk::{BlindScope, BlindSpotKind, History, Patch, Repair, path, text};
 use probe_slices::exports::Exports;
 use probe_slices::import_graph::{Edge, EdgeKind, ImportGraph};
 
 use self::candidates::{Candidate, Candidates, seems_to_export};
 use self::moves::Moves;
+use crate::edges::{loader_of, resolve_again};
 
 /// The endings besides a script's that a specifier may leave out.
 const IMPLIED_ENDINGS: [&str; 3] = ["json", "vue", "svelte"];
@@ -47,6 +48,16 @@ pub(crate) fn offer(cx: &Context, findings: &[Finding], history: &History<'_>) -
     let (mender, candidates) = (Mender::new(cx, &resolver, &graph), Candidates::new(cx, &resolver, &exports));
     let companions = mender.companions(&graph, &moves, &candidates);
 
+    let may_hide_a_file = |spot: &&Diagnostic| {
+        spot.blind_kind().is_some_and(|kind| kind != BlindSpotKind::Submodule)
+            && spot.blind_spot.as_ref().is_some_and(|spot| spot.scope.is_empty())
+    };
+    let unseen = BlindScope::of(cx.blind_spots_of(ImportGraph::ID)?.iter().filter(may_hide_a_file));
+    let is_package_whole = |file: &str| {
+        let manifest = resolver.layout().manifests.above(path::parent(file)).next();
+        !unseen.overlaps(manifest.map_or("", |manifest| manifest.folder()))
+    };
+
     let mut repairs = Vec::new();
     for (finding, written) in findings.into_iter().zip(&broken) {
         let ranked = candidates.ranked(written, &moves.meant_by(written));
@@ -62,7 +73,10 @@ pub(crate) fn offer(cx: &Context, findings: &[Finding], history: &History<'_>) -
                     candidates.names(written).all(|name| name == "default" || seems_to_export(&text, name))
                 })
             };
-            candidate.has_the_names && rivals == 0 && !is_another_module
+            // A guess is the only one that fits only if every file that might fit was seen.
+            let may_have_unseen_rivals =
+                !candidate.was_moved && ![written.file, candidate.file].into_iter().all(is_package_whole);
+            candidate.has_the_names && rivals == 0 && !is_another_module && !may_have_unseen_rivals
         };
         for candidate in &ranked {
             let Some(patch) = mender.patch(written, candidate.file) else { continue };
@@ -83,22 +97,9 @@ pub(crate) fn offer(cx: &Context, findings: &[Finding], history: &History<'_>) -
 }
 
 impl Written<'_> {
-    fn loader(&self) -> Loader {
-        match self.edge.kind {
-            EdgeKind::Require | EdgeKind::Path => Loader::Require,
-            EdgeKind::Dynamic => Loader::Import,
-            _ => Loader::Statement,
-        }
-    }
-
     /// What it would resolve to in a file at `place`.
     fn resolved_from(&self, resolver: &Resolver, place: &str) -> Resolved {
-        let importer = resolver.importer(place);
-        if self.edge.kind == EdgeKind::Reference {
-            importer.resolve_path(&self.edge.specifier)
-        } else {
-            importer.resolve(&self.edge.specifier, self.loader())
-        }
+        resolve_again(&resolver.importer(place), self.edge)
     }
 }
 
@@ -131,7 +132,7 @@ impl<'a> Mender<'a> {
             if edge.specifier.starts_with("./") { relative } else { relative.trim_start_matches("./").to_owned() }
         } else {
             let known = self.known.get(target).map_or(&[][..], Vec::as_slice);
-            self.resolver.importer(file).specifier_for(target, &edge.specifier, known, written.loader())?
+            self.resolver.importer(file).specifier_for(target, &edge.specifier, known, loader_of(edge))?
         };
         let content = self.cx.read_text(file).ok()?;
         let start = text::offset(&content, edge.line, edge.column)?;

@@ -2,6 +2,7 @@
 
 mod cycles;
 mod mentions;
+mod partly_seen;
 mod repairs;
 mod undeclared;
 mod unused;
@@ -14,6 +15,8 @@ use probe_sdk::{History, Repair, text};
 use probe_slices::import_graph::{Edge, ImportGraph, Resolution};
 use probe_slices::package_graph::{PackageEdge, PackageGraph, PackageNode};
 use probe_slices::packages::{Package, Packages};
+
+use crate::partly_seen::PartlySeen;
 
 pub struct PackageGraphProbe;
 
@@ -123,8 +126,9 @@ impl Probe for PackageGraphProbe {
         let repository = Repository::new(&packages, &graph);
         let edges = repository.edges();
         let (cycles, mut findings) = cycles::find(&repository, &edges);
-        findings.extend(undeclared::find(cx, &repository, config));
-        findings.extend(unused::find(cx, &repository, &edges, config));
+        let mut partly_seen = PartlySeen::find(cx, &repository, &graph)?;
+        findings.extend(undeclared::find(cx, &repository, config, &partly_seen.under_unseen_configs));
+        findings.extend(unused::find(cx, &repository, &edges, config, &mut partly_seen));
 
         for (package, imports) in packages.packages.iter().zip(&repository.imports) {
             let external = imports
@@ -140,7 +144,11 @@ impl Probe for PackageGraphProbe {
         slice.edges.sort_by(|left, right| (&left.from_path, &left.to_path).cmp(&(&right.from_path, &right.to_path)));
 
         let summary = format!("{}, {}", text::count(slice.edges.len(), "edge"), text::count(findings.len(), "finding"));
-        Ok(Outcome::new(slice).summary(summary).findings(findings).gaps(cx.inherited_gaps()))
+        Ok(Outcome::new(slice)
+            .summary(summary)
+            .findings(findings)
+            .notes(partly_seen.blind_spots(&repository))
+            .gaps(cx.inherited_gaps()))
     }
 
     fn repairs(cx: &Context, _: &Config, findings: &[Finding], _: &History<'_>) -> Result<Vec<Repair>, ProbeError> {

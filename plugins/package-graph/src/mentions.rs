@@ -6,10 +6,12 @@ use aho_corasick::AhoCorasick;
 use probe_js_project::DEPENDENCY_FIELDS;
 use probe_js_project::documents::{Document, Syntax, entries};
 use probe_js_syntax::{COMPONENT_EXTENSIONS, Kind, Lexed, SCRIPT_EXTENSIONS};
-use probe_sdk::path;
 use probe_sdk::prelude::*;
+use probe_sdk::rayon::prelude::*;
+use probe_sdk::{BlindSpotKind, path};
 
 use crate::Repository;
+use crate::partly_seen::PartlySeen;
 
 const TEXT_EXTENSIONS: [&str; 15] = [
     "json", "jsonc", "json5", "yaml", "yml", "toml", "css", "scss", "sass", "less", "styl", "html", "mdx", "sh",
@@ -86,29 +88,43 @@ impl Extractor for Mentions {
     }
 }
 
-/// For each package, those of `words` that its files, or those of the packages inside it, mention.
-pub(crate) fn find(cx: &Context, repository: &Repository<'_>, words: BTreeSet<String>) -> Vec<BTreeSet<String>> {
+/// The files that may mention a dependency.
+pub(crate) fn searched_files() -> Select {
+    let extensions = TEXT_EXTENSIONS.into_iter().chain(SCRIPT_EXTENSIONS).chain(COMPONENT_EXTENSIONS);
+    Select::extensions(extensions).or_names(TEXT_NAMES)
+}
+
+/// For each package, those of `words` that its files, or those of the packages inside it, mention. A file
+/// that cannot be read might mention anything, so its packages join `partly_seen`.
+pub(crate) fn find(
+    cx: &Context,
+    repository: &Repository<'_>,
+    words: BTreeSet<String>,
+    partly_seen: &mut PartlySeen,
+) -> Vec<BTreeSet<String>> {
     let mut mentioned = vec![BTreeSet::new(); repository.packages.len()];
     let words: Vec<String> = words.into_iter().collect();
     let Some(finder) = AhoCorasick::new(&words).ok().filter(|_| !words.is_empty()) else { return mentioned };
     let mut extractor = Mentions { words: words.clone(), counts_keys: false, finder };
-    let mut note = |file: &str, found: BTreeSet<usize>| {
-        for package in repository.slice.around(file).filter(|_| !found.is_empty()) {
-            mentioned[package].extend(found.iter().map(|&word| words[word].clone()));
+    let mut note = |file: &str, found: Result<BTreeSet<usize>, ReadError>| match found {
+        Ok(found) => {
+            for package in repository.slice.around(file).filter(|_| !found.is_empty()) {
+                mentioned[package].extend(found.iter().map(|&word| words[word].clone()));
+            }
+        }
+        Err(error) => {
+            let kind = Diagnostic::from(error).blind_kind().unwrap_or(BlindSpotKind::Unreadable);
+            partly_seen.add_around(repository, file, kind);
         }
     };
 
     for package in repository.packages {
-        let manifest = Document::parse(&package.manifest, cx.read_text(&package.manifest), Syntax::Json).value;
-        let fields = entries(&manifest).filter(|(key, _)| {
-            !DEPENDENCY_FIELDS.contains(&key.as_str()) && !DESCRIPTIVE_FIELDS.contains(&key.as_str())
-        });
-        let text: String = fields.map(|(key, value)| format!("{key} {value} ")).collect();
-        note(&package.manifest, extractor.in_text(&text).map(|(word, _)| word).collect());
+        let found = cx
+            .read_text(&package.manifest)
+            .map(|text| extractor.in_text(&acted_on(&package.manifest, text)).map(|(word, _)| word).collect());
+        note(&package.manifest, found);
     }
 
-    let extensions = TEXT_EXTENSIONS.into_iter().chain(SCRIPT_EXTENSIONS).chain(COMPONENT_EXTENSIONS);
-    let mut files = cx.files(&Select::extensions(extensions).or_names(TEXT_NAMES));
     let is_config = |file: &str| {
         let within = repository.slice.around(file).next().map_or(file, |package| repository.within(package, file));
         let name = path::file_name(file);
@@ -117,7 +133,7 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>, words: BTreeSet<St
             || (name == within && name.ends_with(".json"))
     };
     // JSON that is no config is data, such as translations, where any word may occur.
-    files.retain(|file| {
+    let is_searched = |file: &str| {
         let name = path::file_name(file);
         let is_list =
             !SCRIPT_EXTENSIONS.contains(&path::extension(file)) && MERE_LISTS.iter().any(|word| name.contains(word));
@@ -125,14 +141,35 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>, words: BTreeSet<St
         !matches!(name, "package.json" | "probe.toml" | "probe-baseline.json")
             && !is_list
             && (!name.ends_with(".json") || is_config(file))
-    });
+    };
+    let mut files = cx.files(&searched_files());
+    files.retain(|file| is_searched(file));
+    // `exclude` keeps files out of the findings, but what they import is still needed.
+    let mut excluded = cx.unlisted().excluded(&searched_files());
+    excluded.retain(|file| is_searched(file));
     let (configs, others): (Vec<&str>, Vec<&str>) = files.into_iter().partition(|file| is_config(file));
     for (files, counts_keys) in [(configs, true), (others, false)] {
         extractor.counts_keys = counts_keys;
         for (file, found) in files.iter().zip(cx.extract(&extractor, &files)) {
-            // A file that cannot be read might mention anything.
-            note(file, found.unwrap_or_else(|_| (0..words.len()).collect()));
+            note(file, found);
+        }
+        let excluded = excluded.par_iter().filter(|file| is_config(file) == counts_keys);
+        for (file, found) in excluded.map(|file| (file, cx.unlisted().extract(&extractor, file))).collect::<Vec<_>>() {
+            // Files are often excluded for their size, and that must not switch the rule off.
+            if !found.as_ref().is_err_and(ReadError::is_too_large) {
+                note(file, found);
+            }
         }
     }
     mentioned
+}
+
+/// The part of a manifest that tools act on. All of it, if it cannot be parsed.
+fn acted_on(path: &str, text: String) -> String {
+    let manifest = Document::parse(path, Ok(text.clone()), Syntax::Json).value;
+    if manifest.is_null() {
+        return text;
+    }
+    let is_acted_on = |key: &str| !DEPENDENCY_FIELDS.contains(&key) && !DESCRIPTIVE_FIELDS.contains(&key);
+    entries(&manifest).filter(|(key, _)| is_acted_on(key)).map(|(key, value)| format!("{key} {value} ")).collect()
 }

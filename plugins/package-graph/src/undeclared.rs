@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use probe_js_project::roles;
 use probe_js_syntax::Lexed;
 use probe_sdk::prelude::*;
-use probe_sdk::{path, text};
+use probe_sdk::{BlindScope, path, text};
 use probe_slices::import_graph::{Edge, EdgeKind};
 
 use crate::{Config, Repository};
@@ -20,7 +20,12 @@ pub(crate) const UNDECLARED_DEPENDENCY: Rule = Rule::new(
 const PROVIDED: [&str; 3] = ["vscode", "k6", "pnpapi"];
 
 /// One finding for each package and dependency, at its first import.
-pub(crate) fn find(cx: &Context, repository: &Repository<'_>, config: &Config) -> Vec<Finding> {
+pub(crate) fn find(
+    cx: &Context,
+    repository: &Repository<'_>,
+    config: &Config,
+    under_unseen_configs: &BlindScope,
+) -> Vec<Finding> {
     // Deno has import maps of its own, and Yarn's plugins are given their imports by Yarn.
     let deno_configs = cx.files(&Select::names(["deno.json*", "deno.*.json"]));
     let has_other_host = |file: &str, package: &str| {
@@ -55,7 +60,8 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>, config: &Config) -
                 || !is_package_name(name)
                 || config.ignores(name)
                 || has_other_host(file, package.folder())
-                || roles::is_sample(file);
+                || roles::is_sample(file)
+                || under_unseen_configs.covers(file);
             if !is_fine {
                 undeclared.entry(name).or_default().push((file, edge));
             }

@@ -7,6 +7,7 @@ use probe_sdk::path;
 use probe_sdk::prelude::*;
 use probe_slices::packages::{Dependency, DependencyKind, Package};
 
+use crate::partly_seen::PartlySeen;
 use crate::{Config, Edges, Repository, mentions};
 
 pub(crate) const UNUSED_DEPENDENCY: Rule = Rule::new(
@@ -89,17 +90,22 @@ const IMPLIED: [(&str, &[&str]); 19] = [
 ];
 const DATABASE_LAYERS: &[&str] = &["sequelize", "typeorm", "knex", "@mikro-orm/core", "drizzle-orm"];
 
-pub(crate) fn find(cx: &Context, repository: &Repository<'_>, edges: &Edges, config: &Config) -> Vec<Finding> {
-    let imported = imported(repository, edges);
+pub(crate) fn find(
+    cx: &Context,
+    repository: &Repository<'_>,
+    edges: &Edges,
+    config: &Config,
+    partly_seen: &mut PartlySeen,
+) -> Vec<Finding> {
+    let (imported, peers) = (imported(repository, edges), needed_as_peers(repository));
     let mut suspects: Vec<(usize, &Dependency)> = Vec::new();
-    for (index, package) in repository
-        .packages
-        .iter()
-        .enumerate()
-        .filter(|(_, package)| !package.malformed && !roles::is_sample(&package.manifest))
-    {
+    for (index, package) in repository.packages.iter().enumerate() {
+        if package.malformed || roles::is_sample(&package.manifest) || partly_seen.has(index) {
+            continue;
+        }
         let is_suspect = |dependency: &&Dependency| {
             !imported[index].contains(dependency.name.as_str())
+                && !peers[index].contains(dependency.name.as_str())
                 && !config.ignores(&dependency.name)
                 && !is_exempt(repository, package, dependency)
         };
@@ -120,9 +126,11 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>, edges: &Edges, con
         !COMPILERS.iter().any(|(name, _)| *name == dependency.name) || cx.files(&select).is_empty()
     });
 
-    let mentioned =
-        mentions::find(cx, repository, suspects.iter().flat_map(|(_, dependency)| signs(dependency)).collect());
-    suspects.retain(|(index, dependency)| !signs(dependency).any(|sign| mentioned[*index].contains(&sign)));
+    let words = suspects.iter().flat_map(|(_, dependency)| signs(dependency)).collect();
+    let mentioned = mentions::find(cx, repository, words, partly_seen);
+    suspects.retain(|&(index, dependency)| {
+        !partly_seen.has(index) && !signs(dependency).any(|sign| mentioned[index].contains(&sign))
+    });
     let finding = |(index, dependency): (usize, &Dependency)| {
         let message = format!("`{}` is declared, but nothing imports, runs or configures it", dependency.name);
         Finding::new(&UNUSED_DEPENDENCY, &repository.packages[index].manifest, message)
@@ -156,15 +164,26 @@ fn imported<'a>(repository: &Repository<'a>, edges: &Edges) -> Vec<BTreeSet<&'a 
     imported
 }
 
+/// For each package, the peers of its dependencies and of those of the packages inside it.
+fn needed_as_peers<'a>(repository: &Repository<'a>) -> Vec<BTreeSet<&'a str>> {
+    let mut needed = vec![BTreeSet::new(); repository.packages.len()];
+    for package in repository.packages {
+        for enclosing in repository.slice.around(&package.manifest) {
+            for dependency in &package.dependencies {
+                needed[enclosing]
+                    .extend(dependency.peers.iter().filter(|peer| **peer != dependency.name).map(String::as_str));
+            }
+        }
+    }
+    needed
+}
+
 fn is_exempt(repository: &Repository<'_>, package: &Package, dependency: &Dependency) -> bool {
     let name = dependency.name.as_str();
     let is_for_consumers = |other: &Dependency| {
         other.name == name && matches!(other.kind, DependencyKind::Peer | DependencyKind::Optional)
     };
-    let nearby = || {
-        let inside = repository.packages.iter().filter(|other| path::is_inside(other.folder(), package.folder()));
-        inside.flat_map(|other| &other.dependencies).filter(|other| other.name != name)
-    };
+
     let enclosing =
         || repository.slice.around(&package.manifest).flat_map(|index| &repository.packages[index].dependencies);
     let is_declared = |wanted: &str| enclosing().any(|other| other.name == wanted && other.name != name);
@@ -193,7 +212,6 @@ fn is_exempt(repository: &Repository<'_>, package: &Package, dependency: &Depend
         || package.dependencies.iter().any(is_for_consumers)
         // A development tool may well be run by hand.
         || (dependency.has_commands && dependency.kind == DependencyKind::Development)
-        || nearby().any(|other| other.peers.iter().any(|peer| peer == name))
         || EXTENSIBLE_TOOLS.iter().any(extends)
         || IMPLIED.iter().any(|(implied, causes)| *implied == name && causes.iter().any(|cause| is_declared(cause)))
 }

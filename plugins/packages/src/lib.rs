@@ -11,7 +11,7 @@ use probe_js_project::documents::entries;
 use probe_js_project::{DEPENDENCY_FIELDS, Layout, Manifest, Reach};
 use probe_sdk::prelude::*;
 use probe_sdk::rayon::prelude::*;
-use probe_sdk::{path, text};
+use probe_sdk::{BlindSpotKind, path, text};
 use probe_slices::packages::{Dependency, DependencyKind, Package, PackageManager, Packages, Workspace};
 
 use crate::lockfile::{LOCKFILES, Lockfile};
@@ -62,10 +62,7 @@ impl Probe for PackagesProbe {
         }
         let package = |manifest: &Manifest| {
             // A package is covered by its own lockfile, or by that of a workspace it belongs to.
-            let workspaces = manifests
-                .workspaces()
-                .iter()
-                .filter(|workspace| manifests.members(workspace).any(|member| member.path == manifest.path));
+            let workspaces = manifests.workspaces_of(manifest);
             let mut folders =
                 [manifest.folder()].into_iter().chain(workspaces.map(|workspace| workspace.root.as_str()));
             describe(cx, &layout, manifest, folders.find_map(|folder| lockfiles.get(folder)))
@@ -83,9 +80,15 @@ impl Probe for PackagesProbe {
 
         let manager = slice.package_manager.as_ref().map(|manager| format!(", {}", manager.name)).unwrap_or_default();
         let summary = format!("{}{manager}", text::count(slice.packages.len(), "package"));
-        let faults = lockfiles.into_values().filter_map(|lockfile| lockfile.fault);
+        let faults = lockfiles.into_values().filter_map(|lockfile| lockfile.fault).map(only_about_itself);
         Ok(Outcome::new(slice).summary(summary).gaps(manifests.faults().to_vec()).gaps(faults))
     }
+}
+
+/// A lockfile configures nothing, so its fault casts no doubt on the files around it.
+fn only_about_itself(fault: Diagnostic) -> Diagnostic {
+    let kind = fault.blind_kind().unwrap_or(BlindSpotKind::Malformed);
+    fault.blind(kind).scope(Vec::<String>::new())
 }
 
 fn shown(folder: &str) -> String {

@@ -2,7 +2,7 @@
 
 use probe_js_project::Manifest;
 use probe_js_project::documents::{Document, Syntax, entries};
-use probe_sdk::{Context, Diagnostic, path};
+use probe_sdk::{BlindSpotKind, Context, Diagnostic, path};
 use probe_slices::packages::Dependency;
 use serde_json::Value;
 
@@ -57,7 +57,10 @@ impl Lockfile {
             "bun.lockb" => {
                 let message =
                     "bun's binary lockfile cannot be read; convert it with `bun install --save-text-lockfile`";
-                (Content::Unreadable, Some(Diagnostic::new("binary-lockfile", message).path(file)))
+                (
+                    Content::Unreadable,
+                    Some(Diagnostic::new("binary-lockfile", message).path(file).blind(BlindSpotKind::Unreadable)),
+                )
             }
             "yarn.lock" => {
                 match cx.read_text(file).map(|text| YarnLock::parse(&text.replace("\r\n", "\n").replace('\r', "\n"))) {

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use probe_js_syntax::source_files;
 use probe_sdk::prelude::*;
-use probe_sdk::{Globs, Grammar, text};
+use probe_sdk::{BlindSpotKind, Globs, Grammar, text};
 use probe_slices::rule_tally::{RuleTally, rule_name};
 
 use crate::queries::Queries;
@@ -88,13 +88,18 @@ impl Probe for PatternsProbe {
         }
 
         let misread = misread.first().map(|(file, line)| {
+            let scope = misread.iter().skip(1).map(|(other, _)| *other);
             let others = if misread.len() > 1 {
                 format!(", and parts of {}", text::count(misread.len() - 1, "other file"))
             } else {
                 String::new()
             };
             let message = format!("tree-sitter cannot parse this{others}, so patterns may miss code there");
-            Diagnostic::new("unparsed-code", message).path(*file).line(*line)
+            Diagnostic::new("unparsed-code", message)
+                .path(*file)
+                .line(*line)
+                .blind(BlindSpotKind::Malformed)
+                .scope(scope)
         });
         let confidence = if misread.is_some() { Confidence::Medium } else { Confidence::High };
         Ok(tally.into_outcome(findings).confidence(confidence).notes(misread).gaps(gaps))

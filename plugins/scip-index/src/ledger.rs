@@ -1,7 +1,7 @@
 //! Accounts for every file that does not reach the index, or reaches it only in part.
 
 use probe_sdk::prelude::*;
-use probe_sdk::{Status, text};
+use probe_sdk::{BlindSpotKind, Status, text};
 use probe_slices::scip_index::NotIndexed;
 
 use crate::graph::Graph;
@@ -26,7 +26,7 @@ impl Ledger {
         files.retain(|file| {
             let gap = match graph.size_of(file) {
                 Ok(size) if size <= max_file_bytes => return true,
-                Ok(_) => Diagnostic::new("file-too-large", &too_large).path(file),
+                Ok(_) => Diagnostic::new("file-too-large", &too_large).path(file).blind(BlindSpotKind::TooLarge),
                 Err(diagnostic) => diagnostic,
             };
             self.leave_out(file, &gap.message);

@@ -21,7 +21,7 @@ use std::time::Duration;
 use probe_js_project::{Reach, Resolver};
 use probe_js_syntax::COMPONENT_EXTENSIONS;
 use probe_sdk::prelude::*;
-use probe_sdk::{Grammar, Tool, ToolVersion, text};
+use probe_sdk::{Grammar, Tool, ToolVersion, path, text};
 use probe_slices::import_graph::ImportGraph;
 use probe_slices::scip_index::{IncompleteReferences, ScipIndex};
 use probe_slices::ts_projects::TsProjects;
@@ -122,7 +122,9 @@ impl Probe for ScipIndexProbe {
     fn run(cx: &Context, config: &Config) -> Result<Outcome<ScipIndex>, ProbeError> {
         let projects = cx.slice::<TsProjects>(TsProjects::ID)?;
         let is_native = config.indexer.choose(cx) == Indexer::Native;
-        let components = if is_native { cx.files(&Select::extensions(COMPONENT_EXTENSIONS)) } else { Vec::new() };
+        // Listing all the sources makes what hides some of them a gap of this slice too.
+        let mut components = cx.files(&probe_js_syntax::source_files());
+        components.retain(|file| is_native && COMPONENT_EXTENSIONS.contains(&path::extension(file)));
         let mut slice = ScipIndex::default();
         slice.indexer = if is_native { "native" } else { SCIP_TYPESCRIPT.name }.to_owned();
         slice.files_in_repo =

@@ -4,6 +4,9 @@
 //! option that it does not know. Nothing is extended or referenced, so a base config that is not installed
 //! costs nothing and no file is indexed twice.
 
+use std::sync::Arc;
+
+use probe_js_project::Paths;
 use probe_js_project::documents::strings;
 use probe_sdk::path;
 use serde_json::{Map, Value};
@@ -50,11 +53,18 @@ pub(crate) struct ProjectOptions {
     pub(crate) folder: String,
     /// With paths relative to the root.
     written: Map<String, Value>,
+    /// Taken from the config, since the slice of a large repository has them apart from the options.
+    pub(crate) paths: Option<Arc<Paths>>,
 }
 
 impl ProjectOptions {
-    pub(crate) fn new(folder: &str, written: &Map<String, Value>) -> Self {
-        Self { folder: folder.to_owned(), written: written.clone() }
+    pub(crate) fn new(folder: &str, written: &Map<String, Value>, paths: Option<Arc<Paths>>) -> Self {
+        let others = written.iter().filter(|(name, _)| *name != "paths");
+        Self {
+            folder: folder.to_owned(),
+            written: others.map(|(name, value)| (name.clone(), value.clone())).collect(),
+            paths,
+        }
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Value> {

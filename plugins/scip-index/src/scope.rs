@@ -74,7 +74,7 @@ impl<'a> Finder<'a> {
         let config = project.config.as_deref().and_then(|config| layout.projects.get(config));
         let package = || layout.manifests.above(path::parent(&files[0])).next().map_or("", Manifest::folder);
         let folder = config.map_or_else(package, Project::folder);
-        let options = ProjectOptions::new(folder, &project.options);
+        let options = ProjectOptions::new(folder, &project.options, config.and_then(|config| config.paths.clone()));
         let implicit = self.graph.implicit(project.config.as_deref().unwrap_or(&files[0]), options.implicit_imports());
         let is_own = |file: &String| files.binary_search(file).is_ok();
 

@@ -67,6 +67,8 @@ pub(crate) struct Setups<'a> {
     resolver: &'a Resolver,
     /// What is configured for each framework in each folder.
     configured: BTreeMap<(String, &'static str), Setup>,
+    /// The configs that each framework shares with other tools, in each folder.
+    shared_configs: BTreeMap<(&'a str, &'static str), Vec<&'a str>>,
     patterns: Vec<String>,
     test_globs: Globs,
     /// The patterns that pick files by the end of their names, and Jest's `testRegex` with the folder that it counts in.
@@ -81,6 +83,7 @@ impl<'a> Setups<'a> {
             cx,
             resolver,
             configured: BTreeMap::new(),
+            shared_configs: BTreeMap::new(),
             patterns: Vec::new(),
             test_globs: Globs::default(),
             sure_globs: Globs::default(),
@@ -97,6 +100,9 @@ impl<'a> Setups<'a> {
                         setups.follow(config, path::parent(config), setup)
                     });
                 }
+            }
+            for config in cx.files(&Select::names(framework.shared_configs.iter().copied())) {
+                setups.shared_configs.entry((path::parent(config), framework.name)).or_default().push(config);
             }
             for manifest in resolver.layout().manifests.all() {
                 setups.read_manifest(manifest, framework);
@@ -157,12 +163,7 @@ impl<'a> Setups<'a> {
                 if is_configured && above.contains(place) && !setup.has_projects {
                     continue;
                 }
-                for config in self
-                    .cx
-                    .files(&Select::names(framework.shared_configs.iter().copied()))
-                    .into_iter()
-                    .filter(|config| path::parent(config) == *place)
-                {
+                for config in self.shared_configs.get(&(*place, framework.name)).cloned().unwrap_or_default() {
                     self.follow(config, place, &mut setup);
                 }
                 is_configured |= !setup.config_files.is_empty();

@@ -73,6 +73,22 @@ impl Extractor for ReadTests {
     }
 }
 
+/// Excluded files are not read, so their tests are known by name alone.
+fn excluded_tests(cx: &Context, setups: &Setups<'_>) -> Option<Diagnostic> {
+    let mut tests = cx.unlisted().excluded(&Select::extensions(SCRIPT_EXTENSIONS));
+    tests.retain(|file| {
+        let is_in_jest_folder = file.split('/').any(|name| name == "__tests__") && !roles::is_sample(file);
+        roles::is_named_as_test(file) || is_in_jest_folder || setups.surely_names_as_test(file)
+    });
+    let (first, others) = tests.split_first()?;
+    let what = match others.len() {
+        0 => "this test, so it is".to_owned(),
+        count => format!("this test and {count} more, so they are"),
+    };
+    let message = format!("`exclude` in probe.toml hides {what} never selected");
+    Some(Diagnostic::new("excluded-tests", message).path(first).blind(probe_sdk::BlindSpotKind::Excluded).scope(others))
+}
+
 impl Probe for TestInventoryProbe {
     const INFO: ProbeInfo = ProbeInfo::new(
         TestInventory::ID,
@@ -124,6 +140,12 @@ impl Probe for TestInventoryProbe {
         let files = slice.packages.iter().map(|package| package.test_files.len()).sum();
         let summary =
             [text::count(files, "test file")].iter().chain(&slice.frameworks).cloned().collect::<Vec<_>>().join(", ");
-        Ok(Outcome::new(slice).summary(summary).gaps(unread).gaps(setups.unread).gaps(manifests.faults().to_vec()))
+        let excluded = excluded_tests(cx, &setups);
+        Ok(Outcome::new(slice)
+            .summary(summary)
+            .notes(excluded)
+            .gaps(unread)
+            .gaps(setups.unread)
+            .gaps(manifests.faults().to_vec()))
     }
 }

@@ -1,13 +1,16 @@
 //! `ts-projects`: each TypeScript project with its effective options and its files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use probe_js_project::{Layout, Project, Reach};
+use probe_js_project::{Layout, Paths, Project, Reach};
 use probe_js_syntax::SCRIPT_EXTENSIONS;
 use probe_sdk::prelude::*;
 use probe_sdk::rayon::prelude::*;
 use probe_sdk::{path, text};
 use probe_slices::ts_projects::{TsProject, TsProjects};
+
+/// How many entries the `paths` of all projects may have together, before each set of them is stored once.
+const MOST_REPEATED_PATHS: usize = 100_000;
 
 pub struct TsProjectsProbe;
 
@@ -28,23 +31,48 @@ impl Probe for TsProjectsProbe {
         let layout = Layout::load(cx, Reach::Disk);
 
         // A config that owns no file is listed if it is a project in its own right, and not just a base.
-        let is_referenced =
-            |project: &Project| layout.projects.all().iter().any(|other| other.references.contains(&project.config));
-        let standing = layout.projects.all().iter().filter(|project| project.is_entry() || is_referenced(project));
-        let mut projects: BTreeMap<String, TsProject> =
-            standing.map(|project| (project.config.clone(), describe(Some(project), false))).collect();
+        let referenced: BTreeSet<&String> =
+            layout.projects.all().iter().flat_map(|project| &project.references).collect();
+        let mut projects: BTreeMap<String, (TsProject, Option<&Project>)> = BTreeMap::new();
+        for project in layout.projects.all() {
+            if project.is_entry() || referenced.contains(&project.config) {
+                projects.insert(project.config.clone(), (describe(Some(project), false), Some(project)));
+            }
+        }
         let homes: Vec<_> = files.par_iter().map(|file| home(&layout, file)).collect();
         for (file, (name, project, is_generated)) in files.iter().zip(homes) {
-            projects.entry(name).or_insert_with(|| describe(project, is_generated)).files.push((*file).to_owned());
+            let (described, _) = projects.entry(name).or_insert_with(|| (describe(project, is_generated), project));
+            described.files.push((*file).to_owned());
         }
-        for (name, mut project) in projects {
-            project.name = name;
-            slice.projects.push(project);
+        let mut paths = Vec::new();
+        for (name, (mut described, project)) in projects {
+            described.name = name;
+            slice.projects.push(described);
+            paths.push(project.and_then(|project| project.paths.as_deref()));
         }
+        add_paths(&mut slice, &paths);
 
         let generated = slice.projects.iter().filter(|project| project.generated).count();
         let summary = format!("{}, {generated} generated", text::count(slice.projects.len(), "project"));
         Ok(Outcome::new(slice).summary(summary).notes(layout.projects.missing_bases().to_vec()).gaps(layout.faults()))
+    }
+}
+
+/// Gives each project its `paths`, which are in the order of the projects.
+fn add_paths(slice: &mut TsProjects, paths: &[Option<&Paths>]) {
+    let are_repeated = paths.iter().flatten().map(|paths| paths.patterns.len()).sum::<usize>() <= MOST_REPEATED_PATHS;
+    let mut positions: BTreeMap<*const Paths, usize> = BTreeMap::new();
+    for (project, paths) in slice.projects.iter_mut().zip(paths) {
+        let Some(paths) = *paths else { continue };
+        if are_repeated {
+            project.options.insert("paths".to_owned(), paths.patterns.clone().into());
+            project.options.sort_keys();
+        } else {
+            project.shared_paths = Some(*positions.entry(paths).or_insert_with(|| {
+                slice.shared_paths.push(paths.patterns.clone());
+                slice.shared_paths.len() - 1
+            }));
+        }
     }
 }
 

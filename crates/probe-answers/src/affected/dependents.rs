@@ -260,7 +260,7 @@ fn without_extension(file: &str) -> &str {
 }
 
 /// The last word of a specifier that names the file: its own name, or for an index its folder's.
-pub(super) fn module_name(file: &str) -> &str {
+pub(crate) fn module_name(file: &str) -> &str {
     let stem = without_extension(file);
     path::file_name(stem.strip_suffix("/index").or(stem.strip_suffix("/_index")).unwrap_or(stem))
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_js_project::documents::entries;
 use probe_js_project::{DEPENDENCY_FIELDS, package_name};
-use probe_sdk::{Diagnostic, path};
+use probe_sdk::{BlindSpotKind, Diagnostic, path};
 use probe_slices::import_graph::{Edge, File, Resolution};
 use probe_slices::packages::{Dependency, Package};
 use serde_json::Value;
@@ -49,7 +49,7 @@ pub(super) fn is_lockfile(file: &str) -> bool {
 pub(super) fn moved_in_lockfile<'a>(lockfile: &str, now: &'a Facts, before: &Facts) -> Option<Vec<Moved<'a>>> {
     let covered =
         |facts: &Facts| facts.packages.packages.iter().any(|package| package.lockfile.as_deref() == Some(lockfile));
-    if [now, before].iter().any(|facts| facts.unread.contains(lockfile) || !covered(facts)) {
+    if [now, before].iter().any(|facts| facts.unread.contains_key(lockfile) || !covered(facts)) {
         return None;
     }
     let trees = |package: &Package| -> BTreeMap<String, Option<String>> {
@@ -83,7 +83,7 @@ pub(super) fn moved_in_lockfile<'a>(lockfile: &str, now: &'a Facts, before: &Fac
 pub(super) fn unknown_peers(view: &View, file: &str) -> Option<Diagnostic> {
     let message = "this lockfile does not record peers, so those are guessed from the packages' names";
     (path::file_name(file) == "yarn.lock" && !view.text(file).contains("__metadata:"))
-        .then(|| Diagnostic::new("unknown-peers", message).path(file))
+        .then(|| Diagnostic::new("unknown-peers", message).path(file).blind(BlindSpotKind::Other))
 }
 
 /// The dependencies that have one of `moved` as a word of their name, as `react-dom` has `react`.
@@ -138,7 +138,7 @@ pub(super) fn users<'a>(now: &'a Facts, (package, name): &Moved<'_>) -> Vec<(&'a
         };
         ((line.is_some() || is_implicit(file)) && !has_its_own()).then_some((file.path.as_str(), line))
     };
-    now.graph.files.iter().filter(|file| path::is_inside(&file.path, package.folder())).filter_map(user).collect()
+    now.graph.files_under(package.folder()).iter().filter_map(user).collect()
 }
 
 /// Whether the dependency is run or loaded by a tool: a script runs it, or a runner's config names it.

@@ -1,9 +1,10 @@
 //! Spreads a change from file to file: along every edge, or through barrels only by the names it touches.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
-use probe_slices::exports::{Export, ExportKind, Exports, FileExports};
+use probe_slices::exports::{Export, ExportKind, Exports, FileExports, ImportUse};
 use probe_slices::import_graph::{File, Resolution, UnresolvedReason};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dependents::{Dependent, Dependents};
 use super::{Facts, Step, effects, installs, is_source};
@@ -23,14 +24,46 @@ pub(super) enum Extent {
     Loading,
 }
 
-#[derive(Default, Clone)]
+#[derive(Default)]
 struct State<'a> {
     extent: Extent,
     /// The affected exports.
-    names: BTreeSet<&'a str>,
+    names: FxHashSet<&'a str>,
+    /// Those of them that have not been passed on yet.
+    fresh_names: Vec<&'a str>,
     /// The step that first reached it, and the one that last added to it.
     steps: [usize; 2],
+    is_pending: bool,
 }
+
+/// The dependents of a file that is affected in part, arranged so that a further name costs only those that take it.
+#[derive(Default)]
+struct Takers<'a> {
+    all: Vec<Taker<'a>>,
+    /// Positions in `all`.
+    by_name: FxHashMap<&'a str, Vec<usize>>,
+    /// Those that take every name and may export it again.
+    of_every_name: Vec<usize>,
+}
+
+struct Taker<'a> {
+    dependent: Dependent<'a>,
+    extent: Extent,
+    is_reached: bool,
+}
+
+/// What a dependent takes from a file that is affected in part.
+enum Taking<'a> {
+    /// It is affected to this extent, whichever names are.
+    Regardless(Extent),
+    Names(&'a ImportUse),
+}
+
+/// A file's re-exports by where they lead. `None` is for those of which that is unknown.
+type Reexports<'a> = FxHashMap<Option<Origin<'a>>, Vec<&'a str>>;
+
+/// The file that declares an export, and its name there.
+type Origin<'a> = (Option<&'a str>, &'a str);
 
 pub(super) struct Reach<'a> {
     view: &'a View,
@@ -39,6 +72,8 @@ pub(super) struct Reach<'a> {
     /// Without them, every extent is the greatest.
     exports: Option<&'a Exports>,
     states: BTreeMap<&'a str, State<'a>>,
+    takers: FxHashMap<&'a str, Takers<'a>>,
+    reexports: FxHashMap<&'a str, Reexports<'a>>,
     /// Each with the one that it follows from.
     steps: Vec<(Step, Option<usize>)>,
     pending: VecDeque<&'a str>,
@@ -51,7 +86,17 @@ impl<'a> Reach<'a> {
         dependents: &'a Dependents<'a>,
         exports: Option<&'a Exports>,
     ) -> Self {
-        Self { view, now, dependents, exports, states: BTreeMap::new(), steps: Vec::new(), pending: VecDeque::new() }
+        Self {
+            view,
+            now,
+            dependents,
+            exports,
+            states: BTreeMap::new(),
+            takers: FxHashMap::default(),
+            reexports: FxHashMap::default(),
+            steps: Vec::new(),
+            pending: VecDeque::new(),
+        }
     }
 
     /// Each affected file, with the step that first reached it.
@@ -65,26 +110,127 @@ impl<'a> Reach<'a> {
 
     /// Marks a file for a reason of its own. Returns whether that added anything.
     pub(super) fn seed(&mut self, file: &'a str, extent: Extent, line: Option<u32>, reason: &str) -> bool {
-        self.mark(file, extent, BTreeSet::new(), None, || (line, reason.to_owned()))
+        self.mark(file, extent, Vec::new(), None, || (line, reason.to_owned()))
     }
 
     pub(super) fn spread(&mut self) {
         while let Some(file) = self.pending.pop_front() {
-            let state = self.states[file].clone();
-            for dependent in self.dependents.of(file) {
-                if let Some((extent, names)) = self.passed_on(file, &state, &dependent) {
-                    let reason = || (dependent.edge.map(|edge| edge.line), format!("{} {file}", dependent.verb));
-                    self.mark(dependent.file, extent, names, Some(state.steps[1]), reason);
+            let Some(state) = self.states.get_mut(file) else { continue };
+            state.is_pending = false;
+            let (names, cause) = (std::mem::take(&mut state.fresh_names), state.steps[1]);
+            if state.extent == Extent::Loading {
+                for dependent in self.dependents.of(file) {
+                    let is_of_types = dependent.edge.is_some_and(|edge| edge.type_only);
+                    let extent = if is_of_types { Extent::Text } else { Extent::Loading };
+                    self.pass_on(file, &dependent, extent, Vec::new(), cause);
                 }
+            } else {
+                self.spread_names(file, &names, cause);
             }
         }
+    }
+
+    fn spread_names(&mut self, file: &'a str, names: &[&'a str], cause: usize) {
+        let mut reached: BTreeMap<usize, Vec<Option<Origin<'a>>>> = BTreeMap::new();
+        let mut takers = match self.takers.remove(file) {
+            Some(takers) => takers,
+            None => {
+                let (takers, at_once) = self.find_takers(file, cause);
+                reached.extend(at_once.into_iter().map(|position| (position, Vec::new())));
+                takers
+            }
+        };
+        for &name in names {
+            let Some(export) = self.table(file).and_then(|table| table.export(name)) else { continue };
+            for &position in takers.by_name.get(name).into_iter().flatten().chain(&takers.of_every_name) {
+                reached.entry(position).or_default().push(Some(origin(file, export)));
+            }
+        }
+        for (position, mut origins) in reached {
+            let taker = &mut takers.all[position];
+            if !std::mem::replace(&mut taker.is_reached, true) {
+                origins.extend([Some((Some(file), "*")), None]);
+            }
+            let reexports = self.reexports_of(taker.dependent.file);
+            let names = origins.iter().filter_map(|origin| reexports.get(origin)).flatten().copied().collect();
+            self.pass_on(file, &taker.dependent, taker.extent, names, cause);
+        }
+        self.takers.insert(file, takers);
+    }
+
+    /// Marks the dependents to which names make no difference, and returns the others, with the positions of those that
+    /// are reached whichever names are affected.
+    fn find_takers(&mut self, file: &'a str, cause: usize) -> (Takers<'a>, Vec<usize>) {
+        let (mut takers, mut at_once) = (Takers::default(), Vec::new());
+        for dependent in self.dependents.of(file) {
+            let import = match self.taking(file, &dependent) {
+                Taking::Regardless(extent) => {
+                    self.pass_on(file, &dependent, extent, Vec::new(), cause);
+                    continue;
+                }
+                Taking::Names(import) => import,
+            };
+            let position = takers.all.len();
+            for name in &import.names {
+                // A name that is not there may just have been removed.
+                let export = self.table(file).and_then(|table| table.export(name));
+                if export.is_none_or(|export| export.kind == ExportKind::Unknown) {
+                    at_once.push(position);
+                }
+                if name != "*" {
+                    takers.by_name.entry(name).or_default().push(position);
+                } else if !self.reexports_of(dependent.file).is_empty() {
+                    takers.of_every_name.push(position);
+                }
+            }
+            let extent = if import.reexport { Extent::Reexports } else { Extent::Code };
+            takers.all.push(Taker { dependent, extent, is_reached: false });
+        }
+        (takers, at_once)
+    }
+
+    fn taking(&self, file: &str, dependent: &Dependent<'a>) -> Taking<'a> {
+        let edge = dependent.edge.filter(|edge| edge.target.as_deref() == Some(file));
+        let import = edge.and_then(|edge| self.table(dependent.file)?.import(edge));
+        let (Some(import), Some(theirs)) = (import, self.table(file)) else {
+            let is_bare = import.is_some_and(|import| import.names.is_empty());
+            return Taking::Regardless(if is_bare && is_source(file) { Extent::Loading } else { Extent::Text });
+        };
+        // Re-exporting a name that is not there fails on loading.
+        let lacks_a_name = || import.names.iter().any(|name| name != "*" && theirs.export(name).is_none());
+        let is_of_types = edge.is_some_and(|edge| edge.type_only);
+        if import.names.is_empty() || (import.reexport && !is_of_types && lacks_a_name()) {
+            Taking::Regardless(Extent::Loading)
+        } else {
+            Taking::Names(import)
+        }
+    }
+
+    fn reexports_of(&mut self, file: &'a str) -> &Reexports<'a> {
+        let table = self.table(file);
+        self.reexports.entry(file).or_insert_with(|| {
+            let mut reexports = Reexports::default();
+            for export in table.into_iter().flat_map(|table| &table.exports) {
+                if export.kind == ExportKind::Unknown {
+                    reexports.entry(None).or_default().push(&export.name);
+                } else if export.origin.is_some() {
+                    reexports.entry(Some(origin(file, export))).or_default().push(&export.name);
+                }
+            }
+            reexports
+        })
+    }
+
+    fn pass_on(&mut self, file: &str, dependent: &Dependent<'a>, extent: Extent, names: Vec<&'a str>, cause: usize) {
+        let reason = || (dependent.edge.map(|edge| edge.line), format!("{} {file}", dependent.verb));
+        self.mark(dependent.file, extent, names, Some(cause), reason);
     }
 
     fn mark(
         &mut self,
         file: &'a str,
         mut extent: Extent,
-        mut names: BTreeSet<&'a str>,
+        mut names: Vec<&'a str>,
         cause: Option<usize>,
         reason: impl FnOnce() -> (Option<u32>, String),
     ) -> bool {
@@ -95,27 +241,25 @@ impl<'a> Reach<'a> {
         let is_new_code = matches!(extent, Extent::Code | Extent::Text) && known < Some(extent);
         if self.exports.is_none() || (is_new_code && self.acts_on_loading(file, extent)) {
             extent = Extent::Loading;
+        } else if is_new_code {
+            let exports = self.table(file).into_iter().flat_map(|table| &table.exports);
+            let affected = exports.filter(|export| extent == Extent::Text || export.origin.is_none());
+            names.extend(affected.map(|export| export.name.as_str()));
         }
-        let is_affected =
-            |export: &&Export| extent == Extent::Text || (extent == Extent::Code && export.origin.is_none());
-        names.extend(
-            self.table(file)
-                .into_iter()
-                .flat_map(|table| &table.exports)
-                .filter(is_affected)
-                .map(|export| export.name.as_str()),
-        );
 
         let step = self.steps.len();
         let state = self.states.entry(file).or_insert_with(|| State { steps: [step; 2], ..State::default() });
-        if known >= Some(extent) && names.is_subset(&state.names) {
+        names.retain(|name| state.names.insert(name));
+        if known >= Some(extent) && names.is_empty() {
             return false;
         }
-        state.names.extend(names);
+        state.fresh_names.extend(names);
         (state.extent, state.steps[1]) = (state.extent.max(extent), step);
+        if !std::mem::replace(&mut state.is_pending, true) {
+            self.pending.push_back(file);
+        }
         let (line, reason) = reason();
         self.steps.push((Step { path: file.to_owned(), line, reason }, cause));
-        self.pending.push_back(file);
         true
     }
 
@@ -155,53 +299,8 @@ impl<'a> Reach<'a> {
                 })
         })
     }
-
-    /// What `dependent` takes on from `file`, if anything.
-    fn passed_on(
-        &self,
-        file: &'a str,
-        state: &State<'a>,
-        dependent: &Dependent<'a>,
-    ) -> Option<(Extent, BTreeSet<&'a str>)> {
-        let is_of_types = dependent.edge.is_some_and(|edge| edge.type_only);
-        if state.extent == Extent::Loading {
-            return Some((if is_of_types { Extent::Text } else { Extent::Loading }, BTreeSet::new()));
-        }
-        let import = dependent
-            .edge
-            .filter(|edge| edge.target.as_deref() == Some(file))
-            .and_then(|edge| self.table(dependent.file)?.import(edge));
-        let (Some(import), Some(theirs), Some(own)) = (import, self.table(file), self.table(dependent.file)) else {
-            let is_bare = import.is_some_and(|import| import.names.is_empty());
-            return Some((if is_bare && is_source(file) { Extent::Loading } else { Extent::Text }, BTreeSet::new()));
-        };
-        // A name that is not there may just have been removed.
-        let is_missing =
-            |name: &String| name != "*" && theirs.export(name).is_none_or(|export| export.kind == ExportKind::Unknown);
-        let is_taken = |name: &String| name == "*" || state.names.contains(name.as_str()) || is_missing(name);
-        if import.names.is_empty()
-            || (import.reexport
-                && !is_of_types
-                && import.names.iter().any(|name| name != "*" && theirs.export(name).is_none()))
-        {
-            return Some((Extent::Loading, BTreeSet::new()));
-        } else if !import.names.iter().any(is_taken) {
-            return None;
-        }
-        let origins: BTreeSet<_> = state
-            .names
-            .iter()
-            .filter_map(|name| Some(origin(file, theirs.export(name)?)))
-            .chain([(Some(file), "*")])
-            .collect();
-        let passes =
-            |export: &&Export| origins.contains(&origin(dependent.file, export)) || export.kind == ExportKind::Unknown;
-        let names = own.exports.iter().filter(passes).map(|export| export.name.as_str()).collect();
-        Some((if import.reexport { Extent::Reexports } else { Extent::Code }, names))
-    }
 }
 
-/// The file that declares an export, and its name there.
-fn origin<'a>(file: &'a str, export: &'a Export) -> (Option<&'a str>, &'a str) {
+fn origin<'a>(file: &'a str, export: &'a Export) -> Origin<'a> {
     export.origin.as_ref().map_or((Some(file), &export.name), |origin| (origin.path.as_deref(), &origin.name))
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_engine::{Config, Error};
 use probe_js_project::roles;
-use probe_sdk::{Diagnostic, path};
+use probe_sdk::{BlindSpotKind, Diagnostic, path};
 use probe_slices::import_graph::Edge;
 use probe_slices::ts_projects::{TsProject, TsProjects};
 use probe_source::ChangeKind;
@@ -15,6 +15,7 @@ use super::dependents::{Dependents, module_name, snapshot_owners};
 use super::installs::{self, Moved};
 use super::reach::{Extent, Reach};
 use super::{Change, Facts, is_source, is_tool_config};
+use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::check::baseline;
 use crate::queries::Types;
 use crate::{View, near};
@@ -47,7 +48,11 @@ impl<'a> Seeds<'a> {
     }
 
     /// Returns the widenings. Imports go first, so that a chain is shown where there is one.
-    pub(super) fn plant(mut self, reach: &mut Reach<'a>) -> Result<Vec<Diagnostic>, Error> {
+    pub(super) fn add_to(
+        mut self,
+        reach: &mut Reach<'a>,
+        in_graph: &GraphBlindSpots<'a>,
+    ) -> Result<Vec<Diagnostic>, Error> {
         let settings = &self.view.session().config().affected;
         let is_inert = |file: &str| {
             let may_be_test_data = (roles::is_sample(file) || roles::is_in_test_folder(file))
@@ -88,6 +93,7 @@ impl<'a> Seeds<'a> {
         if active.iter().any(can_be_loaded) || outside.is_some() {
             reach.spread();
             self.blind_importers(reach);
+            self.open_importers(in_graph, reach);
         }
         reach.spread();
         Ok(self.widened)
@@ -125,6 +131,17 @@ impl<'a> Seeds<'a> {
     fn judge(&mut self, file: &'a str, was_imported: bool, reach: &mut Reach<'a>) -> Result<(), Error> {
         let (name, before) = (path::file_name(file), self.change.before);
         let earlier_text = self.change.earlier_text.filter(|_| !self.change.named.contains(file));
+        if let Some(hidden) = self.view.hiding(file) {
+            let cause = match hidden.kind {
+                BlindSpotKind::Submodule => "what changed inside this submodule is not seen",
+                _ => "it is not in the work tree, so what uses it is not known",
+            };
+            self.widen(file, cause, reach)?;
+            if let Some(widening) = self.widened.pop() {
+                self.widened.push(widening.blind(hidden.kind));
+            }
+            return Ok(());
+        }
         if installs::is_lockfile(file) {
             let moved = before
                 .filter(|_| earlier_text.is_some())

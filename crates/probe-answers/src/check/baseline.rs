@@ -1,10 +1,11 @@
 //! probe-baseline.json: the findings that a repository has accepted. It is committed.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use probe_cache::AtomicWriter;
+use probe_cache::durable;
 use probe_engine::Error;
-use probe_sdk::{Finding, text};
+use probe_sdk::{BlindScope, Finding, text};
 use serde::{Deserialize, Serialize};
 
 use super::Findings;
@@ -29,13 +30,24 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// For a cycle: each file, with those that it depends on.
-    #[serde(default, skip_serializing_if = "std::collections::BTreeMap::is_empty")]
-    pub edges: std::collections::BTreeMap<String, Vec<String>>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub edges: BTreeMap<String, Vec<String>>,
+}
+
+impl Entry {
+    pub(super) fn edge_pairs(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.edges.iter().flat_map(|(from, targets)| targets.iter().map(move |to| (from, to)))
+    }
+
+    /// Whether one of its files lies in the blind scope of its rule.
+    pub(super) fn is_within(&self, blind: &BTreeMap<String, BlindScope>) -> bool {
+        blind.get(&self.rule).is_some_and(|scope| self.edges.keys().chain([&self.path]).any(|file| scope.covers(file)))
+    }
 }
 
 impl From<&Finding> for Entry {
     fn from(finding: &Finding) -> Self {
-        let mut edges = std::collections::BTreeMap::<String, Vec<String>>::new();
+        let mut edges = BTreeMap::<String, Vec<String>>::new();
         finding.edges.iter().for_each(|edge| edges.entry(edge.from.clone()).or_default().push(edge.to.clone()));
         Self {
             path: finding.owner.as_ref().unwrap_or(&finding.path).clone(),
@@ -92,28 +104,35 @@ impl Baseline {
         serde_json::to_string_pretty(self).expect("a baseline serialises") + "\n"
     }
 
-    /// Replaces the entries of the rules that were run. A reason stays with its finding, or with a cycle that shares an edge.
-    pub(super) fn replace(&mut self, found: &Findings) {
-        let (old, kept): (Vec<Entry>, Vec<Entry>) =
+    /// Replaces the entries of the rules that were run, except those within the rule's blind scope. Returns how many stay
+    /// for that reason. A reason stays with its finding, or with a cycle that shares an edge.
+    pub(super) fn replace(&mut self, found: &Findings, blind: &BTreeMap<String, BlindScope>) -> usize {
+        let (old, others): (Vec<Entry>, Vec<Entry>) =
             self.findings.drain(..).partition(|entry| found.rules.contains(entry.rule.as_str()));
-        let with_reasons: Vec<&Entry> = old.iter().filter(|entry| entry.reason.is_some()).collect();
-        let entry = |finding: &Finding| {
-            let shares_an_edge = |old: &Entry| {
-                finding
-                    .edges
-                    .iter()
-                    .any(|edge| old.edges.get(&edge.from).is_some_and(|targets| targets.contains(&edge.to)))
-            };
-            let same = with_reasons.iter().find(|old| {
-                old.fingerprint == finding.fingerprint || (old.rule == finding.rule && shares_an_edge(old))
-            });
-            Entry { reason: same.and_then(|old| old.reason.clone()), ..finding.into() }
-        };
-        self.findings = kept.into_iter().chain(found.findings.iter().map(entry)).collect();
+        let (mut by_fingerprint, mut by_edge) = (BTreeMap::new(), BTreeMap::new());
+        for entry in &old {
+            let Some(reason) = &entry.reason else { continue };
+            by_fingerprint.entry(&entry.fingerprint).or_insert(reason);
+            for (from, to) in entry.edge_pairs() {
+                by_edge.entry((&entry.rule, from, to)).or_insert(reason);
+            }
+        }
+        self.findings = others;
+        for finding in &found.findings {
+            let of_cycle = || finding.edges.iter().find_map(|edge| by_edge.get(&(&finding.rule, &edge.from, &edge.to)));
+            let reason = by_fingerprint.get(&finding.fingerprint).or_else(of_cycle);
+            self.findings.push(Entry { reason: reason.map(|reason| (*reason).clone()), ..finding.into() });
+        }
+        let present: BTreeSet<&String> = found.findings.iter().map(|finding| &finding.fingerprint).collect();
+        let before = self.findings.len();
+        self.findings.extend(
+            old.iter().filter(|entry| !present.contains(&entry.fingerprint) && entry.is_within(blind)).cloned(),
+        );
+        self.findings.len() - before
     }
 
     pub(super) fn write(&mut self, root: &Path) -> Result<(), Error> {
-        let written = AtomicWriter::durable(&root.join(FILE), self.render().as_bytes());
+        let written = durable::write(&root.join(FILE), self.render().as_bytes());
         written.map_err(|error| Error::Usage(format!("cannot write {FILE}: {error}")))
     }
 }

@@ -1,6 +1,6 @@
 //! Tells new findings from those that are known already, with renames followed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use probe_graph::Graph;
 use probe_sdk::{CycleEdge, Finding, text};
@@ -21,6 +21,10 @@ impl<'a> Renames<'a> {
         Self(self.0.iter().map(|(from, to)| (*to, *from)).collect())
     }
 
+    pub(crate) fn has_moved(&self, path: &str) -> bool {
+        self.0.contains_key(path)
+    }
+
     pub(crate) fn moved(&self, path: &str) -> String {
         self.0.get(path).copied().unwrap_or(path).to_owned()
     }
@@ -30,58 +34,63 @@ impl<'a> Renames<'a> {
 type Key = (String, String, String);
 
 pub(crate) struct Known {
-    /// The fingerprints of the entries that no finding has matched yet.
-    waiting: BTreeMap<Key, Vec<String>>,
+    entries: Vec<Entry>,
+    is_matched: Vec<bool>,
+    /// The numbers of the entries that are no cycles, by what makes findings alike.
+    alike: BTreeMap<Key, VecDeque<usize>>,
+    by_fingerprint: BTreeMap<(Key, String), Vec<usize>>,
     /// Each edge of a cycle, with the number of its entry.
     edges: BTreeMap<Key, usize>,
-    unmatched_cycles: BTreeSet<usize>,
 }
 
 impl Known {
     pub(crate) fn new(entries: impl Iterator<Item = Entry>, renames: &Renames<'_>) -> Self {
-        let mut known = Self { waiting: BTreeMap::new(), edges: BTreeMap::new(), unmatched_cycles: BTreeSet::new() };
-        let moved = |path: &str| renames.moved(path);
-        for (number, entry) in entries.enumerate() {
-            for (from, to) in entry.edges.iter().flat_map(|(from, targets)| targets.iter().map(move |to| (from, to))) {
+        let entries: Vec<Entry> = entries.collect();
+        let (mut alike, mut by_fingerprint, mut edges) =
+            (BTreeMap::<_, VecDeque<_>>::new(), BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
+        for (number, entry) in entries.iter().enumerate() {
+            for (from, to) in entry.edge_pairs() {
                 // Under both names, since a baseline may have been updated after the move.
-                known.edges.extend(
-                    [(from.clone(), to.clone()), (moved(from), moved(to))]
-                        .map(|(from, to)| ((entry.rule.clone(), from, to), number)),
-                );
-                known.unmatched_cycles.insert(number);
+                edges.insert((entry.rule.clone(), from.clone(), to.clone()), number);
+                edges.insert((entry.rule.clone(), renames.moved(from), renames.moved(to)), number);
             }
             if entry.edges.is_empty() {
-                let subject = entry.subject.split_once(": ").map(|(name, path)| format!("{name}: {}", moved(path)));
-                known
-                    .waiting
-                    .entry((entry.rule, moved(&entry.path), subject.unwrap_or(entry.subject)))
-                    .or_default()
-                    .push(entry.fingerprint);
+                let subject = match entry.subject.split_once(": ") {
+                    Some((name, path)) => format!("{name}: {}", renames.moved(path)),
+                    None => entry.subject.clone(),
+                };
+                let key = (entry.rule.clone(), renames.moved(&entry.path), subject);
+                by_fingerprint.entry((key.clone(), entry.fingerprint.clone())).or_default().push(number);
+                alike.entry(key).or_default().push_back(number);
             }
         }
-        known
+        Self { is_matched: vec![false; entries.len()], entries, alike, by_fingerprint, edges }
     }
 
-    pub(crate) fn unmatched(&self) -> usize {
-        self.waiting.values().map(Vec::len).sum::<usize>() + self.unmatched_cycles.len()
+    /// The entries that no finding has matched.
+    pub(crate) fn unmatched(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().zip(&self.is_matched).filter(|(_, is_matched)| !**is_matched).map(|(entry, _)| entry)
     }
 
     /// Whether each finding is known. An entry accepts one finding: its own, or else one just like it.
     fn accepts(&mut self, findings: &[Finding]) -> Vec<bool> {
         let mut accepted = vec![false; findings.len()];
-        for is_exact in [true, false] {
-            for (finding, is_accepted) in findings
-                .iter()
-                .zip(&mut accepted)
-                .filter(|(finding, is_accepted)| !**is_accepted && finding.edges.is_empty())
-            {
-                let Entry { rule, path, subject, fingerprint, .. } = finding.into();
-                let Some(waiting) = self.waiting.get_mut(&(rule, path, subject)) else { continue };
-                *is_accepted = waiting
-                    .iter()
-                    .position(|known| !is_exact || *known == fingerprint)
-                    .map(|at| waiting.remove(at))
-                    .is_some();
+        let mut left = Vec::new();
+        for (index, finding) in findings.iter().enumerate().filter(|(_, finding)| finding.edges.is_empty()) {
+            let Entry { rule, path, subject, fingerprint, .. } = finding.into();
+            let exact = ((rule, path, subject), fingerprint);
+            match self.by_fingerprint.get_mut(&exact).and_then(Vec::pop) {
+                Some(number) => (accepted[index], self.is_matched[number]) = (true, true),
+                None => left.push((index, exact.0)),
+            }
+        }
+        for (index, key) in left {
+            let Some(candidates) = self.alike.get_mut(&key) else { continue };
+            while let Some(number) = candidates.pop_front() {
+                if !self.is_matched[number] {
+                    (accepted[index], self.is_matched[number]) = (true, true);
+                    break;
+                }
             }
         }
         accepted
@@ -89,13 +98,16 @@ impl Known {
 
     fn has_edge(&mut self, rule: &str, edge: &CycleEdge) -> bool {
         let entry = self.edges.get(&(rule.to_owned(), edge.from.clone(), edge.to.clone()));
-        entry.inspect(|entry| _ = self.unmatched_cycles.remove(entry)).is_some()
+        let Some(&number) = entry else { return false };
+        self.is_matched[number] = true;
+        true
     }
 }
 
 /// The findings that none of `known` has. A cycle that grew is moved to a new edge, if possible one in `changes`.
 pub(crate) fn new_among(findings: Vec<Finding>, known: &mut [Known], changes: &[FileChange]) -> Vec<Finding> {
     let accepted: Vec<Vec<bool>> = known.iter_mut().map(|known| known.accepts(&findings)).collect();
+    let changed: BTreeSet<&String> = changes.iter().map(|change| &change.path).collect();
     let judge = |(index, finding): (usize, Finding)| {
         let is_new = |edge: &&CycleEdge| {
             known.iter_mut().map(|known| known.has_edge(&finding.rule, edge)).filter(|has| *has).count() == 0
@@ -104,8 +116,8 @@ pub(crate) fn new_among(findings: Vec<Finding>, known: &mut [Known], changes: &[
         if new.len() == finding.edges.len() {
             return (!accepted.iter().any(|accepted| accepted[index])).then_some(finding);
         }
-        let is_changed = |file: &String| changes.iter().any(|change| change.path == *file);
-        let edge = new.iter().min_by_key(|edge| !is_changed(&edge.from))?;
+
+        let edge = new.iter().min_by_key(|edge| !changed.contains(&edge.from))?;
         let others = if new.len() > 1 {
             format!(", with {}", text::count(new.len() - 1, "other new edge"))
         } else {

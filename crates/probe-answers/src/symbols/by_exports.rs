@@ -5,20 +5,19 @@ use std::collections::BTreeSet;
 use probe_engine::Error;
 use probe_sdk::text::{self, Positions};
 use probe_slices::exports::{Export, Exports, FileExports, ImportUse};
-use probe_slices::import_graph::ImportGraph;
 
 use super::{Found, Position, Symbol, Wanted, ambiguous, is_name_part, whole_words};
-use crate::answer::Doubts;
+use crate::blind_spots::BlindSpots;
 use crate::{View, near};
 
 /// The file that declares an export, its name there, and its line.
 type Declared<'a> = (&'a str, &'a str, u32);
 
-pub(super) fn find(view: &View, symbol: &Symbol, wanted: Wanted, doubts: &mut Doubts) -> Result<Found, Error> {
+pub(super) fn find(view: &View, symbol: &Symbol, wanted: Wanted, unseen: &BlindSpots) -> Result<Found, Error> {
     let slice = view.slice::<Exports>(Exports::ID)?;
-    doubts.merge(view.doubts(&[ImportGraph::ID, Exports::ID])?);
+
     let lookup = Lookup { view, slice: &slice };
-    let without_scip = doubts.unseen.first().map(|cause| format!("\n{}", cause.message)).unwrap_or_default();
+    let without_scip = unseen.listed.first().map(|cause| format!("\n{}", cause.message)).unwrap_or_default();
     let (name, declared) = match symbol {
         Symbol::Name(name) => (name.clone(), lookup.named(name, &without_scip)?),
         Symbol::At(position) => lookup

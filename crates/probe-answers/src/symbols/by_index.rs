@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_engine::Error;
 use probe_js_syntax::COMPONENT_EXTENSIONS;
-use probe_sdk::{Diagnostic, Select, path, text};
+use probe_sdk::{BlindSpotKind, Diagnostic, Select, path, text};
 use probe_slices::scip_index::ScipIndex;
 use scip::types::descriptor::Suffix;
 
 use super::index::{Index, Occurrence};
 use super::{Found, Position, Symbol, Wanted, ambiguous, whole_words};
-use crate::answer::Doubts;
+use crate::blind_spots::BlindSpots;
 use crate::{View, near};
 
 const CONSTRUCTOR: &str = "`<constructor>`().";
@@ -33,7 +33,7 @@ pub(super) fn find(
     index: &Index<'_>,
     symbol: &Symbol,
     wanted: Wanted,
-    doubts: &mut Doubts,
+    unseen: &mut BlindSpots,
 ) -> Result<Option<Found>, Unknown> {
     let mut chosen = match symbol {
         Symbol::At(position) if !index.has(&position.path) => return Ok(None),
@@ -41,7 +41,7 @@ pub(super) fn find(
             Err(_) if is_component(&position.path) => return Ok(None),
             found => found?,
         },
-        Symbol::Name(name) => match named(view, index, name, doubts)? {
+        Symbol::Name(name) => match named(view, index, name, unseen)? {
             found if !found.is_empty() => found,
             _ if unindexed_files_with(view, index, name).next().is_some() => return Ok(None),
             _ => return Err(Unknown::Name(unknown(index, name))),
@@ -76,7 +76,7 @@ pub(super) fn find(
         } else {
             format!("the package {package}")
         };
-        doubts.add([Diagnostic::new(
+        unseen.add([Diagnostic::new(
             "defined-elsewhere",
             format!("`{name}` is not defined in the indexed files, but in {place}"),
         )]);
@@ -85,17 +85,19 @@ pub(super) fn find(
             let gap = if index.has(file) { "only its scripts are" } else { "is not" };
             Diagnostic::new("not-indexed", format!("this file mentions `{last}`, but {gap} in the SCIP index"))
                 .path(file)
+                .blind(BlindSpotKind::UnreadLanguage)
         };
-        doubts.add(unindexed_files_with(view, index, last).map(unindexed));
+        unseen.add(unindexed_files_with(view, index, last).map(unindexed));
     }
     let slice = view.slice::<ScipIndex>(ScipIndex::ID)?;
     let incomplete = slice.incomplete_references.iter().filter(|file| file.names.iter().any(|known| known == last));
-    doubts.add(incomplete.map(|file| {
+    unseen.add(incomplete.map(|file| {
         Diagnostic::new(
             "incomplete-references",
             format!("some uses of a `{last}` in this file could not be joined to it"),
         )
         .path(&file.path)
+        .blind(BlindSpotKind::Other)
     }));
     Ok(Some((name, positions(view, &found))))
 }
@@ -132,7 +134,12 @@ impl Described {
 }
 
 /// One occurrence of each symbol that makes up the one declaration of this name; none if there is none.
-fn named<'a>(view: &View, index: &Index<'a>, name: &str, doubts: &mut Doubts) -> Result<Vec<Occurrence<'a>>, Error> {
+fn named<'a>(
+    view: &View,
+    index: &Index<'a>,
+    name: &str,
+    unseen: &mut BlindSpots,
+) -> Result<Vec<Occurrence<'a>>, Error> {
     let mut mentions = index.occurrences(None, name.rsplit('.').next().unwrap_or(name));
     mentions.sort_by(|left, right| (&left.symbol, !left.is_definition).cmp(&(&right.symbol, !right.is_definition)));
     mentions.dedup_by(|later, earlier| later.symbol == earlier.symbol);
@@ -167,7 +174,7 @@ fn named<'a>(view: &View, index: &Index<'a>, name: &str, doubts: &mut Doubts) ->
         others.iter().filter(|((is_foreign, rank, ..), _)| !is_foreign && *rank < 2).filter_map(candidate)
     {
         let note = Diagnostic::new("other-symbol", format!("the member `{other}` has this name too, and is left out"));
-        doubts.unseen.push(note.path(position.path).line(position.line));
+        unseen.listed.push(note.path(position.path).line(position.line));
     }
     Ok(likeliest.pop().map(|(_, own)| own).unwrap_or_default())
 }

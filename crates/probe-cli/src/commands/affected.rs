@@ -4,7 +4,7 @@ use probe_engine::Error;
 
 use crate::Answer;
 use crate::arguments::{Format, answers};
-use crate::presenting::{caveats, file_argument, lines, place, present};
+use crate::presenting::{as_argument, caveats, file_argument, lines, place, present};
 use crate::terminal::{self, DIM, inert};
 
 pub(super) fn affected(project: &Project, format: Format, arguments: &answers::Affected) -> Result<Answer, Error> {
@@ -22,7 +22,7 @@ pub(super) fn affected(project: &Project, format: Format, arguments: &answers::A
     };
     let answer = project.affected(&request)?.limit(arguments.limit);
     if arguments.null && format == Format::Text {
-        terminal::print_raw(answer.body.items().iter().map(|item| format!("{item}\0")).collect::<String>())?;
+        terminal::print_raw(answer.body.items().iter().map(|item| as_argument(item) + "\0").collect::<String>())?;
         caveats(&answer);
     } else {
         present(&answer, format, text)?;

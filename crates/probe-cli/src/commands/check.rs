@@ -1,8 +1,7 @@
-use probe_answers::check::{Check, Request, baseline};
+use probe_answers::check::{Check, Request};
 use probe_answers::{Project, View};
 use probe_engine::Error;
 use probe_sdk::{Confidence, text};
-use serde_json::json;
 
 use crate::Answer;
 use crate::arguments::{Format, answers};
@@ -12,25 +11,24 @@ use crate::terminal::{self, BAD, GOOD, WARN};
 pub(super) fn check(project: &Project, format: Format, arguments: answers::Check) -> Result<Answer, Error> {
     let view = project.now()?;
     if arguments.update_baseline {
-        let accepted = project.update_baseline(&view, &arguments.rule)?;
-        match format {
-            Format::Json => {
-                terminal::print_json(&json!({ "findings": [], "accepted": accepted, "baseline": baseline::FILE }))?
-            }
-            _ => terminal::print(&format!(
-                "{} accepts {}{}. Commit it.\n",
-                baseline::FILE,
-                text::count(accepted, "finding"),
-                if arguments.rule.is_empty() { "" } else { " of those rules" }
-            ))?,
-        }
+        let answer = project.update_baseline(&view, &arguments.rule)?;
+        let format = if format == Format::Json { format } else { Format::Text };
+        present(&answer, format, |update| {
+            let accepted = text::count(update.accepted, "finding");
+            let which = if arguments.rule.is_empty() { "" } else { " of those rules" };
+            let kept = match update.kept {
+                0 => String::new(),
+                kept => format!(" It keeps {kept} that could not be checked."),
+            };
+            format!("{} accepts {accepted}{which}.{kept} Commit it.\n", update.baseline)
+        })?;
         return Ok(Answer::Yes);
     }
 
     let request = Request { rules: arguments.rule, base: arguments.base, ignores_baseline: arguments.no_baseline };
     let mut answer = project.check(&view, &request)?.limit(arguments.limit);
     let is_whole = answer.confidence == Confidence::High;
-    answer.body.passed &= !arguments.strict || (is_whole && answer.body.warnings == 0);
+    answer.body.passed &= !arguments.strict || (answer.body.is_complete && answer.body.warnings == 0);
     // Both services place a finding by its path from the top of the repository.
     let prefix = view.session().git().map_or("", |git| git.prefix());
     let rules: Vec<_> = project.registry().rules().map(|(_, rule)| rule).collect();
@@ -58,6 +56,7 @@ fn text(view: &View, body: &Check, is_whole: bool) -> String {
     let mut text = String::new();
     for same_file in body.findings.chunk_by(|left, right| left.path == right.path) {
         let source = view.text(&same_file[0].path);
+        let source = text::Lines::new(&source);
         text.extend(same_file.iter().map(|each| finding(each, &source) + "\n"));
     }
     let (style, summary) = summary(body, is_whole);

@@ -1,4 +1,4 @@
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 
 use probe_engine::Error;
 use serde_json::json;
@@ -49,10 +49,10 @@ exclude = []
 pub(super) fn init(global: &Global) -> Result<Answer, Error> {
     let file = probe_engine::find_root(global.root.as_deref())?.join("probe.toml");
     let place = terminal::inert(&file.display().to_string());
-    std::fs::File::create_new(&file).and_then(|mut file| file.write_all(TEMPLATE.as_bytes())).map_err(|error| {
+    probe_cache::durable::create_new(&file, TEMPLATE.as_bytes()).map_err(|error| {
         Error::Usage(match error.kind() {
             ErrorKind::AlreadyExists => format!("{place} already exists; edit it, or remove it first"),
-            _ => format!("cannot write {place}: {error}"),
+            _ => format!("cannot write {place}: {error}; check its folder's permissions, and the room on its disk"),
         })
     })?;
     match global.format {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use probe_answers::Project;
 use probe_answers::picture::{Collapse, Request};
-use probe_cache::AtomicWriter;
+use probe_cache::durable;
 use probe_engine::Error;
 use serde_json::json;
 
@@ -49,7 +49,7 @@ pub(super) fn report(project: &Project, format: Format, output: Option<PathBuf>)
         terminal::print_raw(&page)?;
     } else {
         let whole = std::path::absolute(&file).map_err(Error::usage)?;
-        let written = AtomicWriter::durable(&whole, page.as_bytes());
+        let written = durable::write(&whole, page.as_bytes());
         written.map_err(|error| {
             Error::Usage(format!("cannot write {}: {}; give another --output", file.display(), error.kind()))
         })?;

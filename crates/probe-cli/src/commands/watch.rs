@@ -230,7 +230,7 @@ fn export(
             patches.push(json!({ "batch": id, "patch": String::from_utf8_lossy(patch) }));
             continue;
         };
-        probe_cache::AtomicWriter::durable(&std::path::absolute(&file).map_err(Error::usage)?, patch)
+        probe_cache::durable::write(&std::path::absolute(&file).map_err(Error::usage)?, patch)
             .map_err(|error| Error::Usage(format!("cannot write {}: {error}", file.display())))?;
         patches.push(json!({ "batch": id, "file": file.to_string_lossy() }));
     }

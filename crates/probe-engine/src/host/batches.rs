@@ -6,13 +6,13 @@
 use std::ops::Range;
 
 use probe_cache::{Cache, Entry, FactPacks};
-use probe_sdk::host::{ComputeBatch, Host};
+use probe_sdk::host::ComputeBatch;
 use probe_sdk::{Digest, Hasher, ProbeError, Tool, Unit, UnitResult, text};
 use rayon::prelude::*;
 
 use super::ProbeHost;
 use super::units::available_memory_mib;
-use crate::record::digest_of;
+
 use crate::{CacheMode, Shard, lock};
 
 /// A request mostly waits, so many more than there are cores can be under way.
@@ -22,7 +22,7 @@ const SPARE_OUTPUTS: usize = 500;
 
 pub(super) fn run(host: &ProbeHost, tool: &Tool, units: &[Unit], compute: &ComputeBatch<'_>) -> Vec<UnitResult> {
     let (world, id) = (&host.world, host.probe.info.id);
-    let family = host.code_key().add(tool.name).add(digest_of(&host.tool_version(tool))).finish();
+    let family = host.code_key().add(tool.name).add(host.tool_key(tool)).finish();
     let store = world.cache.as_ref().map(|cache| Store::open(cache, id, family));
     let cached = match &store {
         Some(store) if world.cache_mode != CacheMode::Rebuild => store.fetch(units),

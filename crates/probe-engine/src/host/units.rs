@@ -1,81 +1,120 @@
 //! Units of external work: each cached by itself, split among shards, and run within the memory there is.
 
 use std::cmp::Reverse;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 
 use probe_cache::{Cache, Entry};
-use probe_sdk::host::{ComputeUnit, Host};
+use probe_sdk::host::ComputeUnit;
 use probe_sdk::{ProbeError, Unit, UnitResult};
 use rayon::prelude::*;
 
 use super::ProbeHost;
-use crate::record::digest_of;
+use crate::compute::STACK_SIZE;
+use crate::recorder::Worker;
+use crate::session::World;
+use crate::trace::Trace;
 use crate::{CacheMode, Shard, lock};
+
+/// A unit's output, and what was asked to compute it. The unit's inputs are only what the probe says that
+/// it depends on, so the output is reused only while these answers hold too.
+struct Computed {
+    trace: Trace,
+    output: Vec<u8>,
+}
+
+impl Computed {
+    fn to_entry(&self) -> Entry {
+        let mut payload = postcard::to_stdvec(&self.trace).expect("a trace serialises");
+        payload.extend_from_slice(&self.output);
+        Entry::new(Vec::new(), Vec::new(), payload)
+    }
+
+    fn from_entry_if_current(entry: &Entry, world: &World) -> Option<Self> {
+        let (trace, output): (Trace, _) = postcard::take_from_bytes(entry.payload()).ok()?;
+        let holds =
+            trace.questions.iter().zip(&trace.answers).all(|(question, answer)| world.answer(question) == *answer);
+        holds.then(|| Self { trace, output: output.to_owned() })
+    }
+}
 
 pub(super) fn run(host: &ProbeHost, units: &[Unit], compute: &ComputeUnit<'_>) -> Vec<UnitResult> {
     let (world, id) = (&host.world, host.probe.info.id);
     let mut base = host.code_key();
     for tool in host.probe.info.tools {
-        base.add(digest_of(&host.tool_version(tool)));
+        base.add(host.tool_key(tool));
     }
     let names: Vec<Option<String>> = (units.iter())
         .map(|unit| unit.inputs.map(|inputs| format!("units/{id}/{}", base.clone().add(inputs).finish())))
         .collect();
     let place = |index: usize| world.cache.as_ref().zip(names[index].as_deref());
-    let cached = |index: usize| place(index).and_then(|(cache, name)| fetch(cache, name));
+    let cached = |index: usize| place(index).and_then(|(cache, name)| fetch(world, cache, name));
 
-    let reuse = |index| (world.cache_mode == CacheMode::Use).then(|| cached(index)).flatten();
-    let results: Vec<_> = (0..units.len())
-        .into_par_iter()
-        .map(|index| reuse(index).map_or(UnitResult::Omitted, UnitResult::Done))
-        .collect();
-    let is_done = |result: &&UnitResult| matches!(result, UnitResult::Done(_));
-    let reused = results.iter().filter(is_done).count();
+    let reuse = |index| if world.cache_mode == CacheMode::Use { cached(index).map(Ok) } else { None };
+    let results: Vec<Option<Result<Computed, ProbeError>>> = (0..units.len()).into_par_iter().map(reuse).collect();
+    let reused = results.iter().flatten().count();
     let mut pending = assigned(units, world.shard);
-    pending.retain(|&index| !is_done(&&results[index]));
-    let computed = pending.len();
+    pending.retain(|&index| results[index].is_none());
+    let to_compute = pending.len();
 
-    let questions_before = host.recorder.len();
-    let is_covered = || host.recorder.len() == questions_before && !host.recorder.is_torn();
-    let results = Mutex::new((results, 0));
-    in_parallel(units, pending, &|index| {
-        let done = lock(&results).1;
-        world.observer.progressed(id, &format!("{} of {computed} done, now {}", done, units[index].name));
-        let output = if host.processes.is_cancelled() {
-            Err(ProbeError::failed("timeout", "the probe's time had run out"))
-        } else {
-            compute(index)
-        };
-        let result = output.map_or_else(UnitResult::Failed, |output| {
-            if world.cache_mode == CacheMode::Verify && cached(index).is_some_and(|cached| cached != output) {
+    let (results, done) = (Mutex::new(results), AtomicUsize::new(0));
+    in_parallel(units, pending, &|worker, index| {
+        let progress = format!("{} of {to_compute} done, now {}", done.load(Ordering::Relaxed), units[index].name);
+        world.observer.progressed(id, &progress);
+        let (output, trace) = host.recorder.record_unit(worker, || match host.processes.is_cancelled() {
+            true => Err(ProbeError::failed("timeout", "the probe's time had run out")),
+            false => compute(index),
+        });
+        let result = output.map(|output| Computed { trace, output });
+        if let (Ok(computed), Some((cache, name))) = (&result, place(index)) {
+            if world.cache_mode == CacheMode::Verify && cached(index).is_some_and(|old| old.output != computed.output) {
                 lock(&host.tally).mismatch = Some(format!("the cached unit {}", units[index].name));
             }
-            let entry = Entry::new(Vec::new(), Vec::new(), output);
-            if let Some((cache, name)) = place(index).filter(|_| is_covered()) {
+            if !host.recorder.is_torn() {
+                let entry = computed.to_entry();
                 cache.put(name, &entry);
                 cache.upload(name, &entry, None, true);
             }
-            UnitResult::Done(entry.into_payload())
-        });
-        let (results, done) = &mut *lock(&results);
-        (results[index], *done) = (result, *done + 1);
+        }
+        lock(&results)[index] = Some(result);
+        done.fetch_add(1, Ordering::Relaxed);
     });
 
-    let (results, _) = results.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let is_whole = results.iter().all(|result| matches!(result, Some(Ok(_))));
+    let results = results.into_iter().map(|result| conclude(host, result)).collect();
     let mut tally = lock(&host.tally);
     let counts = tally.units.get_or_insert_default();
-    (counts.computed, counts.reused) = (counts.computed + computed, counts.reused + reused);
-    tally.is_unbounded |= !is_covered() || names.contains(&None) || !results.iter().all(|result| is_done(&result));
+    (counts.computed, counts.reused) = (counts.computed + to_compute, counts.reused + reused);
+    tally.is_unbounded |= !is_whole || names.contains(&None);
     tally.unit_names.extend(names.into_iter().flatten());
     results
 }
 
-fn fetch(cache: &Cache, name: &str) -> Option<Vec<u8>> {
-    let local = cache.get_local(name).inspect(|entry| {
-        cache.mark_used(name, entry);
-        cache.upload(name, entry, None, false);
-    });
-    local.or_else(|| cache.get_remote(name).inspect(|entry| cache.put(name, entry))).map(Entry::into_payload)
+/// The probe depends on what a unit asked, whether or not the unit came from the cache.
+fn conclude(host: &ProbeHost, result: Option<Result<Computed, ProbeError>>) -> UnitResult {
+    match result {
+        None => UnitResult::Omitted,
+        Some(Err(error)) => UnitResult::Failed(error),
+        Some(Ok(Computed { trace, output })) => {
+            for (question, answer) in trace.questions.into_iter().zip(trace.answers) {
+                host.recorder.record(question, answer);
+            }
+            UnitResult::Done(output)
+        }
+    }
+}
+
+fn fetch(world: &World, cache: &Cache, name: &str) -> Option<Computed> {
+    if let Some(entry) = cache.get_local(name)
+        && let Some(computed) = Computed::from_entry_if_current(&entry, world)
+    {
+        cache.mark_used(name, &entry);
+        cache.upload(name, &entry, None, false);
+        return Some(computed);
+    }
+    let entry = cache.get_remote(name)?;
+    Computed::from_entry_if_current(&entry, world).inspect(|_| cache.put(name, &entry))
 }
 
 /// The units of this shard, the costliest first. Each unit goes to the shard with the least work so
@@ -95,7 +134,7 @@ fn assigned(units: &[Unit], shard: Option<Shard>) -> Vec<usize> {
 }
 
 /// Runs `work` on each of `pending`, one for each core, while their memory fits. One always runs.
-fn in_parallel(units: &[Unit], pending: Vec<usize>, work: &(dyn Fn(usize) + Sync)) {
+fn in_parallel(units: &[Unit], pending: Vec<usize>, work: &(dyn Fn(Worker, usize) + Sync)) {
     struct Reservation<'a>(&'a Mutex<(Vec<usize>, u64)>, &'a Condvar, u64);
     impl Drop for Reservation<'_> {
         // Also when `work` panics, or the other workers would wait for ever.
@@ -121,13 +160,19 @@ fn in_parallel(units: &[Unit], pending: Vec<usize>, work: &(dyn Fn(usize) + Sync
         }
         None
     };
-    rayon::scope(|scope| {
-        for _ in 0..workers {
-            scope.spawn(|_| {
-                while let Some((index, _reservation)) = next() {
-                    work(index);
-                }
-            });
+    let threads_each = rayon::current_num_threads() / workers.max(1);
+    // A worker has a pool of its own, so that a unit's parallel iterators stay on threads that are known to work for it.
+    let serve = || {
+        let worker = Worker::unique();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads_each).stack_size(STACK_SIZE);
+        let pool = pool.start_handler(move |_| worker.adopt_this_thread()).build().expect("a thread can be started");
+        while let Some((index, _reservation)) = next() {
+            pool.install(|| work(worker, index));
+        }
+    };
+    std::thread::scope(|scope| {
+        for thread in (0..workers).map(|_| scope.spawn(serve)).collect::<Vec<_>>() {
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         }
     });
 }
@@ -145,7 +190,7 @@ pub(super) fn available_memory_mib() -> Option<u64> {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::{AtomicU32, Ordering};
+    use std::sync::atomic::AtomicU32;
 
     use super::*;
 
@@ -164,7 +209,7 @@ mod tests {
     fn units_that_do_not_fit_in_memory_together_run_one_by_one() {
         let units = vec![Unit::new("huge", None).memory_mib(1 << 40); 4];
         let (running, ran) = (AtomicU32::new(0), AtomicU32::new(0));
-        in_parallel(&units, vec![0, 1, 2, 3], &|_| {
+        in_parallel(&units, vec![0, 1, 2, 3], &|_, _| {
             assert_eq!(running.fetch_add(1, Ordering::SeqCst), 0);
             std::thread::sleep(std::time::Duration::from_millis(10));
             running.fetch_sub(1, Ordering::SeqCst);

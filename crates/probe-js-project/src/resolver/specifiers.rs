@@ -121,13 +121,12 @@ impl Importer<'_> {
             }
         }
         for project in self.projects() {
-            for (pattern, target) in
-                project.paths.iter().flat_map(|(pattern, targets)| targets.iter().map(move |target| (pattern, target)))
+            for (paths, pattern) in
+                project.paths.iter().flat_map(|paths| paths.patterns.keys().map(move |key| (paths, key)))
             {
-                mappings.push((
-                    start(pattern),
-                    if pattern.contains('*') { start(target) } else { module_path(target).to_owned() },
-                ));
+                let folder =
+                    |target| if pattern.contains('*') { start(target) } else { module_path(target).to_owned() };
+                mappings.extend(paths.targets(pattern).map(|target| (start(pattern), folder(target))));
             }
             mappings.extend(project.path_option("baseUrl").map(|base| (String::new(), base.to_owned())));
         }

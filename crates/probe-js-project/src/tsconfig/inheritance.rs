@@ -3,16 +3,19 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use probe_sdk::{Context, Diagnostic, OnDisk, path, text};
+use probe_sdk::{BlindSpotKind, Context, Diagnostic, OnDisk, path, text};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
+use super::{MissingBase, Paths};
 use crate::documents::{Document, Syntax, entries, strings};
 use crate::{Manifests, Reach, package_name};
 
 const PATH_OPTIONS: [&str; 6] = ["baseUrl", "rootDir", "outDir", "declarationDir", "outFile", "tsBuildInfoFile"];
 const PATH_LIST_OPTIONS: [&str; 2] = ["rootDirs", "typeRoots"];
+/// Stands for the folder of the project that inherits a path.
+const CONFIG_DIR: &str = "${configDir}";
 /// Configs that extend each other in diamonds could otherwise take exponential time.
 const LONGEST_CHAIN: usize = 64;
 
@@ -20,6 +23,8 @@ const LONGEST_CHAIN: usize = 64;
 #[derive(Default)]
 pub(super) struct Effective {
     pub(super) options: Map<String, Value>,
+    pub(super) paths: Option<Arc<Paths>>,
+    pub(super) missing_bases: Vec<MissingBase>,
     pub(super) extends: Vec<String>,
     pub(super) references: Vec<String>,
     pub(super) fault: Option<Diagnostic>,
@@ -34,6 +39,8 @@ pub(super) struct Loader<'a> {
     reach: Reach,
     /// By real path.
     documents: FxHashMap<String, Arc<Document>>,
+    /// By the config that declares them, and the folder that they count from.
+    paths: FxHashMap<(String, String), Arc<Paths>>,
     faults: BTreeSet<Diagnostic>,
     missing: BTreeSet<Diagnostic>,
 }
@@ -43,6 +50,7 @@ struct Chain {
     /// The most basic first.
     configs: Vec<(String, Arc<Document>)>,
     open: Vec<String>,
+    missing_bases: Vec<MissingBase>,
     fault: Option<Diagnostic>,
 }
 
@@ -52,7 +60,15 @@ impl<'a> Loader<'a> {
         let real = known.par_iter().filter_map(|config| cx.resolve(config));
         let documents =
             real.map(|real| (real.to_owned(), Arc::new(Document::parse(real, cx.read_text(real), Syntax::Jsonc))));
-        Self { cx, manifests, reach, documents: documents.collect(), faults: BTreeSet::new(), missing: BTreeSet::new() }
+        Self {
+            cx,
+            manifests,
+            reach,
+            documents: documents.collect(),
+            paths: FxHashMap::default(),
+            faults: BTreeSet::new(),
+            missing: BTreeSet::new(),
+        }
     }
 
     /// The broken configs, and the bases that could not be found.
@@ -64,18 +80,23 @@ impl<'a> Loader<'a> {
         let mut chain = Chain::default();
         self.follow(config, &mut chain)?;
         let folder = path::parent(config);
-        let mut effective = Effective { fault: chain.fault, ..Effective::default() };
+        let mut effective =
+            Effective { fault: chain.fault, missing_bases: chain.missing_bases, ..Effective::default() };
         if path::file_name(config).starts_with("jsconfig") {
             effective.options.insert("allowJs".to_owned(), true.into());
         }
 
-        let mut paths_declared_in = folder;
+        let mut paths = None;
         for (declarer, document) in &chain.configs {
             let anchored = |relative: &str| anchor(relative, path::parent(declarer), folder);
             let anchored_list = |list: &Value| strings(list).filter_map(anchored).collect::<Vec<_>>();
             for (key, value) in entries(&document.value["compilerOptions"]) {
+                if key == "paths" {
+                    paths = value.as_object().map(|patterns| (declarer, patterns));
+                }
                 let value = match key.as_str() {
                     _ if value.is_null() => None,
+                    "paths" if value.is_object() => None,
                     key if PATH_OPTIONS.contains(&key) => value.as_str().and_then(anchored).map(to_option),
                     key if PATH_LIST_OPTIONS.contains(&key) => {
                         Some(anchored_list(value).into_iter().map(to_option).collect())
@@ -86,9 +107,6 @@ impl<'a> Loader<'a> {
                     Some(value) => effective.options.insert(key.clone(), value),
                     None => effective.options.shift_remove(key),
                 };
-                if key == "paths" {
-                    paths_declared_in = path::parent(declarer);
-                }
             }
             let Effective { files, include, exclude, .. } = &mut effective;
             for (key, list) in [("files", files), ("include", include), ("exclude", exclude)] {
@@ -97,14 +115,9 @@ impl<'a> Loader<'a> {
                 }
             }
         }
-        let base = effective
-            .options
-            .get("baseUrl")
-            .and_then(Value::as_str)
-            .map_or(paths_declared_in, super::from_option)
-            .to_owned();
-        for (_, targets) in effective.options.get_mut("paths").and_then(Value::as_object_mut).into_iter().flatten() {
-            *targets = strings(targets).filter_map(|target| anchor(target, &base, folder)).map(to_option).collect();
+        if let Some((declarer, patterns)) = paths {
+            let base_url = effective.options.get("baseUrl").and_then(Value::as_str).map(super::from_option);
+            effective.paths = Some(self.anchored_paths(declarer, patterns, base_url, folder));
         }
         effective.options.sort_keys();
 
@@ -118,6 +131,28 @@ impl<'a> Loader<'a> {
         Some(effective)
     }
 
+    fn anchored_paths(
+        &mut self,
+        declarer: &str,
+        patterns: &Map<String, Value>,
+        base_url: Option<&str>,
+        project: &str,
+    ) -> Arc<Paths> {
+        let base = base_url.unwrap_or(path::parent(declarer));
+        let key = (declarer.to_owned(), base.to_owned());
+        if let Some(shared) = self.paths.get(&key) {
+            return shared.clone();
+        }
+        let anchored =
+            |targets| strings(targets).filter_map(|target| anchor(target, base, project)).map(to_option).collect();
+        let paths = patterns.iter().map(|(pattern, targets)| (pattern.clone(), anchored(targets)));
+        let paths = Arc::new(Paths::new(paths.collect()));
+        if !patterns.values().flat_map(strings).any(|target| target.starts_with(CONFIG_DIR)) {
+            self.paths.insert(key, paths.clone());
+        }
+        paths
+    }
+
     fn follow(&mut self, config: &str, chain: &mut Chain) -> Option<()> {
         let document = self.read(config)?;
         let mut fault = document.fault.clone();
@@ -127,6 +162,7 @@ impl<'a> Loader<'a> {
                 let message =
                     format!("it extends `{name}`, which is not among the files, so those options are not applied");
                 self.missing.insert(Diagnostic::new("missing-base-config", message).path(config));
+                chain.missing_bases.push(MissingBase { extender: config.to_owned(), name: name.to_owned() });
                 continue;
             };
             if let Some(start) = chain.open.iter().position(|open| *open == base) {
@@ -150,7 +186,7 @@ impl<'a> Loader<'a> {
         let text = self.cx.read_text(&configs[0]).unwrap_or_default();
         let line = text::Positions::new(&text).at(text.find("\"extends\"").unwrap_or(0)).0;
         let message = format!("`extends` goes in a circle: {} -> {}", configs.join(" -> "), configs[0]);
-        Diagnostic::new("circular-extends", message).path(&configs[0]).line(line)
+        Diagnostic::new("circular-extends", message).path(&configs[0]).line(line).blind(BlindSpotKind::Malformed)
     }
 
     fn read(&mut self, config: &str) -> Option<Arc<Document>> {
@@ -226,7 +262,7 @@ fn exported(exports: &Value, subpath: &str) -> Option<String> {
 /// Resolves a path that was declared in `declared_in`, for the project in `project`. `None` outside the root.
 fn anchor(relative: &str, declared_in: &str, project: &str) -> Option<String> {
     let relative = relative.replace('\\', "/");
-    match relative.strip_prefix("${configDir}") {
+    match relative.strip_prefix(CONFIG_DIR) {
         Some(rest) => path::join(project, rest.trim_start_matches('/')),
         None => path::join(declared_in, &relative),
     }

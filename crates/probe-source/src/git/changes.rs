@@ -4,16 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::Arc;
 
 use gix::ObjectId;
 use gix::index::entry::Flags;
-use probe_sdk::{Select, path};
+use probe_sdk::{BlindSpotKind, Globs, Select, path};
 use rayon::prelude::*;
 
 use super::line_endings::LineEndings;
 use super::tree::{EntryKind, TreeEntry};
 use crate::renames::{LARGEST_COMPARED, pair_renames};
-use crate::{ChangeKind, CommitId, FileChange, Git, Snapshot, SourceError};
+use crate::{ChangeKind, CommitId, FileChange, Git, Scope, Snapshot, SourceError, StatMemo};
 
 /// Excluded files are among them, and so are links and submodules.
 #[derive(Debug, Default, Clone)]
@@ -22,8 +24,8 @@ pub struct Changes {
     pub files: Vec<FileChange>,
     /// The changed paths outside the root, from the top of the repository.
     pub outside: Vec<String>,
-    /// Whether the work tree is a sparse checkout. The files that it lacks count as unchanged.
-    pub is_sparse: bool,
+    /// The submodules among the files that have uncommitted work in them.
+    pub dirty_submodules: Vec<String>,
 }
 
 /// What stands at a path on one side.
@@ -51,8 +53,8 @@ impl Git {
         let listed = work_tree.files(&Select::all()).into_iter().chain(work_tree.links());
         let mut present: BTreeSet<String> = listed.map(|file| self.in_repository(file)).collect();
         present.extend(self.tracked().filter_map(|path| Some(str::from_utf8(path).ok()?.to_owned())));
-        // A sparse index has one entry, ending in a slash, for a folder that is not checked out.
-        let sparse: Vec<&String> = present.iter().filter(|path| path.ends_with('/')).collect();
+        present.retain(|path| !path.ends_with('/'));
+        present.extend(self.skipped().keys().filter(|path| !path.ends_with('/')).cloned());
         let paths: BTreeSet<&str> = before.keys().copied().chain(present.iter().map(String::as_str)).collect();
 
         let indexed_at = fs::metadata(self.index.path()).map_or((0, 0), |index| (index.mtime(), index.mtime_nsec()));
@@ -67,23 +69,40 @@ impl Git {
                 .flatten();
             let is_same = match (old, new) {
                 (Some(old), Some(Content::Blob(id))) => old.id == id,
-                (old, new) => (old.is_none() && new.is_none()) || sparse.iter().any(|folder| path.starts_with(*folder)),
+                (old, new) => old.is_none() && new.is_none(),
             };
             (!is_same).then(|| (path.to_owned(), [old.map(|old| Content::Blob(old.id)), new]))
         };
-        let is_sparse = self.index.entries().iter().any(|entry| {
-            entry.flags.contains(Flags::SKIP_WORKTREE) && !self.top.join(entry.path(&self.index).to_string()).exists()
-        });
-        Ok(Changes { is_sparse, ..self.describe(paths.into_par_iter().filter_map(compare).collect()) })
+        let mut changes = self.describe(paths.into_par_iter().filter_map(compare).collect());
+        for submodule in self.dirty_submodules(work_tree) {
+            if let Err(place) = changes.files.binary_search_by(|change| change.path.cmp(&submodule)) {
+                changes
+                    .files
+                    .insert(place, FileChange { path: submodule.clone(), kind: ChangeKind::Modified, from: None });
+            }
+            changes.dirty_submodules.push(submodule);
+        }
+        Ok(changes)
+    }
+
+    /// One that cannot be read counts too.
+    fn dirty_submodules(&self, work_tree: &Snapshot) -> Vec<String> {
+        let mut dirty = Vec::new();
+        for hidden in work_tree.hidden().iter().filter(|hidden| hidden.kind == BlindSpotKind::Submodule) {
+            let path = self.in_repository(&hidden.path);
+            let (folder, is_tracked) = (self.top.join(&path), self.index.entry_by_path(path.as_str().into()).is_some());
+            if is_tracked && super::is_repository(&folder) && has_uncommitted_work(&folder).unwrap_or(true) {
+                dirty.push(hidden.path.clone());
+            }
+        }
+        dirty
     }
 
     /// What the work tree has at `path`: a blob, if it is the same as the index's or as `old`.
     fn present(&self, path: &str, old: Option<&TreeEntry>, indexed_at: (i64, i64), has_modes: bool) -> Option<Content> {
         let (file, staged) = (self.top.join(path), self.index.entry_by_path(path.into()));
         let Ok(found) = file.symlink_metadata() else {
-            return staged
-                .filter(|entry| entry.flags.contains(Flags::SKIP_WORKTREE))
-                .map(|entry| Content::Blob(entry.id));
+            return self.skipped().get(path).copied().map(Content::Blob);
         };
         if found.is_dir() {
             let staged = staged.filter(|entry| entry.mode.is_submodule())?;
@@ -177,4 +196,12 @@ impl Git {
         });
         changes
     }
+}
+
+fn has_uncommitted_work(folder: &Path) -> Option<bool> {
+    let git = Arc::new(Git::open(folder).ok()??);
+    let scope = Scope { exclude: Globs::default(), own_folders: Vec::new(), max_file_bytes: 0 };
+    let memo = Arc::new(StatMemo::from_bytes(Vec::new()));
+    let work_tree = Snapshot::of_work_tree(folder, Some(git.clone()), scope, memo).ok()?;
+    Some(!git.changes_since(&git.head()?, &work_tree).ok()?.files.is_empty())
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use gix::ObjectId;
 use gix::objs::tree::EntryKind as GitKind;
-use probe_sdk::host::ReadFault;
+use probe_sdk::host::{FETCH_MISSING_OBJECTS, ReadFault};
 use probe_sdk::path;
 use rayon::prelude::*;
 
@@ -58,8 +58,17 @@ impl Git {
 
     /// The entries that differ between two commits. Folders that are the same are not read.
     pub(crate) fn differences(&self, old: Option<&CommitId>, new: &CommitId) -> Result<Vec<Difference>, SourceError> {
-        let mut pending =
-            vec![(String::new(), true, [old.map(|old| self.tree_of(old)).transpose()?, Some(self.tree_of(new)?)])];
+        let trees = [old.map(|old| self.tree_of(old)).transpose()?, Some(self.tree_of(new)?)];
+        self.compare_trees(String::new(), trees)
+    }
+
+    /// Every entry of the tree `id`, which is the folder `folder`.
+    pub(super) fn entries_of_tree(&self, folder: &str, id: ObjectId) -> Result<Vec<TreeEntry>, SourceError> {
+        Ok(self.compare_trees(folder.to_owned(), [None, Some(id)])?.into_iter().filter_map(|(_, new)| new).collect())
+    }
+
+    fn compare_trees(&self, folder: String, trees: [Option<ObjectId>; 2]) -> Result<Vec<Difference>, SourceError> {
+        let mut pending = vec![(folder, true, trees)];
         let mut differences = Vec::new();
         for _ in 0..DEEPEST {
             let compare = |(folder, is_utf8, trees): (String, bool, [Option<ObjectId>; 2])| {
@@ -93,7 +102,7 @@ impl Git {
                 return Ok(differences);
             }
         }
-        Err(SourceError(format!("the folders of {new} nest more than {DEEPEST} deep; choose another commit")))
+        Err(SourceError(format!("a commit's folders nest more than {DEEPEST} deep; choose another commit")))
     }
 
     /// A file of a commit, by its path from the root. Links are followed while they stay inside the root.
@@ -124,11 +133,11 @@ impl Git {
     }
 
     pub(crate) fn blob(&self, id: ObjectId) -> Result<Vec<u8>, ReadFault> {
-        self.with(|repository| Ok(repository.find_blob(id).map_err(|_| lacking())?.take_data()))
+        self.with(|repository| Ok(repository.find_blob(id).map_err(|_| ReadFault::MissingObject)?.take_data()))
     }
 
     pub(crate) fn blob_size(&self, id: ObjectId) -> Result<u64, ReadFault> {
-        self.with(|repository| Ok(repository.find_header(id).map_err(|_| lacking())?.size()))
+        self.with(|repository| Ok(repository.find_header(id).map_err(|_| ReadFault::MissingObject)?.size()))
     }
 
     fn tree_of(&self, commit: &CommitId) -> Result<ObjectId, SourceError> {
@@ -161,12 +170,8 @@ impl Git {
     }
 }
 
-fn lacking() -> ReadFault {
-    ReadFault::Unreadable(
-        "git lacks its content, as in a partial clone; `git fetch --refetch --no-filter` gets it".to_owned(),
-    )
-}
-
 pub(super) fn damaged(error: impl std::fmt::Display) -> SourceError {
-    SourceError(format!("cannot read git's objects: {error}; fetch what is missing, or see `git fsck`"))
+    SourceError(format!(
+        "cannot read git's objects: {error}; in a partial clone {FETCH_MISSING_OBJECTS}, and otherwise see `git fsck`"
+    ))
 }

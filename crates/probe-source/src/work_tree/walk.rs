@@ -1,11 +1,11 @@
 //! Lists what git would: the files that are tracked, or untracked and not ignored.
 
-use probe_sdk::path;
+use probe_sdk::{BlindSpotKind, path};
 use rayon::prelude::*;
 use rustix::io::Errno;
 
 use super::{WorkTree, describe};
-use crate::BlindSpot;
+use crate::Hidden;
 use crate::disk::{Checkout, Kind, Pruned};
 use crate::snapshot::Listing;
 
@@ -17,7 +17,7 @@ enum Found<'a> {
     Walked(String, Vec<Found<'a>>),
     Pruned(String, Kind),
     Repository(String),
-    Blind(Box<BlindSpot>),
+    Hidden(Box<Hidden>),
 }
 
 pub(super) fn list(disk: &WorkTree) -> (Listing, Pruned) {
@@ -36,8 +36,11 @@ pub(super) fn list(disk: &WorkTree) -> (Listing, Pruned) {
             }
             Some(Found::Pruned(path, Kind::File)) => pruned.files.push(path),
             Some(Found::Pruned(path, Kind::Folder)) => pruned.folders.push(path),
-            Some(Found::Repository(path)) => pruned.repositories.push(path),
-            Some(Found::Blind(spot)) => listing.blind_spots.push(*spot),
+            Some(Found::Repository(path)) => {
+                listing.hidden.push(Hidden::submodule(path.clone()));
+                pruned.repositories.push(path);
+            }
+            Some(Found::Hidden(hidden)) => listing.hidden.push(*hidden),
             Some(Found::Pruned(_, Kind::Link) | Found::Unwalked(..)) => {}
         }
     }
@@ -51,7 +54,7 @@ fn walk<'a>(disk: &WorkTree, folder: &str, tracked: &'a [&'a [u8]]) -> Vec<Found
         Err(Errno::NOENT) => return Vec::new(),
         Err(error) => {
             let cause = format!("the folder cannot be read: {}", describe(error));
-            return vec![Found::Blind(Box::new(BlindSpot { path: folder.to_owned(), is_folder: true, cause }))];
+            return vec![Found::Hidden(Box::new(Hidden::folder(folder.to_owned(), BlindSpotKind::Unreadable, cause)))];
         }
     };
     if !folder.is_empty()
@@ -74,12 +77,15 @@ fn walk<'a>(disk: &WorkTree, folder: &str, tracked: &'a [&'a [u8]]) -> Vec<Found
         }
         let from_name = &tracked[tracked.partition_point(|path| &path[skip..] < raw_name)..];
         let is_tracked = from_name.first().is_some_and(|path| &path[skip..] == raw_name);
+        if !is_tracked && kind == Kind::File && is_left_by_a_killed_write(&name) {
+            continue;
+        }
         let below = if kind == Kind::Folder { below(from_name, skip, raw_name) } else { &[] };
         let is_pruned = disk.scope.exclude.matches(&path)
             || (!is_tracked && below.is_empty() && disk.ignores.is_ignored(&path, kind == Kind::Folder));
         found.push(match kind {
             _ if is_pruned => Found::Pruned(path, kind),
-            _ if name.as_bytes() != raw_name => Found::Blind(Box::new(BlindSpot::not_utf8(path, kind == Kind::Folder))),
+            _ if name.as_bytes() != raw_name => Found::Hidden(Box::new(Hidden::not_utf8(path, kind == Kind::Folder))),
             Kind::File => Found::File(path),
             Kind::Link => Found::Link(path),
             // A tracked folder that is empty is a submodule that was never checked out.
@@ -103,6 +109,12 @@ fn walk<'a>(disk: &WorkTree, folder: &str, tracked: &'a [&'a [u8]]) -> Vec<Found
         _ => folders.into_par_iter().for_each(descend),
     }
     found
+}
+
+/// Whether it has the name of the temporary file that probe writes before it replaces one of the user's.
+fn is_left_by_a_killed_write(name: &str) -> bool {
+    name.strip_prefix(".partial-")
+        .is_some_and(|rest| rest.len() == 6 && rest.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }
 
 /// Those of the sorted `paths` that continue, after `skip` bytes, with `name` and a slash.

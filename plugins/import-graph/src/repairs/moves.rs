@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use probe_js_project::{Resolved, Resolver, module_path};
 use probe_sdk::{Context, History, Step, path};
+use probe_slices::import_graph::UnresolvedReason;
 
 use super::{IMPLIED_ENDINGS, Written};
 
@@ -111,8 +112,12 @@ impl<'a> Moves<'a> {
     }
 
     fn follow(&self, resolved: Resolved) -> Vec<(&'a str, String)> {
-        let Resolved::Unresolved(_, sought) = resolved else { return Vec::new() };
-        sought.iter().flat_map(|sought| self.moved_from(sought)).collect()
+        match resolved {
+            Resolved::Unresolved(reason, sought) if reason != UnresolvedReason::Ignored => {
+                sought.iter().flat_map(|sought| self.moved_from(sought)).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// The files that once answered to `sought`, the latest first.

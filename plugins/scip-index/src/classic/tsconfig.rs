@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use probe_js_project::documents::{entries, strings};
+use probe_js_project::documents::strings;
 use serde_json::{Value, json};
 
 use crate::graph::Link;
@@ -50,9 +50,9 @@ impl<'a> Tsconfig<'a> {
         );
         let inherited = self
             .options
-            .get("paths")
-            .into_iter()
-            .flat_map(entries)
+            .paths
+            .iter()
+            .flat_map(|paths| &paths.patterns)
             .map(|(pattern, targets)| (pattern.clone(), absolutes(targets)));
         let resolved = self.resolved.iter().map(|(specifier, target)| (specifier.clone(), json!([absolute(target)])));
         options.insert("paths".to_owned(), Value::Object(inherited.chain(resolved).collect()));

@@ -102,6 +102,10 @@ impl Load {
 pub(super) struct MemberName(u32);
 
 impl MemberName {
+    /// Stands for every member of `Window`.
+    pub(super) const ALL: Self = Self(0);
+
+
     fn of(name: &str) -> Self {
         Self(FxBuildHasher.hash_one(name) as u32)
     }
@@ -111,7 +115,7 @@ impl Surface {
     fn opaque(text: &str) -> Self {
         let words = text.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter));
         Self {
-            members: words.map(MemberName::of).collect(),
+            members: words.map(|word| if word == "Window" { MemberName::ALL } else { MemberName::of(word) }).collect(),
             has_directives: text.contains("<reference"),
             ..Self::default()
         }

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 
 use probe_engine::Error;
 use probe_graph::Graph;
-use probe_sdk::{Diagnostic, path};
+use probe_sdk::{BlindSpotKind, Diagnostic, path};
 use probe_slices::import_graph::{File, UnresolvedReason};
 use probe_slices::package_graph::PackageGraph;
 use probe_source::ChangeKind;
 
 use super::Seeds;
 use crate::affected::reach::{Extent, Reach};
-use crate::queries::{Types, blind_lines};
+use crate::blind_spots::in_graph::{GraphBlindSpots, blind_lines};
+use crate::queries::Types;
 
 impl<'a> Seeds<'a> {
     pub(super) fn outside_the_root(&mut self, changed: Option<&String>, reach: &mut Reach<'a>) -> Result<(), Error> {
@@ -39,29 +40,55 @@ impl<'a> Seeds<'a> {
                     && Types::Skip.admits(edge)
                     && !matches!(path::extension(&edge.specifier), "json" | "css" | "wasm")
             });
-            let (code, line, cause) = match (blind_lines(file).next(), generated) {
-                (Some(line), _) => {
-                    ("computed-import", Some(line), "computes an import, which may load any changed file")
-                }
-                _ if self.has_its_own_require(file) => {
-                    ("computed-import", None, "makes a `require` under another name, which may load any changed file")
-                }
-                _ if self.now.unread.contains(&file.path) => {
-                    ("unread-file", None, "cannot be read, and may import any changed file")
+            let (code, kind, line, cause) = match (blind_lines(file).next(), generated) {
+                (Some(line), _) => (
+                    "computed-import",
+                    BlindSpotKind::Computed,
+                    Some(line),
+                    "computes an import, which may load any changed file",
+                ),
+                _ if self.has_its_own_require(file) => (
+                    "computed-import",
+                    BlindSpotKind::Computed,
+                    None,
+                    "makes a `require` under another name, which may load any changed file",
+                ),
+                _ if let Some(&kind) = self.now.unread.get(&file.path) => {
+                    ("unread-file", kind, None, "cannot be read, and may import any changed file")
                 }
                 (_, Some(edge)) => (
                     "ignored-import",
+                    BlindSpotKind::Other,
                     Some(edge.line),
                     "imports an ignored file, which may import or be built from any changed file",
                 ),
                 _ => continue,
             };
-            if reach.seed(&file.path, Extent::Code, line, cause) {
-                let mut widening =
-                    Diagnostic::new(code, format!("it {cause}, so it and its importers are selected")).path(&file.path);
-                widening.line = line;
-                self.widened.push(widening);
-            }
+            self.select_importer(file, line, (code, kind), cause, reach);
+        }
+    }
+
+    /// Selects the files with an import whose target a blind spot hides.
+    pub(super) fn open_importers(&mut self, in_graph: &GraphBlindSpots<'a>, reach: &mut Reach<'a>) {
+        for (file, edge, kind) in in_graph.open_imports() {
+            let cause = format!("imports `{}`, whose target is not seen and may use any changed file", edge.specifier);
+            self.select_importer(file, Some(edge.line), ("unseen-import", kind), &cause, reach);
+        }
+    }
+
+    fn select_importer(
+        &mut self,
+        file: &'a File,
+        line: Option<u32>,
+        (code, kind): (&str, BlindSpotKind),
+        cause: &str,
+        reach: &mut Reach<'a>,
+    ) {
+        if reach.seed(&file.path, Extent::Code, line, cause) {
+            let message = format!("it {cause}, so it and its importers are selected");
+            let mut widening = Diagnostic::new(code, message).path(&file.path).blind(kind);
+            widening.line = line;
+            self.widened.push(widening);
         }
     }
 
@@ -92,21 +119,29 @@ impl<'a> Seeds<'a> {
         reach: &mut Reach<'a>,
     ) -> Result<(), Error> {
         let packages = &self.now.packages.packages;
-        let own = packages.iter().position(|package| package.folder() == folder);
+        let number = |folder: &str| {
+            let manifest = path::child(if folder == "." { "" } else { folder }, "package.json");
+            packages.binary_search_by(|package| package.manifest.cmp(&manifest)).ok()
+        };
+        let own = number(folder);
         let label = own.map_or(folder, |own| packages[own].label());
         let scope = match (folder, with_dependents) {
             ("", _) => "everything is".to_owned(),
             (_, true) => format!("{label} and its dependents are"),
             (_, false) => format!("all of {label} is"),
         };
-        self.widened.push(Diagnostic::new("unseen-use", format!("{cause}, so {scope} selected")).path(file));
+        self.widened.push(
+            Diagnostic::new("unseen-use", format!("{cause}, so {scope} selected"))
+                .path(file)
+                .blind(BlindSpotKind::Other),
+        );
         if !self.taken.insert((folder.to_owned(), with_dependents)) {
             return Ok(());
         }
         let mut dependents = BTreeSet::new();
         if with_dependents && !folder.is_empty() && own.is_some() {
             let slice = self.view.slice::<PackageGraph>(PackageGraph::ID)?;
-            let number = |folder: &str| packages.iter().position(|package| package.path == folder);
+
             let graph = Graph::new(
                 packages.len(),
                 slice.edges.iter().filter_map(|edge| number(&edge.to_path).zip(number(&edge.from_path))),

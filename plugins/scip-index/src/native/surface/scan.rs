@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use oxc_ast::AstKind;
-use oxc_ast::ast::{Expression, Program, SimpleAssignmentTarget, VariableDeclarationKind};
+use oxc_ast::ast::{Expression, Program, SimpleAssignmentTarget, TSTypeQueryExprName, VariableDeclarationKind};
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::{GetSpan, Span};
 
@@ -127,7 +127,21 @@ pub(super) fn member_named_by(kind: AstKind<'_>) -> Option<MemberName> {
         AstKind::IdentifierName(name) => name.name.as_str(),
         AstKind::AssignmentTargetPropertyIdentifier(target) => target.binding.name.as_str(),
         AstKind::StringLiteral(literal) if !literal.value.contains([' ', '/']) => literal.value.as_str(),
+        _ if takes_all_of_window(kind) => return Some(MemberName::ALL),
         _ => return None,
     };
     Some(MemberName::of(name))
+}
+
+/// Whether a type or a spread can bring out the members of `Window` without naming them, as `keyof Window` does.
+fn takes_all_of_window(kind: AstKind<'_>) -> bool {
+    let is_the_window = |name: &str| matches!(name, "window" | "self" | "globalThis");
+    match kind {
+        AstKind::IdentifierReference(reference) => reference.name == "Window",
+        AstKind::TSTypeQuery(query) => {
+            matches!(&query.expr_name, TSTypeQueryExprName::IdentifierReference(value) if is_the_window(&value.name))
+        }
+        AstKind::SpreadElement(spread) => spread.argument.get_identifier_reference().is_some_and(|value| is_the_window(&value.name)),
+        _ => false,
+    }
 }

@@ -1,0 +1,69 @@
+//! Files in a language that no probe reads.
+
+use std::collections::BTreeMap;
+
+use probe_js_syntax::is_source;
+use probe_sdk::{BlindSpotKind, Diagnostic, Select, path, text};
+use rayon::prelude::*;
+
+use crate::View;
+use crate::affected::module_name;
+
+/// Files that are no program's source. Any other extension may belong to a language with imports of its own.
+#[rustfmt::skip]
+const DATA: [&str; 44] = [
+    "avif", "bin", "bmp", "csv", "eot", "gif", "gz", "ico", "ini", "jpeg", "jpg", "json", "json5", "jsonc", "jsonl", "lock",
+    "lockb", "map", "markdown", "md", "mp3", "mp4", "node", "ogg", "otf", "pdf", "png", "rst", "snap", "svg", "toml", "tsv",
+    "ttf", "txt", "wasm", "wav", "webm", "webmanifest", "webp", "woff", "woff2", "yaml", "yml", "zip",
+];
+
+/// General-purpose languages, whose files are worth a word in an answer about a whole repository.
+#[rustfmt::skip]
+const PROGRAMS: [&str; 28] = [
+    "c", "cc", "clj", "coffee", "cpp", "cs", "dart", "elm", "erl", "ex", "fs", "go", "hs", "java", "jl", "kt", "lua", "m", "ml",
+    "php", "pl", "py", "rb", "res", "rs", "scala", "swift", "zig",
+];
+
+fn unread(message: String) -> Diagnostic {
+    Diagnostic::new("unread-language", message).blind(BlindSpotKind::UnreadLanguage)
+}
+
+/// Set if files like `file` may import it.
+pub(crate) fn of_file(file: &str) -> Option<Diagnostic> {
+    let extension = path::extension(file);
+    if extension.is_empty() || is_source(file) || DATA.contains(&extension.to_ascii_lowercase().as_str()) {
+        return None;
+    }
+    Some(unread(format!("no probe reads .{extension} files, so the imports in them are not known")).path(file))
+}
+
+/// Like [`of_file`], for a language that has tests of its own.
+pub(crate) fn of_program(file: &str) -> Option<Diagnostic> {
+    of_file(file).filter(|_| PROGRAMS.contains(&path::extension(file)))
+}
+
+/// One for each language of which the repository has several files.
+pub(crate) fn of_repository(view: &View) -> Vec<Diagnostic> {
+    let mut by_extension: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for file in view.session().snapshot().files(&Select::extensions(PROGRAMS)) {
+        by_extension.entry(path::extension(file)).or_default().push(file);
+    }
+    by_extension.retain(|_, files| files.len() > 1);
+    let describe = |(extension, files): (&str, Vec<&str>)| {
+        let count = text::count(files.len(), &format!(".{extension} file"));
+        unread(format!("no probe reads the {count}, so their imports are not known")).scope(files)
+    };
+    by_extension.into_iter().map(describe).collect()
+}
+
+/// The MDX documents with an import that ends in the name of `file`.
+pub(crate) fn documents_naming(view: &View, file: &str) -> Vec<Diagnostic> {
+    let ending = format!("/{}", module_name(file));
+    let names_it =
+        |document: &&str| view.text(document).lines().any(|line| line.contains("from ") && line.contains(&ending));
+    let documents = view.session().snapshot().files(&Select::extensions(["mdx"]));
+    let naming: Vec<&str> = documents.into_par_iter().filter(names_it).collect();
+    let Some((first, others)) = naming.split_first() else { return Vec::new() };
+    let message = format!("no probe reads .mdx files, and {} may import it", text::count(naming.len(), "such file"));
+    vec![unread(message).path(*first).scope(others.iter().copied())]
+}
