@@ -146,7 +146,7 @@ fn work_inside_a_submodule_is_a_change() {
     repo.git(&["-c", "protocol.file.allow=always", "submodule", "-q", "add", library.root.to_str().unwrap(), "vendor"]);
     repo.commit();
     repo.probe("check --strict").ok();
-    assert_eq!(repo.probe("affected --tests b.ts").ok().stdout(), "");
+    assert_eq!(repo.probe("affected --tests").ok().stdout(), "");
     repo.append("vendor/a.ts", "throw 1;\n");
     assert_eq!(repo.probe("affected --tests").ok().stdout(), "a.test.ts\n");
     assert_blind_spots(&repo, "affected --tests", &["submodule vendor"]);
@@ -219,7 +219,9 @@ fn the_verdict_does_not_depend_on_the_thread_count() {
     );
     (10..30).for_each(|number| repo.write(&format!("scripts/a{number}.ts"), "import '@/gone';"));
     for threads in ["1", "2", "16"] {
-        let ran = Ran::of(repo.command("check --no-cache").env("RAYON_NUM_THREADS", threads)).exits(1);
+        let ran =
+            Ran::of(repo.command(&format!("check --cache-dir ../cache-{threads}")).env("RAYON_NUM_THREADS", threads))
+                .exits(1);
         assert!(ran.stdout().contains("src/main.ts"), "{threads}");
     }
 }

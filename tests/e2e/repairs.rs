@@ -135,7 +135,14 @@ fn dependencies_are_added_and_removed_in_the_manifest_s_own_layout() {
         format!("\u{feff}{{\n\t\"name\": \"app\",\n\t\"dependencies\": {{\n{lines}\n\t}}\n}}").replace('\n', "\r\n")
     };
     repo.write("app/package.json", manifest("\t\t\"arg\": \"5\",\n\t\t\"yy\": \"1\",\n\t\t\"zz\": \"1\""));
-    repo.probe("fix --apply --yes").ok().says(&["1 finding", "lockfile"]);
+    repo.probe("fix --apply --yes").ok().says(&["3 findings", "lockfile"]);
+    assert!(text(&repo, "app/package.json").contains("\"zz\""), "a removal is never safe");
+
+    let findings = repo.probe("fix --rule unused-dependency --format json").json()["findings"].take();
+    let remove = |finding: &serde_json::Value| serde_json::json!({ "finding": finding["fingerprint"], "option": finding["options"][0]["id"] });
+    let choices: Vec<_> = findings.as_array().unwrap().iter().map(remove).collect();
+    repo.write("../choices.json", serde_json::json!({ "choices": choices }).to_string());
+    repo.probe("fix --apply --choices ../choices.json").ok();
     let added = "\t\t\"arg\": \"5\",\n\t\t\"kleur\": \"^4.1.0\",\n\t\t\"lib\": \"workspace:*\"\n\t},\n\t\"devDependencies\": {\n\t\t\"uvu\": \"0.5.6\"";
     assert_eq!(text(&repo, "app/package.json"), manifest(added));
 }

@@ -189,16 +189,18 @@ fn a_type_over_all_of_window_sees_each_of_its_properties_change() {
     let repo = indexed(
         r#"
         -- globals.d.ts
-        interface Window { appState: 1 }
+        interface Window { appState: import("./state").State }
+        -- state.ts
+        export type State = 1;
         -- use.ts
-        declare const key: Extract<keyof Window, `app${string}`>;
-        export const copy = key;
+        declare const state: Window[Extract<keyof Window, `app${string}`>];
+        export const copy = state;
         -- other.ts
         export const width = window.innerWidth;
         "#,
     );
-    repo.write("globals.d.ts", "interface Window { appStore: 1 }\n");
-    assert_eq!(repo.run("--probe scip-index").units("scip-index"), [2, 1]);
+    repo.write("state.ts", "export type State = 2;\n");
+    assert_eq!(repo.run("--probe scip-index").units("scip-index"), [3, 1]);
     repo.run("--probe scip-index --no-cache --out ../cold");
     assert_eq!(repo.outputs(".probe"), repo.outputs("../cold"));
 }

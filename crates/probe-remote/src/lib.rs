@@ -169,7 +169,10 @@ impl RemoteStore {
 
     fn fail(&self, cause: &str) {
         if !self.has_failed.swap(true, Ordering::Relaxed) {
-            let cause: String = cause.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(400).collect();
+            // An object's name is long and says nothing, and the store's own words come after it.
+            let words =
+                cause.split_whitespace().map(|word| word.split_once("probe-v1/").map_or(word, |(start, _)| start));
+            let cause: String = words.collect::<Vec<_>>().join(" ").chars().take(400).collect();
             (self.warn)(format!("the remote cache {} is left out of this run: {cause}", self.url));
         }
     }

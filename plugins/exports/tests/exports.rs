@@ -80,7 +80,7 @@ fn re_exports_lead_to_their_origin() {
     );
     assert_eq!(
         exports(&repo, "index.ts"),
-        ":Box<classes.ts#Box :Shape<leaf.ts#Shape all<leaf.ts#* ?gone<./leaf#gone hidden ?loop<./middle#loop main<leaf.ts#default \
+        ":Box<classes.ts#Box :Shape<leaf.ts#Shape all<leaf.ts#* ?gone<./leaf#gone hidden ?loop<./index#loop main<leaf.ts#default \
          renamed<leaf.ts#value value<leaf.ts#value ?z<zod#z"
     );
     assert_eq!(file(&repo, "index.ts").unknown_stars, ["rxjs"]);

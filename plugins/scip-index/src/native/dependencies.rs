@@ -130,7 +130,9 @@ impl<'a, 'm> Describer<'a, 'm> {
         for (id, module) in modules.iter().enumerate() {
             for (index, item) in module.surface.items.iter().enumerate() {
                 if let Reach::WindowMember(name) = item.reach {
-                    for name in [name, MemberName::ALL] { window_members.entry(name).or_default().push(Subject::Item(id, index)); }
+                    for name in [name, MemberName::ALL] {
+                        window_members.entry(name).or_default().push(Subject::Item(id, index));
+                    }
                 }
             }
         }

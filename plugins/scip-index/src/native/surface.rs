@@ -105,7 +105,6 @@ impl MemberName {
     /// Stands for every member of `Window`.
     pub(super) const ALL: Self = Self(0);
 
-
     fn of(name: &str) -> Self {
         Self(FxBuildHasher.hash_one(name) as u32)
     }

@@ -141,7 +141,9 @@ fn takes_all_of_window(kind: AstKind<'_>) -> bool {
         AstKind::TSTypeQuery(query) => {
             matches!(&query.expr_name, TSTypeQueryExprName::IdentifierReference(value) if is_the_window(&value.name))
         }
-        AstKind::SpreadElement(spread) => spread.argument.get_identifier_reference().is_some_and(|value| is_the_window(&value.name)),
+        AstKind::SpreadElement(spread) => {
+            spread.argument.get_identifier_reference().is_some_and(|value| is_the_window(&value.name))
+        }
         _ => false,
     }
 }
