@@ -32,6 +32,9 @@ use crate::blind_spots::{BlindSpots, languages, scope_of};
 use crate::queries::Types;
 use crate::{Answer, Listing, Project, View};
 
+/// Each lookup of a file in a commit reads the folders above it. For more files than this, the commit is listed once.
+const MOST_SINGLE_LOOKUPS: usize = 32;
+
 #[derive(Debug, Clone)]
 pub struct Request {
     /// Files or folders that count as changed.
@@ -171,7 +174,9 @@ impl Project {
                 && (base.is_none() || (is_source(&change.path) && !is_tool_config(&change.path)))
         };
         let earlier = base.or_else(|| session.git()?.head()).filter(|_| !changes.files.iter().all(is_plain_edit));
-        let before = earlier.map(|commit| Facts::of(&self.at(commit, session.config().text())?)).transpose()?;
+        let needs_view = earlier.or(base.filter(|_| changes.files.len() > MOST_SINGLE_LOOKUPS));
+        let earlier_view = needs_view.map(|commit| self.at(commit, session.config().text())).transpose()?;
+        let before = earlier.and(earlier_view.as_ref()).map(Facts::of).transpose()?;
         // A changed file is selected whatever it held, but an unchanged one may have imported a file that is gone.
         if let Some((before, base)) = before.as_ref().zip(base) {
             let changed: BTreeSet<&String> =
@@ -181,7 +186,14 @@ impl Project {
                 return Err(crate::check::base::missing_object(&base, file));
             }
         }
-        let earlier_text = |file: &str| Some(probe_sdk::text::decode(session.git()?.file(&base?, file).ok()??));
+        let earlier_text = |file: &str| {
+            let listed = earlier_view.as_ref().and_then(|view| view.session().snapshot().read(file).ok());
+            match listed {
+                Some((bytes, _)) => Some(probe_sdk::text::decode(bytes)),
+                None if earlier_view.as_ref().is_some_and(|view| !view.session().snapshot().is_ignored(file)) => None,
+                None => session.git()?.file(&base?, file).ok()?.map(probe_sdk::text::decode),
+            }
+        };
         let change = Change {
             changes,
             before: before.as_ref(),

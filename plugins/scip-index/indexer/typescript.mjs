@@ -11,6 +11,10 @@ import { pathToFileURL } from "node:url";
 // The client needs this function, which Node has only from 20.16.
 process.getBuiltinModule ??= createRequire(import.meta.url);
 
+// The compiler is a Go program, whose heap by default grows to twice what is in use. This takes a tenth off the
+// indexer's peak memory at no cost in time that can be measured.
+process.env.GOGC = "40";
+
 /** The first argument is the package's `bin/tsc`. */
 const folder = new URL("..", pathToFileURL(realpathSync(process.argv[2])));
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_engine::Error;
-use probe_sdk::host::FETCH_MISSING_OBJECTS;
+use probe_sdk::host::{FETCH_MISSING_OBJECTS, ReadFault};
 use probe_sdk::text;
 use probe_sdk::{BlindScope, BlindSpotKind, Diagnostic, Finding};
 use probe_source::{CommitId, FileChange, Git};
@@ -87,7 +87,13 @@ impl<'a> Base<'a> {
 
     /// The numbers of the lines of `file` whose text the base had too. A finding on any other line is the branch's.
     fn lines_it_had(&self, now: &View, file: &str, earlier_path: &str) -> BTreeSet<u32> {
-        let earlier = text::decode(self.git.file(&self.commit, earlier_path).ok().flatten().unwrap_or_default());
+        let earlier = match self.view.session().snapshot().read(earlier_path) {
+            Ok((bytes, _)) => text::decode(bytes),
+            Err(ReadFault::TooLarge { .. }) => {
+                text::decode(self.git.file(&self.commit, earlier_path).ok().flatten().unwrap_or_default())
+            }
+            Err(_) => String::new(),
+        };
         let known: BTreeSet<&str> = text::lines(&earlier).map(str::trim).collect();
         let present = now.text(file);
         (1..)
