@@ -225,3 +225,88 @@ fn the_verdict_does_not_depend_on_the_thread_count() {
         assert!(ran.stdout().contains("src/main.ts"), "{threads}");
     }
 }
+
+#[test]
+fn a_merge_conflict_in_a_source_file_keeps_both_sides_imports_and_is_not_repaired() {
+    let repo =
+        Sandbox::new("-- b.ts\n-- lib/moved.ts\n-- text.ts\nconst text = `\n<<<<<<< HEAD\n=======\n>>>>>>> main\n`;");
+    let conflict =
+        |from: &str| format!("import {{\n<<<<<<< HEAD\n  a,\n=======\n  b,\n>>>>>>> main\n}} from '{from}';\n");
+    repo.write("a.ts", conflict("./b") + "import './moved';\n");
+    assert_eq!(repo.probe("query importers b.ts").ok().stdout(), "a.ts\n");
+    assert_blind_spots(&repo, "check", &["malformed a.ts"]);
+    assert_eq!(repo.probe("fix --yes").stdout(), "");
+}
+
+#[test]
+fn the_settings_that_a_sparse_checkout_leaves_out_still_apply() {
+    let repo = Sandbox::new(
+        "-- .gitignore\ngen\n-- probe.toml\nexclude = ['app/old']\n-- app/old/a.ts\nimport './gone';\n\
+         -- app/a.ts\nimport './gen/x';\nimport './accepted';\n-- app/x.ts",
+    );
+    repo.probe("check --update-baseline").ok();
+    repo.commit();
+    repo.git(&["sparse-checkout", "set", "--no-cone", "/app/"]);
+    assert_eq!(repo.probe("check --format json").ok().json()["accepted"], 1);
+    repo.probe("check --update-baseline").exits(2).says(&["git sparse-checkout add"]);
+    repo.probe("fix --apply --yes");
+    assert_eq!(repo.git(&["status", "--porcelain"]), "");
+}
+
+const LINKED_AT_A_RANGE: &str = r#"
+    -- package.json
+    { "workspaces": ["p/*"] }
+    -- p/a/package.json
+    { "name": "a", "dependencies": { "bee": "^1.0.0" } }
+    -- p/a/a.test.ts
+    import { b } from "bee";
+    import "./gone";
+    -- p/b/package.json
+    { "name": "bee", "version": "1.0.0", "main": "b.ts" }
+    -- p/b/b.ts
+    import "../../c";
+    export const b = 1;
+    -- c.ts
+"#;
+
+#[test]
+fn a_package_whose_manifest_is_not_seen_may_be_any_dependency_that_is_not_locked() {
+    for broken in ["package.json", "p/b/package.json"] {
+        let repo = Sandbox::new(LINKED_AT_A_RANGE);
+        repo.write(broken, CONFLICT);
+        assert_eq!(repo.probe("affected --tests p/b/b.ts").ok().stdout(), "p/a/a.test.ts\n", "{broken}");
+    }
+    let repo = Sandbox::new(LINKED_AT_A_RANGE);
+    repo.commit();
+    repo.git(&["sparse-checkout", "set", "p/a"]);
+    assert_eq!(repo.probe("affected --tests c.ts").ok().stdout(), "p/a/a.test.ts\n");
+    assert_eq!(blind_spots(&repo, "query why p/a/a.test.ts c.ts").1, "medium");
+}
+
+#[test]
+fn references_name_the_blind_spots_of_the_import_graph() {
+    let repo = Sandbox::new(LINKED_AT_A_RANGE).with_indexer();
+    repo.write("p/b/package.json", CONFLICT);
+    assert_eq!(blind_spots(&repo, "query refs b").1, "medium");
+}
+
+#[test]
+fn a_sparse_partial_clone_compares_what_it_has() {
+    let origin = Sandbox::new(LINKED_AT_A_RANGE);
+    origin.commit();
+    origin.git(&["config", "uploadpack.allowFilter", "true"]);
+    let clone = Sandbox::new("");
+    clone.git(&["clone", "-q", "--sparse", "--filter=blob:none", &format!("file://{}", origin.root.display()), "."]);
+    clone.git(&["sparse-checkout", "set", "p/a"]);
+    assert_eq!(clone.probe("check --base HEAD --format json").ok().json()["accepted"], 1);
+    assert_eq!(clone.probe("diff HEAD --format json").ok().json()["total"], 0);
+}
+
+#[test]
+fn a_language_that_compiles_to_javascript_may_use_any_script_or_package() {
+    let repo = Sandbox::new(
+        "-- package.json\n{ \"dependencies\": { \"lodash\": \"4\" } }\n-- a.js\n-- z.coffee\nrequire 'lodash'",
+    );
+    assert_eq!(repo.probe("check --strict --format json").ok().json()["findings"], json!([]));
+    assert_blind_spots(&repo, "query importers a.js", &["unread_language z.coffee"]);
+}

@@ -18,6 +18,7 @@ mod processes;
 mod project;
 mod pty;
 mod queries;
+mod released;
 mod remote;
 mod repairs;
 mod resilience;

@@ -13,6 +13,8 @@ fn the_core_depends_on_no_plugin_and_the_binary_has_every_plugin() {
         metadata.packages.iter().filter(move |package| package.manifest_path.starts_with(workspace().join(folder)))
     };
     let plugins: BTreeSet<&str> = under("plugins").map(|package| package.name.as_str()).collect();
+    let manifests = files_under(&workspace().join("plugins")).into_iter().filter(|file| file.ends_with("Cargo.toml"));
+    assert_eq!(manifests.count(), plugins.len(), "a crate under plugins/ is missing from plugins/bundle's Cargo.toml");
     for package in under("crates") {
         for dependency in &package.dependencies {
             assert!(
@@ -30,26 +32,78 @@ fn the_core_depends_on_no_plugin_and_the_binary_has_every_plugin() {
         .unwrap()
         .iter()
         .map(|probe| probe["crate"].as_str().unwrap())
-        .chain(["probe"])
+        .chain(["probe", "probe-js-project", "probe-js-syntax", "probe-slices"])
         .collect();
     let lacking: Vec<_> = plugins.difference(&linked).collect();
     assert!(
         lacking.is_empty(),
         "the binary lacks {lacking:?}; add them to plugins/bundle's Cargo.toml and lib.rs, and call register!"
     );
+}
 
-    for file in ["probe-engine", "probe-cli"]
-        .iter()
-        .flat_map(|name| files_under(&workspace().join("crates").join(name).join("src")))
+/// Words that only code about one language or ecosystem has a use for.
+#[rustfmt::skip]
+const LANGUAGE_WORDS: [&str; 24] = [
+    "typescript", "javascript", "tsconfig", "package.json", "node_modules", "node:", "npm", "yarn", "jest", "vitest", "playwright",
+    "\"ts\"", "\"tsx\"", "\"js\"", "\"jsx\"", "\"vue\"", "svelte", "__mocks__", "__tests__", "python", "pytest", "pyproject", "go.mod",
+    "require(",
+];
+
+/// Each file that may have some of those words, with the words. docs/architecture.md gives the reasons.
+const EXCEPTIONS: [(&str, &[&str]); 6] = [
+    ("probe-sdk/src/grammar.rs", &["typescript", "javascript", "\"tsx\""]),
+    ("probe-grammar/src/lib.rs", &["typescript", "javascript", "\"tsx\""]),
+    ("probe-sdk/src/tool.rs", &["npm"]),
+    ("probe-exec/", &["npm", "package.json", "node_modules"]),
+    ("probe-sdk/src/path.rs", &["node_modules"]),
+    ("probe-watch/src/secrets.rs", &["npm", "yarn"]),
+];
+
+#[test]
+fn the_core_names_no_probe_and_knows_no_language() {
+    let listed = Sandbox::new("").probe("list --format json").json();
+    let ids = listed["probes"].as_array().unwrap().iter().filter_map(|probe| probe["id"].as_str());
+    // A kind of fact may be called as the probe that provides it is.
+    let kinds = listed["probes"].as_array().unwrap().iter().flat_map(|probe| probe["provides"].as_array().unwrap());
+    let kinds: BTreeSet<&str> = kinds.filter_map(|kind| kind.as_str()).collect();
+    let quoted_ids: Vec<String> =
+        ids.filter(|id| id.contains('-') && !kinds.contains(id)).map(|id| format!("\"{id}\"")).collect();
+
+    let (core, mut crossings) = (workspace().join("crates"), Vec::new());
+    for file in
+        files_under(&core).into_iter().filter(|file| file.extension().is_some_and(|extension| extension == "rs"))
     {
-        let text = fs::read_to_string(&file).unwrap();
-        let mut hyphenated = listed["probes"]
-            .as_array()
-            .unwrap()
+        let name = file.strip_prefix(&core).unwrap().to_str().unwrap();
+        let allowed: Vec<&str> = EXCEPTIONS
             .iter()
-            .filter_map(|probe| probe["id"].as_str())
-            .filter(|id| id.contains('-'));
-        assert_eq!(hyphenated.find(|id| text.contains(&format!("\"{id}\""))), None, "{} names a probe", file.display());
+            .filter(|(start, _)| name.starts_with(start))
+            .flat_map(|(_, words)| *words)
+            .copied()
+            .collect();
+        let text = fs::read_to_string(&file).unwrap().to_lowercase();
+        // Comments and tests may give examples from any language.
+        let code = text.split("#[cfg(test)]").next().filter(|_| name.contains("/src/")).unwrap_or_default();
+        for line in code.lines().filter(|line| !line.trim_start().starts_with("//")) {
+            let forbidden = LANGUAGE_WORDS
+                .into_iter()
+                .chain(quoted_ids.iter().map(String::as_str))
+                .filter(|word| !allowed.contains(word));
+            crossings.extend(
+                forbidden.filter(|word| line.contains(word)).map(|word| format!("{name} has {word}: {}", line.trim())),
+            );
+        }
+    }
+    assert_eq!(crossings, [""; 0]);
+}
+
+#[test]
+fn the_released_example_is_unchanged() {
+    // Those of e6fcb75. The example compiles with the workspace, which shows that the SDK's released items still work.
+    let released =
+        [("src/main.rs", "D0"), ("src/json_keys.rs", "D1"), ("src/shell_syntax.rs", "D2"), ("tests/command.rs", "D3")];
+    for (file, digest) in released {
+        let text = fs::read(workspace().join("examples/custom-probe").join(file)).unwrap();
+        assert!(probe_sdk::Digest::of(text).to_string().starts_with(digest), "{file} must stay as it was released");
     }
 }
 

@@ -51,6 +51,10 @@ fn shorthands_links_returned_keys_and_dynamic_imports_are_references() {
     assert_eq!(places(&repo, "refs Policy.retries"), "use.ts:2:33 use.ts:3:44");
     assert_eq!(places(&repo, "refs make.size"), "use.ts:3:60");
     assert_eq!(places(&repo, "def use.ts:4:38"), "lib.ts:5:51");
+    assert!(
+        places(&repo, "refs unlock").starts_with("lazy.ts:1:9"),
+        "the original is preferred to a destructured copy"
+    );
     assert_eq!(places(&repo, "refs lock"), "lazy.ts:5:22");
     assert_eq!(places(&repo, "refs lib.ts:3:17"), "lazy.ts:1:9 lazy.ts:2:1");
     assert!(places(&repo, "refs make").starts_with("lazy.ts:1:17 lazy.ts:2:11 lazy.ts:3:16 use.ts"));

@@ -5,9 +5,10 @@ pub(crate) mod languages;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_engine::Error;
+use probe_sdk::facts::Kind;
 use probe_sdk::{BlindScope, BlindSpotKind, Confidence, Diagnostic, path};
 
+use crate::Error;
 use crate::{Answer, Listing, View};
 
 /// More would bury the answer. The sidecars have them all.
@@ -86,8 +87,13 @@ pub(crate) fn hides_findings(spot: &Diagnostic) -> bool {
 }
 
 impl View {
-    /// The blind spots of probes that have run.
-    pub(crate) fn blind_spots(&self, probes: &[&str]) -> Result<Vec<Diagnostic>, Error> {
+    /// The blind spots of the providers of `kinds`.
+    pub fn blind_spots(&self, kinds: &[Kind]) -> Result<Vec<Diagnostic>, Error> {
+        self.blind_spots_of_probes(&self.providers(kinds))
+    }
+
+    fn blind_spots_of_probes(&self, probes: &[&str]) -> Result<Vec<Diagnostic>, Error> {
+        self.session().need(probes.iter().copied())?;
         let mut spots = Vec::new();
         for probe in probes {
             spots.extend(self.session().blind_spots(probe)?);
@@ -97,7 +103,7 @@ impl View {
 
     /// The blind spots that may hide findings of `rules`: those of their probes, and of the probes that those require.
     pub fn blind_spots_of_rules(&self, rules: &[&str]) -> Result<Vec<Diagnostic>, Error> {
-        let mut spots = self.blind_spots(&self.probes_behind(rules)?)?;
+        let mut spots = self.blind_spots_of_probes(&self.probes_behind(rules)?)?;
         spots.retain(hides_findings);
         Ok(spots)
     }
@@ -120,7 +126,7 @@ impl View {
         let registry = self.session().registry();
         let mut owners = Vec::new();
         for rule in rules {
-            owners.push(registry.rule(rule)?.0.to_owned());
+            owners.extend(registry.reporters(registry.rule(rule)?.id).map(str::to_owned));
         }
         Ok(if owners.is_empty() { Vec::new() } else { registry.plan(&[], &owners)?.ids().collect() })
     }

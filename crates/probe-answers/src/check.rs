@@ -6,14 +6,14 @@ pub(crate) mod known;
 
 use std::collections::BTreeSet;
 
-use probe_engine::Error;
-use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Finding, Rule, Severity};
+use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Finding, Rule, Severity, Silences};
 use probe_source::CommitId;
 use serde::Serialize;
 
 use self::base::Base;
 use self::baseline::Baseline;
 use self::known::{Known, Renames};
+use crate::Error;
 use crate::answer::cut;
 use crate::blind_spots::{BlindSpots, hides_findings, languages};
 use crate::{Answer, Listing, Project, View};
@@ -111,28 +111,29 @@ impl Findings {
     /// These findings, unless a probe failed.
     pub fn complete(self) -> Result<Self, Error> {
         let Some(Failure { probe, message }) = self.failures.first() else { return Ok(self) };
-        Err(Error::Failed(format!("the findings of {probe} are not known: {message}")))
+        Err(Error::FindingsUnknown { probe: probe.clone(), cause: message.clone() })
     }
 }
 
 impl View {
-    /// The rules that probe.toml leaves on, each with its probe.
-    pub fn rules_on(&self) -> impl Iterator<Item = (&'static str, &'static Rule)> {
-        let config = self.session().config();
-        self.session().registry().rules().filter(|(_, rule)| config.severity(rule.id, rule.severity).is_some())
+    /// The rules that probe.toml leaves on.
+    pub fn rules_on(&self) -> Vec<&'static Rule> {
+        let mut rules = self.registry().rules();
+        rules.retain(|rule| self.session().config().severity(rule.id, rule.severity).is_some());
+        rules
     }
 
-    /// Runs the probes that own `rules`, or without any those of every rule that is on.
+    /// Runs the probes that declare `rules`, or without any those of every rule that is on.
     pub fn findings(&self, rules: &[String]) -> Result<Findings, Error> {
-        let (registry, config) = (self.session().registry(), self.session().config());
+        let (registry, config) = (self.registry(), self.session().config());
         let mut chosen = rules.iter().map(|id| registry.rule(id)).collect::<Result<Vec<_>, _>>()?;
         if rules.is_empty() {
-            chosen.extend(self.rules_on());
+            chosen = self.rules_on();
         }
-        let probes: Vec<&str> = chosen.iter().map(|(probe, _)| *probe).collect::<BTreeSet<_>>().into_iter().collect();
-        self.need(&probes)?;
+        let probes: BTreeSet<&str> = chosen.iter().flat_map(|rule| registry.reporters(rule.id)).collect();
+        self.session().need(probes.iter().copied())?;
 
-        let mut found = Findings { rules: chosen.iter().map(|(_, rule)| rule.id).collect(), ..Findings::default() };
+        let mut found = Findings { rules: chosen.iter().map(|rule| rule.id).collect(), ..Findings::default() };
         for probe in &probes {
             let sidecar = self.session().sidecar(probe)?;
             found
@@ -152,11 +153,9 @@ impl View {
         let all = std::mem::take(&mut found.findings);
         for same_file in all.chunk_by(|left, right| left.path == right.path) {
             let text = self.text(&same_file[0].path);
-            let silences = probe_js_syntax::silences(&same_file[0].path, &text);
+            let silences = Silences::in_comments(&text, || self.session().comments(&same_file[0].path, &text));
             for finding in same_file {
-                // A rule that probe.toml defines starts its subjects with its own name.
-                let own_name = finding.subject.split_once(": ").map(|(name, _)| name);
-                let mut names = [finding.rule.as_str()].into_iter().chain(own_name);
+                let mut names = [finding.rule.as_str()].into_iter().chain(finding.name.as_deref());
                 if names.any(|name| silences.covers(finding.line.unwrap_or(1), name)) {
                     found.silenced += 1;
                 } else {
@@ -185,8 +184,8 @@ impl View {
             }
         }
         found.unseen.confidence = found.unseen.confidence.min(found.probe_confidence);
-        // The rules are about scripts, so other languages matter only where a pass would say nothing at all.
-        if self.session().snapshot().files(&probe_js_syntax::source_files()).is_empty() {
+        // No rule is about an unread language, so one matters only where a pass would say nothing at all.
+        if !self.files().into_iter().any(|file| self.is_source(file)) {
             found.unseen.add(languages::of_repository(self));
         }
         Ok(())
@@ -198,8 +197,11 @@ impl Project {
         let session = view.session();
         let git = || session.git().ok_or_else(|| self.places().outside_git());
         let base = request.base.as_deref().map(|base| Ok::<_, Error>(git()?.merge_base(base, "HEAD")?)).transpose()?;
-        let baseline =
-            if request.ignores_baseline { Baseline::default() } else { Baseline::read(&self.places().root)? };
+        let baseline = if request.ignores_baseline {
+            Baseline::default()
+        } else {
+            Baseline::read(&self.places().root, session.git())?
+        };
         let Findings { findings, silenced, mut failures, rules, mut unseen, probe_confidence } =
             view.findings(&request.rules)?;
 
@@ -245,15 +247,13 @@ impl Project {
 
     /// Makes the baseline hold today's findings of `rules`, and keeps its entries wherever those could not be seen.
     pub fn update_baseline(&self, view: &View, rules: &[String]) -> Result<Answer<BaselineUpdate>, Error> {
-        let mut baseline = Baseline::read(&self.places().root)?;
-        let found = view
-            .findings(rules)?
-            .complete()
-            .map_err(|error| Error::Failed(format!("the baseline is unchanged, since {error}")))?;
+        Baseline::require_on_disk(view.session().git())?;
+        let mut baseline = Baseline::read(&self.places().root, None)?;
+        let found = view.findings(rules)?.complete().map_err(|error| Error::BaselineUnchanged(Box::new(error)))?;
         let kept = baseline.replace(&found, &view.blind_scopes(found.rules.iter().copied())?);
         baseline.write(&self.places().root)?;
-        let update =
-            BaselineUpdate { findings: [], accepted: found.findings.len() + kept, kept, baseline: baseline::FILE };
+        let accepted = baseline.findings.iter().filter(|entry| found.rules.contains(entry.rule.as_str())).count();
+        let update = BaselineUpdate { findings: [], accepted, kept, baseline: baseline::FILE };
         Ok(found.unseen.answer(update))
     }
 }

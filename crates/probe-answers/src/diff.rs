@@ -5,21 +5,22 @@ mod one_sided;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use probe_engine::{Error, Subject};
+use probe_engine::Subject;
+use probe_sdk::facts::{Edge, Imports, Resolution};
+use probe_sdk::facts::{ExportKind, Names};
+use probe_sdk::facts::{Fact, Packages};
 use probe_sdk::{BlindSpotKind, Diagnostic, Finding};
-use probe_slices::exports::{ExportKind, Exports};
-use probe_slices::import_graph::{Edge, ImportGraph, Resolution};
-use probe_slices::package_graph::PackageGraph;
 use probe_source::{Changes, CommitId, FileChange};
 use serde::{Deserialize, Serialize};
 
 pub use self::one_sided::OneSided;
+use crate::Error;
 use crate::answer::cut;
 use crate::blind_spots::{hides_findings, languages};
 use crate::check::Findings;
 use crate::check::base::require_objects;
 use crate::check::known::{self, Known, Renames};
-use crate::{Answer, Listing, Project, View};
+use crate::{Answer, Listing, Project, View, package_links};
 
 #[derive(Debug, Serialize)]
 pub struct Diff {
@@ -144,14 +145,14 @@ impl Project {
 
         let (after, before) = (Structure::of(&new)?, Structure::of(&self.at(base, config.text())?)?);
         let renames = Renames::of(&files);
-        require_objects(&before.blind_spots, &base)?;
-        head.iter().try_for_each(|head| require_objects(&after.blind_spots, head))?;
+        require_objects(&before.blind_spots, &base, &new)?;
+        head.iter().try_for_each(|head| require_objects(&after.blind_spots, head, &new))?;
         let one_sided = OneSided::between(&before.blind_spots, &after.blind_spots);
 
         let mut unseen = after.findings.unseen.clone();
         unseen.merge(before.findings.unseen.clone());
         unseen.add(after.blind_spots.iter().chain(&before.blind_spots).cloned());
-        unseen.add(files.iter().filter_map(|change| languages::of_program(&change.path)));
+        unseen.add(files.iter().filter_map(|change| languages::of_program(&new, &change.path)));
         let is_submodule = |file: &&String| {
             dirty_submodules.contains(file)
                 || new.hiding(file).is_some_and(|hidden| hidden.kind == BlindSpotKind::Submodule)
@@ -174,11 +175,11 @@ impl Project {
 }
 
 /// The edges that came and went. A file that only moved keeps its edges.
-pub fn edges_between(old: &ImportGraph, new: &ImportGraph, changes: &[FileChange]) -> Delta<FileEdge> {
+pub fn edges_between(old: &Imports, new: &Imports, changes: &[FileChange]) -> Delta<FileEdge> {
     let renames = Renames::of(changes);
     let has_moved = |edge: &Edge| edge.target.as_ref().is_some_and(|target| renames.has_moved(target));
     // Most files are the same on both sides.
-    let edges = |own: &ImportGraph, other: &ImportGraph, renames: &Renames<'_>| {
+    let edges = |own: &Imports, other: &Imports, renames: &Renames<'_>| {
         let mut edges = BTreeMap::new();
         for file in
             own.files.iter().filter(|file| other.file(&file.path) != Some(file) || file.imports.iter().any(has_moved))
@@ -224,9 +225,9 @@ pub fn findings_between(old: &[Finding], new: &[Finding], changes: &[FileChange]
 }
 
 struct Structure {
-    graph: Arc<ImportGraph>,
-    packages: Arc<PackageGraph>,
-    exports: Arc<Exports>,
+    graph: Arc<Imports>,
+    packages: Arc<Packages>,
+    exports: Arc<Names>,
     findings: Findings,
     blind_spots: Vec<Diagnostic>,
 }
@@ -234,28 +235,26 @@ struct Structure {
 impl Structure {
     fn of(view: &View) -> Result<Self, Error> {
         let findings = view.findings(&[])?.complete()?;
-        let (graph, packages, exports) =
-            (view.slice(ImportGraph::ID)?, view.slice(PackageGraph::ID)?, view.slice(Exports::ID)?);
-        let mut blind_spots = view.blind_spots(&[ImportGraph::ID, PackageGraph::ID, Exports::ID])?;
+        let mut blind_spots = view.blind_spots(&[Imports::KIND, Packages::KIND, Names::KIND])?;
+        let (graph, packages, exports) = (view.all()?, view.all()?, view.all()?);
         blind_spots.extend(findings.unseen.listed.iter().cloned());
         blind_spots.retain(hides_findings);
         Ok(Self { graph, packages, exports, findings, blind_spots })
     }
 
     fn package_links(&self, one_sided: &OneSided) -> BTreeMap<(&str, &str, bool, bool), PackageLink> {
-        let comparable = self
-            .packages
-            .edges
-            .iter()
-            .filter(|edge| !one_sided.overlaps(&edge.from_path) && !one_sided.overlaps(&edge.to_path));
-        let links = comparable.map(|edge| {
-            let (declared, imported) = (!edge.declared.is_empty(), edge.imports > 0);
-            (
-                (&*edge.from, &*edge.to, declared, imported),
-                PackageLink { from: edge.from.clone(), to: edge.to.clone(), declared, imported },
-            )
-        });
-        links.collect()
+        let mut links = BTreeMap::new();
+        for ((from, to), link) in package_links::between(&self.packages, &self.graph) {
+            let [from, to] = [from, to].map(|index| &self.packages.packages[index]);
+            if !one_sided.overlaps(from.folder()) && !one_sided.overlaps(to.folder()) {
+                let (from, to, declared, imported) = (from.label(), to.label(), link.is_declared, link.is_imported);
+                links.insert(
+                    (from, to, declared, imported),
+                    PackageLink { from: from.to_owned(), to: to.to_owned(), declared, imported },
+                );
+            }
+        }
+        links
     }
 
     fn names(&self, renames: &Renames<'_>) -> BTreeMap<(String, &str, bool), ExportedName> {

@@ -1,4 +1,4 @@
-//! Answers from slices. The command line and the MCP server are thin fronts to this library.
+//! Answers from kinds of fact, whichever probes provide them. The command line and the MCP server are thin fronts to this library.
 //!
 //! Each answer refreshes the probes it needs and no others, and says how far it can be trusted.
 //! Paths in and out are relative to the root. Nothing here prints.
@@ -8,12 +8,16 @@ mod answer;
 mod blind_spots;
 pub mod check;
 pub mod diff;
+mod error;
 mod near;
 pub mod overview;
+mod package_links;
 pub mod picture;
 mod project;
 pub mod queries;
 pub mod symbols;
+
+pub use error::Error;
 
 pub use answer::{Answer, Listing};
 pub use project::{Project, View};

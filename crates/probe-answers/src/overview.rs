@@ -1,16 +1,17 @@
 //! Everything that the HTML report shows.
 
-use probe_engine::Error;
 use probe_graph::Graph;
-use probe_sdk::IndexHealth;
-use probe_slices::import_graph::{Edge, ImportGraph, Resolution};
-use probe_slices::packages::Packages;
+use probe_sdk::facts::Package;
+use probe_sdk::facts::Packages;
+use probe_sdk::facts::{Edge, Imports, Resolution};
+use probe_sdk::{IndexHealth, path};
 use serde::Serialize;
 
+use crate::Error;
 use crate::check::{self, Check};
 use crate::picture::{self, Collapse, Picture};
 use crate::queries::{Cycles, Numbered, Types};
-use crate::{Answer, Project};
+use crate::{Answer, Project, View};
 
 /// A repository that is one package is drawn as its folders, as deep as stays below this many.
 const MOST_FOLDERS: usize = 120;
@@ -52,7 +53,7 @@ impl Project {
                 .map(|answer| answer.body)
         };
         let mut picture = draw(Collapse::Packages)?;
-        if view.slice::<Packages>(Packages::ID)?.workspaces.is_empty() || picture.nodes.len() < 2 {
+        if !is_a_workspace(&view, &*view.all()?) || picture.nodes.len() < 2 {
             picture = draw(Collapse::Folders(1))?;
             for depth in 2..=3 {
                 picture = Some(draw(Collapse::Folders(depth))?)
@@ -61,7 +62,7 @@ impl Project {
             }
         }
 
-        let slice = view.slice::<ImportGraph>(ImportGraph::ID)?;
+        let slice = view.all::<Imports>()?;
         let numbered = Numbered::new(&slice, Types::Follow);
         let compact = |edge: &Edge| {
             let target = edge
@@ -83,12 +84,25 @@ impl Project {
     }
 }
 
+/// Whether a manifest beside some package joins others into a workspace.
+fn is_a_workspace(view: &View, packages: &Packages) -> bool {
+    let folders = packages.packages.iter().map(Package::folder).chain([""]);
+    folders.into_iter().any(|folder| {
+        view.registry().languages().any(|language| {
+            let files = language.manifests.iter().map(|name| (name, path::child(folder, name)));
+            files
+                .filter(|(_, file)| view.is_listed(file))
+                .any(|(name, file)| (language.is_workspace)(name, &view.text(&file)))
+        })
+    })
+}
+
 /// One word on what is unusual about an edge.
 pub fn remark(edge: &Edge) -> &'static str {
     match (edge.resolution, edge.kind) {
         (Resolution::Unresolved, _) => "unresolved",
         _ if edge.type_only => "type",
-        (_, probe_slices::import_graph::EdgeKind::Mock) => "mock",
+        (_, probe_sdk::facts::EdgeKind::Mock) => "mock",
         _ if edge.lazy => "lazy",
         _ => "",
     }

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_engine::Error;
 use probe_graph::Graph;
+use probe_sdk::facts::Imports;
+use probe_sdk::facts::Packages;
 use probe_sdk::path;
-use probe_slices::import_graph::ImportGraph;
-use probe_slices::packages::Packages;
 use serde::Serialize;
 
+use crate::Error;
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::{BlindSpots, languages};
 use crate::queries::{Numbered, Types};
@@ -84,9 +84,8 @@ impl View {
     pub fn picture(&self, request: &Request) -> Result<Answer<Picture>, Error> {
         let focus =
             request.focus.as_ref().map(|(file, depth)| Ok::<_, Error>((self.file(file)?, *depth))).transpose()?;
-        let slice = self.slice::<ImportGraph>(ImportGraph::ID)?;
-        let packages =
-            (request.collapse == Collapse::Packages).then(|| self.slice::<Packages>(Packages::ID)).transpose()?;
+        let slice = self.all::<Imports>()?;
+        let packages = (request.collapse == Collapse::Packages).then(|| self.all::<Packages>()).transpose()?;
         let numbered = Numbered::new(&slice, request.types);
         let shown: BTreeSet<&str> = match focus {
             None => numbered.paths.iter().copied().collect(),
@@ -159,7 +158,7 @@ impl View {
         let mut unseen = BlindSpots::default();
         if let Some((file, _)) = focus {
             let sources: Vec<_> = shown.iter().filter_map(|file| slice.file(file)).collect();
-            unseen.add(languages::of_file(file));
+            unseen.add(languages::of_file(self, &slice, file));
             unseen.merge(in_graph.of_imports(&sources));
             // A computed import may be in both, and is not to be counted twice.
             unseen.unlisted = 0;

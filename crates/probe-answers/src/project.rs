@@ -1,13 +1,13 @@
 //! A repository, and the views of it that answers are drawn from.
 
-use std::any::Any;
 use std::sync::Arc;
 
-use probe_engine::{Config, Error, Options, Places, Registry, Session, Subject};
+use probe_engine::{Config, Options, Places, Registry, Session, Subject};
+use probe_sdk::facts::{Fact, Kind};
 use probe_sdk::{Select, path, text};
 use probe_source::{CommitId, Git, Hidden};
-use serde::de::DeserializeOwned;
 
+use crate::Error;
 use crate::near;
 
 #[derive(Clone)]
@@ -40,7 +40,7 @@ impl Project {
 
     /// The folder for what must last.
     pub fn state_folder(&self) -> Result<std::path::PathBuf, Error> {
-        self.places().state(Git::open(&self.places().root)?.as_ref())
+        Ok(self.places().state(Git::open(&self.places().root)?.as_ref())?)
     }
 
     /// The work tree as it is now, or the commit that the options name.
@@ -67,7 +67,7 @@ impl Project {
     /// Today's probe.toml: the work tree's, or in a bare repository that of `commit`.
     pub fn config_text(&self, git: &Git, commit: &CommitId) -> Result<String, Error> {
         if git.has_work_tree() {
-            Config::read(&self.places().root)
+            Ok(Config::read(&self.places().root, Some(git))?)
         } else {
             Ok(text::decode(git.file(commit, Config::FILE)?.unwrap_or_default()))
         }
@@ -79,18 +79,31 @@ impl View {
         &self.session
     }
 
-    /// Runs those of the probes that have not run yet, together.
-    pub fn need(&self, ids: &[&str]) -> Result<(), Error> {
-        if ids.is_empty() {
-            return Ok(());
-        }
-        let ids: Vec<String> = ids.iter().map(|id| (*id).to_owned()).collect();
-        self.session.run(&self.session.registry().plan(&[], &ids)?).map(drop)
+    /// Runs those providers of `kinds` that have not run yet, together.
+    pub fn need(&self, kinds: &[Kind]) -> Result<(), Error> {
+        Ok(self.session.need(self.providers(kinds))?)
     }
 
-    pub fn slice<T: DeserializeOwned + Any + Send + Sync>(&self, id: &str) -> Result<Arc<T>, Error> {
-        self.need(&[id])?;
-        self.session.slice(id)
+    pub fn providers(&self, kinds: &[Kind]) -> Vec<&'static str> {
+        kinds.iter().flat_map(|kind| self.registry().providers(kind.name())).collect()
+    }
+
+    /// All facts of one kind, from every probe that provides it.
+    pub fn all<F: Fact>(&self) -> Result<Arc<F>, Error> {
+        Ok(self.session.all()?)
+    }
+
+    pub fn registry(&self) -> &Registry {
+        self.session.registry()
+    }
+
+    /// Whether the file is in a language that some probe declares.
+    pub fn is_source(&self, file: &str) -> bool {
+        self.registry().language_of(file).is_some()
+    }
+
+    pub(crate) fn is_listed(&self, file: &str) -> bool {
+        self.session.snapshot().resolve(file) == Some(file)
     }
 
     /// A listed file's text; empty if it cannot be read.
@@ -120,7 +133,7 @@ impl View {
                 None if snapshot.is_ignored(file) => "is ignored or excluded, so it is not probed".to_owned(),
                 None => format!("is not a file of this repository{}", near::files(file, &self.files())),
             };
-            Error::Usage(format!("{} {cause}", if file.is_empty() { "." } else { file }))
+            Error::NotAFile { file: path::shown(file).to_owned(), cause }
         })
     }
 }

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_engine::Error;
 use probe_graph::Graph;
+use probe_sdk::facts::Packages;
+use probe_sdk::facts::{self, Cycle, Fact};
+use probe_sdk::facts::{Edge, EdgeKind, File, Imports};
 use probe_sdk::{BlindSpotKind, Diagnostic};
-use probe_slices::import_cycles::{Cycle, ImportCycles};
-use probe_slices::import_graph::{Edge, EdgeKind, File, ImportGraph};
-use probe_slices::packages::Packages;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use crate::Error;
 use crate::answer::{cut, listing};
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::{BlindSpots, languages};
@@ -39,7 +39,7 @@ pub struct Importer {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Imports {
+pub struct FileImports {
     pub file: String,
     pub imports: Vec<Edge>,
 }
@@ -75,7 +75,7 @@ pub struct SizedCycle {
 }
 
 listing!(Importers, importers);
-listing!(Imports, imports);
+listing!(FileImports, imports);
 listing!(Why, chain);
 listing!(Consumers, consumers);
 
@@ -111,7 +111,7 @@ impl Types {
 
 /// The import graph by numbers. The source files keep their positions, and assets follow.
 pub(crate) struct Numbered<'a> {
-    slice: &'a ImportGraph,
+    slice: &'a Imports,
     types: Types,
     pub(crate) paths: Vec<&'a str>,
     pub(crate) numbers: FxHashMap<&'a str, usize>,
@@ -119,7 +119,7 @@ pub(crate) struct Numbered<'a> {
 }
 
 impl<'a> Numbered<'a> {
-    pub(crate) fn new(slice: &'a ImportGraph, types: Types) -> Self {
+    pub(crate) fn new(slice: &'a Imports, types: Types) -> Self {
         let mut paths: Vec<&str> = slice.files.iter().map(|file| file.path.as_str()).collect();
         let mut numbers: FxHashMap<&str, usize> = paths.iter().copied().zip(0..).collect();
         let mut edges = Vec::new();
@@ -148,7 +148,7 @@ impl<'a> Numbered<'a> {
 impl View {
     pub fn importers(&self, file: &str, depth: usize, types: Types) -> Result<Answer<Importers>, Error> {
         let file = self.file(file)?;
-        let slice = self.slice::<ImportGraph>(ImportGraph::ID)?;
+        let slice = self.all::<Imports>()?;
         let numbered = Numbered::new(&slice, types);
         let reached = numbered.graph.reversed().search(numbered.numbers.get(file).copied(), depth, |_| true);
         let importer = |&(node, depth): &(usize, usize)| {
@@ -159,34 +159,34 @@ impl View {
 
         let further = reached.order.iter().filter(|(_, distance)| (1..depth).contains(distance));
         let targets: Vec<&str> = [file].into_iter().chain(further.map(|(node, _)| numbered.paths[*node])).collect();
-        let mut unseen = BlindSpots::from_iter(languages::of_file(file));
-        unseen.add(languages::documents_naming(self, file));
+        let mut unseen = BlindSpots::from_iter(languages::of_file(self, &slice, file));
+
         // No script loads a file of another programming language by a computed path.
-        if languages::of_program(file).is_none() {
+        if languages::of_program(self, file).is_none() {
             unseen.merge(GraphBlindSpots::new(self, &slice)?.of_importers(&targets));
         }
         Ok(unseen.answer(Importers { file: file.to_owned(), importers }))
     }
 
-    pub fn imports(&self, file: &str, types: Types) -> Result<Answer<Imports>, Error> {
+    pub fn imports(&self, file: &str, types: Types) -> Result<Answer<FileImports>, Error> {
         let file = self.file(file)?;
-        let slice = self.slice::<ImportGraph>(ImportGraph::ID)?;
+        let slice = self.all::<Imports>()?;
         let unseen = match slice.file(file) {
             Some(source) => GraphBlindSpots::new(self, &slice)?.of_imports(&[source]),
             None => {
-                let unread = Diagnostic::new("not-source", "imports are read only from scripts and components");
+                let unread = Diagnostic::new("not-source", "no probe reads the imports of such a file");
                 BlindSpots::from_iter([unread.path(file).blind(BlindSpotKind::UnreadLanguage)])
             }
         };
         let edges = slice.file(file).into_iter().flat_map(|file| &file.imports).filter(|edge| types.admits(edge));
-        Ok(unseen.answer(Imports { file: file.to_owned(), imports: edges.cloned().collect() }))
+        Ok(unseen.answer(FileImports { file: file.to_owned(), imports: edges.cloned().collect() }))
     }
 
     /// A shortest chain of imports from a file to another, or else to the package `package`. From a
     /// file to itself it is a shortest loop.
     pub fn why(&self, from: &str, to: &str, package: &str, types: Types) -> Result<Answer<Why>, Error> {
         let from = self.file(from)?;
-        let slice = self.slice::<ImportGraph>(ImportGraph::ID)?;
+        let slice = self.all::<Imports>()?;
         let is_imported = || slice.files.iter().flat_map(|file| &file.imports).any(|edge| names(edge, package));
         let target = self.file(to).map(Some).or_else(|error| if is_imported() { Ok(None) } else { Err(error) })?;
         let arrives =
@@ -205,7 +205,7 @@ impl View {
         let mut unseen = BlindSpots::default();
         if chain.is_empty() {
             let searched: Vec<&File> = reached.order.iter().filter_map(|(node, _)| slice.files.get(*node)).collect();
-            unseen.add(languages::of_file(from));
+            unseen.add(languages::of_file(self, &slice, from));
             if !searched.is_empty() {
                 unseen.merge(GraphBlindSpots::new(self, &slice)?.of_imports(&searched));
             }
@@ -221,8 +221,8 @@ impl View {
     /// The files that import a package, a subpath of one, or a built-in module. For a package of
     /// the repository, they are the files outside it that import one of its files in any way.
     pub fn consumers(&self, package: &str, types: Types) -> Result<Answer<Consumers>, Error> {
-        self.need(&[ImportGraph::ID, Packages::ID])?;
-        let (slice, packages) = (self.slice::<ImportGraph>(ImportGraph::ID)?, self.slice::<Packages>(Packages::ID)?);
+        self.need(&[Imports::KIND, Packages::KIND])?;
+        let (slice, packages) = (self.all::<Imports>()?, self.all::<Packages>()?);
         let folder = package.trim_start_matches("./").trim_end_matches('/');
         let called = |by_name: bool| -> BTreeSet<usize> {
             let all = packages.packages.iter().zip(0..);
@@ -245,8 +245,8 @@ impl View {
             let limit = first_unseen
                 .map(|place| format!(" in what could be seen, which leaves out {place}"))
                 .unwrap_or_default();
-            let near = near::names(package, known);
-            return Err(Error::Usage(format!("nothing imports or declares `{package}`{limit}{near}")));
+            let hint = limit + &near::names(package, known);
+            return Err(Error::UnknownPackage { package: package.to_owned(), hint });
         }
 
         let mut owned = BTreeMap::new();
@@ -265,26 +265,24 @@ impl View {
     }
 
     pub fn cycles(&self) -> Result<Answer<Cycles>, Error> {
-        let slice = self.slice::<ImportCycles>(ImportCycles::ID)?;
+        let slice = self.all::<facts::Cycles>()?;
         let sized =
             |cycle: &Cycle| SizedCycle { size: cycle.files.len(), cut_size: cycle.cut.len(), cycle: cycle.clone() };
         let mut cycles: Vec<SizedCycle> = slice.cycles.iter().map(sized).collect();
         cycles.sort_by_key(|cycle| std::cmp::Reverse(cycle.size));
-        let graph = self.slice::<ImportGraph>(ImportGraph::ID)?;
+        let graph = self.all::<Imports>()?;
         let mut unseen = GraphBlindSpots::new(self, &graph)?.of_cycles();
-        unseen.add(self.blind_spots(&[ImportCycles::ID])?);
+        unseen.add(self.blind_spots(&[facts::Cycles::KIND])?);
         unseen.add(languages::of_repository(self));
         Ok(unseen.answer(Cycles { cycles }))
     }
 }
 
-/// Whether the edge names `wanted`: a package, a subpath of one, or a built-in module with or without its `node:`.
+/// Whether the edge names `wanted`: a package, a subpath of one, or a built-in module with or without its scheme.
 pub fn names(edge: &Edge, wanted: &str) -> bool {
-    let plain = |name: &'_ str| name.strip_prefix("node:").unwrap_or(name).to_owned();
-    edge.module().is_some_and(|module| {
-        module == wanted
-            || (!wanted.is_empty()
-                && edge.specifier.contains(wanted.trim_start_matches("node:"))
-                && probe_sdk::path::is_inside(&plain(&edge.specifier), &plain(wanted)))
-    })
+    let Some(module) = edge.module().filter(|_| !wanted.is_empty()) else { return false };
+    let scheme = module.find(':').map_or("", |colon| &module[..=colon]);
+    let [written, wanted_path] =
+        [edge.specifier.as_str(), wanted].map(|name| name.strip_prefix(scheme).unwrap_or(name));
+    module == wanted || probe_sdk::path::is_inside(written, wanted_path)
 }

@@ -6,15 +6,14 @@ mod index;
 
 use std::collections::BTreeMap;
 
-use probe_engine::Error;
-use probe_js_syntax::{is_source, source_files};
-use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, text};
-use probe_slices::exports::Exports;
-use probe_slices::import_graph::ImportGraph;
-use probe_slices::scip_index::ScipIndex;
+use probe_sdk::facts::Imports;
+use probe_sdk::facts::{Fact, Names, Symbols};
+use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Select, path, text};
 use serde::Serialize;
 
+use crate::Error;
 use crate::answer::listing;
+use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::{BlindSpots, scope_of};
 use crate::{Answer, View};
 
@@ -62,14 +61,14 @@ listing!(Locations, locations);
 
 impl Symbol {
     /// Reads a name or `FILE:LINE:COL`. `file` turns the FILE into a path from the root.
-    pub fn parse(text: &str, file: impl FnOnce(&str) -> Result<String, Error>) -> Result<Self, Error> {
+    pub fn parse<E: From<Error>>(text: &str, file: impl FnOnce(&str) -> Result<String, E>) -> Result<Self, E> {
         let number = |part: &str| part.parse::<u32>().ok().filter(|number| *number > 0);
         match text.rsplitn(3, ':').collect::<Vec<_>>()[..] {
             [name] if !name.is_empty() && !name.contains('/') => Ok(Self::Name(name.to_owned())),
             [column, line, path] if let (Some(line), Some(column)) = (number(line), number(column)) => {
                 Ok(Self::At(Position { path: file(path)?, line, column }))
             }
-            _ => Err(Error::Usage(format!("`{text}` is not a symbol; give a name, or FILE:LINE:COL counting from 1"))),
+            _ => Err(Error::NotASymbol(text.to_owned()).into()),
         }
     }
 }
@@ -90,8 +89,9 @@ impl View {
         }
         let mut unseen = BlindSpots::default();
         let indexed = if uses_scip { self.index()? } else { Err("SCIP was not asked".to_owned()) };
-        let from_index =
-            indexed.map(|bytes| by_index::find(self, &index::Index::new(&bytes), &symbol, wanted, &mut unseen));
+        let from_index = indexed.map(|(bytes, facts)| {
+            by_index::find(self, &index::Index::new(&bytes), &facts, &symbol, wanted, &mut unseen)
+        });
         let without_index = |cause: &str| {
             let message = format!(
                 "this answer comes from imports and exports alone, so it has no members, locals or uses inside a file: {cause}"
@@ -119,9 +119,12 @@ impl View {
         positions.dedup();
         // A definition that was found stands, whatever else is hidden.
         if wanted == Wanted::References || positions.is_empty() {
-            let probes: &[&str] = if source == "scip" { &[ScipIndex::ID] } else { &[ImportGraph::ID, Exports::ID] };
+            let mut spots = self.blind_spots(&[if source == "scip" { Symbols::KIND } else { Names::KIND }])?;
+            if !self.blind_spots(&[Imports::KIND])?.is_empty() {
+                spots.extend(GraphBlindSpots::new(self, &*self.all()?)?.hiding_imports().cloned());
+            }
             let name = symbol.rsplit('.').next().unwrap_or_default();
-            unseen.add(self.blind_spots(probes)?.into_iter().filter(|spot| self.may_mention(spot, name)));
+            unseen.add(spots.into_iter().filter(|spot| self.may_mention(spot, name)));
         }
         let mut texts = BTreeMap::new();
         let location = |position: Position| {
@@ -139,11 +142,12 @@ impl View {
         let snapshot = self.session().snapshot();
         let scope = scope_of(spot);
         let mut files: Vec<&str> = Vec::new();
-        for place in scope.iter().chain(spot.path.iter().filter(|file| scope.is_empty() || is_source(file))) {
+        for place in scope.iter().chain(spot.path.iter().filter(|file| scope.is_empty() || self.is_source(file))) {
             let before = files.len();
-            files.extend(snapshot.resolve(place).filter(|file| is_source(file)));
+            files.extend(snapshot.resolve(place).filter(|file| self.is_source(file) || !scope.is_empty()));
             if files.len() == before {
-                files.extend(snapshot.files(&source_files().under(if place == "." { "" } else { place })));
+                let inside = snapshot.files(&Select::all().under(path::unshown(place)));
+                files.extend(inside.into_iter().filter(|file| self.is_source(file)));
             }
             if files.len() == before {
                 return true;
@@ -156,17 +160,24 @@ impl View {
         files.is_empty() || files.iter().any(mentions)
     }
 
-    /// The index, or why there is none.
-    fn index(&self) -> Result<Result<Vec<u8>, String>, Error> {
-        self.need(&[ScipIndex::ID])?;
-        let Some(bytes) = self.session().artifact(ScipIndex::ID, "index.scip") else {
-            return Ok(Err(self
-                .session()
-                .failure(ScipIndex::ID)
-                .unwrap_or_else(|| "there is nothing to index".to_owned())));
-        };
-
-        Ok(Ok(bytes))
+    /// The indexes of all providers as one, with what is known about them, or else why there is none.
+    fn index(&self) -> Result<Result<(Vec<u8>, Symbols), String>, Error> {
+        self.need(&[Symbols::KIND])?;
+        let (mut bytes, mut facts, mut failure) = (Vec::new(), Symbols::default(), None);
+        for provider in self.providers(&[Symbols::KIND]) {
+            let mut names =
+                self.registry().get(provider)?.info.artifacts.iter().filter(|name| path::extension(name) == "scip");
+            match names.next().and_then(|name| self.session().artifact(provider, name)) {
+                Some(index) => {
+                    // In protobuf, one message after another is their merger.
+                    bytes = if bytes.is_empty() { index } else { [bytes, index].concat() };
+                    facts.merge(&*self.session().slice(provider)?);
+                }
+                None => failure = failure.or(self.session().failure(provider)),
+            }
+        }
+        let cause = || failure.unwrap_or_else(|| "there is nothing to index".to_owned());
+        Ok(if bytes.is_empty() { Err(cause()) } else { Ok((bytes, facts)) })
     }
 }
 
@@ -177,10 +188,7 @@ fn ambiguous(name: &str, mut candidates: Vec<(Position, String)>) -> Error {
         candidates.iter().take(CANDIDATES_SHOWN).map(|(position, name)| format!("\n{position}  {name}")).collect();
     let more = candidates.len().checked_sub(CANDIDATES_SHOWN + 1).map(|more| format!("\nand {} more", more + 1));
     let count = candidates.len();
-    Error::Usage(format!(
-        "{count} symbols are called `{name}`; ask for one by its position:{lines}{}",
-        more.unwrap_or_default()
-    ))
+    Error::AmbiguousSymbol { name: name.to_owned(), count, list: lines + &more.unwrap_or_default() }
 }
 
 fn is_name_part(letter: char) -> bool {

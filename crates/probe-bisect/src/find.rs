@@ -4,12 +4,13 @@ use std::cell::OnceCell;
 
 use probe_answers::queries::names;
 use probe_answers::{Project, View, diff};
-use probe_engine::Error;
+use probe_engine::ErrorKind;
+use probe_sdk::facts::{Edge, Fact, Imports};
 use probe_sdk::{BlindScope, BlindSpotKind, Confidence, Diagnostic, Finding, text};
-use probe_slices::import_graph::{Edge, ImportGraph};
 use probe_source::{Commit, CommitId, FileChange, Git};
 use serde::Serialize;
 
+use crate::Error;
 use crate::search::History;
 use crate::{Judged, Progress, Verdict};
 
@@ -79,10 +80,10 @@ impl<'a> Finder<'a> {
         let bad = git.resolve(bad)?;
         let config = project.config_text(&git, &bad)?;
         let rules = match &mut sought {
-            Sought::Rule(rule) => vec![project.registry().rule(rule)?.1.id.to_owned()],
+            Sought::Rule(rule) => vec![project.registry().rule(rule)?.id.to_owned()],
             Sought::Edge { .. } => Vec::new(),
             Sought::Finding(given) => {
-                let all: Vec<String> = project.registry().rules().map(|(_, rule)| rule.id.to_owned()).collect();
+                let all: Vec<String> = project.registry().rules().iter().map(|rule| rule.id.to_owned()).collect();
                 let found = whole_fingerprint(project.at(bad, &config)?.findings(&all)?.findings, given, bad)?;
                 *given = found.fingerprint;
                 vec![found.rule]
@@ -113,7 +114,7 @@ impl<'a> Finder<'a> {
         let mut unseen = Vec::new();
         while let Progress::Testing { commit, .. } = &progress {
             let verdict = match self.judge(commit.id) {
-                Err(Error::Failed(cause)) => {
+                Err(cause) if cause.kind() == ErrorKind::Failed => {
                     unseen.push(Diagnostic::new(
                         "skipped-commit",
                         format!("{} was skipped, since {cause}", commit.id.short()),
@@ -142,14 +143,13 @@ impl<'a> Finder<'a> {
 
     fn judge(&self, commit: CommitId) -> Result<Verdict, Error> {
         let view = self.project.at(commit, &self.config)?;
-        let (Sighting { findings, edges }, gaps) = (self.look(&view)?, self.gaps(&view));
+        let (Sighting { findings, edges }, gaps) = (self.look(&view)?, self.gaps(&view)?);
         if let Some(gap) = gaps.iter().find(|gap| gap.blind_kind() == Some(BlindSpotKind::MissingObject)) {
-            return Err(Error::Usage(format!(
-                "{} in {}: {}",
-                gap.path.as_deref().unwrap_or_default(),
-                commit.short(),
-                gap.message
-            )));
+            return Err(Error::MissingObject {
+                file: gap.path.clone().unwrap_or_default(),
+                commit: commit.short(),
+                cause: gap.message.clone(),
+            });
         } else if !findings.is_empty() || !edges.is_empty() {
             let from = if let Sought::Edge { from, .. } = &self.sought { Some(from.clone()) } else { None };
             self.at_the_bad_end
@@ -164,33 +164,22 @@ impl<'a> Finder<'a> {
                 && places.iter().any(|place| scope.covers(place) && view.file(place).is_ok())
         };
         gaps.iter().find(hides_it).map_or(Ok(Verdict::Good), |gap| {
-            Err(Error::Failed(format!(
-                "{} could not be read: {}",
-                gap.path.as_deref().unwrap_or_default(),
-                gap.message
-            )))
+            Err(Error::Unread { file: gap.path.clone().unwrap_or_default(), cause: gap.message.clone() })
         })
     }
 
-    /// The probes that decide.
-    fn probes(&self) -> Vec<&'static str> {
-        let owners: Vec<String> =
-            self.rules.iter().filter_map(|rule| Some(self.project.registry().rule(rule).ok()?.0.to_owned())).collect();
-        let plan = self.project.registry().plan(&[], &owners).ok().filter(|_| !owners.is_empty());
-        plan.map_or_else(|| vec![ImportGraph::ID], |plan| plan.ids().collect())
-    }
-
-    /// What those could not see, once they have run.
-    fn gaps(&self, view: &View) -> Vec<Diagnostic> {
-        let spots = self.probes().into_iter().filter_map(|probe| view.session().blind_spots(probe).ok()).flatten();
-        let is_by_choice =
-            |spot: &Diagnostic| matches!(spot.blind_kind(), Some(BlindSpotKind::Excluded | BlindSpotKind::Submodule));
-        spots.filter(|spot| spot.path.is_some() && !is_by_choice(spot)).collect()
+    /// What the probes that decide could not see.
+    fn gaps(&self, view: &View) -> Result<Vec<Diagnostic>, Error> {
+        let rules: Vec<&str> = self.rules.iter().map(String::as_str).collect();
+        let mut spots =
+            if rules.is_empty() { view.blind_spots(&[Imports::KIND])? } else { view.blind_spots_of_rules(&rules)? };
+        spots.retain(|spot| spot.path.is_some() && spot.blind_kind() != Some(BlindSpotKind::Submodule));
+        Ok(spots)
     }
 
     fn look(&self, view: &View) -> Result<Sighting, Error> {
         if let Sought::Edge { from, to, package } = &self.sought {
-            let graph = view.slice::<ImportGraph>(ImportGraph::ID)?;
+            let graph = view.all::<Imports>()?;
             let to = view.file(to).unwrap_or(to);
             let leads_there = |edge: &&Edge| edge.targets().any(|target| target == to) || names(edge, package);
             let edges =
@@ -211,10 +200,7 @@ impl<'a> Finder<'a> {
         if expected == Verdict::Good {
             let narrower =
                 if matches!(self.sought, Sought::Rule(_)) { ", or seek one finding with --finding" } else { "" };
-            return Error::Usage(format!(
-                "the good end {} already has {what}; give an older --good{narrower}",
-                commit.short()
-            ));
+            return Error::GoodEndHasIt { commit: commit.short(), what, hint: narrower };
         }
         let lacks_a_file = match (&self.sought, self.project.at(*commit, &self.config)) {
             (Sought::Edge { from, to, .. }, Ok(view)) => {
@@ -223,10 +209,7 @@ impl<'a> Finder<'a> {
             _ => None,
         };
         let detail = lacks_a_file.unwrap_or_default();
-        Error::Usage(format!(
-            "the bad end {} does not have {what}{detail}; give a --bad that does, and mind that uncommitted work is not seen",
-            commit.short()
-        ))
+        Error::BadEndLacksIt { commit: commit.short(), what: what + &detail }
     }
 
     /// The lines that show it. For a cycle, those are its edges that the first parent lacks.
@@ -261,7 +244,7 @@ impl<'a> Finder<'a> {
             });
         }
         for finding in &findings {
-            let graph = |side: &View| side.slice::<ImportGraph>(ImportGraph::ID).ok();
+            let graph = |side: &View| side.all::<Imports>().ok();
             let graphs = parent
                 .as_ref()
                 .filter(|_| !finding.edges.is_empty())
@@ -283,9 +266,8 @@ impl<'a> Finder<'a> {
 
         // If either side was not seen in full, the commit may only have changed what can be seen.
         for side in parent.iter().chain([&view]) {
-            side.need(&self.probes())?;
             let further: Vec<_> =
-                self.gaps(side).into_iter().filter(|unseen| !culprit.unseen.contains(unseen)).take(5).collect();
+                self.gaps(side)?.into_iter().filter(|unseen| !culprit.unseen.contains(unseen)).take(5).collect();
             culprit.unseen.extend(further);
         }
         culprit.confidence = if culprit.unseen.is_empty() { Confidence::High } else { Confidence::Medium };
@@ -297,17 +279,12 @@ fn whole_fingerprint(findings: Vec<Finding>, given: &str, bad: CommitId) -> Resu
     let digits = |fingerprint: &'_ str| fingerprint.rsplit(':').next().unwrap_or_default().to_owned();
     let wanted = digits(given);
     if wanted.len() < SHORTEST_FINGERPRINT {
-        return Err(Error::Usage(format!(
-            "`{given}` is too short for a fingerprint; give at least {SHORTEST_FINGERPRINT} of its digits"
-        )));
+        return Err(Error::ShortFingerprint { given: given.to_owned(), fewest: SHORTEST_FINGERPRINT });
     }
     let mut fitting = findings.into_iter().filter(|finding| digits(&finding.fingerprint).starts_with(&wanted));
     match (fitting.next(), fitting.next()) {
         (Some(only), None) => Ok(only),
-        (Some(_), Some(_)) => Err(Error::Usage(format!("several fingerprints start with `{given}`; give more of it"))),
-        (None, _) => Err(Error::Usage(format!(
-            "the bad end {} has no finding `{given}`; `probe check --format json` lists the fingerprints, and uncommitted work is not seen",
-            bad.short()
-        ))),
+        (Some(_), Some(_)) => Err(Error::AmbiguousFingerprint(given.to_owned())),
+        (None, _) => Err(Error::UnknownFingerprint { commit: bad.short(), given: given.to_owned() }),
     }
 }

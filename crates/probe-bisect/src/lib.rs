@@ -3,11 +3,14 @@
 //! A [`Finder`] does it alone for a finding or an import. A [`Session`] does it for anything else, by the
 //! verdicts of a person or a command.
 
+mod error;
 mod find;
 mod scratch;
 mod search;
 mod session;
 mod state;
+
+pub use error::Error;
 
 pub use find::{Culprit, Evidence, Finder, Sought};
 pub use scratch::home_of;

@@ -9,9 +9,11 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use probe_answers::Project;
-use probe_engine::{Error, Subject};
+use probe_engine::Subject;
 use probe_sdk::path;
 use probe_source::CommitId;
+
+use crate::Error;
 
 const PREFIX: &str = "probe-bisect-";
 
@@ -29,7 +31,7 @@ pub(crate) struct Scratch(pub(crate) PathBuf);
 impl Scratch {
     pub(crate) fn create() -> Result<Self, Error> {
         let created = tempfile::Builder::new().prefix(PREFIX).tempdir().and_then(|folder| folder.keep().canonicalize());
-        created.map(Self).map_err(|error| Error::Usage(format!("cannot make a scratch folder: {error}; check TMPDIR")))
+        created.map(Self).map_err(Error::NoScratchFolder)
     }
 
     /// The folder that a session recorded, unless it is gone, or another user's has taken its name.
@@ -67,8 +69,10 @@ impl Scratch {
                     (Subject::Commit(commit), config, tree.join(".probe"))
             })
         };
-        let failed = |error: io::Error| {
-            Error::Usage(format!("cannot lay out {} in {}: {error}", commit.short(), tree.display()))
+        let failed = |error: io::Error| Error::NotLaidOut {
+            commit: commit.short(),
+            folder: tree.clone(),
+            cause: error.to_string(),
         };
         // The node_modules that the last commit itself had are not kept.
         let (listing, home) = (self.0.join("tracked-modules"), project.places().root.as_os_str().as_encoded_bytes());
@@ -87,9 +91,9 @@ impl Scratch {
             open(Some(String::new()))
         })?;
         let files = view.session().snapshot().commit().expect("the subject is a commit");
-        let modules = files
-            .paths()
-            .filter_map(|file| path::ancestors(file).filter(|above| path::file_name(above) == "node_modules").last());
+        let modules = files.paths().filter_map(|file| {
+            path::ancestors(file).filter(|above| path::file_name(above) == probe_sdk::path::INSTALLED_FOLDER).last()
+        });
         fs::write(
             listing,
             modules.map(|folder| format!("{folder}\0")).collect::<BTreeSet<_>>().into_iter().collect::<String>(),
@@ -124,7 +128,7 @@ fn clear(folder: &Path) -> io::Result<()> {
         let entry = entry?;
         if !entry.file_type()?.is_dir() {
             fs::remove_file(entry.path())?;
-        } else if entry.file_name() != "node_modules" {
+        } else if entry.file_name() != probe_sdk::path::INSTALLED_FOLDER {
             clear(&entry.path())?;
             // It stays if it holds a node_modules.
             let _ = fs::remove_dir(entry.path());

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use probe_engine::Error;
 use probe_graph::Graph;
 use probe_source::{CommitId, Git};
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::Progress;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,9 +76,7 @@ impl<'a> History<'a> {
         let below = |bad: &usize| self.parents.finishing_order(*bad, |commit| !is_good[commit]);
         let candidates = bads.iter().rev().map(below).min_by_key(Vec::len).unwrap_or_default();
         if candidates.iter().any(|commit| self.cut.contains(commit)) {
-            return Err(Error::usage(
-                "this clone is shallow, and lacks commits between the good and the bad one; fetch them with `git fetch --unshallow`",
-            ));
+            return Err(Error::Shallow);
         }
 
         let describe = |commit: usize| self.git.commit(&self.commits[commit]);
@@ -137,9 +135,7 @@ impl<'a> History<'a> {
             (0..self.commits.len()).filter(|&commit| is_below_bad[commit] && is_good[commit]).collect();
         if shared.is_empty() {
             let [good, bad] = [goods[0], bad].map(|commit| self.commits[commit].short());
-            return Err(Error::Usage(format!(
-                "the good commit {good} and the bad one {bad} share no history; give a good commit that the bad one descends from"
-            )));
+            return Err(Error::Unrelated { good, bad });
         }
         let mut is_newest = vec![true; self.commits.len()];
         shared.iter().flat_map(|&commit| self.parents.successors(commit)).for_each(|&parent| is_newest[parent] = false);
@@ -149,16 +145,12 @@ impl<'a> History<'a> {
     fn contradiction(&self, bad: usize, goods: &[usize], is_first_bad: bool) -> Error {
         let good = goods.iter().copied().find(|&good| self.reach(&[good], |_| true)[bad]).unwrap_or(bad);
         let [good_id, bad_id] = [good, bad].map(|commit| self.commits[commit].short());
-        Error::Usage(if good == bad {
-            format!("{bad_id} cannot be both good and bad; check the verdicts")
+        if good == bad {
+            Error::GoodAndBad(bad_id)
         } else if is_first_bad {
-            format!(
-                "the bad commit {bad_id} is an ancestor of the good one {good_id}; the good commit must be the older, so swap them, or in a session take a verdict back with `probe bisect undo`"
-            )
+            Error::SwappedEnds { good: good_id, bad: bad_id }
         } else {
-            format!(
-                "the verdicts contradict each other: {bad_id} is bad, but its descendant {good_id} is good; take a verdict back with `probe bisect undo`, or if it was mended in between, begin again from an older good commit"
-            )
-        })
+            Error::Contradiction { good: good_id, bad: bad_id }
+        }
     }
 }

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use probe_answers::Project;
-use probe_engine::Error;
 use probe_source::{Commit, CommitId, Git};
 use serde::Serialize;
 
+use crate::Error;
 use crate::scratch::Scratch;
 use crate::search::History;
 use crate::state::State;
@@ -42,7 +42,7 @@ impl<'a> Session<'a> {
         let git = project.places().git()?;
         let folder = project.places().state(Some(&git))?;
         let lock = fs::create_dir_all(&folder).and_then(|()| fs::File::create(folder.join("bisect.lock")));
-        let lock = lock.map_err(|error| Error::Usage(format!("cannot write to {}: {error}", folder.display())))?;
+        let lock = lock.map_err(|error| Error::Unwritable { path: folder.clone(), cause: error })?;
         Ok(Self { project, git, file: folder.join("bisect.json"), lock: lock.try_lock().is_ok().then_some(lock) })
     }
 
@@ -53,9 +53,7 @@ impl<'a> Session<'a> {
     pub fn start(&self, bad: Option<&str>, goods: &[String], probes: Vec<String>) -> Result<Standing, Error> {
         self.exclusively()?;
         if State::read(&self.file)?.is_some() {
-            return Err(Error::usage(
-                "a bisect session is under way; `probe bisect log` shows it, and `probe bisect reset` ends it",
-            ));
+            return Err(Error::SessionUnderWay);
         }
         self.project.registry().plan(&[], &probes)?;
         let mut state = State::new(probes);
@@ -95,7 +93,7 @@ impl<'a> Session<'a> {
     /// Takes back the last verdict.
     pub fn undo(&self) -> Result<Standing, Error> {
         let mut state = self.state_to_change()?;
-        state.verdicts.pop().ok_or_else(|| Error::usage("there is no verdict to take back"))?;
+        state.verdicts.pop().ok_or(Error::NoVerdict)?;
         self.advance(&mut state)
     }
 
@@ -111,7 +109,7 @@ impl<'a> Session<'a> {
     /// Ends the session. Returns whether there was one. A damaged state is kept beside its place.
     pub fn reset(&self) -> Result<bool, Error> {
         self.exclusively()?;
-        let failed = |error: std::io::Error| Error::Usage(format!("cannot remove the bisect session: {error}"));
+        let failed = |error: std::io::Error| Error::NotRemoved(error);
         match State::read(&self.file) {
             Ok(None) => return Ok(false),
             Ok(Some(state)) => {
@@ -136,9 +134,7 @@ impl<'a> Session<'a> {
         let mut state = self.state_to_change()?;
         let (mut standing, mut is_proven) = (self.advance(&mut state)?, false);
         if let Progress::Waiting { .. } = standing.progress {
-            return Err(Error::usage(
-                "the session needs a good and a bad commit first; give them with `probe bisect good REV` and `probe bisect bad REV`",
-            ));
+            return Err(Error::NoEnds);
         }
         while let Progress::Testing { commit, .. } = &standing.progress {
             told(&standing.progress, None);
@@ -149,10 +145,7 @@ impl<'a> Session<'a> {
                 Some(1..=127) => Verdict::Bad,
                 _ => {
                     self.advance(&mut state)?;
-                    return Err(Error::Usage(format!(
-                        "the command ended with {status} at {}, which aborts the run; the session is kept, so run it again or judge by hand",
-                        commit.id.short()
-                    )));
+                    return Err(Error::Aborted { status: status.to_string(), commit: commit.id.short() });
                 }
             };
             // As in git: a typo must not make every commit bad.
@@ -162,9 +155,7 @@ impl<'a> Session<'a> {
                 && self.execute(command, &mut state, good)? == status
             {
                 self.advance(&mut state)?;
-                return Err(Error::Usage(format!(
-                    "the command ends with {status} on the good commit too, so it cannot be run; it starts in the scratch folder, so give files of your own by their absolute paths"
-                )));
+                return Err(Error::FailsOnGoodCommit(status.to_string()));
             }
             is_proven = true;
             told(&standing.progress, Some(verdict));
@@ -176,10 +167,17 @@ impl<'a> Session<'a> {
 
     fn execute(&self, command: &[OsString], state: &mut State, commit: CommitId) -> Result<ExitStatus, Error> {
         let tree = self.laid_out(state, commit)?;
-        Scratch::reopen(state.folder.as_deref()).map(|scratch| scratch.spoil()).transpose().map_err(Error::usage)?;
+        Scratch::reopen(state.folder.as_deref())
+            .map(|scratch| scratch.spoil())
+            .transpose()
+            .map_err(Error::NoScratchFolder)?;
         let (given, id) = (Path::new(&command[0]), commit.to_string());
         // A script that the commit lacks is the user's own.
-        let candidates = [tree.join(given), std::path::absolute(given).map_err(Error::usage)?];
+        let candidates = [
+            tree.join(given),
+            std::path::absolute(given)
+                .map_err(|error| Error::CannotRun { program: given.to_owned(), cause: error.to_string() })?,
+        ];
         let program = candidates
             .into_iter()
             .find(|file| given.components().count() > 1 && file.is_file())
@@ -190,13 +188,8 @@ impl<'a> Session<'a> {
             ("PROBE_SLICES", slices.as_os_str()),
             ("PROBE_CACHE_DIR", self.project.places().cache.as_os_str()),
         ];
-        probe_exec::attached::run(&program, &command[1..], &tree, &variables).map_err(|error| {
-            Error::Usage(format!(
-                "cannot run `{}`: {}; for a line of shell, use `probe bisect run sh -c '...'`",
-                given.display(),
-                error
-            ))
-        })
+        probe_exec::attached::run(&program, &command[1..], &tree, &variables)
+            .map_err(|error| Error::CannotRun { program: given.to_owned(), cause: error.to_string() })
     }
 
     /// Checks the verdicts, saves them, and lays out the next commit. Verdicts that are refused are not saved.
@@ -229,16 +222,10 @@ impl<'a> Session<'a> {
                 if Scratch::reopen(state.folder.as_deref()).is_some_and(|scratch| !scratch.holds(&commit.id)) =>
             {
                 let tree = self.laid_out(state, commit.id)?;
-                Err(Error::Usage(format!(
-                    "the last step was interrupted, and only now is {} in {}; test it, and give the verdict again",
-                    commit.id.short(),
-                    tree.display()
-                )))
+                Err(Error::Interrupted { commit: commit.id.short(), folder: tree.to_owned() })
             }
             Progress::Testing { commit, .. } => Ok(commit.id),
-            _ => {
-                Err(Error::usage("no commit is under test any more; name the one to judge, or see `probe bisect log`"))
-            }
+            _ => Err(Error::NothingUnderTest),
         }
     }
 
@@ -247,8 +234,7 @@ impl<'a> Session<'a> {
     }
 
     fn state(&self) -> Result<State, Error> {
-        State::read(&self.file)?
-            .ok_or_else(|| Error::usage("there is no bisect session; begin one with `probe bisect start BAD GOOD`"))
+        State::read(&self.file)?.ok_or(Error::NoSession)
     }
 
     fn state_to_change(&self) -> Result<State, Error> {
@@ -256,8 +242,6 @@ impl<'a> Session<'a> {
     }
 
     fn exclusively(&self) -> Result<(), Error> {
-        self.lock.as_ref().map(drop).ok_or_else(|| {
-            Error::usage("another `probe bisect` is at work in this repository; wait for it, or stop it")
-        })
+        self.lock.as_ref().map(drop).ok_or(Error::Busy)
     }
 }

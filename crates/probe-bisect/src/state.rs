@@ -4,9 +4,9 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use probe_cache::durable;
-use probe_engine::Error;
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::Judged;
 
 const VERSION: u32 = 1;
@@ -28,10 +28,8 @@ impl State {
 
     /// `None` if there is no session.
     pub(crate) fn read(file: &Path) -> Result<Option<Self>, Error> {
-        let unusable = |cause: String| Error::Usage(format!("the bisect state in {} {cause}", file.display()));
-        let damaged = |error: &dyn std::fmt::Display| {
-            unusable(format!("is damaged: {error}; mend it, or put it aside with `probe bisect reset`"))
-        };
+        let damaged =
+            |error: &dyn std::fmt::Display| Error::StateDamaged { file: file.to_owned(), cause: error.to_string() };
         let bytes = match std::fs::read(file) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             read => read.map_err(|error| damaged(&error))?,
@@ -39,15 +37,14 @@ impl State {
         let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
         match value["version"].as_u64() {
             Some(other) if other != u64::from(VERSION) => {
-                Err(unusable(format!("has version {other}, and this probe reads version {VERSION}; upgrade probe")))
+                Err(Error::StateTooNew { file: file.to_owned(), found: other, known: VERSION })
             }
             _ => serde_json::from_value(value).map(Some).map_err(|error| damaged(&error)),
         }
     }
 
     pub(crate) fn write(&self, file: &Path) -> Result<(), Error> {
-        let text = serde_json::to_string_pretty(self).map_err(Error::usage)? + "\n";
-        durable::write(file, text.as_bytes())
-            .map_err(|error| Error::Usage(format!("cannot write {}: {error}", file.display())))
+        let text = serde_json::to_string_pretty(self).expect("a state serialises") + "\n";
+        durable::write(file, text.as_bytes()).map_err(|error| Error::Unwritable { path: file.to_owned(), cause: error })
     }
 }

@@ -9,7 +9,7 @@ use probe_engine::{ByteSize, Shard};
 const EXIT_CODES: &str = "Exit codes: 0 done; 1 the answer is no (a probe failed, a finding is an error, something is stale); \
     2 wrong usage, config or environment; 3 an integrity refusal.";
 
-/// Gathers structural facts about a TypeScript or JavaScript repository, and answers questions from them
+/// Gathers structural facts about a repository, and answers questions from them
 #[derive(Parser)]
 #[command(name = "probe", version, after_help = EXIT_CODES, max_term_width = 110)]
 pub(crate) struct Arguments {

@@ -25,8 +25,9 @@ use std::sync::Arc;
 use clap::{CommandFactory, ValueEnum};
 use probe_answers::Project;
 use probe_cache::Seal;
-use probe_engine::{ByteSize, Error, Options, Places, Registry, Subject};
+use probe_engine::{ByteSize, Options, Places, Registry, Subject};
 
+use crate::Error;
 use crate::arguments::{Arguments, Command, Format, Global, Grammars};
 use crate::progress::Progress;
 use crate::{Answer, terminal};
@@ -37,7 +38,7 @@ pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answe
     if !formats.contains(&global.format) {
         let names: Vec<String> =
             formats.iter().filter_map(|format| Some(format.to_possible_value()?.get_name().to_owned())).collect();
-        return Err(Error::Usage(format!(
+        return Err(Error::usage(format!(
             "this command does not have that --format; the choices are {}",
             names.join(", ")
         )));
@@ -59,7 +60,7 @@ pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answe
         Command::Notes { command } => notes::notes(&project(None)?, global.format, command),
         Command::Graph(arguments) => pictures::graph(&project(arguments.rev.as_deref())?, global.format, &arguments),
         Command::Report { output } => pictures::report(&project(None)?, global.format, output),
-        Command::Mcp => probe_mcp::serve(project(None)?).map(|()| Answer::Yes),
+        Command::Mcp => Ok(probe_mcp::serve(project(None)?).map(|()| Answer::Yes)?),
         Command::Run(arguments) => run::run(registry, global, arguments),
         Command::Refresh(arguments) => run::refresh(registry, &global, &arguments),
         Command::Rebuild(arguments) => run::rebuild(registry, &global, &arguments),
@@ -82,12 +83,17 @@ pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answe
 impl Global {
     fn places(&self, uses_cache: bool) -> Result<Places, Error> {
         let cache = self.cache_dir.clone().or_else(|| variable("PROBE_CACHE_DIR").map(PathBuf::from));
-        Places::new(probe_engine::find_root(self.root.as_deref())?, self.out.as_deref(), cache.as_deref(), uses_cache)
+        Ok(Places::new(
+            probe_engine::find_root(self.root.as_deref())?,
+            self.out.as_deref(),
+            cache.as_deref(),
+            uses_cache,
+        )?)
     }
 
-    fn options(&self, uses_cache: bool) -> Result<Options, Error> {
+    fn options(&self, registry: &Registry, uses_cache: bool) -> Result<Options, Error> {
         let mut options = Options::new(self.places(uses_cache)?);
-        if let Some(workspace) = probe_engine::enclosing_workspace(&options.places.root) {
+        if let Some(workspace) = probe_engine::enclosing_workspace(&options.places.root, registry) {
             let workspace = workspace.display();
             terminal::warn(&format!(
                 "the root is inside the workspace {workspace}, whose other packages are not seen; probe that folder to include them"
@@ -104,7 +110,7 @@ impl Global {
 
     /// With `rev`, the project is that commit, and leaves no sidecars.
     fn project(&self, registry: Registry, rev: Option<&str>) -> Result<Project, Error> {
-        let mut options = self.options(true)?;
+        let mut options = self.options(&registry, true)?;
         if let Some(rev) = rev {
             (options.subject, options.writes_output) = (Subject::Commit(options.places.git()?.resolve(rev)?), false);
         }
@@ -125,6 +131,6 @@ fn cache_max_size() -> Result<ByteSize, Error> {
     variable("PROBE_CACHE_MAX_SIZE").map_or(Ok(Options::DEFAULT_CACHE_MAX_SIZE), |size| {
         size.to_string_lossy()
             .parse()
-            .map_err(|remedy| Error::Usage(format!("PROBE_CACHE_MAX_SIZE is {size:?}; {remedy}")))
+            .map_err(|remedy| Error::usage(format!("PROBE_CACHE_MAX_SIZE is {size:?}; {remedy}")))
     })
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod error;
 mod presenting;
 mod progress;
 mod terminal;
@@ -9,7 +10,8 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::Parser;
-use probe_engine::Error;
+
+use crate::error::Error;
 
 /// What a command found, which is its exit code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,11 +36,7 @@ pub fn main() -> ExitCode {
         Ok(Answer::TimedOut) => ExitCode::from(124),
         Err(error) => {
             terminal::error(&error.to_string());
-            ExitCode::from(match error {
-                Error::Failed(_) => 1,
-                Error::Usage(_) => 2,
-                Error::Integrity(_) => 3,
-            })
+            ExitCode::from(error.exit_code())
         }
     }
 }

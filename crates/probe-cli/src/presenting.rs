@@ -2,12 +2,13 @@
 
 use std::io::IsTerminal;
 
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::Style;
 use probe_answers::{Answer, Listing, Project};
-use probe_engine::Error;
 use probe_sdk::{Diagnostic, Finding, Severity, text};
 use serde::Serialize;
 
+use crate::Error;
 use crate::arguments::Format;
 use crate::terminal::{self, BAD, BOLD, DIM, GONE, GOOD, PLAIN, WARN, inert, name_of};
 
@@ -18,7 +19,7 @@ const CAVEATS_OF_A_KIND: usize = 4;
 /// Turns a FILE argument into a path from the root.
 pub(crate) fn file_argument(project: &Project, given: &str) -> Result<String, Error> {
     let here = std::env::current_dir().unwrap_or_else(|_| project.places().root.clone());
-    project.places().inside(given, &here)
+    Ok(project.places().inside(given, &here)?)
 }
 
 /// Prints an answer as JSON, or else as `text` makes it and with its caveats on stderr.
@@ -124,12 +125,18 @@ pub(crate) fn code_line(code: &str, line: u32, column: Option<u32>, style: Style
         _ => after.iter().take_while(|letter| letter.is_alphanumeric() || "_$.".contains(**letter)).count().max(1),
     };
     let shown = |letters: &[char]| inert(&String::from_iter(letters));
-    let mut text = format!("{DIM}{line:>4} |{DIM:#} {}{}\n", shown(before), shown(after));
-    if column.is_some() {
-        let (margin, indent) = (line.to_string().len().max(4), shown(before).chars().count());
-        text += &format!("{DIM}{:margin$} |{DIM:#} {:indent$}{style}{}{style:#}\n", "", "", "^".repeat(marked));
-    }
-    text
+    let marked = marked.min(after.len());
+    let (start, source) = (shown(before).len(), shown(before) + &shown(after));
+    let span = if column.is_some() {
+        start..start + shown(&after[..marked]).len()
+    } else {
+        source.len() - source.trim_start().len()..source.len()
+    };
+    let snippet = Snippet::source(&source).line_start(line as usize).annotation(AnnotationKind::Primary.span(span));
+    let renderer = Renderer::styled().error(style).line_num(DIM).term_width(usize::MAX / 2);
+    let rendered = renderer.render(&[Group::with_level(Level::ERROR).element(snippet)]);
+    // The first line is only the margin.
+    rendered.lines().skip(1).map(|line| format!("{line}\n")).collect()
 }
 
 /// Prints a patch: in colour to a terminal, and else exactly as it is.

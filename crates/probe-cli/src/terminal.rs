@@ -3,9 +3,10 @@
 use std::io::{ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
-use probe_engine::Error;
 pub(crate) use probe_render::inert;
 use serde::Serialize;
+
+use crate::Error;
 
 pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const DIM: Style = Style::new().dimmed();
@@ -51,7 +52,7 @@ pub(crate) fn name_of(value: impl Serialize) -> String {
 fn finish(mut stream: impl Write, text: impl AsRef<[u8]>) -> Result<(), Error> {
     match stream.write_all(text.as_ref()).and_then(|()| stream.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::Usage(format!("cannot print the result: {error}")))
+            Err(Error::usage(format!("cannot print the result: {error}")))
         }
         _ => Ok(()),
     }

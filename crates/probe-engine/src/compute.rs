@@ -12,9 +12,9 @@ use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Digest, Hasher, ProbeErro
 use crate::config::TIMEOUT_KEY;
 use crate::host::ProbeHost;
 use crate::output::artifact_name;
-use crate::record::{Identity, Record, Trouble};
+use crate::record::{Identity, Record, Shortfall};
 use crate::registry::Probe;
-use crate::session::World;
+use crate::run::Run;
 use crate::sidecar::{self, Sidecar};
 use crate::trace::{Answer, Question, Trace};
 use crate::{UnitCounts, lock};
@@ -39,21 +39,21 @@ pub(crate) struct Computed {
 }
 
 /// Computes the probe, unless it has an `unmet` requirement, and writes its artifacts.
-pub(crate) fn run(world: &Arc<World>, probe: Probe, identity: Identity, unmet: Option<ProbeError>) -> Computed {
+pub(crate) fn run(run: &Arc<Run>, probe: Probe, identity: Identity, unmet: Option<ProbeError>) -> Computed {
     let id = probe.info.id;
-    let host = Arc::new(ProbeHost::new(world.clone(), probe, probe.info.requires));
-    world.observer.started(id);
-    let produced = unmet.map_or_else(|| supervise(world, probe, &host), Err).and_then(|produced| {
+    let host = Arc::new(ProbeHost::new(run.clone(), probe));
+    run.observer.started(id);
+    let produced = unmet.map_or_else(|| supervise(run, probe, &host), Err).and_then(|produced| {
         check_declarations(probe, &produced.report)?;
-        write_artifacts(world, &produced.report)?;
+        write_artifacts(run, &produced.report)?;
         Ok(produced)
     });
-    world.observer.finished(id);
+    run.observer.finished(id);
 
     let trace = host.recorder.take();
     let (status, value, json, mut report) = match produced {
         Ok(Produced { value, json, mut report }) => {
-            report.diagnostics.extend(gaps_in_listings(world, &trace));
+            report.diagnostics.extend(gaps_in_listings(run, &trace));
             for (remark, diagnostic) in &mut report.diagnostics {
                 if *remark != Remark::Note && diagnostic.blind_spot.is_none() {
                     *diagnostic = diagnostic.clone().blind(BlindSpotKind::Other);
@@ -72,8 +72,8 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe, identity: Identity, unmet: O
         }
         Err(error) => {
             if let Some(setting) = probe_sdk::host::wrong_setting(&error) {
-                lock(&world.wrong_setting)
-                    .get_or_insert_with(|| world.config.wrong_setting(probe, setting, &error.to_string()));
+                lock(&run.state.wrong_setting)
+                    .get_or_insert_with(|| run.inputs.config.wrong_setting(probe, setting, &error.to_string()));
             }
             let diagnostics = vec![(Remark::Error, error.diagnostic().clone())];
             let summary = host.relativize(error.to_string().lines().next().unwrap_or_default());
@@ -94,14 +94,14 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe, identity: Identity, unmet: O
     sidecar::fingerprint(&mut report.findings);
 
     let (name, key) = identity.name_and_key(&trace.questions, &trace.answers);
-    let troubles = report.diagnostics.iter().filter(|(remark, _)| *remark != Remark::Note);
-    let troubles = troubles.map(|(remark, Diagnostic { message, path, line, .. })| Trouble {
+    let shortfalls = report.diagnostics.iter().filter(|(remark, _)| *remark != Remark::Note);
+    let shortfalls = shortfalls.map(|(remark, Diagnostic { message, path, line, .. })| Shortfall {
         remark: *remark,
         message: message.clone(),
         path: path.clone(),
         line: *line,
     });
-    let troubles = troubles.collect();
+    let shortfalls = shortfalls.collect();
     let diagnostics = report.diagnostics.iter().map(|(_, diagnostic)| diagnostic);
     let is_own =
         |diagnostic: &&Diagnostic| diagnostic.blind_kind().is_some_and(|kind| kind != BlindSpotKind::Inherited);
@@ -114,7 +114,7 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe, identity: Identity, unmet: O
         status,
         confidence: report.confidence,
         key: key.to_string(),
-        tools: tool_versions(world, &trace),
+        tools: tool_versions(run, &trace),
         diagnostics: report.diagnostics.into_iter().map(|(_, diagnostic)| diagnostic).collect(),
         findings: report.findings,
     };
@@ -135,7 +135,7 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe, identity: Identity, unmet: O
         trace,
         status,
         summary: report.summary,
-        troubles,
+        shortfalls,
         blind_spots,
         is_torn: host.recorder.is_torn(),
         sidecar: digest,
@@ -159,13 +159,13 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe, identity: Identity, unmet: O
 
 /// Each probe gets a pool of its own. A thread cannot be stopped, so one that hangs must not take
 /// workers from the others; it is left behind when its time is up.
-fn supervise(world: &Arc<World>, probe: Probe, host: &Arc<ProbeHost>) -> Result<Produced, ProbeError> {
+fn supervise(run: &Arc<Run>, probe: Probe, host: &Arc<ProbeHost>) -> Result<Produced, ProbeError> {
     let id = probe.info.id;
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(world.threads.map_or(0, usize::from));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(run.threads.map_or(0, usize::from));
     let pool = pool.stack_size(STACK_SIZE).thread_name(|_| id.to_owned()).build();
     let pool =
         pool.map_err(|error| ProbeError::failed("no-threads", format!("no thread could be started: {error}")))?;
-    let config = world.config.of(probe);
+    let config = run.inputs.config.of(probe);
     let (sender, receiver) = mpsc::channel();
     let (cx, value) = (probe_sdk::host::context(host.clone()), config.value.clone());
     pool.spawn(move || {
@@ -205,10 +205,10 @@ fn check_declarations(probe: Probe, report: &Report) -> Result<(), ProbeError> {
     undeclared.map_or(Ok(()), |(kind, name)| Err(crate::host::undeclared(kind, name)))
 }
 
-fn write_artifacts(world: &World, report: &Report) -> Result<(), ProbeError> {
+fn write_artifacts(run: &Run, report: &Report) -> Result<(), ProbeError> {
     report.artifacts.iter().try_for_each(|(name, bytes)| {
         let file = artifact_name(name);
-        world.output.write(&file, bytes).map_err(|error| {
+        run.stores.output.write(&file, bytes).map_err(|error| {
             let message =
                 format!("cannot write {file}: {}; make that folder writable, or pass --out DIR", error.kind());
             ProbeError::failed("artifact-unwritable", message)
@@ -217,18 +217,18 @@ fn write_artifacts(world: &World, report: &Report) -> Result<(), ProbeError> {
 }
 
 /// What could not be listed is a gap in every slice that would have looked there.
-fn gaps_in_listings(world: &World, trace: &Trace) -> Vec<(Remark, Diagnostic)> {
+fn gaps_in_listings(run: &Run, trace: &Trace) -> Vec<(Remark, Diagnostic)> {
     let selections = trace.questions.iter().filter_map(|question| match question {
         Question::Listing(select) => Some(select),
         _ => None,
     });
-    let mut hidden: Vec<_> = selections.flat_map(|select| world.gaps_in_listing(select)).collect();
+    let mut hidden: Vec<_> = selections.flat_map(|select| run.inputs.gaps_in_listing(select)).collect();
     hidden.sort_by_key(|hidden| &hidden.path);
     hidden.dedup_by_key(|hidden| &hidden.path);
     hidden.into_iter().map(|hidden| (Remark::Gap, hidden.to_diagnostic())).collect()
 }
 
-fn tool_versions(world: &World, trace: &Trace) -> BTreeMap<String, String> {
+fn tool_versions(run: &Run, trace: &Trace) -> BTreeMap<String, String> {
     let mut versions = BTreeMap::new();
     for (question, answer) in trace.questions.iter().zip(&trace.answers) {
         match (question, answer) {
@@ -237,7 +237,7 @@ fn tool_versions(world: &World, trace: &Trace) -> BTreeMap<String, String> {
             }
             (Question::Grammar(name), _) => {
                 versions.extend(
-                    world.grammar(name).map(|found| (found.locked.source.clone(), found.locked.version.clone())),
+                    run.inputs.grammar(name).map(|found| (found.locked.source.clone(), found.locked.version.clone())),
                 );
             }
             _ => {}

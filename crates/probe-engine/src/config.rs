@@ -10,6 +10,7 @@ use std::time::Duration;
 use probe_exec::Tools;
 use probe_sdk::host::Setting;
 use probe_sdk::{Globs, Severity, Tool, text};
+use probe_source::Git;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -71,14 +72,14 @@ impl Config {
 
     /// Reads the root's probe.toml, if it has one. Each override is `PROBE.KEY=VALUE`.
     pub fn load(root: &Path, overrides: &[String], registry: &Registry) -> Result<Self, Error> {
-        Self::parse(&Self::read(root)?, overrides, registry)
+        Self::parse(&Self::read(root, Git::open(root)?.as_ref())?, overrides, registry)
     }
 
-    /// The text of the root's probe.toml; empty if there is none.
-    pub fn read(root: &Path) -> Result<String, Error> {
+    /// The text of the root's probe.toml, also if a sparse checkout leaves it out; empty if there is none.
+    pub fn read(root: &Path, git: Option<&Git>) -> Result<String, Error> {
         let file = root.join(FILE);
         let bytes = match file.canonicalize() {
-            Err(_) if file.symlink_metadata().is_err() => Ok(Vec::new()),
+            Err(_) if file.symlink_metadata().is_err() => left_out(git),
             Ok(real) if !real.starts_with(root) => Err("it is a link out of the repository".to_owned()),
             Ok(real) if !real.is_file() => Err("it is not a file".to_owned()),
             real => real.and_then(std::fs::read).map_err(|error| error.to_string()),
@@ -191,6 +192,13 @@ impl ProbeConfig {
         })?;
         Ok(Self { value, timeout })
     }
+}
+
+fn left_out(git: Option<&Git>) -> Result<Vec<u8>, String> {
+    let bytes = git.map_or(Ok(None), |git| git.left_out_file(FILE));
+    bytes
+        .map(Option::unwrap_or_default)
+        .map_err(|_| "the sparse checkout leaves it out, and git lacks its content".to_owned())
 }
 
 fn unknown_key(key: &str, known: &[&str]) -> String {

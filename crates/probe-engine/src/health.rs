@@ -7,85 +7,44 @@ use rayon::prelude::*;
 use crate::output::{artifact_name, sidecar_name};
 use crate::record::{Identity, Record};
 use crate::registry::Probe;
-use crate::session::World;
+use crate::run::Run;
 use crate::trace::{Answer, Change, Question, summarize};
-use crate::{Error, Plan, Session};
-
-impl Session {
-    /// Judges the probes named, or else those that have a sidecar, or else all. It writes nothing.
-    pub fn status(&self, ids: &[String]) -> Result<Vec<IndexHealth>, Error> {
-        let world = &self.0;
-        let mut indices: Vec<IndexHealth> = self.subjects(ids)?.into_iter().map(|probe| judge(world, probe)).collect();
-        for IndexHealth { probe, reason, .. } in &mut indices {
-            if let Some(reason) = reason.as_mut().filter(|reason| reason.kind == StaleKind::InputsChanged) {
-                reason.commits_behind =
-                    world.output.commit(probe).and_then(|commit| world.git.as_ref()?.commits_since(&commit));
-            }
-        }
-        Ok(indices)
-    }
-
-    /// A plan for what running again can bring up to date, among the probes that `status` would judge.
-    pub fn plan_refresh(&self, ids: &[String]) -> Result<Plan, Error> {
-        let world = &self.0;
-        let mut stale = self.subjects(ids)?;
-        stale.retain(|probe| judge(world, probe).reason.is_some_and(|reason| !reason.permanent));
-        // A probe that runs last reports on the others, so it is outdated when they are.
-        let is_due =
-            |probe: &Probe| probe.info.runs_last && (!stale.is_empty() || judge(world, probe).reason.is_some());
-        let last: Vec<Probe> = world.registry.probes().filter(|probe| ids.is_empty() && is_due(probe)).collect();
-        let is_first_run = with_sidecars(world).is_empty();
-        stale.extend(last.into_iter().filter(|probe| is_first_run || has_sidecar(world, probe)));
-        Ok(world.registry.plan_of(stale))
-    }
-
-    /// A plan for the probes named, or else those that have a sidecar, or else all.
-    pub fn plan_rebuild(&self, ids: &[String]) -> Result<Plan, Error> {
-        let existing = self.0.registry.probes().filter(|probe| has_sidecar(&self.0, probe));
-        let existing: Vec<String> = existing.map(|probe| probe.info.id.to_owned()).collect();
-        self.0.registry.plan(&[], if ids.is_empty() { &existing } else { ids })
-    }
-
-    fn subjects(&self, ids: &[String]) -> Result<Vec<Probe>, Error> {
-        if ids.is_empty() {
-            Ok(default_subjects(&self.0))
-        } else {
-            ids.iter().map(|id| self.0.registry.get(id)).collect()
-        }
-    }
-}
 
 /// The health of every index, for a probe that runs last.
-pub(crate) fn of_all(world: &World) -> Vec<IndexHealth> {
-    default_subjects(world).into_iter().map(|probe| judge(world, probe)).collect()
+pub(crate) fn of_all(run: &Run) -> Vec<IndexHealth> {
+    default_subjects(run).into_iter().map(|probe| judge(run, probe)).collect()
 }
 
-fn default_subjects(world: &World) -> Vec<Probe> {
-    let existing = with_sidecars(world);
-    if existing.is_empty() { world.registry.probes().filter(|probe| !probe.info.runs_last).collect() } else { existing }
+pub(crate) fn default_subjects(run: &Run) -> Vec<Probe> {
+    let existing = with_sidecars(run);
+    if existing.is_empty() {
+        run.inputs.registry.probes().filter(|probe| !probe.info.runs_last).collect()
+    } else {
+        existing
+    }
 }
 
-fn with_sidecars(world: &World) -> Vec<Probe> {
-    world.registry.probes().filter(|probe| !probe.info.runs_last && has_sidecar(world, probe)).collect()
+pub(crate) fn with_sidecars(run: &Run) -> Vec<Probe> {
+    run.inputs.registry.probes().filter(|probe| !probe.info.runs_last && has_sidecar(run, probe)).collect()
 }
 
-fn has_sidecar(world: &World, probe: Probe) -> bool {
-    world.output.exists(&sidecar_name(probe.info.id))
+pub(crate) fn has_sidecar(run: &Run, probe: Probe) -> bool {
+    run.stores.output.exists(&sidecar_name(probe.info.id))
 }
 
-fn judge(world: &World, probe: Probe) -> IndexHealth {
+pub(crate) fn judge(run: &Run, probe: Probe) -> IndexHealth {
     let id = probe.info.id;
-    let reason = match world.finished(id) {
+    let reason = match run.state.finished(id) {
         // This run has just written or confirmed it, on the same snapshot.
         Some(finished) => {
             failure(&finished.record).or_else(|| torn(&finished.record)).or_else(|| gap(&finished.record))
         }
-        None if !has_sidecar(world, probe) => Some(StaleReason::new(StaleKind::Missing, "it has no sidecar")),
-        None => match world.output.record(id) {
+        None if !has_sidecar(run, probe) => Some(StaleReason::new(StaleKind::Missing, "it has no sidecar")),
+        None => match run.stores.output.record(id) {
             None => Some(StaleReason::new(StaleKind::DigestMismatch, "no run in this checkout wrote its sidecar")),
             Some(record) => failure(&record)
-                .or_else(|| tampering(world, probe, &record))
-                .or_else(|| outdated(changes(world, probe, &record)))
+                .or_else(|| tampering(run, probe, &record))
+                .or_else(|| outdated(changes(run, probe, &record)))
                 .or_else(|| torn(&record))
                 .or_else(|| gap(&record)),
         },
@@ -94,37 +53,37 @@ fn judge(world: &World, probe: Probe) -> IndexHealth {
 }
 
 fn failure(record: &Record) -> Option<StaleReason> {
-    let worst = record.troubles.first().filter(|trouble| trouble.remark == Remark::Error)?;
+    let worst = record.shortfalls.first().filter(|shortfall| shortfall.remark == Remark::Error)?;
     let kind = if record.status == Status::Unavailable { StaleKind::Missing } else { StaleKind::IndexerError };
-    let errors = record.troubles.iter().filter(|trouble| trouble.remark == Remark::Error);
-    Some(reason(kind, worst.message.clone(), errors.filter_map(|trouble| trouble.path.clone())))
+    let errors = record.shortfalls.iter().filter(|shortfall| shortfall.remark == Remark::Error);
+    Some(reason(kind, worst.message.clone(), errors.filter_map(|shortfall| shortfall.path.clone())))
 }
 
-fn tampering(world: &World, probe: Probe, record: &Record) -> Option<StaleReason> {
+fn tampering(run: &Run, probe: Probe, record: &Record) -> Option<StaleReason> {
     let artifacts = record.artifacts.iter().map(|(name, digest)| (artifact_name(name), *digest));
     let files: Vec<_> = artifacts.chain([(sidecar_name(probe.info.id), record.sidecar)]).collect();
-    let deleted = files.iter().find(|(file, _)| !world.output.exists(file));
+    let deleted = files.iter().find(|(file, _)| !run.stores.output.exists(file));
     deleted.map(|(file, _)| StaleReason::new(StaleKind::Missing, format!("{file} was deleted"))).or_else(|| {
-        let (file, _) = files.iter().find(|(file, digest)| !world.output.holds(file, *digest))?;
+        let (file, _) = files.iter().find(|(file, digest)| !run.stores.output.holds(file, *digest))?;
         Some(StaleReason::new(StaleKind::DigestMismatch, format!("{file} was altered")))
     })
 }
 
 /// What has changed since the record was made, in its own inputs or in those of the slices it read.
-fn changes(world: &World, probe: Probe, record: &Record) -> Vec<Change> {
+fn changes(run: &Run, probe: Probe, record: &Record) -> Vec<Change> {
     let mut inherited = Vec::new();
     let trace = &record.trace;
-    let mut now: Vec<Answer> = trace.questions.par_iter().map(|question| world.answer(question)).collect();
+    let mut now: Vec<Answer> = trace.questions.par_iter().map(|question| run.answer(question)).collect();
     for (question, answer) in trace.questions.iter().zip(&mut now) {
         if let Question::Slice(id) = question
-            && world.finished(id).is_none()
-            && let Some((required, theirs)) = world.registry.get(id).ok().zip(world.output.record(id))
+            && run.state.finished(id).is_none()
+            && let Some((required, theirs)) = run.inputs.registry.get(id).ok().zip(run.stores.output.record(id))
         {
             *answer = Answer::Digest(theirs.slice_digest);
-            inherited.extend(changes(world, required, &theirs));
+            inherited.extend(changes(run, required, &theirs));
         }
     }
-    [record.identity.changes(&Identity::of(probe, &world.config)), trace.changes(&now), inherited].concat()
+    [record.identity.changes(&Identity::of(probe, &run.inputs.config)), trace.changes(&now), inherited].concat()
 }
 
 fn outdated(mut changes: Vec<Change>) -> Option<StaleReason> {
@@ -140,11 +99,14 @@ fn torn(record: &Record) -> Option<StaleReason> {
 }
 
 fn gap(record: &Record) -> Option<StaleReason> {
-    let worst = record.troubles.first()?;
+    let worst = record.shortfalls.first()?;
     let message =
         worst.path.as_ref().map_or_else(|| worst.message.clone(), |path| format!("{path}: {}", worst.message));
-    let mut reason =
-        reason(StaleKind::CoverageGap, message, record.troubles.iter().filter_map(|trouble| trouble.path.clone()));
+    let mut reason = reason(
+        StaleKind::CoverageGap,
+        message,
+        record.shortfalls.iter().filter_map(|shortfall| shortfall.path.clone()),
+    );
     reason.permanent = worst.remark == Remark::Gap;
     Some(reason)
 }

@@ -5,12 +5,15 @@ mod facts;
 mod scratch;
 mod units;
 
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
-pub(crate) use facts::ParsedSources;
 use probe_exec::Processes;
-use probe_sdk::host::{ComputeBatch, ComputeUnit, FactStore, Host, Languages, ReadFault, ScratchFolder, SliceData};
+use probe_sdk::host::{
+    ComputeBatch, ComputeUnit, FactStore, Host, KindData, Languages, ReadFault, ScratchFolder, SliceData,
+};
 use probe_sdk::tree_sitter::Language;
 use probe_sdk::{
     Command, Diagnostic, Digest, Hasher, IndexHealth, OnDisk, Output, ProbeError, ReadError, Select, Tool, ToolVersion,
@@ -21,15 +24,21 @@ use probe_source::Hidden;
 use crate::record::digest_of;
 use crate::recorder::Recorder;
 use crate::registry::Probe;
-use crate::runner::Finished;
-use crate::session::World;
+
+use crate::run::Run;
 use crate::trace::{Answer, Question};
 use crate::{CODE_DIGEST, UnitCounts, health, lock};
 
+/// Brings a probe up to date, and fails if it has no slice.
+type RunProbe = Box<dyn Fn(&str) -> Result<(), ProbeError> + Send + Sync>;
+
 pub(crate) struct ProbeHost {
-    world: Arc<World>,
+    run: Arc<Run>,
     probe: Probe,
-    required: Vec<(&'static str, Arc<Finished>)>,
+    /// A place for each probe's slice, which is filled when it is first read.
+    slices: BTreeMap<&'static str, OnceLock<Arc<SliceData>>>,
+    /// Only a hook has this. It may read what the probe does not declare.
+    run_probe: Option<RunProbe>,
     scratch_folders: Mutex<Vec<PathBuf>>,
     pub(crate) recorder: Recorder,
     pub(crate) processes: Processes,
@@ -56,11 +65,15 @@ pub(crate) fn undeclared(kind: &str, name: &str) -> ProbeError {
 }
 
 impl ProbeHost {
-    /// It may read the slices of `readable`.
-    pub(crate) fn new(world: Arc<World>, probe: Probe, readable: &[&'static str]) -> Self {
+    pub(crate) fn for_hook(run: Arc<Run>, probe: Probe, run_probe: RunProbe) -> Self {
+        Self { run_probe: Some(run_probe), ..Self::new(run, probe) }
+    }
+
+    pub(crate) fn new(run: Arc<Run>, probe: Probe) -> Self {
         let host = Self {
-            required: readable.iter().filter_map(|id| Some((*id, world.finished(id)?))).collect(),
-            world,
+            slices: run.inputs.registry.probes().map(|probe| (probe.info.id, OnceLock::new())).collect(),
+            run_probe: None,
+            run,
             probe,
             scratch_folders: Mutex::default(),
             recorder: Recorder::default(),
@@ -79,12 +92,12 @@ impl ProbeHost {
         let folders = lock(&self.scratch_folders);
         folders
             .iter()
-            .chain([&self.world.places.root])
+            .chain([&self.run.inputs.places.root])
             .fold(text.to_owned(), |text, folder| scratch::strip(&text, folder))
     }
 
     fn ask(&self, question: Question) -> Answer {
-        let answer = self.world.answer(&question);
+        let answer = self.run.answer(&question);
         self.recorder.record(question, answer.clone());
         answer
     }
@@ -114,7 +127,7 @@ impl ProbeHost {
     }
 
     fn read_with_digest(&self, path: &str) -> Result<(Vec<u8>, Digest), ReadError> {
-        self.serve(Question::Content(path.to_owned()), path, self.world.snapshot.read(path))
+        self.serve(Question::Content(path.to_owned()), path, self.run.inputs.snapshot.read(path))
     }
 
     fn tool_key(&self, tool: &Tool) -> Digest {
@@ -125,7 +138,7 @@ impl ProbeHost {
     fn code_key(&self) -> Hasher {
         let mut hasher = Hasher::new();
         hasher.add(CODE_DIGEST).add(self.probe.code_digest);
-        for grammar in self.probe.info.grammars.iter().filter_map(|grammar| self.world.grammar(grammar.name())) {
+        for grammar in self.probe.info.grammars.iter().filter_map(|grammar| self.run.inputs.grammar(grammar.name())) {
             hasher.add(grammar.digest);
         }
         hasher
@@ -135,7 +148,7 @@ impl ProbeHost {
 impl Languages for ProbeHost {
     fn language(&self, name: &str) -> Language {
         let declared = self.probe.info.grammars.iter().any(|grammar| grammar.name() == name);
-        let grammar = self.world.grammar(name).filter(|_| declared);
+        let grammar = self.run.inputs.grammar(name).filter(|_| declared);
         let grammar = grammar.unwrap_or_else(|| panic!("{}", undeclared("grammar", name)));
         grammar.language().unwrap_or_else(|error| panic!("{error}"))
     }
@@ -143,19 +156,19 @@ impl Languages for ProbeHost {
 
 impl Host for ProbeHost {
     fn files(&self, select: &Select) -> Vec<&str> {
-        let files = self.world.snapshot.files(select);
-        self.recorder.record(Question::Listing(select.clone()), self.world.listing_answer(select, &files));
+        let files = self.run.inputs.snapshot.files(select);
+        self.recorder.record(Question::Listing(select.clone()), self.run.inputs.listing_answer(select, &files));
         files
     }
 
     fn links(&self) -> Vec<&str> {
         self.ask(Question::Links);
-        self.world.snapshot.links()
+        self.run.inputs.snapshot.links()
     }
 
     fn resolve(&self, path: &str) -> Option<&str> {
         self.ask(Question::Resolve(path.to_owned()));
-        self.world.snapshot.resolve(path)
+        self.run.inputs.snapshot.resolve(path)
     }
 
     fn is_ignored(&self, path: &str) -> bool {
@@ -164,7 +177,7 @@ impl Host for ProbeHost {
 
     fn hidden(&self, select: &Select) -> Vec<Diagnostic> {
         self.ask(Question::Hidden(select.clone()));
-        self.world.hidden(select).map(Hidden::to_diagnostic).collect()
+        self.run.inputs.hidden(select).map(Hidden::to_diagnostic).collect()
     }
 
     fn read(&self, path: &str) -> Result<Vec<u8>, ReadError> {
@@ -196,7 +209,7 @@ impl Host for ProbeHost {
     }
 
     fn unlisted_read(&self, path: &str) -> Result<Vec<u8>, ReadError> {
-        let read = self.world.snapshot.disk().map_or(Err(ReadFault::NotFound), |disk| disk.read_unlisted(path));
+        let read = self.run.inputs.snapshot.disk().map_or(Err(ReadFault::NotFound), |disk| disk.read_unlisted(path));
         self.serve(Question::UnlistedContent(path.to_owned()), path, read).map(|(bytes, _)| bytes)
     }
 
@@ -212,25 +225,53 @@ impl Host for ProbeHost {
         Box::new(facts::Facts::open(self, self.code_key().add(extractor).add(options).finish()))
     }
 
-    fn required(&self) -> &[&str] {
-        self.probe.info.requires
+    fn required(&self) -> Vec<&str> {
+        self.run.inputs.registry.requirements(self.probe)
     }
 
     fn slice(&self, probe: &str) -> Result<&SliceData, ProbeError> {
-        let (_, finished) =
-            self.required.iter().find(|(id, _)| *id == probe).ok_or_else(|| undeclared("slice", probe))?;
+        let place = self.slices.get(probe).ok_or_else(|| undeclared("slice", probe))?;
+        if place.get().is_none() {
+            match &self.run_probe {
+                Some(run_probe) => run_probe(probe)?,
+                None if self.required().contains(&probe) => {}
+                None => return Err(undeclared("slice", probe)),
+            }
+        }
+        let finished = self.run.state.finished(probe).ok_or_else(|| undeclared("slice", probe))?;
         self.ask(Question::Slice(probe.to_owned()));
-        Ok(&finished.slice)
+        Ok(place.get_or_init(|| finished.slice.clone()))
+    }
+
+    fn kind(&self, kind: &str) -> Result<Arc<KindData>, ProbeError> {
+        if self.run_probe.is_none() && !self.probe.info.reads.iter().any(|read| read.name() == kind) {
+            return Err(undeclared("kind of fact", kind));
+        }
+        self.ask(Question::Providers(kind.to_owned()));
+        for provider in self.run.inputs.registry.providers(kind) {
+            self.slice(provider)?;
+        }
+        Ok(self.run.state.kind(kind, self.run.inputs.registry.providers(kind)))
+    }
+
+    fn comments(&self, path: &str, text: &str) -> Vec<Range<usize>> {
+        self.ask(Question::Languages);
+        if let Some(grammar) = self.run.inputs.registry.language_of(path).and_then(|language| language.grammar) {
+            self.ask(Question::Grammar(grammar.name().to_owned()));
+        }
+        self.run.inputs.comments(path, text)
     }
 
     fn declared_tools(&self) -> Vec<Tool> {
         self.ask(Question::DeclaredTools);
-        self.world.registry.tools()
+        self.run.inputs.registry.tools()
     }
 
     fn tool_version(&self, tool: &Tool) -> ToolVersion {
         match self.ask(Question::Tool(tool.name.to_owned())) {
-            Answer::Tool(version, _) if self.world.registry.tools().iter().any(|known| known.name == tool.name) => {
+            Answer::Tool(version, _)
+                if self.run.inputs.registry.tools().iter().any(|known| known.name == tool.name) =>
+            {
                 version
             }
             _ => ToolVersion::Broken { cause: "is not declared in any ProbeInfo".to_owned() },
@@ -245,11 +286,11 @@ impl Host for ProbeHost {
         if !self.probe.info.tools.iter().any(|tool| tool.name == command.tool.name) {
             return Err(undeclared("tool", command.tool.name));
         }
-        self.world.tools.run(command, &self.processes)
+        self.run.inputs.tools.run(command, &self.processes)
     }
 
     fn scratch(&self) -> Result<Box<dyn ScratchFolder>, ProbeError> {
-        let scratch = scratch::Scratch::new(&self.world)?;
+        let scratch = scratch::Scratch::new(&self.run)?;
         lock(&self.scratch_folders).push(scratch.path().to_owned());
         Ok(Box::new(scratch))
     }
@@ -264,6 +305,6 @@ impl Host for ProbeHost {
 
     fn index_health(&self) -> Result<Vec<IndexHealth>, ProbeError> {
         let too_early = || ProbeError::failed("undeclared", "only a probe that runs last may ask for the index health");
-        self.probe.info.runs_last.then(|| health::of_all(&self.world)).ok_or_else(too_early)
+        self.probe.info.runs_last.then(|| health::of_all(&self.run)).ok_or_else(too_early)
     }
 }

@@ -7,21 +7,26 @@ mod compute;
 mod config;
 mod health;
 mod host;
+mod inputs;
 mod lookup;
 mod options;
 mod output;
+mod parsed;
 mod record;
 mod recorder;
 mod registry;
 mod report;
-mod results;
+
 mod root;
+mod run;
 mod runner;
 mod schedule;
 mod schema;
 mod session;
 mod sidecar;
 mod size;
+mod state;
+mod stores;
 mod trace;
 
 pub use config::{AffectedConfig, Config, Depends};
@@ -56,7 +61,26 @@ impl From<probe_source::SourceError> for Error {
     }
 }
 
+/// The kinds of error, here and in the crates above, which differ in their exit codes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// Wrong usage, config or environment.
+    Usage,
+    /// A probe that the answer needs did not do its work.
+    Failed,
+    /// A grammar does not match its lock.
+    Integrity,
+}
+
 impl Error {
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Usage(_) => ErrorKind::Usage,
+            Self::Failed(_) => ErrorKind::Failed,
+            Self::Integrity(_) => ErrorKind::Integrity,
+        }
+    }
+
     pub fn usage(cause: impl std::fmt::Display) -> Self {
         Self::Usage(cause.to_string())
     }

@@ -6,7 +6,7 @@ use probe_cache::{Cache, Entry};
 use rayon::prelude::*;
 
 use crate::record::{Identity, Record};
-use crate::session::World;
+use crate::run::Run;
 use crate::trace::{Answer, Change, summarize};
 
 pub(crate) const NOTHING_CACHED: &str = "nothing is cached yet";
@@ -19,7 +19,7 @@ pub(crate) struct Hit {
 }
 
 /// The error is the reason for the miss.
-pub(crate) fn find(world: &World, cache: &Cache, identity: &Identity) -> Result<Hit, String> {
+pub(crate) fn find(run: &Run, cache: &Cache, identity: &Identity) -> Result<Hit, String> {
     let prefix = identity.prefix();
     let local = cache.names(&identity.group());
     let load = |name: &str, is_remote: bool| {
@@ -49,7 +49,7 @@ pub(crate) fn find(world: &World, cache: &Cache, identity: &Identity) -> Result<
                 continue;
             };
             let trace = &candidate.record.trace;
-            let now: Vec<Answer> = trace.questions.par_iter().map(|question| world.answer(question)).collect();
+            let now: Vec<Answer> = trace.questions.par_iter().map(|question| run.answer(question)).collect();
             if now == trace.answers {
                 return Ok(candidate);
             }

@@ -76,7 +76,7 @@ pub(crate) struct Record {
     pub(crate) status: Status,
     pub(crate) summary: String,
     /// The diagnostics that kept it from being `ok`, the worst first.
-    pub(crate) troubles: Vec<Trouble>,
+    pub(crate) shortfalls: Vec<Shortfall>,
     /// The diagnostics that are blind spots, as JSON.
     pub(crate) blind_spots: String,
     pub(crate) is_torn: bool,
@@ -90,14 +90,14 @@ pub(crate) struct Record {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Trouble {
+pub(crate) struct Shortfall {
     pub(crate) remark: Remark,
     pub(crate) message: String,
     pub(crate) path: Option<String>,
     pub(crate) line: Option<u32>,
 }
 
-impl Trouble {
+impl Shortfall {
     pub(crate) fn to_diagnostic(&self) -> Diagnostic {
         let mut diagnostic = Diagnostic::new("", &self.message);
         (diagnostic.path, diagnostic.line) = (self.path.clone(), self.line);
@@ -111,7 +111,7 @@ impl Record {
     }
 
     pub(crate) fn worst_remark(&self) -> Remark {
-        self.troubles.first().map_or(Remark::Note, |trouble| trouble.remark)
+        self.shortfalls.first().map_or(Remark::Note, |shortfall| shortfall.remark)
     }
 
     pub(crate) fn objects(&self) -> impl Iterator<Item = Digest> {

@@ -1,9 +1,11 @@
 //! The probes that a binary links, checked against each other.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use probe_sdk::host::{Registration, inventory};
-use probe_sdk::{Grammar, Rule, Tool};
+use probe_sdk::{Grammar, Language, Role, Rule, Tool, path};
+use rustc_hash::FxHashMap;
 
 use crate::{Error, suggest};
 
@@ -12,6 +14,8 @@ pub(crate) type Probe = &'static Registration;
 #[derive(Clone)]
 pub struct Registry {
     probes: BTreeMap<&'static str, Probe>,
+    /// By each of their extensions.
+    languages: Arc<FxHashMap<&'static str, &'static Language>>,
 }
 
 /// The probes to run: those asked for and all they require, the most urgent first.
@@ -28,7 +32,8 @@ impl Registry {
         let mut probes: Vec<Probe> = probes.into_iter().collect();
         probes.sort_by_key(|probe| (probe.info.id, probe.package));
         check_names(&probes).map_err(invalid)?;
-        let registry = Self { probes: probes.into_iter().map(|probe| (probe.info.id, probe)).collect() };
+        let languages = Arc::new(languages_by_extension(&probes).map_err(invalid)?);
+        let registry = Self { languages, probes: probes.into_iter().map(|probe| (probe.info.id, probe)).collect() };
         for probe in registry.probes() {
             registry.check_requirements(probe, &mut Vec::new()).map_err(invalid)?;
         }
@@ -46,15 +51,66 @@ impl Registry {
         self.probes.get(id).copied().ok_or_else(unknown)
     }
 
-    /// Every rule, with the id of the probe that owns it.
-    pub fn rules(&self) -> impl Iterator<Item = (&'static str, &'static Rule)> {
-        self.probes().flat_map(|probe| probe.info.rules.iter().map(move |rule| (probe.info.id, rule)))
+    /// Every rule once, as the first of the probes that declare it has it.
+    pub fn rules(&self) -> Vec<&'static Rule> {
+        let mut seen = BTreeSet::new();
+        self.probes().flat_map(|probe| probe.info.rules).filter(|rule| seen.insert(rule.id)).collect()
     }
 
-    pub fn rule(&self, id: &str) -> Result<(&'static str, &'static Rule), Error> {
+    pub fn rule(&self, id: &str) -> Result<&'static Rule, Error> {
+        let rules = self.rules();
         let unknown =
-            || Error::Usage(format!("there is no rule `{id}`; {}", suggest(id, self.rules().map(|(_, rule)| rule.id))));
-        self.rules().find(|(_, rule)| rule.id == id).ok_or_else(unknown)
+            || Error::Usage(format!("there is no rule `{id}`; {}", suggest(id, rules.iter().map(|rule| rule.id))));
+        rules.iter().copied().find(|rule| rule.id == id).ok_or_else(unknown)
+    }
+
+    /// The ids of the probes that declare the rule.
+    pub fn reporters(&self, rule: &str) -> impl Iterator<Item = &'static str> {
+        let reporters = self.probes().filter(move |probe| probe.info.rules.iter().any(|own| own.id == rule));
+        reporters.map(|probe| probe.info.id)
+    }
+
+    /// The ids of the probes that provide the kind of fact with this name.
+    pub fn providers(&self, kind: &str) -> impl Iterator<Item = &'static str> {
+        let providers = self.probes().filter(move |probe| probe.info.provides.iter().any(|own| own.name() == kind));
+        providers.map(|probe| probe.info.id)
+    }
+
+    /// The ids of the probes that must finish before it: those that it names, and the providers of what it reads.
+    pub fn requirements(&self, probe: Probe) -> Vec<&'static str> {
+        let mut ids = probe.info.requires.to_vec();
+        for provider in probe.info.reads.iter().flat_map(|kind| self.providers(kind.name())) {
+            if !ids.contains(&provider) {
+                ids.push(provider);
+            }
+        }
+        ids
+    }
+
+    pub fn languages(&self) -> impl Iterator<Item = &'static Language> {
+        self.probes().flat_map(|probe| probe.info.languages)
+    }
+
+    /// The language of a source file.
+    pub fn language_of(&self, file: &str) -> Option<&'static Language> {
+        self.languages.get(path::extension(file)).copied()
+    }
+
+    /// The file's role by its own language. For a file in none, it is the first that any language gives it.
+    pub fn role_of(&self, file: &str) -> Role {
+        match self.language_of(file) {
+            Some(language) => (language.role)(file),
+            None => self
+                .languages()
+                .map(|language| (language.role)(file))
+                .find(|role| *role != Role::Ordinary)
+                .unwrap_or(Role::Ordinary),
+        }
+    }
+
+    /// The code digests of the probes that describe languages.
+    pub(crate) fn language_versions(&self) -> Vec<&'static str> {
+        self.probes().filter(|probe| !probe.info.languages.is_empty()).map(|probe| probe.code_digest).collect()
     }
 
     /// Every declared tool, sorted by name.
@@ -63,9 +119,12 @@ impl Registry {
         tools.map(|tool| (tool.name, *tool)).collect::<BTreeMap<_, _>>().into_values().collect()
     }
 
-    /// Every declared grammar, and the built-in ones, sorted by name.
+    /// The grammars of the probes and of the languages, sorted by name.
     pub fn grammars(&self) -> Vec<Grammar> {
-        let grammars = self.probes().flat_map(|probe| probe.info.grammars).chain(Grammar::BUILT_IN);
+        let grammars = self
+            .probes()
+            .flat_map(|probe| probe.info.grammars)
+            .chain(self.languages().filter_map(|language| language.grammar.as_ref()));
         grammars.map(|grammar| (grammar.name(), *grammar)).collect::<BTreeMap<_, _>>().into_values().collect()
     }
 
@@ -96,7 +155,7 @@ impl Registry {
             let chain = waiting + u64::from(probe.info.weight);
             if urgency.get(probe.info.id).is_none_or(|&known| known < chain) {
                 urgency.insert(probe.info.id, chain);
-                pending.extend(probe.info.requires.iter().map(|id| (self.probes[id], chain)));
+                pending.extend(self.requirements(probe).iter().map(|id| (self.probes[id], chain)));
             }
         }
         let mut probes: Vec<Probe> = urgency.keys().map(|id| self.probes[id]).collect();
@@ -110,7 +169,7 @@ impl Registry {
             return Err(format!("requirements go in a circle: {} -> {id}", chain[start..].join(" -> ")));
         }
         chain.push(id);
-        for required in probe.info.requires {
+        for required in self.requirements(probe) {
             let Some(dependency) = self.probes.get(required) else {
                 let hint = suggest(required, self.probes.keys().copied());
                 return Err(format!("`{id}` requires `{required}`, which is not linked; {hint}"));
@@ -139,7 +198,7 @@ fn invalid(cause: String) -> Error {
     Error::Usage(format!("this program's probes do not fit together: {cause}"))
 }
 
-/// Ids become file names and keys, so they must be plain and have one owner.
+/// Ids become file names and keys, so they must be plain. Only layers and rules may be shared.
 fn check_names(probes: &[Probe]) -> Result<(), String> {
     let mut owners = BTreeMap::new();
     let mut locks = BTreeMap::new();
@@ -162,7 +221,9 @@ fn check_names(probes: &[Probe]) -> Result<(), String> {
                     probe.package
                 ));
             }
-            if let Some(other) = owners.insert((kind, name), probe.package).filter(|_| kind != "layer") {
+            if let Some(other) =
+                owners.insert((kind, name), probe.package).filter(|_| !matches!(kind, "layer" | "rule"))
+            {
                 return Err(format!("the {kind} `{name}` is declared twice, in {other} and in {}", probe.package));
             }
         }
@@ -175,4 +236,16 @@ fn check_names(probes: &[Probe]) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+fn languages_by_extension(probes: &[Probe]) -> Result<FxHashMap<&'static str, &'static Language>, String> {
+    let mut by_extension = FxHashMap::default();
+    for language in probes.iter().flat_map(|probe| probe.info.languages) {
+        for extension in language.extensions {
+            if let Some(other) = by_extension.insert(*extension, language) {
+                return Err(format!("both {} and {} claim the extension `{extension}`", other.name, language.name));
+            }
+        }
+    }
+    Ok(by_extension)
 }

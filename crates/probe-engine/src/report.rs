@@ -41,7 +41,7 @@ pub struct ProbeRun {
     pub had_cached_result: bool,
     /// The first few diagnostics that kept it from being `ok`, and how many there are.
     #[serde(skip)]
-    pub troubles: (Vec<Diagnostic>, usize),
+    pub shortfalls: (Vec<Diagnostic>, usize),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use probe_source::{CommitId, Git};
 
-use crate::{Error, config};
+use crate::{Error, Registry, config};
 
 const DEFAULT_OUTPUT: &str = ".probe";
 
@@ -28,15 +28,18 @@ pub fn find_root(given: Option<&Path>) -> Result<PathBuf, Error> {
 }
 
 /// The workspace above `root`, if there is one within the same repository.
-pub fn enclosing_workspace(root: &Path) -> Option<&Path> {
-    let declares_workspaces = |folder: &&Path| {
-        let manifest = Some(folder.join("package.json")).filter(|file| file.is_file());
-        let text = probe_sdk::text::decode(manifest.and_then(|file| std::fs::read(file).ok()).unwrap_or_default());
-        serde_json::from_str::<serde_json::Value>(&text).is_ok_and(|manifest| manifest.get("workspaces").is_some())
-            || folder.join("pnpm-workspace.yaml").is_file()
+pub fn enclosing_workspace<'a>(root: &'a Path, registry: &Registry) -> Option<&'a Path> {
+    let is_workspace = |folder: &&Path| {
+        let mut manifests =
+            registry.languages().flat_map(|language| language.manifests.iter().map(move |name| (language, *name)));
+        manifests.any(|(language, name)| {
+            let file = folder.join(name);
+            file.is_file()
+                && std::fs::read(file).is_ok_and(|bytes| (language.is_workspace)(name, &probe_sdk::text::decode(bytes)))
+        })
     };
     let top = Git::work_tree_of(root).unwrap_or(Path::new("/"));
-    root.ancestors().skip(1).take_while(|above| above.starts_with(top)).find(declares_workspaces)
+    root.ancestors().skip(1).take_while(|above| above.starts_with(top)).find(is_workspace)
 }
 
 /// Absolute paths, with links resolved as far as they exist.

@@ -10,34 +10,29 @@ use probe_sdk::{Digest, ProbeError, Status};
 use crate::compute::{self, Computed};
 use crate::lookup::{self, Hit};
 use crate::output::{artifact_name, sidecar_name};
-use crate::record::{Identity, Record, Trouble};
+use crate::record::{Identity, Record, Shortfall};
 use crate::registry::Probe;
-use crate::session::World;
-use crate::{CacheMode, CacheUse, Error, ProbeRun, UnitCounts, lock};
+use crate::run::Run;
+use crate::state::Finished;
+use crate::{CacheMode, CacheUse, Error, ProbeRun, UnitCounts};
 
-const TROUBLES_SHOWN: usize = 5;
+const SHORTFALLS_SHOWN: usize = 5;
 
-/// A probe that is done, as its dependants see it.
-pub(crate) struct Finished {
-    pub(crate) record: Record,
-    pub(crate) slice: SliceData,
-}
-
-pub(crate) fn run(world: &Arc<World>, probe: Probe) -> Result<ProbeRun, Error> {
+pub(crate) fn run(run: &Arc<Run>, probe: Probe) -> Result<ProbeRun, Error> {
     let started = Instant::now();
     let id = probe.info.id;
-    let identity = Identity::of(probe, &world.config);
-    let cache = world.cache.as_ref().filter(|_| probe.info.cacheable);
-    let unwritable = |error| world.output.unwritable(error);
+    let identity = Identity::of(probe, &run.inputs.config);
+    let cache = run.stores.cache.as_ref().filter(|_| probe.info.cacheable);
+    let unwritable = |error| run.stores.output.unwritable(error);
 
-    let unmet = unmet_requirement(world, probe);
+    let unmet = unmet_requirement(run, probe);
     let mut found = cache.map(|cache| match &unmet {
         Some(error) => Err(error.to_string()),
-        None if world.cache_mode == CacheMode::Rebuild => Err("a rebuild was asked for".to_owned()),
-        None => lookup::find(world, cache, &identity),
+        None if run.stores.cache_mode == CacheMode::Rebuild => Err("a rebuild was asked for".to_owned()),
+        None => lookup::find(run, cache, &identity),
     });
-    if let (Some(cache), Some(Ok(hit)), CacheMode::Use) = (cache, &found, world.cache_mode)
-        && let Err(reason) = restore(world, cache, probe, hit)
+    if let (Some(cache), Some(Ok(hit)), CacheMode::Use) = (cache, &found, run.stores.cache_mode)
+        && let Err(reason) = restore(run, cache, probe, hit)
     {
         found = Some(Err(reason));
     }
@@ -46,14 +41,14 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe) -> Result<ProbeRun, Error> {
     let miss_reason = found.as_ref().and_then(|found| found.as_ref().err()).cloned();
 
     let (record, entry, value, units, cache_mismatch) = match found.and_then(Result::ok) {
-        Some(Hit { record, entry, .. }) if world.cache_mode == CacheMode::Use => {
+        Some(Hit { record, entry, .. }) if run.stores.cache_mode == CacheMode::Use => {
             let units = UnitCounts { computed: 0, reused: record.units };
             (record, entry, None, units, None)
         }
         cached => {
-            let computed = compute::run(world, probe, identity, unmet);
+            let computed = compute::run(run, probe, identity, unmet);
             let entry = computed.record.to_entry(computed.unit_names.clone());
-            let write = || world.output.write(&sidecar_name(id), &computed.sidecar);
+            let write = || run.stores.output.write(&sidecar_name(id), &computed.sidecar);
             let keep = || cache.filter(|_| computed.is_cacheable).inspect(|cache| store(cache, &computed, &entry));
             rayon::join(write, keep).0.map_err(unwritable)?;
             let differs = cached.is_some_and(|hit| !hit.record.objects().eq(computed.record.objects()));
@@ -63,11 +58,11 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe) -> Result<ProbeRun, Error> {
     };
     for name in probe.info.artifacts.iter().filter(|name| !record.artifacts.iter().any(|(kept, _)| kept == *name)) {
         // An earlier run's artifact would be taken for this one's.
-        world.output.remove(&artifact_name(name));
+        run.stores.output.remove(&artifact_name(name));
     }
-    world.output.keep_record(id, &entry, world.head.map(String::from).as_deref()).map_err(unwritable)?;
+    run.stores.output.keep_record(id, &entry, run.inputs.head.map(String::from).as_deref()).map_err(unwritable)?;
 
-    let run = ProbeRun {
+    let report = ProbeRun {
         id,
         status: record.status,
         cache: cache_use,
@@ -78,23 +73,23 @@ pub(crate) fn run(world: &Arc<World>, probe: Probe) -> Result<ProbeRun, Error> {
         duration_ms: started.elapsed().as_millis() as u64,
         units,
         summary: record.summary.clone(),
-        troubles: (
-            record.troubles.iter().take(TROUBLES_SHOWN).map(Trouble::to_diagnostic).collect(),
-            record.troubles.len(),
+        shortfalls: (
+            record.shortfalls.iter().take(SHORTFALLS_SHOWN).map(Shortfall::to_diagnostic).collect(),
+            record.shortfalls.len(),
         ),
     };
     let blind_spots = serde_json::from_str(&record.blind_spots).unwrap_or_default();
     let slice =
-        SliceData::new(record.worst_remark() == Remark::Note, blind_spots, value, slice_loader(world, id, &record));
-    lock(&world.finished).insert(id, Arc::new(Finished { record, slice }));
-    Ok(run)
+        SliceData::new(record.worst_remark() == Remark::Note, blind_spots, value, slice_loader(run, id, &record));
+    run.state.finish(id, Finished { record, slice: Arc::new(slice) });
+    Ok(report)
 }
 
 /// A probe whose requirement has no slice ends the same way, and says why.
-fn unmet_requirement(world: &World, probe: Probe) -> Option<ProbeError> {
-    probe.info.requires.iter().find_map(|id| {
-        let finished = world.finished(id).filter(|finished| !finished.record.has_slice())?;
-        let cause = finished.record.troubles.first().map_or("", |trouble| &trouble.message);
+fn unmet_requirement(run: &Run, probe: Probe) -> Option<ProbeError> {
+    run.inputs.registry.requirements(probe).into_iter().find_map(|id| {
+        let finished = run.state.finished(id).filter(|finished| !finished.record.has_slice())?;
+        let cause = finished.record.shortfalls.first().map_or("", |shortfall| &shortfall.message);
         Some(match finished.record.status {
             Status::Unavailable => {
                 ProbeError::unavailable("requirement", format!("it needs {id}, which is unavailable: {cause}"))
@@ -105,20 +100,20 @@ fn unmet_requirement(world: &World, probe: Probe) -> Option<ProbeError> {
 }
 
 /// Puts a hit's files in place. The error is the reason why it is a miss after all.
-fn restore(world: &World, cache: &Cache, probe: Probe, hit: &Hit) -> Result<(), String> {
+fn restore(run: &Run, cache: &Cache, probe: Probe, hit: &Hit) -> Result<(), String> {
     let Hit { name, entry, record, is_remote } = hit;
     if record.artifacts.iter().any(|(name, _)| !probe.info.artifacts.contains(&name.as_str())) {
         return Err("the cached result names an artifact that the probe does not have".to_owned());
     }
     let artifacts = record.artifacts.iter().map(|(name, digest)| (artifact_name(name), *digest));
     for (file, digest) in artifacts.chain([(sidecar_name(probe.info.id), record.sidecar)]) {
-        let is_in_place = world.output.holds(&file, digest);
+        let is_in_place = run.stores.output.holds(&file, digest);
         if is_in_place && cache.has_object(digest) {
             continue;
         }
         let bytes = cache.object(digest).ok_or_else(|| format!("the cached {file} is damaged or missing"))?;
         if !is_in_place {
-            world.output.write(&file, &bytes).map_err(|error| format!("{file} cannot be restored: {error}"))?;
+            run.stores.output.write(&file, &bytes).map_err(|error| format!("{file} cannot be restored: {error}"))?;
         }
     }
     if *is_remote {
@@ -141,16 +136,27 @@ fn store(cache: &Cache, computed: &Computed, entry: &Entry) {
     cache.upload(&computed.name, entry, Some(&record.identity.remote_index()), true);
 }
 
+/// A sidecar or an artifact of a probe that has finished. Since then, another run may have replaced the
+/// one in the output folder, and the cache may have been cleared.
+pub(crate) fn stored(run: &Arc<Run>, probe: &str, name: &str, digest: Digest) -> Option<Vec<u8>> {
+    run.stores.read(name, digest).or_else(|| {
+        let probe = run.inputs.registry.get(probe).ok()?;
+        let Computed { sidecar, artifacts, .. } =
+            compute::run(run, probe, Identity::of(probe, &run.inputs.config), None);
+        artifacts.into_iter().chain([sidecar]).find(|bytes| Digest::of(bytes) == digest)
+    })
+}
+
 fn slice_loader(
-    world: &Arc<World>,
+    run: &Arc<Run>,
     id: &'static str,
     record: &Record,
 ) -> Box<dyn Fn() -> Result<Vec<u8>, ProbeError> + Send + Sync> {
-    let (world, range) = (Arc::downgrade(world), record.slice_range.clone());
+    let (run, range) = (Arc::downgrade(run), record.slice_range.clone());
     let digest: Digest = record.sidecar;
     Box::new(move || {
-        let read = |world: Arc<World>| world.stored(id, &sidecar_name(id), digest);
-        let slice = world.upgrade().and_then(read).and_then(|sidecar| Some(sidecar.get(range.clone())?.to_owned()));
+        let read = |run: Arc<Run>| stored(&run, id, &sidecar_name(id), digest);
+        let slice = run.upgrade().and_then(read).and_then(|sidecar| Some(sidecar.get(range.clone())?.to_owned()));
         slice.ok_or_else(|| {
             ProbeError::failed("requirement", format!("the sidecar of {id} changed during the run; run again"))
         })

@@ -5,14 +5,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, mpsc};
 
 use crate::registry::Probe;
-use crate::session::World;
+use crate::run::Run;
 use crate::{Error, Plan, ProbeRun, runner};
 
 /// Probes often wait for a process, so a few run at once even on a small machine.
 const FEWEST_AT_ONCE: usize = 4;
 
 /// The runs, sorted by layer and id. An error here means that a sidecar could not be written.
-pub(crate) fn run(world: &Arc<World>, plan: &Plan) -> Result<Vec<ProbeRun>, Error> {
+pub(crate) fn run(run: &Arc<Run>, plan: &Plan) -> Result<Vec<ProbeRun>, Error> {
     let most_at_once = rayon::current_num_threads().max(FEWEST_AT_ONCE);
     let mut waiting: Vec<Probe> = plan.0.clone();
     let mut unfinished: BTreeSet<&str> = waiting.iter().map(|probe| probe.info.id).collect();
@@ -26,23 +26,23 @@ pub(crate) fn run(world: &Arc<World>, plan: &Plan) -> Result<Vec<ProbeRun>, Erro
                 plan.0.iter().all(|probe| probe.info.runs_last || !unfinished.contains(probe.info.id));
             let is_ready = |probe: &Probe| {
                 (only_last_ones_left || !probe.info.runs_last)
-                    && !probe.info.requires.iter().any(|id| unfinished.contains(id))
+                    && !run.inputs.registry.requirements(probe).iter().any(|id| unfinished.contains(id))
             };
             while let Some(next) = waiting.iter().position(is_ready).filter(|_| running < most_at_once) {
                 let (probe, sender) = (waiting.remove(next), sender.clone());
                 scope.spawn(move || {
-                    sender.send((probe, catch_unwind(AssertUnwindSafe(|| runner::run(world, probe))))).is_ok()
+                    sender.send((probe, catch_unwind(AssertUnwindSafe(|| runner::run(run, probe))))).is_ok()
                 });
                 running += 1;
             }
-            let (probe, run) = receiver.recv().expect("a sender is still held here");
+            let (probe, report) = receiver.recv().expect("a sender is still held here");
             running -= 1;
             unfinished.remove(probe.info.id);
             // A probe's panic has already become a sidecar, so this one is the engine's own.
-            runs.push((probe, run.unwrap_or_else(|panic| resume_unwind(panic))?));
+            runs.push((probe, report.unwrap_or_else(|panic| resume_unwind(panic))?));
         }
         Ok::<(), Error>(())
     })?;
     runs.sort_by_key(|(probe, _)| (probe.info.runs_last, probe.info.layer, probe.info.id));
-    Ok(runs.into_iter().map(|(_, run)| run).collect())
+    Ok(runs.into_iter().map(|(_, report)| report).collect())
 }

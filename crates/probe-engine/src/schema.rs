@@ -35,10 +35,9 @@ pub fn config_schema(registry: &Registry) -> Value {
         let mut schema = schema.to_value();
         let defaults = (probe.check_config)(Map::new()).unwrap_or_default();
         for (key, property) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
-            property
-                .as_object_mut()
-                .into_iter()
-                .for_each(|property| _ = property.insert("default".to_owned(), defaults[key].clone()));
+            if let Some(property) = property.as_object_mut() {
+                property.insert("default".to_owned(), defaults[key].clone());
+            }
         }
         schema["properties"][TIMEOUT_KEY] = json!({
             "description": "How long the probe may take.",
@@ -53,7 +52,7 @@ pub fn config_schema(registry: &Registry) -> Value {
     schema["properties"]["probes"]["properties"] = Value::Object(tables);
     schema["properties"]["probes"]["additionalProperties"] = json!(false);
     schema["properties"]["rules"]["propertyNames"] =
-        json!({ "enum": registry.rules().map(|(_, rule)| rule.id).collect::<Vec<_>>() });
+        json!({ "enum": registry.rules().iter().map(|rule| rule.id).collect::<Vec<_>>() });
     schema
 }
 

@@ -1,57 +1,28 @@
 //! One snapshot of a repository, with the tools, grammars and cache to probe it with.
 
-use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
+mod hooks;
+mod results;
+mod status;
+
+use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use probe_cache::{Cache, FactPacks};
+use probe_cache::Cache;
 use probe_exec::{Environment, Tools};
-use probe_grammar::Verified;
-use probe_sdk::host::ReadFault;
-use probe_sdk::{BlindSpotKind, Digest, OnDisk, Select, ToolVersion, text};
-use probe_source::{CommitId, Git, Hidden, Scope, Snapshot};
+use probe_sdk::text;
+use probe_sdk::tree_sitter::Tree;
+use probe_source::{Git, Scope, Snapshot};
 
-use crate::compute::{self, Computed};
-use crate::host::ParsedSources;
+use crate::inputs::Inputs;
 use crate::output::OutputFolder;
-use crate::record::Identity;
-use crate::runner::Finished;
-use crate::trace::{Answer, Question};
-use crate::{
-    ByteSize, CacheMode, Config, Error, Observer, Options, Places, Plan, ProbeRun, Registry, RunReport, Shard, Subject,
-    lock, schedule, suggest,
-};
+use crate::run::Run;
+use crate::state::State;
+use crate::stores::Stores;
+use crate::{CacheMode, Config, Error, Options, Plan, Registry, RunReport, Subject, lock, schedule, suggest};
 
-/// The family of packs that holds the digest of each git blob that has been read.
-const BLOB_DIGESTS: &str = "git blobs 1";
-
-pub struct Session(pub(crate) Arc<World>);
-
-/// Shared with probes' threads, which a timeout may leave running.
-pub(crate) struct World {
-    pub(crate) registry: Registry,
-    pub(crate) config: Config,
-    pub(crate) snapshot: Snapshot,
-    pub(crate) git: Option<Arc<Git>>,
-    /// The commit that is probed, or else the one that is checked out.
-    pub(crate) head: Option<CommitId>,
-    pub(crate) grammars: Vec<Verified>,
-    pub(crate) tools: Tools,
-    pub(crate) output: OutputFolder,
-    pub(crate) cache: Option<Cache>,
-    pub(crate) cache_mode: CacheMode,
-    cache_max_size: ByteSize,
-    pub(crate) shard: Option<Shard>,
-    pub(crate) threads: Option<NonZeroUsize>,
-    pub(crate) observer: Arc<dyn Observer>,
-    pub(crate) places: Places,
-    pub(crate) finished: Mutex<BTreeMap<&'static str, Arc<Finished>>>,
-    runs: Mutex<Vec<ProbeRun>>,
-    /// A mistake in probe.toml that a probe found while it ran.
-    pub(crate) wrong_setting: Mutex<Option<Error>>,
-    pub(crate) parsed: ParsedSources,
-}
+/// The engine's front. It brings probes up to date on one snapshot, and gives their results.
+pub struct Session(Arc<Run>);
 
 impl Session {
     /// Takes the snapshot and verifies the grammars. It writes nothing.
@@ -70,7 +41,7 @@ impl Session {
         let is_own_config = options.config.is_none();
         let config = match (options.config, &options.subject) {
             (Some(text), _) => text,
-            (None, Subject::WorkTree) => Config::read(&places.root)?,
+            (None, Subject::WorkTree) => Config::read(&places.root, git.as_deref())?,
             (None, Subject::Commit(commit)) => text::decode(history()?.file(commit, Config::FILE)?.unwrap_or_default()),
             (None, Subject::Files(files)) => text::decode(files.get(Config::FILE).cloned().unwrap_or_default()),
         };
@@ -119,57 +90,59 @@ impl Session {
         }
         let cache =
             (options.cache_mode != CacheMode::Off).then(|| Cache::open(&places.cache, options.seal, options.remote));
-        if let (Some(commit), Some(cache), CacheMode::Use) = (snapshot.commit(), &cache, options.cache_mode) {
-            let known = FactPacks::open(cache, Digest::of(BLOB_DIGESTS));
-            commit.recall(|key| known.get(key));
-        }
         let tools = Tools::new(Environment::new(Some(places.untrusted())), &options.tools, output.memo.clone());
-        Ok(Self(Arc::new(World {
-            tools: tools.map_err(Error::usage)?,
-            head,
-            runs: Mutex::default(),
-            wrong_setting: Mutex::default(),
-            cache_mode: options.cache_mode,
-            cache_max_size: options.cache_max_size,
-            shard: options.shard,
-            threads: options.threads,
-            finished: Mutex::default(),
-            parsed: ParsedSources::default(),
-            registry,
-            config,
-            snapshot,
-            git,
-            grammars,
-            output,
-            cache,
-            observer,
-            places,
-        })))
+        let stores = Stores { output, cache, cache_mode: options.cache_mode, cache_max_size: options.cache_max_size };
+        if let Some(commit) = snapshot.commit() {
+            stores.recall_blob_digests(commit);
+        }
+        let inputs =
+            Inputs { tools: tools.map_err(Error::usage)?, registry, config, places, snapshot, git, head, grammars };
+        let (shard, threads) = (options.shard, options.threads);
+        Ok(Self(Arc::new(Run { inputs, stores, state: State::default(), shard, threads, observer })))
     }
 
     pub fn snapshot(&self) -> &Snapshot {
-        &self.0.snapshot
+        &self.0.inputs.snapshot
     }
 
     pub fn config(&self) -> &Config {
-        &self.0.config
+        &self.0.inputs.config
     }
 
     pub fn registry(&self) -> &Registry {
-        &self.0.registry
+        &self.0.inputs.registry
     }
 
     pub fn git(&self) -> Option<&Git> {
-        self.0.git.as_deref()
+        self.0.inputs.git.as_deref()
     }
 
     pub fn tools(&self) -> &Tools {
-        &self.0.tools
+        &self.0.inputs.tools
+    }
+
+    /// The syntax tree of `text`, if the language of the file `path` has a grammar.
+    pub fn parse(&self, path: &str, text: &str) -> Option<Tree> {
+        self.0.inputs.parse(path, text)
+    }
+
+    /// The byte ranges of the comments in `text`, the content of the file `path`.
+    pub fn comments(&self, path: &str, text: &str) -> Vec<Range<usize>> {
+        self.0.inputs.comments(path, text)
+    }
+
+    /// Runs those of the probes that have not run yet, together.
+    pub fn need<'a>(&self, probes: impl IntoIterator<Item = &'a str>) -> Result<(), Error> {
+        let probes = probes.into_iter().map(|id| self.registry().get(id)).collect::<Result<Vec<_>, _>>()?;
+        if !probes.is_empty() {
+            self.run(&self.registry().plan_of(probes))?;
+        }
+        Ok(())
     }
 
     /// Installs the plan's tools that are missing and have a pinned package.
     pub fn install_tools(&self, plan: &Plan) -> Result<(), Error> {
-        let World { tools, observer, config, .. } = &*self.0;
+        let (Inputs { tools, config, .. }, observer) = (&self.0.inputs, &self.0.observer);
         let wanted = plan.0.iter().flat_map(|probe| config.wanted_tools(probe, tools));
         for tool in wanted.filter(|tool| tools.needs_install(tool)) {
             let task = format!("installing {}", tool.name);
@@ -184,121 +157,27 @@ impl Session {
     /// Brings the plan's sidecars up to date, and writes run.json. A probe runs once in a session, and
     /// the report covers all that have.
     pub fn run(&self, plan: &Plan) -> Result<RunReport, Error> {
-        let world = &self.0;
-        let due = Plan(plan.0.iter().copied().filter(|probe| world.finished(probe.info.id).is_none()).collect());
+        let run = &self.0;
+        let due = Plan(plan.0.iter().copied().filter(|probe| run.state.finished(probe.info.id).is_none()).collect());
         if due.is_empty() && !plan.is_empty() {
-            return Ok(RunReport { probes: lock(&world.runs).clone() });
+            return Ok(RunReport { probes: lock(&run.state.reports).clone() });
         }
-        world.output.prepare()?;
-        world.parsed.share_among(&due);
-        let probes = schedule::run(world, &due);
-        world.keep_blob_digests();
-        if world.cache_mode != CacheMode::Off {
-            world.output.save_memo();
+        run.stores.output.prepare()?;
+        run.state.parsed.share_among(due.0.len());
+        let probes = schedule::run(run, &due);
+        if let Some(commit) = run.inputs.snapshot.commit() {
+            run.stores.keep_blob_digests(commit);
         }
-        if let Some(error) = world.cache.as_ref().and_then(|cache| cache.finish(world.cache_max_size.0)) {
-            let folder = world.places.cache.display();
-            world
-                .observer
+        if let Some(error) = run.stores.finish() {
+            let folder = run.inputs.places.cache.display();
+            run.observer
                 .warn(&format!("cannot write to the cache in {folder}: {error}; make room, or pass --cache-dir DIR"));
         }
-        let mut runs = lock(&world.runs);
+        let mut runs = lock(&run.state.reports);
         runs.extend(probes?);
         let report = RunReport { probes: runs.clone() };
         let json = serde_json::to_string_pretty(&report).expect("a report serialises") + "\n";
-        world.output.write("run.json", json.as_bytes()).map_err(|error| world.output.unwritable(error))?;
-        lock(&world.wrong_setting).take().map_or(Ok(report), Err)
+        run.stores.output.write("run.json", json.as_bytes()).map_err(|error| run.stores.output.unwritable(error))?;
+        lock(&run.state.wrong_setting).take().map_or(Ok(report), Err)
     }
-}
-
-impl World {
-    /// A sidecar or an artifact of a probe that has finished. Since then, another run may have replaced the
-    /// one in the output folder, and the cache may have been cleared.
-    pub(crate) fn stored(self: &Arc<Self>, probe: &str, name: &str, digest: Digest) -> Option<Vec<u8>> {
-        self.output.read(name, digest).or_else(|| self.cache.as_ref()?.object(digest)).or_else(|| {
-            let probe = self.registry.get(probe).ok()?;
-            let Computed { sidecar, artifacts, .. } =
-                compute::run(self, probe, Identity::of(probe, &self.config), None);
-            artifacts.into_iter().chain([sidecar]).find(|bytes| Digest::of(bytes) == digest)
-        })
-    }
-
-    fn keep_blob_digests(&self) {
-        let learnt = self.snapshot.commit().map(|commit| commit.learnt()).unwrap_or_default();
-        if let (Some(cache), Some(commit), false) = (&self.cache, self.snapshot.commit(), learnt.is_empty()) {
-            let known = FactPacks::open(cache, Digest::of(BLOB_DIGESTS));
-            // This marks the commit's other blobs as used, which keeps them when packs are merged.
-            commit.recall(|key| known.get(key));
-            learnt.into_iter().for_each(|(key, value)| known.add(key, value));
-            known.save();
-        }
-    }
-
-    /// The present answer to a question from a trace. Slices are those of this run.
-    pub(crate) fn answer(&self, question: &Question) -> Answer {
-        let (snapshot, disk) = (&self.snapshot, self.snapshot.disk());
-        let absent = Answer::Fault(ReadFault::NotFound);
-        match question {
-            Question::Tool(name) => {
-                let tool = self.registry.tools().into_iter().find(|tool| tool.name == name);
-                let (version, output) = tool.map_or((ToolVersion::Missing, None), |tool| self.tools.identity(&tool));
-                Answer::Tool(version, output)
-            }
-            Question::ToolIsNamed(name) => Answer::Flag(self.tools.is_named(name)),
-            Question::DeclaredTools => {
-                Answer::names(&self.registry.tools().iter().map(|tool| tool.name).collect::<Vec<_>>())
-            }
-            Question::Grammar(name) => self.grammar(name).map_or(absent, |grammar| Answer::Digest(grammar.digest)),
-            Question::Content(path) => Answer::content(snapshot.digest(path)),
-            Question::Listing(select) => self.listing_answer(select, &snapshot.files(select)),
-            Question::Links => Answer::names(&snapshot.links()),
-            Question::Resolve(path) => Answer::names(snapshot.resolve(path).as_slice()),
-            Question::IsIgnored(path) => Answer::Flag(snapshot.is_ignored(path)),
-            Question::UnlistedContent(path) => disk.map_or(absent, |disk| Answer::content(disk.digest_unlisted(path))),
-            Question::UnlistedListing(select) => {
-                Answer::names(&disk.map(|disk| disk.unlisted_files(select)).unwrap_or_default())
-            }
-            Question::Excluded(select) => {
-                Answer::names(&disk.map(|disk| disk.excluded_files(select)).unwrap_or_default())
-            }
-            Question::Hidden(select) => Answer::names(&self.hidden(select).map(describe).collect::<Vec<_>>()),
-            Question::UnlistedLookup(path) => Answer::OnDisk(disk.map_or(OnDisk::Absent, |disk| disk.lookup(path))),
-            Question::UnlistedChildren(folder) => {
-                Answer::names(&disk.map(|disk| disk.children(folder)).unwrap_or_default())
-            }
-            Question::UnlistedTree(select) => {
-                Answer::Digest(disk.map_or(Digest::of(""), |disk| disk.tree_digest(select)))
-            }
-            Question::Slice(probe) => {
-                self.finished(probe).map_or(absent, |done| Answer::Digest(done.record.slice_digest))
-            }
-        }
-    }
-
-    /// A listing's answer takes in what could not be listed, since the sidecar reports that.
-    pub(crate) fn listing_answer(&self, select: &Select, files: &[&str]) -> Answer {
-        let blind: Vec<String> = self.gaps_in_listing(select).map(describe).collect();
-        Answer::names(&files.iter().copied().chain(blind.iter().map(String::as_str)).collect::<Vec<_>>())
-    }
-
-    pub(crate) fn hidden(&self, select: &Select) -> impl Iterator<Item = &Hidden> {
-        self.snapshot.hidden().iter().filter(|hidden| hidden.may_hold(select))
-    }
-
-    /// A submodule's files are not this repository's, so a listing is whole without them.
-    pub(crate) fn gaps_in_listing(&self, select: &Select) -> impl Iterator<Item = &Hidden> {
-        self.hidden(select).filter(|hidden| hidden.kind != BlindSpotKind::Submodule)
-    }
-
-    pub(crate) fn grammar(&self, name: &str) -> Option<&Verified> {
-        self.grammars.iter().find(|grammar| grammar.locked.language == name)
-    }
-
-    pub(crate) fn finished(&self, probe: &str) -> Option<Arc<Finished>> {
-        lock(&self.finished).get(probe).cloned()
-    }
-}
-
-fn describe(hidden: &Hidden) -> String {
-    format!("{} ({})", hidden.path, hidden.cause)
 }

@@ -237,3 +237,33 @@ fn a_unit_is_computed_again_when_a_file_that_it_read_changes() {
         assert_eq!(sidecar(root.path(), "reader")["data"]["count"], text.len());
     }
 }
+
+#[test]
+fn linking_a_further_provider_invalidates_what_read_that_kind() {
+    use probe_sdk::facts::{Suite, Tests};
+    struct Provider<const IS_FIRST: bool>;
+    impl<const IS_FIRST: bool> Probe for Provider<IS_FIRST> {
+        const INFO: ProbeInfo = info(if IS_FIRST { "first" } else { "second" }).provides(&[Tests::KIND]);
+        type Config = NoConfig;
+        type Slice = Tests;
+        fn run(_: &Context, _: &NoConfig) -> Result<Outcome<Tests>, ProbeError> {
+            let mut tests = Tests::default();
+            tests.suites.push(Suite::default());
+            Ok(Outcome::new(tests))
+        }
+    }
+    let (first, second) = (
+        &const { Registration::new::<Provider<true>>("a", "") },
+        &const { Registration::new::<Provider<false>>("b", "") },
+    );
+    let reader = probe!(info("reader").reads(&[Tests::KIND]), |cx| count(cx.all::<Tests>()?.suites.len()));
+    let root = tempfile::tempdir().unwrap();
+    let outcome = |probes: &[&'static Registration]| {
+        let report =
+            run(root.path(), CacheMode::Use, probes).probes.into_iter().find(|probe| probe.id == "reader").unwrap();
+        (report.miss_reason.unwrap_or_default(), sidecar(root.path(), "reader")["data"]["count"].as_u64().unwrap())
+    };
+    assert_eq!(outcome(&[reader, first]).1, 1);
+    assert_eq!(outcome(&[reader, first]), (String::new(), 1));
+    assert_eq!(outcome(&[reader, first, second]), ("the set of probes that provide tests changed".to_owned(), 2));
+}

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_engine::Error;
 use probe_patch::Side;
 use probe_sdk::path;
 use serde::Serialize;
 
+use crate::Error;
 use crate::{Batch, Change, Journal, Version, Withheld};
 
 #[derive(Debug, Default)]

@@ -4,9 +4,12 @@
 //! note, a collection and a reset are each one transaction.
 
 mod batch;
+mod error;
 mod export;
 mod notes;
 mod upkeep;
+
+pub use error::Error;
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
@@ -17,7 +20,6 @@ pub use batch::{Batch, Cause, Change, Impact, LARGEST_BODY, Version, Withheld};
 pub use export::{Lack, Series};
 pub use notes::{Draft, Note};
 use probe_answers::Project;
-use probe_engine::Error;
 use probe_sdk::Digest;
 use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
 use serde::Serialize;
@@ -47,13 +49,10 @@ impl<E: std::error::Error + 'static> From<E> for Fault {
 
 impl Fault {
     fn of(self, file: &Path) -> Error {
-        Error::Usage(match self {
-            Self::Refused(cause) => cause,
-            Self::Database(cause) => format!(
-                "the journal {} cannot be used: {cause}; if it is damaged, `probe watch reset --force` puts it aside",
-                file.display()
-            ),
-        })
+        match self {
+            Self::Refused(cause) => Error::Refused(cause),
+            Self::Database(cause) => Error::Unusable { file: file.to_owned(), cause: cause.to_string() },
+        }
     }
 }
 

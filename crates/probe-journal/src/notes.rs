@@ -1,10 +1,10 @@
 //! A reviewer's notes. One is saved before anyone sees it, and offered until it is acknowledged.
 
-use probe_engine::Error;
 use probe_sdk::text;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::{Batch, Fault, Journal, checked_name, json, now_ms, parse, rows};
 
 const LONGEST_TEXT: usize = 3000;
@@ -61,7 +61,7 @@ impl Journal {
     pub fn add_note(&mut self, mut draft: Draft, to: Option<&str>) -> Result<Note, Error> {
         draft.text = draft.text.trim().to_owned();
         if draft.text.is_empty() || draft.text.len() > LONGEST_TEXT {
-            return Err(Error::Usage(format!("a note needs a text, of at most {LONGEST_TEXT} bytes")));
+            return Err(Error::BadNoteText(LONGEST_TEXT));
         }
         let has_the_file = |batch: &Batch| {
             draft.path.as_ref().is_none_or(|path| batch.changes.iter().any(|change| change.file.path == *path))
@@ -72,12 +72,7 @@ impl Journal {
             .into_iter()
             .rfind(|batch| draft.batch.map_or_else(|| has_the_file(batch), |id| id == batch.id));
         if let Some(id) = draft.batch.filter(|_| !batch.as_ref().is_some_and(has_the_file)) {
-            let cause = if batch.is_some() {
-                format!("batch {id} did not change that file")
-            } else {
-                format!("the journal has no batch {id}")
-            };
-            return Err(Error::Usage(format!("{cause}; `probe walk --print` shows the batches")));
+            return Err(if batch.is_some() { Error::FileNotInBatch(id) } else { Error::UnknownBatch(id) });
         }
         draft.batch = batch.as_ref().map(|batch| batch.id);
         let mut changes = batch.iter().flat_map(|batch| &batch.changes);
@@ -94,10 +89,7 @@ impl Journal {
             )?;
             Ok(transaction.last_insert_rowid())
         })?;
-        self.notes(None, true)?
-            .into_iter()
-            .find(|note| note.id == id)
-            .ok_or_else(|| Error::usage("the journal was reset meanwhile; write the note again"))
+        self.notes(None, true)?.into_iter().find(|note| note.id == id).ok_or(Error::ResetMeanwhile)
     }
 
     /// The oldest first. With `reader`, only those for that name or for anyone.
@@ -155,9 +147,8 @@ impl Journal {
         };
         let lines: Vec<&str> = text::lines(&content).collect();
         let chosen = lines.get((first as usize).saturating_sub(1)..last as usize);
-        let chosen = chosen.ok_or_else(|| {
-            Error::Usage(format!("{path} has {} there; give lines that it has", text::count(lines.len(), "line")))
-        })?;
+        let chosen = chosen
+            .ok_or_else(|| Error::NoSuchLines { path: path.to_owned(), lines: text::count(lines.len(), "line") })?;
         let excerpt = chosen.join("\n");
         Ok(Some(excerpt[..excerpt.floor_char_boundary(LONGEST_EXCERPT)].to_owned()))
     }

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use probe_engine::Error;
 use probe_sdk::text;
 use rusqlite::Connection;
 use serde::Serialize;
 
+use crate::Error;
 use crate::{FILE, Fault, Journal, Version, batches, json, parse, rows, set};
 
 /// What SQLite needs for a row beyond its content, and for its own tables.
@@ -80,7 +80,7 @@ impl Journal {
         {
             let moved =
                 std::fs::rename(folder.join(format!("{FILE}{ending}")), folder.join(format!("{aside}{ending}")));
-            moved.map_err(|error| Error::Usage(format!("cannot move the journal in {}: {error}", folder.display())))?;
+            moved.map_err(|error| Error::NotMoved { folder: folder.to_owned(), cause: error })?;
         }
         Ok(folder.join(aside))
     }

@@ -1,12 +1,14 @@
 //! Serves the answers over stdio, by the Model Context Protocol. Every call takes a new snapshot.
 
+mod error;
 mod notes;
 mod tools;
+
+pub use error::Error;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use probe_answers::Project;
-use probe_engine::Error;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig,
@@ -14,7 +16,7 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
-const INSTRUCTIONS: &str = "Structural facts about one TypeScript or JavaScript repository, always as it is on disk now. \
+const INSTRUCTIONS: &str = "Structural facts about one repository, always as it is on disk now. \
     Paths are relative to its root, and lines and columns count from 1. Each answer has a `confidence`, and `unseen` lists what \
     may be missing from it. If `truncated` is true, `total` says how many results there are: raise `limit`, or ask something narrower.";
 
@@ -23,12 +25,15 @@ struct Server(Arc<Mutex<Project>>);
 
 /// Serves until the client closes stdin.
 pub fn serve(project: Project) -> Result<(), Error> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::usage)?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(|error| Error::Stopped(error.to_string()))?;
     let served = runtime.block_on(async {
         match Server(Arc::new(Mutex::new(project))).serve(rmcp::transport::stdio()).await {
-            Ok(running) => running.waiting().await.map(drop).map_err(Error::usage),
+            Ok(running) => running.waiting().await.map(drop).map_err(|error| Error::Stopped(error.to_string())),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(error) => Err(Error::Usage(format!("{error}; `probe mcp` is for an MCP client to start"))),
+            Err(error) => Err(Error::NoClient(error.to_string())),
         }
     });
     // An index that is still being built must not keep the program from ending.

@@ -1,13 +1,13 @@
 //! The tools by which an agent takes a reviewer's notes.
 
 use probe_answers::Project;
-use probe_engine::Error;
 use probe_journal::Journal;
 use rmcp::model::ToolAnnotations;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::Error;
 use crate::tools::{Tool, tool};
 
 /// A note has at most a few kilobytes.
@@ -44,16 +44,16 @@ pub(crate) fn tools() -> [Tool; 3] {
             "acknowledge_notes",
             "Says that you have taken these notes in.",
             |project, asked: Acknowledge| {
-                Journal::of(project)?.acknowledge(&asked.ids).map(|()| json!({ "acknowledged": asked.ids }))
+                Ok(Journal::of(project)?.acknowledge(&asked.ids).map(|()| json!({ "acknowledged": asked.ids }))?)
             },
         )),
         writing(tool(
             "claim",
             "Labels the edits from now on with your name, so that notes on them are addressed to you.",
             |project, asked: Claim| {
-                probe_watch::Control::of(project)?
+                Ok(probe_watch::Control::of(project)?
                     .claim(project, Some(&asked.name))
-                    .map(|()| json!({ "claim": asked.name }))
+                    .map(|()| json!({ "claim": asked.name }))?)
             },
         )),
     ]

@@ -4,13 +4,14 @@ use probe_answers::affected::{self, Selection};
 use probe_answers::queries::Types;
 use probe_answers::symbols::{Symbol, Wanted};
 use probe_answers::{Answer, Listing, Project, check};
-use probe_engine::Error;
 use rmcp::model::ToolAnnotations;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+use crate::Error;
 
 const DEFAULT_LIMIT: usize = 100;
 /// Whatever the limit, an answer is cut until it fits an agent's context.
@@ -210,9 +211,7 @@ pub(crate) fn tool<A: DeserializeOwned + JsonSchema + 'static>(
         .into_root_schema_for::<A>();
     schema.remove("title");
     let annotations = ToolAnnotations::new().read_only(true).open_world(false);
-    let read = |arguments: Value| {
-        serde_json::from_value(arguments).map_err(|error| Error::Usage(format!("wrong arguments: {error}")))
-    };
+    let read = |arguments: Value| serde_json::from_value(arguments).map_err(Error::WrongArguments);
     Tool {
         description: rmcp::model::Tool::new(name, about, schema.as_object().cloned().unwrap_or_default())
             .with_annotations(annotations),
@@ -221,7 +220,7 @@ pub(crate) fn tool<A: DeserializeOwned + JsonSchema + 'static>(
 }
 
 fn file(project: &Project, given: &str) -> Result<String, Error> {
-    project.places().inside(given, &project.places().root)
+    Ok(project.places().inside(given, &project.places().root)?)
 }
 
 fn locate(project: &Project, asked: Locate, wanted: Wanted) -> Result<Value, Error> {
@@ -249,7 +248,7 @@ pub(crate) fn bounded<T: Listing + Serialize>(mut answer: Answer<T>, limit: Opti
     let mut limit = limit.unwrap_or(DEFAULT_LIMIT).min(MOST_BYTES / 8);
     loop {
         answer = answer.limit(Some(limit));
-        let value = serde_json::to_value(&answer).map_err(Error::usage)?;
+        let value = serde_json::to_value(&answer).expect("an answer serialises");
         if limit == 0 || value.to_string().len() <= MOST_BYTES {
             return Ok(value);
         }

@@ -2,9 +2,9 @@
 
 use probe_answers::diff::{Delta, Diff, ExportedName, FileEdge, PackageLink};
 use probe_answers::{Answer, Listing};
+use probe_sdk::facts::ExportKind;
+use probe_sdk::facts::Resolution;
 use probe_sdk::{Finding, Severity};
-use probe_slices::exports::ExportKind;
-use probe_slices::import_graph::Resolution;
 use probe_source::{ChangeKind, FileChange};
 
 use crate::inert;

@@ -51,7 +51,7 @@ pub(crate) fn plan<'a>(root: &Path, patches: impl IntoIterator<Item = &'a Patch>
         }
         let after = patched(&text::decode(before.clone().unwrap_or_default()), &patches)?;
         let after = text::encode_like(before.as_deref().unwrap_or_default(), &after)
-            .ok_or("cannot take this change in its encoding; convert it to UTF-8")?;
+            .ok_or("has bytes that are not valid UTF-8, which a change would lose; convert it to UTF-8")?;
         Ok(FileEdit { path: file.to_owned(), before, after })
     };
     let edits = by_file
@@ -169,21 +169,23 @@ mod tests {
     #[test]
     fn a_patch_keeps_the_encoding_or_is_refused() {
         let folder = tempfile::tempdir().unwrap();
-        let (root, latin) = (folder.path().join("root"), b"\xe0bc\r\n");
+        let (root, text) = (folder.path().join("root"), "àbc\r\n".as_bytes());
         std::fs::create_dir(&root).unwrap();
-        std::fs::write(root.join("a"), latin).unwrap();
-        std::fs::write(folder.path().join("outside"), latin).unwrap();
+        std::fs::write(root.join("a"), text).unwrap();
+        std::fs::write(folder.path().join("outside"), text).unwrap();
         std::os::unix::fs::symlink(folder.path(), root.join("link")).unwrap();
 
-        let twice = [patch("a", latin, 2..3), patch("a", latin, 2..3)];
-        assert_eq!(plan(&root, &twice).unwrap()[0].after, b"\xe0\xe9\r\nc\r\n");
+        std::fs::write(root.join("latin"), b"\xe0").unwrap();
+        let twice = [patch("a", text, 2..3), patch("a", text, 2..3)];
+        assert_eq!(plan(&root, &twice).unwrap()[0].after, "àé\r\nc\r\n".as_bytes());
         for (patches, cause) in [
+            (vec![patch("latin", b"\xe0", 0..0)], "not valid UTF-8"),
             (vec![patch("a", b"earlier", 0..0)], "changed since the preview"),
-            (vec![patch("a", latin, 2..4), patch("a", latin, 3..5)], "overlap"),
-            (vec![patch("a", latin, 1..2)], "no such span"),
-            (vec![patch("a", latin, 2..3), patch("../outside", latin, 2..3)], "outside the repository"),
-            (vec![patch(".git/config", latin, 2..3)], "outside the repository"),
-            (vec![patch("link/outside", latin, 2..3)], "behind a link"),
+            (vec![patch("a", text, 2..4), patch("a", text, 3..5)], "overlap"),
+            (vec![patch("a", text, 1..2)], "no such span"),
+            (vec![patch("a", text, 2..3), patch("../outside", text, 2..3)], "outside the repository"),
+            (vec![patch(".git/config", text, 2..3)], "outside the repository"),
+            (vec![patch("link/outside", text, 2..3)], "behind a link"),
         ] {
             assert!(plan(&root, &patches).unwrap_err().contains(cause), "{cause}");
         }

@@ -5,11 +5,14 @@
 //! applies those all or not at all.
 
 mod edits;
+mod error;
 mod moves;
 mod record;
 mod session;
 mod transaction;
 mod workshop;
+
+pub use error::Error;
 
 pub use edits::FileEdit;
 pub use session::{Approved, Choice, Event, Item, Offer, Refusal, Session};

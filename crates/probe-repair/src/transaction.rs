@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use probe_cache::{AtomicWriter, durable};
-use probe_engine::Error;
 use probe_sdk::Digest;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::FileEdit;
 use crate::edits::read;
 
@@ -62,13 +62,10 @@ impl Transactions {
         let manifest = Manifest { version: VERSION, files: edits.iter().map(changed).collect() };
         let bodies = edits.par_iter().filter_map(|edit| edit.before.as_ref());
         bodies.try_for_each(|bytes| write(&self.body(Digest::of(bytes)), bytes))?;
-        write(&self.folder.join(PENDING), &serde_json::to_vec_pretty(&manifest).map_err(Error::usage)?)?;
+        write(&self.folder.join(PENDING), &serde_json::to_vec_pretty(&manifest).expect("a manifest serialises"))?;
         edits.par_iter().try_for_each(|edit| {
             if read(&self.root, &edit.path).as_ref() != Ok(&edit.before) {
-                return Err(Error::Usage(format!(
-                    "{} has changed since the preview; run `probe fix` again",
-                    edit.path
-                )));
+                return Err(Error::ChangedSincePreview(edit.path.clone()));
             }
             write(&self.root.join(&edit.path), &edit.after)
         })
@@ -108,17 +105,12 @@ impl Transactions {
 
     /// Restores the files of the last final change, or none of them if one was edited since.
     pub(crate) fn undo(&self) -> Result<Restored, Error> {
-        let manifest = self.manifest(LAST)?.ok_or_else(|| {
-            Error::usage("there is nothing to undo; only the last `probe fix --apply` can be undone, and once")
-        })?;
+        let manifest = self.manifest(LAST)?.ok_or(Error::NothingToUndo)?;
         let is_edited =
             |changed: &&Changed| ![Some(Some(changed.after)), Some(changed.before)].contains(&self.present(changed));
         let edited: Vec<&str> = manifest.files.iter().filter(is_edited).map(|changed| changed.path.as_str()).collect();
         if !edited.is_empty() {
-            return Err(Error::Usage(format!(
-                "nothing was undone, since {} changed after the repair; revert that first, or undo by hand",
-                edited.join(", ")
-            )));
+            return Err(Error::EditedSinceRepair(edited.join(", ")));
         }
         manifest
             .files
@@ -139,23 +131,13 @@ impl Transactions {
 
     fn saved(&self, changed: &Changed, digest: Digest) -> Result<Vec<u8>, Error> {
         let bytes = fs::read(self.body(digest)).ok().filter(|bytes| Digest::of(bytes) == digest);
-        bytes.ok_or_else(|| {
-            Error::Usage(format!(
-                "the saved copy of {} in {} is damaged; restore that file by hand",
-                changed.path,
-                self.folder.display()
-            ))
-        })
+        bytes.ok_or_else(|| Error::DamagedCopy { file: changed.path.clone(), folder: self.folder.clone() })
     }
 
     fn manifest(&self, name: &str) -> Result<Option<Manifest>, Error> {
         let file = self.folder.join(name);
-        let unusable = |cause: &dyn std::fmt::Display| {
-            Error::Usage(format!(
-                "{} cannot be used: {cause}; check the files that it names against `bodies` beside it, and remove it",
-                file.display()
-            ))
-        };
+        let unusable =
+            |cause: &dyn std::fmt::Display| Error::UnusableManifest { file: file.clone(), cause: cause.to_string() };
         match fs::read(&file).map(|bytes| serde_json::from_slice::<Manifest>(&bytes)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(unusable(&error)),
@@ -194,9 +176,5 @@ fn write(file: &Path, bytes: &[u8]) -> Result<(), Error> {
 }
 
 fn unwritable(file: &Path, error: &io::Error) -> Error {
-    Error::Usage(format!(
-        "cannot write {}: {}; check its permissions, and the room on its disk",
-        file.display(),
-        error.kind()
-    ))
+    Error::Unwritable { path: file.to_owned(), cause: error.kind() }
 }

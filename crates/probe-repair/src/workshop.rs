@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use probe_answers::check::baseline::{self, Entry};
+use probe_answers::check::baseline::{self, Baseline, Entry};
 use probe_answers::check::{Check, Request};
 use probe_answers::{Project, View, diff};
-use probe_engine::Error;
 use probe_sdk::{Digest, Finding, Repair, Severity};
 use probe_source::{CommitId, FileChange, Git};
 use rayon::prelude::*;
 use serde_json::json;
 
+use crate::Error;
 use crate::edits::{self, FileEdit};
 use crate::moves::Moves;
 use crate::record::Record;
@@ -43,11 +43,10 @@ impl<'a> Workshop<'a> {
     /// Rolls back what a crashed session left half done.
     pub fn open(project: &'a Project) -> Result<Self, Error> {
         let folder = project.state_folder()?.join("fix");
-        let unwritable = |error: std::io::Error| Error::Usage(format!("cannot write to {}: {error}", folder.display()));
+        let unwritable = |error: std::io::Error| Error::Unwritable { path: folder.clone(), cause: error.kind() };
         let lock =
             fs::create_dir_all(&folder).and_then(|()| fs::File::create(folder.join("lock"))).map_err(unwritable)?;
-        lock.try_lock()
-            .map_err(|_| Error::usage("another `probe fix` is at work in this repository; finish that one first"))?;
+        lock.try_lock().map_err(|_| Error::Busy)?;
         let (transactions, record) =
             (Transactions::new(&project.places().root, &folder), Record::create(&folder).map_err(unwritable)?);
         let mut workshop = Self { project, transactions, record, rules: Vec::new(), recovered: None, _lock: lock };
@@ -72,9 +71,8 @@ impl<'a> Workshop<'a> {
         repairs.sort_by(|left, right| left.finding.cmp(&right.finding));
         distrust_in_blind_spots(view, &findings, &mut repairs)?;
         let root = &self.project.places().root;
-        let baseline = edits::read(root, baseline::FILE)
-            .map_err(|cause| Error::Usage(format!("{} {cause}", baseline::FILE)))?
-            .map(Digest::of);
+        let baseline = edits::read(root, baseline::FILE).map_err(Error::UnusableBaseline)?.map(Digest::of);
+        let can_accept = Baseline::require_on_disk(view.session().git()).is_ok();
         let item = |finding: Finding| {
             let own = repairs[repairs.partition_point(|repair| repair.finding < finding.fingerprint)..]
                 .iter()
@@ -86,7 +84,7 @@ impl<'a> Workshop<'a> {
                     None
                 }
             });
-            let options: Vec<_> = previewed.chain([acceptance(&finding, baseline)]).collect();
+            let options: Vec<_> = previewed.chain(can_accept.then(|| acceptance(&finding, baseline))).collect();
             Item::new(finding, options)
         };
         let session = Session::new(findings.into_par_iter().map(item).collect());
@@ -108,7 +106,7 @@ impl<'a> Workshop<'a> {
             |cause| json!({ "event": "refused", "cause": cause }),
             |_| json!({ "event": "approved", "patches": approved }),
         )])?;
-        edits.map_err(|cause| Error::Usage(format!("nothing was changed: {cause}")))
+        edits.map_err(Error::Refused)
     }
 
     /// Writes the edits, probes again, and keeps them only if they did their job. `view` is the session's.
@@ -171,14 +169,14 @@ impl<'a> Workshop<'a> {
 
     /// The findings of every rule that is on, and of those that were asked for.
     fn everything(&self, view: &View) -> Result<Vec<Finding>, Error> {
-        let on = view.rules_on().map(|(_, rule)| rule.id.to_owned());
+        let on = view.rules_on().into_iter().map(|rule| rule.id.to_owned());
         Ok(self.check(view, &on.chain(self.rules.iter().cloned()).collect::<Vec<_>>())?.findings)
     }
 
     fn check(&self, view: &View, rules: &[String]) -> Result<Check, Error> {
         let check = self.project.check(view, &Request { rules: rules.to_vec(), ..Request::default() })?.body;
         let Some(failure) = check.failures.first() else { return Ok(check) };
-        Err(Error::Failed(format!("nothing was repaired, since {} did not finish: {}", failure.probe, failure.message)))
+        Err(Error::Unfinished { probe: failure.probe.clone(), cause: failure.message.clone() })
     }
 
     fn roll_back(&mut self, event: &str) -> Result<Option<Vec<String>>, Error> {
@@ -198,7 +196,7 @@ impl<'a> Workshop<'a> {
     fn write_record(&mut self, events: impl IntoIterator<Item = impl serde::Serialize>) -> Result<(), Error> {
         self.record
             .add(events)
-            .map_err(|error| Error::Usage(format!("cannot write {}: {error}", self.record.path.display())))
+            .map_err(|error| Error::Unwritable { path: self.record.path.clone(), cause: error.kind() })
     }
 }
 

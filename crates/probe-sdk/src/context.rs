@@ -4,6 +4,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
+use crate::Silences;
+use crate::facts::Fact;
 use crate::host::{FactLookup, Host, ReadFault};
 use crate::{
     BlindSpotKind, Command, Diagnostic, Digest, Extractor, Grammar, IndexHealth, Output, ProbeError, Scratch, Select,
@@ -101,6 +103,22 @@ impl Context {
     /// probe's slice type, or any type that its JSON fits.
     pub fn slice<T: DeserializeOwned + Any + Send + Sync>(&self, probe: &str) -> Result<Arc<T>, ProbeError> {
         self.0.slice(probe)?.get()
+    }
+
+    /// All facts of one kind, merged over its providers. The kind must be among those that the probe
+    /// [`reads`](crate::ProbeInfo::reads). Linking a further provider invalidates the result.
+    pub fn all<F: Fact>(&self) -> Result<Arc<F>, ProbeError> {
+        self.0.kind(F::KIND.name())?.get()
+    }
+
+    /// The blind spots of the providers of one kind.
+    pub fn blind_spots<F: Fact>(&self) -> Result<Vec<Diagnostic>, ProbeError> {
+        Ok(self.0.kind(F::KIND.name())?.blind_spots())
+    }
+
+    /// What the comments in `text` silence, by the rules of the language of the file `path`.
+    pub fn silences<'a>(&self, path: &str, text: &'a str) -> Silences<'a> {
+        Silences::in_comments(text, || self.0.comments(path, text))
     }
 
     /// The blind spots of a probe that this one requires.

@@ -1,11 +1,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// A kind of finding. A probe declares its rules, so the engine knows which probe owns each.
+/// A kind of finding. A probe declares its rules, so the engine knows which probes to run for each. Several may declare one.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Rule {
-    /// Unique across all probes: lowercase letters, digits and hyphens.
+    /// Lowercase letters, digits and hyphens.
     pub id: &'static str,
     /// The severity of its findings.
     pub severity: Severity,
@@ -40,6 +40,9 @@ pub enum Severity {
 pub struct Finding {
     /// The id of its rule.
     pub rule: String,
+    /// Where the rule stands for many that the user defines, the name of the one that fired. A comment can silence it by that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// How much it matters.
     pub severity: Severity,
     /// What is wrong, for a person.
@@ -89,6 +92,7 @@ impl Finding {
     pub fn new(rule: &Rule, path: impl Into<String>, message: impl Into<String>) -> Self {
         Self {
             rule: rule.id.to_owned(),
+            name: None,
             severity: rule.severity,
             message: message.into(),
             path: path.into(),
@@ -114,6 +118,11 @@ impl Finding {
     /// Replaces its rule's default severity.
     pub fn severity(self, severity: Severity) -> Self {
         Self { severity, ..self }
+    }
+
+    /// Sets [`name`](#structfield.name).
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
     }
 
     /// Sets [`owner`](#structfield.owner).

@@ -2,17 +2,20 @@
 
 #![allow(missing_docs)]
 
+mod comparison;
 mod registration;
+mod slices;
 
 use std::any::{Any, TypeId};
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+pub use comparison::{Consequence, Earlier, change, changed_file};
 pub use inventory;
 pub use probe_macros::code_digest;
 pub use registration::{ConfigError, Produced, Registration};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+pub use slices::{KindData, SliceData, check_kind};
 use tree_sitter_language::LanguageFn;
 
 use crate::{
@@ -42,7 +45,10 @@ pub trait Host: Languages + Send {
     fn unlisted_digest(&self, path: &str) -> Result<Digest, ReadError>;
     fn unlisted_tree_digest(&self, select: &Select) -> Digest;
     fn facts(&self, extractor: &str, options: &[u8]) -> Box<dyn FactStore + '_>;
-    fn required(&self) -> &[&str];
+    fn required(&self) -> Vec<&str>;
+    fn kind(&self, kind: &str) -> Result<Arc<KindData>, ProbeError>;
+
+    fn comments(&self, path: &str, text: &str) -> Vec<std::ops::Range<usize>>;
     fn slice(&self, probe: &str) -> Result<&SliceData, ProbeError>;
     fn declared_tools(&self) -> Vec<Tool>;
     fn tool_version(&self, tool: &Tool) -> ToolVersion;
@@ -88,6 +94,11 @@ pub fn wrong_setting(error: &ProbeError) -> Option<&Setting> {
 /// Parses with the limit on error recovery that probes have.
 pub fn parse(language: &tree_sitter::Language, text: &str) -> Option<tree_sitter::Tree> {
     crate::source::parse(language, text)
+}
+
+/// The comments of a file whose language is not known, guessed line by line.
+pub fn guess_comments(text: &str) -> Vec<std::ops::Range<usize>> {
+    crate::silence::guess_comments(text)
 }
 
 pub trait Languages: Sync {
@@ -146,43 +157,6 @@ impl SharedSource {
             slots.len() - 1
         });
         slots[index].1.clone()
-    }
-}
-
-type LoadJson = Box<dyn Fn() -> Result<Vec<u8>, ProbeError> + Send + Sync>;
-
-/// A finished probe's slice. Its JSON is parsed only if it came from the cache, and then once.
-pub struct SliceData {
-    complete: bool,
-    blind_spots: Vec<Diagnostic>,
-    values: Mutex<Vec<AnyValue>>,
-    load_json: LoadJson,
-}
-
-impl SliceData {
-    pub fn new(complete: bool, blind_spots: Vec<Diagnostic>, value: Option<AnyValue>, load_json: LoadJson) -> Self {
-        Self { complete, blind_spots, values: Mutex::new(value.into_iter().collect()), load_json }
-    }
-
-    pub fn blind_spots(&self) -> &[Diagnostic] {
-        &self.blind_spots
-    }
-
-    pub fn is_complete(&self) -> bool {
-        self.complete
-    }
-
-    pub fn get<T: DeserializeOwned + Any + Send + Sync>(&self) -> Result<Arc<T>, ProbeError> {
-        let mut values = self.values.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(value) = values.iter().find_map(|value| value.clone().downcast().ok()) {
-            return Ok(value);
-        }
-        let value: Arc<T> = serde_json::from_slice(&(self.load_json)()?).map(Arc::new).map_err(|error| {
-            let wanted = std::any::type_name::<T>();
-            ProbeError::failed("slice-mismatch", format!("a required slice does not fit {wanted}: {error}"))
-        })?;
-        values.push(value.clone());
-        Ok(value)
     }
 }
 

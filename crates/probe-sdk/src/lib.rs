@@ -32,14 +32,17 @@
 #![warn(missing_docs)]
 
 mod blind_spot;
+mod change;
 mod context;
 mod digest;
+pub mod facts;
 mod finding;
 mod globs;
 mod grammar;
 mod health;
 #[doc(hidden)]
 pub mod host;
+mod language;
 mod outcome;
 pub mod path;
 mod probe;
@@ -54,12 +57,14 @@ mod unit;
 mod unlisted;
 
 pub use blind_spot::{BlindScope, BlindSpot, BlindSpotKind};
+pub use change::{Change, ChangedFile, Impact};
 pub use context::{Context, ReadError};
 pub use digest::{Digest, Hasher};
 pub use finding::{CycleEdge, Finding, Rule, Severity};
 pub use globs::Globs;
 pub use grammar::Grammar;
 pub use health::{Freshness, IndexHealth, StaleKind, StaleReason};
+pub use language::{FindComments, Highlight, Highlighter, Language, Role};
 pub use outcome::{Confidence, Diagnostic, Outcome, ProbeError, Status};
 pub use probe::{NoConfig, Probe, ProbeInfo};
 pub use repair::{Anchor, History, Patch, PatchKind, Rename, Repair, Step};
@@ -79,6 +84,7 @@ pub mod prelude {
     pub use schemars::JsonSchema;
     pub use serde::{Deserialize, Serialize};
 
+    pub use crate::facts::Fact;
     pub use crate::{
         Confidence, Context, Diagnostic, Extractor, Finding, NoConfig, Outcome, Probe, ProbeError, ProbeInfo,
         ReadError, Rule, Select, Severity, Source, register,

@@ -28,6 +28,19 @@ pub fn is_inside(path: &str, folder: &str) -> bool {
     folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// The name of the folders that hold installed packages. Nothing in one is ever listed, whichever probes are linked.
+pub const INSTALLED_FOLDER: &str = "node_modules";
+
+/// A folder as slices and people write it: the root is `.`.
+pub fn shown(folder: &str) -> &str {
+    if folder.is_empty() { "." } else { folder }
+}
+
+/// The reverse of [`shown`]: the root is the empty path.
+pub fn unshown(folder: &str) -> &str {
+    if folder == "." { "" } else { folder }
+}
+
 /// The entry `name` of `folder`.
 pub fn child(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.to_owned() } else { [folder, "/", name].concat() }

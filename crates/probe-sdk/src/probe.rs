@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, Finding, Grammar, History, Outcome, ProbeError, Repair, Rule, Tool};
+use crate::facts::Kind;
+use crate::{Change, Context, Finding, Grammar, History, Impact, Language, Outcome, ProbeError, Repair, Rule, Tool};
 
 /// A pure function from a snapshot of a repository to a slice.
 ///
@@ -33,7 +34,7 @@ pub trait Probe: 'static {
         Self::INFO.tools.to_vec()
     }
 
-    /// The ways out of `findings`, which are the probe's own, for `probe fix`. Each finding's best
+    /// The ways out of `findings`, which are of the probe's rules, for `probe fix`. Each finding's best
     /// repair comes first. This is never cached, so it may read the `history`, and the probe's own slice.
     #[allow(unused_variables, reason = "the names document the parameters")]
     fn repairs(
@@ -43,6 +44,14 @@ pub trait Probe: 'static {
         history: &History<'_>,
     ) -> Result<Vec<Repair>, ProbeError> {
         Ok(Vec::new())
+    }
+
+    /// What a change to files in the probe's own formats reaches, for `probe affected`: the place to compare two versions of
+    /// a manifest or a lockfile. This is never cached, and may read any slice or kind of fact. It is called for every change,
+    /// so look at the changed paths before you ask for those.
+    #[allow(unused_variables, reason = "the names document the parameters")]
+    fn compare(cx: &Context, config: &Self::Config, change: &Change<'_>) -> Result<Impact, ProbeError> {
+        Ok(Impact::default())
     }
 }
 
@@ -65,6 +74,12 @@ pub struct ProbeInfo {
     pub schema_version: u32,
     /// The probes whose slices it reads. They finish first.
     pub requires: &'static [&'static str],
+    /// The kinds of fact that its slice holds.
+    pub provides: &'static [Kind],
+    /// The kinds of fact that it reads. All their providers finish first.
+    pub reads: &'static [Kind],
+    /// The languages whose source files it makes known.
+    pub languages: &'static [Language],
     /// Further probes whose slices its [repairs](Probe::repairs) read. They may require this one.
     pub repairs_require: &'static [&'static str],
     /// The programs it may run.
@@ -94,6 +109,9 @@ impl ProbeInfo {
             description,
             schema_version: 1,
             requires: &[],
+            provides: &[],
+            reads: &[],
+            languages: &[],
             repairs_require: &[],
             tools: &[],
             grammars: &[],
@@ -114,6 +132,21 @@ impl ProbeInfo {
     /// Sets [`requires`](#structfield.requires).
     pub const fn requires(self, requires: &'static [&'static str]) -> Self {
         Self { requires, ..self }
+    }
+
+    /// Sets [`provides`](#structfield.provides).
+    pub const fn provides(self, provides: &'static [Kind]) -> Self {
+        Self { provides, ..self }
+    }
+
+    /// Sets [`reads`](#structfield.reads).
+    pub const fn reads(self, reads: &'static [Kind]) -> Self {
+        Self { reads, ..self }
+    }
+
+    /// Sets [`languages`](#structfield.languages).
+    pub const fn languages(self, languages: &'static [Language]) -> Self {
+        Self { languages, ..self }
     }
 
     /// Sets [`repairs_require`](#structfield.repairs_require).

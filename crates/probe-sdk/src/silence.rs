@@ -23,11 +23,7 @@ impl<'a> Silences<'a> {
     /// Reads a file whose language is not known. Its comments are guessed line by line, from their openers
     /// and the quotes before those, so prefer [`in_comments`](Self::in_comments).
     pub fn of(text: &'a str) -> Self {
-        Self::in_comments(text, || {
-            let in_line =
-                |line: &str| Some(offset_of(line, text) + guess_comment(line)?..offset_of(line, text) + line.len());
-            text::lines(text).filter_map(in_line).collect()
-        })
+        Self::in_comments(text, || guess_comments(text))
     }
 
     /// Reads a file whose comments are known. `comments` gives their byte ranges in order, openers included,
@@ -79,11 +75,23 @@ fn offset_of(part: &str, whole: &str) -> usize {
 
 /// The rules that one line of a comment names. What follows `--` is the reason.
 fn rules_in(comment: &str) -> impl Iterator<Item = &str> {
-    let follows_opener = |at: usize| OPENERS.iter().any(|opener| comment[..at].trim_end().ends_with(opener));
+    let follows_opener = |at: usize| {
+        let before = comment[..at].trim();
+        before == "*" || OPENERS.iter().any(|opener| before.ends_with(opener))
+    };
     let marked = comment.match_indices(MARKER).find(|(at, _)| follows_opener(*at));
     let rest = marked.map_or("", |(at, _)| &comment[at + MARKER.len()..]);
     let rules = rest.strip_prefix([' ', '\t', ':']).unwrap_or("").split("--").next().unwrap_or("");
     rules.split([' ', '\t', ',', '*', ':']).filter(|word| !word.is_empty())
+}
+
+pub(crate) fn guess_comments(text: &str) -> Vec<Range<usize>> {
+    let mut comments = Vec::new();
+    for line in text::lines(text) {
+        let start = offset_of(line, text);
+        comments.extend(guess_comment(line).map(|opener| start + opener..start + line.len()));
+    }
+    comments
 }
 
 /// The first opener of a comment that is not between quotes.

@@ -1,47 +1,25 @@
 //! Text as people save it, and positions in it.
 
-/// Decodes a file: UTF-8 with or without a byte order mark, UTF-16 in either order, or else Latin-1.
-pub fn decode(mut bytes: Vec<u8>) -> String {
-    match bytes[..] {
-        [0xEF, 0xBB, 0xBF, ..] => drop(bytes.drain(..3)),
-        [0xFF, 0xFE, ..] => return utf16(&bytes[2..], u16::from_le_bytes),
-        [0xFE, 0xFF, ..] => return utf16(&bytes[2..], u16::from_be_bytes),
-        // Without a mark, UTF-16 shows by its first two characters, which source code keeps to ASCII.
-        [1..=127, 0, 1..=127, 0, ..] => return utf16(&bytes, u16::from_le_bytes),
-        [0, 1..=127, 0, 1..=127, ..] => return utf16(&bytes, u16::from_be_bytes),
-        _ => {}
-    }
-    String::from_utf8(bytes).unwrap_or_else(|error| {
-        // Byte by byte, so that one stray Latin-1 letter does not garble an otherwise UTF-8 file.
-        let mut text = String::with_capacity(error.as_bytes().len());
-        for chunk in error.as_bytes().utf8_chunks() {
-            text.push_str(chunk.valid());
-            text.extend(chunk.invalid().iter().map(|&byte| char::from(byte)));
-        }
-        text
-    })
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+/// Decodes a file as UTF-8, or as the UTF-16 that its byte order mark names. Bytes that are not valid become U+FFFD.
+pub fn decode(bytes: Vec<u8>) -> String {
+    UTF_8.decode(&bytes).0.into_owned()
 }
 
 /// The reverse of [`decode`]: `text` in the encoding of `original`, with its byte order mark if it has one.
-/// `None` if that cannot be done without changing other bytes, as in a file of mixed encodings.
+/// `None` if `original` has bytes that are not valid, which would be lost.
 pub fn encode_like(original: &[u8], text: &str) -> Option<Vec<u8>> {
-    type Encode = fn(&str) -> Option<Vec<u8>>;
-    let encodings: [Encode; 4] = [
-        |text| Some(text.into()),
-        |text| text.chars().map(|letter| u8::try_from(letter).ok()).collect(),
-        |text| Some(text.encode_utf16().flat_map(u16::to_le_bytes).collect()),
-        |text| Some(text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
-    ];
-    let decoded = decode(original.to_owned());
-    let forms = encodings
-        .into_iter()
-        .flat_map(|encode| ["", "\u{feff}"].map(|mark| move |text: &str| encode(&[mark, text].concat())));
-    forms.into_iter().find(|encode| encode(&decoded).is_some_and(|bytes| bytes == original))?(text)
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
-    char::decode_utf16(units).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+    let (_, encoding, has_invalid_bytes) = UTF_8.decode(original);
+    let mark = &original[..Encoding::for_bom(original).map_or(0, |(_, length)| length)];
+    let encoded = if encoding == UTF_16LE {
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+    } else if encoding == UTF_16BE {
+        text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+    } else {
+        text.as_bytes().to_owned()
+    };
+    (!has_invalid_bytes).then(|| [mark, &encoded].concat())
 }
 
 /// Turns byte offsets into lines and columns, both from 1, with columns in characters.
@@ -133,18 +111,13 @@ mod tests {
         let text = "// café\n";
         let wide = |order: fn(u16) -> [u8; 2], text: &str| text.encode_utf16().flat_map(order).collect::<Vec<u8>>();
         let marked = format!("\u{feff}{text}");
-        for bytes in [
-            text.into(),
-            marked.clone().into_bytes(),
-            b"// caf\xE9\n".to_vec(),
-            wide(u16::to_le_bytes, &marked),
-            wide(u16::to_be_bytes, &marked),
-            wide(u16::to_le_bytes, text),
-            wide(u16::to_be_bytes, text),
-        ] {
+        for bytes in
+            [text.into(), marked.clone().into_bytes(), wide(u16::to_le_bytes, &marked), wide(u16::to_be_bytes, &marked)]
+        {
             assert_eq!(encode_like(&bytes, text).as_ref(), Some(&bytes));
             assert_eq!(decode(bytes), text);
         }
+        assert_eq!((decode(b"caf\xE9".to_vec()).as_str(), encode_like(b"caf\xE9", text)), ("caf\u{fffd}", None));
     }
 
     #[test]

@@ -162,16 +162,23 @@ impl CommitFiles {
         &rest[..rest.partition_point(|entry| entry.path.starts_with(&prefix))]
     }
 
-    fn conversion(&self, entry: &TreeEntry) -> Conversion {
-        if entry.kind.is_file() { self.line_endings.of(&self.git.in_repository(&entry.path)) } else { Conversion::None }
+    fn conversion(&self, entry: &TreeEntry) -> Option<Conversion> {
+        self.line_endings.on_checkout(&self.git.in_repository(&entry.path)).filter(|_| entry.kind.is_file())
     }
 
     fn memo_key(&self, entry: &TreeEntry) -> Digest {
-        Hasher::new().add(entry.id.as_bytes()).add([self.conversion(entry) as u8]).finish()
+        Hasher::new()
+            .add(entry.id.as_bytes())
+            .add([self.conversion(entry).map_or(0, |conversion| 1 + u8::from(conversion.is_automatic()))])
+            .finish()
     }
 
     fn checked_out(&self, entry: &TreeEntry) -> Result<Vec<u8>, ReadFault> {
-        Ok(self.conversion(entry).apply(self.git.blob(entry.id)?))
+        let blob = self.git.blob(entry.id)?;
+        Ok(match self.conversion(entry) {
+            Some(conversion) => conversion.to_work_tree(blob),
+            None => blob,
+        })
     }
 }
 

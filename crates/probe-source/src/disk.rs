@@ -38,7 +38,7 @@ pub(crate) trait Checkout: Origin {
 
     /// Whether an entry is left out of every listing, tracked or not.
     fn is_never_listed(&self, path: &str, name: &str) -> bool {
-        matches!(name, ".git" | "node_modules" | ".probe")
+        matches!(name, ".git" | ".probe" | probe_sdk::path::INSTALLED_FOLDER)
             || self.scope().own_folders.iter().any(|folder| folder == path)
     }
 
@@ -150,6 +150,6 @@ impl Disk<'_> {
     /// Git's folder and the tool's own are hidden even from reads of unlisted files.
     fn is_private(&self, path: &str) -> bool {
         let name = path::file_name(path);
-        name != "node_modules" && self.0.is_never_listed(path, name)
+        name != probe_sdk::path::INSTALLED_FOLDER && self.0.is_never_listed(path, name)
     }
 }

@@ -127,7 +127,11 @@ impl Ignores {
         }
         let file = self.top.join(folder).join(".gitignore");
         // Like git, this does not follow a .gitignore that is a link.
-        file.symlink_metadata().is_ok_and(|metadata| metadata.is_file()).then(|| std::fs::read(file).ok())?
+        match file.symlink_metadata() {
+            Ok(found) => found.is_file().then(|| std::fs::read(file).ok())?,
+            // Like git too, it takes one that a sparse checkout leaves out from the index.
+            Err(_) => self.git.as_ref()?.left_out_blob(&path::child(folder, ".gitignore")).ok()?,
+        }
     }
 
     fn global(&self) -> &(Arc<Patterns>, Case) {

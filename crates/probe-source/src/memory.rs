@@ -16,7 +16,9 @@ impl Snapshot {
     /// A snapshot of these files, with nothing on disk and nothing ignored.
     pub fn in_memory(mut files: BTreeMap<String, Vec<u8>>, scope: Scope) -> Self {
         let Scope { exclude, max_file_bytes, .. } = scope;
-        files.retain(|path, _| !exclude.matches(path) && !path.split('/').any(|name| name == "node_modules"));
+        files.retain(|path, _| {
+            !exclude.matches(path) && !path.split('/').any(|name| name == probe_sdk::path::INSTALLED_FOLDER)
+        });
         let listing = Listing { files: files.keys().cloned().collect(), ..Listing::default() };
         Self::new(listing, Box::new(Memory { files, max_file_bytes }))
     }

@@ -42,6 +42,20 @@ impl Stamp {
     pub fn at(path: &std::path::Path) -> Option<Self> {
         rustix::fs::stat(path).ok().map(|stat| Self::of(&stat))
     }
+
+    /// The stamp of `path` itself, even if it is a link.
+    pub fn without_following(path: &std::path::Path) -> Option<Self> {
+        rustix::fs::lstat(path).ok().map(|stat| Self::of(&stat))
+    }
+
+    /// Whether it is old enough to vouch for the content: a later write could not have the same timestamps.
+    pub fn is_settled(&self) -> bool {
+        self.last_change < settled_before()
+    }
+}
+
+fn settled_before() -> i64 {
+    (SystemTime::now() - SETTLING_TIME).duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos() as i64
 }
 
 pub struct StatMemo {
@@ -60,12 +74,12 @@ impl StatMemo {
             .filter(|(checksum, body)| Digest::of(body).as_bytes() == *checksum)
             .and_then(|(_, body)| Some(u32::from_le_bytes(*body.first_chunk()?) as usize))
             .filter(|count| HEADER + count * RECORD <= stored.len());
-        let settled = (SystemTime::now() - SETTLING_TIME).duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+
         Self {
             stored: if count.is_some() { stored } else { Vec::new() },
             used: (0..count.unwrap_or(0)).map(|_| AtomicBool::new(false)).collect(),
             learnt: Mutex::default(),
-            settled_before: settled.as_nanos() as i64,
+            settled_before: settled_before(),
         }
     }
 

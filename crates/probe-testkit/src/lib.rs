@@ -162,6 +162,11 @@ impl Repo {
         if let Err(error) = jsonschema::validate(&schema, &sidecar) {
             panic!("{id} does not match its schema at {}: {error}", error.instance_path());
         }
+        for kind in P::INFO.provides {
+            if let Err(error) = probe_sdk::host::check_kind(kind, &sidecar["data"]) {
+                panic!("the slice of {id} does not hold the {} that it provides: {error}", kind.name());
+            }
+        }
         let slice: P::Slice =
             serde_json::from_value(sidecar["data"].clone()).expect("the slice reads back from its JSON");
         assert_eq!(serde_json::to_value(slice).ok().as_ref(), Some(&sidecar["data"]), "{id} loses data when read back");

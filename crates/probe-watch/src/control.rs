@@ -9,12 +9,12 @@ use std::{fs, io};
 
 use probe_answers::Project;
 use probe_cache::AtomicWriter;
-use probe_engine::Error;
 use probe_journal::{Journal, now_ms};
 use rustix::fs::FlockOperation;
 use rustix::process::{Flock, FlockType, Signal};
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::{Settings, Watcher};
 
 pub(crate) const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
@@ -75,7 +75,7 @@ impl Control {
     }
 
     pub fn journal(&self) -> Result<Journal, Error> {
-        Journal::open(&self.folder)
+        Ok(Journal::open(&self.folder)?)
     }
 
     /// Never call this in the watcher's own process: closing the lock's file there would release the lock.
@@ -117,7 +117,7 @@ impl Control {
             if said.is_empty() {
                 error
             } else {
-                Error::Usage(format!("the watcher could not start: {}", said.trim().trim_start_matches("error: ")))
+                Error::NotStarted(said.trim().trim_start_matches("error: ").to_owned())
             }
         })?;
         Ok(matches!(child.try_wait(), Ok(None)))
@@ -160,9 +160,7 @@ impl Control {
                     .for_each(|pid| _ = rustix::process::kill_process(pid, Signal::KILL));
             }
             if !has_gone(LAST_BATCH_TIME) {
-                return Err(Error::Usage(format!(
-                    "the watcher, process {pid}, does not stop and cannot be killed from here; end it yourself"
-                )));
+                return Err(Error::NotStopped(pid));
             }
         }
         let _ = fs::remove_file(self.heartbeat_file());
@@ -171,14 +169,7 @@ impl Control {
 
     /// Asks for a round that starts after this call, and waits for its end.
     pub fn wait(&self, timeout: Duration) -> Result<Waited, Error> {
-        let gone = || {
-            let how = if matches!(self.standing(), Standing::Died) {
-                "the watcher has died"
-            } else {
-                "no watcher is running"
-            };
-            Error::Usage(format!("{how}; start one with `probe watch start`"))
-        };
+        let gone = || if matches!(self.standing(), Standing::Died) { Error::Died } else { Error::NotRunning };
         let request = self.requests().join(format!("{}-{}.wait", std::process::id(), now_ms()));
         if !self.is_held() {
             return Err(gone());
@@ -212,14 +203,14 @@ impl Control {
             let watcher = Watcher::new(project, Settings { poll: true, only_catches_up: true, ..Settings::default() })?;
             watcher.map_or(Ok(()), |watcher| watcher.run(|_| {}))?;
         }
-        journal.set_claim(name)
+        Ok(journal.set_claim(name)?)
     }
 
     /// Returns where the journal went, if it was damaged and had to be put aside.
     pub fn reset(&self, is_forced: bool) -> Result<Option<PathBuf>, Error> {
         let is_watched = self.flush()? || self.is_held();
-        match self.journal().and_then(|mut journal| journal.reset(is_forced, is_watched)) {
-            Err(_) if is_forced && !is_watched => Journal::put_aside(&self.folder).map(Some),
+        match self.journal().and_then(|mut journal| Ok(journal.reset(is_forced, is_watched)?)) {
+            Err(_) if is_forced && !is_watched => Ok(Journal::put_aside(&self.folder).map(Some)?),
             done => done.map(|()| None),
         }
     }
@@ -275,7 +266,7 @@ impl Control {
     }
 
     fn unwritable(&self, error: &io::Error) -> Error {
-        Error::Usage(format!("cannot write to {}: {error}", self.folder.display()))
+        Error::Unwritable { folder: self.folder.clone(), cause: error.to_string() }
     }
 }
 

@@ -6,18 +6,19 @@ use std::sync::Arc;
 use probe_answers::affected::{self, Facts, Request, Selection};
 use probe_answers::queries::Types;
 use probe_answers::{Listing, Project, View, diff};
-use probe_engine::Error;
 use probe_journal::{Change, Impact, Journal};
+use probe_sdk::facts::Imports;
 use probe_sdk::{Diagnostic, Finding, text};
-use probe_slices::import_graph::ImportGraph;
 use probe_source::{Changes, FileChange};
+
+use crate::Error;
 
 /// A checkout can change more than anyone will read.
 const MOST_KEPT: usize = 1000;
 
 /// What is remembered of one state, to compare the next with.
 pub(crate) struct Structure {
-    graph: Arc<ImportGraph>,
+    graph: Arc<Imports>,
     facts: Facts,
     findings: Vec<Finding>,
     blind_spots: Vec<Diagnostic>,
@@ -27,10 +28,13 @@ impl Structure {
     /// It has the findings of the probes that start no program.
     pub(crate) fn of(view: &View) -> Result<Self, Error> {
         let probes: Vec<&str> = view.session().registry().plan_in_process().ids().collect();
-        let rules = view.rules_on().filter(|(probe, _)| probes.contains(probe));
-        let rules: Vec<String> = rules.map(|(_, rule)| rule.id.to_owned()).collect();
+        let rules = view
+            .rules_on()
+            .into_iter()
+            .filter(|rule| view.registry().reporters(rule.id).all(|probe| probes.contains(&probe)));
+        let rules: Vec<String> = rules.map(|rule| rule.id.to_owned()).collect();
         let findings = if rules.is_empty() { Vec::new() } else { view.findings(&rules)?.complete()?.findings };
-        let graph = view.slice(ImportGraph::ID)?;
+        let graph = view.all()?;
         let blind_spots = view.blind_spots_of_rules(&rules.iter().map(String::as_str).collect::<Vec<_>>())?;
         Ok(Self { graph, facts: Facts::of(view)?, findings, blind_spots })
     }

@@ -5,12 +5,15 @@
 //! of their own.
 
 mod control;
+mod error;
 mod events;
 mod impact;
 mod privacy;
 mod scan;
 mod secrets;
 mod watcher;
+
+pub use error::Error;
 
 pub use control::{Control, Heartbeat, Standing, Waited};
 pub use watcher::{Settings, Watcher};

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_engine::Session;
 use probe_journal::{Journal, Version, Withheld};
-use probe_js_syntax::is_source;
 use probe_sdk::{Digest, path};
 use probe_source::{IgnoreRules, Snapshot};
 
@@ -50,7 +49,7 @@ impl Earlier<'_> {
             new.withheld = new.withheld.or(match change.old.as_ref().map(|old| old.withheld) {
                 _ if secrets.contains(&new.digest) => Some(Withheld::Secret),
                 // Code is a secret only while it holds a key.
-                Some(Some(Withheld::Secret)) => (!is_source(file)).then_some(Withheld::Secret),
+                Some(Some(Withheld::Secret)) => now.registry().language_of(file).is_none().then_some(Withheld::Secret),
                 Some(Some(Withheld::WasIgnored)) => (is_tracked(file) == Some(false)).then_some(Withheld::WasIgnored),
                 None if was_ignored(file) && is_tracked(file) != Some(true) => Some(Withheld::WasIgnored),
                 None if was_unreadable(file) => Some(Withheld::Unreadable),

@@ -6,24 +6,21 @@ use std::io::Read;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
+use probe_answers::Project;
+use probe_engine::Registry;
 use probe_journal::{Change, Journal, LARGEST_BODY, Version, Withheld};
 use probe_patch::{EXECUTABLE_MODE, FILE_MODE, LINK_MODE};
 use probe_sdk::{Digest, Select};
+use probe_source::Stamp;
 use probe_source::{ChangeKind, FileChange, Snapshot, pair_renames};
 use rayon::prelude::*;
 
 use crate::secrets::{is_likely_secret, is_transient};
 
-/// A file that changed this recently could change again without its timestamps showing it.
-const SETTLING_TIME: Duration = Duration::from_secs(2);
-
-/// The inode, size, mtime and ctime.
-type Stamp = (u64, u64, (i64, i64), (i64, i64));
-
 pub(crate) struct Scanner {
     root: PathBuf,
+    registry: Registry,
     /// As of the last batch.
     pub(crate) files: BTreeMap<String, Version>,
     /// The stamps that vouch for those.
@@ -57,16 +54,21 @@ pub(crate) fn listed(snapshot: &Snapshot) -> Vec<&str> {
 }
 
 impl Scanner {
-    pub(crate) fn new(root: &Path, files: BTreeMap<String, Version>) -> Self {
-        Self { root: root.to_owned(), files, stamps: BTreeMap::new() }
+    pub(crate) fn new(project: &Project, files: BTreeMap<String, Version>) -> Self {
+        Self {
+            root: project.places().root.clone(),
+            registry: project.registry().clone(),
+            files,
+            stamps: BTreeMap::new(),
+        }
     }
 
     pub(crate) fn scan(&self, snapshot: &Snapshot, journal: &Journal) -> Scan {
         let listed = listed(snapshot);
         let seen: Vec<Option<Stamp>> = listed.par_iter().map(|file| self.stamp(file)).collect();
         let look = |(file, stamp): (&&str, &Option<Stamp>)| {
-            let reading =
-                (stamp.is_none() || self.stamps.get(*file) != stamp.as_ref()).then(|| read(&self.root, file))?;
+            let reading = (stamp.is_none() || self.stamps.get(*file) != stamp.as_ref())
+                .then(|| read(&self.root, file, &self.registry))?;
             Some((
                 (*file).to_owned(),
                 match reading {
@@ -152,7 +154,7 @@ impl Scanner {
     }
 
     fn stamp(&self, file: &str) -> Option<Stamp> {
-        self.root.join(file).symlink_metadata().ok().map(|found| stamp_of(&found))
+        Stamp::without_following(&self.root.join(file))
     }
 
     /// Moves on to the state of a scan whose changes are in the journal.
@@ -166,16 +168,12 @@ impl Scanner {
     }
 }
 
-fn stamp_of(found: &fs::Metadata) -> Stamp {
-    (found.ino(), found.len(), (found.mtime(), found.mtime_nsec()), (found.ctime(), found.ctime_nsec()))
-}
-
 /// Reads a file, and checks that it was not written meanwhile.
-pub(crate) fn read(root: &Path, file: &str) -> Reading {
-    let (path, settled) = (
-        root.join(file),
-        (SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()).saturating_sub(SETTLING_TIME).as_secs() as i64,
-    );
+pub(crate) fn read(root: &Path, file: &str, registry: &Registry) -> Reading {
+    let path = root.join(file);
+    let stamp = Stamp::without_following(&path);
+    // Taken before the read: by its end, a write in the same instant as the last could no longer be told apart.
+    let settled_stamp = stamp.filter(Stamp::is_settled);
     let Some(found) = path.symlink_metadata().ok().filter(|found| found.is_file() || found.is_symlink()) else {
         return Reading::Gone;
     };
@@ -195,20 +193,22 @@ pub(crate) fn read(root: &Path, file: &str) -> Reading {
         }
         opened.read_to_end(&mut bytes).map(|_| (Digest::of(&bytes), Some(bytes)))
     };
-    let (content, stamp) = (content(), stamp_of(&found));
-    if path.symlink_metadata().ok().map(|again| stamp_of(&again)) != Some(stamp) {
+    let content = content();
+    if stamp.is_none() || Stamp::without_following(&path) != stamp {
         return Reading::Torn;
     }
     let (digest, body, is_readable) = match content {
         Ok((digest, body)) => (digest, body, true),
         Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
-            (Digest::of(format!("{} {:?}", stamp.1, stamp.2)), None, false)
+            (Digest::of(format!("{} {:?}", found.len(), (found.mtime(), found.mtime_nsec()))), None, false)
         }
         Err(error) => return Reading::Failed(error),
     };
     let is_wide_text = |bytes: &[u8]| bytes.starts_with(&[0xFF, 0xFE]) || bytes.starts_with(&[0xFE, 0xFF]);
     let withheld = match body.as_deref() {
-        bytes if is_likely_secret(file, bytes.unwrap_or_default()) => Some(Withheld::Secret),
+        bytes if is_likely_secret(file, registry.language_of(file).is_some(), bytes.unwrap_or_default()) => {
+            Some(Withheld::Secret)
+        }
         None => Some(if is_readable { Withheld::Large } else { Withheld::Unreadable }),
         Some(bytes) => (bytes.contains(&0) && !is_wide_text(bytes)).then_some(Withheld::Binary),
     };
@@ -217,10 +217,10 @@ pub(crate) fn read(root: &Path, file: &str) -> Reading {
         0 => FILE_MODE,
         _ => EXECUTABLE_MODE,
     };
-    let is_settled = found.mtime().max(found.ctime()) < settled;
+
     Reading::Whole(
         Version { digest, size: found.len(), mode, withheld },
         body.filter(|_| withheld.is_none()),
-        is_settled.then_some(stamp),
+        settled_stamp,
     )
 }

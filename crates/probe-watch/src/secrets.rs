@@ -1,6 +1,5 @@
 //! The files whose bodies must not be stored, and those that are no concern of the journal at all.
 
-use probe_js_syntax::is_source;
 use probe_sdk::path;
 
 const NAMES: [&str; 16] = [
@@ -30,19 +29,20 @@ const WORDS: [&str; 4] = ["credential", "secret", "service-account", "serviceacc
 /// At the end of the name of a variable.
 const VARIABLES: [&str; 7] = ["_auth", "_key", "apikey", "passwd", "password", "secret", "token"];
 
-pub(crate) fn is_likely_secret(file: &str, bytes: &[u8]) -> bool {
+/// Source code has names and assignments like those of secrets, so with `is_source` only a key counts.
+pub(crate) fn is_likely_secret(file: &str, is_source: bool, bytes: &[u8]) -> bool {
     let name = path::file_name(file).to_lowercase();
     let is_data =
         matches!(path::extension(&name), "" | "json" | "yml" | "yaml" | "toml" | "ini" | "txt" | "properties" | "conf");
     NAMES.contains(&&*name)
         || EXTENSIONS.contains(&path::extension(&name))
         || STARTS.iter().any(|start| name.starts_with(start))
-        || (!is_source(&name) && (name.contains(".env.") || name.contains("npmrc")))
+        || (!is_source && (name.contains(".env.") || name.contains("npmrc")))
         || file.ends_with(".docker/config.json")
         || (is_data && !file.starts_with(".github/") && WORDS.iter().any(|word| name.contains(word)))
         || path::parent(file).split('/').any(|folder| FOLDERS.contains(&folder))
         || holds_a_private_key(bytes)
-        || (!is_source(&name) && !matches!(path::extension(&name), "md" | "mdx") && assigns_a_secret(bytes))
+        || (!is_source && !matches!(path::extension(&name), "md" | "mdx") && assigns_a_secret(bytes))
 }
 
 /// A line such as `API_TOKEN=abcdef`, as a .env or a .npmrc has them under any name.
@@ -98,7 +98,7 @@ mod tests {
             ".ssh/config",
             "config/secrets.yml",
         ] {
-            assert!(is_likely_secret(file, b""), "{file}");
+            assert!(is_likely_secret(file, false, b""), "{file}");
         }
         for file in [
             "src/env.ts",
@@ -109,7 +109,14 @@ mod tests {
             ".docker/Dockerfile",
             ".github/workflows/secret-scan.yml",
         ] {
-            assert!(!is_likely_secret(file, b"if (pem.startsWith('-----BEGIN PRIVATE KEY-----')) {}"), "{file}");
+            assert!(
+                !is_likely_secret(
+                    file,
+                    file.ends_with(".ts"),
+                    b"if (pem.startsWith('-----BEGIN PRIVATE KEY-----')) {}"
+                ),
+                "{file}"
+            );
         }
         let texts = [
             "A=1\nexport API_TOKEN='abcdef'",
@@ -118,7 +125,14 @@ mod tests {
             "MAX_TOKENS=100000\nCACHE_KEY=v1",
             "if token == x",
         ];
-        assert_eq!(texts.map(|text| is_likely_secret("a.txt", text.as_bytes())), [true, true, false, false, false]);
-        assert!(is_likely_secret("a.ts", b"const key = `-----BEGIN RSA PRIVATE KEY-----\nAAAAAAAAAAAAAAAAAAAAAAAA\n`"));
+        assert_eq!(
+            texts.map(|text| is_likely_secret("a.txt", false, text.as_bytes())),
+            [true, true, false, false, false]
+        );
+        assert!(is_likely_secret(
+            "a.ts",
+            true,
+            b"const key = `-----BEGIN RSA PRIVATE KEY-----\nAAAAAAAAAAAAAAAAAAAAAAAA\n`"
+        ));
     }
 }

@@ -7,13 +7,13 @@ use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
 use probe_answers::{Project, View};
-use probe_engine::{Error, Plan};
+use probe_engine::Plan;
 use probe_journal::{Batch, Cause, Impact, Journal, Version, Withheld, now_ms};
-use probe_js_syntax::is_source;
 use probe_sdk::path;
 use probe_source::CommitId;
 use rayon::prelude::*;
 
+use crate::Error;
 use crate::control::{Control, HEARTBEAT_INTERVAL, Heartbeat, STOP};
 use crate::events::{Burst, Watches};
 use crate::impact::Structure;
@@ -73,7 +73,7 @@ impl<'a> Watcher<'a> {
         }
         Ok(Some(Self {
             watches: Watches::new(root, &control.requests(), settings.poll),
-            scanner: Scanner::new(root, Default::default()),
+            scanner: Scanner::new(project, Default::default()),
             config: None,
             view: None,
             structure: None,
@@ -178,7 +178,7 @@ impl<'a> Watcher<'a> {
         self.watches.cover(snapshot.folders());
         let mut files = self.journal.files()?;
         if files.is_none() {
-            let read = |file: &&str| match scan::read(root, file) {
+            let read = |file: &&str| match scan::read(root, file, self.project.registry()) {
                 Reading::Whole(version, body, _) => Some(((*file).to_owned(), version, body)),
                 _ => None,
             };
@@ -202,7 +202,7 @@ impl<'a> Watcher<'a> {
         if self.journal.follow_its_file()? {
             self.project.warn("the journal was deleted or replaced, and goes on in the file that is there now");
             (self.scanner, self.structure) =
-                (Scanner::new(&self.project.places().root, self.journal.files()?.unwrap_or_default()), None);
+                (Scanner::new(self.project, self.journal.files()?.unwrap_or_default()), None);
         }
         let (registry, mut retries) = (self.project.registry(), 0..RETRIES);
         let refresh = |view: &View, plan: Plan| {
@@ -217,7 +217,9 @@ impl<'a> Watcher<'a> {
                 trouble = trouble.or(refresh(&view, registry.plan_in_process()));
                 let structure = Structure::of(&view);
                 // The probes read the disk after the scan did, and may have seen more than the batch has.
-                let is_ahead = self.scanner.is_outdated(&scan, view.session().snapshot(), shapes_the_structure);
+                let is_ahead = self
+                    .scanner
+                    .is_outdated(&scan, view.session().snapshot(), |file| shapes_the_structure(&view, file));
                 if is_ahead && retries.next().is_some() {
                     continue;
                 }
@@ -318,6 +320,6 @@ impl<'a> Watcher<'a> {
     }
 }
 
-fn shapes_the_structure(file: &str) -> bool {
-    is_source(file) || matches!(path::extension(file), "json" | "jsonc" | "lock" | "toml" | "yaml")
+fn shapes_the_structure(view: &View, file: &str) -> bool {
+    view.is_source(file) || matches!(path::extension(file), "json" | "jsonc" | "lock" | "toml" | "yaml")
 }

@@ -4,10 +4,10 @@ mod chains;
 mod network;
 mod selectors;
 
+use probe_sdk::facts::Imports;
+use probe_sdk::facts::Packages;
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindScope, BlindSpotKind, Globs};
-use probe_slices::import_graph::ImportGraph;
-use probe_slices::packages::Packages;
 use probe_slices::rule_tally::{RuleTally, rule_name};
 
 use crate::network::Network;
@@ -69,7 +69,7 @@ fn says_something(forbid: &[String], has_allow: bool) -> garde::Result {
 impl Probe for BoundariesProbe {
     const INFO: ProbeInfo =
         ProbeInfo::new("boundaries", "b", "The imports that the boundary rules in probe.toml forbid")
-            .requires(&[ImportGraph::ID, Packages::ID])
+            .reads(&[Imports::KIND, Packages::KIND])
             .rules(&[BOUNDARY]);
     type Config = Config;
     type Slice = RuleTally;
@@ -79,10 +79,10 @@ impl Probe for BoundariesProbe {
         if config.rules.is_empty() {
             return Ok(tally.into_outcome(findings));
         }
-        let (graph, packages) = (cx.slice::<ImportGraph>(ImportGraph::ID)?, cx.slice::<Packages>(Packages::ID)?);
+        let (graph, packages) = (cx.all::<Imports>()?, cx.all::<Packages>()?);
         let network = Network::new(&graph, &packages);
         let unseen = BlindScope::of(
-            cx.blind_spots_of(ImportGraph::ID)?
+            cx.blind_spots::<Imports>()?
                 .iter()
                 .filter(|spot| !matches!(spot.blind_kind(), Some(BlindSpotKind::Submodule | BlindSpotKind::Computed))),
         );

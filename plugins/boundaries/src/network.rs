@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_graph::Graph;
 use probe_sdk::BlindScope;
+use probe_sdk::facts::Imports;
+use probe_sdk::facts::Packages;
+use probe_sdk::facts::{Edge, EdgeKind};
 use probe_sdk::prelude::*;
-use probe_slices::import_graph::{Edge, EdgeKind, ImportGraph};
-use probe_slices::packages::Packages;
 
 use crate::chains::{self, Chain};
 use crate::selectors::{Home, Place, Selectors};
@@ -30,14 +31,18 @@ pub(crate) struct Network<'a> {
 }
 
 impl<'a> Network<'a> {
-    pub(crate) fn new(graph: &'a ImportGraph, packages: &'a Packages) -> Self {
+    pub(crate) fn new(graph: &'a Imports, packages: &'a Packages) -> Self {
         let mut places: Vec<Place<'a>> = graph.files.iter().map(|file| Place::file(&file.path, packages)).collect();
         let mut numbers: BTreeMap<Place<'a>, usize> = places.iter().cloned().zip(0..).collect();
         let mut imports = Vec::new();
         for (from, file) in graph.files.iter().enumerate() {
-            for edge in file.imports.iter().filter(|edge| edge.kind != EdgeKind::Mock) {
+            for edge in file
+                .imports
+                .iter()
+                .filter(|edge| !matches!(edge.kind, EdgeKind::Mock | EdgeKind::Asset | EdgeKind::Auto))
+            {
                 let subpath = |module: &str| {
-                    edge.specifier.split_once(module.trim_start_matches("node:")).map_or("", |(_, rest)| rest)
+                    edge.specifier.split_once(module.rsplit(':').next().unwrap_or(module)).map_or("", |(_, rest)| rest)
                 };
                 let outside = edge
                     .module()
@@ -106,6 +111,7 @@ impl<'a> Network<'a> {
             .map_or_else(|| ", which is not allowed".to_owned(), |message| format!("; {message}"));
         Finding::new(&BOUNDARY, self.places[importer].name(), format!("{}: this {what}{why}", boundary.name))
             .severity(boundary.severity.unwrap_or(BOUNDARY.severity))
+            .name(&boundary.name)
             .line(edge.line)
             .column(edge.column)
             .subject(format!("{}: {target}", boundary.name))

@@ -1,7 +1,7 @@
 //! The globs and `package:NAME` entries that a boundary is drawn with.
 
+use probe_sdk::facts::Packages;
 use probe_sdk::{Globs, path};
-use probe_slices::packages::Packages;
 
 /// Something that can be imported.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,3 +1,4 @@
+use probe_erased_imports as _;
 use probe_import_cycles::ImportCyclesProbe;
 use probe_testkit::Repo;
 use {probe_exports as _, probe_import_graph as _, probe_ts_projects as _};

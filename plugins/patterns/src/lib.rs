@@ -78,7 +78,10 @@ impl Probe for PatternsProbe {
                 let finding =
                     Finding::new(&PATTERN, *file, format!("{name}: {message}")).line(found.at.0).column(found.at.1);
                 findings.push(
-                    finding.subject(format!("{name}: {}", found.text)).severity(severity.unwrap_or(PATTERN.severity)),
+                    finding
+                        .name(name)
+                        .subject(format!("{name}: {}", found.text))
+                        .severity(severity.unwrap_or(PATTERN.severity)),
                 );
                 counts[found.rule] += 1;
             }

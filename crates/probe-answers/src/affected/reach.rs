@@ -1,14 +1,20 @@
 //! Spreads a change from file to file: along every edge, or through barrels only by the names it touches.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
-use probe_slices::exports::{Export, ExportKind, Exports, FileExports, ImportUse};
-use probe_slices::import_graph::{File, Resolution, UnresolvedReason};
+use probe_sdk::facts::{Export, ExportKind, FileExports, ImportUse, LoadEffects, Names};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Step;
 use super::dependents::{Dependent, Dependents};
-use super::{Facts, Step, effects, installs, is_source};
 use crate::View;
+
+/// What following names through barrels needs.
+pub(super) struct Barrels {
+    pub(super) names: Arc<Names>,
+    pub(super) effects: Arc<LoadEffects>,
+}
 
 /// How much of a file is affected, from the least to the most.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,11 +73,12 @@ type Origin<'a> = (Option<&'a str>, &'a str);
 
 pub(super) struct Reach<'a> {
     view: &'a View,
-    now: &'a Facts,
     dependents: &'a Dependents<'a>,
     /// Without them, every extent is the greatest.
-    exports: Option<&'a Exports>,
+    barrels: Option<&'a Barrels>,
     states: BTreeMap<&'a str, State<'a>>,
+    /// The extent to which each group of dependents has been marked.
+    reached_groups: FxHashMap<usize, Extent>,
     takers: FxHashMap<&'a str, Takers<'a>>,
     reexports: FxHashMap<&'a str, Reexports<'a>>,
     /// Each with the one that it follows from.
@@ -80,17 +87,12 @@ pub(super) struct Reach<'a> {
 }
 
 impl<'a> Reach<'a> {
-    pub(super) fn new(
-        view: &'a View,
-        now: &'a Facts,
-        dependents: &'a Dependents<'a>,
-        exports: Option<&'a Exports>,
-    ) -> Self {
+    pub(super) fn new(view: &'a View, dependents: &'a Dependents<'a>, barrels: Option<&'a Barrels>) -> Self {
         Self {
             view,
-            now,
             dependents,
-            exports,
+            barrels,
+            reached_groups: FxHashMap::default(),
             states: BTreeMap::new(),
             takers: FxHashMap::default(),
             reexports: FxHashMap::default(),
@@ -108,6 +110,13 @@ impl<'a> Reach<'a> {
         std::iter::successors(Some(step), |&step| self.steps[step].1).map(|step| self.steps[step].0.clone()).collect()
     }
 
+    /// Like [`seed`](Self::seed), for a path that may not be that of a listed file.
+    pub(super) fn seed_path(&mut self, path: &str, extent: Extent, line: Option<u32>, reason: &str) {
+        if let Some(file) = self.view.session().snapshot().resolve(path) {
+            self.seed(file, extent, line, reason);
+        }
+    }
+
     /// Marks a file for a reason of its own. Returns whether that added anything.
     pub(super) fn seed(&mut self, file: &'a str, extent: Extent, line: Option<u32>, reason: &str) -> bool {
         self.mark(file, extent, Vec::new(), None, || (line, reason.to_owned()))
@@ -119,13 +128,32 @@ impl<'a> Reach<'a> {
             state.is_pending = false;
             let (names, cause) = (std::mem::take(&mut state.fresh_names), state.steps[1]);
             if state.extent == Extent::Loading {
-                for dependent in self.dependents.of(file) {
+                for dependent in self.dependents.importers_of(file) {
                     let is_of_types = dependent.edge.is_some_and(|edge| edge.type_only);
                     let extent = if is_of_types { Extent::Text } else { Extent::Loading };
                     self.pass_on(file, &dependent, extent, Vec::new(), cause);
                 }
+                self.spread_to_groups(file, Extent::Loading, cause);
             } else {
                 self.spread_names(file, &names, cause);
+                self.spread_to_groups(file, Extent::Text, cause);
+            }
+        }
+    }
+
+    fn spread_to_groups(&mut self, file: &str, extent: Extent, cause: usize) {
+        for (number, group) in self.dependents.groups_of(file).filter(|(_, group)| !group.only_if_changed) {
+            if self.reached_groups.get(&number) < Some(&extent) {
+                self.reached_groups.insert(number, extent);
+                for &dependent in &group.dependents {
+                    self.pass_on(
+                        file,
+                        &Dependent { file: dependent, edge: None, verb: group.verb },
+                        extent,
+                        Vec::new(),
+                        cause,
+                    );
+                }
             }
         }
     }
@@ -162,7 +190,7 @@ impl<'a> Reach<'a> {
     /// are reached whichever names are affected.
     fn find_takers(&mut self, file: &'a str, cause: usize) -> (Takers<'a>, Vec<usize>) {
         let (mut takers, mut at_once) = (Takers::default(), Vec::new());
-        for dependent in self.dependents.of(file) {
+        for dependent in self.dependents.importers_of(file) {
             let import = match self.taking(file, &dependent) {
                 Taking::Regardless(extent) => {
                     self.pass_on(file, &dependent, extent, Vec::new(), cause);
@@ -194,7 +222,11 @@ impl<'a> Reach<'a> {
         let import = edge.and_then(|edge| self.table(dependent.file)?.import(edge));
         let (Some(import), Some(theirs)) = (import, self.table(file)) else {
             let is_bare = import.is_some_and(|import| import.names.is_empty());
-            return Taking::Regardless(if is_bare && is_source(file) { Extent::Loading } else { Extent::Text });
+            return Taking::Regardless(if is_bare && self.view.is_source(file) {
+                Extent::Loading
+            } else {
+                Extent::Text
+            });
         };
         // Re-exporting a name that is not there fails on loading.
         let lacks_a_name = || import.names.iter().any(|name| name != "*" && theirs.export(name).is_none());
@@ -239,7 +271,7 @@ impl<'a> Reach<'a> {
             return false;
         }
         let is_new_code = matches!(extent, Extent::Code | Extent::Text) && known < Some(extent);
-        if self.exports.is_none() || (is_new_code && self.acts_on_loading(file, extent)) {
+        if self.barrels.is_none() || (is_new_code && self.acts_on_loading(file, extent)) {
             extent = Extent::Loading;
         } else if is_new_code {
             let exports = self.table(file).into_iter().flat_map(|table| &table.exports);
@@ -264,40 +296,13 @@ impl<'a> Reach<'a> {
     }
 
     fn table(&self, file: &str) -> Option<&'a FileExports> {
-        self.exports?.file(file)
+        self.barrels?.names.file(file)
     }
 
     fn acts_on_loading(&self, file: &str, extent: Extent) -> bool {
-        let is_a_module = is_source(file) && (self.dependents.is_imported(file) || !self.dependents.is_test(file));
-        let acts = |file: &File| {
-            (extent == Extent::Text && self.has_a_broken_import(file))
-                || effects::on_loading(self.view, file, extent == Extent::Text)
-        };
-        is_a_module && self.now.graph.file(file).is_none_or(acts)
-    }
-
-    /// One of a missing file, of a package that nothing declares, or of a name that its module lacks.
-    fn has_a_broken_import(&self, file: &File) -> bool {
-        file.imports.iter().filter(|edge| !edge.type_only && !edge.lazy).any(|edge| {
-            let is_undeclared = |name: &str| {
-                installs::declarer(self.now, &file.path, name).is_none()
-                    && self.now.packages.owner(&file.path).is_some()
-            };
-            let theirs = edge
-                .target
-                .as_deref()
-                .and_then(|target| self.table(target))
-                .filter(|theirs| theirs.unknown_stars.is_empty());
-            let names =
-                self.table(&file.path).and_then(|own| own.import(edge)).into_iter().flat_map(|import| &import.names);
-            edge.reason == Some(UnresolvedReason::NotFound)
-                || (edge.resolution == Resolution::Package && edge.package.as_deref().is_some_and(is_undeclared))
-                || theirs.is_some_and(|theirs| {
-                    names
-                        .into_iter()
-                        .any(|name| name != "*" && theirs.export(name).or(theirs.export("export=")).is_none())
-                })
-        })
+        let is_a_module =
+            self.view.is_source(file) && (self.dependents.is_imported(file) || !self.dependents.is_test(file));
+        is_a_module && !self.barrels.is_some_and(|barrels| barrels.effects.is_harmless(file, extent == Extent::Text))
     }
 }
 

@@ -5,12 +5,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use probe_engine::Error;
+use probe_sdk::facts::{Edge, EdgeKind, File, Imports, Resolution, UnresolvedReason};
+use probe_sdk::facts::{Fact, Package, Packages};
 use probe_sdk::{BlindSpotKind, Diagnostic, path};
-use probe_slices::import_graph::{Edge, EdgeKind, File, ImportGraph, Resolution, UnresolvedReason};
-use probe_slices::packages::{Package, Packages};
 
 use super::{BlindSpots, scope_of};
+use crate::Error;
 use crate::View;
 
 /// A repository can have hundreds of computed imports, and they all say the same.
@@ -18,15 +18,21 @@ const MOST_COMPUTED_IMPORTS: usize = 3;
 
 pub(crate) struct GraphBlindSpots<'a> {
     view: &'a View,
-    graph: &'a ImportGraph,
+    graph: &'a Imports,
     spots: Vec<Diagnostic>,
     /// Loaded only if there is something to weigh.
     packages: OnceCell<Arc<Packages>>,
 }
 
 impl<'a> GraphBlindSpots<'a> {
-    pub(crate) fn new(view: &'a View, graph: &'a ImportGraph) -> Result<Self, Error> {
-        Ok(Self { view, graph, spots: view.blind_spots(&[ImportGraph::ID])?, packages: OnceCell::new() })
+    pub(crate) fn new(view: &'a View, graph: &'a Imports) -> Result<Self, Error> {
+        let mut spots = view.blind_spots(&[Imports::KIND])?;
+        // A package that was not seen may be what an import names. In most repositories nothing is hidden at all.
+        if !spots.is_empty() || !view.session().snapshot().hidden().is_empty() {
+            let of_packages = view.blind_spots(&[Packages::KIND])?;
+            spots.extend(of_packages.into_iter().filter(|spot| spot.path.is_none()));
+        }
+        Ok(Self { view, graph, spots, packages: OnceCell::new() })
     }
 
     /// For an answer that is drawn from the imports of `files`.
@@ -59,7 +65,7 @@ impl<'a> GraphBlindSpots<'a> {
     pub(crate) fn of_consumers(&self, name: &str, is_own: bool) -> BlindSpots {
         let is_relevant = |spot: &&Diagnostic| self.hides_a_source(spot) || (is_own && self.hides_imports(spot));
         let mut found: BlindSpots = self.spots.iter().filter(is_relevant).cloned().collect();
-        let declares_it = |file: &&File| declared_range(self.packages(), &file.path, name).is_some();
+        let declares_it = |file: &&File| self.packages().declarer(&file.path, name).is_some();
         add_computed_imports(
             &mut found,
             self.graph.files.iter().filter(|file| has_blind_lines(file)).filter(declares_it),
@@ -69,11 +75,16 @@ impl<'a> GraphBlindSpots<'a> {
 
     /// For an answer about loops, on which only an imported file can lie.
     pub(crate) fn of_cycles(&self) -> BlindSpots {
-        let mut found: BlindSpots = self.spots.iter().filter(|spot| self.hides_imports(spot)).cloned().collect();
+        let mut found: BlindSpots = self.hiding_imports().cloned().collect();
         let loading = self.graph.files.iter().flat_map(|file| &file.imports).filter(|edge| !edge.type_only);
         let imported: rustc_hash::FxHashSet<&str> = loading.flat_map(Edge::targets).collect();
         add_computed_imports(&mut found, self.graph.files.iter().filter(|file| imported.contains(file.path.as_str())));
         found
+    }
+
+    /// Those that may keep an import from leading to its file.
+    pub(crate) fn hiding_imports(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.spots.iter().filter(|spot| self.hides_imports(spot))
     }
 
     /// For an answer about all files.
@@ -88,7 +99,7 @@ impl<'a> GraphBlindSpots<'a> {
         let mut open = Vec::new();
         for spot in &self.spots {
             let Some(kind) = spot.blind_kind() else { continue };
-            if !matches!(kind, BlindSpotKind::Submodule | BlindSpotKind::Computed) {
+            if !matches!(kind, BlindSpotKind::Computed | BlindSpotKind::UnreadLanguage) {
                 open.extend(self.open_imports_under(spot).map(|(file, edge)| (file, edge, kind)));
             }
         }
@@ -105,8 +116,12 @@ impl<'a> GraphBlindSpots<'a> {
         let scope = scope_of(spot);
         match spot.path.as_deref() {
             None if scope.is_empty() => true,
+            // It is about some imports in its scope, and about no config.
+            None if self.open_imports_under(spot).next().is_some() => {
+                self.open_imports_under(spot).any(|(file, _)| files.contains(file.path.as_str()))
+            }
             Some(config) if scope.is_empty() && self.is_about_a_config(spot) => holds_one(path::parent(config)),
-            own => own.into_iter().chain(scope.iter().map(|place| folder_of(place))).any(holds_one),
+            own => own.into_iter().chain(scope.iter().map(|place| path::unshown(place))).any(holds_one),
         }
     }
 
@@ -114,15 +129,16 @@ impl<'a> GraphBlindSpots<'a> {
     pub(crate) fn hides_a_source(&self, spot: &Diagnostic) -> bool {
         let is_hidden = |place: &str| self.view.session().snapshot().resolve(place).is_none();
         let may_be_source = |place: &str| self.graph.file(place).is_some() || is_hidden(place);
-        scope_of(spot).is_empty()
-            && spot.blind_kind() != Some(BlindSpotKind::Submodule)
-            && spot.path.as_deref().is_none_or(may_be_source)
+        match spot.blind_kind() {
+            Some(BlindSpotKind::UnreadLanguage) => true,
+            Some(BlindSpotKind::Submodule) => false,
+            _ => scope_of(spot).is_empty() && spot.path.as_deref().is_none_or(may_be_source),
+        }
     }
 
     /// Whether some import could lead to a file of the repository without the graph showing it.
     fn hides_imports(&self, spot: &Diagnostic) -> bool {
-        self.hides_a_source(spot)
-            || (spot.blind_kind() != Some(BlindSpotKind::Submodule) && self.open_imports_under(spot).next().is_some())
+        self.hides_a_source(spot) || self.open_imports_under(spot).next().is_some()
     }
 
     fn is_about_a_config(&self, spot: &Diagnostic) -> bool {
@@ -134,21 +150,22 @@ impl<'a> GraphBlindSpots<'a> {
         let graph = self.graph;
         let files = scope_of(spot)
             .iter()
-            .flat_map(move |place| graph.file(place).into_iter().chain(graph.files_under(folder_of(place))));
+            .flat_map(move |place| graph.file(place).into_iter().chain(graph.files_under(path::unshown(place))));
         files.filter_map(|file| Some((file, file.imports.iter().find(|edge| self.may_lead_to_a_file(file, edge))?)))
     }
 
     /// A package that is declared with a version is taken to be that package, and not an alias.
     fn may_lead_to_a_file(&self, file: &File, edge: &Edge) -> bool {
         match (edge.resolution, &edge.package) {
-            (Resolution::Package, Some(name)) => declared_range(self.packages(), &file.path, name)
-                .is_none_or(|range| range == "*" || range.starts_with("workspace:")),
+            (Resolution::Package, Some(name)) => {
+                self.packages().declarer(&file.path, name).is_none_or(|(_, dependency)| dependency.may_be_local)
+            }
             _ => edge.reason == Some(UnresolvedReason::Unseen),
         }
     }
 
     fn packages(&self) -> &Packages {
-        self.packages.get_or_init(|| self.view.slice(Packages::ID).unwrap_or_default())
+        self.packages.get_or_init(|| self.view.all().unwrap_or_default())
     }
 }
 
@@ -186,20 +203,9 @@ impl<'a> Homes<'a> {
     }
 }
 
-/// Without `exports`, or with a pattern in it, any file may be imported.
+/// Whether other packages can import the file.
 fn exposes(package: &Package, file: &str) -> bool {
-    let mut exported = package.entry_points.iter().filter(|entry| entry.field == "exports").peekable();
-    exported.peek().is_none()
-        || exported.any(|entry| entry.target.contains('*') || entry.source.as_deref() == Some(file))
-}
-
-fn declared_range<'a>(packages: &'a Packages, file: &str, name: &str) -> Option<&'a str> {
-    let mut declared = packages.around(file).flat_map(|index| &packages.packages[index].dependencies);
-    declared.find(|dependency| dependency.name == name).map(|dependency| dependency.range.as_str())
-}
-
-fn folder_of(place: &str) -> &str {
-    if place == "." { "" } else { place }
+    !package.sealed || package.entry_points.iter().any(|entry| entry.source.as_deref() == Some(file))
 }
 
 fn shared_folders(one: &str, other: &str) -> usize {

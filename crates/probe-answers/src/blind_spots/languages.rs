@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use probe_js_syntax::is_source;
+use probe_sdk::facts::Imports;
 use probe_sdk::{BlindSpotKind, Diagnostic, Select, path, text};
-use rayon::prelude::*;
 
 use crate::View;
-use crate::affected::module_name;
 
 /// Files that are no program's source. Any other extension may belong to a language with imports of its own.
 #[rustfmt::skip]
@@ -29,17 +27,17 @@ fn unread(message: String) -> Diagnostic {
 }
 
 /// Set if files like `file` may import it.
-pub(crate) fn of_file(file: &str) -> Option<Diagnostic> {
+pub(crate) fn of_file(view: &View, graph: &Imports, file: &str) -> Option<Diagnostic> {
     let extension = path::extension(file);
-    if extension.is_empty() || is_source(file) || DATA.contains(&extension.to_ascii_lowercase().as_str()) {
+    if extension.is_empty() || is_data(file) || view.is_source(file) || graph.file(file).is_some() {
         return None;
     }
     Some(unread(format!("no probe reads .{extension} files, so the imports in them are not known")).path(file))
 }
 
 /// Like [`of_file`], for a language that has tests of its own.
-pub(crate) fn of_program(file: &str) -> Option<Diagnostic> {
-    of_file(file).filter(|_| PROGRAMS.contains(&path::extension(file)))
+pub(crate) fn of_program(view: &View, file: &str) -> Option<Diagnostic> {
+    of_file(view, &Imports::default(), file).filter(|_| PROGRAMS.contains(&path::extension(file)))
 }
 
 /// One for each language of which the repository has several files.
@@ -48,7 +46,7 @@ pub(crate) fn of_repository(view: &View) -> Vec<Diagnostic> {
     for file in view.session().snapshot().files(&Select::extensions(PROGRAMS)) {
         by_extension.entry(path::extension(file)).or_default().push(file);
     }
-    by_extension.retain(|_, files| files.len() > 1);
+    by_extension.retain(|_, files| files.len() > 1 && !view.is_source(files[0]));
     let describe = |(extension, files): (&str, Vec<&str>)| {
         let count = text::count(files.len(), &format!(".{extension} file"));
         unread(format!("no probe reads the {count}, so their imports are not known")).scope(files)
@@ -56,14 +54,7 @@ pub(crate) fn of_repository(view: &View) -> Vec<Diagnostic> {
     by_extension.into_iter().map(describe).collect()
 }
 
-/// The MDX documents with an import that ends in the name of `file`.
-pub(crate) fn documents_naming(view: &View, file: &str) -> Vec<Diagnostic> {
-    let ending = format!("/{}", module_name(file));
-    let names_it =
-        |document: &&str| view.text(document).lines().any(|line| line.contains("from ") && line.contains(&ending));
-    let documents = view.session().snapshot().files(&Select::extensions(["mdx"]));
-    let naming: Vec<&str> = documents.into_par_iter().filter(names_it).collect();
-    let Some((first, others)) = naming.split_first() else { return Vec::new() };
-    let message = format!("no probe reads .mdx files, and {} may import it", text::count(naming.len(), "such file"));
-    vec![unread(message).path(*first).scope(others.iter().copied())]
+/// Whether the extension is that of a file that is no program's source.
+pub(crate) fn is_data(file: &str) -> bool {
+    DATA.contains(&path::extension(file).to_ascii_lowercase().as_str())
 }

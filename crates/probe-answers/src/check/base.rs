@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_engine::Error;
-use probe_sdk::host::{FETCH_MISSING_OBJECTS, ReadFault};
+use probe_sdk::host::ReadFault;
 use probe_sdk::text;
 use probe_sdk::{BlindScope, BlindSpotKind, Diagnostic, Finding};
 use probe_source::{CommitId, FileChange, Git};
 
 use super::Failure;
 use super::known::Renames;
+use crate::Error;
 use crate::{Project, View};
 
 pub(super) struct Base<'a> {
@@ -56,7 +56,7 @@ impl<'a> Base<'a> {
         let mut blamed = Vec::new();
         for rule in &rules {
             let mut spots = self.view.blind_spots_of_rules(&[rule])?;
-            require_objects(&spots, &self.commit)?;
+            require_objects(&spots, &self.commit, now)?;
             // What is hidden on both sides hides the same findings on both.
             let present = now.blind_spots_of_rules(&[rule])?;
             let present: BTreeSet<_> = present.iter().map(|spot| (&spot.code, &spot.path)).collect();
@@ -104,18 +104,13 @@ impl<'a> Base<'a> {
     }
 }
 
-/// Fails if one of `spots`, which are those of `commit`, is an object that a partial clone lacks.
-pub(crate) fn require_objects(spots: &[Diagnostic], commit: &CommitId) -> Result<(), Error> {
+/// Fails if one of `spots`, which are those of `commit`, is an object that a partial clone lacks. A file that a sparse
+/// checkout hides in `now` is on neither side, and is not needed.
+pub(crate) fn require_objects(spots: &[Diagnostic], commit: &CommitId, now: &View) -> Result<(), Error> {
     let is_missing = |spot: &&Diagnostic| spot.blind_kind() == Some(BlindSpotKind::MissingObject);
-    match spots.iter().filter(is_missing).find_map(|spot| spot.path.as_deref()) {
-        Some(file) => Err(missing_object(commit, file)),
+    let mut missing = spots.iter().filter(is_missing).filter_map(|spot| spot.path.as_deref());
+    match missing.find(|file| now.hiding(file).is_none()) {
+        Some(file) => Err(Error::MissingObject { commit: commit.short(), file: file.to_owned() }),
         None => Ok(()),
     }
-}
-
-pub(crate) fn missing_object(commit: &CommitId, file: &str) -> Error {
-    let commit = commit.short();
-    Error::Usage(format!(
-        "{commit} cannot be compared, since this clone lacks its version of {file}; {FETCH_MISSING_OBJECTS}"
-    ))
 }

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use probe_cache::durable;
-use probe_engine::Error;
 use probe_sdk::{BlindScope, Finding, text};
+use probe_source::Git;
 use serde::{Deserialize, Serialize};
 
 use super::Findings;
+use crate::Error;
 
 pub const FILE: &str = "probe-baseline.json";
 const VERSION: u32 = 1;
@@ -67,17 +68,22 @@ impl Default for Baseline {
 }
 
 impl Baseline {
-    /// The root's baseline, which is empty if there is none.
-    pub fn read(root: &Path) -> Result<Self, Error> {
+    /// The root's baseline, which is empty if there is none. One that a sparse checkout leaves out is read from git.
+    pub fn read(root: &Path, git: Option<&Git>) -> Result<Self, Error> {
         let file = root.join(FILE);
-        match file.symlink_metadata() {
-            Err(_) => Ok(Self::default()),
-            Ok(found) if !found.is_file() => {
-                Err(Error::Usage(format!("{FILE} is a link or a folder; replace it with a file")))
-            }
-            Ok(_) => Self::parse(&text::decode(
-                std::fs::read(file).map_err(|error| Error::Usage(format!("cannot read {FILE}: {error}")))?,
-            )),
+        let bytes = match file.symlink_metadata() {
+            Err(_) => git.map_or(Ok(None), |git| git.left_out_file(FILE)).map_err(|_| Error::BaselineIsLeftOut)?,
+            Ok(found) if !found.is_file() => return Err(Error::BaselineIsNoFile),
+            Ok(_) => Some(std::fs::read(file).map_err(Error::BaselineUnreadable)?),
+        };
+        bytes.map_or_else(|| Ok(Self::default()), |bytes| Self::parse(&text::decode(bytes)))
+    }
+
+    /// Fails if writing the baseline would replace one that is not on disk.
+    pub fn require_on_disk(git: Option<&Git>) -> Result<(), Error> {
+        match git.map(|git| git.left_out_file(FILE)) {
+            None | Some(Ok(None)) => Ok(()),
+            Some(_) => Err(Error::BaselineIsLeftOut),
         }
     }
 
@@ -86,16 +92,10 @@ impl Baseline {
         struct Versioned {
             version: u32,
         }
-        let damaged = |error: serde_json::Error| {
-            Error::Usage(format!(
-                "{FILE} is damaged: {error}; mend it or restore it from git, or delete it and run `probe check --update-baseline`"
-            ))
-        };
-        match serde_json::from_str::<Versioned>(text).map_err(damaged)?.version {
-            VERSION => serde_json::from_str(text).map_err(damaged),
-            other => Err(Error::Usage(format!(
-                "{FILE} has version {other}, and this probe reads version {VERSION}; upgrade probe"
-            ))),
+
+        match serde_json::from_str::<Versioned>(text).map_err(Error::BaselineDamaged)?.version {
+            VERSION => serde_json::from_str(text).map_err(Error::BaselineDamaged),
+            other => Err(Error::BaselineTooNew { found: other, known: VERSION }),
         }
     }
 
@@ -118,21 +118,28 @@ impl Baseline {
             }
         }
         self.findings = others;
+        let present: BTreeSet<&String> = found.findings.iter().map(|finding| &finding.fingerprint).collect();
+        let kept: Vec<&Entry> =
+            old.iter().filter(|entry| !present.contains(&entry.fingerprint) && entry.is_within(blind)).collect();
+        let kept_edges: BTreeSet<_> =
+            kept.iter().flat_map(|entry| entry.edge_pairs().map(|(from, to)| (&entry.rule, from, to))).collect();
         for finding in &found.findings {
+            // The visible part of a cycle whose entry stays.
+            if !finding.edges.is_empty()
+                && finding.edges.iter().all(|edge| kept_edges.contains(&(&finding.rule, &edge.from, &edge.to)))
+            {
+                continue;
+            }
             let of_cycle = || finding.edges.iter().find_map(|edge| by_edge.get(&(&finding.rule, &edge.from, &edge.to)));
             let reason = by_fingerprint.get(&finding.fingerprint).or_else(of_cycle);
             self.findings.push(Entry { reason: reason.map(|reason| (*reason).clone()), ..finding.into() });
         }
-        let present: BTreeSet<&String> = found.findings.iter().map(|finding| &finding.fingerprint).collect();
-        let before = self.findings.len();
-        self.findings.extend(
-            old.iter().filter(|entry| !present.contains(&entry.fingerprint) && entry.is_within(blind)).cloned(),
-        );
-        self.findings.len() - before
+        self.findings.extend(kept.iter().copied().cloned());
+        kept.len()
     }
 
     pub(super) fn write(&mut self, root: &Path) -> Result<(), Error> {
         let written = durable::write(&root.join(FILE), self.render().as_bytes());
-        written.map_err(|error| Error::Usage(format!("cannot write {FILE}: {error}")))
+        written.map_err(Error::BaselineUnwritable)
     }
 }

@@ -21,6 +21,14 @@ impl<'a> Renames<'a> {
         Self(self.0.iter().map(|(from, to)| (*to, *from)).collect())
     }
 
+    /// A subject may end in the path of another file, such as the one that a boundary forbids.
+    fn moved_at_end(&self, subject: &str) -> String {
+        let moved = subject
+            .match_indices(' ')
+            .find_map(|(at, _)| Some(format!("{}{}", &subject[..=at], self.0.get(&subject[at + 1..])?)));
+        moved.unwrap_or_else(|| subject.to_owned())
+    }
+
     pub(crate) fn has_moved(&self, path: &str) -> bool {
         self.0.contains_key(path)
     }
@@ -55,10 +63,7 @@ impl Known {
                 edges.insert((entry.rule.clone(), renames.moved(from), renames.moved(to)), number);
             }
             if entry.edges.is_empty() {
-                let subject = match entry.subject.split_once(": ") {
-                    Some((name, path)) => format!("{name}: {}", renames.moved(path)),
-                    None => entry.subject.clone(),
-                };
+                let subject = renames.moved_at_end(&entry.subject);
                 let key = (entry.rule.clone(), renames.moved(&entry.path), subject);
                 by_fingerprint.entry((key.clone(), entry.fingerprint.clone())).or_default().push(number);
                 alike.entry(key).or_default().push_back(number);

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use probe_sdk::facts::ExportKind;
+use probe_sdk::facts::Imports;
 use probe_sdk::{BlindScope, BlindSpotKind, Diagnostic, Finding};
-use probe_slices::exports::ExportKind;
-use probe_slices::import_graph::ImportGraph;
 use probe_source::FileChange;
 
 use super::{Delta, ExportedName, FileEdge, destination, edges_between, findings_between};
@@ -40,13 +40,12 @@ impl OneSided {
     }
 
     pub(super) fn overlaps(&self, folder: &str) -> bool {
-        let folder = if folder == "." { "" } else { folder };
         self.old.overlaps(folder) || self.new.overlaps(folder)
     }
 
     /// The edges that came and went. In a blind scope, those are the ones whose import was written or deleted.
-    pub fn edges(&self, old: &ImportGraph, new: &ImportGraph, changes: &[FileChange]) -> Delta<FileEdge> {
-        let is_certain = |edge: &FileEdge, own: &ImportGraph, other: &ImportGraph, renames: &Renames<'_>| {
+    pub fn edges(&self, old: &Imports, new: &Imports, changes: &[FileChange]) -> Delta<FileEdge> {
+        let is_certain = |edge: &FileEdge, own: &Imports, other: &Imports, renames: &Renames<'_>| {
             if !self.covers(&edge.from) {
                 return true;
             }

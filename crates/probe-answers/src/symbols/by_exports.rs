@@ -1,149 +1,128 @@
-//! Without SCIP: a symbol is an export, and its references are the imports that name it.
+//! Without an index: a symbol is an export, and its references are the imports that name it.
 
 use std::collections::BTreeSet;
 
-use probe_engine::Error;
-use probe_sdk::text::{self, Positions};
-use probe_slices::exports::{Export, Exports, FileExports, ImportUse};
+use probe_sdk::facts::{Export, FileExports, ImportUse, Names};
+use probe_sdk::text::{self, Lines, Positions};
 
 use super::{Found, Position, Symbol, Wanted, ambiguous, is_name_part, whole_words};
 use crate::blind_spots::BlindSpots;
-use crate::{View, near};
+use crate::{Error, View, near};
 
-/// The file that declares an export, its name there, and its line.
-type Declared<'a> = (&'a str, &'a str, u32);
+/// The file that declares an export, and its name there.
+type Declared<'a> = (&'a str, &'a str);
 
 pub(super) fn find(view: &View, symbol: &Symbol, wanted: Wanted, unseen: &BlindSpots) -> Result<Found, Error> {
-    let slice = view.slice::<Exports>(Exports::ID)?;
-
-    let lookup = Lookup { view, slice: &slice };
-    let without_scip = unseen.listed.first().map(|cause| format!("\n{}", cause.message)).unwrap_or_default();
+    let names = view.all::<Names>()?;
+    let lookup = Lookup { view, names: &names };
+    let hint = unseen.listed.first().map(|cause| format!("\n{}", cause.message)).unwrap_or_default();
     let (name, declared) = match symbol {
-        Symbol::Name(name) => (name.clone(), lookup.named(name, &without_scip)?),
-        Symbol::At(position) => lookup
-            .at(position)
-            .ok_or_else(|| Error::Usage(format!("{position} is not on an exported or imported name{without_scip}")))?,
+        Symbol::Name(name) => (name.clone(), lookup.named(name, &hint)?),
+        Symbol::At(position) => {
+            lookup.at(position).ok_or_else(|| Error::NoExportAt { position: position.to_string(), hint })?
+        }
     };
     if wanted == Wanted::Definitions {
-        return Ok((name.clone(), vec![lookup.declaration(declared, &name)]));
+        return Ok((name, vec![lookup.declaration(declared)]));
     }
     let mut positions = Vec::new();
-    for (file, import) in slice.files.iter().flat_map(|file| file.imports.iter().map(move |import| (file, import))) {
-        let names = import.names.iter().filter(|name| lookup.imported(import, name) == Some(declared));
-        positions.extend(names.map(|name| lookup.mention(file, import, name)));
+    for file in &names.files {
+        for (number, import) in file.imports.iter().enumerate() {
+            let taken = import.names.iter().filter(|name| lookup.imported(import, name) == Some(declared));
+            positions.extend(taken.map(|name| lookup.mention(file, number, name)));
+        }
     }
     Ok((name, positions))
 }
 
 struct Lookup<'a> {
     view: &'a View,
-    slice: &'a Exports,
+    names: &'a Names,
 }
 
 impl<'a> Lookup<'a> {
     fn declared(file: &'a FileExports, export: &'a Export) -> Option<Declared<'a>> {
         match &export.origin {
-            None => Some((&file.path, &export.name, export.line)),
-            Some(origin) => Some((origin.path.as_deref()?, &origin.name, origin.line.unwrap_or(1))),
+            None => Some((&file.path, &export.name)),
+            Some(origin) => Some((origin.path.as_deref()?, &origin.name)),
         }
     }
 
-    fn exported(&self, path: &str, name: &str) -> Option<Declared<'a>> {
-        let file = self.slice.file(path)?;
+    fn exported(file: &'a FileExports, name: &str) -> Option<Declared<'a>> {
         Self::declared(file, file.export(name)?)
     }
 
-    fn imported(&self, import: &ImportUse, name: &str) -> Option<Declared<'a>> {
-        self.exported(import.target.as_deref()?, name)
+    /// An export that the file declares as `name`, and exports under another.
+    fn declared_as(file: &'a FileExports, name: &str) -> Option<Declared<'a>> {
+        let export =
+            file.exports.iter().find(|export| export.local.as_ref().is_some_and(|local| local.name == name))?;
+        Self::declared(file, export)
     }
 
-    fn named(&self, name: &str, without_scip: &str) -> Result<Declared<'a>, Error> {
-        let exported = self.slice.files.iter().filter_map(|file| self.exported(&file.path, name));
-        let mut found: BTreeSet<Declared<'a>> = exported.collect();
+    fn imported(&self, import: &ImportUse, name: &str) -> Option<Declared<'a>> {
+        Self::exported(self.names.file(import.target.as_deref()?)?, name)
+    }
+
+    fn named(&self, name: &str, hint: &str) -> Result<Declared<'a>, Error> {
+        let mut found: BTreeSet<Declared<'a>> =
+            self.names.files.iter().filter_map(|file| Self::exported(file, name)).collect();
         if found.is_empty() {
-            let defaults = self.slice.files.iter().filter_map(|file| self.exported(&file.path, "default"));
-            found.extend(defaults.filter(|declared| self.is_default_called(*declared, name)));
+            found.extend(self.names.files.iter().filter_map(|file| Self::declared_as(file, name)));
         }
-        match found.into_iter().collect::<Vec<_>>()[..] {
+        match Vec::from_iter(found)[..] {
             [only] => Ok(only),
             [] => {
-                let known = self.slice.files.iter().flat_map(|file| &file.exports).map(|export| export.name.as_str());
-                Err(Error::Usage(format!("no export is called `{name}`{}{without_scip}", near::names(name, known))))
+                let known = self.names.files.iter().flat_map(|file| &file.exports).map(|export| export.name.as_str());
+                Err(Error::UnknownExport { name: name.to_owned(), hint: near::names(name, known) + hint })
             }
             ref several => Err(ambiguous(
                 name,
-                several.iter().map(|declared| (self.declaration(*declared, name), name.to_owned())).collect(),
+                several.iter().map(|declared| (self.declaration(*declared), name.to_owned())).collect(),
             )),
         }
     }
 
-    fn is_default_called(&self, (path, _, line): Declared<'_>, name: &str) -> bool {
-        let content = self.view.text(path);
-        let statement = text::lines(&content).nth(line as usize - 1).unwrap_or_default();
-        let mut words = statement.split(|letter| !is_name_part(letter)).filter(|word| !word.is_empty());
-        words.find(|word| {
-            !matches!(*word, "export" | "default" | "async" | "abstract" | "function" | "class" | "interface")
-        }) == Some(name)
-    }
-
     fn at(&self, position: &Position) -> Option<(String, Declared<'a>)> {
-        let (file, content) = (self.slice.file(&position.path)?, self.view.text(&position.path));
+        let (file, content) = (self.names.file(&position.path)?, self.view.text(&position.path));
         let offset = text::offset(&content, position.line, position.column)?;
         let start = content[..offset].trim_end_matches(is_name_part).len();
         let word = content[start..].split(|letter| !is_name_part(letter)).next().filter(|word| !word.is_empty())?;
         let by_import = |import: &ImportUse| {
-            let statement = statement_of(&content, import)?;
-            let before = whole_words(&content[statement.clone()], word)
-                .next_back()
-                .map(|at| content[statement.start..][..at].trim_end());
-            let name = match before.map(|before| before.strip_suffix(" as").ok_or(before)) {
-                Some(Ok(original)) => original.rsplit(|letter| !is_name_part(letter)).next()?,
-                Some(Err(before)) if !before.contains('{') => "default",
-                _ => word,
-            };
-            import.names.iter().find(|known| *known == name).and_then(|name| self.imported(import, name))
+            let alias = import.aliases.iter().find(|alias| alias.local == word).map(|alias| &alias.name);
+            self.imported(import, alias.or(import.names.iter().find(|name| *name == word))?)
         };
-        let as_default =
-            || self.exported(&file.path, "default").filter(|declared| self.is_default_called(*declared, word));
-        let declared =
-            self.exported(&file.path, word).or_else(|| file.imports.iter().find_map(by_import)).or_else(as_default)?;
+        let declared = Self::exported(file, word)
+            .or_else(|| file.imports.iter().find_map(by_import))
+            .or_else(|| Self::declared_as(file, word))?;
         Some((word.to_owned(), declared))
     }
 
-    /// The name after a declaring keyword, or else on the line that exports it.
-    fn declaration(&self, (path, exported_as, line): Declared<'_>, name: &str) -> Position {
-        const KEYWORDS: [&str; 9] =
-            ["function", "class", "const", "let", "var", "interface", "type", "enum", "namespace"];
-        let content = self.view.text(path);
-        let name = if exported_as == "default" { name } else { exported_as };
-        let is_declared =
-            |at: &usize| KEYWORDS.iter().any(|keyword| content[..*at].trim_end_matches([' ', '*']).ends_with(keyword));
-        let mut positions = Positions::new(&content);
-        let mentions: Vec<(bool, (u32, u32))> =
-            whole_words(&content, name).map(|at| (is_declared(&at), positions.at(at))).collect();
-        let best = mentions
-            .iter()
-            .filter(|(declares, at)| *declares || at.0 == line)
-            .min_by_key(|(declares, at)| (!declares, at.0 != line));
-        let (line, column) = best.map_or((line, 1), |(_, at)| *at);
+    fn declaration(&self, (path, name): Declared<'_>) -> Position {
+        let (line, column) = match self.names.file(path).and_then(|file| file.export(name)) {
+            Some(Export { local: Some(local), .. }) => (local.line, local.column),
+            Some(export) => (export.line, export.column.unwrap_or(1)),
+            None => (1, 1),
+        };
         Position { path: path.to_owned(), line, column }
     }
 
-    /// The name in its import statement, or else the specifier.
-    fn mention(&self, file: &FileExports, import: &ImportUse, name: &str) -> Position {
-        let content = self.view.text(&file.path);
-        let named = statement_of(&content, import)
-            .and_then(|range| Some(range.start + whole_words(&content[range.clone()], name).next()?));
-        let (line, column) = named.map_or((import.line, import.column), |offset| Positions::new(&content).at(offset));
+    /// The name in the file's import with this number, or else that import's specifier.
+    fn mention(&self, file: &FileExports, number: usize, name: &str) -> Position {
+        let (content, import) = (self.view.text(&file.path), &file.imports[number]);
+        let lines = Lines::new(&content);
+        let offset_of = |import: &ImportUse| lines.offset(import.line, import.column);
+        let in_statement = offset_of(import).and_then(|end| {
+            // The statement starts after the import before it, and has no empty line.
+            let previous = number.checked_sub(1).map(|previous| &file.imports[previous]);
+            let after_previous =
+                previous.and_then(|previous| Some(offset_of(previous)? + previous.specifier.len() + 1));
+            let empty_line =
+                (1..import.line).rev().find(|&line| lines.get(line).is_none_or(|text| text.trim().is_empty()));
+            let start = after_previous.max(empty_line.and_then(|line| lines.offset(line + 1, 1))).unwrap_or(0);
+            Some(start + whole_words(content.get(start..end)?, name).next_back()?)
+        });
+        let (line, column) =
+            in_statement.map_or((import.line, import.column), |offset| Positions::new(&content).at(offset));
         Position { path: file.path.clone(), line, column }
     }
-}
-
-/// From the keyword that starts an import to its specifier.
-fn statement_of(content: &str, import: &ImportUse) -> Option<std::ops::Range<usize>> {
-    let end = text::offset(content, import.line, import.column)?;
-    let starts = ["import", "export", "const", "let", "var"]
-        .iter()
-        .filter_map(|keyword| whole_words(&content[..end], keyword).next_back());
-    Some(starts.max()?..end)
 }

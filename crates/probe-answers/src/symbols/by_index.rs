@@ -2,18 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_engine::Error;
-use probe_js_syntax::COMPONENT_EXTENSIONS;
+use probe_sdk::facts::{SymbolNaming, Symbols};
 use probe_sdk::{BlindSpotKind, Diagnostic, Select, path, text};
-use probe_slices::scip_index::ScipIndex;
 use scip::types::descriptor::Suffix;
 
 use super::index::{Index, Occurrence};
 use super::{Found, Position, Symbol, Wanted, ambiguous, whole_words};
+use crate::Error;
 use crate::blind_spots::BlindSpots;
 use crate::{View, near};
-
-const CONSTRUCTOR: &str = "`<constructor>`().";
 
 pub(super) enum Unknown {
     /// No symbol has the name.
@@ -31,6 +28,7 @@ impl From<Error> for Unknown {
 pub(super) fn find(
     view: &View,
     index: &Index<'_>,
+    facts: &Symbols,
     symbol: &Symbol,
     wanted: Wanted,
     unseen: &mut BlindSpots,
@@ -38,25 +36,35 @@ pub(super) fn find(
     let mut chosen = match symbol {
         Symbol::At(position) if !index.has(&position.path) => return Ok(None),
         Symbol::At(position) => match at(view, index, position) {
-            Err(_) if is_component(&position.path) => return Ok(None),
+            Err(_) if facts.markup_extensions.iter().any(|extension| extension == path::extension(&position.path)) => {
+                return Ok(None);
+            }
             found => found?,
         },
-        Symbol::Name(name) => match named(view, index, name, unseen)? {
+        Symbol::Name(name) => match named(view, index, &facts.naming, name, unseen)? {
             found if !found.is_empty() => found,
-            _ if unindexed_files_with(view, index, name).next().is_some() => return Ok(None),
-            _ => return Err(Unknown::Name(unknown(index, name))),
+            _ if unindexed_files_with(view, index, facts, name).next().is_some() => return Ok(None),
+            _ => return Err(Unknown::Name(unknown(index, &facts.naming, name))),
         },
     };
     // Whoever points at `new Class()` asks where the class is used.
     for own in chosen.iter_mut().filter(|own| wanted == Wanted::References && !own.is_definition) {
-        own.symbol.truncate(own.symbol.trim_end_matches(CONSTRUCTOR).len());
+        if let Some(class) =
+            facts.naming.constructors.iter().find_map(|constructor| own.symbol.strip_suffix(constructor))
+        {
+            own.symbol.truncate(class.len());
+        }
     }
     let mut found = Vec::new();
     for own in &chosen {
         let file = own.symbol.starts_with("local ").then_some(own.path);
         // `new Class()` refers to the constructor where there is one.
         let is_construction = |other: &Occurrence<'_>| {
-            !other.is_definition && other.symbol.strip_prefix(&own.symbol) == Some(CONSTRUCTOR)
+            !other.is_definition
+                && other
+                    .symbol
+                    .strip_prefix(&own.symbol)
+                    .is_some_and(|rest| facts.naming.constructors.iter().any(|constructor| constructor == rest))
         };
         let same = index
             .occurrences(file, &own.symbol)
@@ -65,8 +73,9 @@ pub(super) fn find(
         found.extend(same.filter(|other| other.is_definition == (wanted == Wanted::Definitions)));
     }
 
-    let name =
-        Described::of(&chosen[0].symbol).map(|described| described.name).unwrap_or_else(|| word_of(view, &chosen[0]));
+    let name = Described::of(&chosen[0].symbol, &facts.naming)
+        .map(|described| described.name)
+        .unwrap_or_else(|| word_of(view, &chosen[0]));
     let last = name.rsplit('.').next().unwrap_or_default();
     if wanted == Wanted::Definitions && found.is_empty() {
         let package =
@@ -87,10 +96,10 @@ pub(super) fn find(
                 .path(file)
                 .blind(BlindSpotKind::UnreadLanguage)
         };
-        unseen.add(unindexed_files_with(view, index, last).map(unindexed));
+        unseen.add(unindexed_files_with(view, index, facts, last).map(unindexed));
     }
-    let slice = view.slice::<ScipIndex>(ScipIndex::ID)?;
-    let incomplete = slice.incomplete_references.iter().filter(|file| file.names.iter().any(|known| known == last));
+
+    let incomplete = facts.incomplete_references.iter().filter(|file| file.names.iter().any(|known| known == last));
     unseen.add(incomplete.map(|file| {
         Diagnostic::new(
             "incomplete-references",
@@ -110,7 +119,7 @@ struct Described {
 }
 
 impl Described {
-    fn of(symbol: &str) -> Option<Self> {
+    fn of(symbol: &str, naming: &SymbolNaming) -> Option<Self> {
         let descriptors = scip::symbol::parse_symbol(symbol).ok()?.descriptors;
         let is_file = |descriptor: &scip::types::Descriptor| {
             descriptor.suffix == Suffix::Namespace.into() && descriptor.name.contains('.')
@@ -124,10 +133,13 @@ impl Described {
         let name = |descriptor: &scip::types::Descriptor| {
             let is_counted = descriptor.suffix == Suffix::Meta.into();
             let name = descriptor.name.trim_end_matches(|letter: char| is_counted && letter.is_ascii_digit());
-            name.trim_start_matches("<get>").trim_start_matches("<set>").to_owned()
+            // A placeholder in angle brackets stands before a name, and any other in the place of one.
+            let without = |placeholder: &String| {
+                name.strip_prefix(placeholder).filter(|rest| rest.is_empty() || placeholder.ends_with('>'))
+            };
+            naming.placeholders.iter().find_map(without).unwrap_or(name).to_owned()
         };
-        let names: Vec<String> =
-            own.iter().map(name).filter(|name| !name.is_empty() && name != "typeLiteral").collect();
+        let names: Vec<String> = own.iter().map(name).filter(|name| !name.is_empty()).collect();
         let rank = if own.iter().any(|descriptor| is_minor(&descriptor)) { 2 } else { u8::from(own.len() > 1) };
         (!names.is_empty()).then(|| Self { name: names.join("."), rank })
     }
@@ -137,6 +149,7 @@ impl Described {
 fn named<'a>(
     view: &View,
     index: &Index<'a>,
+    naming: &SymbolNaming,
     name: &str,
     unseen: &mut BlindSpots,
 ) -> Result<Vec<Occurrence<'a>>, Error> {
@@ -149,7 +162,7 @@ fn named<'a>(
         let fits = |found: &Described| {
             found.name.strip_suffix(name).is_some_and(|start| start.is_empty() || start.ends_with('.'))
         };
-        if let Some(found) = Described::of(&mention.symbol).filter(fits) {
+        if let Some(found) = Described::of(&mention.symbol, naming).filter(fits) {
             let home = if mention.is_definition {
                 mention.path
             } else {
@@ -168,6 +181,14 @@ fn named<'a>(
         Some((positions(view, own).into_iter().min()?, name.clone()))
     };
     if likeliest.len() > 1 {
+        let symbols: BTreeSet<String> =
+            likeliest.iter().flat_map(|(_, own)| own).map(|own| own.symbol.clone()).collect();
+        let (copies, originals): (Vec<_>, Vec<_>) = likeliest
+            .into_iter()
+            .partition(|(_, own)| own.iter().all(|own| is_taken_from_one_of(&symbols, index, own)));
+        likeliest = if originals.is_empty() { copies } else { originals };
+    }
+    if likeliest.len() > 1 {
         return Err(ambiguous(name, likeliest.iter().filter_map(candidate).collect()));
     }
     for (position, other) in
@@ -177,6 +198,16 @@ fn named<'a>(
         unseen.listed.push(note.path(position.path).line(position.line));
     }
     Ok(likeliest.pop().map(|(_, own)| own).unwrap_or_default())
+}
+
+/// Whether the definition is also a reference to another of `symbols`, as a name that is destructured from a module is.
+fn is_taken_from_one_of(symbols: &BTreeSet<String>, index: &Index<'_>, definition: &Occurrence<'_>) -> bool {
+    index.occurrences(Some(definition.path), "").iter().any(|other| {
+        (other.line, &other.columns) == (definition.line, &definition.columns)
+            && other.symbol != definition.symbol
+            && !other.is_definition
+            && symbols.contains(&other.symbol)
+    })
 }
 
 /// The innermost occurrences at a position. A shorthand property is two symbols at once.
@@ -196,33 +227,38 @@ fn at<'a>(view: &View, index: &Index<'a>, position: &Position) -> Result<Vec<Occ
         } else {
             format!("on that line, symbols start at the columns {}", columns.join(", "))
         };
-        return Err(Error::Usage(format!("there is no symbol at {position}; {hint}")));
+        return Err(Error::NoSymbolAt { position: position.to_string(), hint });
     }
     on_line.retain(|found| found.columns.contains(&unit) && Some(found.columns.len()) == width);
     Ok(on_line)
 }
 
-fn unknown(index: &Index<'_>, name: &str) -> Error {
+fn unknown(index: &Index<'_>, naming: &SymbolNaming, name: &str) -> Error {
     let definitions = index.occurrences(None, "`/").into_iter().filter(|found| found.is_definition);
-    let described = definitions.filter_map(|found| Described::of(&found.symbol)).filter(|found| found.rank < 2);
+    let described = definitions.filter_map(|found| Described::of(&found.symbol, naming)).filter(|found| found.rank < 2);
     let known: BTreeSet<String> = described.map(|found| found.name).collect();
     let depth = name.matches('.').count();
     let endings =
         known.iter().map(|known| known.rmatch_indices('.').nth(depth).map_or(&**known, |(dot, _)| &known[dot + 1..]));
     let hint = Some(near::names(name, endings)).filter(|hint| !hint.is_empty());
-    Error::Usage(format!(
-        "no symbol is called `{name}`{}",
-        hint.as_deref().unwrap_or("; for a local one, give FILE:LINE:COL")
-    ))
+    Error::UnknownSymbol {
+        name: name.to_owned(),
+        hint: hint.unwrap_or_else(|| "; for a local one, give FILE:LINE:COL".to_owned()),
+    }
 }
 
 /// The components, and the scripts that could not be indexed, in which `word` stands where the index has nothing.
-fn unindexed_files_with<'a>(view: &'a View, index: &'a Index<'_>, word: &'a str) -> impl Iterator<Item = &'a str> {
+fn unindexed_files_with<'a, 'i>(
+    view: &'a View,
+    index: &'a Index<'i>,
+    facts: &Symbols,
+    word: &'a str,
+) -> impl Iterator<Item = &'a str> + use<'a, 'i> {
     let snapshot = view.session().snapshot();
-    let mut files = snapshot.files(&Select::extensions(COMPONENT_EXTENSIONS));
-    let slice = view.slice::<ScipIndex>(ScipIndex::ID).unwrap_or_default();
+    let mut files = snapshot.files(&Select::extensions(&facts.markup_extensions));
+
     files.extend(
-        slice.not_indexed.iter().filter_map(|file| snapshot.resolve(&file.path)).filter(|file| !index.has(file)),
+        facts.not_indexed.iter().filter_map(|file| snapshot.resolve(&file.path)).filter(|file| !index.has(file)),
     );
     files
         .into_iter()
@@ -238,10 +274,6 @@ fn has_unindexed_mention<'a>(content: &str, word: &str, occurrences: impl FnOnce
         let mut columns = whole_words(line, word).map(|offset| line[..offset].encode_utf16().count() as u32);
         columns.any(|column| !occurrences.iter().any(|found| found.line == number && found.columns.contains(&column)))
     })
-}
-
-fn is_component(file: &str) -> bool {
-    COMPONENT_EXTENSIONS.contains(&path::extension(file))
 }
 
 fn word_of(view: &View, found: &Occurrence<'_>) -> String {

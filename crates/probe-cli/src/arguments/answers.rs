@@ -40,7 +40,7 @@ pub(crate) enum Question {
     },
     /// List the groups of files that load each other, each with its shortest loop and the imports to cut
     Cycles,
-    /// List the files that import a package, from npm or from the workspace, or a built-in module
+    /// List the files that import a package, from outside or from the workspace, or a built-in module
     Consumers {
         package: String,
         #[command(flatten)]

@@ -1,8 +1,8 @@
 use probe_answers::Project;
 use probe_answers::affected::{Affected, Request, Selection};
-use probe_engine::Error;
 
 use crate::Answer;
+use crate::Error;
 use crate::arguments::{Format, answers};
 use crate::presenting::{as_argument, caveats, file_argument, lines, place, present};
 use crate::terminal::{self, DIM, inert};

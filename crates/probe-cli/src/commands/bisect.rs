@@ -1,12 +1,12 @@
 use probe_answers::Project;
 use probe_bisect::{Culprit, Finder, Progress, Session, Sought, Standing, Verdict};
-use probe_engine::Error;
 use probe_sdk::text;
 use probe_source::Commit;
 use serde_json::json;
 
 use super::diff::signed_lines;
 use crate::Answer;
+use crate::Error;
 use crate::arguments::Format;
 use crate::arguments::sessions::{Bisect, Find};
 use crate::presenting::{code_line, file_argument, notes, place};

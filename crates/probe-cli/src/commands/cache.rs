@@ -1,9 +1,10 @@
 use probe_cache::{Cache, Removed};
-use probe_engine::{ByteSize, Error};
+use probe_engine::ByteSize;
 use probe_sdk::text::count;
 use probe_source::Git;
 use serde_json::json;
 
+use crate::Error;
 use crate::arguments::{self, Format, Global};
 use crate::{Answer, terminal};
 
@@ -11,7 +12,7 @@ pub(super) fn run(global: &Global, command: &arguments::Cache) -> Result<Answer,
     let places = global.places(true)?;
     let folder = terminal::inert(&places.cache.display().to_string());
     if Git::open(&places.root).map_err(Error::usage)?.is_some_and(|git| git.tracks(&places.cache)) {
-        return Err(Error::Usage(format!(
+        return Err(Error::usage(format!(
             "git tracks files in the cache folder {folder}; remove them with `git rm -r`, or pass --cache-dir DIR"
         )));
     }

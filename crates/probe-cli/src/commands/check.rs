@@ -1,9 +1,9 @@
 use probe_answers::check::{Check, Request};
 use probe_answers::{Project, View};
-use probe_engine::Error;
 use probe_sdk::{Confidence, text};
 
 use crate::Answer;
+use crate::Error;
 use crate::arguments::{Format, answers};
 use crate::presenting::{finding, present};
 use crate::terminal::{self, BAD, GOOD, WARN};
@@ -31,7 +31,7 @@ pub(super) fn check(project: &Project, format: Format, arguments: answers::Check
     answer.body.passed &= !arguments.strict || (answer.body.is_complete && answer.body.warnings == 0);
     // Both services place a finding by its path from the top of the repository.
     let prefix = view.session().git().map_or("", |git| git.prefix());
-    let rules: Vec<_> = project.registry().rules().map(|(_, rule)| rule).collect();
+    let rules = project.registry().rules();
     present(&answer, format, |body| match format {
         Format::Sarif => terminal::json(&probe_render::sarif(&answer, &rules, prefix)),
         Format::Github => probe_render::annotations(&answer, prefix) + &summary(body, is_whole).1 + "\n",

@@ -1,9 +1,9 @@
 use probe_answers::Project;
 use probe_answers::diff::Diff;
-use probe_engine::Error;
 use probe_render::Sign;
 
 use crate::Answer;
+use crate::Error;
 use crate::arguments::{Format, answers};
 use crate::presenting::present;
 use crate::terminal::{self, BOLD, GONE, GOOD, WARN, inert};

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use probe_engine::{Config, Error, Places, Registry};
+use probe_engine::{Config, Places, Registry};
 use probe_exec::{Environment, Origin, Tools};
 use probe_sdk::{Tool, ToolVersion};
 use probe_source::{Git, StatMemo};
@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::Answer;
+use crate::Error;
 use crate::arguments::{Format, Global};
 use crate::terminal::{self, BAD, GOOD, PLAIN, Table, WARN, name_of};
 
@@ -52,7 +53,7 @@ pub(super) fn doctor(registry: &Registry, global: &Global) -> Result<Answer, Err
         Err(_) => !tool.is_fallback,
     };
     let mut findings = vec![
-        ("root", root(&places)),
+        ("root", root(&places, registry)),
         (
             "git",
             verdict(git.map(|git| if git.is_some() { "a work tree" } else { "none; .gitignore files still apply" })),
@@ -100,9 +101,9 @@ fn verdict(result: Result<impl ToString, impl ToString>) -> Finding {
     result.map_or_else(|error| (Verdict::Error, error.to_string()), |message| (Verdict::Ok, message.to_string()))
 }
 
-fn root(places: &Places) -> Finding {
+fn root(places: &Places, registry: &Registry) -> Finding {
     let root = places.root.display();
-    match probe_engine::enclosing_workspace(&places.root) {
+    match probe_engine::enclosing_workspace(&places.root, registry) {
         Some(workspace) => {
             (Verdict::Warning, format!("{root} is inside the workspace {}; probe that folder", workspace.display()))
         }

@@ -6,12 +6,12 @@ use std::io::{IsTerminal, Read};
 use std::path::Path;
 
 use probe_answers::Project;
-use probe_engine::Error;
 use probe_repair::{Applied, Choice, FileEdit, Session, Workshop};
 use probe_sdk::{Finding, path, text};
 use serde_json::json;
 
 use crate::Answer;
+use crate::Error;
 use crate::arguments::Format;
 use crate::arguments::sessions::Fix;
 use crate::presenting::{lines, place, print_patch};
@@ -38,10 +38,14 @@ pub(super) fn fix(project: &Project, format: Format, arguments: &Fix) -> Result<
     let view = project.now()?;
     let mut session = workshop.session(&view, &arguments.rule)?;
     match &arguments.choices {
-        Some(file) => take_choices(&mut session, file).or_else(|error| workshop.note(&mut session).and(Err(error)))?,
+        Some(file) => {
+            let taken = take_choices(&mut session, file);
+            workshop.note(&mut session)?;
+            taken?
+        }
         None if format == Format::Json && !is_decided => {
             terminal::print_json(&json!({ "findings": session.present_all() }))?;
-            return workshop.note(&mut session).map(|()| Answer::Yes);
+            return Ok(workshop.note(&mut session).map(|()| Answer::Yes)?);
         }
         None if can_ask && !is_decided => {
             if !prompt::ask(&mut workshop, &mut session, &view, arguments.apply)? {
@@ -102,7 +106,7 @@ pub(super) fn fix(project: &Project, format: Format, arguments: &Fix) -> Result<
         None => print_patch(&patch)?,
     }
     if !is_rolled_back {
-        advise(&session, &edits, arguments);
+        advise(project, &session, &edits, arguments);
     }
     Ok((!is_rolled_back).into())
 }
@@ -120,7 +124,7 @@ fn take_choices(session: &mut Session, file: &Path) -> Result<(), Error> {
     } else {
         std::fs::File::open(file).and_then(|mut file| file.read_to_end(&mut bytes))
     };
-    read.map_err(|error| Error::Usage(format!("cannot read the choices in {name}: {}", error.kind())))?;
+    read.map_err(|error| Error::usage(format!("cannot read the choices in {name}: {}", error.kind())))?;
     let content = text::decode(bytes);
     let choices = if content.trim_start().starts_with('[') {
         serde_json::from_str(&content)
@@ -128,13 +132,13 @@ fn take_choices(session: &mut Session, file: &Path) -> Result<(), Error> {
         serde_json::from_str(&content).map(|listed: Listed| listed.choices)
     };
     let form = r#"write {"choices": [{"finding": FINGERPRINT, "option": ID}]}"#;
-    let choices: Vec<Choice> = choices.map_err(|error| Error::Usage(format!("{name}: {error}; {form}")))?;
+    let choices: Vec<Choice> = choices.map_err(|error| Error::usage(format!("{name}: {error}; {form}")))?;
     session.present_all();
     for (number, choice) in (1..).zip(choices) {
         let finding = choice.finding.clone();
         session
             .choose(choice)
-            .map_err(|refusal| Error::Usage(format!("{name}: choice {number}, for {finding}: {refusal}")))?;
+            .map_err(|refusal| Error::usage(format!("{name}: choice {number}, for {finding}: {refusal}")))?;
     }
     Ok(())
 }
@@ -151,7 +155,8 @@ fn report(session: &Session, edits: &[FileEdit]) -> Result<(), Error> {
     ))
 }
 
-fn advise(session: &Session, edits: &[FileEdit], arguments: &Fix) {
+fn advise(project: &Project, session: &Session, edits: &[FileEdit], arguments: &Fix) {
+    let is_manifest = |name: &&str| project.registry().languages().any(|language| language.manifests.contains(name));
     let left = session.len() - session.chosen().count();
     if session.is_empty() {
         terminal::note("there are no findings to repair");
@@ -163,7 +168,7 @@ fn advise(session: &Session, edits: &[FileEdit], arguments: &Fix) {
     }
     if !edits.is_empty() && !arguments.apply {
         terminal::note("nothing was changed; add --apply, or pipe this to `git apply`");
-    } else if edits.iter().any(|edit| path::file_name(&edit.path) == "package.json") {
-        terminal::note("a package.json changed, so run your package manager's install to update the lockfile");
+    } else if let Some(manifest) = edits.iter().map(|edit| path::file_name(&edit.path)).find(is_manifest) {
+        terminal::note(&format!("a {manifest} changed, so run your package manager's install to update the lockfile"));
     }
 }

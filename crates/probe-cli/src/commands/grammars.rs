@@ -1,8 +1,9 @@
-use probe_engine::{Error, Registry};
+use probe_engine::Registry;
 use probe_grammar::Verified;
 use serde_json::json;
 
 use crate::Answer;
+use crate::Error;
 use crate::arguments::{Format, Global};
 use crate::terminal::{self, DIM, GOOD, PLAIN, Table};
 
@@ -36,7 +37,8 @@ pub(super) fn verify(registry: &Registry, global: &Global) -> Result<Answer, Err
 
 /// Checks every digest before it loads any grammar.
 pub(super) fn check(registry: &Registry, global: &Global) -> Result<Vec<Verified>, Error> {
-    let grammars = probe_grammar::verify(&registry.grammars(), global.grammar_dir.as_deref())?;
-    grammars.iter().try_for_each(Verified::parse_sample)?;
+    let grammars = probe_grammar::verify(&registry.grammars(), global.grammar_dir.as_deref())
+        .map_err(probe_engine::Error::from)?;
+    grammars.iter().try_for_each(Verified::parse_sample).map_err(probe_engine::Error::from)?;
     Ok(grammars)
 }

@@ -1,8 +1,8 @@
 use std::io::ErrorKind;
 
-use probe_engine::Error;
 use serde_json::json;
 
+use crate::Error;
 use crate::arguments::{Format, Global};
 use crate::{Answer, terminal};
 
@@ -50,7 +50,7 @@ pub(super) fn init(global: &Global) -> Result<Answer, Error> {
     let file = probe_engine::find_root(global.root.as_deref())?.join("probe.toml");
     let place = terminal::inert(&file.display().to_string());
     probe_cache::durable::create_new(&file, TEMPLATE.as_bytes()).map_err(|error| {
-        Error::Usage(match error.kind() {
+        Error::usage(match error.kind() {
             ErrorKind::AlreadyExists => format!("{place} already exists; edit it, or remove it first"),
             _ => format!("cannot write {place}: {error}; check its folder's permissions, and the room on its disk"),
         })

@@ -1,11 +1,11 @@
 use probe_answers::Project;
-use probe_engine::Error;
 use probe_journal::{Draft, Note};
 use probe_sdk::text;
 use probe_watch::Control;
 use serde_json::json;
 
 use crate::Answer;
+use crate::Error;
 use crate::arguments::Format;
 use crate::arguments::sessions::Notes;
 use crate::presenting::file_argument;

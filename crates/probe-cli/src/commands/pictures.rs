@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use probe_answers::Project;
 use probe_answers::picture::{Collapse, Request};
 use probe_cache::durable;
-use probe_engine::Error;
 use serde_json::json;
 
+use crate::Error;
 use crate::arguments::{Format, answers};
 use crate::presenting::{file_argument, present};
 use crate::{Answer, terminal};
@@ -51,7 +51,7 @@ pub(super) fn report(project: &Project, format: Format, output: Option<PathBuf>)
         let whole = std::path::absolute(&file).map_err(Error::usage)?;
         let written = durable::write(&whole, page.as_bytes());
         written.map_err(|error| {
-            Error::Usage(format!("cannot write {}: {}; give another --output", file.display(), error.kind()))
+            Error::usage(format!("cannot write {}: {}; give another --output", file.display(), error.kind()))
         })?;
         let shown = whole.strip_prefix(&places.root).unwrap_or(&whole).to_string_lossy();
         match format {

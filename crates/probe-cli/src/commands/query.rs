@@ -1,14 +1,14 @@
-use probe_answers::queries::{Cycles, Imports, Why};
+use probe_answers::queries::{Cycles, FileImports, Why};
 use probe_answers::symbols::{Locations, Symbol, Wanted};
 use probe_answers::{Project, overview};
-use probe_engine::Error;
+use probe_sdk::facts::{Edge, EdgeKind};
 use probe_sdk::{CycleEdge, text};
-use probe_slices::import_graph::{Edge, EdgeKind};
 
 use crate::Answer;
+use crate::Error;
 use crate::arguments::Global;
 use crate::arguments::answers::{Query, Question};
-use crate::presenting::{file_argument, lines, place, present};
+use crate::presenting::{as_argument, file_argument, lines, place, present};
 use crate::terminal::{self, BOLD, DIM, PLAIN, Table, WARN, inert, name_of};
 
 /// A larger group is given by its size alone. JSON has its files.
@@ -59,14 +59,18 @@ fn remarks(edge: &Edge) -> String {
     [kind, remark, reason].into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
-fn imports(body: &Imports) -> String {
+fn imports(body: &FileImports) -> String {
     let mut table = Table::default();
     for edge in &body.imports {
         let outside =
             if edge.target.is_none() && edge.reason.is_none() { name_of(edge.resolution) } else { String::new() };
         let words: Vec<String> = [outside, remarks(edge)].into_iter().filter(|word| !word.is_empty()).collect();
         let style = if edge.reason.is_some() { WARN } else { PLAIN };
-        table.row([(style, destination(edge)), (DIM, &format!("line {}", edge.line)), (DIM, &words.join(", "))]);
+        table.row([
+            (style, &as_argument(destination(edge))),
+            (DIM, &format!("line {}", edge.line)),
+            (DIM, &words.join(", ")),
+        ]);
     }
     table.render()
 }
@@ -114,7 +118,7 @@ fn cycles(body: &Cycles) -> String {
 
 fn locations(body: &Locations) -> String {
     let line = |found: &probe_answers::symbols::Location| {
-        format!("{}  {DIM}{}{DIM:#}\n", inert(&found.position.to_string()), inert(&found.text))
+        format!("{}  {DIM}{}{DIM:#}\n", inert(&as_argument(&found.position.to_string())), inert(&found.text))
     };
     body.locations.iter().map(line).collect()
 }

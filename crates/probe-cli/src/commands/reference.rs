@@ -3,12 +3,14 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use probe_engine::{Error, Registry};
+use probe_engine::Registry;
 use probe_sdk::ProbeInfo;
+use probe_sdk::facts::Kind;
 use probe_sdk::host::Registration;
 use serde_json::{Value, json};
 
 use crate::Answer;
+use crate::Error;
 use crate::arguments::Format;
 use crate::terminal::{self, DIM, PLAIN, Table, name_of};
 
@@ -18,10 +20,14 @@ fn by_layer(registry: &Registry) -> Vec<&'static Registration> {
     probes
 }
 
+fn names(kinds: &[Kind]) -> Vec<&'static str> {
+    kinds.iter().map(Kind::name).collect()
+}
+
 pub(super) fn list(registry: &Registry, format: Format) -> Result<Answer, Error> {
     if format == Format::Json {
-        let describe = |probe: &Registration| {
-            let ProbeInfo { id, layer, description, schema_version, requires, tools, rules, cacheable, .. } =
+        let describe = |probe: &'static Registration| {
+            let ProbeInfo { id, layer, description, schema_version, provides, reads, tools, rules, cacheable, .. } =
                 probe.info;
             let tools: Vec<_> = tools.iter().map(|tool| tool.name).collect();
             let rules: Vec<_> = rules
@@ -29,7 +35,7 @@ pub(super) fn list(registry: &Registry, format: Format) -> Result<Answer, Error>
                 .map(|rule| json!({ "id": rule.id, "severity": rule.severity, "description": rule.description }))
                 .collect();
             json!({
-                "id": id, "layer": layer, "description": description, "schema_version": schema_version, "requires": requires,
+                "id": id, "layer": layer, "description": description, "schema_version": schema_version, "requires": registry.requirements(probe), "provides": names(provides), "reads": names(reads),
                 "tools": tools, "rules": rules, "cacheable": cacheable, "crate": probe.package,
             })
         };
@@ -63,7 +69,7 @@ pub(super) fn write(registry: &Registry, folder: &Path) -> Result<Answer, Error>
     for (name, text) in slices.chain(others.map(|(name, text)| (name.to_owned(), text))) {
         let written =
             std::fs::create_dir_all(folder.join("schemas")).and_then(|()| std::fs::write(folder.join(&name), text));
-        written.map_err(|error| Error::Usage(format!("cannot write {name} in {}: {error}", folder.display())))?;
+        written.map_err(|error| Error::usage(format!("cannot write {name} in {}: {error}", folder.display())))?;
     }
     Ok(Answer::Yes)
 }
@@ -80,6 +86,8 @@ fn markdown(registry: &Registry, config: &Value) -> String {
         let _ = write!(page, "\n## {id}\n\n{}. Layer `{}`; [schema](schemas/{id}.json).", info.description, info.layer);
         let needs = [
             ("Requires", info.requires.to_vec()),
+            ("Reads", names(info.reads)),
+            ("Provides", names(info.provides)),
             ("Runs", info.tools.iter().map(|tool| tool.name).collect()),
             ("Writes", info.artifacts.to_vec()),
         ];

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use probe_engine::{CacheMode, CacheUse, Error, Options, Plan, ProbeRun, Registry, RunReport, Session, Subject};
+use probe_engine::{CacheMode, CacheUse, Options, Plan, ProbeRun, Registry, RunReport, Session, Subject};
 use probe_remote::RemoteStore;
 use probe_sdk::Status;
 
 use crate::Answer;
+use crate::Error;
 use crate::arguments::{Again, Format, Global, Run, Work};
 use crate::terminal::{self, BAD, DIM, GOOD, PLAIN, Table, WARN, name_of};
 
@@ -20,7 +21,7 @@ pub(super) fn run(registry: Registry, mut global: Global, arguments: Run) -> Res
         (_, true) => CacheMode::Verify,
         _ => CacheMode::Use,
     };
-    let mut options = options(&global, &arguments.work, mode)?;
+    let mut options = options(&registry, &global, &arguments.work, mode)?;
     options.shard = arguments.shard;
     if let Some(rev) = &arguments.rev {
         let commit = options.places.git()?.resolve(rev)?;
@@ -34,7 +35,7 @@ pub(super) fn run(registry: Registry, mut global: Global, arguments: Run) -> Res
 }
 
 pub(super) fn refresh(registry: Registry, global: &Global, arguments: &Again) -> Result<Answer, Error> {
-    let session = Session::open(registry, options(global, &arguments.work, CacheMode::Use)?)?;
+    let session = Session::open(registry.clone(), options(&registry, global, &arguments.work, CacheMode::Use)?)?;
     let plan = session.plan_refresh(&arguments.ids)?;
     if plan.is_empty() && global.format == Format::Text {
         return terminal::print("Nothing is stale.\n").map(|()| Answer::Yes);
@@ -43,18 +44,18 @@ pub(super) fn refresh(registry: Registry, global: &Global, arguments: &Again) ->
 }
 
 pub(super) fn rebuild(registry: Registry, global: &Global, arguments: &Again) -> Result<Answer, Error> {
-    let session = Session::open(registry, options(global, &arguments.work, CacheMode::Rebuild)?)?;
+    let session = Session::open(registry.clone(), options(&registry, global, &arguments.work, CacheMode::Rebuild)?)?;
     let plan = session.plan_rebuild(&arguments.ids)?;
     execute(session, &plan, global, &arguments.work)
 }
 
-fn options(global: &Global, work: &Work, mode: CacheMode) -> Result<Options, Error> {
-    let mut options = global.options(mode != CacheMode::Off)?;
+fn options(registry: &Registry, global: &Global, work: &Work, mode: CacheMode) -> Result<Options, Error> {
+    let mut options = global.options(registry, mode != CacheMode::Off)?;
     options.cache_mode = mode;
     if let Some(url) = &work.remote_cache {
         let observer = options.observer.clone();
         let remote = RemoteStore::new(url, work.remote_write, move |message| observer.warn(&message));
-        options.remote = Some(Arc::new(remote.map_err(Error::Usage)?));
+        options.remote = Some(Arc::new(remote.map_err(Error::usage)?));
     }
     Ok(options)
 }
@@ -115,7 +116,7 @@ fn shorten(text: &str) -> String {
 
 /// Says on stderr what kept a probe from being `ok`.
 fn explain(probe: &ProbeRun) {
-    let (id, (shown, count)) = (probe.id, &probe.troubles);
+    let (id, (shown, count)) = (probe.id, &probe.shortfalls);
     let say = if probe.status == Status::Failed { terminal::error } else { terminal::warn };
     for trouble in shown {
         let line = trouble.line.map(|line| format!(":{line}")).unwrap_or_default();

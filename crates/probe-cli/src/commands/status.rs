@@ -1,15 +1,16 @@
-use probe_engine::{Error, Registry, Session};
+use probe_engine::{Registry, Session};
 use probe_sdk::{IndexHealth, text};
 use serde_json::json;
 
 use crate::Answer;
+use crate::Error;
 use crate::arguments::{Format, Global};
 use crate::terminal::{self, DIM, GOOD, PLAIN, Table, WARN, name_of};
 
 const PATHS_SHOWN: usize = 10;
 
 pub(super) fn status(registry: Registry, global: &Global, ids: &[String], strict: bool) -> Result<Answer, Error> {
-    let indices = Session::open(registry, global.options(false)?)?.status(ids)?;
+    let indices = Session::open(registry.clone(), global.options(&registry, false)?)?.status(ids)?;
     let is_stale = |strict: bool| {
         indices.iter().filter_map(|index| index.reason.as_ref()).any(|reason| strict || !reason.permanent)
     };

@@ -1,14 +1,14 @@
 use std::io::IsTerminal;
 
 use probe_answers::Project;
-use probe_engine::Error;
 use probe_journal::now_ms;
-use probe_walk::{Diffs, Kind};
+use probe_review::{Diffs, Kind};
 use probe_watch::Control;
 use serde_json::json;
 
 use super::diff::signed_lines;
 use crate::Answer;
+use crate::Error;
 use crate::arguments::Format;
 use crate::terminal::{self, BOLD, DIM, GONE, GOOD, PLAIN, inert};
 
@@ -19,7 +19,7 @@ pub(super) fn walk(project: &Project, format: Format, prints: bool, since: i64) 
                 "there is no terminal to walk in; `probe walk --print` writes the same without one",
             ));
         }
-        return probe_walk::walk(project, since).map(|()| Answer::Yes);
+        return Ok(probe_review::walk(project, since).map(|()| Answer::Yes)?);
     }
     let control = Control::of(project)?;
     let (is_watched, journal) = (control.flush()?, control.journal()?);
@@ -34,9 +34,9 @@ pub(super) fn walk(project: &Project, format: Format, prints: bool, since: i64) 
         });
     }
     for batch in &batches {
-        let mut text = format!("{BOLD}== {}{BOLD:#}\n", inert(&probe_walk::heading(batch, now_ms())));
+        let mut text = format!("{BOLD}== {}{BOLD:#}\n", inert(&probe_review::heading(batch, now_ms())));
         text.extend(
-            probe_walk::impact(batch)
+            probe_review::impact(batch)
                 .iter()
                 .map(|section| format!("{}\n{}", section.title, signed_lines(&section.lines))),
         );

@@ -4,13 +4,14 @@ use std::path::Path;
 use std::time::Duration;
 
 use probe_answers::Project;
-use probe_engine::{ByteSize, Error};
+use probe_engine::ByteSize;
 use probe_journal::Batch;
 use probe_sdk::text;
 use probe_watch::{Control, Settings, Standing, Waited, Watcher};
 use serde_json::{Value, json};
 
 use crate::Answer;
+use crate::Error;
 use crate::arguments::Format;
 use crate::arguments::sessions::{Watch, WatchCommand, WatchSettings};
 use crate::presenting::print_patch;
@@ -109,10 +110,10 @@ fn foreground(project: &Project, control: &Control, format: Format, settings: Se
         terminal::note("a watcher is already running; these are its batches");
         return tail(control, Some(control.journal()?.newest()?.unwrap_or(0)), true, format);
     };
-    watcher.run(|batch| match batch {
+    Ok(watcher.run(|batch| match batch {
         Some(batch) => _ = terminal::stream(&line(batch, format)),
         None => terminal::note("watching; `probe walk` steps through the batches, and Ctrl-C stops"),
-    })
+    })?)
 }
 
 fn line(batch: &Batch, format: Format) -> String {
@@ -231,7 +232,7 @@ fn export(
             continue;
         };
         probe_cache::durable::write(&std::path::absolute(&file).map_err(Error::usage)?, patch)
-            .map_err(|error| Error::Usage(format!("cannot write {}: {error}", file.display())))?;
+            .map_err(|error| Error::usage(format!("cannot write {}: {error}", file.display())))?;
         patches.push(json!({ "batch": id, "file": file.to_string_lossy() }));
     }
     if format == Format::Json {

@@ -21,25 +21,25 @@ const REMOTE_REQUESTS_AT_ONCE: usize = 32;
 const SPARE_OUTPUTS: usize = 500;
 
 pub(super) fn run(host: &ProbeHost, tool: &Tool, units: &[Unit], compute: &ComputeBatch<'_>) -> Vec<UnitResult> {
-    let (world, id) = (&host.world, host.probe.info.id);
+    let (run, id) = (&host.run, host.probe.info.id);
     let family = host.code_key().add(tool.name).add(host.tool_key(tool)).finish();
-    let store = world.cache.as_ref().map(|cache| Store::open(cache, id, family));
+    let store = run.stores.cache.as_ref().map(|cache| Store::open(cache, id, family));
     let cached = match &store {
-        Some(store) if world.cache_mode != CacheMode::Rebuild => store.fetch(units),
+        Some(store) if run.stores.cache_mode != CacheMode::Rebuild => store.fetch(units),
         _ => vec![None; units.len()],
     };
-    let (reusable, to_verify) = match world.cache_mode {
+    let (reusable, to_verify) = match run.stores.cache_mode {
         CacheMode::Use => (cached, vec![None; units.len()]),
         _ => (vec![None; units.len()], cached),
     };
     let reused = reusable.iter().flatten().count();
-    let pending: Vec<usize> = assigned(units, world.shard).filter(|&index| reusable[index].is_none()).collect();
+    let pending: Vec<usize> = assigned(units, run.shard).filter(|&index| reusable[index].is_none()).collect();
     let mut results: Vec<UnitResult> =
         reusable.into_iter().map(|output| output.map_or(UnitResult::Omitted, UnitResult::Done)).collect();
 
     let questions_before = host.recorder.len();
     if !pending.is_empty() {
-        world.observer.progressed(id, &format!("{} to compute, {reused} cached", text::count(pending.len(), "unit")));
+        run.observer.progressed(id, &format!("{} to compute, {reused} cached", text::count(pending.len(), "unit")));
         let mut outputs = compute(&pending, processes_at_once(units, &pending)).into_iter();
         let no_output = || Err(ProbeError::failed("no-output", "the probe gave no output for a unit"));
         for &index in &pending {

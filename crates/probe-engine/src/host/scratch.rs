@@ -8,18 +8,18 @@ use probe_exec::TemporaryFolder;
 use probe_sdk::host::ScratchFolder;
 use probe_sdk::{ProbeError, path};
 
-use crate::session::World;
+use crate::run::Run;
 
 pub(super) struct Scratch {
     folder: TemporaryFolder,
-    world: Arc<World>,
+    run: Arc<Run>,
 }
 
 impl Scratch {
-    pub(super) fn new(world: &Arc<World>) -> Result<Self, ProbeError> {
-        let folder = world.tools.environment().temporary_folder();
+    pub(super) fn new(run: &Arc<Run>) -> Result<Self, ProbeError> {
+        let folder = run.inputs.tools.environment().temporary_folder();
         let folder = folder.map_err(|error| ProbeError::failed("scratch", error.to_string()))?;
-        Ok(Self { folder, world: world.clone() })
+        Ok(Self { folder, run: run.clone() })
     }
 
     /// Creates something at `path`. A mount on the way is refused: it leads into the repository.
@@ -55,14 +55,16 @@ impl ScratchFolder for Scratch {
     }
 
     fn mount(&self, path: &str) -> Result<(), ProbeError> {
-        match self.world.snapshot.commit() {
+        match self.run.inputs.snapshot.commit() {
             Some(commit) => self.create(path, |_| commit.lay_out(path, self.path())),
-            None => self.create(path, |target| std::os::unix::fs::symlink(self.world.places.root.join(path), target)),
+            None => {
+                self.create(path, |target| std::os::unix::fs::symlink(self.run.inputs.places.root.join(path), target))
+            }
         }
     }
 
     fn relativize(&self, text: &str) -> String {
-        strip(&strip(text, self.path()), &self.world.places.root)
+        strip(&strip(text, self.path()), &self.run.inputs.places.root)
     }
 }
 

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::ProbeHost;
 use crate::compute::STACK_SIZE;
 use crate::recorder::Worker;
-use crate::session::World;
+use crate::run::Run;
 use crate::trace::Trace;
 use crate::{CacheMode, Shard, lock};
 
@@ -30,16 +30,16 @@ impl Computed {
         Entry::new(Vec::new(), Vec::new(), payload)
     }
 
-    fn from_entry_if_current(entry: &Entry, world: &World) -> Option<Self> {
+    fn from_entry_if_current(entry: &Entry, run: &Run) -> Option<Self> {
         let (trace, output): (Trace, _) = postcard::take_from_bytes(entry.payload()).ok()?;
         let holds =
-            trace.questions.iter().zip(&trace.answers).all(|(question, answer)| world.answer(question) == *answer);
+            trace.questions.iter().zip(&trace.answers).all(|(question, answer)| run.answer(question) == *answer);
         holds.then(|| Self { trace, output: output.to_owned() })
     }
 }
 
 pub(super) fn run(host: &ProbeHost, units: &[Unit], compute: &ComputeUnit<'_>) -> Vec<UnitResult> {
-    let (world, id) = (&host.world, host.probe.info.id);
+    let (run, id) = (&host.run, host.probe.info.id);
     let mut base = host.code_key();
     for tool in host.probe.info.tools {
         base.add(host.tool_key(tool));
@@ -47,27 +47,29 @@ pub(super) fn run(host: &ProbeHost, units: &[Unit], compute: &ComputeUnit<'_>) -
     let names: Vec<Option<String>> = (units.iter())
         .map(|unit| unit.inputs.map(|inputs| format!("units/{id}/{}", base.clone().add(inputs).finish())))
         .collect();
-    let place = |index: usize| world.cache.as_ref().zip(names[index].as_deref());
-    let cached = |index: usize| place(index).and_then(|(cache, name)| fetch(world, cache, name));
+    let place = |index: usize| run.stores.cache.as_ref().zip(names[index].as_deref());
+    let cached = |index: usize| place(index).and_then(|(cache, name)| fetch(run, cache, name));
 
-    let reuse = |index| if world.cache_mode == CacheMode::Use { cached(index).map(Ok) } else { None };
+    let reuse = |index| if run.stores.cache_mode == CacheMode::Use { cached(index).map(Ok) } else { None };
     let results: Vec<Option<Result<Computed, ProbeError>>> = (0..units.len()).into_par_iter().map(reuse).collect();
     let reused = results.iter().flatten().count();
-    let mut pending = assigned(units, world.shard);
+    let mut pending = assigned(units, run.shard);
     pending.retain(|&index| results[index].is_none());
     let to_compute = pending.len();
 
     let (results, done) = (Mutex::new(results), AtomicUsize::new(0));
     in_parallel(units, pending, &|worker, index| {
         let progress = format!("{} of {to_compute} done, now {}", done.load(Ordering::Relaxed), units[index].name);
-        world.observer.progressed(id, &progress);
+        run.observer.progressed(id, &progress);
         let (output, trace) = host.recorder.record_unit(worker, || match host.processes.is_cancelled() {
             true => Err(ProbeError::failed("timeout", "the probe's time had run out")),
             false => compute(index),
         });
         let result = output.map(|output| Computed { trace, output });
         if let (Ok(computed), Some((cache, name))) = (&result, place(index)) {
-            if world.cache_mode == CacheMode::Verify && cached(index).is_some_and(|old| old.output != computed.output) {
+            if run.stores.cache_mode == CacheMode::Verify
+                && cached(index).is_some_and(|old| old.output != computed.output)
+            {
                 lock(&host.tally).mismatch = Some(format!("the cached unit {}", units[index].name));
             }
             if !host.recorder.is_torn() {
@@ -105,16 +107,16 @@ fn conclude(host: &ProbeHost, result: Option<Result<Computed, ProbeError>>) -> U
     }
 }
 
-fn fetch(world: &World, cache: &Cache, name: &str) -> Option<Computed> {
+fn fetch(run: &Run, cache: &Cache, name: &str) -> Option<Computed> {
     if let Some(entry) = cache.get_local(name)
-        && let Some(computed) = Computed::from_entry_if_current(&entry, world)
+        && let Some(computed) = Computed::from_entry_if_current(&entry, run)
     {
         cache.mark_used(name, &entry);
         cache.upload(name, &entry, None, false);
         return Some(computed);
     }
     let entry = cache.get_remote(name)?;
-    Computed::from_entry_if_current(&entry, world).inspect(|_| cache.put(name, &entry))
+    Computed::from_entry_if_current(&entry, run).inspect(|_| cache.put(name, &entry))
 }
 
 /// The units of this shard, the costliest first. Each unit goes to the shard with the least work so

@@ -6,8 +6,8 @@ use garde::Validate;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
-use super::{AnyValue, Past, Report};
-use crate::{Context, Finding, History, Probe, ProbeError, ProbeInfo, Repair, Tool};
+use super::{AnyValue, Consequence, Past, Report};
+use crate::{Change, Context, Finding, History, Probe, ProbeError, ProbeInfo, Repair, Tool};
 
 pub struct Registration {
     pub info: ProbeInfo,
@@ -19,6 +19,7 @@ pub struct Registration {
     pub run: fn(&Context, &Value) -> Result<Produced, ProbeError>,
     pub wanted_tools: fn(&Value, &[&str]) -> Vec<Tool>,
     pub repairs: Repairs,
+    pub compare: fn(&Context, &Value, &Change<'_>) -> Result<Vec<Consequence>, ProbeError>,
     pub slice_schema: fn(SchemaGenerator) -> Schema,
     pub config_schema: fn(&mut SchemaGenerator) -> Schema,
 }
@@ -37,6 +38,7 @@ impl Registration {
             run: run::<P>,
             wanted_tools: |config, named| P::wanted_tools(&read_back::<P>(config).unwrap_or_default(), named),
             repairs: |cx, config, findings, past| P::repairs(cx, &read_back::<P>(config)?, findings, &History(past)),
+            compare: |cx, config, change| Ok(P::compare(cx, &read_back::<P>(config)?, change)?.0),
             slice_schema: SchemaGenerator::into_root_schema_for::<P::Slice>,
             config_schema: <P::Config as schemars::JsonSchema>::json_schema,
         }

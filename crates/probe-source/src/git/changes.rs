@@ -132,28 +132,20 @@ impl Git {
                 return false;
             };
             let bytes = (size..=2 * size).contains(&found.len()).then(|| self.read_on_disk(path)).flatten();
-            // A checkout may have turned each LF into CRLF.
-            let without_cr = |bytes: &[u8]| {
-                bytes
-                    .iter()
-                    .enumerate()
-                    .filter(|&(at, _)| !bytes[at..].starts_with(b"\r\n"))
-                    .map(|(_, byte)| *byte)
-                    .collect::<Vec<u8>>()
-            };
-            bytes
-                .zip(self.blob(old.id).ok())
-                .is_some_and(|(now, then)| now == then || (self.converts(path) && without_cr(&now) == then))
+            bytes.zip(self.blob(old.id).ok()).is_some_and(|(now, then)| now == then || self.as_added(path, now) == then)
         };
         Some(old.filter(is_old).map_or(Content::OnDisk, |old| Content::Blob(old.id)))
     }
 
-    /// Whether git's settings could give the file other line endings on disk than in a commit.
-    fn converts(&self, file: &str) -> bool {
+    /// The blob that adding the file with this content would make, as far as line endings go.
+    fn as_added(&self, file: &str, content: Vec<u8>) -> Vec<u8> {
+        if !content.contains(&b'\r') {
+            return content;
+        }
         let attributes =
             |folder: &str| Some((folder.to_owned(), self.read_on_disk(&path::child(folder, ".gitattributes"))?));
         let files = path::ancestors(path::parent(file)).filter_map(attributes).collect();
-        LineEndings::normalise(self, files, file)
+        LineEndings::new(self, files).of(file).to_blob(content)
     }
 
     fn staged(&self, path: &str) -> Option<Vec<u8>> {

@@ -5,9 +5,24 @@ use std::collections::BTreeMap;
 use gix::ObjectId;
 use gix::index::entry::Flags;
 
+use probe_sdk::host::ReadFault;
+
 use crate::Git;
 
 impl Git {
+    /// The content of a file below the root that a sparse checkout leaves out. It is an error if git lacks that too.
+    pub fn left_out_file(&self, path: &str) -> Result<Option<Vec<u8>>, ReadFault> {
+        self.left_out_blob(&self.in_repository(path))
+    }
+
+    /// Likewise, by the path from the top of the repository.
+    pub(crate) fn left_out_blob(&self, path: &str) -> Result<Option<Vec<u8>>, ReadFault> {
+        match self.skipped().get(path) {
+            Some(&blob) if self.top.join(path).symlink_metadata().is_err() => self.blob(blob).map(Some),
+            _ => Ok(None),
+        }
+    }
+
     /// Each such file with its blob, by its path from the top of the repository. A sparse index has one entry, ending
     /// in a slash, for a whole folder. That stays as it is if git lacks the folder's trees.
     pub(crate) fn skipped(&self) -> &BTreeMap<String, ObjectId> {

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use probe_answers::View;
-use probe_engine::Error;
 use probe_repair::{Choice, Item, Refusal, Session, Workshop};
 use probe_sdk::{Repair, text};
 
+use crate::Error;
 use crate::presenting::{coloured_diff, finding};
 use crate::terminal::{self, BOLD, DIM, inert};
 

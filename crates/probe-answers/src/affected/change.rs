@@ -1,0 +1,157 @@
+//! What has changed, and what is known of the states before and after.
+
+use std::any::Any;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use probe_sdk::facts::{Fact, Imports, Influences, Kind, Packages, Tests};
+use probe_sdk::host::Earlier;
+use probe_sdk::{BlindSpotKind, OnDisk, Role, Select, text};
+use probe_source::{ChangeKind, Changes, CommitId, FileChange};
+
+use super::{Affected, Request};
+use crate::{Answer, Error, Project, View};
+
+/// Each lookup of a file in a commit reads the folders above it. For more files than this, the commit is listed once.
+const MOST_SINGLE_LOOKUPS: usize = 32;
+
+/// The facts of one side of a change.
+#[derive(Clone)]
+pub struct Facts {
+    pub(super) imports: Arc<Imports>,
+    pub(super) packages: Arc<Packages>,
+    pub(super) tests: Arc<Tests>,
+    pub(super) influences: Arc<Influences>,
+    /// The files that some probe could not read or make sense of, each with the cause.
+    pub(super) unread: BTreeMap<String, BlindSpotKind>,
+}
+
+impl Facts {
+    pub(super) const KINDS: [Kind; 4] = [Imports::KIND, Packages::KIND, Tests::KIND, Influences::KIND];
+
+    pub fn of(view: &View) -> Result<Self, Error> {
+        use BlindSpotKind::{Malformed, MissingObject, TooLarge, Unreadable};
+        let mut unread = BTreeMap::new();
+        for spot in view.blind_spots(&Self::KINDS)? {
+            if let (Some(kind @ (TooLarge | Unreadable | Malformed | MissingObject)), Some(file)) =
+                (spot.blind_kind(), spot.path)
+            {
+                unread.insert(file, kind);
+            }
+        }
+        let (imports, others) = rayon::join(|| view.all(), || (view.all(), view.all(), view.all()));
+        Ok(Self { imports: imports?, packages: others.0?, tests: others.1?, influences: others.2?, unread })
+    }
+}
+
+pub type TextOf<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+/// A change, and as much as is known of the state before it.
+pub struct Change<'a> {
+    pub changes: Changes,
+    pub before: Option<&'a Facts>,
+    /// The earlier text of a file. Without it, `before` is only a hint of what deleted files were.
+    pub earlier_text: Option<TextOf<'a>>,
+    /// The files among the changes that were only named, and so may have changed in any way.
+    pub named: BTreeSet<String>,
+}
+
+/// A change as the probes that compare files get it.
+pub(super) struct Sides<'a> {
+    pub(super) change: &'a Change<'a>,
+    pub(super) now: &'a Facts,
+}
+
+impl Earlier for Sides<'_> {
+    fn text(&self, path: &str) -> Option<String> {
+        self.change.earlier_text.filter(|_| !self.change.named.contains(path))?(path)
+    }
+
+    fn facts(&self) -> Vec<&dyn Any> {
+        let Some(before) = self.change.before else { return Vec::new() };
+        vec![&*before.imports, &*before.packages, &*before.tests, &*before.influences]
+    }
+
+    fn is_unread(&self, path: &str) -> bool {
+        self.change.before.into_iter().chain([self.now]).any(|facts| facts.unread.contains_key(path))
+    }
+}
+
+impl Project {
+    pub fn affected(&self, request: &Request) -> Result<Answer<Affected>, Error> {
+        let view = self.now()?;
+        let (session, base) = (view.session(), base_of(&view, request)?);
+        let mut changes = match session.git().zip(base) {
+            Some((git, base)) => git.changes_since(&base, session.snapshot())?,
+            None => Changes::default(),
+        };
+        let known: BTreeSet<String> = changes.files.iter().map(|change| change.path.clone()).collect();
+        let mut named = named_changes(&view, &request.files);
+        named.retain(|change| !known.contains(&change.path));
+        changes.files.extend(named.iter().cloned());
+        changes.files.sort_by(|left, right| left.path.cmp(&right.path));
+
+        // An edit to ordinary source cannot change how another file's imports resolve.
+        let is_ordinary = |file: &str| view.is_source(file) && view.registry().role_of(file) != Role::Config;
+        let is_plain_edit =
+            |change: &FileChange| change.kind == ChangeKind::Modified && (base.is_none() || is_ordinary(&change.path));
+        let to_probe = base.or_else(|| session.git()?.head()).filter(|_| !changes.files.iter().all(is_plain_edit));
+        let to_list = to_probe.or(base.filter(|_| changes.files.len() > MOST_SINGLE_LOOKUPS));
+        let earlier = to_list.map(|commit| self.at(commit, session.config().text())).transpose()?;
+        let before = to_probe.and(earlier.as_ref()).map(Facts::of).transpose()?;
+        if let Some((before, base)) = before.as_ref().zip(base) {
+            require_unchanged_objects(&view, before, &changes, &base)?;
+        }
+
+        let earlier_text = |file: &str| match earlier.as_ref().map(|earlier| earlier.session().snapshot()) {
+            Some(listing) if !listing.is_ignored(file) => listing.read(file).ok().map(|(bytes, _)| text::decode(bytes)),
+            _ => session.git()?.file(&base?, file).ok()?.map(text::decode),
+        };
+        let named = named.into_iter().map(|change| change.path).collect();
+        let change =
+            Change { changes, before: before.as_ref(), earlier_text: base.is_some().then_some(&earlier_text), named };
+        let mut answer = view.affected(&change, request)?;
+        answer.body.base = base;
+        Ok(answer)
+    }
+}
+
+/// The commit to compare with. There is none if the changed files are only named.
+fn base_of(view: &View, request: &Request) -> Result<Option<CommitId>, Error> {
+    if request.base.is_none() && !request.files.is_empty() {
+        return Ok(None);
+    }
+    let git = view.session().git().ok_or(Error::NothingToCompare)?;
+    Ok(Some(match &request.base {
+        Some(base) => git.merge_base(base, "HEAD")?,
+        None => git.resolve("HEAD")?,
+    }))
+}
+
+/// A changed file is selected whatever it held, but an unchanged one may have imported a file that is gone.
+fn require_unchanged_objects(now: &View, before: &Facts, changes: &Changes, base: &CommitId) -> Result<(), Error> {
+    let changed: BTreeSet<&String> =
+        changes.files.iter().flat_map(|change| change.from.iter().chain([&change.path])).collect();
+    for (file, kind) in &before.unread {
+        if *kind == BlindSpotKind::MissingObject && !changed.contains(file) && now.hiding(file).is_none() {
+            return Err(Error::MissingObject { commit: base.short(), file: file.clone() });
+        }
+    }
+    Ok(())
+}
+
+fn named_changes(view: &View, files: &[String]) -> Vec<FileChange> {
+    let snapshot = view.session().snapshot();
+    let mut kinds = BTreeMap::new();
+    for file in files {
+        let mut listed = snapshot.files(&Select::all().under(file));
+        listed.extend(snapshot.resolve(file));
+        if listed.is_empty() {
+            let exists =
+                snapshot.disk().is_some_and(|disk| disk.lookup(file) != OnDisk::Absent) || view.hiding(file).is_some();
+            kinds.insert(file.as_str(), if exists { ChangeKind::Modified } else { ChangeKind::Deleted });
+        }
+        kinds.extend(listed.into_iter().map(|file| (file, ChangeKind::Modified)));
+    }
+    kinds.into_iter().map(|(path, kind)| FileChange { path: path.to_owned(), kind, from: None }).collect()
+}

@@ -1,0 +1,73 @@
+//! What the probes of a session came to, for the commands that answer from it.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use probe_sdk::Diagnostic;
+use probe_sdk::facts::Fact;
+use probe_sdk::host::Remark;
+use serde::de::DeserializeOwned;
+
+use super::Session;
+use crate::output::{artifact_name, sidecar_name};
+use crate::state::Finished;
+use crate::{Error, Sidecar, runner};
+
+impl Session {
+    /// The sidecar of a probe that has run, less its slice.
+    pub fn sidecar(&self, id: &str) -> Result<Sidecar, Error> {
+        let record = &self.done(id)?.record;
+        let head = runner::stored(&self.0, id, &sidecar_name(id), record.sidecar).and_then(|mut bytes| {
+            bytes.truncate(record.slice_range.start);
+            bytes.extend_from_slice(b"null}");
+            serde_json::from_slice(&bytes).ok()
+        });
+        head.ok_or_else(|| Error::Failed(format!("the sidecar of {id} changed while it was read; run again")))
+    }
+
+    /// What a probe that has run could not see, less what it only inherits from the probes that it requires.
+    pub fn blind_spots(&self, id: &str) -> Result<Vec<Diagnostic>, Error> {
+        Ok(self.done(id)?.slice.blind_spots().to_vec())
+    }
+
+    /// Why a probe that has run did not do all its work: it failed, wholly or in part, or lacks a tool.
+    pub fn failure(&self, id: &str) -> Option<String> {
+        let done = self.0.state.finished(id)?;
+        let worst = done.record.shortfalls.first().filter(|shortfall| shortfall.remark == Remark::Error)?;
+        Some(worst.path.iter().chain([&worst.message]).map(String::as_str).collect::<Vec<_>>().join(": "))
+    }
+
+    /// The slice of a probe that has run.
+    pub fn slice<T: DeserializeOwned + Any + Send + Sync>(&self, id: &str) -> Result<Arc<T>, Error> {
+        self.with_slice(id)?.slice.get().map_err(|error| Error::Failed(format!("{id} has no result: {error}")))
+    }
+
+    /// All facts of one kind. It runs the providers that have not run yet, and fails if one of them has no result.
+    pub fn all<F: Fact>(&self) -> Result<Arc<F>, Error> {
+        let (kind, registry) = (F::KIND.name(), self.registry());
+        self.need(registry.providers(kind))?;
+        for provider in registry.providers(kind) {
+            self.with_slice(provider)?;
+        }
+        let facts = self.0.state.kind(kind, registry.providers(kind)).get();
+        facts.map_err(|error| Error::Failed(format!("the {kind} are not known: {error}")))
+    }
+
+    pub(super) fn with_slice(&self, id: &str) -> Result<Arc<Finished>, Error> {
+        let done = self.done(id)?;
+        if !done.record.has_slice() {
+            return Err(Error::Failed(format!("{id} has no result: {}", self.failure(id).unwrap_or_default())));
+        }
+        Ok(done)
+    }
+
+    pub fn artifact(&self, id: &str, name: &str) -> Option<Vec<u8>> {
+        let done = self.0.state.finished(id)?;
+        let (_, digest) = done.record.artifacts.iter().find(|(kept, _)| kept == name)?;
+        runner::stored(&self.0, id, &artifact_name(name), *digest)
+    }
+
+    fn done(&self, id: &str) -> Result<Arc<Finished>, Error> {
+        self.0.state.finished(id).ok_or_else(|| Error::Failed(format!("{id} has not run")))
+    }
+}

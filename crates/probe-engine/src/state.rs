@@ -1,0 +1,43 @@
+//! How far a run has come.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use probe_sdk::host::{KindData, SliceData};
+
+use crate::parsed::ParsedSources;
+use crate::record::Record;
+use crate::report::ProbeRun;
+use crate::{Error, lock};
+
+#[derive(Default)]
+pub(crate) struct State {
+    finished: Mutex<BTreeMap<&'static str, Arc<Finished>>>,
+    kinds: Mutex<BTreeMap<String, Arc<KindData>>>,
+    pub(crate) reports: Mutex<Vec<ProbeRun>>,
+    /// A mistake in probe.toml that a probe found while it ran.
+    pub(crate) wrong_setting: Mutex<Option<Error>>,
+    pub(crate) parsed: ParsedSources,
+}
+
+/// A probe that is done, as its dependants see it.
+pub(crate) struct Finished {
+    pub(crate) record: Record,
+    pub(crate) slice: Arc<SliceData>,
+}
+
+impl State {
+    pub(crate) fn finish(&self, probe: &'static str, finished: Finished) {
+        lock(&self.finished).insert(probe, Arc::new(finished));
+    }
+
+    pub(crate) fn finished(&self, probe: &str) -> Option<Arc<Finished>> {
+        lock(&self.finished).get(probe).cloned()
+    }
+
+    /// The slices of `providers`, which are all those of `kind` and have finished. They are merged once for all readers.
+    pub(crate) fn kind<'a>(&self, kind: &str, providers: impl Iterator<Item = &'a str>) -> Arc<KindData> {
+        let slices = || providers.filter_map(|probe| Some(self.finished(probe)?.slice.clone())).collect();
+        lock(&self.kinds).entry(kind.to_owned()).or_insert_with(|| Arc::new(KindData::new(slices()))).clone()
+    }
+}

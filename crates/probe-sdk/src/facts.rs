@@ -1,0 +1,73 @@
+//! Kinds of fact: what probes provide, and what commands and other probes read without knowing who provides it.
+//!
+//! A probe declares a kind with [`ProbeInfo::provides`](crate::ProbeInfo::provides), and its slice must then read as that
+//! kind's type. The slice may be that very type, or a struct with its fields and more. So one probe can provide several
+//! kinds whose fields have different names.
+//!
+//! Later versions add fields and variants, so build these types from their constructors or from `Default`, and match
+//! them with a wildcard.
+
+mod cycles;
+mod imports;
+mod influences;
+mod loading;
+mod names;
+mod packages;
+mod symbols;
+mod tests;
+
+use serde::de::DeserializeOwned;
+
+pub use self::cycles::{Cycle, Cycles};
+pub use self::imports::{Edge, EdgeKind, File, IMPORT_CYCLE, Imports, Resolution, UNRESOLVED_IMPORT, UnresolvedReason};
+pub use self::influences::{Influence, Influences};
+pub use self::loading::{HarmlessFile, ImportPlace, LoadEffects, Loading};
+pub use self::names::{Alias, Export, ExportKind, FileExports, ImportUse, LocalName, Names, Origin};
+pub use self::packages::{Dependency, EntryPoint, Package, Packages};
+pub use self::symbols::{IncompleteReferences, NotIndexed, SymbolNaming, Symbols};
+pub use self::tests::{Suite, Tests};
+
+/// A type of fact that any number of probes may provide. Read it with [`Context::all`](crate::Context::all).
+pub trait Fact: Clone + Default + DeserializeOwned + Send + Sync + 'static {
+    /// Stands for the type in a [`ProbeInfo`](crate::ProbeInfo).
+    const KIND: Kind;
+
+    /// Whether it says nothing, so that merging it would change nothing.
+    fn is_empty(&self) -> bool;
+
+    /// Adds what another provider says. Providers are merged in the order of their ids.
+    fn merge(&mut self, other: &Self);
+}
+
+/// The name of a type of [`Fact`].
+#[derive(Debug, Clone, Copy)]
+pub struct Kind {
+    name: &'static str,
+    pub(crate) check: fn(&serde_json::Value) -> Result<(), serde_json::Error>,
+}
+
+impl Kind {
+    /// The kind of `F`. Its `name` must be unique among the kinds in a program.
+    pub const fn of<F: Fact>(name: &'static str) -> Self {
+        Self { name, check: |slice| F::deserialize(slice).map(drop) }
+    }
+
+    /// Such as `imports`.
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+}
+
+/// Checks that a path is relative to the root and normalised: `#[garde(custom(repository_path))]`.
+pub fn repository_path(path: &str, _: &()) -> garde::Result {
+    let is_normal = path.as_bytes().split(|&byte| byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."));
+    check(is_normal, "not a normalised path inside the repository")
+}
+
+fn check(holds: bool, otherwise: &'static str) -> garde::Result {
+    if holds { Ok(()) } else { Err(garde::Error::new(otherwise)) }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,248 @@
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use super::{Kind, check, is_default, repository_path};
+use crate::path;
+use crate::prelude::*;
+
+/// The rule for an import that is broken. Every provider of [`Imports`] may report it.
+pub const UNRESOLVED_IMPORT: Rule =
+    Rule::new("unresolved-import", Severity::Error, "An import names a file that does not exist");
+
+/// The rule for files that load each other. A provider of [`Loading`](super::Loading) may declare it to offer repairs.
+pub const IMPORT_CYCLE: Rule = Rule::new("import-cycle", Severity::Error, "Files load each other at run time");
+
+/// What each source file imports.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[garde(allow_unvalidated)]
+#[non_exhaustive]
+pub struct Imports {
+    /// Sorted by path.
+    #[garde(dive, custom(is_sorted))]
+    pub files: Vec<File>,
+}
+
+impl Imports {
+    /// Sorts `files`. List every file that was read, also one that imports nothing.
+    pub fn new(mut files: Vec<File>) -> Self {
+        files.sort_by(|left, right| left.path.cmp(&right.path));
+        Self { files }
+    }
+
+    /// The files in `folder` and below it.
+    pub fn files_under(&self, folder: &str) -> &[File] {
+        let prefix = path::child(folder, "");
+        let rest = &self.files[self.files.partition_point(|file| file.path < prefix)..];
+        &rest[..rest.partition_point(|file| file.path.starts_with(&prefix))]
+    }
+
+    /// The file at `path`, if it was read.
+    pub fn file(&self, path: &str) -> Option<&File> {
+        self.position(path).map(|index| &self.files[index])
+    }
+
+    /// Where the file at `path` stands among the files.
+    pub fn position(&self, path: &str) -> Option<usize> {
+        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok()
+    }
+}
+
+impl Fact for Imports {
+    const KIND: Kind = Kind::of::<Self>("imports");
+
+    fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    /// A file that several providers list has the edges of all.
+    fn merge(&mut self, other: &Self) {
+        let mut new = BTreeMap::new();
+        for file in &other.files {
+            let Some(index) = self.position(&file.path) else {
+                new.insert(&file.path, file.clone());
+                continue;
+            };
+            let known = &mut self.files[index];
+            known.imports.extend(file.imports.iter().cloned());
+            known.imports.sort_by_key(|edge| (edge.line, edge.column));
+            known.computed_imports.extend(&file.computed_imports);
+            known.computed_imports.sort_unstable();
+        }
+        self.files.extend(new.into_values());
+        self.files.sort_by(|left, right| left.path.cmp(&right.path));
+    }
+}
+
+fn is_sorted(files: &[File], _: &()) -> garde::Result {
+    check(files.is_sorted_by(|left, right| left.path < right.path), "not sorted by path")
+}
+
+/// One file and its imports.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[garde(allow_unvalidated)]
+#[non_exhaustive]
+pub struct File {
+    /// From the root.
+    #[garde(custom(repository_path))]
+    pub path: String,
+    /// In the order of the text.
+    #[garde(inner(custom(is_consistent)))]
+    pub imports: Vec<Edge>,
+    /// The lines of imports with a computed target, where edges may be missing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub computed_imports: Vec<u32>,
+    /// It only declares types, so nothing in it runs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub only_declares: bool,
+}
+
+impl File {
+    /// The file at `path`, with its `imports` in the order of the text.
+    pub fn new(path: impl Into<String>, imports: Vec<Edge>) -> Self {
+        Self { path: path.into(), imports, ..Self::default() }
+    }
+}
+
+/// One import.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Edge {
+    /// As written. In a computed specifier, each computed part is a `*`.
+    pub specifier: String,
+    /// Where the specifier starts, with its opening quote if it has one, from 1.
+    pub line: u32,
+    /// In characters, from 1.
+    pub column: u32,
+    /// How it is written.
+    pub kind: EdgeKind,
+    /// What it leads to.
+    pub resolution: Resolution,
+    /// For `file`: the one that the language's compiler would pick, with build output mapped back to its source.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub target: Option<String>,
+    /// The implementation, where the target only declares types.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub runtime_target: Option<String>,
+    /// For `package`, and for a `file` reached through a package of the repository.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub package: Option<String>,
+    /// For `builtin`: the module's full name, without any subpath.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub builtin: Option<String>,
+    /// Why it is `unresolved`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reason: Option<UnresolvedReason>,
+    /// The syntax says that only types are imported.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub type_only: bool,
+    /// It does not load with the module.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lazy: bool,
+}
+
+impl Edge {
+    /// An import that leads to the file `target`, or without one is broken.
+    pub fn new(specifier: impl Into<String>, line: u32, column: u32, target: Option<&str>) -> Self {
+        let edge = Self { specifier: specifier.into(), line, column, ..Self::default() };
+        match target {
+            Some(target) => Self { resolution: Resolution::File, target: Some(target.to_owned()), ..edge },
+            None => Self { reason: Some(UnresolvedReason::NotFound), ..edge },
+        }
+    }
+
+    /// The files that it leads to: the target, and the implementation behind it.
+    pub fn targets(&self) -> impl Iterator<Item = &str> {
+        self.target.iter().chain(&self.runtime_target).map(String::as_str)
+    }
+
+    /// Whether it leads to no file, but could if a config or a file that was not seen said so.
+    pub fn is_open(&self) -> bool {
+        matches!(self.resolution, Resolution::Package | Resolution::Unresolved)
+    }
+
+    /// The package or built-in module that it names.
+    pub fn module(&self) -> Option<Cow<'_, str>> {
+        self.builtin.as_deref().or(self.package.as_deref()).map(Into::into)
+    }
+
+    /// The file that it loads along with `importer`, unless it is `type_only` or a [`Loading`](super::Loading) says otherwise.
+    pub fn loaded_with(&self, importer: &File) -> Option<&str> {
+        let target = self.targets().last().filter(|_| !self.lazy && !importer.only_declares)?;
+        match self.kind {
+            EdgeKind::Import | EdgeKind::Reexport | EdgeKind::Require => Some(target),
+            // A pattern leaves out the file that has it.
+            EdgeKind::Glob if target != importer.path => Some(target),
+            _ => None,
+        }
+    }
+}
+
+fn is_consistent(edge: &Edge, _: &()) -> garde::Result {
+    check(edge.line > 0 && edge.column > 0, "lines and columns count from 1")?;
+    check(edge.target.is_some() == (edge.resolution == Resolution::File), "only a file, and every file, has a target")?;
+    check(edge.package.is_some() || edge.resolution != Resolution::Package, "a package has a name")?;
+    edge.targets().try_for_each(|path| repository_path(path, &()))
+}
+
+/// How an import is written.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum EdgeKind {
+    /// An import statement.
+    #[default]
+    Import,
+    /// A statement that imports names and exports them again.
+    Reexport,
+    /// A call that loads a module at once.
+    Require,
+    /// A call that loads a module later.
+    Dynamic,
+    /// A type in a documentation comment.
+    Jsdoc,
+    /// A directive that makes another file's types known.
+    Reference,
+    /// Code that takes a file's path without loading it.
+    Path,
+    /// A test's replacement of a module.
+    Mock,
+    /// A pattern, with one edge for each matching file.
+    Glob,
+    /// A use in or of a stylesheet, a template or a document. It makes no cycle and crosses no boundary.
+    Asset,
+    /// A use of a name that a framework imports unasked. It makes no cycle and crosses no boundary.
+    Auto,
+}
+
+/// What an import leads to.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Resolution {
+    /// A file of the repository.
+    File,
+    /// A package from outside the repository.
+    Package,
+    /// A module that comes with the language or its runtime.
+    Builtin,
+    /// A bundler's or a framework's own module, or a URL.
+    Virtual,
+    /// Nothing that could be found.
+    #[default]
+    Unresolved,
+}
+
+/// Why an import leads nowhere.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum UnresolvedReason {
+    /// There is no such file. Only this reason can be a finding.
+    NotFound,
+    /// It names a file that is ignored or excluded, as generated files are.
+    Ignored,
+    /// It leads out of the root.
+    OutsideRoot,
+    /// It may lead to a file, but that file or a config that decides it could not be seen. A blind spot says which.
+    Unseen,
+}

@@ -1,0 +1,81 @@
+use super::{Kind, is_default};
+use crate::prelude::*;
+
+/// The ways in which a change to one file can alter another that does not import it.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[garde(allow_unvalidated)]
+#[non_exhaustive]
+pub struct Influences {
+    /// In any fixed order.
+    pub influences: Vec<Influence>,
+}
+
+impl Fact for Influences {
+    const KIND: Kind = Kind::of::<Self>("influences");
+
+    fn is_empty(&self) -> bool {
+        self.influences.is_empty()
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.influences.extend(other.influences.iter().cloned());
+    }
+}
+
+/// Each of some files depends on each of some others.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Influence {
+    /// The files that depend.
+    pub dependents: Vec<String>,
+    /// Stands between a dependent's name and that of what it depends on, as "has the snapshot" does.
+    pub relation: String,
+    /// The files that they depend on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub files: Vec<String>,
+    /// They also depend on all files in these folders and below, except tests. `.` is the root.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub folders: Vec<String>,
+    /// It may not be the only use of those files, so a change to one that nothing else uses still widens a selection.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_guess: bool,
+    /// Only a change to one of those files counts, and not a change to what they import.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub only_if_changed: bool,
+    /// Only types depend on them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub type_only: bool,
+}
+
+impl Influence {
+    /// Each of `dependents` stands in `relation` to each of `files`.
+    pub fn new(
+        dependents: impl IntoIterator<Item = impl Into<String>>,
+        relation: impl Into<String>,
+        files: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        Self { dependents: sorted(dependents), relation: relation.into(), files: sorted(files), ..Self::default() }
+    }
+
+    /// Each of `dependents` stands in `relation` to the files in `folders`.
+    pub fn of_folders(
+        dependents: impl IntoIterator<Item = impl Into<String>>,
+        relation: impl Into<String>,
+        folders: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        let folders = folders.into_iter().map(Into::into).map(|folder: String| crate::path::shown(&folder).to_owned());
+        Self { dependents: sorted(dependents), relation: relation.into(), folders: sorted(folders), ..Self::default() }
+    }
+
+    /// Sets [`is_guess`](#structfield.is_guess).
+    pub fn guess(self) -> Self {
+        Self { is_guess: true, ..self }
+    }
+}
+
+fn sorted(paths: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+    let mut paths: Vec<String> = paths.into_iter().map(Into::into).collect();
+    paths.sort();
+    paths.dedup();
+    paths
+}

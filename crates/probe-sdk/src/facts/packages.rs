@@ -1,0 +1,138 @@
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use super::{Kind, is_default};
+use crate::path;
+use crate::prelude::*;
+
+/// The packages of the repository, and what they depend on.
+#[derive(Debug, Default, Clone, Serialize, Deserialize, JsonSchema, Validate)]
+#[garde(allow_unvalidated)]
+#[non_exhaustive]
+pub struct Packages {
+    /// Sorted by the manifests' paths.
+    pub packages: Vec<Package>,
+    #[serde(skip)]
+    by_folder: OnceLock<HashMap<String, Vec<usize>>>,
+}
+
+impl Packages {
+    /// Sorts `packages`.
+    pub fn new(mut packages: Vec<Package>) -> Self {
+        packages.sort_by(|left, right| left.manifest.cmp(&right.manifest));
+        Self { packages, by_folder: OnceLock::new() }
+    }
+
+    /// The indices of the packages whose folder is `folder`. Both `.` and the empty path are the root.
+    pub fn in_folder(&self, folder: &str) -> &[usize] {
+        let by_folder = self.by_folder.get_or_init(|| {
+            let mut by_folder: HashMap<String, Vec<usize>> = HashMap::new();
+            for (index, package) in self.packages.iter().enumerate() {
+                by_folder.entry(package.path.clone()).or_default().push(index);
+            }
+            by_folder
+        });
+        by_folder.get(path::shown(folder)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The indices of the packages whose folders hold `file`, the nearest first.
+    pub fn around<'a>(&'a self, file: &'a str) -> impl Iterator<Item = usize> + 'a {
+        path::ancestors(path::parent(file)).flat_map(|folder| self.in_folder(folder)).copied()
+    }
+
+    /// The index of the package that `file` belongs to.
+    pub fn owner(&self, file: &str) -> Option<usize> {
+        self.around(file).find(|&index| !self.packages[index].owns_no_files)
+    }
+
+    /// The nearest package around `file` that depends on `name`, and how it does.
+    pub fn declarer(&self, file: &str, name: &str) -> Option<(&Package, &Dependency)> {
+        let mut around = self.around(file).map(|index| &self.packages[index]);
+        around.find_map(|package| {
+            Some((package, package.dependencies.iter().find(|dependency| dependency.name == name)?))
+        })
+    }
+}
+
+impl Fact for Packages {
+    const KIND: Kind = Kind::of::<Self>("packages");
+
+    fn is_empty(&self) -> bool {
+        self.packages.is_empty()
+    }
+
+    fn merge(&mut self, other: &Self) {
+        *self = Self::new([&self.packages[..], &other.packages].concat());
+    }
+}
+
+/// One package.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Package {
+    /// The name that other packages know it by.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub name: Option<String>,
+    /// Its folder; `.` is the root.
+    pub path: String,
+    /// The file that describes it.
+    pub manifest: String,
+    /// The lockfile that covers it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lockfile: Option<String>,
+    /// The files by which it is imported or run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub entry_points: Vec<EntryPoint>,
+    /// Sorted by name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dependencies: Vec<Dependency>,
+    /// Its manifest only sets options for its folder, whose files belong to the package around it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub owns_no_files: bool,
+    /// Other packages can import only its entry points.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sealed: bool,
+}
+
+impl Package {
+    /// Its folder as a path, which is empty for the root.
+    pub fn folder(&self) -> &str {
+        path::unshown(&self.path)
+    }
+
+    /// Its name, or else its folder.
+    pub fn label(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.path)
+    }
+}
+
+/// A way into a package.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct EntryPoint {
+    /// As the manifest has it.
+    pub target: String,
+    /// The file that it is, or is built from.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub source: Option<String>,
+}
+
+/// A package that another one needs.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Dependency {
+    /// The name that it is imported by.
+    pub name: String,
+    /// The version in the lockfile.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub locked: Option<String>,
+    /// A digest of it and of all that it depends on, as locked. It changes when any of their versions does.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub locked_tree: Option<String>,
+    /// The folder of the package in this repository that it links to.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub workspace: Option<String>,
+    /// It may link to a package of this repository whose manifest was not seen.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub may_be_local: bool,
+}

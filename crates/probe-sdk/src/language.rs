@@ -1,0 +1,119 @@
+//! What the commands need to know about a language, beyond the facts that its probes provide.
+
+use std::ops::Range;
+
+use tree_sitter::Node;
+
+use crate::Grammar;
+
+/// Describes a language. Declare it with [`ProbeInfo::languages`](crate::ProbeInfo::languages), on the probe that reads its imports.
+///
+/// Its files then count as source code: the watcher probes again when one changes, the review screen highlights them, and
+/// a change to one selects only the tests that reach it.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Language {
+    /// For people, such as `Shell`.
+    pub name: &'static str,
+    /// Those of its files, without the dot. No two languages share one.
+    pub extensions: &'static [&'static str],
+    /// With one, its files are highlighted, and its comments are the nodes whose kind is `comment`.
+    pub grammar: Option<Grammar>,
+    /// Finds the comments in another way. Without this and a grammar, they are guessed from the usual openers.
+    pub comments: Option<FindComments>,
+    /// Colours more than the comments, strings and keywords, which any grammar shows.
+    pub highlight: Option<Highlighter>,
+    /// What a path says about a file. It is also asked about files that are in no language.
+    pub role: fn(&str) -> Role,
+    /// The names, less the extension, of the files that are imported by their folder's name.
+    pub folder_modules: &'static [&'static str],
+    /// The names of the files that declare its packages and workspaces.
+    pub manifests: &'static [&'static str],
+    /// Whether a manifest, given by its name and its text, joins the packages below it into a workspace.
+    pub is_workspace: fn(&str, &str) -> bool,
+}
+
+/// From a file's text and extension to the byte ranges of its comments, in order and with their openers.
+pub type FindComments = fn(&str, &str) -> Vec<Range<usize>>;
+
+/// From a named node, its field in its parent, and the kinds of the nodes above it with the parent last, to its colour.
+/// The nodes inside a coloured one are not asked about.
+pub type Highlighter = fn(Node<'_>, Option<&str>, &[&str]) -> Option<Highlight>;
+
+impl Language {
+    /// A language with no grammar and no manifests, whose files are all ordinary.
+    pub const fn new(name: &'static str, extensions: &'static [&'static str]) -> Self {
+        Self {
+            name,
+            extensions,
+            grammar: None,
+            comments: None,
+            highlight: None,
+            role: |_| Role::Ordinary,
+            folder_modules: &[],
+            manifests: &[],
+            is_workspace: |_, _| false,
+        }
+    }
+
+    /// Sets [`grammar`](#structfield.grammar).
+    pub const fn grammar(self, grammar: Grammar) -> Self {
+        Self { grammar: Some(grammar), ..self }
+    }
+
+    /// Sets [`comments`](#structfield.comments).
+    pub const fn comments(self, comments: FindComments) -> Self {
+        Self { comments: Some(comments), ..self }
+    }
+
+    /// Sets [`highlight`](#structfield.highlight).
+    pub const fn highlight(self, highlight: Highlighter) -> Self {
+        Self { highlight: Some(highlight), ..self }
+    }
+
+    /// Sets [`role`](#structfield.role).
+    pub const fn role(self, role: fn(&str) -> Role) -> Self {
+        Self { role, ..self }
+    }
+
+    /// Sets [`folder_modules`](#structfield.folder_modules).
+    pub const fn folder_modules(self, folder_modules: &'static [&'static str]) -> Self {
+        Self { folder_modules, ..self }
+    }
+
+    /// Sets [`manifests`](#structfield.manifests) and [`is_workspace`](#structfield.is_workspace).
+    pub const fn manifests(self, manifests: &'static [&'static str], is_workspace: fn(&str, &str) -> bool) -> Self {
+        Self { manifests, is_workspace, ..self }
+    }
+}
+
+/// What a file is for, by the conventions of its ecosystem.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// Its path says nothing.
+    Ordinary,
+    /// A test, which only a runner loads.
+    Test,
+    /// A test's expected output, which only the runner reads.
+    Snapshot,
+    /// Any other file among the tests.
+    TestSupport,
+    /// A fixture or a template: it is not run where it stands, and a test may read it.
+    Sample,
+    /// Code that a tool loads by its name. An edit to it may change where other files' imports lead.
+    Config,
+}
+
+/// The colours of code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum Highlight {
+    Comment,
+    Keyword,
+    String,
+    Constant,
+    Type,
+    Function,
+}

@@ -1,0 +1,110 @@
+//! `exports`: each file's exported names, with re-exports followed to their origin, and the names each import uses.
+
+mod commonjs;
+mod declarations;
+mod facts;
+mod origins;
+mod tables;
+mod uses;
+
+use probe_js_syntax::is_declaration_file;
+use probe_sdk::facts::Imports;
+use probe_sdk::facts::Names;
+use probe_sdk::prelude::*;
+use probe_sdk::{BlindSpotKind, text};
+use probe_slices::exports::{Exports, FileExports, ImportUse};
+use probe_slices::import_graph::{EdgeKind, File, ImportGraph};
+use rayon::prelude::*;
+
+use crate::facts::{Module, ReadModule};
+use crate::origins::Origins;
+use crate::tables::Modules;
+
+pub struct ExportsProbe;
+
+register!(ExportsProbe);
+
+impl Probe for ExportsProbe {
+    const INFO: ProbeInfo = ProbeInfo::new(
+        Exports::ID,
+        "b",
+        "Each file's exported names with their origins, and the names each import uses",
+    )
+    .requires(&[ImportGraph::ID])
+    .provides(&[Names::KIND])
+    .weight(10);
+    type Config = NoConfig;
+    type Slice = Names;
+
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Names>, ProbeError> {
+        let graph = cx.slice::<Imports>(ImportGraph::ID)?;
+        let mut slice = Names::default();
+        if graph.files.is_empty() {
+            return Ok(Outcome::new(slice).skipped("no TypeScript or JavaScript files"));
+        }
+        let (declaring, ordinary): (Vec<&str>, Vec<&str>) =
+            graph.files.iter().map(|file| file.path.as_str()).partition(|path| is_declaration_file(path));
+        let mut facts = [(ordinary, false), (declaring, true)]
+            .map(|(paths, only_declares)| cx.extract(&ReadModule { only_declares }, &paths).into_iter());
+        // The import graph has already reported the files that cannot be read.
+        let next = |file: &File| {
+            facts[usize::from(is_declaration_file(&file.path))].next().and_then(Result::ok).unwrap_or_default()
+        };
+        let facts: Vec<Module> = graph.files.iter().map(next).collect();
+
+        let origins = Origins::new(Modules { graph: &graph, facts: &facts });
+        let describe = |(index, file): (usize, &File)| {
+            let mut described = FileExports::default();
+            described.path = file.path.clone();
+            described.exports = origins.exports_of(index);
+            described.unknown_stars =
+                origins.tables[index].unknown_stars.iter().map(|star| (*star).to_owned()).collect();
+            described.truncated = origins.tables[index].is_truncated;
+            described.imports = import_uses(file, &facts[index]);
+            described
+        };
+        slice.files = graph.files.par_iter().enumerate().map(describe).collect();
+
+        let names = slice.files.iter().map(|file| file.exports.len()).sum();
+        let summary = format!("{} in {}", text::count(names, "name"), text::count(slice.files.len(), "file"));
+        let truncation = truncation(&slice);
+        Ok(Outcome::new(slice).summary(summary).notes(truncation).gaps(cx.inherited_gaps()))
+    }
+}
+
+fn truncation(slice: &Names) -> Option<Diagnostic> {
+    let barrels: Vec<&String> = slice.files.iter().filter(|file| file.truncated).map(|file| &file.path).collect();
+    let message = format!(
+        "the barrels pass on too many names to list, so `export *` is not followed in {}",
+        text::count(barrels.len(), "file")
+    );
+    (!barrels.is_empty())
+        .then(|| Diagnostic::new("too-many-names", message).blind(BlindSpotKind::TooLarge).scope(barrels))
+}
+
+fn import_uses(file: &File, module: &Module) -> Vec<ImportUse> {
+    let edges =
+        file.imports.iter().filter(|edge| !matches!(edge.kind, EdgeKind::Mock | EdgeKind::Path | EdgeKind::Reference));
+    let describe = |edge: &probe_slices::import_graph::Edge| {
+        let mut import = ImportUse::default();
+        (import.specifier, import.target) = (edge.specifier.clone(), edge.target.clone());
+        (import.line, import.column, import.reexport) = (edge.line, edge.column, edge.kind == EdgeKind::Reexport);
+        match module
+            .uses
+            .binary_search_by_key(&(edge.line, edge.column), |used| used.at)
+            .ok()
+            .map(|index| &module.uses[index])
+        {
+            Some(used) => {
+                (import.names, import.type_names) = (used.names.clone(), used.type_names.clone());
+                import.aliases = used.aliases.clone();
+            }
+            None => import.names = vec!["*".to_owned()],
+        }
+        if edge.type_only {
+            import.type_names = import.names.clone();
+        }
+        import
+    };
+    edges.map(describe).collect()
+}

@@ -1,0 +1,71 @@
+//! The slices that influences are found from, arranged for looking things up.
+
+use probe_js_syntax::is_source;
+use probe_sdk::facts::{Edge, File, Imports};
+use probe_sdk::prelude::*;
+use probe_slices::packages::Packages;
+use probe_slices::test_inventory::TestInventory;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) struct Repository<'a> {
+    pub(crate) cx: &'a Context,
+    pub(crate) packages: &'a Packages,
+    pub(crate) inventory: &'a TestInventory,
+    /// Every listed file, sorted.
+    pub(crate) files: Vec<&'a str>,
+    /// The TypeScript and JavaScript files and the components, sorted.
+    pub(crate) scripts: Vec<&'a File>,
+    pub(crate) tests: FxHashSet<&'a str>,
+    importers: FxHashMap<&'a str, Vec<(&'a str, &'a Edge)>>,
+}
+
+impl<'a> Repository<'a> {
+    pub(crate) fn new(
+        cx: &'a Context,
+        graph: &'a Imports,
+        packages: &'a Packages,
+        inventory: &'a TestInventory,
+    ) -> Self {
+        let mut importers: FxHashMap<&str, Vec<_>> = FxHashMap::default();
+        for file in &graph.files {
+            for edge in &file.imports {
+                for target in edge.targets() {
+                    importers.entry(target).or_default().push((file.path.as_str(), edge));
+                }
+            }
+        }
+        Self {
+            files: cx.files(&Select::all()),
+            scripts: graph.files.iter().filter(|file| is_source(&file.path)).collect(),
+            tests: inventory.packages.iter().flat_map(|package| &package.test_files).map(String::as_str).collect(),
+            cx,
+            packages,
+            inventory,
+            importers,
+        }
+    }
+
+    pub(crate) fn importers(&self, file: &str) -> &[(&'a str, &'a Edge)] {
+        self.importers.get(file).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether it is neither imported nor a test, so that only something else can use it.
+    pub(crate) fn is_loose(&self, file: &str) -> bool {
+        !self.importers.contains_key(file) && !self.tests.contains(file)
+    }
+
+    /// The listed files whose paths start with `prefix`.
+    pub(crate) fn files_starting(&self, prefix: &str) -> &[&'a str] {
+        let rest = &self.files[self.files.partition_point(|file| *file < prefix)..];
+        &rest[..rest.partition_point(|file| file.starts_with(prefix))]
+    }
+
+    /// The test runners' configs and setup files.
+    pub(crate) fn test_configs(&self) -> FxHashSet<&'a str> {
+        let packages = self.inventory.packages.iter();
+        packages
+            .flat_map(|package| package.config_files.iter().chain(&package.setup_files))
+            .map(String::as_str)
+            .collect()
+    }
+}

@@ -1,0 +1,262 @@
+//! The files that the compiler would load: the import graph, extended to ignored files on disk.
+
+use probe_js_project::{Importer, Loader, Resolved, Resolver};
+use probe_js_syntax::imports::{Form, Mode};
+use probe_js_syntax::{COMPONENT_EXTENSIONS, SCRIPT_EXTENSIONS, is_declaration_file};
+use probe_sdk::facts::Imports;
+use probe_sdk::prelude::*;
+use probe_sdk::{Digest, Hasher, path, text};
+use probe_slices::import_graph::{EdgeKind, Resolution, UnresolvedReason};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+pub(crate) struct Graph<'a> {
+    cx: &'a Context,
+    resolver: &'a Resolver,
+    nodes: FxHashMap<String, Result<Node, Diagnostic>>,
+    reads_components: bool,
+}
+
+pub(crate) struct Node {
+    pub(crate) is_listed: bool,
+    /// Of its path, its content, and where its imports lead.
+    pub(crate) digest: Digest,
+    pub(crate) traits: Traits,
+    pub(crate) links: Vec<Link>,
+    pub(crate) packages: Vec<PackageImport>,
+    /// The specifiers that lead to nothing that the compiler reads.
+    pub(crate) unresolved: Vec<String>,
+    /// A specifier that leads out of the root, to who knows what.
+    pub(crate) escape: Option<String>,
+}
+
+/// An import of a file that the compiler reads.
+pub(crate) struct Link {
+    pub(crate) specifier: String,
+    pub(crate) target: String,
+    /// The line and column of a module specifier's opening quote.
+    at: Option<(u32, u32)>,
+}
+
+pub(crate) struct PackageImport {
+    pub(crate) specifier: String,
+    /// The package that has its types.
+    pub(crate) name: String,
+}
+
+/// What matters about a file besides its imports.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Traits {
+    pub(crate) size: u64,
+    /// Whether it may affect files that do not import it. Erring towards yes costs only time.
+    pub(crate) has_globals: bool,
+    jsx_import_source: Option<String>,
+}
+
+#[derive(Serialize)]
+struct ReadTraits;
+
+impl Extractor for ReadTraits {
+    type Facts = Traits;
+
+    fn extract(&self, source: &Source<'_>) -> Traits {
+        let text = source.text();
+        let is_statement =
+            |line: &str| ["import ", "import{", "export ", "export{"].iter().any(|start| line.starts_with(start));
+        let is_commonjs = source.extension().contains("js") && (text.contains("require(") || text.contains("exports"));
+        let is_component = COMPONENT_EXTENSIONS.contains(&source.extension());
+        let declares =
+            ["declare global", "declare module", "export as namespace"].iter().any(|words| text.contains(words));
+        let pragma = text.split_once("@jsxImportSource").and_then(|(_, rest)| rest.split_whitespace().next());
+        Traits {
+            size: text.len() as u64,
+            has_globals: declares || !(is_component || is_commonjs || text.lines().any(is_statement)),
+            jsx_import_source: pragma.map(|source| source.trim_end_matches("*/").to_owned()),
+        }
+    }
+}
+
+/// One import, resolved.
+struct Found {
+    specifier: String,
+    at: Option<(u32, u32)>,
+    resolved: Resolved,
+}
+
+impl<'a> Graph<'a> {
+    pub(crate) fn new(cx: &'a Context, resolver: &'a Resolver, imports: &Imports, reads_components: bool) -> Self {
+        let mut graph = Self { cx, resolver, nodes: FxHashMap::default(), reads_components };
+        let files: Vec<_> = imports.files.iter().filter(|file| graph.is_source(&file.path)).collect();
+        let traits = cx.extract(&ReadTraits, &files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>());
+        let nodes = files.par_iter().zip(traits).map(|(file, traits)| {
+            let importer = resolver.importer(&file.path);
+            let found = file.imports.iter().filter_map(|edge| {
+                let is_reference = edge.kind == EdgeKind::Reference;
+                let is_typescript =
+                    |target: &&String| path::extension(target).contains("ts") && !is_declaration_file(target);
+                let resolved =
+                    match (edge.kind, edge.target.as_ref().filter(|target| is_reference || is_typescript(target))) {
+                        (EdgeKind::Path | EdgeKind::Mock | EdgeKind::Glob, _) => return None,
+                        (_, Some(target)) => {
+                            Resolved::File { target: target.clone(), runtime_target: None, package: None }
+                        }
+                        _ if is_reference && edge.resolution == Resolution::Unresolved => {
+                            importer.resolve_path(&edge.specifier)
+                        }
+                        // The compiler may prefer an ignored file: a generated client, or generated types.
+                        (EdgeKind::Require, _) => importer.resolve(&edge.specifier, Loader::Require),
+                        _ => importer.resolve(&edge.specifier, Loader::Statement),
+                    };
+                Some(Found {
+                    specifier: edge.specifier.clone(),
+                    at: (!is_reference).then_some((edge.line, edge.column)),
+                    resolved,
+                })
+            });
+            let node = || Ok(graph.node(&importer, &file.path, true, cx.digest(&file.path)?, traits?, found));
+            (file.path.clone(), node().map_err(|error: ReadError| error.into()))
+        });
+        graph.nodes = nodes.collect();
+        graph
+    }
+
+    pub(crate) fn get(&self, file: &str) -> Option<&Node> {
+        self.nodes.get(file)?.as_ref().ok()
+    }
+
+    /// The size of a listed script, or why it cannot be read.
+    pub(crate) fn size_of(&self, file: &str) -> Result<u64, Diagnostic> {
+        let unknown = || Diagnostic::new("unreadable-file", "it is not in the import graph").path(file);
+        self.nodes.get(file).ok_or_else(unknown)?.as_ref().map(|node| node.traits.size).map_err(Clone::clone)
+    }
+
+    /// The listed scripts that may declare globals, sorted.
+    pub(crate) fn with_globals(&self) -> Vec<String> {
+        let has_globals = |file: &&String| {
+            self.get(file).is_some_and(|node| node.is_listed && (node.traits.has_globals || is_declaration_file(file)))
+        };
+        let mut files: Vec<String> = self.nodes.keys().filter(has_globals).cloned().collect();
+        files.sort();
+        files
+    }
+
+    /// The node of any file, which is read now if it is JSON or ignored.
+    pub(crate) fn load(&mut self, file: &str) -> Option<&Node> {
+        if !self.nodes.contains_key(file) {
+            let node = self.read(file).map_err(Diagnostic::from);
+            self.nodes.insert(file.to_owned(), node);
+        }
+        self.get(file)
+    }
+
+    pub(crate) fn text(&self, file: &str) -> Result<String, ReadError> {
+        let is_listed = self.get(file).is_none_or(|node| node.is_listed);
+        if is_listed { self.cx.read(file) } else { self.cx.unlisted().read(file) }.map(text::decode)
+    }
+
+    /// The file as scip-typescript should see it. A file of another project has its specifiers replaced
+    /// by the paths they resolve to, since the aliases in force are those of the project being indexed.
+    pub(crate) fn content(&self, file: &str, is_foreign: bool) -> Result<String, ReadError> {
+        let mut text = self.text(file)?;
+        let Some(node) = self.get(file) else { return Ok(text) };
+        let mut positions = text::Positions::new(&text);
+        let mut quotes =
+            text.match_indices(['"', '\'', '`']).map(|(offset, _)| (positions.at(offset), offset + 1)).peekable();
+        let mut edits = Vec::new();
+        for link in node.links.iter().filter(|_| is_foreign) {
+            let Some(at) = link.at else { continue };
+            while quotes.next_if(|(position, _)| *position < at).is_some() {}
+            let start =
+                quotes.next_if(|(position, start)| *position == at && text[*start..].starts_with(&link.specifier));
+            let relative = path::relative(path::parent(file), &link.target)
+                .replace('\\', "\\\\")
+                .replace('"', "\\\"")
+                .replace('\'', "\\'");
+            edits.extend(start.map(|(_, start)| (start..start + link.specifier.len(), relative)));
+        }
+        edits.into_iter().rev().for_each(|(range, relative)| text.replace_range(range, &relative));
+        Ok(text)
+    }
+
+    fn read(&self, file: &str) -> Result<Node, ReadError> {
+        let (cx, importer) = (self.cx, self.resolver.importer(file));
+        let is_listed = cx.resolve(file).is_some();
+        if !is_script(file) {
+            let digest = if is_listed { cx.digest(file) } else { cx.unlisted().digest(file) }?;
+            return Ok(self.node(&importer, file, is_listed, digest, Traits::default(), std::iter::empty()));
+        }
+        let (traits, facts) = (cx.unlisted().extract(&ReadTraits, file)?, cx.unlisted().extract(&Mode::Tuned, file)?);
+        let found = facts.imports.into_iter().filter_map(|import| {
+            let (at, resolved) = match import.form {
+                Form::ReferencePath => (None, importer.resolve_path(&import.specifier)),
+                Form::ReferenceTypes => (None, importer.resolve(&import.specifier, Loader::Statement)),
+                Form::Require | Form::ImportEquals => {
+                    (Some(import.at), importer.resolve(&import.specifier, Loader::Require))
+                }
+                Form::Import | Form::Reexport | Form::Dynamic | Form::Jsdoc => {
+                    (Some(import.at), importer.resolve(&import.specifier, Loader::Statement))
+                }
+                _ => return None,
+            };
+            Some(Found { specifier: import.specifier, at, resolved })
+        });
+        Ok(self.node(&importer, file, false, cx.unlisted().digest(file)?, traits, found))
+    }
+
+    /// A node for what a project's options import on behalf of all its files.
+    pub(crate) fn implicit(&self, config: &str, specifiers: impl Iterator<Item = String>) -> Node {
+        let importer = self.resolver.importer(config);
+        let found = specifiers.map(|specifier| implicit(&importer, specifier));
+        self.node(&importer, config, false, Digest::of(""), Traits::default(), found)
+    }
+
+    fn node(
+        &self,
+        importer: &Importer<'_>,
+        file: &str,
+        is_listed: bool,
+        content: Digest,
+        traits: Traits,
+        found: impl Iterator<Item = Found>,
+    ) -> Node {
+        let runtime =
+            traits.jsx_import_source.as_ref().map(|source| implicit(importer, format!("{source}/jsx-runtime")));
+        let (links, packages, unresolved) = Default::default();
+        let mut node = Node { is_listed, digest: content, traits, links, packages, unresolved, escape: None };
+        let mut hasher = Hasher::new();
+        hasher.add(file).add(content);
+        let is_read = |file: &str| self.is_source(file) || file.ends_with(".json");
+        for Found { specifier, at, resolved } in found.chain(runtime) {
+            match resolved {
+                Resolved::File { target, .. } if is_read(&target) => {
+                    hasher.add(&specifier).add(&target);
+                    node.links.push(Link { specifier, target, at });
+                }
+                Resolved::Package(name) => node.packages.push(PackageImport { specifier, name }),
+                Resolved::Builtin => node.packages.push(PackageImport { specifier, name: "@types/node".to_owned() }),
+                Resolved::Unresolved(UnresolvedReason::OutsideRoot, _)
+                    if is_read(&specifier) || path::extension(&specifier).is_empty() =>
+                {
+                    node.escape = Some(specifier.clone());
+                    node.unresolved.push(specifier);
+                }
+                _ => node.unresolved.push(specifier),
+            }
+        }
+        Node { digest: hasher.finish(), ..node }
+    }
+
+    /// Whether the indexer can read the file's code. An ignored component is build output.
+    fn is_source(&self, file: &str) -> bool {
+        let is_component = || COMPONENT_EXTENSIONS.contains(&path::extension(file)) && self.cx.resolve(file).is_some();
+        is_script(file) || (self.reads_components && is_component())
+    }
+}
+
+fn implicit(importer: &Importer<'_>, specifier: String) -> Found {
+    Found { resolved: importer.resolve(&specifier, Loader::Statement), specifier, at: None }
+}
+
+fn is_script(file: &str) -> bool {
+    SCRIPT_EXTENSIONS.contains(&path::extension(file))
+}

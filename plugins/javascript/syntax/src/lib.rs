@@ -1,0 +1,19 @@
+//! Reads JavaScript and TypeScript source for probes: tokens, the scripts of components, and imports.
+//!
+//! It works on tokens rather than on tree shapes. The tree-sitter grammars reject some valid code
+//! and build wrong trees for more, but the tokens around `import`, `from` and `require` survive.
+
+mod comments;
+pub mod imports;
+mod lexer;
+mod scopes;
+mod scripts;
+mod tokens;
+mod tree;
+
+pub use comments::{comments, silences};
+pub use scripts::{
+    COMPONENT_EXTENSIONS, Dialect, SCRIPT_EXTENSIONS, Script, is_declaration_file, is_source, source_files,
+    style_blocks,
+};
+pub use tokens::{Kind, Lexed, Token, Tokens};
