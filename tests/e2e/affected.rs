@@ -75,7 +75,7 @@ fn every_kind_of_change_selects_the_tests_it_reaches() {
     let repo = workspace();
     let edit = |file: &str| repo.append(file, "\n// changed");
     let relock = |from: &str, to: &str| repo.write("package-lock.json", LOCK.replace(from, to));
-    let changes: [(&dyn Fn(), &str); 25] = [
+    let changes: [(&dyn Fn(), &str); 26] = [
         (&|| {}, ""),
         (&|| edit("core/add.ts"), "pad sum add"),
         (&|| edit("core/add.test.ts"), "add"),
@@ -92,7 +92,8 @@ fn every_kind_of_change_selects_the_tests_it_reaches() {
         (&|| repo.remove("solo/pages/home.js"), "view"),
         (&|| edit("app/polyfill.ts"), "pad sum"),
         (&|| repo.remove("app/vitest.config.ts"), "pad sum"),
-        (&|| edit("app/tsconfig.json"), "pad sum"),
+        (&|| edit("app/tsconfig.json"), ""),
+(&|| repo.write("app/tsconfig.json", r#"{ "compilerOptions": { "jsx": "preserve" } }"#), "pad sum"),
         (&|| edit("core/schema.sql"), "pad sum add"),
         (&|| repo.write(".env.test", ""), ALL),
         (&|| edit("README.md"), ""),

@@ -30,7 +30,7 @@ fn choice(listed: &Value, finding: usize, option: usize) -> Value {
 fn the_patch_is_what_apply_does_and_undo_takes_it_back() {
     let repo = moved();
     let code = "// é\r\nimport { lib } from './lib';\r\n";
-    repo.write("a.js", code.chars().map(|letter| letter as u8).collect::<Vec<_>>());
+    repo.write("a.js", code);
     repo.write("b.js", format!("\u{feff}{code}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     std::fs::set_permissions(repo.root.join("a.js"), std::fs::Permissions::from_mode(0o750)).unwrap();
     let contents = || ["a.js", "b.js", "c d.js"].map(|file| repo.read(file));
@@ -41,7 +41,7 @@ fn the_patch_is_what_apply_does_and_undo_takes_it_back() {
     assert_eq!(contents(), before);
     repo.probe("fix --apply --yes").ok();
     let after = contents();
-    assert_eq!(after[0], b"// \xe9\r\nimport { lib } from './src/moved';\r\n");
+    assert_eq!(after[0], "// é\r\nimport { lib } from './src/moved';\r\n".as_bytes());
     assert_eq!(std::fs::metadata(repo.root.join("a.js")).unwrap().permissions().mode() & 0o777, 0o750);
 
     repo.append("c d.js", "// edited");
@@ -52,6 +52,16 @@ fn the_patch_is_what_apply_does_and_undo_takes_it_back() {
     repo.probe("fix --undo").exits(2).says(&["nothing to undo"]);
     repo.git(&["apply", "../patch"]);
     assert_eq!(contents(), after);
+}
+
+#[test]
+fn a_file_that_is_not_valid_text_is_refused_with_the_cause() {
+    let repo = moved();
+    let latin_1 = b"// \xe9\nimport { lib } from './lib';\n";
+    repo.write("a.js", latin_1);
+    let run = repo.probe("fix --apply --yes");
+    assert_eq!(repo.read("a.js"), latin_1);
+    run.says(&["a.js", "convert it to UTF-8"]);
 }
 
 #[test]

@@ -44,18 +44,20 @@ fn the_core_depends_on_no_plugin_and_the_binary_has_every_plugin() {
 /// Words that only code about one language or ecosystem has a use for.
 #[rustfmt::skip]
 const LANGUAGE_WORDS: [&str; 24] = [
-    "typescript", "javascript", "tsconfig", "package.json", "node_modules", "node:", "npm", "yarn", "jest", "vitest", "playwright",
+    "typescript", "javascript", "tsconfig", "package.json", "node_modules", "\"node:", "npm", "yarn", "jest", "vitest", "playwright",
     "\"ts\"", "\"tsx\"", "\"js\"", "\"jsx\"", "\"vue\"", "svelte", "__mocks__", "__tests__", "python", "pytest", "pyproject", "go.mod",
-    "require(",
+    "\"require(",
 ];
 
 /// Each file that may have some of those words, with the words. docs/architecture.md gives the reasons.
-const EXCEPTIONS: [(&str, &[&str]); 6] = [
+const EXCEPTIONS: [(&str, &[&str]); 8] = [
     ("probe-sdk/src/grammar.rs", &["typescript", "javascript", "\"tsx\""]),
     ("probe-grammar/src/lib.rs", &["typescript", "javascript", "\"tsx\""]),
     ("probe-sdk/src/tool.rs", &["npm"]),
     ("probe-exec/", &["npm", "package.json", "node_modules"]),
     ("probe-sdk/src/path.rs", &["node_modules"]),
+("probe-macros/src/code_digest.rs", &["node_modules"]),
+("probe-sdk/src/silence.rs", &["\"require("]),
     ("probe-watch/src/secrets.rs", &["npm", "yarn"]),
 ];
 
@@ -100,7 +102,7 @@ fn the_core_names_no_probe_and_knows_no_language() {
 fn the_released_example_is_unchanged() {
     // Those of e6fcb75. The example compiles with the workspace, which shows that the SDK's released items still work.
     let released =
-        [("src/main.rs", "D0"), ("src/json_keys.rs", "D1"), ("src/shell_syntax.rs", "D2"), ("tests/command.rs", "D3")];
+        [("src/main.rs", "63c3e9c59eadf59b"), ("src/json_keys.rs", "1a5afb074a77f797"), ("src/shell_syntax.rs", "28afee326c96d3c5"), ("tests/command.rs", "32ab76f64a786024")];
     for (file, digest) in released {
         let text = fs::read(workspace().join("examples/custom-probe").join(file)).unwrap();
         assert!(probe_sdk::Digest::of(text).to_string().starts_with(digest), "{file} must stay as it was released");

@@ -29,7 +29,7 @@ fn importers_imports_why_and_consumers() {
     assert_eq!(ask("importers src/shapes/area.ts --depth all"), "src/shapes/index.ts\nsrc/draw.ts\nsrc/main.ts\n");
     assert_eq!(ask("importers src/shapes/index.ts --skip-types"), "src/draw.ts\n");
     assert_eq!(ask("imports src/draw.ts"), "fs/promises          line 1  builtin\nsrc/shapes/index.ts  line 2\n");
-    assert_eq!(repo.outputs(".probe").len(), 2, "the import graph, and the packages that bound a computed import");
+    assert_eq!(repo.outputs(".probe").len(), 3, "the imports of scripts and of assets, and the packages");
 
     let chain = repo.probe("query why src/main.ts lodash --skip-types --format json").json()["chain"].take();
     let steps: Vec<_> = chain
@@ -82,7 +82,7 @@ fn without_scip_symbols_come_from_the_exports() {
     };
     assert_eq!(places("def area"), "src/shapes/area.ts:3:14");
     assert_eq!(places("def other.ts:2:23"), "src/shapes/area.ts:3:14");
-    assert_eq!(places("def other.ts:1:8"), "src/shapes/area.ts:2:1");
+    assert_eq!(places("def other.ts:1:8"), "src/shapes/area.ts:2:25");
     assert_eq!(places("def measure"), "src/shapes/area.ts:2:25");
     assert_eq!(places("refs area"), "other.ts:1:16 src/draw.ts:2:10");
     assert_eq!(repo.probe("query refs area --format json").json()["confidence"], "low");

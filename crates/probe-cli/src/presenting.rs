@@ -14,6 +14,8 @@ use crate::terminal::{self, BAD, BOLD, DIM, GONE, GOOD, PLAIN, WARN, inert, name
 
 /// How many characters of a long line are shown on either side of a finding.
 const SNIPPET_REACH: usize = 80;
+/// The least width of the line numbers beside code.
+const SNIPPET_MARGIN: usize = 4;
 const CAVEATS_OF_A_KIND: usize = 4;
 
 /// Turns a FILE argument into a path from the root.
@@ -127,16 +129,14 @@ pub(crate) fn code_line(code: &str, line: u32, column: Option<u32>, style: Style
     let shown = |letters: &[char]| inert(&String::from_iter(letters));
     let marked = marked.min(after.len());
     let (start, source) = (shown(before).len(), shown(before) + &shown(after));
-    let span = if column.is_some() {
-        start..start + shown(&after[..marked]).len()
-    } else {
-        source.len() - source.trim_start().len()..source.len()
-    };
-    let snippet = Snippet::source(&source).line_start(line as usize).annotation(AnnotationKind::Primary.span(span));
+    let span = start..start + shown(&after[..marked]).len();
+ let snippet = Snippet::source(&source).line_start(line as usize).annotation(AnnotationKind::Primary.span(span));
     let renderer = Renderer::styled().error(style).line_num(DIM).term_width(usize::MAX / 2);
     let rendered = renderer.render(&[Group::with_level(Level::ERROR).element(snippet)]);
-    // The first line is only the margin.
-    rendered.lines().skip(1).map(|line| format!("{line}\n")).collect()
+    // The first line is only the margin, and the third has the mark.
+    let padding = " ".repeat(SNIPPET_MARGIN.saturating_sub(line.to_string().len()));
+    let kept = rendered.lines().skip(1).take(if column.is_some() { 2 } else { 1 });
+    kept.map(|line| format!("{padding}{line}\n")).collect()
 }
 
 /// Prints a patch: in colour to a terminal, and else exactly as it is.

@@ -31,7 +31,7 @@ fn main() -> ExitCode {
     }
 
     assert_eq!(probe(root, "query importers lib/log.sh --depth all"), "lib/net.sh\ndeploy.sh\ntest/net.bats\n");
-    assert!(probe(root, "graph --collapse files").contains(r#""deploy.sh" -> "lib/net.sh""#));
+    assert!(probe(root, "graph").contains(r#""deploy.sh" -> "lib/net.sh""#));
 
     std::fs::write(root.join("lib/log.sh"), "source net.sh\nsource gone.sh\n").unwrap();
     assert_eq!(probe(root, "affected --tests"), "test/net.bats\n");

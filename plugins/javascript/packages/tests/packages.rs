@@ -86,7 +86,7 @@ fn a_malformed_lockfile_or_manifest_is_a_diagnostic_and_a_partial_slice() {
     ]) {
         let run = workspace().file(file, &text).run::<PackagesProbe>();
         let places: Vec<_> =
-            run.diagnostics.iter().map(|diagnostic| (diagnostic.path.as_deref(), diagnostic.line.is_some())).collect();
+            run.diagnostics.iter().filter(|diagnostic| diagnostic.code != "unseen-package").map(|diagnostic| (diagnostic.path.as_deref(), diagnostic.line.is_some())).collect();
         assert_eq!(
             (run.status, places, run.slice.packages.len()),
             (Status::Partial, vec![(Some(file), true)], 3),

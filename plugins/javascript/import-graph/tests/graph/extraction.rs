@@ -249,10 +249,10 @@ fn files_as_people_save_them() {
         format!("\u{feff}{text}").encode_utf16().flat_map(order).collect::<Vec<u8>>()
     };
     type Encode<'a> = &'a dyn Fn(&str) -> Vec<u8>;
-    let encodings: [Encode<'_>; 5] = [
+    let encodings: [Encode<'_>; 4] = [
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.replace('\n', "\r\n").into(),
-        &|text| text.chars().map(|letter| letter as u8).collect(),
+        
         &|text| utf16(text, u16::to_le_bytes),
         &|text| utf16(text, u16::to_be_bytes),
     ];
