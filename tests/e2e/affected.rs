@@ -93,7 +93,7 @@ fn every_kind_of_change_selects_the_tests_it_reaches() {
         (&|| edit("app/polyfill.ts"), "pad sum"),
         (&|| repo.remove("app/vitest.config.ts"), "pad sum"),
         (&|| edit("app/tsconfig.json"), ""),
-(&|| repo.write("app/tsconfig.json", r#"{ "compilerOptions": { "jsx": "preserve" } }"#), "pad sum"),
+        (&|| repo.write("app/tsconfig.json", r#"{ "compilerOptions": { "jsx": "preserve" } }"#), "pad sum"),
         (&|| edit("core/schema.sql"), "pad sum add"),
         (&|| repo.write(".env.test", ""), ALL),
         (&|| edit("README.md"), ""),

@@ -56,8 +56,8 @@ const EXCEPTIONS: [(&str, &[&str]); 8] = [
     ("probe-sdk/src/tool.rs", &["npm"]),
     ("probe-exec/", &["npm", "package.json", "node_modules"]),
     ("probe-sdk/src/path.rs", &["node_modules"]),
-("probe-macros/src/code_digest.rs", &["node_modules"]),
-("probe-sdk/src/silence.rs", &["\"require("]),
+    ("probe-macros/src/code_digest.rs", &["node_modules"]),
+    ("probe-sdk/src/silence.rs", &["\"require("]),
     ("probe-watch/src/secrets.rs", &["npm", "yarn"]),
 ];
 
@@ -101,8 +101,12 @@ fn the_core_names_no_probe_and_knows_no_language() {
 #[test]
 fn the_released_example_is_unchanged() {
     // Those of e6fcb75. The example compiles with the workspace, which shows that the SDK's released items still work.
-    let released =
-        [("src/main.rs", "63c3e9c59eadf59b"), ("src/json_keys.rs", "1a5afb074a77f797"), ("src/shell_syntax.rs", "28afee326c96d3c5"), ("tests/command.rs", "32ab76f64a786024")];
+    let released = [
+        ("src/main.rs", "63c3e9c59eadf59b"),
+        ("src/json_keys.rs", "1a5afb074a77f797"),
+        ("src/shell_syntax.rs", "28afee326c96d3c5"),
+        ("tests/command.rs", "32ab76f64a786024"),
+    ];
     for (file, digest) in released {
         let text = fs::read(workspace().join("examples/custom-probe").join(file)).unwrap();
         assert!(probe_sdk::Digest::of(text).to_string().starts_with(digest), "{file} must stay as it was released");

@@ -28,7 +28,10 @@ fn its_baseline_accepts_the_same_findings_and_is_written_back_unchanged() {
 fn its_bisect_session_goes_on() {
     let repo = released();
     let log = repo.probe("bisect log --format json").ok().json();
-    assert_eq!((log["verdicts"].as_array().unwrap().len(), &log["commit"]["subject"]), (3, &json!("Accept the findings")));
+    assert_eq!(
+        (log["verdicts"].as_array().unwrap().len(), &log["commit"]["subject"]),
+        (3, &json!("Accept the findings"))
+    );
     let next = repo.probe("bisect bad c018eee77e --format json").ok().json();
     assert_eq!(next["commit"]["subject"], "Count to 5");
     repo.probe("bisect reset").ok();
@@ -45,7 +48,10 @@ fn its_repair_can_be_undone() {
 fn its_journal_and_notes_are_read() {
     let repo = released();
     let batch = repo.probe("watch tail --since 0 --no-follow").ok().json();
-    assert_eq!((&batch["changes"][0]["path"], &batch["edges"]["added"][0]["to"]), (&json!("src/cart.ts"), &json!("src/prices.ts")));
+    assert_eq!(
+        (&batch["changes"][0]["path"], &batch["edges"]["added"][0]["to"]),
+        (&json!("src/cart.ts"), &json!("src/prices.ts"))
+    );
     assert!(repo.probe("walk --print").ok().stdout().contains("./prices"));
     let note = repo.probe("notes list --for agent --format json").ok().json()["notes"][0].take();
     assert_eq!((&note["text"], &note["lines"]), (&json!("Check the new name"), &json!([1, 1])));

@@ -130,7 +130,7 @@ pub(crate) fn code_line(code: &str, line: u32, column: Option<u32>, style: Style
     let marked = marked.min(after.len());
     let (start, source) = (shown(before).len(), shown(before) + &shown(after));
     let span = start..start + shown(&after[..marked]).len();
- let snippet = Snippet::source(&source).line_start(line as usize).annotation(AnnotationKind::Primary.span(span));
+    let snippet = Snippet::source(&source).line_start(line as usize).annotation(AnnotationKind::Primary.span(span));
     let renderer = Renderer::styled().error(style).line_num(DIM).term_width(usize::MAX / 2);
     let rendered = renderer.render(&[Group::with_level(Level::ERROR).element(snippet)]);
     // The first line is only the margin, and the third has the mark.

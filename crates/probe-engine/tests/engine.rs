@@ -194,7 +194,9 @@ fn probes_share_one_parse_of_a_file() {
 
 #[test]
 fn probes_that_do_not_fit_together_are_named() {
-    let cases: [(&[&Registration], &str); 4] = [ ( &[probe!(info("twin"), |_| count(0)), probe!(info("twin"), |_| count(0))],
+    let cases: [(&[&Registration], &str); 4] = [
+        (
+            &[probe!(info("twin"), |_| count(0)), probe!(info("twin"), |_| count(0))],
             "probe id `twin` is declared twice, in a-crate",
         ),
         (
@@ -205,7 +207,6 @@ fn probes_that_do_not_fit_together_are_named() {
             &[probe!(info("x").requires(&["y"]), |_| count(0)), probe!(info("y").requires(&["x"]), |_| count(0))],
             "x -> y -> x",
         ),
-        
         (&[probe!(info("../Up"), |_| count(0))], "must be lowercase"),
     ];
     for (probes, expected) in cases {

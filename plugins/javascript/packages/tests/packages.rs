@@ -85,8 +85,12 @@ fn a_malformed_lockfile_or_manifest_is_a_diagnostic_and_a_partial_slice() {
         ("app/package.json", r#"{ "dependencies": ["a"] }"#.to_owned()),
     ]) {
         let run = workspace().file(file, &text).run::<PackagesProbe>();
-        let places: Vec<_> =
-            run.diagnostics.iter().filter(|diagnostic| diagnostic.code != "unseen-package").map(|diagnostic| (diagnostic.path.as_deref(), diagnostic.line.is_some())).collect();
+        let places: Vec<_> = run
+            .diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.code != "unseen-package")
+            .map(|diagnostic| (diagnostic.path.as_deref(), diagnostic.line.is_some()))
+            .collect();
         assert_eq!(
             (run.status, places, run.slice.packages.len()),
             (Status::Partial, vec![(Some(file), true)], 3),

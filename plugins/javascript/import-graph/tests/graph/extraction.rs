@@ -252,7 +252,6 @@ fn files_as_people_save_them() {
     let encodings: [Encode<'_>; 4] = [
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.replace('\n', "\r\n").into(),
-        
         &|text| utf16(text, u16::to_le_bytes),
         &|text| utf16(text, u16::to_be_bytes),
     ];
