@@ -1,21 +1,25 @@
 //! What a change can reach. Where the imports do not show that, the selection widens and says why.
 
+mod causes;
 mod change;
 mod dependents;
 mod reach;
+mod runners;
 mod seeds;
 mod widening;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::facts::{Fact, LoadEffects, Names};
+use probe_sdk::facts::{Fact, LoadEffects, Names, Package};
 use probe_sdk::{BlindSpotKind, Diagnostic};
 use probe_source::{CommitId, FileChange};
 use serde::Serialize;
 
+pub use self::causes::Cause;
 pub use self::change::{Change, Facts, TextOf};
 use self::dependents::Dependents;
 use self::reach::{Barrels, Reach};
+use self::runners::Runners;
 use self::seeds::Seeds;
 use crate::answer::cut;
 use crate::blind_spots::in_graph::GraphBlindSpots;
@@ -23,21 +27,26 @@ use crate::blind_spots::{BlindSpots, languages};
 use crate::queries::Types;
 use crate::{Answer, Error, Listing, View};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Default, Clone)]
 pub struct Request {
     /// Files or folders that count as changed.
     pub files: Vec<String>,
     /// Compare with the merge base of this and HEAD. With no files either, HEAD itself.
     pub base: Option<String>,
     pub select: Selection,
+    /// Select only these runners' tests. Empty for all.
+    pub runners: Vec<String>,
+    /// List packages by their folders, as `./packages/a`.
+    pub as_folders: bool,
     pub through_barrels: bool,
     pub types: Types,
     pub why: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Selection {
+    #[default]
     Files,
     Tests,
     Packages,
@@ -51,6 +60,15 @@ pub struct Affected {
     /// One entry, which JSON shows as `files`, `tests` or `packages`.
     #[serde(flatten)]
     selected: BTreeMap<Selection, Vec<String>>,
+    /// For each test, the runners that run it. The list is empty if that is not known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runners: Option<BTreeMap<String, Vec<String>>>,
+    /// How many affected tests of each other runner are not listed.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub other_runners: BTreeMap<String, usize>,
+    /// What stands behind a selection of most tests.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub causes: Vec<Cause>,
     /// Each place where the selection took more than the imports show.
     pub widened: Vec<Diagnostic>,
     /// For each item, the chain from it to a change.
@@ -84,6 +102,9 @@ impl Listing for Affected {
         if let Some(why) = &mut self.why {
             why.retain(|item, _| Some(item) <= last.as_ref());
         }
+        if let Some(runners) = &mut self.runners {
+            runners.retain(|item, _| Some(item) <= last.as_ref());
+        }
         was_cut | cut(&mut self.changed, limit) | cut(&mut self.widened, limit)
     }
 }
@@ -97,34 +118,60 @@ impl View {
             barrels = Some(Barrels { names: self.all()?, effects: self.all()? });
         }
         let now = Facts::of(self)?;
+        let runners = Runners::new(&now.tests, &request.runners)?;
         let dependents = Dependents::new(self, &now, change, request.types);
         let in_graph = GraphBlindSpots::new(self, &now.imports)?;
         let mut reach = Reach::new(self, &dependents, barrels.as_ref());
-        let (widened, of_probes) =
+        let (widening, of_probes) =
             Seeds::new(self, &now, change, &dependents, request.types).add_to(&mut reach, &in_graph)?;
+        let mut widened = widening.diagnostics().to_vec();
+        widened.extend(
+            reach
+                .caveats()
+                .into_iter()
+                .map(|(caveat, file)| Diagnostic::new("unseen-loading", caveat).path(file).blind(BlindSpotKind::Other)),
+        );
 
         // Each item, with the first step that reached it.
-        let mut chosen: BTreeMap<&str, usize> = BTreeMap::new();
+        let (mut chosen, mut left_out) = (BTreeMap::<String, usize>::new(), Vec::new());
         for (file, step) in reach.files() {
             let item = match request.select {
-                Selection::Packages => now.packages.owner(file).map(|owner| now.packages.packages[owner].label()),
+                Selection::Packages => {
+                    now.packages.owner(file).map(|owner| name_of(&now.packages.packages[owner], request.as_folders))
+                }
+                _ if !self.is_listed(file) => None,
                 Selection::Tests if !dependents.is_test(file) => None,
-                Selection::Tests | Selection::Files => self.is_listed(file).then_some(file),
+                Selection::Tests if !runners.is_wanted(file) => {
+                    left_out.push(file);
+                    None
+                }
+                Selection::Tests | Selection::Files => Some(file.to_owned()),
             };
             if let Some(item) = item {
                 let earliest = chosen.entry(item).or_insert(step);
                 *earliest = step.min(*earliest);
             }
         }
+        let is_of_tests = request.select == Selection::Tests;
+        let mut causes = Vec::new();
+        if is_of_tests && chosen.len() * 2 > runners.count() {
+            causes = causes::of(self, &now, &reach, &widening, &Vec::from_iter(chosen.values().copied()));
+        }
 
         let reached = reach.files().map(|(file, _)| file).collect();
         let mut unseen = self.blind_spots_of_selection(&now, &in_graph, &reached, request.select)?;
-        unseen.add(widened.iter().cloned().chain(of_probes));
+        unseen.add(widened.iter().cloned().chain(of_probes).chain(runners.doubt_about(&left_out)));
         unseen.add(change.changes.files.iter().filter_map(|file| languages::of_program(self, &file.path)));
-        let why =
-            request.why.then(|| chosen.iter().map(|(item, step)| ((*item).to_owned(), reach.chain(*step))).collect());
-        let selected = BTreeMap::from([(request.select, chosen.into_keys().map(str::to_owned).collect())]);
-        Ok(unseen.answer(Affected { base: None, changed: change.changes.files.clone(), selected, widened, why }))
+        Ok(unseen.answer(Affected {
+            base: None,
+            changed: change.changes.files.clone(),
+            runners: is_of_tests.then(|| chosen.keys().map(|test| (test.clone(), runners.of(test))).collect()),
+            other_runners: runners.tally(&left_out),
+            causes,
+            widened,
+            why: request.why.then(|| chosen.iter().map(|(item, step)| (item.clone(), reach.chain(*step))).collect()),
+            selected: BTreeMap::from([(request.select, chosen.into_keys().collect())]),
+        }))
     }
 
     /// Those of the probes' blind spots that could add to a selection that has `reached` some files.
@@ -148,5 +195,13 @@ impl View {
         };
         let spots = if reached.is_empty() { Vec::new() } else { self.blind_spots(&Facts::KINDS)? };
         Ok(spots.into_iter().filter(could_add).collect())
+    }
+}
+
+fn name_of(package: &Package, as_folder: bool) -> String {
+    match package.folder() {
+        _ if !as_folder => package.label().to_owned(),
+        "" => ".".to_owned(),
+        folder => format!("./{folder}"),
     }
 }

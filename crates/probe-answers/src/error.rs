@@ -23,6 +23,8 @@ pub enum Error {
     NoExportAt { position: String, hint: String },
     #[error("{count} symbols are called `{name}`; ask for one by its position:{list}")]
     AmbiguousSymbol { name: String, count: usize, list: String },
+    #[error("no runner is called `{name}`{hint} The names are {known}")]
+    UnknownRunner { name: String, hint: String, known: String },
     #[error("without a git repository there is nothing to compare with; name the changed files")]
     NothingToCompare,
     #[error("{commit} cannot be compared, since this clone lacks its version of {file}; {FETCH_MISSING_OBJECTS}")]

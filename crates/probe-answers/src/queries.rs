@@ -93,8 +93,9 @@ impl Listing for Cycles {
 }
 
 /// Whether a question takes in imports that are marked as types only.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
 pub enum Types {
+    #[default]
     Follow,
     Skip,
 }

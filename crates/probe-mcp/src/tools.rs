@@ -83,7 +83,10 @@ arguments!(Affected {
     base: Option<String>,
     /// What to list; files by default.
     select: Option<Select>,
-    /// Follow imported names through re-exports, for a smaller selection.
+    /// Only the tests of these runners, such as vitest.
+#[serde(default)]
+runners: Vec<String>,
+/// Follow imported names through re-exports, for a smaller selection.
     #[serde(default)]
     through_barrels: bool,
     /// Leave out imports that are marked as types only.
@@ -233,10 +236,13 @@ fn affected(project: &Project, asked: Affected) -> Result<Value, Error> {
         files: asked.files.iter().map(|given| file(project, given)).collect::<Result<_, _>>()?,
         base: asked.base,
         select: match asked.select {
+            None if !asked.runners.is_empty() => Selection::Tests,
             None | Some(Select::Files) => Selection::Files,
             Some(Select::Tests) => Selection::Tests,
             Some(Select::Packages) => Selection::Packages,
         },
+        runners: asked.runners,
+        as_folders: false,
         through_barrels: asked.through_barrels,
         types: Types::skipped_if(asked.skip_types),
         why: asked.why,

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use probe_answers::affected::{self, Facts, Request, Selection};
-use probe_answers::queries::Types;
 use probe_answers::{Listing, Project, View, diff};
 use probe_journal::{Change, Impact, Journal};
 use probe_sdk::facts::Imports;
@@ -94,14 +93,7 @@ impl Structure {
             earlier_text: Some(&earlier_text),
             named: Default::default(),
         };
-        let request = Request {
-            files: Vec::new(),
-            base: None,
-            select: Selection::Tests,
-            through_barrels: false,
-            types: Types::Follow,
-            why: false,
-        };
+        let request = Request { select: Selection::Tests, ..Request::default() };
         let tests = view.affected(&change, &request)?.body;
         impact.tests = tests.items().iter().take(MOST_KEPT).cloned().collect();
         impact.truncated = (tests.count() > MOST_KEPT) | impact.edges.cut(MOST_KEPT) | impact.findings.cut(MOST_KEPT);

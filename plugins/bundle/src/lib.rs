@@ -11,10 +11,12 @@
 pub use probe_cli::main;
 // rustc drops a dependency that no source names, and its registration with it.
 use probe_asset_imports as _;
+use probe_auto_imports as _;
 use probe_boundaries as _;
 use probe_erased_imports as _;
 use probe_exports as _;
 use probe_generated_code as _;
+use probe_housekeeping as _;
 use probe_import_cycles as _;
 use probe_import_graph as _;
 use probe_index_health as _;

@@ -16,6 +16,9 @@ pub struct TestInventory {
     #[serde(default)]
     #[garde(dive)]
     pub suites: Vec<probe_sdk::facts::Suite>,
+    /// Every framework that the probe can tell, sorted.
+    #[serde(default)]
+    pub known_runners: Vec<String>,
 }
 
 impl TestInventory {

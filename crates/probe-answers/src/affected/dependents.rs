@@ -20,6 +20,7 @@ pub(super) struct Group<'a> {
     pub(super) dependents: Vec<&'a str>,
     pub(super) verb: &'a str,
     pub(super) only_if_changed: bool,
+    pub(super) caveat: Option<&'a str>,
     is_guess: bool,
     counts: bool,
 }
@@ -75,11 +76,11 @@ impl<'a> Dependents<'a> {
             for folder in &influence.folders {
                 found.by_folder.entry(path::unshown(folder)).or_default().push(found.groups.len());
             }
-            found.add(Group::of(influence, types), &influence.files);
+            found.add(Group::of(influence, types, view), &influence.files);
         }
         // Only the earlier facts know what a deleted file had an influence on.
         for influence in change.before.iter().flat_map(|before| &before.influences.influences) {
-            found.add(Group::of(influence, types), influence.files.iter().filter(|file| !view.is_listed(file)));
+            found.add(Group::of(influence, types, view), influence.files.iter().filter(|file| !view.is_listed(file)));
         }
         found
     }
@@ -141,16 +142,24 @@ impl<'a> Dependents<'a> {
 
 impl<'a> Group<'a> {
     fn certain(dependents: Vec<&'a str>, verb: &'a str) -> Self {
-        Self { dependents, verb, only_if_changed: false, is_guess: false, counts: true }
+        Self { dependents, verb, only_if_changed: false, caveat: None, is_guess: false, counts: true }
     }
 
-    fn of(influence: &'a Influence, types: Types) -> Self {
+    fn of(influence: &'a Influence, types: Types, view: &View) -> Self {
+        let is_about_loading = influence.caveat.is_some() || influence.computed_line.is_some();
+        let dependents = influence.dependents.iter().map(String::as_str);
         Self {
-            dependents: influence.dependents.iter().map(String::as_str).collect(),
+            dependents: dependents.filter(|file| !(is_about_loading && is_bounded(view, file))).collect(),
+            caveat: influence.caveat.as_deref(),
             verb: &influence.relation,
             only_if_changed: influence.only_if_changed,
             is_guess: influence.is_guess,
             counts: types == Types::Follow || !influence.type_only,
         }
     }
+}
+
+/// Whether probe.toml says all that the file loads.
+pub(super) fn is_bounded(view: &View, file: &str) -> bool {
+    view.session().config().affected.depends.iter().any(|rule| rule.bounds_computed && rule.files.matches(file))
 }

@@ -7,7 +7,7 @@ use probe_sdk::facts::{Export, ExportKind, FileExports, ImportUse, LoadEffects, 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Step;
-use super::dependents::{Dependent, Dependents};
+use super::dependents::{Dependent, Dependents, Group};
 use crate::View;
 
 /// What following names through barrels needs.
@@ -71,6 +71,14 @@ type Reexports<'a> = FxHashMap<Option<Origin<'a>>, Vec<&'a str>>;
 /// The file that declares an export, and its name there.
 type Origin<'a> = (Option<&'a str>, &'a str);
 
+/// A group with a caveat that `file` has reached, and that has not been marked yet.
+struct Guess<'a> {
+    file: &'a str,
+    group: &'a Group<'a>,
+    extent: Extent,
+    cause: usize,
+}
+
 pub(super) struct Reach<'a> {
     view: &'a View,
     dependents: &'a Dependents<'a>,
@@ -84,6 +92,9 @@ pub(super) struct Reach<'a> {
     /// Each with the one that it follows from.
     steps: Vec<(Step, Option<usize>)>,
     pending: VecDeque<&'a str>,
+    /// The steps that rest on an influence with a caveat, each with that caveat.
+    caveats: BTreeMap<usize, &'a str>,
+    guesses: VecDeque<Guess<'a>>,
 }
 
 impl<'a> Reach<'a> {
@@ -98,6 +109,8 @@ impl<'a> Reach<'a> {
             reexports: FxHashMap::default(),
             steps: Vec::new(),
             pending: VecDeque::new(),
+            caveats: BTreeMap::new(),
+            guesses: VecDeque::new(),
         }
     }
 
@@ -108,6 +121,30 @@ impl<'a> Reach<'a> {
 
     pub(super) fn chain(&self, step: usize) -> Vec<Step> {
         std::iter::successors(Some(step), |&step| self.steps[step].1).map(|step| self.steps[step].0.clone()).collect()
+    }
+
+    /// The step at which the chain to `step` starts, or the last on it that has a caveat.
+    pub(super) fn origin_of(&self, mut step: usize) -> (&Step, Option<&'a str>) {
+        while let Some(earlier) = self.steps[step].1.filter(|_| !self.caveats.contains_key(&step)) {
+            step = earlier;
+        }
+        (&self.steps[step].0, self.caveats.get(&step).copied())
+    }
+
+    /// Each caveat that added to the selection, with the first file that it added.
+    pub(super) fn caveats(&self) -> BTreeMap<&'a str, &str> {
+        self.caveats.iter().rev().map(|(step, caveat)| (*caveat, self.steps[*step].0.path.as_str())).collect()
+    }
+
+    /// Follows the influences that have a caveat too. They come last, so that one is named only where it adds something.
+    pub(super) fn spread_with_guesses(&mut self) {
+        self.spread();
+        while let Some(Guess { file, group, extent, cause }) = self.guesses.pop_front() {
+            let first_step = self.steps.len();
+            self.pass_to_group(file, group, extent, cause);
+            self.caveats.extend((first_step..self.steps.len()).filter_map(|step| Some((step, group.caveat?))));
+            self.spread();
+        }
     }
 
     /// Like [`seed`](Self::seed), for a path that may not be that of a listed file.
@@ -141,20 +178,22 @@ impl<'a> Reach<'a> {
         }
     }
 
-    fn spread_to_groups(&mut self, file: &str, extent: Extent, cause: usize) {
+    fn spread_to_groups(&mut self, file: &'a str, extent: Extent, cause: usize) {
         for (number, group) in self.dependents.groups_of(file).filter(|(_, group)| !group.only_if_changed) {
             if self.reached_groups.get(&number) < Some(&extent) {
                 self.reached_groups.insert(number, extent);
-                for &dependent in &group.dependents {
-                    self.pass_on(
-                        file,
-                        &Dependent { file: dependent, edge: None, verb: group.verb },
-                        extent,
-                        Vec::new(),
-                        cause,
-                    );
+                match group.caveat {
+                    Some(_) => self.guesses.push_back(Guess { file, group, extent, cause }),
+                    None => self.pass_to_group(file, group, extent, cause),
                 }
             }
+        }
+    }
+
+    fn pass_to_group(&mut self, file: &str, group: &Group<'a>, extent: Extent, cause: usize) {
+        for &dependent in &group.dependents {
+            let dependent = Dependent { file: dependent, edge: None, verb: group.verb };
+            self.pass_on(file, &dependent, extent, Vec::new(), cause);
         }
     }
 

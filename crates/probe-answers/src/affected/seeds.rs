@@ -26,6 +26,8 @@ pub(super) struct Seeds<'a> {
     types: Types,
     /// Each changed path, both sides of a rename among them.
     paths: BTreeMap<&'a str, ChangeKind>,
+    /// Those of them that the probes call inert, both before and after the change.
+    housekeeping: BTreeSet<&'a str>,
     widening: Widening<'a>,
 }
 
@@ -40,7 +42,9 @@ impl<'a> Seeds<'a> {
         let files = change.changes.files.iter();
         let moved_away = files.clone().filter_map(|file| Some((file.from.as_deref()?, ChangeKind::Deleted)));
         let paths = moved_away.chain(files.map(|file| (file.path.as_str(), file.kind))).collect();
+        let is_inert = view.session().config().affected.is_housekeeping_inert;
         Self {
+            housekeeping: if is_inert { housekeeping(&paths, now, change.before) } else { BTreeSet::new() },
             view,
             now,
             change,
@@ -51,13 +55,13 @@ impl<'a> Seeds<'a> {
         }
     }
 
-    /// Returns the widenings, and the blind spots that probes found in comparing. Imports go first, so that a chain is
+    /// Returns what widened, and the blind spots that probes found in comparing. Imports go first, so that a chain is
     /// shown where there is one.
     pub(super) fn add_to(
         mut self,
         reach: &mut Reach<'a>,
         in_graph: &GraphBlindSpots<'a>,
-    ) -> Result<(Vec<Diagnostic>, Vec<Diagnostic>), Error> {
+    ) -> Result<(Widening<'a>, Vec<Diagnostic>), Error> {
         self.add_changed_files(reach);
         let were_imported = self.add_redirected_imports(reach);
         reach.spread();
@@ -108,8 +112,8 @@ impl<'a> Seeds<'a> {
             reach.spread();
             self.widening.take_blind_importers(in_graph, reach);
         }
-        reach.spread();
-        Ok((self.widening.into_diagnostics(), blind_spots))
+        reach.spread_with_guesses();
+        Ok((self.widening, blind_spots))
     }
 
     /// Whether a change to the file reaches only what is known to depend on it.
@@ -121,6 +125,7 @@ impl<'a> Seeds<'a> {
         };
         [Config::FILE, baseline::FILE].contains(&file)
             || (settings.inert.matches(file) && !(settings.is_inert_by_default && may_be_test_data()))
+            || self.housekeeping.contains(file)
     }
 
     /// Nothing loads a test or its snapshot but the runner.
@@ -254,6 +259,17 @@ impl<'a> Seeds<'a> {
         };
         Some((cause, BlindSpotKind::Other))
     }
+}
+
+fn housekeeping<'a>(paths: &BTreeMap<&'a str, ChangeKind>, now: &Facts, before: Option<&Facts>) -> BTreeSet<&'a str> {
+    let [now, before] = [now, before.unwrap_or(now)]
+        .map(|facts| BTreeSet::from_iter(facts.influences.inert.iter().map(String::as_str)));
+    let is_inert = |file: &str, kind: ChangeKind| match kind {
+        ChangeKind::Added | ChangeKind::Renamed => now.contains(file),
+        ChangeKind::Modified => now.contains(file) && before.contains(file),
+        ChangeKind::Deleted => before.contains(file),
+    };
+    paths.iter().filter(|(file, kind)| is_inert(file, **kind)).map(|(file, _)| *file).collect()
 }
 
 /// Where an import stands and what it leads to.

@@ -1,15 +1,15 @@
 //! Selects more than the facts show, where a use cannot be seen, and says why.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use probe_graph::Graph;
 use probe_sdk::facts::{File, UnresolvedReason};
 use probe_sdk::{BlindSpotKind, Diagnostic, path};
 
-use super::Facts;
-use super::dependents::Dependents;
+use super::dependents::{Dependents, is_bounded};
 use super::reach::{Extent, Reach};
+use super::{Facts, Step};
 use crate::blind_spots::in_graph::{GraphBlindSpots, blind_lines};
 use crate::blind_spots::languages;
 use crate::queries::Types;
@@ -21,6 +21,8 @@ pub(super) struct Widening<'a> {
     before: Option<&'a Facts>,
     dependents: &'a Dependents<'a>,
     diagnostics: Vec<Diagnostic>,
+    /// For the reason of each step that a changed file's widening made, the position of its diagnostic.
+    by_reason: BTreeMap<String, usize>,
     taken_folders: BTreeSet<String>,
     taken_packages: BTreeSet<usize>,
     /// From each package to those that depend on it.
@@ -40,14 +42,23 @@ impl<'a> Widening<'a> {
             before,
             dependents,
             diagnostics: Vec::new(),
+            by_reason: BTreeMap::new(),
             taken_folders: BTreeSet::new(),
             taken_packages: BTreeSet::new(),
             package_dependents: OnceCell::new(),
         }
     }
 
-    pub(super) fn into_diagnostics(self) -> Vec<Diagnostic> {
-        self.diagnostics
+    pub(super) fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// The widening that made `step`, if one did.
+    pub(super) fn behind(&self, step: &Step) -> Option<&Diagnostic> {
+        let of_changed_file = self.by_reason.get(&step.reason).map(|&position| &self.diagnostics[position]);
+        let of_importer =
+            |spot: &&Diagnostic| spot.path.as_ref() == Some(&step.path) && spot.message.contains(&step.reason);
+        of_changed_file.or_else(|| self.diagnostics.iter().find(of_importer))
     }
 
     /// Takes the package of `file` and its dependents, or everything if it is in the root's or in none.
@@ -92,6 +103,7 @@ impl<'a> Widening<'a> {
             return;
         }
         self.taken_folders.insert(folder.to_owned());
+        self.by_reason.insert(reason.to_owned(), self.diagnostics.len() - 1);
         // A package without sources is still selected, by its manifest.
         let (prefix, packages) = (path::child(folder, ""), &self.now.packages.packages);
         let manifests = packages[packages.partition_point(|package| package.manifest < prefix)..]
@@ -106,6 +118,7 @@ impl<'a> Widening<'a> {
     /// The root's package has the configs that all others share, and depends on many of them for its scripts. So only its
     /// tests are taken, and no package is taken for depending on it.
     fn take_dependents(&mut self, folder: &str, reason: &str, reach: &mut Reach<'a>) {
+        self.by_reason.insert(reason.to_owned(), self.diagnostics.len() - 1);
         let packages = &self.now.packages;
         let graph = self.package_dependents.get_or_init(|| {
             let links = package_links::between(packages, &self.now.imports).into_keys();
@@ -132,12 +145,11 @@ impl<'a> Widening<'a> {
 
     /// Takes the files that may import any changed file without the graph showing it.
     pub(super) fn take_blind_importers(&mut self, in_graph: &GraphBlindSpots<'a>, reach: &mut Reach<'a>) {
-        let depends = &self.view.session().config().affected.depends;
-        for file in &self.now.imports.files {
-            if depends.iter().any(|rule| rule.bounds_computed && rule.files.matches(&file.path)) {
-                continue;
-            }
-            if let Some(line) = blind_lines(file).next() {
+        let influences = self.now.influences.influences.iter();
+        let bounded: BTreeSet<(&String, u32)> =
+            influences.filter_map(|influence| influence.dependents.first().zip(influence.computed_line)).collect();
+        for file in self.now.imports.files.iter().filter(|file| !is_bounded(self.view, &file.path)) {
+            if let Some(line) = blind_lines(file).find(|line| !bounded.contains(&(&file.path, *line))) {
                 let spot = Diagnostic::new("computed-import", "computes an import, which may load any changed file");
                 self.take_importer(file, spot.line(line).blind(BlindSpotKind::Computed), reach);
             } else if let Some(&kind) = self.now.unread.get(&file.path) {

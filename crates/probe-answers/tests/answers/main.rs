@@ -11,14 +11,7 @@ use probe_sdk::{BlindSpotKind, Confidence};
 use crate::toy::project;
 
 fn affected(project: &Project, changed: &str, select: Selection) -> Vec<String> {
-    let request = Request {
-        files: vec![changed.to_owned()],
-        base: None,
-        select,
-        through_barrels: false,
-        types: Types::Follow,
-        why: false,
-    };
+    let request = Request { files: vec![changed.to_owned()], select, ..Request::default() };
     project.affected(&request).unwrap().body.items().to_vec()
 }
 

@@ -76,7 +76,7 @@ impl Types {
 
 #[derive(Args)]
 #[command(after_help = "An empty selection prints nothing, and most test runners then run everything. So pipe it to \
-    `xargs -r`, as in:\n  probe affected --base main --tests -z | xargs -0 -r RUNNER")]
+    `xargs -r`, as in:\n  probe affected --base main --runner vitest -z | xargs -0 -r npx vitest run")]
 pub(crate) struct Affected {
     /// Files or folders that count as changed [default: the uncommitted work]
     #[arg(value_name = "FILE")]
@@ -87,9 +87,15 @@ pub(crate) struct Affected {
     /// List only test files
     #[arg(long, conflicts_with = "packages")]
     pub(crate) tests: bool,
+    /// List only this runner's tests, such as vitest, jest or playwright, or `all`
+    #[arg(long, value_name = "NAME", value_delimiter = ',', conflicts_with = "packages")]
+    pub(crate) runner: Vec<String>,
     /// List packages by name
     #[arg(long)]
     pub(crate) packages: bool,
+    /// List those packages by folder, as `./packages/a`, which also fits one without a name
+    #[arg(long, requires = "packages")]
+    pub(crate) folders: bool,
     /// Follow imported names through re-exports, and not every import of a barrel
     #[arg(long)]
     pub(crate) through_barrels: bool,

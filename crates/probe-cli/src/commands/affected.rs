@@ -11,11 +11,13 @@ pub(super) fn affected(project: &Project, format: Format, arguments: &answers::A
     let request = Request {
         files: arguments.files.iter().map(|file| file_argument(project, file)).collect::<Result<_, _>>()?,
         base: arguments.base.clone(),
-        select: match (arguments.tests, arguments.packages) {
+        select: match (arguments.tests || !arguments.runner.is_empty(), arguments.packages) {
             (true, _) => Selection::Tests,
             (_, true) => Selection::Packages,
             _ => Selection::Files,
         },
+        runners: arguments.runner.clone(),
+        as_folders: arguments.folders,
         through_barrels: arguments.through_barrels,
         types: arguments.types.get(),
         why: arguments.why,
@@ -27,14 +29,36 @@ pub(super) fn affected(project: &Project, format: Format, arguments: &answers::A
     } else {
         present(&answer, format, text)?;
     }
-    if answer.total == 0 && format == Format::Text {
-        terminal::note(if answer.body.changed.is_empty() {
-            "nothing has changed, so nothing is selected"
-        } else {
-            "nothing is selected"
-        });
+    if format == Format::Text {
+        notes(&answer.body, answer.total).iter().for_each(|note| terminal::note(note));
     }
     Ok(Answer::Yes)
+}
+
+/// A selection of fewer tests is explained only where a setting could make it smaller.
+const FEWEST_TESTS_EXPLAINED: usize = 20;
+
+fn notes(body: &Affected, total: usize) -> Vec<String> {
+    let mut notes = Vec::new();
+    if total == 0 && body.changed.is_empty() {
+        notes.push("nothing has changed, so nothing is selected".to_owned());
+    } else if total == 0 {
+        notes.push("nothing is selected".to_owned());
+    }
+    if !body.other_runners.is_empty() {
+        let counts: Vec<String> = body.other_runners.iter().map(|(name, count)| format!("{count} {name}")).collect();
+        notes.push(format!("other runners' tests are affected too ({}); `--runner all` lists them", counts.join(", ")));
+    }
+    for cause in body.causes.iter().filter(|cause| cause.settings.is_some() || total >= FEWEST_TESTS_EXPLAINED) {
+        let (path, message) = (inert(&cause.path), inert(&cause.message));
+        let mut note = format!("most tests are selected, {} of them because {path} {message}", cause.tests);
+        if let Some(settings) = &cause.settings {
+            note += ". To bound that, add to probe.toml:";
+            note.extend(settings.lines().map(|line| format!("\n    {}", inert(line))));
+        }
+        notes.push(note);
+    }
+    notes
 }
 
 fn text(body: &Affected) -> String {

@@ -30,13 +30,15 @@ impl Level {
 pub(crate) struct AffectedTable {
     /// Globs of files whose changes reach only what imports them.
     inert: Vec<String>,
+    /// Whether release notes, licences, linters' configs and workflows that run no tests are inert as well.
+    housekeeping: bool,
     /// Dependencies that no import shows.
     depends: Vec<DependsTable>,
 }
 
 impl Default for AffectedTable {
     fn default() -> Self {
-        Self { inert: vec!["*.md".to_owned(), "*.markdown".to_owned()], depends: Vec::new() }
+        Self { inert: vec!["*.md".to_owned(), "*.markdown".to_owned()], housekeeping: true, depends: Vec::new() }
     }
 }
 
@@ -47,7 +49,7 @@ struct DependsTable {
     files: Vec<String>,
     /// Globs of the files that they read, start or load.
     on: Vec<String>,
-    /// Whether `on` covers all that their computed imports can load, so that those no longer widen the selection.
+    /// Whether `on` covers all that their computed imports and loaders can load, so that those no longer widen the selection.
     #[serde(default)]
     bounds_computed: bool,
 }
@@ -55,6 +57,9 @@ struct DependsTable {
 pub struct AffectedConfig {
     pub inert: Globs,
     pub is_inert_by_default: bool,
+    /// The globs of `inert`, as written.
+    pub inert_patterns: Vec<String>,
+    pub is_housekeeping_inert: bool,
     pub depends: Vec<Depends>,
 }
 
@@ -80,6 +85,8 @@ impl AffectedTable {
         Ok(AffectedConfig {
             inert: globs("inert".to_owned(), &self.inert)?,
             is_inert_by_default: self.inert == Self::default().inert,
+            inert_patterns: self.inert.clone(),
+            is_housekeeping_inert: self.housekeeping,
             depends,
         })
     }

@@ -8,17 +8,22 @@ use crate::prelude::*;
 pub struct Influences {
     /// In any fixed order.
     pub influences: Vec<Influence>,
+    /// The files that no tool reads while tests run, such as release notes. A change to one reaches only what is known to
+    /// depend on it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inert: Vec<String>,
 }
 
 impl Fact for Influences {
     const KIND: Kind = Kind::of::<Self>("influences");
 
     fn is_empty(&self) -> bool {
-        self.influences.is_empty()
+        self.influences.is_empty() && self.inert.is_empty()
     }
 
     fn merge(&mut self, other: &Self) {
         self.influences.extend(other.influences.iter().cloned());
+        self.inert.extend(other.inert.iter().cloned());
     }
 }
 
@@ -45,6 +50,12 @@ pub struct Influence {
     /// Only types depend on them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub type_only: bool,
+    /// Why it takes in more than may be needed. An answer that it adds to lists this as a blind spot.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub caveat: Option<String>,
+    /// The line of a computed import in the dependent. That import loads nothing but these files, so it widens no further.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub computed_line: Option<u32>,
 }
 
 impl Influence {
@@ -70,6 +81,11 @@ impl Influence {
     /// Sets [`is_guess`](#structfield.is_guess).
     pub fn guess(self) -> Self {
         Self { is_guess: true, ..self }
+    }
+
+    /// Sets [`caveat`](#structfield.caveat), which makes it a guess.
+    pub fn with_caveat(self, caveat: impl Into<String>) -> Self {
+        Self { caveat: Some(caveat.into()), ..self.guess() }
     }
 }
 

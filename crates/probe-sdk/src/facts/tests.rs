@@ -9,17 +9,21 @@ pub struct Tests {
     /// In any fixed order. A test may be in several.
     #[garde(dive)]
     pub suites: Vec<Suite>,
+    /// The names of all runners that the provider can tell, whether the repository uses them or not.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub known_runners: Vec<String>,
 }
 
 impl Fact for Tests {
     const KIND: Kind = Kind::of::<Self>("tests");
 
     fn is_empty(&self) -> bool {
-        self.suites.is_empty()
+        self.suites.is_empty() && self.known_runners.is_empty()
     }
 
     fn merge(&mut self, other: &Self) {
         self.suites.extend(other.suites.iter().cloned());
+        self.known_runners.extend(other.known_runners.iter().cloned());
     }
 }
 

@@ -5,12 +5,12 @@
 use std::collections::BTreeMap;
 
 use probe_js_syntax::imports::{self, Declaration, Form};
-use probe_js_syntax::{COMPONENT_EXTENSIONS, Dialect, Kind, Lexed, Tokens};
+use probe_js_syntax::{COMPONENT_EXTENSIONS, Dialect, Kind, Lexed, Tokens, bindings};
 use probe_sdk::facts::{Alias, LocalName};
 use probe_sdk::prelude::*;
 use probe_sdk::text::Positions;
 
-use crate::{commonjs, declarations, uses};
+use crate::{commonjs, uses};
 
 /// How many unclosed brackets to read past. Each costs a search to the end of the file.
 const MOST_OPEN_BRACKETS: u32 = 8;
@@ -150,9 +150,7 @@ impl<'a> Reader<'a> {
                     index = declaration.specifier;
                 }
                 (None, "export") => self.read_export(index),
-                (None, _) if !word.is_empty() && declarations::starts_statement(tokens, index) => {
-                    _ = self.declare(index)
-                }
+                (None, _) if !word.is_empty() && bindings::starts_statement(tokens, index) => _ = self.declare(index),
                 _ => {}
             }
             // A bracket that a mistake left open must not hide the statements after it.
@@ -165,7 +163,7 @@ impl<'a> Reader<'a> {
 
     /// Records what the declaration at `index` binds, and returns the names.
     fn declare(&mut self, index: usize) -> Vec<(usize, bool)> {
-        let names = declarations::read(self.tokens, index, self.dialect);
+        let names = bindings::read(self.tokens, index, self.dialect);
         for &(name, is_type) in &names {
             self.bind(name, Binding { is_type, from: None });
         }

@@ -1,7 +1,7 @@
 //! `exports`: each file's exported names, with re-exports followed to their origin, and the names each import uses.
 
 mod commonjs;
-mod declarations;
+
 mod facts;
 mod origins;
 mod tables;

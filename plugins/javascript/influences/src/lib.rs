@@ -1,14 +1,21 @@
 //! `influences`: the ways in which one file depends on another without importing it. Each has a module of its own.
 
 mod aliases;
+mod app;
+mod beside;
+mod computed;
+mod loaders;
 mod mocks;
+mod nuxt;
+mod nx;
 mod repository;
 mod runners;
+mod served;
 mod strings;
 mod variants;
 
 use probe_js_project::roles;
-use probe_sdk::facts::{EdgeKind, Imports, Influence, Influences, Suite, Tests};
+use probe_sdk::facts::{Imports, Influence, Influences, Suite, Tests};
 use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
 use probe_slices::packages::Packages;
@@ -54,36 +61,26 @@ impl Probe for InfluencesProbe {
         repository.tests.extend(suites.iter().flat_map(|suite| &suite.tests).map(String::as_str));
 
         let mut influences = runners::snapshots(&repository);
-        influences.extend(computed_imports(&repository));
+        influences.extend(computed::find(&repository));
         influences.extend(jsx_runtimes(&repository));
         influences.extend(variants::find(&repository));
         influences.extend(mocks::find(&repository));
         influences.extend(strings::started_scripts(&repository));
         influences.extend(strings::named_by_tests(&repository));
         influences.extend(aliases::find(&repository));
+        influences.extend(beside::find(&repository));
+        influences.extend(loaders::find(&repository));
+        influences.extend(nuxt::find(&repository));
+        let projects = nx::projects(&repository);
+        influences.extend(nx::implicit_dependencies(&repository, &projects));
+        influences.extend(served::find(&repository, &projects));
         influences.retain(|influence| {
-            !influence.dependents.is_empty() && influence.files.len() + influence.folders.len() > 0
+            let has_effect = influence.files.len() + influence.folders.len() > 0 || influence.computed_line.is_some();
+            has_effect && !influence.dependents.is_empty()
         });
         let summary = text::count(influences.len(), "influence");
         Ok(Outcome::new(Slice { influences, suites }).summary(summary).gaps(cx.inherited_gaps()))
     }
-}
-
-/// The edges of a computed import take each computed part for one name, but it may hold slashes.
-fn computed_imports(repository: &Repository<'_>) -> Vec<Influence> {
-    let mut found = Vec::new();
-    for file in repository.scripts.iter().filter(|file| !file.computed_imports.is_empty()) {
-        let edges = file
-            .imports
-            .iter()
-            .filter(|edge| edge.kind == EdgeKind::Glob && file.computed_imports.contains(&edge.line));
-        let folders = edges.filter_map(|edge| {
-            let (_, computed) = edge.specifier.split_once('*')?;
-            path::ancestors(path::parent(edge.target.as_deref()?)).nth(computed.matches('/').count())
-        });
-        found.push(Influence::of_folders([&file.path], "computes an import in the folder of", folders));
-    }
-    found
 }
 
 fn jsx_runtimes(repository: &Repository<'_>) -> Option<Influence> {

@@ -1,14 +1,16 @@
 //! The slices that influences are found from, arranged for looking things up.
 
-use probe_js_syntax::is_source;
+use probe_js_project::module_path;
+use probe_js_syntax::{is_declaration_file, is_source};
 use probe_sdk::facts::{Edge, File, Imports};
 use probe_sdk::prelude::*;
-use probe_slices::packages::Packages;
+use probe_slices::packages::{Package, Packages};
 use probe_slices::test_inventory::TestInventory;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) struct Repository<'a> {
     pub(crate) cx: &'a Context,
+    pub(crate) graph: &'a Imports,
     pub(crate) packages: &'a Packages,
     pub(crate) inventory: &'a TestInventory,
     /// Every listed file, sorted.
@@ -39,6 +41,7 @@ impl<'a> Repository<'a> {
             scripts: graph.files.iter().filter(|file| is_source(&file.path)).collect(),
             tests: inventory.packages.iter().flat_map(|package| &package.test_files).map(String::as_str).collect(),
             cx,
+            graph,
             packages,
             inventory,
             importers,
@@ -58,6 +61,37 @@ impl<'a> Repository<'a> {
     pub(crate) fn files_starting(&self, prefix: &str) -> &[&'a str] {
         let rest = &self.files[self.files.partition_point(|file| *file < prefix)..];
         &rest[..rest.partition_point(|file| file.starts_with(prefix))]
+    }
+
+    /// The scripts and components whose path is `stem` and an ending, less declaration files.
+    pub(crate) fn modules(&self, stem: &str) -> Vec<&'a str> {
+        let is_it = |file: &&str| {
+            is_source(file)
+                && !is_declaration_file(file)
+                && (module_path(file) == stem || probe_js_project::roles::without_extension(file) == stem)
+        };
+        self.files_starting(&format!("{stem}.")).iter().copied().filter(is_it).collect()
+    }
+
+    pub(crate) fn files_under(&self, folder: &str) -> &[&'a str] {
+        self.files_starting(&probe_sdk::path::child(folder, ""))
+    }
+
+    pub(crate) fn package_of(&self, file: &str) -> Option<&'a Package> {
+        self.packages.owner(file).map(|owner| &self.packages.packages[owner])
+    }
+
+    /// The folder of the file's package, or else the root.
+    pub(crate) fn home_of(&self, file: &str) -> &'a str {
+        self.package_of(file).map_or("", Package::folder)
+    }
+
+    /// Whether `file` imports one of the `packages`, and not only for its types.
+    pub(crate) fn loads_any(&self, file: &str, packages: &[&str]) -> bool {
+        let edges = self.graph.file(file).into_iter().flat_map(|file| &file.imports);
+        edges
+            .filter(|edge| !edge.type_only)
+            .any(|edge| packages.contains(&probe_js_project::package_name(&edge.specifier)))
     }
 
     /// The test runners' configs and setup files.

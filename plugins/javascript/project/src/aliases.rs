@@ -3,6 +3,7 @@
 //! An alias counts if its target is literal: strings, joined by calls such as `path.resolve` to
 //! `__dirname`, `import.meta.url`, or a constant of the same kind.
 
+mod deno;
 mod reader;
 
 use probe_js_syntax::{Dialect, Lexed};
@@ -53,6 +54,8 @@ struct Alias {
 pub(crate) struct Aliases {
     by_folder: FxHashMap<String, Vec<Alias>>,
     frameworks: FxHashMap<String, Vec<&'static str>>,
+    /// The names that an import map gives to modules that the runtime fetches itself.
+    fetched: FxHashMap<String, Vec<String>>,
     pub(crate) unread: Vec<Diagnostic>,
 }
 
@@ -109,7 +112,8 @@ impl Aliases {
             });
             aliases.by_folder.entry(manifest.folder().to_owned()).or_default().extend(mapped.chain(modules));
         }
-        aliases.by_folder.retain(|_, found| !found.is_empty());
+        deno::load(cx, manifests, &mut aliases);
+        aliases.by_folder.retain(|folder, found| !found.is_empty() || aliases.fetched.contains_key(folder));
         aliases.frameworks.retain(|_, found| !found.is_empty());
         aliases
     }
@@ -122,7 +126,7 @@ impl Aliases {
 
     /// A number above 0 that only this scope has.
     pub(crate) fn id(&self, scope: &str) -> usize {
-        self.by_folder.get(scope).map_or(0, |aliases| aliases.as_ptr().addr())
+        self.by_folder.get(scope).map_or(0, |aliases| std::ptr::from_ref(aliases).addr())
     }
 
     /// The paths that `specifier` may stand for, the nearest config first, and whether each is surely a path.
@@ -145,6 +149,12 @@ impl Aliases {
             };
             Some((path::join("", expanded.trim_start_matches('/'))?, *is_path))
         })
+    }
+
+    /// Whether an import map at or above `scope` sends the specifier to a registry or a URL.
+    pub(crate) fn is_fetched(&self, scope: &str, specifier: &str) -> bool {
+        let mut names = path::ancestors(scope).filter_map(|above| self.fetched.get(above)).flatten();
+        names.any(|name| path::is_inside(specifier, name))
     }
 
     /// Whether a framework configured at or above `scope` provides the module itself.

@@ -12,6 +12,7 @@ mod manifests;
 mod outputs;
 mod resolver;
 pub mod roles;
+pub mod settings;
 mod tsconfig;
 
 pub use languages::LANGUAGES;

@@ -86,6 +86,7 @@ impl Resolver {
         let is_commonjs = match path::extension(file) {
             "cts" | "cjs" => true,
             "mts" | "mjs" => false,
+            _ if owner.editors.is_some_and(Project::bundles_commonjs) => true,
             _ => rules.strategy == "node16" && manifest.is_none_or(|manifest| manifest.json["type"] != "module"),
         };
         Importer {
@@ -237,8 +238,10 @@ impl<'a> Importer<'a> {
             claimed.extend(is_path.then_some(candidate));
         }
 
-        let is_framework_module =
-            self.alias_scope.is_some_and(|scope| self.resolver.aliases.is_framework_module(scope, specifier));
+        let aliases = &self.resolver.aliases;
+        let is_framework_module = self
+            .alias_scope
+            .is_some_and(|scope| aliases.is_framework_module(scope, specifier) || aliases.is_fetched(scope, specifier));
         if is_framework_module || VIRTUAL_PREFIXES.iter().any(|prefix| specifier.starts_with(prefix)) {
             return Resolved::Virtual;
         } else if nodejs_built_in_modules::BUILTINS.contains(&specifier) || specifier == "bun" {

@@ -1,5 +1,6 @@
 //! TypeScript projects: their effective options, and which one owns a file.
 
+mod compiler;
 mod inheritance;
 mod ownership;
 mod paths;
@@ -12,6 +13,7 @@ use probe_sdk::{Context, Diagnostic, Select, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value};
 
+use self::compiler::Compilers;
 use self::inheritance::{Effective, Loader};
 pub use self::ownership::Owner;
 use self::ownership::Ownership;
@@ -41,6 +43,8 @@ pub struct Project {
     exclude: Vec<Pattern>,
     allows_js: bool,
     lists_its_files: bool,
+    /// Its compiler is TypeScript 6 or later. This is looked up only if it leaves an option to the defaults that changed.
+    has_new_defaults: bool,
     common_folder: OnceLock<Option<String>>,
 }
 
@@ -77,6 +81,14 @@ impl Projects {
             }
         }
         all.sort_by(|left, right| left.config.cmp(&right.config));
+        let mut compilers = Compilers::new(cx, manifests);
+        for project in &mut all {
+            let infers_root = project.output_folders().next().is_some() && project.path_option("rootDir").is_none();
+            let is_commonjs = project.word("module").as_deref() == Some("commonjs");
+            let depends_on_version = infers_root || is_commonjs || project.word("moduleResolution").is_none();
+            project.has_new_defaults =
+                depends_on_version && compilers.major(project.folder()).is_some_and(|major| major >= 6);
+        }
         let by_config: FxHashMap<_, _> =
             all.iter().enumerate().map(|(index, project)| (project.config.clone(), index)).collect();
 
@@ -135,7 +147,7 @@ impl Layout {
             let widen = |common, file| path::ancestors(common).find(|above| path::is_inside(file, above)).unwrap_or("");
             Some(emitted.fold(first, widen).to_owned())
         };
-        let composite = || project.is_set("composite").then(|| project.folder());
+        let composite = || (project.is_set("composite") || project.has_new_defaults).then(|| project.folder());
         project
             .path_option("rootDir")
             .or_else(composite)
@@ -192,6 +204,7 @@ impl Project {
             missing_bases,
             common_folder: OnceLock::new(),
             lists_its_files,
+            has_new_defaults: false,
             config,
             options,
             extends,
@@ -227,14 +240,27 @@ impl Project {
 
     /// `node10`, `node16` or `bundler`. The classic strategy, which nothing at run time follows, counts as `bundler`.
     pub fn module_resolution(&self) -> &'static str {
-        let option = |key: &str| self.options.get(key).and_then(Value::as_str).map(str::to_ascii_lowercase);
-        let targets_es5 = || option("target").is_none_or(|target| target == "es3" || target == "es5");
-        match option("moduleResolution").or_else(|| option("module")).as_deref() {
-            Some("node" | "node10" | "commonjs") => "node10",
+        let targets_es5 = || self.word("target").is_none_or(|target| target == "es3" || target == "es5");
+        match self.word("moduleResolution").or_else(|| self.word("module")).as_deref() {
+            Some("node" | "node10") => "node10",
             Some(name) if name.starts_with("node") => "node16",
+            _ if self.has_new_defaults => "bundler",
+            Some("commonjs") => "node10",
             None if targets_es5() => "node10",
             _ => "bundler",
         }
+    }
+
+    /// Whether its import statements take a package's `require` condition although it resolves as a bundler does.
+    pub(crate) fn bundles_commonjs(&self) -> bool {
+        self.has_new_defaults
+            && self.module_resolution() == "bundler"
+            && self.word("module").as_deref() == Some("commonjs")
+    }
+
+    /// An option whose value is a word, in lower case.
+    fn word(&self, option: &str) -> Option<String> {
+        self.options.get(option).and_then(Value::as_str).map(str::to_ascii_lowercase)
     }
 
     /// The files that `files` names one by one, whether or not they exist.

@@ -3,6 +3,7 @@
 //! It works on tokens rather than on tree shapes. The tree-sitter grammars reject some valid code
 //! and build wrong trees for more, but the tokens around `import`, `from` and `require` survive.
 
+pub mod bindings;
 mod comments;
 pub mod imports;
 mod lexer;

@@ -1,85 +1,40 @@
 //! `test-inventory`: the test frameworks, the test files of each package, and what all of them depend on.
 
-mod configs;
+mod assignment;
+mod config;
+mod discovery;
 mod frameworks;
-mod values;
+mod patterns;
+mod playwright;
+mod reader;
+mod scope;
+mod test_files;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_js_project::{Manifest, Reach, Resolver, roles};
-use probe_js_syntax::{Kind, Lexed, SCRIPT_EXTENSIONS};
+use probe_js_syntax::SCRIPT_EXTENSIONS;
 use probe_sdk::facts::{Suite, Tests};
 use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
 use probe_slices::test_inventory::{PackageTests, TestInventory};
 
-use crate::configs::Setups;
+use crate::assignment::Configs;
+use crate::config::Config;
 use crate::frameworks::FRAMEWORKS;
+use crate::patterns::Patterns;
+use crate::test_files::{ReadTests, TestFacts};
 
 pub struct TestInventoryProbe;
 
 register!(TestInventoryProbe);
 
-#[derive(Serialize)]
-struct ReadTests;
-
-#[derive(Default, Serialize, Deserialize)]
-struct TestFacts {
-    declares_tests: bool,
-    /// The frameworks whose modules it imports.
-    frameworks: BTreeSet<String>,
-}
-
-impl Extractor for ReadTests {
-    type Facts = TestFacts;
-
-    fn extract(&self, source: &Source<'_>) -> TestFacts {
-        let mut facts = TestFacts::default();
-        for (_, lexed) in Lexed::of(source).iter() {
-            let tokens = lexed.tokens(source.text());
-            for index in 0..tokens.len() {
-                match (tokens.kind(index), tokens.text(index)) {
-                    (Kind::Word, "test") if tokens.are(index.wrapping_sub(2), &["Deno", "."]) => {
-                        facts.declares_tests = true;
-                        facts.frameworks.insert("deno".to_owned());
-                    }
-                    (Kind::Word, "describe" | "it" | "test" | "suite") => {
-                        let open = if tokens.text(index + 1) == "." { index + 3 } else { index + 1 };
-                        // As a member it is tap's or node's `t.test("title", ...)`, and not a regular expression's.
-                        let is_subtest = || {
-                            matches!(tokens.text(index.wrapping_sub(2)), "t" | "tap") && tokens.text(open + 2) == ","
-                        };
-                        let is_runner =
-                            if tokens.is_member(index) { is_subtest() } else { tokens.before(index) != "function" };
-                        let is_renamed = tokens.text(index + 1) == "as"
-                            && matches!(tokens.before(index), "{" | ",")
-                            && !source.text().contains(".extend");
-                        facts.declares_tests |= is_renamed;
-                        facts.declares_tests |=
-                            is_runner && tokens.text(open) == "(" && !matches!(tokens.before(open), "extend" | "use");
-                    }
-                    (Kind::String, _)
-                        if tokens.before(index) == "from" || tokens.are(index.wrapping_sub(2), &["require", "("]) =>
-                    {
-                        let specifier = tokens.value(index);
-                        let imported =
-                            FRAMEWORKS.iter().filter(|framework| framework.modules.contains(&specifier.as_str()));
-                        facts.frameworks.extend(imported.map(|framework| framework.name.to_owned()));
-                    }
-                    _ => {}
-                }
-            }
-        }
-        facts
-    }
-}
-
 /// Excluded files are not read, so their tests are known by name alone.
-fn excluded_tests(cx: &Context, setups: &Setups<'_>) -> Option<Diagnostic> {
+fn excluded_tests(cx: &Context, patterns: &Patterns) -> Option<Diagnostic> {
     let mut tests = cx.unlisted().excluded(&Select::extensions(SCRIPT_EXTENSIONS));
     tests.retain(|file| {
         let is_in_jest_folder = file.split('/').any(|name| name == "__tests__") && !roles::is_sample(file);
-        roles::is_named_as_test(file) || is_in_jest_folder || setups.surely_names_as_test(file)
+        roles::is_named_as_test(file) || is_in_jest_folder || patterns.surely_name_as_test(file)
     });
     let (first, others) = tests.split_first()?;
     let what = match others.len() {
@@ -102,7 +57,8 @@ impl Probe for TestInventoryProbe {
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<TestInventory>, ProbeError> {
         let resolver = Resolver::new(cx, Reach::Listed);
-        let (manifests, mut setups) = (&resolver.layout().manifests, Setups::read(cx, &resolver));
+        let manifests = &resolver.layout().manifests;
+        let (all_configs, patterns, mut unread) = discovery::find(cx, &resolver);
 
         // A name that says "test" is enough. Other candidates may be helpers, and must declare a test.
         let mut candidates = cx.files(&Select::extensions(SCRIPT_EXTENSIONS));
@@ -110,50 +66,76 @@ impl Probe for TestInventoryProbe {
             let is_likely = roles::is_named_as_test(file)
                 || roles::is_in_test_folder(file)
                 || path::file_name(file).contains("test");
-            (is_likely || setups.names_as_test(file)) && !probe_js_syntax::is_declaration_file(file)
+            (is_likely || patterns.name_as_test(file)) && !probe_js_syntax::is_declaration_file(file)
         });
-        let (mut packages, mut unread) = (BTreeMap::<&str, (Vec<String>, BTreeSet<String>)>::new(), Vec::new());
+        let mut packages: BTreeMap<&str, Vec<(&str, TestFacts)>> = BTreeMap::new();
         for (file, facts) in candidates.iter().zip(cx.extract(&ReadTests, &candidates)) {
             let facts = facts.map_err(|error| unread.push(error.into())).unwrap_or_default();
-            if roles::is_named_as_test(file) || facts.declares_tests || setups.surely_names_as_test(file) {
+            if roles::is_named_as_test(file) || facts.declares_tests || patterns.surely_name_as_test(file) {
                 let folder = manifests.above(path::parent(file)).next().map_or("", Manifest::folder);
-                let (files, frameworks) = packages.entry(folder).or_default();
-                files.push((*file).to_owned());
-                frameworks.extend(facts.frameworks);
+                packages.entry(folder).or_default().push((file, facts));
             }
         }
 
-        let mut slice = TestInventory::default();
-        for (folder, (test_files, imported)) in packages {
-            let setup = setups.of_package(folder, &test_files, imported);
+        let (mut slice, configs) = (TestInventory::default(), Configs::new(manifests, &all_configs));
+        for (folder, tests) in &packages {
+            let files: Vec<&str> = tests.iter().map(|(file, _)| *file).collect();
+            let own_runners: Vec<Vec<&str>> =
+                tests.iter().map(|(file, facts)| facts.runners(cx, &resolver, file)).collect();
+            let imported = tests.iter().flat_map(|(_, facts)| &facts.frameworks).map(String::as_str);
+            let used = configs.frameworks_of(folder, &files, &imported.chain(own_runners.concat()).collect());
+
+            let mut groups: BTreeMap<(Option<&str>, Vec<usize>), Vec<&str>> = BTreeMap::new();
+            for (&file, own) in files.iter().zip(own_runners) {
+                let runners = if own.is_empty() { configs.likely_runners(file, folder, &used) } else { own };
+                for &runner in &runners {
+                    groups.entry((Some(runner), configs.of_test(runner, file, folder))).or_default().push(file);
+                }
+                if runners.is_empty() {
+                    groups.entry((None, Vec::new())).or_default().push(file);
+                }
+            }
+            let suites = groups.into_iter().map(|((runner, positions), tests)| {
+                suite(Suite::new(runner, tests), positions.into_iter().map(|position| &all_configs[position]), &files)
+            });
+            let mut suites: Vec<Suite> = suites.collect();
+
             let mut package = PackageTests::default();
             package.name = manifests.in_folder(folder).and_then(Manifest::name).map(str::to_owned);
-            package.path = if folder.is_empty() { "." } else { folder }.to_owned();
-            package.frameworks = setup.frameworks.into_iter().collect();
-            package.config_files = setup.config_files.into_iter().collect();
-            package.setup_files =
-                setup.setup_files.into_iter().filter(|file| test_files.binary_search(file).is_err()).collect();
-            package.test_files = test_files;
-            let mut suite = Suite::new(None, &package.test_files);
-            // A manifest that holds a runner's settings is judged by what changed in it.
-            suite.config_files =
-                package.config_files.iter().filter(|file| path::file_name(file) != "package.json").cloned().collect();
-            suite.setup_files = package.setup_files.clone();
-            slice.suites.push(suite);
+            package.path = path::shown(folder).to_owned();
+            let runners = suites.iter().filter_map(|suite| suite.runner.clone());
+            package.frameworks = sorted(used.iter().map(|framework| framework.name.to_owned()).chain(runners));
+            package.config_files = sorted(suites.iter().flat_map(|suite| suite.config_files.clone()));
+            package.setup_files = sorted(suites.iter().flat_map(|suite| suite.setup_files.clone()));
+            package.test_files = files.into_iter().map(str::to_owned).collect();
             slice.packages.push(package);
+            // A manifest that holds a runner's settings is judged by what changed in it.
+            suites
+                .iter_mut()
+                .for_each(|suite| suite.config_files.retain(|file| path::file_name(file) != "package.json"));
+            slice.suites.extend(suites);
         }
+        slice.known_runners = sorted(FRAMEWORKS.iter().map(|framework| framework.name.to_owned()));
         let frameworks: BTreeSet<&String> = slice.packages.iter().flat_map(|package| &package.frameworks).collect();
         slice.frameworks = frameworks.into_iter().cloned().collect();
 
         let files = slice.packages.iter().map(|package| package.test_files.len()).sum();
         let summary =
             [text::count(files, "test file")].iter().chain(&slice.frameworks).cloned().collect::<Vec<_>>().join(", ");
-        let excluded = excluded_tests(cx, &setups);
-        Ok(Outcome::new(slice)
-            .summary(summary)
-            .notes(excluded)
-            .gaps(unread)
-            .gaps(setups.unread)
-            .gaps(manifests.faults().to_vec()))
+        let excluded = excluded_tests(cx, &patterns);
+        Ok(Outcome::new(slice).summary(summary).notes(excluded).gaps(unread).gaps(manifests.faults().to_vec()))
     }
+}
+
+fn suite<'a>(mut suite: Suite, configs: impl Iterator<Item = &'a Config> + Clone, all_tests: &[&str]) -> Suite {
+    let is_no_test = |file: &&String| all_tests.binary_search(&file.as_str()).is_err();
+    let setup_files =
+        configs.clone().flat_map(|config| config.setup_files.iter().filter(is_no_test).chain(&config.setup_tests));
+    suite.setup_files = sorted(setup_files.cloned());
+    suite.config_files = sorted(configs.flat_map(|config| config.config_files.iter().cloned()));
+    suite
+}
+
+fn sorted(items: impl Iterator<Item = String>) -> Vec<String> {
+    items.collect::<BTreeSet<_>>().into_iter().collect()
 }

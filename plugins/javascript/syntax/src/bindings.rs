@@ -1,11 +1,11 @@
 //! The names that a declaration binds.
 
-use probe_js_syntax::{Dialect, Kind, Tokens};
+use crate::{Dialect, Kind, Tokens};
 
 /// Patterns and namespaces nest only so deep in real code.
 const DEEPEST: u32 = 32;
 
-pub(crate) fn starts_statement(tokens: Tokens<'_>, index: usize) -> bool {
+pub fn starts_statement(tokens: Tokens<'_>, index: usize) -> bool {
     // A class may follow its decorator on the same line.
     tokens.starts_line(index)
         || matches!(tokens.before(index), ";" | "}" | "{")
@@ -13,7 +13,7 @@ pub(crate) fn starts_statement(tokens: Tokens<'_>, index: usize) -> bool {
 }
 
 /// The tokens of the names that the declaration at `index` binds, each with whether it is only a type.
-pub(crate) fn read(tokens: Tokens<'_>, index: usize, dialect: Dialect) -> Vec<(usize, bool)> {
+pub fn read(tokens: Tokens<'_>, index: usize, dialect: Dialect) -> Vec<(usize, bool)> {
     read_within(tokens, index, dialect, DEEPEST)
 }
 
