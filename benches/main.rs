@@ -9,6 +9,7 @@ mod index;
 mod measure;
 mod peers;
 mod repair;
+mod replay;
 mod selection;
 mod shapes;
 mod suites;
@@ -54,6 +55,8 @@ enum Suite {
     Queries,
     /// What `affected` selects against the tests that really fail; it installs the repository's dependencies and runs its tests
     Selection,
+    /// What `affected` selects on each of the last 30 commits, and why
+    Replay,
     /// `bisect find --edge` over the last 1,000 commits, against `git bisect run` with dependency-cruiser and rev-dep
     Bisect,
     /// `fix` after ten files under src are moved, judged by the compiler
@@ -90,6 +93,7 @@ fn main() -> Result {
                 Suite::Scip => index::run(source, &subject, &peers, arguments.runs)?,
                 Suite::Queries => suites::queries(&subject, &peers, arguments.runs)?,
                 Suite::Selection => selection::run(&subject, &peers, &arguments.vitest_project)?,
+                Suite::Replay => replay::run(source, work.path())?,
                 Suite::Bisect => bisect::run(source, work.path(), &peers, arguments.runs)?,
                 Suite::Repair => repair::run(&subject, &peers, arguments.runs)?,
                 Suite::Watch => watch::run(&subject, arguments.runs)?,

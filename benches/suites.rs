@@ -154,7 +154,8 @@ pub(crate) fn queries(subject: &Subject, peers: &Peers, runs: u32) -> Result {
     for (name, sample) in
         ["importers", "importers --depth all", "why", "cycles", "affected --tests"].into_iter().zip(ours)
     {
-        row(&format!("{name}, warm"), sample, &[("rev-dep", rev_dep, 0.5)]);
+        let target = if name.starts_with("affected") { 0.4 } else { 0.5 };
+        row(&format!("{name}, warm"), sample, &[("rev-dep", rev_dep, target)]);
     }
     Ok(())
 }

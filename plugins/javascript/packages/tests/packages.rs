@@ -88,7 +88,7 @@ fn a_malformed_lockfile_or_manifest_is_a_diagnostic_and_a_partial_slice() {
         let places: Vec<_> = run
             .diagnostics
             .iter()
-            .filter(|diagnostic| diagnostic.code != "unseen-package")
+            .filter(|diagnostic| diagnostic.code != "packages.unseen-package")
             .map(|diagnostic| (diagnostic.path.as_deref(), diagnostic.line.is_some()))
             .collect();
         assert_eq!(

@@ -74,6 +74,9 @@ pub(crate) fn find(cx: &Context, resolver: &Resolver) -> (Vec<Config>, Patterns,
 /// `vitest.setup.ts` and `jest-utils.ts` are not configs.
 fn is_a_config(file: &str) -> bool {
     let name = path::file_name(file);
+    if name.starts_with("playwright") || name.starts_with("cypress") {
+        return name.contains(".config.") || name == "cypress.json";
+    }
     let is_loose = name.starts_with("vitest") || name.starts_with("jest");
     !is_loose || ["config", "workspace", "projects", ".preset", ".json"].iter().any(|word| name.contains(word))
 }

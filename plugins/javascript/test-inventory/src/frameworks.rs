@@ -60,12 +60,12 @@ pub(crate) static FRAMEWORKS: [Framework; 13] = [
         "playwright",
         &["@playwright/test", "playwright/test", "@playwright/experimental-ct-react", "@nuxt/test-utils/playwright"],
         &["playwright", "test"],
-        &["playwright*.config.*"],
+        &["playwright*"],
     ),
     Framework {
         has_globals: true,
         usual_setup: &["cypress/support/{e2e,component,index}.*", "src/support/{e2e,component}.*"],
-        ..framework("cypress", &["cypress"], &["cypress"], &["cypress*.config.*", "cypress.json"])
+        ..framework("cypress", &["cypress"], &["cypress"], &["cypress*"])
     },
     Framework {
         has_globals: true,
