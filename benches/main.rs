@@ -38,6 +38,9 @@ struct Arguments {
     /// For the selection suite: the Vitest projects to run [default: all]
     #[arg(long, value_delimiter = ',')]
     vitest_project: Vec<String>,
+    /// For the selection suite: run only the tests that probe left out
+    #[arg(long)]
+    left_out_only: bool,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -82,7 +85,8 @@ fn main() -> Result {
     let given = arguments.repositories.iter().map(|path| (invoked_in.join(path), None));
     let sources: Vec<_> = if arguments.repositories.is_empty() { peers.corpus() } else { given.collect() };
 
-    let needs_repositories = arguments.suite.iter().any(|suite| !matches!(suite, Suite::Scale | Suite::Growth));
+    let settings = selection::Settings { projects: &arguments.vitest_project, left_out_only: arguments.left_out_only };
+let needs_repositories = arguments.suite.iter().any(|suite| !matches!(suite, Suite::Scale | Suite::Growth));
     for (source, only) in sources.iter().filter(|_| needs_repositories) {
         let subject = Subject::copy(source, *only, work.path())?;
         println!("\n## {}", subject.name);
@@ -92,7 +96,7 @@ fn main() -> Result {
                 Suite::Probes => suites::probes(&subject, &peers, arguments.runs)?,
                 Suite::Scip => index::run(source, &subject, &peers, arguments.runs)?,
                 Suite::Queries => suites::queries(&subject, &peers, arguments.runs)?,
-                Suite::Selection => selection::run(&subject, &peers, &arguments.vitest_project)?,
+                Suite::Selection => selection::run(&subject, &peers, &settings)?,
                 Suite::Replay => replay::run(source, work.path())?,
                 Suite::Bisect => bisect::run(source, work.path(), &peers, arguments.runs)?,
                 Suite::Repair => repair::run(&subject, &peers, arguments.runs)?,

@@ -1,4 +1,4 @@
-//! Breaks source files one at a time, runs all the tests with real Vitest, and checks that
+//! Breaks source files one at a time, runs the tests with real Vitest, and checks that
 //! `probe affected` had selected every test file that fails.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +12,7 @@ use crate::Result;
 use crate::corpus::Subject;
 use crate::measure::check;
 use crate::peers::Peers;
-use crate::suites::{command, imported_sources, probe};
+use crate::suites::{command, probe};
 
 const BREAKS: usize = 20;
 /// Every fourth file throws as it loads. The others throw in each of their functions.
@@ -20,74 +20,109 @@ const LOADING_BREAK_EVERY: usize = 4;
 const MODES: [&[&str]; 4] = [&[], &["--through-barrels"], &["--skip-types"], &["--skip-types", "--through-barrels"]];
 const THROW: &str = "throw new Error('broken on purpose');";
 
-pub(crate) fn run(subject: &Subject, peers: &Peers, projects: &[String]) -> Result {
-    let (root, node) = (&subject.root, peers.node()?);
-    let install = ["install", "--ignore-scripts", "--legacy-peer-deps", "--no-package-lock"];
-    check(&mut command("npm", &install, root))?;
-    fs::write(root.join("node_modules/related.mjs"), include_str!("related.mjs"))?;
-    let before = run_tests(node, root, projects, &[])?;
-    let passing: BTreeSet<&String> = before.iter().filter(|(_, passed)| **passed).map(|(file, _)| file).collect();
-    println!("\n{} test files pass, of {}.\n", passing.len(), before.len());
-    println!(
-        "| broken file | how | fail | vitest related | affected | --through-barrels | --skip-types | both |\n{}|",
-        "|---".repeat(8)
-    );
+pub(crate) struct Settings<'a> {
+    /// The Vitest projects to run. Empty for all.
+    pub(crate) projects: &'a [String],
+    /// Run only the tests that probe left out, which is enough to find a miss.
+    pub(crate) left_out_only: bool,
+}
 
-    let (mut totals, mut misses) = ([0; 6], [0; 6]);
-    for (number, file) in candidates(root)?.into_iter().take(BREAKS).enumerate() {
+pub(crate) fn run(subject: &Subject, peers: &Peers, settings: &Settings<'_>) -> Result {
+    let (root, node, projects) = (&subject.root, peers.node()?, settings.projects);
+    install(root, node)?;
+    let before = run_tests(node, root, projects, &[])?;
+    let passing: BTreeSet<&str> = before.iter().filter(|(_, passed)| **passed).map(|(file, _)| file.as_str()).collect();
+    println!("\n{} test files pass, of {}.\n", passing.len(), before.len());
+    let references = if settings.left_out_only { &[][..] } else { &["fail", "vitest related"] };
+    let columns = [references, &["affected", "--through-barrels", "--skip-types", "both"]].concat();
+    println!("| broken file | how | {} |\n{}|", columns.join(" | "), "|---".repeat(columns.len() + 2));
+
+    let (mut totals, mut misses) = (vec![0; columns.len()], vec![0; columns.len()]);
+    for (number, file) in candidates(root, &passing)?.into_iter().take(BREAKS).enumerate() {
         let original = fs::read_to_string(root.join(&file))?;
         let on_loading = (number + 1) % LOADING_BREAK_EVERY == 0;
-        fs::write(
-            root.join(&file),
-            if on_loading { format!("{original}\n{THROW}\n") } else { break_functions(&original) },
-        )?;
+        let broken = if on_loading { format!("{original}\n{THROW}\n") } else { break_functions(&original) };
+        fs::write(root.join(&file), broken)?;
 
-        let mut after = run_tests(node, root, projects, &[])?;
-        let narrowest = check(probe(&["affected", "--tests"], root).args(MODES[3]))?;
-        let fails = |after: &BTreeMap<String, bool>, file: &str| after.get(file) != Some(&true);
-        // A busy machine can fail a test too, so one that would count as missed gets a run of its own.
-        let is_suspect = |file: &&str| fails(&after, file) && !narrowest.lines().any(|selected| selected == *file);
-        let suspects: Vec<&str> = passing.iter().map(|file| file.as_str()).filter(is_suspect).collect();
-        if !suspects.is_empty() {
-            after.extend(run_tests(node, root, projects, &suspects)?);
-        }
-        let failing: BTreeSet<String> =
-            passing.iter().filter(|file| fails(&after, file)).map(|file| (*file).clone()).collect();
-        let related = check(command(node, &["node_modules/related.mjs", &file], root).args(projects))?;
-        let related: Vec<String> = serde_json::from_str(related.lines().last().unwrap_or_default())?;
-        let mut selections = vec![failing.clone(), related.iter().map(|file| relative(root, file)).collect()];
+        let mut selections: Vec<BTreeSet<String>> = Vec::new();
         for mode in MODES {
-            selections
-                .push(check(probe(&["affected", "--tests"], root).args(mode))?.lines().map(str::to_owned).collect());
+            let selected = check(probe(&["affected", "--runner", "vitest"], root).args(mode))?;
+            selections.push(selected.lines().map(str::to_owned).collect());
+        }
+        let is_left_out = |test: &&str| selections.iter().any(|selected| !selected.contains(*test));
+        let to_run = passing.iter().copied().filter(|test| !settings.left_out_only || is_left_out(test));
+        let mut failing = failures(node, root, projects, to_run.collect())?;
+        // A busy machine can fail a test too, so one that would count as missed gets a run of its own.
+        let suspects = failing.extract_if(.., |test| is_left_out(&test.as_str())).collect::<Vec<_>>();
+        failing.extend(failures(node, root, projects, suspects.iter().map(String::as_str).collect())?);
+        if !settings.left_out_only {
+            selections.splice(0..0, [failing.clone(), related(node, root, projects, &file)?]);
         }
         fs::write(root.join(&file), original)?;
 
         let mut cells = Vec::new();
         for (column, selected) in selections.iter().enumerate() {
-            let (count, missed) = (
-                passing.iter().filter(|file| selected.contains(**file)).count(),
-                Vec::from_iter(failing.difference(selected)),
-            );
+            let count = passing.iter().filter(|file| selected.contains(**file)).count();
+            let missed = Vec::from_iter(failing.difference(selected));
             (totals[column], misses[column]) = (totals[column] + count, misses[column] + missed.len());
             cells.push(if missed.is_empty() { count.to_string() } else { format!("{count}, MISSED {missed:?}") });
         }
         println!("| {file} | {} | {} |", if on_loading { "loading" } else { "functions" }, cells.join(" | "));
     }
-    let shares = totals.map(|total| format!("{:.1}%", 100.0 * total as f64 / (BREAKS * passing.len()) as f64));
-    println!(
-        "| mean share | | {} |\n| failing files missed | | {} |",
-        shares.join(" | "),
-        misses.map(|count| count.to_string()).join(" | ")
-    );
-    if misses[2..].iter().any(|count| *count > 0) { Err("probe affected missed a failing test".into()) } else { Ok(()) }
+    let share = |total: &usize| format!("{:.1}%", 100.0 * *total as f64 / (BREAKS * passing.len()) as f64);
+    println!("| mean share | | {} |", Vec::from_iter(totals.iter().map(share)).join(" | "));
+    println!("| failing files missed | | {} |", Vec::from_iter(misses.iter().map(usize::to_string)).join(" | "));
+    if misses[references.len()..].iter().any(|count| *count > 0) {
+        return Err("probe affected missed a failing test".into());
+    }
+    Ok(())
 }
 
-/// The TypeScript files under src that have a function and are imported, in the order of their paths' digests.
-fn candidates(root: &Path) -> Result<Vec<String>> {
-    let mut files = imported_sources(root)?;
+fn install(root: &Path, node: &Path) -> Result {
+    if root.join("pnpm-lock.yaml").exists() {
+        let any_version = ["--config.manage-package-manager-versions=false", "--config.engine-strict=false"];
+        check(command("pnpm", &["install", "--ignore-scripts"], root).args(any_version))?;
+    } else {
+        check(&mut command("npm", &["install", "--ignore-scripts", "--legacy-peer-deps", "--no-package-lock"], root))?;
+    }
+    if root.join("nuxt.config.ts").exists() {
+        check(command(node, &["node_modules/nuxt/bin/nuxt.mjs", "prepare"], root).env("NUXT_TELEMETRY_DISABLED", "1"))?;
+    }
+    // An install may rewrite the lockfile, which would count as a change.
+    check(&mut command("git", &["checkout", "--", "."], root))?;
+    Ok(fs::write(root.join("node_modules/related.mjs"), include_str!("related.mjs"))?)
+}
+
+/// The TypeScript files that have a function, in the order of their paths' digests. Whether anything imports them plays no
+/// part, since that is what is being tested. Each is in a package that has some of the `tests`.
+fn candidates(root: &Path, tests: &BTreeSet<&str>) -> Result<Vec<String>> {
+    let package_of = |file: &str| root.join(file).ancestors().find(|folder| folder.join("package.json").exists()).map(Path::to_owned);
+    let tested: BTreeSet<_> = tests.iter().map(|test| package_of(test)).collect();
+    let is_code = |file: &&str| {
+        let is_in_sources = file.split('/').any(|name| matches!(name, "src" | "app"));
+        is_in_sources && ![".test.", ".spec.", ".d.ts"].iter().any(|mark| file.contains(mark))
+    };
+    let listing = check(&mut command("git", &["ls-files", "-z", "*.ts"], root))?;
+    let mut files: Vec<String> = listing.split('\0').filter(is_code).map(str::to_owned).collect();
+    files.retain(|file| tested.contains(&package_of(file)));
     files.retain(|file| fs::read_to_string(root.join(file)).is_ok_and(|text| break_functions(&text) != text));
     files.sort_by_key(|file| Digest::of(file));
     Ok(files)
+}
+
+/// Those of `tests` that fail.
+fn failures(node: &Path, root: &Path, projects: &[String], tests: Vec<&str>) -> Result<BTreeSet<String>> {
+    if tests.is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    let results = run_tests(node, root, projects, &tests)?;
+    Ok(tests.into_iter().filter(|test| results.get(*test) != Some(&true)).map(str::to_owned).collect())
+}
+
+fn related(node: &Path, root: &Path, projects: &[String], file: &str) -> Result<BTreeSet<String>> {
+    let printed = check(command(node, &["node_modules/related.mjs", file], root).args(projects))?;
+    let tests: Vec<String> = serde_json::from_str(printed.lines().last().unwrap_or_default())?;
+    Ok(tests.iter().map(|test| relative(root, test)).collect())
 }
 
 fn break_functions(text: &str) -> String {

@@ -2,6 +2,9 @@
 //! A stand-in for one appears only to inject a failure or to count processes.
 
 mod affected;
+mod affected_edges;
+mod affected_less;
+mod affected_runners;
 mod bad_input;
 mod bisect;
 mod blind_spots;

@@ -208,6 +208,12 @@ impl Sandbox {
         self.probe(format!("run --format json {arguments}").trim()).ok().report()
     }
 
+    /// The lines that a command prints, joined by spaces. It must exit with 0.
+    #[track_caller]
+    pub(crate) fn words(&self, arguments: &str) -> String {
+        self.probe(arguments).ok().stdout().lines().collect::<Vec<_>>().join(" ")
+    }
+
     pub(crate) fn sidecar(&self, id: &str) -> Value {
         serde_json::from_slice(&self.read(&format!(".probe/slices/{id}.json"))).unwrap()
     }
