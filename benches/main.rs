@@ -86,7 +86,7 @@ fn main() -> Result {
     let sources: Vec<_> = if arguments.repositories.is_empty() { peers.corpus() } else { given.collect() };
 
     let settings = selection::Settings { projects: &arguments.vitest_project, left_out_only: arguments.left_out_only };
-let needs_repositories = arguments.suite.iter().any(|suite| !matches!(suite, Suite::Scale | Suite::Growth));
+    let needs_repositories = arguments.suite.iter().any(|suite| !matches!(suite, Suite::Scale | Suite::Growth));
     for (source, only) in sources.iter().filter(|_| needs_repositories) {
         let subject = Subject::copy(source, *only, work.path())?;
         println!("\n## {}", subject.name);

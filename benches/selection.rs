@@ -96,7 +96,9 @@ fn install(root: &Path, node: &Path) -> Result {
 /// The TypeScript files that have a function, in the order of their paths' digests. Whether anything imports them plays no
 /// part, since that is what is being tested. Each is in a package that has some of the `tests`.
 fn candidates(root: &Path, tests: &BTreeSet<&str>) -> Result<Vec<String>> {
-    let package_of = |file: &str| root.join(file).ancestors().find(|folder| folder.join("package.json").exists()).map(Path::to_owned);
+    let package_of = |file: &str| {
+        root.join(file).ancestors().find(|folder| folder.join("package.json").exists()).map(Path::to_owned)
+    };
     let tested: BTreeSet<_> = tests.iter().map(|test| package_of(test)).collect();
     let is_code = |file: &&str| {
         let is_in_sources = file.split('/').any(|name| matches!(name, "src" | "app"));

@@ -325,9 +325,9 @@ fn what_only_the_runner_knows_still_selects_its_tests() {
         ("src/a.js", "cli"),
         ("src/b.js", "bCheck"),
         ("src/utils/c.js", "c"),
-        ("config/boot.ts", all),
-        ("support/db.ts", all),
-        ("stubs/db.ts", all),
+        ("config/boot.ts", "c"),
+        ("support/db.ts", "c"),
+        ("stubs/db.ts", "c"),
         ("test/fixtures/page.md", all),
     ] {
         assert_eq!(selected(&repo, &format!("{file} --tests")), expected, "{file}");

@@ -174,13 +174,12 @@ fn the_compilers_defaults_follow_its_version() {
         -- main.ts
         import "lib";
         -- lib/package.json
-        { "name": "lib", "main": "by-main.ts", "exports": { "import": "./esm.ts", "require": "./by-exports.ts" } }
-        -- lib/by-main.ts
-        -- lib/by-exports.ts
-        -- lib/esm.ts
+        { "name": "lib", "exports": { "node": "./for-node.ts", "default": "./for-bundlers.ts" } }
+        -- lib/for-node.ts
+        -- lib/for-bundlers.ts
         "#,
     );
-    for (version, target) in [("^5.9.0", "lib/by-main.ts"), ("^7.1.2", "lib/by-exports.ts")] {
+    for (version, target) in [("^5.9.0", "lib/for-node.ts"), ("^7.1.2", "lib/for-bundlers.ts")] {
         let manifest = serde_json::json!({ "workspaces": ["lib"], "devDependencies": { "typescript": version } });
         repo.write("package.json", manifest.to_string());
         assert_importers(&repo, &[(target, "main.ts")]);
@@ -206,4 +205,26 @@ fn a_loader_that_is_not_modelled_widens_and_says_so() {
     let ran = repo.probe("affected --tests routes/users.js").ok().says(&["@fastify/autoload", "does not model"]);
     assert_eq!(ran.stdout(), "api.test.js\n");
     assert_eq!(repo.words("affected --tests maths.js"), "maths.test.js");
+}
+
+#[test]
+fn an_npm_alias_leads_into_the_workspace_if_pnpm_is_told_to_link_it() {
+    let repo = Sandbox::new(
+        r#"
+        -- pnpm-workspace.yaml
+        packages: [core, app]
+        -- core/package.json
+        { "name": "@shop/core", "version": "2.0.0", "main": "index.js" }
+        -- core/index.js
+        -- app/package.json
+        { "dependencies": { "@shop/core": "npm:@shop/core", "old": "npm:@shop/core@^1.0.0" } }
+        -- app/new.test.js
+        import "@shop/core";
+        -- app/old.test.js
+        import "old";
+        "#,
+    );
+    assert_eq!(repo.words("query importers core/index.js"), "");
+    repo.write(".npmrc", "link-workspace-packages = true\n");
+    assert_eq!(repo.words("query importers core/index.js"), "app/new.test.js");
 }

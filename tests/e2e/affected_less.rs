@@ -12,13 +12,19 @@ fn workspace() -> Sandbox {
           dayjs: 1.0.0
         -- tsconfig.json
         { "compilerOptions": { "strict": true, "paths": {} } }
+        -- lerna.json
+        { "version": "1.0.0" }
         -- LICENSE
         -- .changeset/config.json
         {}
         -- .github/workflows/label.yml
-        jobs: { label: { steps: [{ run: "npm run lint" }] } }
+        jobs: { label: { steps: [{ run: "npm run lint" }, { uses: ./.github/actions/greet }] } }
+        -- .github/actions/greet/action.yml
+        runs: { steps: [{ run: "echo hello" }] }
+        -- .github/actions/prepare/action.yml
+        runs: { steps: [{ run: "echo hello" }] }
         -- .github/workflows/verify.yml
-        jobs: { verify: { steps: [{ run: "npm run ci" }] } }
+        jobs: { verify: { steps: [{ uses: ./.github/actions/prepare }, { run: "npm run ci" }, { uses: upload@v1 }] } }
         -- a/package.json
         { "name": "a", "version": "1.0.0", "dependencies": { "dayjs": "catalog:" } }
         -- a/a.test.ts
@@ -44,6 +50,8 @@ fn what_changed_inside_a_file_decides() {
         ("package.json", "\"eslint\"", "\"eslint --fix\"", ""),
         ("package.json", "\"jest\"", "\"jest --ci\"", BOTH),
         ("a/package.json", "1.0.0", "1.1.0", ""),
+        ("lerna.json", "1.0.0", "1.1.0", ""),
+        ("lerna.json", "version", "npmClient", BOTH),
         (".yarnrc.yml", "1.0.0", "1.1.0", "a/a.test.ts"),
         (".yarnrc.yml", "catalog:", "nodeLinker: pnp\ncatalog:", BOTH),
         ("tsconfig.json", "{}", r#"{ "new": ["./new.ts"] }"#, ""),
@@ -55,6 +63,10 @@ fn what_changed_inside_a_file_decides() {
         (".github/workflows/label.yml", "label", "tag", ""),
         (".github/workflows/label.yml", "run lint", "run ci", BOTH),
         (".github/workflows/verify.yml", "run ci", "run lint", BOTH),
+        (".github/workflows/verify.yml", "upload@v1", "upload@v2", ""),
+        (".github/workflows/verify.yml", "{ steps", "{ container: node, steps", BOTH),
+        (".github/actions/greet/action.yml", "hello", "hi", ""),
+        (".github/actions/prepare/action.yml", "hello", "hi", BOTH),
     ];
     for (file, old, new, expected) in edits {
         let original = repo.read(file);
@@ -101,4 +113,22 @@ fn a_computed_import_is_bounded_by_its_literal_parts() {
     );
     assert_eq!(repo.words("affected --tests other.js"), "anything.test.js other.test.js");
     assert_eq!(repo.words("affected --tests rates.json"), "anything.test.js data.test.js other.test.js");
+}
+
+#[test]
+fn a_runners_config_is_no_test_whatever_its_variables_are_called() {
+    let repo = Sandbox::new(
+        "-- package.json\n{}\n-- vitest.config.ts\nfolders.filter((it) => it.startsWith('a'));\n-- a.test.ts\n",
+    );
+    assert_eq!(repo.words("affected --tests ."), "a.test.ts");
+}
+
+#[test]
+fn deleted_global_declarations_reach_only_the_project_that_had_them() {
+    let repo = workspace();
+    repo.write("a/tsconfig.json", "{}");
+    repo.write("a/globals.d.ts", "declare const flag: 1;");
+    repo.commit();
+    repo.remove("a/globals.d.ts");
+    assert_eq!(repo.words("affected --tests"), "a/a.test.ts");
 }

@@ -41,7 +41,8 @@ fn with_browser_tests() -> Sandbox {
 fn browser_tests_depend_on_the_app_that_their_server_starts() {
     let repo = with_browser_tests();
     let selects_it = |file: &str| repo.words(&format!("affected --tests {file}")).contains("flows/pay.spec.ts");
-    let files = ["shop/src/till.ts", "ui/src/button.ts", "flows/accounts.ts", "admin/src/panel.ts", "shop/src/till.test.ts"];
+    let files =
+        ["shop/src/till.ts", "ui/src/button.ts", "flows/accounts.ts", "admin/src/panel.ts", "shop/src/till.test.ts"];
     assert_eq!(files.map(selects_it), [true, true, true, false, false]);
 }
 
@@ -61,7 +62,7 @@ fn a_runner_gets_its_own_tests_and_hears_of_the_others() {
 #[test]
 fn a_package_without_a_name_is_listed_by_its_folder() {
     let repo = with_browser_tests();
-    repo.write("admin/package.json", "{}");
+    repo.write("admin/package.json", r#"{ "scripts": { "test": "vitest" } }"#);
     assert_eq!(repo.words("affected --packages --folders admin/src/panel.ts"), "./admin");
 }
 

@@ -46,21 +46,32 @@ impl Probe for HousekeepingProbe {
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Influences>, ProbeError> {
         let globs = |patterns: &[&str]| Globs::new(patterns).map_err(|cause| ProbeError::failed("invalid-glob", cause));
         let (housekeeping, data) = (globs(&HOUSEKEEPING)?, globs(&DATA)?);
+        let files = cx.files(&Select::all());
+        let (testing, idle): (Vec<&str>, Vec<&str>) =
+            files.iter().filter(|file| workflows::is_one(file)).partition(|file| workflows::may_run_tests(cx, file));
+        let idle_actions = workflows::actions_unused_by(cx, &files, &testing);
         let is_inert = |file: &&str| {
             let is_data = || !file.starts_with(".github/") && data.matches(probe_sdk::path::parent(file));
             (housekeeping.matches(file) && !is_data())
-                || (workflows::is_one(file) && !workflows::may_run_tests(cx, file))
+                || idle.contains(file)
+                || idle_actions.iter().any(|action| probe_sdk::path::is_inside(file, action))
         };
         let mut slice = Influences::default();
-        slice.inert = cx.files(&Select::all()).into_iter().filter(is_inert).map(str::to_owned).collect();
+        slice.inert = files.iter().copied().filter(is_inert).map(str::to_owned).collect();
         let summary = text::count(slice.inert.len(), "file");
         Ok(Outcome::new(slice).summary(summary))
     }
 
-    fn compare(_: &Context, _: &NoConfig, change: &Change<'_>) -> Result<Impact, ProbeError> {
+    fn compare(cx: &Context, _: &NoConfig, change: &Change<'_>) -> Result<Impact, ProbeError> {
         let mut impact = Impact::default();
         for file in change.files().iter().filter(|file| workflows::is_one(file.path) && !file.is_used) {
-            impact.widen_to(file.path, "", "it may decide how tests are run");
+            let [earlier, present] = [change.earlier_text(file.path), cx.read_text(file.path).ok()]
+                .map(|text| workflows::up_to_its_tests(cx, &text?));
+            if earlier.is_some() && earlier == present {
+                impact.explain(file.path);
+            } else {
+                impact.widen_to(file.path, "", "it may decide how tests are run");
+            }
         }
         Ok(impact)
     }

@@ -44,6 +44,45 @@ pub(crate) fn may_run_tests(cx: &Context, workflow: &str) -> bool {
     Search { cx, seen: BTreeSet::new() }.in_document(workflow)
 }
 
+/// What in the workflow `text` can bear on its tests: all but the steps after a job's last test, and the jobs that no
+/// testing job needs. `None` if it cannot be parsed.
+pub(crate) fn up_to_its_tests(cx: &Context, text: &str) -> Option<Yaml> {
+    let mut workflow = YamlLoader::load_from_str(text).ok()?.into_iter().next()?;
+    let jobs = workflow.as_mut_hash()?.get_mut(&Yaml::from_str("jobs"))?.as_mut_hash()?;
+    let runs_tests = |step: &Yaml| Search { cx, seen: BTreeSet::new() }.in_step(step);
+    let is_testing_job = |job: &Yaml| Search { cx, seen: BTreeSet::new() }.in_job(job);
+    let mut pending: Vec<&Yaml> = jobs.iter().filter(|(_, job)| is_testing_job(job)).map(|(id, _)| id).collect();
+    let (testing, mut needed) = (pending.iter().map(|id| (*id).clone()).collect::<BTreeSet<_>>(), BTreeSet::new());
+    while let Some(job) = pending.pop() {
+        let Some(needs) = jobs.get(job).map(|job| &job["needs"]) else { continue };
+        let needs = needs.as_vec().map_or(std::slice::from_ref(needs), Vec::as_slice);
+        pending.extend(needs.iter().filter(|id| needed.insert((*id).clone())));
+    }
+    jobs.retain(|id, _| testing.contains(id) || needed.contains(id));
+    for (_, job) in jobs.iter_mut().filter(|(id, job)| !needed.contains(id) && !has_a_testing_value(&job["strategy"])) {
+        let steps = job.as_mut_hash().and_then(|job| job.get_mut(&Yaml::from_str("steps"))?.as_mut_vec());
+        if let Some(steps) = steps {
+            steps.truncate(steps.iter().rposition(runs_tests).map_or(steps.len(), |last| last + 1));
+        }
+    }
+    Some(workflow)
+}
+
+/// The folders of the actions in .github that none of `workflows` uses, directly or through another action or workflow.
+pub(crate) fn actions_unused_by<'a>(cx: &Context, files: &[&'a str], workflows: &[&'a str]) -> Vec<&'a str> {
+    let is_action = |file: &str| {
+        file.starts_with(".github/actions/") && matches!(path::file_name(file), "action.yml" | "action.yaml")
+    };
+    let mut unused: Vec<&str> = files.iter().copied().filter(|file| is_action(file) || is_one(file)).collect();
+    let mut pending = workflows.to_vec();
+    while let Some(user) = pending.pop() {
+        let Ok(text) = cx.read_text(user) else { return Vec::new() };
+        pending
+            .extend(unused.extract_if(.., |file| text.contains(if is_one(file) { file } else { path::parent(file) })));
+    }
+    unused.into_iter().filter(|file| is_action(file) && !may_run_tests(cx, file)).map(path::parent).collect()
+}
+
 struct Search<'a> {
     cx: &'a Context,
     /// The files and script names that have been looked into.
@@ -58,12 +97,13 @@ impl Search<'_> {
         let documents = self.cx.read_text(file).ok().and_then(|text| YamlLoader::load_from_str(&text).ok());
         let Some(document) = documents.as_ref().and_then(|documents| documents.first()) else { return true };
         let jobs = document["jobs"].as_hash().into_iter().flat_map(|jobs| jobs.values());
-        let mut jobs = jobs.chain([&document["runs"]]);
-        jobs.any(|job| {
-            self.in_step(job)
-                || job["steps"].as_vec().into_iter().flatten().any(|step| self.in_step(step))
-                || has_a_testing_value(&job["strategy"])
-        })
+        jobs.chain([&document["runs"]]).any(|job| self.in_job(job))
+    }
+
+    fn in_job(&mut self, job: &Yaml) -> bool {
+        self.in_step(job)
+            || job["steps"].as_vec().into_iter().flatten().any(|step| self.in_step(step))
+            || has_a_testing_value(&job["strategy"])
     }
 
     fn in_step(&mut self, step: &Yaml) -> bool {
@@ -86,8 +126,13 @@ impl Search<'_> {
     }
 
     fn in_command(&mut self, command: &str) -> bool {
-        let lines = command.lines().map(str::trim).filter(|line| !line.starts_with('#') && !line.starts_with("echo "));
-        let lines: Vec<&str> = lines.collect();
+        let commands = command.lines().flat_map(|line| line.split("&&")).map(str::trim);
+        let is_harmless = |command: &str| {
+            let is_whole = !command.contains('|') && (!command.contains(';') || command.ends_with("; then"));
+            command.starts_with('#')
+                || (is_whole && ["echo ", "git ", "if ["].iter().any(|start| command.starts_with(start)))
+        };
+        let lines: Vec<&str> = commands.filter(|command| !is_harmless(command)).collect();
         let words =
             lines.iter().flat_map(|line| line.split([' ', ';', '&', '|', '"', '\''])).filter(|word| !word.is_empty());
         let words: Vec<&str> = words.collect();

@@ -35,6 +35,7 @@ pub(super) fn of(view: &View, now: &Facts, reach: &Reach<'_>, widening: &Widenin
         let path = spot.and_then(|spot| spot.path.as_deref()).unwrap_or(&origin.path);
         let key = match (caveat, spot) {
             (Some(caveat), _) => ("", caveat),
+            (_, Some(spot)) if spot.code == "unseen-use" => (path, spot.message.as_str()),
             (_, Some(spot)) => (path, spot.code.as_str()),
             // A changed file's reason is a few words. A longer one names what changed, and many files may share it.
             _ if origin.reason.contains(',') => ("", origin.reason.as_str()),

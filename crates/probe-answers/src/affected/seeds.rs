@@ -200,7 +200,15 @@ impl<'a> Seeds<'a> {
     /// For the changed files that neither side lists, adds the unresolved imports that end in their names. Returns those that have any.
     fn add_importers_by_name(&self, changed: &[&'a str], reach: &mut Reach<'a>) -> BTreeSet<&'a str> {
         let mut by_name: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-        for &file in changed.iter().filter(|file| !self.is_known(file)) {
+        // The earlier graph has every import of a file that git tracked, also of one that is no source.
+        let was_listed = |file: &str| {
+            self.change.before.is_some()
+                && self.paths[file] == ChangeKind::Deleted
+                && !self.change.named.contains(file)
+                && !self.view.session().snapshot().is_ignored(file)
+                && self.view.hiding(file).is_none()
+        };
+        for &file in changed.iter().filter(|file| !self.is_known(file) && !was_listed(file)) {
             for name in self.names_of(file) {
                 by_name.entry(name).or_default().push(file);
             }

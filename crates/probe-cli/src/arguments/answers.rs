@@ -76,7 +76,7 @@ impl Types {
 
 #[derive(Args)]
 #[command(after_help = "An empty selection prints nothing, and most test runners then run everything. So pipe it to \
-    `xargs -r`, as in:\n  probe affected --base main --runner vitest -z | xargs -0 -r npx vitest run")]
+    `xargs -r`, as in:\n  probe affected --base main --runner NAME -z | xargs -0 -r COMMAND")]
 pub(crate) struct Affected {
     /// Files or folders that count as changed [default: the uncommitted work]
     #[arg(value_name = "FILE")]

@@ -21,7 +21,9 @@ type Moved<'a> = (&'a Package, String);
 
 pub(crate) fn impact(cx: &Context, change: &Change<'_>) -> Result<Impact, ProbeError> {
     let is_lockfile = |name: &str| LOCKFILES.iter().any(|(lockfile, _)| *lockfile == name);
-    let is_ours = |name: &str| name == "package.json" || CATALOG_FILES.contains(&name) || is_lockfile(name);
+    let is_ours = |name: &str| {
+        matches!(name, "package.json" | "lerna.json") || CATALOG_FILES.contains(&name) || is_lockfile(name)
+    };
     let files: Vec<&str> =
         change.files().iter().map(|file| file.path).filter(|file| is_ours(path::file_name(file))).collect();
     if files.is_empty() {
@@ -34,6 +36,7 @@ pub(crate) fn impact(cx: &Context, change: &Change<'_>) -> Result<Impact, ProbeE
         comparison.impact.explain(file);
         match path::file_name(file) {
             "package.json" => comparison.manifest(file),
+            "lerna.json" => comparison.release_settings(file),
             name if is_lockfile(name) => comparison.lockfile(file),
             _ => comparison.catalogs(file),
         }
@@ -77,6 +80,14 @@ impl<'a> Comparison<'a> {
         let mut moved: Vec<Moved<'_>> = moved.map(|name| (package, name)).collect();
         moved.extend(self.users_of_catalog(file, &difference.catalog_entries));
         self.select_users(file, &moved);
+    }
+
+    fn release_settings(&mut self, file: &str) {
+        let texts = self.change.earlier_text(file).zip(self.cx.read_text(file).ok());
+        let difference = texts.and_then(|(earlier, present)| fields::of_manifest(&earlier, &present));
+        if difference.is_none_or(|difference| difference.other_field.is_some()) {
+            self.impact.widen(file, "it sets how the workspace is run");
+        }
     }
 
     fn catalogs(&mut self, file: &str) {

@@ -32,10 +32,13 @@ impl LockedTree {
     pub(crate) fn new(nodes: Vec<Node>) -> Self {
         let by_key: HashMap<String, usize> =
             nodes.iter().enumerate().map(|(index, node)| (node.key.clone(), index)).collect();
-        let children: Vec<Vec<usize>> = nodes
-            .iter()
-            .map(|node| node.children.iter().filter_map(|key| by_key.get(key).copied()).collect())
-            .collect();
+        // A package of types changes nothing in the code of one that depends on it.
+        let is_of_types = |node: &Node| node.identity.trim_start_matches(['/', '"']).starts_with("@types/");
+        let children_of = |node: &Node| {
+            let known = node.children.iter().filter_map(|key| by_key.get(key).copied());
+            known.filter(|&child| is_of_types(node) || !is_of_types(&nodes[child])).collect()
+        };
+        let children: Vec<Vec<usize>> = nodes.iter().map(children_of).collect();
         let digest = |(node, children): (&Node, &Vec<usize>)| {
             let identities: BTreeSet<&str> = children.iter().map(|&child| nodes[child].identity.as_str()).collect();
             Digest::of(identities.into_iter().fold(node.identity.clone(), |text, child| text + "\0" + child))
@@ -93,8 +96,11 @@ impl LockedTree {
         let node = |(key, entry): (&String, &Value)| {
             let needed = FIELDS[..2].iter().flat_map(|field| entries(&entry[field]));
             let children = needed.filter_map(|(name, reference)| pnpm_key(lock, name, reference.as_str()?));
-            let details = lock["packages"].get(key.split('(').next().unwrap_or(key)).unwrap_or(entry);
-            let identity = format!("{key} {}", details["resolution"]["integrity"]);
+            // The rest of the key names its patch and its peers, and those are among its children.
+            let (package, rest) = key.split_once('(').unwrap_or((key, ""));
+            let patch = rest.split(')').next().filter(|first| first.starts_with("patch_hash=")).unwrap_or_default();
+            let details = lock["packages"].get(package).unwrap_or(entry);
+            let identity = format!("{package} {patch} {}", details["resolution"]["integrity"]);
             Node { key: key.clone(), identity, children: children.collect() }
         };
         Self::new(entries(pnpm_nodes(lock)).map(node).collect())

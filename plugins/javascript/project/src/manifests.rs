@@ -42,6 +42,8 @@ pub struct Workspace {
     /// Sorted.
     members: Vec<usize>,
     by_name: FxHashMap<String, usize>,
+    /// pnpm is told to link a member wherever it fits, also for a range that starts with `npm:`.
+    links_by_preference: bool,
 }
 
 pub struct Manifests {
@@ -69,6 +71,7 @@ impl Manifests {
 
         let (mut all, mut faults) = (Vec::new(), Vec::new());
         let mut patterns: std::collections::BTreeMap<&str, Vec<String>> = Default::default();
+        let mut linking = Vec::new();
         for (path, Document { value, fault }) in paths.into_iter().zip(documents) {
             let is_manifest = path::file_name(path) == "package.json";
             let lists = if is_manifest {
@@ -82,13 +85,19 @@ impl Manifests {
                     known.push(pattern.to_owned());
                 }
             }
+            if path::file_name(path) == "pnpm-workspace.yaml" && links_by_preference(cx, path::parent(path), &value) {
+                linking.push(path::parent(path));
+            }
             if is_manifest {
                 all.push(Manifest { path: path.to_owned(), json: value, is_broken: fault.is_some(), index: all.len() });
             }
             faults.extend(fault);
         }
-        let workspaces: Vec<Workspace> =
-            patterns.into_iter().rev().map(|(root, patterns)| Workspace::new(root, patterns, &all)).collect();
+        let workspace = |(root, patterns)| Workspace {
+            links_by_preference: linking.contains(&root),
+            ..Workspace::new(root, patterns, &all)
+        };
+        let workspaces: Vec<Workspace> = patterns.into_iter().rev().map(workspace).collect();
         let workspace_by_root = workspaces.iter().map(|workspace| workspace.root.clone()).zip(0..).collect();
         let by_folder = all.iter().map(|manifest| (manifest.folder().to_owned(), manifest.index)).collect();
         Self { all, by_folder, workspaces, workspace_by_root, faults }
@@ -156,6 +165,10 @@ impl Manifests {
             Some(("workspace", relative)) if relative.starts_with('.') => at_path(relative),
             Some(("workspace", range)) => member(range.rsplit_once('@').map_or(name, |(aliased, _)| aliased), true),
             Some(("catalog", _)) => member(name, false),
+            Some(("npm", alias)) if self.workspaces_above(folder).any(|workspace| workspace.links_by_preference) => {
+                let (real, range) = alias.rsplit_once('@').filter(|(real, _)| !real.is_empty()).unwrap_or((alias, "*"));
+                member(real, false).filter(|member| may_satisfy(member.json["version"].as_str(), range))
+            }
             Some(_) => None,
             None if range.starts_with('.') => at_path(range),
             None => member(name, false).filter(|member| may_satisfy(member.json["version"].as_str(), range)),
@@ -181,8 +194,17 @@ impl Workspace {
         members.sort_by_key(|member| member.path.matches('/').count());
         let by_name =
             members.iter().rev().filter_map(|member| Some((member.name()?.to_owned(), member.index))).collect();
-        Self { root: root.to_owned(), patterns, members: indices, by_name }
+        Self { root: root.to_owned(), patterns, members: indices, by_name, links_by_preference: false }
     }
+}
+
+/// pnpm's `linkWorkspacePackages`, which is in its workspace's `settings` or in the .npmrc in `folder`.
+fn links_by_preference(cx: &Context, folder: &str, settings: &Value) -> bool {
+    let is_on = |value: &str| matches!(value.trim().trim_matches('"'), "true" | "deep");
+    let npmrc = cx.read_text(&path::child(folder, ".npmrc")).unwrap_or_default();
+    let mut lines = npmrc.lines().filter_map(|line| line.split_once('='));
+    is_on(&settings["linkWorkspacePackages"].to_string())
+        || lines.any(|(key, value)| key.trim() == "link-workspace-packages" && is_on(value))
 }
 
 /// False only where the range plainly asks for another major version, which comes from a registry.

@@ -66,7 +66,10 @@ impl Probe for TestInventoryProbe {
             let is_likely = roles::is_named_as_test(file)
                 || roles::is_in_test_folder(file)
                 || path::file_name(file).contains("test");
-            (is_likely || patterns.name_as_test(file)) && !probe_js_syntax::is_declaration_file(file)
+            let is_runner_config = roles::is_tool_config(file) && !patterns.surely_name_as_test(file);
+            (is_likely || patterns.name_as_test(file))
+                && !probe_js_syntax::is_declaration_file(file)
+                && !is_runner_config
         });
         let mut packages: BTreeMap<&str, Vec<(&str, TestFacts)>> = BTreeMap::new();
         for (file, facts) in candidates.iter().zip(cx.extract(&ReadTests, &candidates)) {

@@ -1,8 +1,10 @@
 //! What a change to a tsconfig or to global declarations reaches.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use probe_js_project::documents::{Document, Syntax};
+use probe_js_project::{Layout, Reach};
 use probe_js_syntax::{is_declaration_file, is_source};
 use probe_sdk::facts::Imports;
 use probe_sdk::prelude::*;
@@ -21,12 +23,17 @@ pub(crate) fn impact(cx: &Context, change: &Change<'_>) -> Result<Impact, ProbeE
     let mut impact = Impact::default();
     // A project's files are selected once, however many of its files changed.
     let mut with_new_globals = BTreeSet::new();
+    let layout = LazyCell::new(|| Layout::load(cx, Reach::Listed));
     for file in change.files() {
         if path::extension(file.path) == "json" && path::file_name(file.path) != "package.json" {
             config(cx, change, file.path, &mut impact)?;
         } else if is_source(file.path) && change.follows_types() && changes_globals(cx, change, file) {
             let slice = cx.slice::<TsProjects>(TsProjects::ID)?;
-            for project in slice.projects.iter().filter(|project| sees(project, file)) {
+            let sees = |project: &&TsProject| match file.is_deleted {
+                true => crate::home(&layout, file.path).0 == project.name,
+                false => project.files.binary_search_by(|own| own.as_str().cmp(file.path)).is_ok(),
+            };
+            for project in slice.projects.iter().filter(sees) {
                 if with_new_globals.insert(project.name.clone()) {
                     for other in &project.files {
                         impact.select_types(
@@ -87,12 +94,4 @@ fn changes_globals(cx: &Context, change: &Change<'_>, file: &ChangedFile<'_>) ->
     (is_declaration_file(file.path) && !file.is_used)
         || declares(cx.read_text(file.path).ok())
         || declares(change.earlier_text(file.path))
-}
-
-fn sees(project: &TsProject, file: &ChangedFile<'_>) -> bool {
-    if file.is_deleted {
-        project.config.as_deref().is_some_and(|config| path::is_inside(file.path, path::parent(config)))
-    } else {
-        project.files.binary_search_by(|own| own.as_str().cmp(file.path)).is_ok()
-    }
 }

@@ -24,9 +24,9 @@ const IMPLICIT: [(&str, &[&str]); 7] = [
 
 /// The starts of the names of linters, formatters and release tools. Only the files that import one can notice it.
 #[rustfmt::skip]
-const HOUSEKEEPING: [&str; 25] = [
+const HOUSEKEEPING: [&str; 26] = [
     "@arethetypeswrong/", "@biomejs/", "@changesets/", "@commitlint/", "@eslint/", "@typescript-eslint/", "bumpp", "cspell",
-    "eslint", "husky", "knip", "lefthook", "lint-staged", "markdownlint", "nano-staged", "oxfmt", "oxlint", "pkg-pr-new",
+    "eslint", "husky", "knip", "lefthook", "lerna", "lint-staged", "markdownlint", "nano-staged", "oxfmt", "oxlint", "pkg-pr-new",
     "prettier", "publint", "release-it", "semantic-release", "simple-git-hooks", "stylelint", "typescript-eslint",
 ];
 
@@ -143,15 +143,21 @@ impl<'a> Users<'a> {
     }
 
     /// Why the dependency may bear on all of its package, if it may.
-    pub(super) fn why_a_tool(&self, package: &Package, name: &str, has_no_importers: bool) -> Option<&'static str> {
+    pub(super) fn why_a_tool(&self, package: &Package, name: &str, has_no_users: bool) -> Option<&'static str> {
         if HOUSEKEEPING.iter().any(|start| name.starts_with(start)) && !self.is_in_a_test_config(package, name) {
             None
-        } else if has_no_importers {
+        } else if has_no_users && !self.is_imported_below(package, name) {
             Some("with no import of it, it may be a tool")
         } else {
             (name == "typescript" || self.is_run(package, name) || self.is_in_a_test_config(package, name))
                 .then_some("it is run as a tool")
         }
+    }
+
+    /// Also by a package inside that declares it for itself. That shows it to be a library.
+    fn is_imported_below(&self, package: &Package, name: &str) -> bool {
+        let mut edges = self.graph.files_under(package.folder()).iter().flat_map(|file| &file.imports);
+        edges.any(|edge| edge.package.as_deref() == Some(name) && !edge.type_only)
     }
 
     fn is_run(&self, package: &Package, name: &str) -> bool {
