@@ -29,11 +29,11 @@ pub(crate) fn sources<'a>(cx: &Context, resolver: &Resolver, graph: &'a Imports,
     let mut pending: Vec<(String, Option<&str>)> =
         configs.iter().map(|config| (path::parent(config).to_owned(), Some(*config))).collect();
     while let Some((folder, config)) = pending.pop() {
-        if !layers.contains_key(&folder) {
+        if let std::collections::btree_map::Entry::Vacant(entry) = layers.entry(folder.clone()) {
             let config = config.or_else(|| configs.iter().copied().find(|config| path::parent(config) == folder));
             let layer = read_layer(cx, resolver, graph, &folder, config);
             pending.extend(layer.extends.iter().map(|folder| (folder.clone(), None)));
-            layers.insert(folder, layer);
+            entry.insert(layer);
         }
     }
     for file in graph.files.iter().filter(|file| !file.only_declares) {

@@ -28,8 +28,8 @@ pub(crate) fn read(text: &str, skipped: &[Range<usize>], has_expressions: bool) 
             at = range.end;
         } else if rest.starts_with("<!--") {
             at = until(start, "-->");
-        } else if rest.starts_with('<') {
-            let name = rest[1..]
+        } else if let Some(tag) = rest.strip_prefix('<') {
+            let name = tag
                 .split(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter))
                 .next()
                 .unwrap_or_default();
