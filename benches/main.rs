@@ -30,7 +30,7 @@ struct Arguments {
     /// Repositories to measure on. They are copied, never changed [default: sources from three npm packages]
     repositories: Vec<PathBuf>,
     /// What to measure
-    #[arg(long, value_enum, value_delimiter = ',', default_value = "graph,probes,queries")]
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "graph,probes,queries,unused")]
     suite: Vec<Suite>,
     /// How many times to run each quick command; the median is reported
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
@@ -56,6 +56,8 @@ enum Suite {
     Scip,
     /// Warm graph queries against rev-dep
     Queries,
+    /// `query unused` against fallow and rev-dep
+    Unused,
     /// What `affected` selects against the tests that really fail; it installs the repository's dependencies and runs its tests
     Selection,
     /// What `affected` selects on each of the last 30 commits, and why
@@ -96,6 +98,7 @@ fn main() -> Result {
                 Suite::Probes => suites::probes(&subject, &peers, arguments.runs)?,
                 Suite::Scip => index::run(source, &subject, &peers, arguments.runs)?,
                 Suite::Queries => suites::queries(&subject, &peers, arguments.runs)?,
+                Suite::Unused => suites::unused(&subject, &peers, arguments.runs)?,
                 Suite::Selection => selection::run(&subject, &peers, &settings)?,
                 Suite::Replay => replay::run(source, work.path())?,
                 Suite::Bisect => bisect::run(source, work.path(), &peers, arguments.runs)?,

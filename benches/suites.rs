@@ -116,6 +116,25 @@ pub(crate) fn probes(subject: &Subject, peers: &Peers, runs: u32) -> Result {
     Ok(())
 }
 
+pub(crate) fn unused(subject: &Subject, peers: &Peers, runs: u32) -> Result {
+    let (root, arguments) = (&subject.root, ["query", "unused"]);
+    let [rev_dep, fallow, cold, warm] = side_by_side(
+        runs,
+        [
+            &|| Ok(command(peers.rev_dep()?, REV_DEP, root)),
+            &|| Ok(command(peers.fallow()?, &["dead-code", "--no-cache"], root)),
+            &|| cold(&arguments, root),
+            &|| Ok(probe(&arguments, root)),
+        ],
+    )?;
+    header();
+    row("rev-dep", rev_dep, &[]);
+    row("fallow, dead code", fallow, &[]);
+    row("query unused, cold", cold, &[("fallow", fallow, 0.5)]);
+    row("query unused, warm", warm, &[("rev-dep", rev_dep, 0.3)]);
+    Ok(())
+}
+
 /// The imported files, those with the most importers first.
 pub(crate) fn most_imported(root: &Path) -> Result<Vec<String>> {
     let graph: Value = serde_json::from_str(&check(&mut probe(&["graph", "--format", "json"], root))?)?;

@@ -221,3 +221,30 @@ fn what_a_commit_hides_or_leaves_behind_does_not_mislead() {
         id(&repo, 4)
     );
 }
+
+#[test]
+fn find_follows_renames_even_when_the_file_is_rewritten_later() {
+    let repo = Sandbox::new("-- old/b.js\nexport const b = 'long enough to be known again';\n");
+    let step = |file: &str, text: &str| {
+        repo.write(file, text);
+        repo.commit();
+        repo.git(&["rev-parse", "HEAD"]).trim().to_owned()
+    };
+    let filler = |word: &str| (0..20).map(|line| format!("{word}({line});\n")).collect::<String>();
+    let good = step("old/a.js", &filler("first"));
+    step("notes.txt", "1");
+    let imports = "import './b.js';\nimport './gone.js';\n";
+    let culprit = step("old/a.js", &(imports.to_owned() + &filler("first")));
+    step("notes.txt", "2");
+    step("notes.txt", "3");
+    repo.git(&["mv", "old", "new"]);
+    step("notes.txt", "4");
+    step("new/a.js", &(imports.to_owned() + &filler("entirely_different")));
+
+    let finding = repo.probe("check --format json").json()["findings"][0]["fingerprint"].take();
+    for sought in [format!("--finding {}", finding.as_str().unwrap()), "--edge new/a.js new/b.js".to_owned()] {
+        let found = repo.probe(&format!("bisect find --good {good} {sought}")).ok();
+        assert_eq!(last_line(&found), culprit, "{sought}");
+        assert!(found.stdout().contains("old/a.js"), "{}", found.stdout());
+    }
+}

@@ -3,6 +3,7 @@
 pub(crate) mod base;
 pub mod baseline;
 pub(crate) mod known;
+mod severity;
 
 use std::collections::BTreeSet;
 
@@ -13,6 +14,7 @@ use serde::Serialize;
 use self::base::Base;
 use self::baseline::Baseline;
 use self::known::{Known, Renames};
+use self::severity::Judge;
 use crate::Error;
 use crate::answer::cut;
 use crate::blind_spots::{BlindSpots, hides_findings, languages};
@@ -35,6 +37,7 @@ pub struct Check {
     pub passed: bool,
     pub errors: usize,
     pub warnings: usize,
+    pub infos: usize,
     /// How many findings the baseline or the base has.
     pub accepted: usize,
     /// How many a comment silences.
@@ -48,6 +51,9 @@ pub struct Check {
     /// Whether every probe has high confidence, which `--strict` asks for. A submodule or another language leaves it set.
     #[serde(skip)]
     pub is_complete: bool,
+    /// Whether a baseline was there to accept findings.
+    #[serde(skip)]
+    pub has_baseline: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -119,13 +125,13 @@ impl View {
     /// The rules that probe.toml leaves on.
     pub fn rules_on(&self) -> Vec<&'static Rule> {
         let mut rules = self.registry().rules();
-        rules.retain(|rule| self.session().config().severity(rule.id, rule.severity).is_some());
+        rules.retain(|rule| self.session().config().severities.is_on(rule));
         rules
     }
 
     /// Runs the probes that declare `rules`, or without any those of every rule that is on.
     pub fn findings(&self, rules: &[String]) -> Result<Findings, Error> {
-        let (registry, config) = (self.registry(), self.session().config());
+        let registry = self.registry();
         let mut chosen = rules.iter().map(|id| registry.rule(id)).collect::<Result<Vec<_>, _>>()?;
         if rules.is_empty() {
             chosen = self.rules_on();
@@ -150,7 +156,8 @@ impl View {
         found
             .findings
             .sort_by(|left, right| (&left.path, left.line, left.column).cmp(&(&right.path, right.line, right.column)));
-        let all = std::mem::take(&mut found.findings);
+        let judge = Judge::new(self, &chosen, &found.findings)?;
+        let all: Vec<Finding> = found.findings.drain(..).filter_map(|finding| judge.with_severity(finding)).collect();
         for same_file in all.chunk_by(|left, right| left.path == right.path) {
             let text = self.text(&same_file[0].path);
             let silences = Silences::in_comments(&text, || self.session().comments(&same_file[0].path, &text));
@@ -159,9 +166,7 @@ impl View {
                 if names.any(|name| silences.covers(finding.line.unwrap_or(1), name)) {
                     found.silenced += 1;
                 } else {
-                    let mut finding = finding.clone();
-                    finding.severity = config.severity(&finding.rule, finding.severity).unwrap_or(finding.severity);
-                    found.findings.push(finding);
+                    found.findings.push(finding.clone());
                 }
             }
         }
@@ -223,7 +228,7 @@ impl Project {
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
 
         let count = |severity: Severity| findings.iter().filter(|finding| finding.severity == severity).count();
-        let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
+        let [errors, warnings, infos] = [Severity::Error, Severity::Warning, Severity::Info].map(count);
         let (passed, accepted) = (errors == 0 && failures.is_empty(), total - findings.len());
         let mut obsolete = 0;
         if failures.is_empty() {
@@ -236,12 +241,14 @@ impl Project {
             passed,
             errors,
             warnings,
+            infos,
             accepted,
             silenced,
             obsolete,
             failures,
             base,
             is_complete,
+            has_baseline: !baseline.findings.is_empty(),
         }))
     }
 

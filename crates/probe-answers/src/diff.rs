@@ -1,5 +1,6 @@
 //! What came and went between two states of a repository.
 
+mod exports;
 mod one_sided;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -68,6 +69,11 @@ pub struct ExportedName {
     pub name: String,
     pub kind: ExportKind,
     pub line: u32,
+    /// A package offers it to others, here or through one of its entry points.
+    pub public: bool,
+    /// For a removed name, the files that still import it from this file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub still_imported_by: Vec<String>,
     /// For a re-export, the file that declares it, or else the file itself.
     #[serde(skip)]
     origin: Option<String>,
@@ -164,7 +170,7 @@ impl Project {
         let diff = Diff {
             edges: one_sided.edges(&before.graph, &after.graph, &files),
             package_edges: Delta::between(before.package_links(&one_sided), after.package_links(&one_sided)),
-            exports: one_sided.exports(Delta::between(before.names(&renames), after.names(&Renames::default()))),
+            exports: one_sided.exports(exports::between(&before, &after, &renames)),
             findings: one_sided.findings(&before.findings.findings, &after.findings.findings, &files),
             base,
             head,
@@ -224,6 +230,22 @@ pub fn findings_between(old: &[Finding], new: &[Finding], changes: &[FileChange]
     Delta { added: beyond(new, old, &renames), removed }
 }
 
+/// Whether `earlier` is the finding `later`, with the files that `changes` moved under their old names.
+pub fn is_same_finding(earlier: &Finding, later: &Finding, changes: &[FileChange]) -> bool {
+    let renames = Renames::of(changes);
+    let files = |finding: &Finding, renames: &Renames<'_>| -> BTreeSet<String> {
+        let place = finding.edges.is_empty().then(|| finding.owner.as_ref().unwrap_or(&finding.path));
+        finding.edges.iter().map(|edge| &edge.from).chain(place).map(|file| renames.moved(file)).collect()
+    };
+    let (subject, moved) = (renames.moved_at_end(&earlier.subject), files(earlier, &renames));
+    // Without a move, findings that are alike are told apart by their fingerprints.
+    let has_moved = subject != earlier.subject || moved != files(earlier, &Renames::default());
+    let is_alike = earlier.rule == later.rule
+        && moved == files(later, &Renames::default())
+        && (subject == later.subject || !later.edges.is_empty());
+    earlier.fingerprint == later.fingerprint || (has_moved && is_alike)
+}
+
 struct Structure {
     graph: Arc<Imports>,
     packages: Arc<Packages>,
@@ -255,21 +277,5 @@ impl Structure {
             }
         }
         links
-    }
-
-    fn names(&self, renames: &Renames<'_>) -> BTreeMap<(String, &str, bool), ExportedName> {
-        let names = self.exports.files.iter().flat_map(|file| {
-            file.exports.iter().map(move |export| {
-                let name = ExportedName {
-                    path: file.path.clone(),
-                    name: export.name.clone(),
-                    kind: export.kind,
-                    line: export.line,
-                    origin: export.origin.as_ref().map(|origin| origin.path.as_ref().unwrap_or(&file.path).clone()),
-                };
-                ((renames.moved(&file.path), &*export.name, export.kind == ExportKind::Type), name)
-            })
-        });
-        names.collect()
     }
 }

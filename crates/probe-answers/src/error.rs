@@ -23,6 +23,8 @@ pub enum Error {
     NoExportAt { position: String, hint: String },
     #[error("{count} symbols are called `{name}`; ask for one by its position:{list}")]
     AmbiguousSymbol { name: String, count: usize, list: String },
+    #[error("whether {0} is in use is not judged: it is generated, or is no source code that probe reads")]
+    UseNotJudged(String),
     #[error("no runner is called `{name}`{hint} The names are {known}")]
     UnknownRunner { name: String, hint: String, known: String },
     #[error("without a git repository there is nothing to compare with; name the changed files")]

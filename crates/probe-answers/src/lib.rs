@@ -3,12 +3,14 @@
 //! Each answer refreshes the probes it needs and no others, and says how far it can be trusted.
 //! Paths in and out are relative to the root. Nothing here prints.
 
+pub mod advice;
 pub mod affected;
 mod answer;
 mod blind_spots;
 pub mod check;
 pub mod diff;
 mod error;
+mod globs;
 mod near;
 pub mod overview;
 mod package_links;
@@ -16,8 +18,10 @@ pub mod picture;
 mod project;
 pub mod queries;
 pub mod symbols;
+pub mod unused;
 
 pub use error::Error;
 
 pub use answer::{Answer, Listing};
+use globs::exact_glob;
 pub use project::{Project, View};

@@ -1,6 +1,6 @@
 //! Bisects by probing each commit straight from git's objects.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use probe_answers::queries::names;
 use probe_answers::{Project, View, diff};
@@ -63,8 +63,10 @@ pub struct Finder<'a> {
     sought: Sought,
     /// The rules to run; none for an edge.
     rules: Vec<String>,
-    /// The files that show it there, and what could not be seen even so.
-    at_the_bad_end: OnceCell<(Vec<String>, Vec<Diagnostic>)>,
+    /// What could not be seen at the bad end either.
+    usual_gaps: OnceCell<Vec<Diagnostic>>,
+    /// The last commit that was seen to have it. Renames are followed from there.
+    last_seen: RefCell<Option<(CommitId, Sighting)>>,
 }
 
 /// What one commit has of the thing sought.
@@ -72,6 +74,10 @@ pub struct Finder<'a> {
 struct Sighting {
     findings: Vec<Finding>,
     edges: Vec<Edge>,
+    /// The ends of the edge that is sought, by their names in this commit.
+    ends: Option<(String, String)>,
+    /// The files that show it, or that would, by their names in this commit.
+    places: Vec<String>,
 }
 
 impl<'a> Finder<'a> {
@@ -89,7 +95,16 @@ impl<'a> Finder<'a> {
                 vec![found.rule]
             }
         };
-        Ok(Self { project, git, config, bad, sought, rules, at_the_bad_end: OnceCell::new() })
+        Ok(Self {
+            project,
+            git,
+            config,
+            bad,
+            sought,
+            rules,
+            usual_gaps: OnceCell::new(),
+            last_seen: RefCell::new(None),
+        })
     }
 
     /// `told` hears of each verdict, and of where the search stood unless it is one of the ends.
@@ -111,20 +126,22 @@ impl<'a> Finder<'a> {
             told(&self.git.commit(commit)?, *verdict, None);
         }
 
-        let mut unseen = Vec::new();
-        while let Progress::Testing { commit, .. } = &progress {
-            let verdict = match self.judge(commit.id) {
-                Err(cause) if cause.kind() == ErrorKind::Failed => {
-                    unseen.push(Diagnostic::new(
-                        "skipped-commit",
-                        format!("{} was skipped, since {cause}", commit.id.short()),
-                    ));
-                    Verdict::Skip
-                }
-                judged => judged?,
-            };
-            told(commit, verdict, Some(&progress));
-            tested.push(Judged { commit: commit.id, verdict });
+        let (ends, mut unseen) = (tested.len(), Vec::new());
+        loop {
+            while let Progress::Testing { commit, .. } = &progress {
+                let verdict = self.judge_or_skip(commit.id, &mut unseen)?;
+                told(commit, verdict, Some(&progress));
+                tested.push(Judged { commit: commit.id, verdict });
+                progress = history.progress(&tested)?;
+            }
+            // Across many commits, a file can change too much for its rename to show. Across one it does show.
+            let Progress::Found { commit } = &progress else { break };
+            let Some(parent) = self.parent_that_has_it(commit)? else { break };
+            if let Some(good) = tested[1..ends].iter().find(|good| good.commit == parent) {
+                return Err(self.wrong_end(&good.commit, Verdict::Good));
+            }
+            let later = tested.split_off(ends).into_iter().filter(|judged| judged.verdict != Verdict::Good);
+            tested.extend(later.chain([Judged { commit: parent, verdict: Verdict::Bad }]));
             progress = history.progress(&tested)?;
         }
         let mut culprit = Culprit {
@@ -141,27 +158,57 @@ impl<'a> Finder<'a> {
         Ok(culprit)
     }
 
+    fn judge_or_skip(&self, commit: CommitId, unseen: &mut Vec<Diagnostic>) -> Result<Verdict, Error> {
+        match self.judge(commit) {
+            Err(cause) if cause.kind() == ErrorKind::Failed => {
+                unseen
+                    .push(Diagnostic::new("skipped-commit", format!("{} was skipped, since {cause}", commit.short())));
+                Ok(Verdict::Skip)
+            }
+            judged => judged,
+        }
+    }
+
+    fn parent_that_has_it(&self, commit: &Commit) -> Result<Option<CommitId>, Error> {
+        for parent in &commit.parents {
+            let has_renames = self.changes_to_last_seen(*parent)?.iter().any(|change| change.from.is_some());
+            if has_renames && matches!(self.judge(*parent), Ok(Verdict::Bad)) {
+                return Ok(Some(*parent));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A rule is sought in any file, so renames do not matter to it.
+    fn changes_to_last_seen(&self, commit: CommitId) -> Result<Vec<FileChange>, Error> {
+        match &*self.last_seen.borrow() {
+            Some((later, _)) if !matches!(self.sought, Sought::Rule(_)) => {
+                Ok(self.git.changes_between(&commit, later)?.files)
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+
     fn judge(&self, commit: CommitId) -> Result<Verdict, Error> {
         let view = self.project.at(commit, &self.config)?;
-        let (Sighting { findings, edges }, gaps) = (self.look(&view)?, self.gaps(&view)?);
+        let (sighting, gaps) = (self.look(commit, &view)?, self.gaps(&view)?);
         if let Some(gap) = gaps.iter().find(|gap| gap.blind_kind() == Some(BlindSpotKind::MissingObject)) {
             return Err(Error::MissingObject {
                 file: gap.path.clone().unwrap_or_default(),
                 commit: commit.short(),
                 cause: gap.message.clone(),
             });
-        } else if !findings.is_empty() || !edges.is_empty() {
-            let from = if let Sought::Edge { from, .. } = &self.sought { Some(from.clone()) } else { None };
-            self.at_the_bad_end
-                .get_or_init(|| (findings.into_iter().map(|finding| finding.path).chain(from).collect(), gaps));
+        } else if !sighting.findings.is_empty() || !sighting.edges.is_empty() {
+            self.usual_gaps.get_or_init(|| gaps);
+            self.last_seen.replace(Some((commit, sighting)));
             return Ok(Verdict::Bad);
         }
         // Not seeing it proves nothing if its file, or a config above that, could not be read.
         let hides_it = |gap: &&Diagnostic| {
-            let Some((places, usual)) = self.at_the_bad_end.get() else { return false };
+            let Some(usual) = self.usual_gaps.get() else { return false };
             let scope = BlindScope::of([*gap]);
             !usual.iter().any(|known| known.path == gap.path)
-                && places.iter().any(|place| scope.covers(place) && view.file(place).is_ok())
+                && sighting.places.iter().any(|place| scope.covers(place) && view.file(place).is_ok())
         };
         gaps.iter().find(hides_it).map_or(Ok(Verdict::Good), |gap| {
             Err(Error::Unread { file: gap.path.clone().unwrap_or_default(), cause: gap.message.clone() })
@@ -177,18 +224,47 @@ impl<'a> Finder<'a> {
         Ok(spots)
     }
 
-    fn look(&self, view: &View) -> Result<Sighting, Error> {
-        if let Sought::Edge { from, to, package } = &self.sought {
-            let graph = view.all::<Imports>()?;
-            let to = view.file(to).unwrap_or(to);
-            let leads_there = |edge: &&Edge| edge.targets().any(|target| target == to) || names(edge, package);
-            let edges =
-                graph.file(from).into_iter().flat_map(|file| &file.imports).filter(leads_there).cloned().collect();
-            return Ok(Sighting { edges, ..Sighting::default() });
+    /// Looks under today's names first, since finding renames takes time.
+    fn look(&self, commit: CommitId, view: &View) -> Result<Sighting, Error> {
+        let sighting = self.look_after(view, &[])?;
+        if !sighting.findings.is_empty() || !sighting.edges.is_empty() {
+            return Ok(sighting);
         }
-        let mut findings = view.findings(&self.rules)?.complete()?.findings;
-        findings.retain(|finding| !matches!(&self.sought, Sought::Finding(wanted) if *wanted != finding.fingerprint));
-        Ok(Sighting { findings, ..Sighting::default() })
+        let has_its_files = sighting.ends.as_ref().is_some_and(|(from, to)| view.file(from).and(view.file(to)).is_ok());
+        if has_its_files { Ok(sighting) } else { self.look_after(view, &self.changes_to_last_seen(commit)?) }
+    }
+
+    /// `changes` lead from the commit of `view` to the one where it was last seen.
+    fn look_after(&self, view: &View, changes: &[FileChange]) -> Result<Sighting, Error> {
+        let last_seen = self.last_seen.borrow();
+        let last_seen = last_seen.as_ref().map(|(_, sighting)| sighting);
+        let earlier_name = |file: &String| {
+            let moved = changes.iter().find(|change| change.path == *file);
+            moved.and_then(|change| change.from.clone()).unwrap_or_else(|| file.clone())
+        };
+        let mut sighting = Sighting::default();
+        if let Sought::Edge { from, to, package } = &self.sought {
+            let (from, to) = last_seen.and_then(|seen| seen.ends.as_ref()).map_or((from, to), |(from, to)| (from, to));
+            let (from, to) = (earlier_name(from), earlier_name(to));
+            let (graph, to) = (view.all::<Imports>()?, view.file(&to).unwrap_or(&to).to_owned());
+            let leads_there = |edge: &&Edge| edge.targets().any(|target| target == to) || names(edge, package);
+            sighting.edges =
+                graph.file(&from).into_iter().flat_map(|file| &file.imports).filter(leads_there).cloned().collect();
+            (sighting.places, sighting.ends) = (vec![from.clone()], Some((from, to)));
+            return Ok(sighting);
+        }
+        sighting.findings = view.findings(&self.rules)?.complete()?.findings;
+        if let Sought::Finding(fingerprint) = &self.sought {
+            sighting.findings.retain(|finding| match last_seen {
+                Some(seen) => seen.findings.iter().any(|later| diff::is_same_finding(finding, later, changes)),
+                None => finding.fingerprint == *fingerprint,
+            });
+        }
+        sighting.places = match last_seen.filter(|_| sighting.findings.is_empty()) {
+            Some(seen) => seen.places.iter().map(earlier_name).collect(),
+            None => sighting.findings.iter().map(|finding| finding.path.clone()).collect(),
+        };
+        Ok(sighting)
     }
 
     fn wrong_end(&self, commit: &CommitId, expected: Verdict) -> Error {
@@ -223,7 +299,7 @@ impl<'a> Finder<'a> {
             .transpose()?
             .unwrap_or_default()
             .files;
-        let Sighting { findings, edges } = self.look(&view)?;
+        let Sighting { findings, edges, ends, .. } = self.look(commit.id, &view)?;
         let mut add = |path: &str, line: u32, column: Option<u32>, message: String| {
             let text = text::lines(&view.text(path))
                 .nth((line as usize).saturating_sub(1))
@@ -233,7 +309,7 @@ impl<'a> Finder<'a> {
                 .collect();
             culprit.evidence.push(Evidence { path: path.to_owned(), line, column, message, text });
         };
-        if let Sought::Edge { from, to, .. } = &self.sought {
+        if let Some((from, to)) = &ends {
             edges.iter().for_each(|edge| {
                 add(
                     from,

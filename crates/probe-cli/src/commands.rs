@@ -69,7 +69,7 @@ pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answe
         Command::Schema { id, sidecar } => reference::schema(&registry, &id, sidecar),
         Command::Reference { folder } => reference::write(&registry, &folder),
         Command::Doctor => doctor::doctor(&registry, &global),
-        Command::Init => init::init(&global),
+        Command::Init => init::init(&project(None)?, global.format),
         Command::Grammars(Grammars::Verify) => grammars::verify(&registry, &global),
         Command::Cache(command) => cache::run(&global, &command),
         Command::Completions { shell } => {

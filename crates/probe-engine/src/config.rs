@@ -2,6 +2,7 @@
 
 mod answers;
 mod position;
+mod severities;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,14 +10,16 @@ use std::time::Duration;
 
 use probe_exec::Tools;
 use probe_sdk::host::Setting;
-use probe_sdk::{Globs, Severity, Tool, text};
+use probe_sdk::{Globs, Tool, text};
 use probe_source::Git;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use self::answers::AffectedTable;
 pub use self::answers::{AffectedConfig, Depends};
-use self::answers::{AffectedTable, Level};
+use self::severities::Severities;
+use self::severities::{Level, OverrideTable};
 use crate::registry::Probe;
 use crate::{Error, Registry, schema, suggest};
 
@@ -36,6 +39,8 @@ pub(crate) struct ConfigFile {
     probes: BTreeMap<String, Map<String, Value>>,
     /// The severity of each rule, by its id.
     rules: BTreeMap<String, Level>,
+    /// Other severities for the findings in some files. Later ones win.
+    overrides: Vec<OverrideTable>,
     /// How `probe affected` treats what imports do not show.
     affected: AffectedTable,
 }
@@ -47,6 +52,7 @@ impl Default for ConfigFile {
             max_file_bytes: 32 << 20,
             probes: BTreeMap::new(),
             rules: BTreeMap::new(),
+            overrides: Vec::new(),
             affected: AffectedTable::default(),
         }
     }
@@ -54,7 +60,7 @@ impl Default for ConfigFile {
 
 pub struct Config {
     text: String,
-    rules: BTreeMap<String, Level>,
+    pub severities: Severities,
     pub affected: AffectedConfig,
     exclude: Vec<String>,
     pub(crate) excluded: Globs,
@@ -106,9 +112,8 @@ impl Config {
         for id in file.probes.keys() {
             registry.get(id).map_err(|error| at_key(&format!("probes.{id}"), &error.to_string()))?;
         }
-        for id in file.rules.keys() {
-            registry.rule(id).map_err(|error| at_key(&format!("rules.{id}"), &error.to_string()))?;
-        }
+        let severities =
+            Severities::new(&file.rules, &file.overrides, registry).map_err(|(key, cause)| at_key(&key, &cause))?;
 
         let mut probes = BTreeMap::new();
         for probe in registry.probes() {
@@ -127,8 +132,8 @@ impl Config {
             table.insert(key.to_owned(), serde_json::from_str(value).unwrap_or_else(|_| value.into()));
             probes.insert(probe.info.id, ProbeConfig::new(probe, table.clone()).map_err(|(_, why)| invalid(why))?);
         }
-        let ConfigFile { exclude, max_file_bytes, rules, .. } = file;
-        Ok(Self { text: text.clone(), rules, affected, exclude, excluded, max_file_bytes, probes })
+        let ConfigFile { exclude, max_file_bytes, .. } = file;
+        Ok(Self { text: text.clone(), severities, affected, exclude, excluded, max_file_bytes, probes })
     }
 
     pub fn excludes(&self, path: &str) -> bool {
@@ -137,11 +142,6 @@ impl Config {
 
     pub fn text(&self) -> &str {
         &self.text
-    }
-
-    /// The severity that `[rules]` gives a rule, or else `default`. `None` if the rule is off.
-    pub fn severity(&self, rule: &str, default: Severity) -> Option<Severity> {
-        self.rules.get(rule).map_or(Some(default), |level| level.severity())
     }
 
     pub(crate) fn wrong_setting(&self, probe: Probe, setting: &Setting, message: &str) -> Error {

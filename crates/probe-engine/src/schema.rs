@@ -51,8 +51,9 @@ pub fn config_schema(registry: &Registry) -> Value {
     let mut schema = generator.into_root_schema_for::<ConfigFile>().to_value();
     schema["properties"]["probes"]["properties"] = Value::Object(tables);
     schema["properties"]["probes"]["additionalProperties"] = json!(false);
-    schema["properties"]["rules"]["propertyNames"] =
-        json!({ "enum": registry.rules().iter().map(|rule| rule.id).collect::<Vec<_>>() });
+    let rule_ids = json!({ "enum": registry.rules().iter().map(|rule| rule.id).collect::<Vec<_>>() });
+    schema["$defs"]["OverrideTable"]["properties"]["rules"]["propertyNames"] = rule_ids.clone();
+    schema["properties"]["rules"]["propertyNames"] = rule_ids;
     schema
 }
 

@@ -3,7 +3,7 @@
 use probe_answers::affected::{self, Selection};
 use probe_answers::queries::Types;
 use probe_answers::symbols::{Symbol, Wanted};
-use probe_answers::{Answer, Listing, Project, check};
+use probe_answers::{Answer, Listing, Project, check, unused};
 use rmcp::model::ToolAnnotations;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -61,6 +61,10 @@ arguments!(Why {
     skip_types: bool,
 });
 arguments!(Cycles {});
+arguments!(Unused {
+    /// Instead of the list, give the chain from this file to the entry point that keeps it in use.
+    why: Option<String>,
+});
 arguments!(Consumers {
     /// Such as `react`, `lodash/fp`, `node:fs`, or the name of a workspace package.
     package: String,
@@ -84,9 +88,9 @@ arguments!(Affected {
     /// What to list; files by default.
     select: Option<Select>,
     /// Only the tests of these runners, such as vitest.
-#[serde(default)]
-runners: Vec<String>,
-/// Follow imported names through re-exports, for a smaller selection.
+    #[serde(default)]
+    runners: Vec<String>,
+    /// Follow imported names through re-exports, for a smaller selection.
     #[serde(default)]
     through_barrels: bool,
     /// Leave out imports that are marked as types only.
@@ -163,6 +167,14 @@ pub(crate) fn all() -> Vec<Tool> {
             "cycles",
             "The groups of files that load each other, each with its shortest loop and the imports to cut.",
             |project, asked: Cycles| bounded(project.now()?.cycles()?, asked.limit),
+        ),
+        tool(
+            "unused",
+            "The files and exports that nothing uses, or only tests or their own file.",
+            |project, asked: Unused| match asked.why {
+                Some(given) => bounded(project.now()?.why_in_use(&file(project, &given)?)?, asked.limit),
+                None => bounded(project.now()?.unused(unused::Wanted::Both)?, asked.limit),
+            },
         ),
         tool("consumers", "The files that import a package or a built-in module.", |project, asked: Consumers| {
             bounded(project.now()?.consumers(&asked.package, Types::skipped_if(asked.skip_types))?, asked.limit)

@@ -32,7 +32,11 @@ pub fn sarif(answer: &Answer<Check>, rules: &[&Rule], prefix: &str) -> Value {
             "level": level(finding.severity),
             "message": message(&finding.message),
             "locations": [location(&finding.path, finding.line, finding.column)],
-            "partialFingerprints": { "probe/v1": finding.fingerprint },
+            "partialFingerprints": {
+                "probe/v1": finding.fingerprint,
+                // The only key that GitHub reads.
+                "primaryLocationLineHash": format!("{}:1", finding.fingerprint.trim_start_matches("v1:")),
+            },
         })
     };
     let rule = |rule: &&Rule| json!({ "id": rule.id, "shortDescription": message(rule.description), "defaultConfiguration": { "level": level(rule.severity) } });

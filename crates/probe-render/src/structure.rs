@@ -35,7 +35,7 @@ pub struct Section {
 }
 
 /// The most telling first.
-pub fn sections(diff: &Diff) -> [Section; 5] {
+pub fn sections(diff: &Diff) -> [Section; 6] {
     let link = |link: &PackageLink| {
         let how = match (link.declared, link.imported) {
             (true, true) => "",
@@ -44,22 +44,28 @@ pub fn sections(diff: &Diff) -> [Section; 5] {
         };
         format!("{} -> {}{how}", link.from, link.to)
     };
-    let export = |export: &ExportedName| {
-        format!(
-            "{}:{} {}{}",
-            export.path,
-            export.line,
-            if export.kind == ExportKind::Type { "type " } else { "" },
-            export.name
-        )
+    let exports = |public: bool| {
+        let of_side = |names: &[ExportedName]| names.iter().filter(|name| name.public == public).cloned().collect();
+        lines(&Delta { added: of_side(&diff.exports.added), removed: of_side(&diff.exports.removed) }, export_line)
     };
     [
         Section { title: "Findings", lines: finding_lines(&diff.findings) },
         Section { title: "Package edges", lines: lines(&diff.package_edges, link) },
+        Section { title: "Public API", lines: exports(true) },
         Section { title: "Import edges", lines: edge_lines(&diff.edges) },
-        Section { title: "Exports", lines: lines(&diff.exports, export) },
+        Section { title: "Exports", lines: exports(false) },
         Section { title: "Files", lines: file_lines(&diff.files) },
     ]
+}
+
+fn export_line(export: &ExportedName) -> String {
+    let kind = if export.kind == ExportKind::Type { "type " } else { "" };
+    let importers = match &export.still_imported_by[..] {
+        [] => String::new(),
+        [only] => format!(" (still imported by {only})"),
+        [first, others @ ..] => format!(" (still imported by {first} and {} more)", others.len()),
+    };
+    format!("{}:{} {kind}{}{importers}", export.path, export.line, export.name)
 }
 
 /// Those that were only edited come last.
@@ -137,7 +143,7 @@ pub fn markdown(answer: &Answer<Diff>, limit: usize) -> String {
         text += &format!("| {} | {} |\n", section.title, counts.join(" | "));
     }
     for section in &sections {
-        let open = if matches!(section.title, "Findings" | "Package edges") { " open" } else { "" };
+        let open = if matches!(section.title, "Findings" | "Package edges" | "Public API") { " open" } else { "" };
         text += &format!("\n<details{open}><summary>{}</summary>\n\n```diff\n", section.title);
         for sign in signs {
             let lines = with_sign(section, sign);

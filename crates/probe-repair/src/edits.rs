@@ -1,11 +1,12 @@
 //! Works out what patches make of their files. Nothing is written here.
 
 use std::collections::BTreeMap;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use jsonc_parser::cst::{CstObject, CstRootNode};
 use probe_answers::check::baseline::Baseline;
-use probe_patch::{FILE_MODE, Side};
+use probe_patch::{EXECUTABLE_MODE, FILE_MODE, Side};
 use probe_sdk::{Anchor, Digest, Patch, PatchKind, path, text};
 
 /// One file, before and after.
@@ -14,20 +15,28 @@ pub struct FileEdit {
     pub path: String,
     /// `None` for a new file.
     pub before: Option<Vec<u8>>,
-    pub after: Vec<u8>,
+    /// `None` for a file that is deleted.
+    pub after: Option<Vec<u8>>,
+    /// Its permissions, which an undo gives back to a deleted file.
+    pub(crate) mode: Option<u32>,
 }
 
 impl FileEdit {
     /// What `git apply` takes. `prefix` is the way from the top of the repository to the root.
     pub fn patch(&self, prefix: &str) -> Vec<u8> {
         let path = path::child(prefix, &self.path);
-        let side = |bytes| Side { path: &path, bytes, mode: FILE_MODE };
-        probe_patch::file(self.before.as_deref().map(side), Some(side(&self.after)))
+        let mode = if self.mode.is_some_and(|mode| mode & 0o100 != 0) { EXECUTABLE_MODE } else { FILE_MODE };
+        let side = |bytes| Side { path: &path, bytes, mode };
+        probe_patch::file(self.before.as_deref().map(side), self.after.as_deref().map(side))
     }
 
     /// The same for a person: decoded, and with little context.
     pub fn preview(&self) -> String {
-        let [before, after] = [self.before.clone().unwrap_or_default(), self.after.clone()].map(text::decode);
+        let [before, after] = [&self.before, &self.after].map(|bytes| text::decode(bytes.clone().unwrap_or_default()));
+        if self.after.is_none() {
+            let lines = text::count(before.lines().count(), "line");
+            return format!("--- {}\n+++ /dev/null\n@@ the whole file, of {lines} @@\n", self.path);
+        }
         format!(
             "--- {0}\n+++ {0}\n{1}",
             self.path,
@@ -49,15 +58,20 @@ pub(crate) fn plan<'a>(root: &Path, patches: impl IntoIterator<Item = &'a Patch>
         if patches.iter().any(|patch| patch.digest != before.as_ref().map(Digest::of)) {
             return Err("has changed since the preview; run `probe fix` again".to_owned());
         }
+        // Whatever else was to be done to a file goes with it.
+        if patches.iter().any(|patch| patch.kind == PatchKind::Delete) {
+            let mode = root.join(file).metadata().ok().map(|found| found.permissions().mode() & 0o777);
+            return Ok(FileEdit { path: file.to_owned(), before, after: None, mode });
+        }
         let after = patched(&text::decode(before.clone().unwrap_or_default()), &patches)?;
         let after = text::encode_like(before.as_deref().unwrap_or_default(), &after)
             .ok_or("has bytes that are not valid UTF-8, which a change would lose; convert it to UTF-8")?;
-        Ok(FileEdit { path: file.to_owned(), before, after })
+        Ok(FileEdit { path: file.to_owned(), before, after: Some(after), mode: None })
     };
     let edits = by_file
         .into_iter()
         .map(|(file, patches)| edit((file, patches)).map_err(|cause: String| format!("{file} {cause}")));
-    edits.filter(|edit| !edit.as_ref().is_ok_and(|edit| edit.before.as_ref() == Some(&edit.after))).collect()
+    edits.filter(|edit| !edit.as_ref().is_ok_and(|edit| edit.before == edit.after)).collect()
 }
 
 /// A file that may be changed. `None` if there is none yet. The error continues a sentence that its path begins.
@@ -177,7 +191,7 @@ mod tests {
 
         std::fs::write(root.join("latin"), b"\xe0").unwrap();
         let twice = [patch("a", text, 2..3), patch("a", text, 2..3)];
-        assert_eq!(plan(&root, &twice).unwrap()[0].after, "àé\r\nc\r\n".as_bytes());
+        assert_eq!(plan(&root, &twice).unwrap()[0].after, Some("àé\r\nc\r\n".into()));
         for (patches, cause) in [
             (vec![patch("latin", b"\xe0", 0..0)], "not valid UTF-8"),
             (vec![patch("a", b"earlier", 0..0)], "changed since the preview"),

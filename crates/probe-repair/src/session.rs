@@ -100,7 +100,7 @@ impl Item {
             let id = format!("{}:{:.10}", repair.kind.split(' ').next().unwrap_or_default(), digest.to_string());
             let safe = repair.is_safe
                 && repair.question.is_none()
-                && !repair.patches.iter().any(|patch| patch.kind == PatchKind::Accept);
+                && !repair.patches.iter().any(|patch| matches!(patch.kind, PatchKind::Accept | PatchKind::Delete));
             Offer {
                 id,
                 kind: repair.kind,

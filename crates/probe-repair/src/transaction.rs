@@ -4,6 +4,7 @@
 //! change is not final, and whoever finds it rolls the change back. Renaming it to `last.json` makes
 //! it final, and renaming it back is an undo.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -16,7 +17,9 @@ use crate::Error;
 use crate::FileEdit;
 use crate::edits::read;
 
-const VERSION: u32 = 1;
+const FIRST_VERSION: u32 = 1;
+/// It can delete files. A change that deletes none is still written in the first version.
+const DELETING_VERSION: u32 = 2;
 const PENDING: &str = "pending.json";
 const LAST: &str = "last.json";
 
@@ -31,7 +34,11 @@ struct Changed {
     path: String,
     /// Also the name of the old content in `bodies`. `None` for a new file.
     before: Option<Digest>,
-    after: Digest,
+    /// `None` for a deleted file.
+    after: Option<Digest>,
+    /// The permissions of a deleted file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    mode: Option<u32>,
 }
 
 pub(crate) struct Transactions {
@@ -57,9 +64,11 @@ impl Transactions {
         let changed = |edit: &FileEdit| Changed {
             path: edit.path.clone(),
             before: edit.before.as_ref().map(Digest::of),
-            after: Digest::of(&edit.after),
+            after: edit.after.as_ref().map(Digest::of),
+            mode: edit.mode,
         };
-        let manifest = Manifest { version: VERSION, files: edits.iter().map(changed).collect() };
+        let version = if edits.iter().any(|edit| edit.after.is_none()) { DELETING_VERSION } else { FIRST_VERSION };
+        let manifest = Manifest { version, files: edits.iter().map(changed).collect() };
         let bodies = edits.par_iter().filter_map(|edit| edit.before.as_ref());
         bodies.try_for_each(|bytes| write(&self.body(Digest::of(bytes)), bytes))?;
         write(&self.folder.join(PENDING), &serde_json::to_vec_pretty(&manifest).expect("a manifest serialises"))?;
@@ -67,7 +76,11 @@ impl Transactions {
             if read(&self.root, &edit.path).as_ref() != Ok(&edit.before) {
                 return Err(Error::ChangedSincePreview(edit.path.clone()));
             }
-            write(&self.root.join(&edit.path), &edit.after)
+            let file = self.root.join(&edit.path);
+            match &edit.after {
+                Some(bytes) => write(&file, bytes),
+                None => fs::remove_file(&file).map_err(|error| unwritable(&file, &error)),
+            }
         })
     }
 
@@ -82,10 +95,14 @@ impl Transactions {
         let mut restored = Restored::default();
         for changed in &manifest.files {
             let (file, present) = (self.root.join(&changed.path), self.present(changed));
-            if present == Some(Some(changed.after)) {
+            if present == Some(changed.after) {
                 match changed.before {
                     Some(digest) => write(&file, &self.saved(changed, digest)?)?,
                     None => fs::remove_file(&file).map_err(|error| unwritable(&file, &error))?,
+                }
+                if let Some(mode) = changed.mode {
+                    let permissions = fs::Permissions::from_mode(mode & 0o777);
+                    fs::set_permissions(&file, permissions).map_err(|error| unwritable(&file, &error))?;
                 }
                 restored.files.push(changed.path.clone());
             } else if present != Some(changed.before) {
@@ -107,7 +124,7 @@ impl Transactions {
     pub(crate) fn undo(&self) -> Result<Restored, Error> {
         let manifest = self.manifest(LAST)?.ok_or(Error::NothingToUndo)?;
         let is_edited =
-            |changed: &&Changed| ![Some(Some(changed.after)), Some(changed.before)].contains(&self.present(changed));
+            |changed: &&Changed| ![Some(changed.after), Some(changed.before)].contains(&self.present(changed));
         let edited: Vec<&str> = manifest.files.iter().filter(is_edited).map(|changed| changed.path.as_str()).collect();
         if !edited.is_empty() {
             return Err(Error::EditedSinceRepair(edited.join(", ")));
@@ -142,7 +159,7 @@ impl Transactions {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(unusable(&error)),
             Ok(Err(error)) => Err(unusable(&error)),
-            Ok(Ok(manifest)) if manifest.version != VERSION => {
+            Ok(Ok(manifest)) if !(FIRST_VERSION..=DELETING_VERSION).contains(&manifest.version) => {
                 Err(unusable(&format!("it has version {}, which needs a newer probe", manifest.version)))
             }
             Ok(Ok(manifest)) => Ok(Some(manifest)),

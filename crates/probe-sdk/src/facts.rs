@@ -15,6 +15,7 @@ mod names;
 mod packages;
 mod symbols;
 mod tests;
+mod usage;
 
 use serde::de::DeserializeOwned;
 
@@ -26,6 +27,7 @@ pub use self::names::{Alias, Export, ExportKind, FileExports, ImportUse, LocalNa
 pub use self::packages::{Dependency, EntryPoint, Package, Packages};
 pub use self::symbols::{IncompleteReferences, NotIndexed, SymbolNaming, Symbols};
 pub use self::tests::{Suite, Tests};
+pub use self::usage::{KeptFile, UnusedExport, UnusedFile, Usage, UsedBy};
 
 /// A type of fact that any number of probes may provide. Read it with [`Context::all`](crate::Context::all).
 pub trait Fact: Clone + Default + DeserializeOwned + Send + Sync + 'static {

@@ -11,12 +11,19 @@ pub struct Rule {
     pub severity: Severity,
     /// One line that says what is wrong when it fires.
     pub description: &'static str,
+    /// It is off until probe.toml gives it a severity, or `--rule` names it.
+    pub is_opt_in: bool,
 }
 
 impl Rule {
     /// Declares a rule.
     pub const fn new(id: &'static str, severity: Severity, description: &'static str) -> Self {
-        Self { id, severity, description }
+        Self { id, severity, description, is_opt_in: false }
+    }
+
+    /// Sets [`is_opt_in`](#structfield.is_opt_in).
+    pub const fn opt_in(self) -> Self {
+        Self { is_opt_in: true, ..self }
     }
 }
 

@@ -78,6 +78,8 @@ pub enum PatchKind {
     SetKey,
     /// Removes a key of a JSON file.
     RemoveKey,
+    /// Deletes the file.
+    Delete,
     /// Adds a finding to the baseline. Only `probe fix` itself makes these.
     Accept,
 }
@@ -97,6 +99,11 @@ impl Patch {
     /// Replaces `span` of the text that [`Context::read_text`] gives.
     pub fn replace(cx: &Context, target: &str, span: Range<usize>, text: &str) -> Result<Self, ReadError> {
         Self::of(cx, PatchKind::Replace, target, Anchor::Span(span), text)
+    }
+
+    /// Deletes the file. `probe fix --yes` never takes such a repair.
+    pub fn delete(cx: &Context, target: &str) -> Result<Self, ReadError> {
+        Self::of(cx, PatchKind::Delete, target, Anchor::Span(0..cx.read_text(target)?.len()), "")
     }
 
     /// Sets a string in a JSON file. Missing objects are created, and sorted keys stay sorted.

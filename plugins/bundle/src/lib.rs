@@ -23,6 +23,7 @@ use probe_index_health as _;
 use probe_influences as _;
 use probe_languages as _;
 use probe_load_effects as _;
+use probe_missing_exports as _;
 use probe_package_graph as _;
 use probe_packages as _;
 use probe_patterns as _;
@@ -31,6 +32,7 @@ use probe_scip_index as _;
 use probe_test_inventory as _;
 use probe_tool_versions as _;
 use probe_ts_projects as _;
+use probe_unused_code as _;
 
 #[cfg(feature = "mimalloc")]
 #[global_allocator]

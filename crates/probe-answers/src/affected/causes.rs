@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Facts;
 use super::reach::Reach;
 use super::widening::Widening;
-use crate::View;
+use crate::{View, exact_glob};
 
 const MOST_CAUSES: usize = 2;
 /// A further cause is named only if it stands behind at least one in so many of the selected tests.
@@ -63,7 +63,7 @@ pub(super) fn of(view: &View, now: &Facts, reach: &Reach<'_>, widening: &Widenin
 fn bound_loading(file: &str) -> String {
     format!(
         "[[affected.depends]]\nfiles = [{}]\non = [\"...\"]   # all that it can load\nbounds_computed = true",
-        quoted(&pattern(file))
+        quoted(&exact_glob(file))
     )
 }
 
@@ -73,18 +73,10 @@ fn bound_use(view: &View, now: &Facts, file: &str) -> Option<String> {
     if packages.any(|package| package.manifest == file || package.lockfile.as_deref() == Some(file)) {
         return None;
     }
-    let pattern = pattern(file);
+    let pattern = exact_glob(file);
     let inert = view.session().config().affected.inert_patterns.iter().chain([&pattern]);
     let inert: Vec<String> = inert.map(|pattern| quoted(pattern)).collect();
     Some(format!("[affected]\ninert = [{}]   # if no test depends on it", inert.join(", ")))
-}
-
-/// The glob that matches only this file.
-fn pattern(file: &str) -> String {
-    let escaped =
-        file.chars().map(|letter| if "*?[]{}".contains(letter) { format!("[{letter}]") } else { letter.into() });
-    let anchor = if file.contains('/') { "" } else { "/" };
-    anchor.to_owned() + &escaped.collect::<String>()
 }
 
 /// A JSON string is a TOML string too.

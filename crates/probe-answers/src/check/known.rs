@@ -22,7 +22,7 @@ impl<'a> Renames<'a> {
     }
 
     /// A subject may end in the path of another file, such as the one that a boundary forbids.
-    fn moved_at_end(&self, subject: &str) -> String {
+    pub(crate) fn moved_at_end(&self, subject: &str) -> String {
         let moved = subject
             .match_indices(' ')
             .find_map(|(at, _)| Some(format!("{}{}", &subject[..=at], self.0.get(&subject[at + 1..])?)));

@@ -46,10 +46,26 @@ pub(crate) enum Question {
         #[command(flatten)]
         types: Types,
     },
+    /// List the files and exports that nothing uses, or only tests or their own file
+    Unused(Unused),
     /// Show where a symbol is defined
     Def(Symbol),
     /// List where a symbol is used
     Refs(Symbol),
+}
+
+#[derive(Args)]
+#[group(multiple = false)]
+pub(crate) struct Unused {
+    /// List only files
+    #[arg(long)]
+    pub(crate) files: bool,
+    /// List only exports
+    #[arg(long)]
+    pub(crate) exports: bool,
+    /// Show the entry point that keeps FILE in use, and exit 1 if there is none; without FILE, list all entry points
+    #[arg(long, value_name = "FILE")]
+    pub(crate) why: Option<Option<String>>,
 }
 
 #[derive(Args)]

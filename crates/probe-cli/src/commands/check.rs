@@ -1,12 +1,16 @@
 use probe_answers::check::{Check, Request};
 use probe_answers::{Project, View};
-use probe_sdk::{Confidence, text};
+use probe_sdk::{Confidence, Severity, text};
 
 use crate::Answer;
 use crate::Error;
 use crate::arguments::{Format, answers};
-use crate::presenting::{finding, present};
-use crate::terminal::{self, BAD, GOOD, WARN};
+use crate::presenting::{finding, place, present};
+use crate::terminal::{self, BAD, DIM, GOOD, WARN, inert};
+
+/// Ends a failed check that has nothing to tell old findings from new ones.
+const WAYS_FORWARD: &str = "to fail only on what is new, accept today's findings with `probe check --update-baseline`, \
+    or compare with a branch, as in `probe check --base main`";
 
 pub(super) fn check(project: &Project, format: Format, arguments: answers::Check) -> Result<Answer, Error> {
     let view = project.now()?;
@@ -49,12 +53,24 @@ pub(super) fn check(project: &Project, format: Format, arguments: answers::Check
             "gone since the baseline was written: {entries}; `probe check --update-baseline` drops what is gone"
         ));
     }
+    let is_first_run = !answer.body.has_baseline && request.base.is_none() && !request.ignores_baseline;
+    let fails_by_findings = answer.body.errors > 0 || (arguments.strict && answer.body.warnings > 0);
+    if is_first_run && fails_by_findings && format == Format::Text {
+        terminal::note(WAYS_FORWARD);
+    }
     Ok(answer.body.passed.into())
 }
 
 fn text(view: &View, body: &Check, is_whole: bool) -> String {
+    // What needs no action takes a line each and comes first, so that the rest stays in view.
+    let (serious, infos) = body.findings.split_at(body.findings.partition_point(|each| each.severity > Severity::Info));
     let mut text = String::new();
-    for same_file in body.findings.chunk_by(|left, right| left.path == right.path) {
+    for each in infos {
+        let place = place(&each.path, each.line, each.column);
+        text += &format!("{DIM}info[{}]:{DIM:#} {place}: {}\n", each.rule, inert(&each.message));
+    }
+    text.extend((!infos.is_empty()).then_some('\n'));
+    for same_file in serious.chunk_by(|left, right| left.path == right.path) {
         let source = view.text(&same_file[0].path);
         let source = text::Lines::new(&source);
         text.extend(same_file.iter().map(|each| finding(each, &source) + "\n"));
@@ -66,7 +82,7 @@ fn text(view: &View, body: &Check, is_whole: bool) -> String {
 fn summary(body: &Check, is_whole: bool) -> (anstyle::Style, String) {
     let mut parts = vec![text::count(body.errors, "error"), text::count(body.warnings, "warning")];
     parts.extend(
-        [(body.accepted, "accepted"), (body.silenced, "silenced")]
+        [(body.infos, "info"), (body.accepted, "accepted"), (body.silenced, "silenced")]
             .iter()
             .filter(|(count, _)| *count > 0)
             .map(|(count, what)| format!("{count} {what}")),

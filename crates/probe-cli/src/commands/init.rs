@@ -1,12 +1,15 @@
 use std::io::ErrorKind;
 
-use serde_json::json;
+use probe_answers::Project;
+use probe_answers::advice::Advice;
+use probe_sdk::text;
+use serde_json::{Value, json};
 
 use crate::Error;
-use crate::arguments::{Format, Global};
+use crate::arguments::Format;
 use crate::{Answer, terminal};
 
-const TEMPLATE: &str = r#"# Settings for probe. This file also marks the root.
+const START: &str = r#"# Settings for probe. This file also marks the root.
 # `probe schema probe.toml` describes every key.
 
 # Files to leave out, beyond what git ignores. Written as in .gitignore.
@@ -16,9 +19,11 @@ exclude = []
 # max_file_bytes = 33554432
 
 # The severity of a rule in `probe check`: error, warning, info or off.
-# [rules]
+[rules]
 # unused-dependency = "error"
+"#;
 
+const END: &str = r#"
 # Imports that `probe check` forbids. Each entry is a glob, or package:NAME.
 # [[probes.boundaries.rules]]
 # name = "ui-keeps-off-the-database"
@@ -36,7 +41,7 @@ exclude = []
 
 # For `probe affected`: files that nothing reads at run time, and dependencies that no import shows.
 # [affected]
-# inert = ["*.md", "*.markdown", ".github"]
+# inert = ["*.md", "*.markdown", "docs"]
 # [[affected.depends]]
 # files = ["src/db/queries.ts"]
 # on = ["sql"]
@@ -46,18 +51,58 @@ exclude = []
 # timeout_seconds = 600
 "#;
 
-pub(super) fn init(global: &Global) -> Result<Answer, Error> {
-    let file = probe_engine::find_root(global.root.as_deref())?.join("probe.toml");
+pub(super) fn init(project: &Project, format: Format) -> Result<Answer, Error> {
+    let file = project.places().root.join("probe.toml");
     let place = terminal::inert(&file.display().to_string());
-    probe_cache::durable::create_new(&file, TEMPLATE.as_bytes()).map_err(|error| {
-        Error::usage(match error.kind() {
-            ErrorKind::AlreadyExists => format!("{place} already exists; edit it, or remove it first"),
-            _ => format!("cannot write {place}: {error}; check its folder's permissions, and the room on its disk"),
-        })
+    let taken = || Error::usage(format!("{place} already exists; edit it, or remove it first"));
+    if file.symlink_metadata().is_ok() {
+        return Err(taken());
+    }
+    let advice = project.view(|options| options.writes_output = false)?.advice()?;
+    probe_cache::durable::create_new(&file, settings(&advice).as_bytes()).map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists => taken(),
+        _ => Error::usage(format!(
+            "cannot write {place}: {error}; check its folder's permissions, and the room on its disk"
+        )),
     })?;
-    match global.format {
-        Format::Json => terminal::print_json(&json!({ "path": "probe.toml" }))?,
-        _ => terminal::print(&format!("Wrote {place}\n"))?,
+    match format {
+        Format::Json => terminal::print_json(
+            &json!({ "path": "probe.toml", "errors": advice.errors, "warnings": advice.warnings }),
+        )?,
+        _ => terminal::print(&format!("Wrote {place}\n{}", explanation(&advice)))?,
     }
     Ok(Answer::Yes)
+}
+
+/// A JSON string is a TOML string too.
+fn settings(advice: &Advice) -> String {
+    let mut text = START.to_owned();
+    text.extend(advice.rules.iter().map(|(rule, severity)| format!("{rule} = \"{}\"\n", terminal::name_of(severity))));
+    text += "\n# Other severities for some files, which stay in the graph. Later ones win.\n";
+    if advice.showcases.is_empty() {
+        text += "# [[overrides]]\n# files = [\"examples\"]\n# rules = { unresolved-import = \"info\" }\n";
+    }
+    let table = |(folder, rules): (&String, &std::collections::BTreeSet<String>)| {
+        let rules: Vec<String> = rules.iter().map(|rule| format!("{rule} = \"info\"")).collect();
+        format!("[[overrides]]\nfiles = [{}]\nrules = {{ {} }}\n", Value::from(folder.as_str()), rules.join(", "))
+    };
+    text + &advice.showcases.iter().map(table).collect::<Vec<_>>().join("\n") + END
+}
+
+fn explanation(advice: &Advice) -> String {
+    let mut text = String::new();
+    if !advice.rules.is_empty() {
+        let rules: Vec<&str> = advice.rules.iter().map(|(rule, _)| *rule).collect();
+        text += &format!("  It turns on {}.\n", rules.join(", "));
+    }
+    for folder in advice.showcases.keys() {
+        text += &format!("  The findings in {} are only `info`.\n", terminal::inert(folder.trim_start_matches('/')));
+    }
+    let (errors, warnings) = (text::count(advice.errors, "error"), text::count(advice.warnings, "warning"));
+    let next = if advice.errors > 0 {
+        " `probe check --update-baseline` accepts them, so that only new ones fail."
+    } else {
+        ""
+    };
+    text + &format!("`probe check` now reports {errors} and {warnings}.{next}\n")
 }

@@ -1,3 +1,5 @@
+mod unused;
+
 use probe_answers::queries::{Cycles, FileImports, Why};
 use probe_answers::symbols::{Locations, Symbol, Wanted};
 use probe_answers::{Project, overview};
@@ -31,6 +33,7 @@ pub(super) fn query(project: &Project, global: &Global, arguments: &Query) -> Re
             is_found = answer.body.found;
             present(&answer, format, why)?;
         }
+        Question::Unused(asked) => is_found = unused::answer(project, &view, asked, format, limit)?,
         Question::Cycles => present(&view.cycles()?.limit(limit), format, cycles)?,
         Question::Consumers { package, types } => {
             let answer = view.consumers(package, types.get())?.limit(limit);

@@ -1,29 +1,8 @@
-//! The tables of probe.toml that shape answers. No probe sees them, so they are in no cache key.
+//! The table `[affected]` of probe.toml. No probe sees it, so it is in no cache key.
 
-use probe_sdk::{Globs, Severity};
+use probe_sdk::Globs;
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Level {
-    Error,
-    #[serde(alias = "warn")]
-    Warning,
-    Info,
-    Off,
-}
-
-impl Level {
-    pub(super) fn severity(self) -> Option<Severity> {
-        match self {
-            Self::Error => Some(Severity::Error),
-            Self::Warning => Some(Severity::Warning),
-            Self::Info => Some(Severity::Info),
-            Self::Off => None,
-        }
-    }
-}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]

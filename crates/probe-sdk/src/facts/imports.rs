@@ -138,6 +138,9 @@ pub struct Edge {
     /// It does not load with the module.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lazy: bool,
+    /// It gives the target's text or address, and does not run it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub as_data: bool,
 }
 
 impl Edge {
@@ -167,7 +170,7 @@ impl Edge {
 
     /// The file that it loads along with `importer`, unless it is `type_only` or a [`Loading`](super::Loading) says otherwise.
     pub fn loaded_with(&self, importer: &File) -> Option<&str> {
-        let target = self.targets().last().filter(|_| !self.lazy && !importer.only_declares)?;
+        let target = self.targets().last().filter(|_| !self.lazy && !self.as_data && !importer.only_declares)?;
         match self.kind {
             EdgeKind::Import | EdgeKind::Reexport | EdgeKind::Require => Some(target),
             // A pattern leaves out the file that has it.

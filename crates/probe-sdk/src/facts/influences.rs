@@ -47,6 +47,9 @@ pub struct Influence {
     /// Only a change to one of those files counts, and not a change to what they import.
     #[serde(default, skip_serializing_if = "is_default")]
     pub only_if_changed: bool,
+    /// The dependents may load those files, which are then in use.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub loads: bool,
     /// Only types depend on them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub type_only: bool,
@@ -81,6 +84,11 @@ impl Influence {
     /// Sets [`is_guess`](#structfield.is_guess).
     pub fn guess(self) -> Self {
         Self { is_guess: true, ..self }
+    }
+
+    /// Sets [`loads`](#structfield.loads).
+    pub fn loading(self) -> Self {
+        Self { loads: true, ..self }
     }
 
     /// Sets [`caveat`](#structfield.caveat), which makes it a guess.

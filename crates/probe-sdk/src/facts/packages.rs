@@ -115,6 +115,9 @@ pub struct EntryPoint {
     /// The file that it is, or is built from.
     #[serde(default, skip_serializing_if = "is_default")]
     pub source: Option<String>,
+    /// For a target with a wildcard, the source files that it stands for.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sources: Vec<String>,
 }
 
 /// A package that another one needs.

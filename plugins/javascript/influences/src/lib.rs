@@ -61,15 +61,18 @@ impl Probe for InfluencesProbe {
         repository.tests.extend(suites.iter().flat_map(|suite| &suite.tests).map(String::as_str));
 
         let mut influences = runners::snapshots(&repository);
-        influences.extend(computed::find(&repository));
-        influences.extend(jsx_runtimes(&repository));
-        influences.extend(variants::find(&repository));
+        let mut loading = computed::find(&repository);
+        loading.extend(jsx_runtimes(&repository));
+        loading.extend(variants::find(&repository));
+        loading.extend(aliases::find(&repository));
+        loading.extend(loaders::find(&repository));
+        influences.extend(loading.into_iter().map(Influence::loading));
         influences.extend(mocks::find(&repository));
         influences.extend(strings::started_scripts(&repository));
         influences.extend(strings::named_by_tests(&repository));
-        influences.extend(aliases::find(&repository));
+
         influences.extend(beside::find(&repository));
-        influences.extend(loaders::find(&repository));
+
         influences.extend(nuxt::find(&repository));
         let projects = nx::projects(&repository);
         influences.extend(nx::implicit_dependencies(&repository, &projects));

@@ -4,6 +4,7 @@ mod cycles;
 mod mentions;
 mod partly_seen;
 mod repairs;
+mod tools;
 mod undeclared;
 mod unused;
 

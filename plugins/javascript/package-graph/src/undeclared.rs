@@ -1,5 +1,8 @@
 //! Packages that are imported, but that no manifest around the importer declares.
 
+mod configured;
+
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_js_project::roles;
@@ -8,6 +11,8 @@ use probe_sdk::prelude::*;
 use probe_sdk::{BlindScope, path, text};
 use probe_slices::import_graph::{Edge, EdgeKind};
 
+use self::configured::Configured;
+use crate::tools::FROM_NUXT;
 use crate::{Config, Repository};
 
 pub(crate) const UNDECLARED_DEPENDENCY: Rule = Rule::new(
@@ -18,6 +23,9 @@ pub(crate) const UNDECLARED_DEPENDENCY: Rule = Rule::new(
 
 /// Modules that their host provides, and that nobody installs.
 const PROVIDED: [&str; 3] = ["vscode", "k6", "pnpapi"];
+/// Scopes that are the usual aliases of an app's own folders, which a shared config may define.
+const ALIAS_SCOPES: [&str; 8] =
+    ["@assets/", "@components/", "@hooks/", "@layouts/", "@pages/", "@src/", "@styles/", "@utils/"];
 
 /// One finding for each package and dependency, at its first import.
 pub(crate) fn find(
@@ -33,7 +41,7 @@ pub(crate) fn find(
             |config: &&str| path::parent(config).len() > package.len() && path::is_inside(file, path::parent(config));
         deno_configs.iter().any(is_for_deno) || file.split('/').any(|name| name == ".yarn")
     };
-    let mut findings = Vec::new();
+    let (mut findings, configured) = (Vec::new(), LazyCell::new(|| Configured::read(cx)));
     for (index, package) in repository.packages.iter().enumerate() {
         // Node looks in every node_modules above a file, so what an enclosing package declares is found.
         let enclosing: Vec<_> =
@@ -43,8 +51,11 @@ pub(crate) fn find(
         }
         let declared =
             enclosing.iter().flat_map(|package| &package.dependencies).map(|dependency| dependency.name.as_str());
-        let declared: BTreeSet<&str> =
+        let mut declared: BTreeSet<&str> =
             declared.chain(enclosing.iter().filter_map(|package| package.name.as_deref())).chain(PROVIDED).collect();
+        if declared.contains("nuxt") {
+            declared.extend(FROM_NUXT);
+        }
 
         let mut undeclared: BTreeMap<&str, Vec<(&str, &Edge)>> = BTreeMap::new();
         for &(file, edge) in &repository.imports[index] {
@@ -61,7 +72,10 @@ pub(crate) fn find(
                 || config.ignores(name)
                 || has_other_host(file, package.folder())
                 || roles::is_sample(file)
-                || under_unseen_configs.covers(file);
+                || under_unseen_configs.covers(file)
+                || name == path::INSTALLED_FOLDER
+                || ALIAS_SCOPES.iter().any(|scope| name.starts_with(scope))
+                || configured.has(file, &edge.specifier);
             if !is_fine {
                 undeclared.entry(name).or_default().push((file, edge));
             }
@@ -101,8 +115,7 @@ impl Extractor for AmbientModules {
     fn extract(&self, source: &Source<'_>) -> Vec<String> {
         let scripts = Lexed::of(source);
         let tokens = scripts[0].1.tokens(source.text());
-        let statements =
-            || std::iter::successors(Some(0), |&at| Some(tokens.skip(at))).take_while(|&at| at < tokens.len());
+        let statements = || tokens.top_level();
         let is_module =
             statements().any(|at| matches!(tokens.text(at), "import" | "export") && tokens.text(at + 1) != "(");
         let declared = statements()

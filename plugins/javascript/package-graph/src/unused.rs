@@ -1,6 +1,6 @@
 //! Declared dependencies for which there is no sign of use. Any doubt counts as a use.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use probe_js_project::{package_name, roles};
 use probe_sdk::path;
@@ -8,6 +8,7 @@ use probe_sdk::prelude::*;
 use probe_slices::packages::{Dependency, DependencyKind, Package};
 
 use crate::partly_seen::PartlySeen;
+use crate::tools::{self, COMMANDS, COMPILERS, EXTENSIBLE_TOOLS};
 use crate::{Config, Edges, Repository, mentions};
 
 pub(crate) const UNUSED_DEPENDENCY: Rule = Rule::new(
@@ -15,80 +16,6 @@ pub(crate) const UNUSED_DEPENDENCY: Rule = Rule::new(
     Severity::Warning,
     "A declared dependency is not imported, run, configured or needed as a peer",
 );
-
-/// Tools that load other packages by a short name or by convention, such as `eslint-plugin-react`.
-const EXTENSIBLE_TOOLS: [&str; 23] = [
-    "babel",
-    "commitlint",
-    "cypress",
-    "eslint",
-    "gatsby",
-    "graphql-codegen",
-    "jest",
-    "karma",
-    "mikro-orm",
-    "mocha",
-    "nestjs",
-    "nx",
-    "parcel",
-    "postcss",
-    "prettier",
-    "remark",
-    "semantic-release",
-    "storybook",
-    "stylelint",
-    "swc",
-    "typescript-eslint",
-    "vitest",
-    "webpack",
-];
-/// The commands of well-known packages, for lockfiles that do not record them.
-const COMMANDS: [(&str, &[&str]); 7] = [
-    ("typescript", &["tsc"]),
-    ("npm-run-all", &["run-s", "run-p"]),
-    ("npm-run-all2", &["run-s", "run-p", "npm-run-all"]),
-    ("@changesets/cli", &["changeset"]),
-    ("@playwright/test", &["playwright"]),
-    ("@typescript/native-preview", &["tsgo"]),
-    ("@angular/cli", &["ng"]),
-];
-/// Packages that are needed by the mere presence of files with these extensions.
-const COMPILERS: [(&str, &[&str]); 10] = [
-    ("typescript", &["ts", "tsx", "mts", "cts"]),
-    ("react", &["jsx", "tsx"]),
-    ("preact", &["jsx", "tsx"]),
-    ("vue", &["vue"]),
-    ("svelte", &["svelte"]),
-    ("sass", &["scss", "sass"]),
-    ("sass-embedded", &["scss", "sass"]),
-    ("less", &["less"]),
-    ("stylus", &["styl"]),
-    ("postcss", &["css"]),
-];
-/// Packages that a compiler's output imports, or that another package loads without declaring them,
-/// each with the words or packages that show this.
-const IMPLIED: [(&str, &[&str]); 19] = [
-    ("tslib", &["importHelpers"]),
-    ("@swc/helpers", &["externalHelpers", "@swc/core"]),
-    ("@babel/runtime", &["@babel/plugin-transform-runtime"]),
-    ("core-js", &["useBuiltIns", "corejs"]),
-    ("regenerator-runtime", &["@babel/core"]),
-    ("reflect-metadata", &["emitDecoratorMetadata"]),
-    ("react-dom", &["react", "next"]),
-    ("react-is", &["styled-components", "recharts"]),
-    ("sharp", &["next", "astro"]),
-    ("ts-node", &["jest", "typeorm", "webpack"]),
-    ("jsdom", &["vitest"]),
-    ("autoprefixer", &["postcss", "tailwindcss"]),
-    ("postinstall-postinstall", &["patch-package"]),
-    ("react-refresh", &["@vitejs/plugin-react", "@pmmmwh/react-refresh-webpack-plugin"]),
-    ("pg", DATABASE_LAYERS),
-    ("pg-hstore", DATABASE_LAYERS),
-    ("mysql2", DATABASE_LAYERS),
-    ("sqlite3", DATABASE_LAYERS),
-    ("better-sqlite3", DATABASE_LAYERS),
-];
-const DATABASE_LAYERS: &[&str] = &["sequelize", "typeorm", "knex", "@mikro-orm/core", "drizzle-orm"];
 
 pub(crate) fn find(
     cx: &Context,
@@ -100,11 +27,18 @@ pub(crate) fn find(
     let (imported, peers) = (imported(repository, edges), needed_as_peers(repository));
     let mut suspects: Vec<(usize, &Dependency)> = Vec::new();
     for (index, package) in repository.packages.iter().enumerate() {
-        if package.malformed || roles::is_sample(&package.manifest) || partly_seen.has(index) {
+        if package.malformed || is_a_template(repository, package) || partly_seen.has(index) {
             continue;
         }
+        // Its code may be imported by a path, and it is declared so that it is built first.
+        let is_imported_by_path = |dependency: &Dependency| {
+            let linked =
+                dependency.workspace.as_deref().and_then(|folder| repository.by_folder.get(path::unshown(folder)));
+            linked.and_then(|&to| edges.get(&(index, to))).is_some_and(|edge| edge.imports > 0)
+        };
         let is_suspect = |dependency: &&Dependency| {
-            !imported[index].contains(dependency.name.as_str())
+            !is_imported_by_path(dependency)
+                && !imported[index].contains(dependency.name.as_str())
                 && !peers[index].contains(dependency.name.as_str())
                 && !config.ignores(&dependency.name)
                 && !is_exempt(repository, package, dependency)
@@ -126,6 +60,24 @@ pub(crate) fn find(
         !COMPILERS.iter().any(|(name, _)| *name == dependency.name) || cx.files(&select).is_empty()
     });
 
+    let configs = cx.files(
+        &Select::extensions(["toml", "yml", "yaml", "json", "jsonc"])
+            .or_names([".*rc", ".*rc.js", ".*rc.cjs"])
+            .or_names(
+                ["js", "cjs", "mjs", "ts", "cts", "mts"]
+                    .into_iter()
+                    .flat_map(|ending| [format!("*.config.{ending}"), format!("*.conf.{ending}")]),
+            ),
+    );
+    let mut by_folder: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for config in configs {
+        by_folder.entry(path::parent(config)).or_default().push(path::file_name(config));
+    }
+    suspects.retain(|&(index, dependency)| {
+        let beside = by_folder.get(repository.packages[index].folder());
+        !beside.into_iter().flatten().any(|config| tools::is_config_of(config, &dependency.name))
+    });
+
     let words = suspects.iter().flat_map(|(_, dependency)| signs(dependency)).collect();
     let mentioned = mentions::find(cx, repository, words, partly_seen);
     suspects.retain(|&(index, dependency)| {
@@ -138,6 +90,17 @@ pub(crate) fn find(
             .subject(&dependency.name)
     };
     suspects.into_iter().map(finding).collect()
+}
+
+/// An example among another package's sources, which no lockfile covers, is never installed where it stands.
+fn is_a_template(repository: &Repository<'_>, package: &Package) -> bool {
+    let is_left_out = || {
+        let mut around = repository.slice.around(&package.manifest);
+        package.lockfile.is_none() && around.any(|index| repository.packages[index].lockfile.is_some())
+    };
+    let is_within_sources =
+        package.manifest.split('/').skip_while(|name| *name != "src").any(|name| name == "examples");
+    roles::is_sample(&package.manifest) || (is_within_sources && is_left_out())
 }
 
 /// For each package, the names that it may be declaring for the sake of an import.
@@ -213,7 +176,7 @@ fn is_exempt(repository: &Repository<'_>, package: &Package, dependency: &Depend
         // A development tool may well be run by hand.
         || (dependency.has_commands && dependency.kind == DependencyKind::Development)
         || EXTENSIBLE_TOOLS.iter().any(extends)
-        || IMPLIED.iter().any(|(implied, causes)| *implied == name && causes.iter().any(|cause| is_declared(cause)))
+        || tools::loaders_of(name).any(is_declared)
 }
 
 /// Whether a script runs a command that no dependency is named after, and that `name` could be
@@ -246,11 +209,9 @@ fn may_be_run(package: &Package, name: &str) -> bool {
 /// The words whose mention shows that the dependency is used.
 fn signs(dependency: &Dependency) -> impl Iterator<Item = String> {
     let name = dependency.name.as_str();
-    let from_tables = COMMANDS
-        .iter()
-        .chain(&IMPLIED)
-        .filter(move |(known, _)| *known == name)
-        .flat_map(|(_, words)| words.iter().copied());
+    let commands =
+        COMMANDS.iter().filter(move |(known, _)| *known == name).flat_map(|(_, words)| words.iter().copied());
+    let from_tables = commands.chain(tools::loaders_of(name));
     // `@biomejs/biome` runs as `biome`, `@swc/cli` as `swc` and `sequelize-cli` as `sequelize`.
     let scope = name.strip_prefix('@').and_then(|scoped| scoped.split_once('/'));
     let short = match scope {

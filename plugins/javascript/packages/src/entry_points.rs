@@ -16,6 +16,11 @@ pub(crate) fn of(cx: &Context, layout: &Layout, manifest: &Manifest) -> Vec<Entr
             let mut candidates = ["", ".js", "/index.js"].into_iter().map(|ending| [&file, ending].concat());
             candidates.find_map(|file| layout.source_of(&file).or_else(|| cx.resolve(&file)).map(str::to_owned))
         });
+        // The conditions of one subpath nearly always lead to the same sources, which are listed once.
+        let is_listed = || found.iter().any(|other: &EntryPoint| other.key == entry.key && !other.sources.is_empty());
+        if let Some(pattern) = path::join(manifest.folder(), target).filter(|file| file.contains('*') && !is_listed()) {
+            entry.sources = layout.sources_of_pattern(manifest, &pattern).into_iter().map(str::to_owned).collect();
+        }
         found.push(entry);
     };
     for (field, shown) in

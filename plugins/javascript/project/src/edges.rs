@@ -1,6 +1,7 @@
 //! Turns what a file says it imports into edges.
 
 use crate::{Importer, Loader, Resolved, Resolver, package_name};
+use probe_js_syntax::COMPONENT_EXTENSIONS;
 use probe_js_syntax::imports::{FileImports, Form, Import};
 use probe_sdk::path;
 use probe_slices::import_graph::{Edge, EdgeKind, File, Resolution};
@@ -98,7 +99,10 @@ pub fn of_file(resolver: &Resolver, memo: &mut Memo, path: &str, facts: FileImpo
                 continue;
             }
         };
-        file.imports.push(edge(import, kind, resolved));
+        let mut edge = edge(import, kind, resolved);
+        // A component that renders itself needs its own export only once it is drawn.
+        edge.lazy |= edge.target.as_deref() == Some(path) && COMPONENT_EXTENSIONS.contains(&path::extension(path));
+        file.imports.push(edge);
     }
     file
 }
@@ -116,6 +120,13 @@ fn amd_module(importer: &Importer<'_>, file: &str, id: &str) -> Option<Resolved>
 fn builtin_name(specifier: &str) -> String {
     let name = specifier.split('/').next().unwrap_or_default();
     if name.contains(':') || name == "bun" { name.to_owned() } else { format!("node:{name}") }
+}
+
+/// Whether a bundler answers the specifier with the file's text or address, or with a worker that runs it apart.
+fn gives_data(specifier: &str) -> bool {
+    let keys = specifier.split(['?', '&']).skip(1).filter_map(|parameter| parameter.split('=').next());
+    let loaders = specifier.rsplit('!').skip(1).filter_map(|loader| loader.split('?').next()?.strip_suffix("-loader"));
+    keys.chain(loaders).any(|word| matches!(word, "raw" | "url" | "worker" | "sharedworker"))
 }
 
 pub fn loader_of(edge: &Edge) -> Loader {
@@ -138,7 +149,7 @@ pub fn resolve_again(importer: &Importer<'_>, edge: &Edge) -> Resolved {
 pub fn edge(import: Import, kind: EdgeKind, resolved: Resolved) -> Edge {
     let mut edge = Edge::default();
     (edge.specifier, edge.kind, (edge.line, edge.column)) = (import.specifier, kind, import.at);
-    (edge.type_only, edge.lazy) = (import.type_only, import.lazy);
+    (edge.type_only, edge.lazy, edge.as_data) = (import.type_only, import.lazy, gives_data(&edge.specifier));
     edge.resolution = match resolved {
         Resolved::File { target, runtime_target, package } => {
             (edge.target, edge.runtime_target, edge.package) = (Some(target), runtime_target, package);

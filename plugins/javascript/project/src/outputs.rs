@@ -1,9 +1,9 @@
 //! Maps build output back to its source, so that an import finds the same file built or unbuilt.
 
-use probe_js_syntax::is_declaration_file;
+use probe_js_syntax::{is_declaration_file, source_files};
 use probe_sdk::path;
 
-use crate::{Layout, Manifest};
+use crate::{Layout, Manifest, module_path};
 
 /// Folders that hold nothing but output, even where it is committed.
 const OUTPUT_FOLDERS: [&str; 5] = ["dist", "build", "out", ".output", "target"];
@@ -23,8 +23,39 @@ impl Layout {
         self.by_out_dir(output).or_else(|| self.by_convention(output))
     }
 
+    /// The source files that a target of `package` with a `*` in it stands for, as they are or once they are built.
+    pub fn sources_of_pattern(&self, package: &Manifest, pattern: &str) -> Vec<&str> {
+        let Some((start, end)) = pattern.split_once('*') else { return Vec::new() };
+        let (folder, name_start) = start.rsplit_once('/').unwrap_or(("", start));
+        let in_package = folder.get(package.folder().len()..).unwrap_or_default().trim_start_matches('/');
+        // The sources are in a folder whose path ends as that of the output does.
+        let endings = std::iter::successors(Some(in_package), |rest| {
+            (!rest.is_empty()).then(|| rest.split_once('/').map_or("", |(_, rest)| rest))
+        });
+        let roots = endings
+            .flat_map(|rest| SOURCE_FOLDERS.map(|root| path::join(package.folder(), &format!("./{root}/{rest}"))));
+        let matches_in = |root: String| -> Vec<&str> {
+            let prefix = path::child(&root, name_start);
+            let is_meant = |file: &&str| {
+                let Some(rest) = file.strip_prefix(&prefix) else { return false };
+                let stem = module_path(rest);
+                let stars = [stem, stem.trim_end_matches("/index"), &format!("{stem}.js")]
+                    .map(|star| format!("{start}{star}{end}"));
+                (root == folder && rest.ends_with(end))
+                    || stars.iter().any(|output| self.source_of(output) == Some(file))
+            };
+            self.files.cx.files(&source_files().under(&root)).into_iter().filter(is_meant).collect()
+        };
+        [folder.to_owned()]
+            .into_iter()
+            .chain(roots.flatten())
+            .map(matches_in)
+            .find(|files| !files.is_empty())
+            .unwrap_or_default()
+    }
+
     /// The entry point of a package whose manifest names only output that maps to nothing, such as a bundle.
-    pub(crate) fn conventional_entry(&self, package: &Manifest) -> Option<&str> {
+    pub fn conventional_entry(&self, package: &Manifest) -> Option<&str> {
         let declared = package.json["source"]
             .as_str()
             .and_then(|source| self.files.listed(&path::join(package.folder(), source)?));

@@ -21,7 +21,17 @@ use crate::aliases::Aliases;
 use crate::{Layout, Manifest, Owner, Project, Reach, package_name};
 
 /// The modules of frameworks and bundler plugins that look like packages.
-const VIRTUAL_PREFIXES: [&str; 6] = ["$app/", "$env/", "$service-worker", "~icons/", "~pages", "/@"];
+const VIRTUAL_PREFIXES: [&str; 9] = [
+    "@vite/client",
+    "@vite/env",
+    "vite/modulepreload-polyfill",
+    "$app/",
+    "$env/",
+    "$service-worker",
+    "~icons/",
+    "~pages",
+    "/@",
+];
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Resolved {
@@ -246,6 +256,8 @@ impl<'a> Importer<'a> {
             return Resolved::Virtual;
         } else if nodejs_built_in_modules::BUILTINS.contains(&specifier) || specifier == "bun" {
             return Resolved::Builtin;
+        } else if let Some(inside) = specifier.trim_start_matches('/').strip_prefix("node_modules/") {
+            return Resolved::Package(package_name(inside).to_owned());
         } else if let Some(rest) = specifier.strip_prefix('/') {
             // A dev server serves the package's folder, and its public folder, at `/`.
             let package = self.manifest.map_or("", Manifest::folder);

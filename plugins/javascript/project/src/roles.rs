@@ -24,7 +24,8 @@ pub fn is_in_test_folder(file: &str) -> bool {
 
 /// Whether it is a fixture or a template: code that is never run where it stands.
 pub fn is_sample(file: &str) -> bool {
-    is_in(file, &SAMPLE_FOLDERS)
+    let is_of_fixtures = |name: &str| name.ends_with("-fixtures") || name.starts_with("fixtures-") || name == "fixture";
+    is_in(file, &SAMPLE_FOLDERS) || path::parent(file).split('/').any(is_of_fixtures)
 }
 
 /// Whether it serves development only. `file` is relative to its package.

@@ -48,15 +48,23 @@ pub struct Lexed {
 impl Lexed {
     /// All the tokens of each script in a file. Probes that ask for them share one pass.
     pub fn of(source: &Source<'_>) -> Arc<Vec<(Script, Self)>> {
-        source.shared(|| {
-            let scripts = scripts::find(source.text(), source.extension()).scripts;
-            scripts.into_iter().map(|script| (script.clone(), lexer::lex(source.text(), &script, usize::MAX))).collect()
-        })
+        source.shared(|| Self::of_file(source.text(), source.extension()))
+    }
+
+    /// Like [`of`](Self::of), for the text of a file with this `extension`.
+    pub fn of_file(text: &str, extension: &str) -> Vec<(Script, Self)> {
+        let scripts = scripts::find(text, extension).scripts;
+        scripts.into_iter().map(|script| (script.clone(), lexer::lex(text, &script, usize::MAX))).collect()
     }
 
     /// All the tokens of `text`.
     pub fn of_text(text: &str, dialect: Dialect) -> Self {
         lexer::lex(text, &Script { range: 0..text.len(), dialect, is_module: true }, usize::MAX)
+    }
+
+    /// Whether something had to be passed over, so that tokens may be missing or wrong.
+    pub fn is_doubtful(&self) -> bool {
+        self.is_doubtful
     }
 
     /// `text` is that of the whole file.
@@ -99,6 +107,16 @@ impl<'a> Tokens<'a> {
 
     pub fn offset(&self, index: usize) -> usize {
         self.list.get(index).map_or(self.text.len(), |token| token.start as usize)
+    }
+
+    /// The bytes of the token at `index`.
+    pub fn span(&self, index: usize) -> Range<usize> {
+        self.offset(index)..self.offset(index) + self.text(index).len()
+    }
+
+    /// The tokens that are outside all brackets. An opening bracket stands for its whole group.
+    pub fn top_level(self) -> impl Iterator<Item = usize> + use<'a> {
+        std::iter::successors(Some(0), move |&at| Some(self.skip(at))).take_while(move |&at| at < self.len())
     }
 
     /// The token that holds the byte at `offset`. There is none in a comment or in JSX text.
@@ -214,6 +232,14 @@ impl<'a> Tokens<'a> {
             }
             at = self.skip(at);
         }
+    }
+
+    /// The bytes to delete so that one of the [`items`](Self::items) is gone. Those of two items never overlap.
+    pub fn removal_of(&self, item: Range<usize>) -> Range<usize> {
+        let last = if self.text(item.end) == "," { item.end } else { item.end - 1 };
+        // The space before it goes too, unless that ends a comment.
+        let gap = self.span(item.start - 1).end..self.offset(item.start);
+        (if self.text[gap.clone()].trim().is_empty() { gap.start } else { gap.end })..self.span(last).end
     }
 
     /// Whether the token ends a value, so that a bracket after it is a call or an index.

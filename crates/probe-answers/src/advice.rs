@@ -1,0 +1,64 @@
+//! The settings that fit a repository, for `probe init`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use probe_sdk::{Finding, Severity, path};
+
+use crate::{Error, View};
+
+/// Code in folders of these names shows or tries something, and is often incomplete or wrong on purpose.
+const SHOWCASES: [&str; 10] =
+    ["demo", "demos", "example", "examples", "playground", "playgrounds", "sample", "samples", "sandbox", "starters"];
+/// With a suffix, as in `template-react`, where several such folders stand side by side.
+const SCAFFOLD_PREFIXES: [&str; 3] = ["template-", "starter-", "example-"];
+
+#[derive(Debug, Default)]
+pub struct Advice {
+    /// The rules that are off until they are configured, each with its severity.
+    pub rules: Vec<(&'static str, Severity)>,
+    /// The folders of examples and the like that have findings, each with the rules of those.
+    pub showcases: BTreeMap<String, BTreeSet<String>>,
+    /// How many errors and warnings are left with those settings.
+    pub errors: usize,
+    pub warnings: usize,
+}
+
+impl View {
+    /// It runs only the probes that start no program.
+    pub fn advice(&self) -> Result<Advice, Error> {
+        let in_process: Vec<&str> = self.registry().plan_in_process().ids().collect();
+        let mut rules = self.registry().rules();
+        rules.retain(|rule| self.registry().reporters(rule.id).all(|probe| in_process.contains(&probe)));
+        let ids: Vec<String> = rules.iter().map(|rule| rule.id.to_owned()).collect();
+        let findings = if ids.is_empty() { Vec::new() } else { self.findings(&ids)?.complete()?.findings };
+
+        let opt_in = rules.iter().filter(|rule| rule.is_opt_in);
+        let mut advice = Advice { rules: opt_in.map(|rule| (rule.id, rule.severity)).collect(), ..Advice::default() };
+        let files = self.files();
+        let folders: BTreeSet<&str> = files.iter().flat_map(|file| path::ancestors(path::parent(file))).collect();
+        for finding in findings.iter().filter(|finding| finding.severity > Severity::Info) {
+            match showcase_of(finding, &folders) {
+                Some(folder) => _ = advice.showcases.entry(folder).or_default().insert(finding.rule.clone()),
+                None if finding.severity == Severity::Error => advice.errors += 1,
+                None => advice.warnings += 1,
+            }
+        }
+        Ok(advice)
+    }
+}
+
+/// The glob of the outermost such folder around the finding.
+fn showcase_of(finding: &Finding, folders: &BTreeSet<&str>) -> Option<String> {
+    let glob = |folder: &str| {
+        let (above, name) = (path::parent(folder), path::file_name(folder));
+        if SHOWCASES.contains(&name) {
+            return Some(crate::exact_glob(folder));
+        }
+        let start = path::child(above, SCAFFOLD_PREFIXES.iter().find(|prefix| name.starts_with(**prefix))?);
+        let alike = folders.range(start.as_str()..).take_while(|other| other.starts_with(&start));
+        (alike.filter(|other| path::parent(other) == above).count() > 2).then(|| crate::exact_glob(&start) + "*")
+    };
+    let around = path::ancestors(path::parent(&finding.path)).filter_map(glob).last()?;
+    let start = around.trim_start_matches('/').trim_end_matches('*');
+    finding.edges.iter().all(|edge| edge.from.starts_with(start)).then_some(around)
+}

@@ -1,0 +1,79 @@
+//! The exported names that came and went, with whether each is public and who still imports it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use probe_sdk::facts::{Export, ExportKind, FileExports};
+
+use super::{Delta, ExportedName, Structure};
+use crate::check::known::Renames;
+
+/// In each list, the names that are still imported come first, and then the public ones.
+pub(super) fn between(before: &Structure, after: &Structure, renames: &Renames<'_>) -> Delta<ExportedName> {
+    let mut delta = Delta::between(names(before, renames), names(after, &Renames::default()));
+    let mut importers: BTreeMap<(String, String), BTreeSet<&str>> =
+        delta.removed.iter().map(|name| ((renames.moved(&name.path), name.name.clone()), BTreeSet::new())).collect();
+    // A name that turned from a value into a type, or back, is still there.
+    importers.retain(|(path, name), _| after.exports.file(path).is_none_or(|file| file.export(name).is_none()));
+    for file in after.exports.files.iter().filter(|_| !delta.removed.is_empty()) {
+        for import in &file.imports {
+            // An import of a deleted file leads nowhere now.
+            let earlier =
+                || before.exports.file(&file.path)?.imports.iter().find(|old| old.specifier == import.specifier);
+            let is_broken = || {
+                after.graph.file(&file.path).is_some_and(|file| {
+                    file.imports.iter().any(|edge| edge.specifier == import.specifier && edge.reason.is_some())
+                })
+            };
+            let target = import.target.as_ref().or_else(|| earlier().filter(|_| is_broken())?.target.as_ref());
+            for (target, name) in
+                target.into_iter().flat_map(|target| import.names.iter().map(move |name| (target, name)))
+            {
+                if let Some(files) = importers.get_mut(&(target.clone(), name.clone())) {
+                    files.insert(&file.path);
+                }
+            }
+        }
+    }
+    for name in &mut delta.removed {
+        let files = importers.get(&(renames.moved(&name.path), name.name.clone()));
+        name.still_imported_by = files.into_iter().flatten().map(|file| (*file).to_owned()).collect();
+    }
+    for list in [&mut delta.added, &mut delta.removed] {
+        list.sort_by_key(|name| (name.still_imported_by.is_empty(), !name.public));
+    }
+    delta
+}
+
+fn names<'a>(side: &'a Structure, renames: &Renames<'_>) -> BTreeMap<(String, &'a str, bool), ExportedName> {
+    let public = public_names(side);
+    let describe = |file: &FileExports, export: &'a Export| {
+        let name = ExportedName {
+            path: file.path.clone(),
+            name: export.name.clone(),
+            kind: export.kind,
+            line: export.line,
+            public: public.contains(&(&file.path, &export.name)),
+            still_imported_by: Vec::new(),
+            origin: export.origin.as_ref().map(|origin| origin.path.as_ref().unwrap_or(&file.path).clone()),
+        };
+        ((renames.moved(&file.path), &*export.name, export.kind == ExportKind::Type), name)
+    };
+    side.exports.files.iter().flat_map(|file| file.exports.iter().map(|export| describe(file, export))).collect()
+}
+
+/// The names of the packages' entry points, and the declarations behind them, each with its file.
+fn public_names(side: &Structure) -> BTreeSet<(&String, &String)> {
+    let entry_points = side.packages.packages.iter().flat_map(|package| &package.entry_points);
+    let mut pending: Vec<&String> = entry_points.flat_map(|entry| entry.source.iter().chain(&entry.sources)).collect();
+    let (mut seen, mut public) = (BTreeSet::new(), BTreeSet::new());
+    while let Some(path) = pending.pop() {
+        for export in side.exports.file(path).filter(|_| seen.insert(path)).into_iter().flat_map(|file| &file.exports) {
+            public.insert((path, &export.name));
+            match export.origin.as_ref().and_then(|origin| Some((origin.path.as_ref()?, &origin.name))) {
+                Some((module, name)) if name == "*" => pending.push(module),
+                declaration => public.extend(declaration),
+            }
+        }
+    }
+    public
+}

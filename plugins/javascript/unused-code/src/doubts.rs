@@ -1,0 +1,201 @@
+//! Keeps from the report what something unseen may load, and says so.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use probe_js_project::{Reach as Listing, Resolver, edges, roles};
+use probe_js_syntax::imports::Mode;
+use probe_js_syntax::{is_source, source_files};
+use probe_sdk::facts::{EdgeKind, Imports};
+use probe_sdk::prelude::*;
+use probe_sdk::{BlindSpotKind, Globs, path, text};
+
+use crate::mentions::{InSources, Targets};
+use crate::reach::{Link, Purpose, Reach};
+use crate::repository::Repository;
+
+/// The files with a computed import that no literal part bounds, each with its line and whether a clue bounds it.
+pub(crate) struct Computed(Vec<(usize, u32, bool)>);
+
+/// Such an import loads from the folders and globs that its file or a caller names. Without any, it may load all of its package.
+pub(crate) fn add_computed_imports(
+    repository: &Repository<'_>,
+    sources: &InSources,
+    ignored: &Globs,
+    reach: &mut Reach<'_>,
+) -> Computed {
+    let influences = repository.facts.influences.influences.iter();
+    let bounded: BTreeSet<(&str, u32)> = influences
+        .filter_map(|influence| Some((influence.dependents.first()?.as_str(), influence.computed_line?)))
+        .collect();
+    let mut open: BTreeMap<&str, (usize, u32, Vec<usize>)> = BTreeMap::new();
+    for (position, file) in
+        repository.facts.graph.files.iter().enumerate().filter(|(_, file)| !ignored.matches(&file.path))
+    {
+        let has_edges = |line: u32| file.imports.iter().any(|edge| edge.kind == EdgeKind::Glob && edge.line == line);
+        if let Some(&line) =
+            file.computed_imports.iter().find(|&&line| !has_edges(line) && !bounded.contains(&(&file.path, line)))
+        {
+            open.insert(&file.path, (position, line, Vec::new()));
+        }
+    }
+    for (position, file) in
+        repository.facts.graph.files.iter().enumerate().filter(|(position, _)| !repository.is_for_tests(*position))
+    {
+        for target in file.imports.iter().filter(|edge| !edge.type_only).flat_map(|edge| edge.targets()) {
+            open.entry(target).and_modify(|(.., callers)| callers.push(position));
+        }
+    }
+
+    let (mut computed, mut by_scope) = (Vec::new(), BTreeMap::<&str, Vec<usize>>::new());
+    for (path, (file, line, callers)) in open {
+        let clues = |file: usize| Targets::from(repository, repository.path(file)).of_clues(sources.of(file));
+        let mut targets = clues(file);
+        if targets.is_empty() {
+            targets = callers.into_iter().flat_map(clues).collect();
+        }
+        computed.push((file, line, !targets.is_empty()));
+        if targets.is_empty() {
+            let is_tool = repository.is_for_tests(file) || roles::is_for_development(repository.within_home(file));
+            by_scope.entry(if is_tool { path::parent(path) } else { repository.home_of(path) }).or_default().push(file);
+        } else {
+            reach.link(
+                [file],
+                Link { reason: "may be loaded by a computed import in".to_owned(), targets, is_guess: false },
+            );
+        }
+    }
+    for (scope, files) in by_scope {
+        let home = repository.home_of(&path::child(scope, "file"));
+        let is_loadable =
+            |&file: &usize| repository.home_of(repository.path(file)) == home && !repository.is_for_tests(file);
+        let targets = repository.under(scope).filter(is_loadable).collect();
+        reach.link(files, Link { reason: "may be loaded by a computed import in".to_owned(), targets, is_guess: true });
+    }
+    Computed(computed)
+}
+
+impl Computed {
+    /// One for each import that is in use and either keeps files from the report or was bounded by a guess.
+    pub(crate) fn notes(&self, repository: &Repository<'_>, reach: &Reach<'_>) -> Vec<Diagnostic> {
+        let mut withheld: BTreeMap<usize, usize> = BTreeMap::new();
+        for found in (0..repository.len()).filter_map(|file| reach.found(file)).filter(|found| found.is_guessed) {
+            *withheld.entry(found.by.unwrap_or_default()).or_default() += 1;
+        }
+        let note = |&(file, line, has_clues): &(usize, u32, bool)| {
+            let message = match withheld.get(&file) {
+                Some(&count) => format!(
+                    "this computed import may load anything, which keeps {} out of the report; in [probes.unused-code], \
+                     list what it loads in `entry`, and this file in `ignore_computed`",
+                    text::count(count, "file")
+                ),
+                None if has_clues && reach.found(file)?.purpose == Purpose::Product => {
+                    "this computed import is taken to load only from the folders and globs that its file or its callers name".to_owned()
+                }
+                None => return None,
+            };
+            Some(
+                Diagnostic::new("computed-import", message)
+                    .path(repository.path(file))
+                    .line(line)
+                    .blind(BlindSpotKind::Computed),
+            )
+        };
+        self.0.iter().filter_map(note).collect()
+    }
+}
+
+/// What an excluded file imports is in use. A file that cannot be read may use anything in its package and in those that it needs.
+pub(crate) fn add_unseen_importers(
+    repository: &Repository<'_>,
+    reach: &mut Reach<'_>,
+) -> Result<Vec<Diagnostic>, ProbeError> {
+    let cx = repository.cx;
+    let excluded = cx.unlisted().excluded(&source_files());
+    if !excluded.is_empty() {
+        let (resolver, mut memo) = (Resolver::new(cx, Listing::Listed), edges::Memo::default());
+        for path in &excluded {
+            // Files are often excluded for their size, and that must not switch the rules off.
+            let imports = edges::of_file(
+                &resolver,
+                &mut memo,
+                path,
+                cx.unlisted().extract(&Mode::Tuned, path).unwrap_or_default(),
+            )
+            .imports;
+            for target in
+                imports.iter().flat_map(|edge| edge.targets()).filter_map(|target| repository.position(target))
+            {
+                reach.enter_for(Purpose::Product, target, format!("is imported by {path}, which is excluded"));
+            }
+        }
+    }
+
+    let (packages, mut notes, mut taken) = (&repository.facts.packages, Vec::new(), BTreeSet::new());
+    for spot in cx.blind_spots::<Imports>()? {
+        let Some(blind) = spot
+            .blind_spot
+            .as_ref()
+            .filter(|blind| !matches!(blind.kind, BlindSpotKind::Submodule | BlindSpotKind::Excluded))
+        else {
+            continue;
+        };
+        let mut places: Vec<&str> = spot.path.iter().chain(&blind.scope).map(|place| path::unshown(place)).collect();
+        places.extend(places.is_empty().then_some(""));
+        places.retain(|place| !roles::is_sample(&path::child(place, "file")));
+        let mut folders: Vec<&str> =
+            places.iter().map(|place| repository.home_of(&path::child(place, "file"))).collect();
+        let mut scope = Vec::new();
+        while let Some(folder) = folders.pop() {
+            if taken.insert(folder) {
+                let needed = packages
+                    .owner(&path::child(folder, "file"))
+                    .into_iter()
+                    .flat_map(|owner| &packages.packages[owner].dependencies);
+                folders.extend(needed.filter_map(|dependency| dependency.workspace.as_deref()).map(path::unshown));
+                let cause = spot.path.as_deref().unwrap_or("a part of the repository");
+                repository.under(folder).for_each(|file| {
+                    reach.enter(file, format!("may be used through {cause}, which was not seen in full"))
+                });
+                scope.push(path::shown(folder));
+            }
+        }
+        if let Some(first) = scope.first() {
+            let place = if *first == "." { "the repository" } else { first };
+            let mut note = Diagnostic::new(
+                "unseen-importer",
+                format!("{}; so nothing in {place} is reported as unused", spot.message),
+            );
+            note.path.clone_from(&spot.path);
+            notes.push(note.blind(blind.kind).scope(scope));
+        }
+    }
+    Ok(notes)
+}
+
+/// A package of which the product reaches nothing starts somewhere that is not known.
+pub(crate) fn add_packages_without_entry(repository: &Repository<'_>, reach: &mut Reach<'_>) -> Vec<Diagnostic> {
+    let mut by_package: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for file in
+        (0..repository.len()).filter(|&file| is_source(repository.path(file)) && !repository.file(file).only_declares)
+    {
+        let within = repository.within_home(file);
+        if !repository.is_for_tests(file)
+            && !roles::is_sample(repository.path(file))
+            && !roles::is_tool_config(within)
+            && !within.starts_with('.')
+        {
+            by_package.entry(repository.home_of(repository.path(file))).or_default().push(file);
+        }
+    }
+    by_package.retain(|_, files| files.iter().all(|&file| reach.found(file).is_none()));
+    let mut notes = Vec::new();
+    for (folder, files) in by_package {
+        let message = format!(
+            "no entry point is known here, which keeps {} out of the report; name one in `entry` of [probes.unused-code]",
+            text::count(files.len(), "file")
+        );
+        notes.push(Diagnostic::new("no-entry-point", message).path(path::shown(folder)).blind(BlindSpotKind::Computed));
+        files.into_iter().for_each(|file| reach.enter(file, "is in a package without a known entry point"));
+    }
+    notes
+}

@@ -1,0 +1,75 @@
+//! The files that a package.json offers to the outside.
+
+use probe_js_project::glob::{Globs, escape};
+use probe_sdk::path;
+use probe_slices::packages::Package;
+
+use crate::reach::{Purpose, Reach};
+use crate::repository::Repository;
+
+/// Where a package starts whose manifest does not say.
+const USUAL: &str = "{,src/,lib/,source/}{index,main,cli,server,app,mod}.{ts,tsx,mts,cts,js,jsx,mjs,cjs}";
+
+pub(super) fn add(repository: &Repository<'_>, reach: &mut Reach<'_>) {
+    let mut is_shared = vec![false; repository.len()];
+    for file in &repository.facts.graph.files {
+        let by_name = file.imports.iter().filter(|edge| edge.package.is_some()).flat_map(|edge| edge.targets());
+        for target in by_name.filter(|target| repository.home_of(target) != repository.home_of(&file.path)) {
+            repository.position(target).into_iter().for_each(|target| is_shared[target] = true);
+        }
+    }
+    let usual = Globs::new([USUAL]);
+    let add_usual = |folder: &str, reach: &mut Reach<'_>| {
+        let is_usual = |&file: &usize| usual.matches(repository.path(file)[folder.len()..].trim_start_matches('/'));
+        repository
+            .under(folder)
+            .filter(is_usual)
+            .for_each(|file| reach.enter(file, "has the usual name of an entry point"));
+    };
+    for package in repository.facts.packages.packages.iter().filter(|package| !package.owns_no_files) {
+        let entries = entries(repository, package);
+        let has_main = |(_, field): &(usize, &str)| *field != "bin";
+        if !entries.iter().any(has_main) {
+            add_usual(package.folder(), reach);
+        }
+        for (file, field) in entries {
+            let reason = format!("is in `{field}` of {}", package.manifest);
+            // All the users of a private library are in the repository.
+            if package.private && is_shared[file] && field != "bin" {
+                reach.enter_by_imports(file, reason);
+            } else {
+                reach.enter_for(Purpose::Product, file, reason);
+            }
+        }
+    }
+    if repository.facts.packages.owner("package.json").is_none() {
+        add_usual("", reach);
+    }
+}
+
+/// Each source file, with the field that leads to it.
+fn entries<'a>(repository: &Repository<'_>, package: &'a Package) -> Vec<(usize, &'a str)> {
+    let mut found = Vec::new();
+    for entry in &package.entry_points {
+        let mut sources: Vec<&str> = entry.source.iter().chain(&entry.sources).map(String::as_str).collect();
+        let is_main = entry.field != "bin" && entry.key.as_deref().is_none_or(|key| key == ".");
+        if sources.is_empty() && is_main {
+            let manifest = repository.layout.manifests.in_folder(package.folder());
+            sources.extend(manifest.and_then(|manifest| repository.layout.conventional_entry(manifest)));
+        }
+        let mut files: Vec<usize> = sources.into_iter().filter_map(|source| repository.position(source)).collect();
+        // A bundler may put the output anywhere, so the source is sought by the subpath or the command too.
+        if let Some(key) =
+            entry.key.as_deref().filter(|key| files.is_empty() && !key.contains('*') && !key.ends_with(".json"))
+        {
+            let places = [path::file_name(key), path::file_name(probe_js_project::module_path(&entry.target))];
+            let globs = places.map(|name| format!("{}/**/{}{{.*,/index.*}}", escape(package.folder()), escape(name)));
+            let globs = Globs::new(
+                globs.iter().filter(|glob| !glob.contains("/index{")).map(|glob| glob.trim_start_matches('/')),
+            );
+            files.extend(repository.under(package.folder()).filter(|&file| globs.matches(repository.path(file))));
+        }
+        found.extend(files.into_iter().map(|file| (file, entry.field.as_str())));
+    }
+    found
+}

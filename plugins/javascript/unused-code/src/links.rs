@@ -1,0 +1,53 @@
+//! The ways in which a file in use loads another without importing it.
+
+use probe_js_project::module_path;
+use probe_sdk::path;
+
+use crate::mentions::{InSources, Targets};
+use crate::reach::{Link, Reach};
+use crate::repository::Repository;
+
+/// A bundler picks one of the files that differ only in such a tag.
+const PLATFORMS: [&str; 6] = [".android", ".ios", ".macos", ".native", ".web", ".windows"];
+
+pub(crate) fn add(repository: &Repository<'_>, sources: &InSources, reach: &mut Reach<'_>) {
+    let mut link = |from: Vec<usize>, reason: &str, targets: Vec<usize>| {
+        if !targets.is_empty() {
+            reach.link(from, Link { reason: reason.to_owned(), targets, is_guess: false });
+        }
+    };
+    for file in 0..repository.len() {
+        link(
+            vec![file],
+            "is named by a string in",
+            Targets::from(repository, repository.path(file)).of_source(file, sources.of(file)),
+        );
+        link(vec![file], "is a variant of", variants(repository, file));
+    }
+    let positions =
+        |paths: &[String]| -> Vec<usize> { paths.iter().filter_map(|path| repository.position(path)).collect() };
+    for influence in repository.facts.influences.influences.iter().filter(|influence| influence.loads) {
+        let in_folders = influence.folders.iter().flat_map(|folder| repository.under(path::unshown(folder)));
+        let targets = positions(&influence.files).into_iter().chain(in_folders).collect();
+        link(positions(&influence.dependents), "may be loaded by", targets);
+    }
+}
+
+/// Its declarations or its implementation, and the same module for other platforms.
+fn variants(repository: &Repository<'_>, file: usize) -> Vec<usize> {
+    let stem = module_path(repository.path(file));
+    let plain = PLATFORMS.iter().find_map(|tag| stem.strip_suffix(tag)).unwrap_or(stem);
+    let tags = if plain == stem { &[][..] } else { &PLATFORMS };
+    let stems = tags.iter().chain(&[""]).map(|tag| format!("{plain}{tag}"));
+    let found = stems.flat_map(|stem| {
+        let named = repository.named(path::file_name(&stem));
+        // The files of one name are sorted by path, so those of one stem stand together.
+        let rest = &named[named.partition_point(|&other| repository.path(other) < stem.as_str())..];
+        rest.iter()
+            .copied()
+            .take_while(|&other| repository.path(other).starts_with(&stem))
+            .filter(|&other| module_path(repository.path(other)) == stem)
+            .collect::<Vec<_>>()
+    });
+    found.filter(|&other| other != file).collect()
+}

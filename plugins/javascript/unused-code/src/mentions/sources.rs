@@ -1,0 +1,133 @@
+//! What the tokens of a source file say about its own role, and about the files and folders that it names.
+
+use std::collections::BTreeSet;
+
+use probe_js_syntax::{Kind, Lexed, Tokens, bindings, is_source};
+use probe_sdk::prelude::*;
+
+use super::words::Words;
+use crate::repository::Repository;
+
+const LONGEST_COMMAND: usize = 300;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Traits {
+    pub(crate) words: Words,
+    /// The strings that are joined to its own folder or the working one, or are relative. `.` is its own folder.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) folders: BTreeSet<String>,
+    /// It has an `export` statement.
+    pub(crate) is_module: bool,
+    /// It starts with `#!`.
+    pub(crate) is_command: bool,
+    /// It calls something or branches as it loads.
+    pub(crate) acts: bool,
+    pub(crate) declares_globals: bool,
+    /// It has `import * as`. A component's markup, which is not read, may use any name of that.
+    pub(crate) has_namespace_import: bool,
+}
+
+#[derive(Serialize)]
+struct ReadTraits;
+
+impl Extractor for ReadTraits {
+    type Facts = Traits;
+
+    fn extract(&self, source: &Source<'_>) -> Traits {
+        let mut traits = Traits { is_command: source.text().starts_with("#!"), ..Traits::default() };
+        for (_, lexed) in Lexed::of(source).iter() {
+            let tokens = lexed.tokens(source.text());
+            traits.read_statements(tokens);
+            (0..tokens.len()).for_each(|at| traits.read_path(tokens, at));
+        }
+        traits
+    }
+}
+
+impl Traits {
+    fn read_statements(&mut self, tokens: Tokens<'_>) {
+        let (mut imports, mut declares_types) = (false, false);
+        for at in tokens.top_level().filter(|&at| bindings::starts_statement(tokens, at)) {
+            match (tokens.text(at), tokens.text(at + 1)) {
+                ("export", next) => {
+                    (self.is_module, self.declares_globals) = (true, self.declares_globals || next == "as")
+                }
+                ("import", next) if next != "(" => {
+                    imports = true;
+                    self.has_namespace_import |= next == "*" || tokens.text(at + 3) == "*";
+                }
+                ("declare", "global" | "module") => self.declares_globals = true,
+                ("declare" | "interface" | "type" | "namespace", _) if tokens.kind(at + 1) == Kind::Word => {
+                    declares_types = true
+                }
+                ("module" | "exports", _) => {}
+                ("await" | "void" | "for" | "if" | "try" | "new" | "(", _) | (_, "(" | ".") => self.acts = true,
+                _ => {}
+            }
+        }
+        self.acts |= tokens.top_level().any(|at| tokens.text(at) == "await");
+        self.declares_globals |= declares_types && !imports && !self.is_module;
+    }
+
+    fn read_path(&mut self, tokens: Tokens<'_>, at: usize) {
+        let is_own_folder =
+            |at: usize| tokens.text(at) == "__dirname" || tokens.are(at.wrapping_sub(2), &["meta", ".", "dirname"]);
+        if tokens.kind(at) == Kind::Word {
+            let is_whole_argument =
+                || tokens.text(at + 1) == ")" || (tokens.text(at + 1) == "," && !tokens.is_literal(at + 2));
+            self.folders.extend((is_own_folder(at) && is_whole_argument()).then(|| ".".to_owned()));
+            return;
+        }
+        let is_text = tokens.is_literal(at) || tokens.kind(at) == Kind::TemplateTail;
+        if !is_text || matches!(tokens.before(at), "from" | "import") || tokens.text(at).len() > LONGEST_COMMAND {
+            return;
+        }
+        let mut text = tokens.value(at);
+        if text.contains(' ') {
+            let mut command = Words::default();
+            command.add_text(&text);
+            self.words.paths.extend(command.paths.into_iter().filter(|word| is_source(word)));
+            return;
+        }
+        if tokens.before(at) == ":" && tokens.text(at.wrapping_sub(2)) == "handler" {
+            self.words.add_handler(&text);
+        }
+        self.words.add(&text);
+        // The strings that end the arguments of `path.join(__dirname, "a", "b.js")` are one path.
+        let mut first = at;
+        while tokens.text(at + 1) == ")"
+            && tokens.before(first) == ","
+            && tokens.is_literal(first - 2)
+            && at - first < 16
+        {
+            first -= 2;
+            text = format!("{}/{text}", tokens.value(first));
+        }
+        let is_joined = is_own_folder(first.wrapping_sub(2))
+            || tokens.are(first.wrapping_sub(4), &["cwd", "(", ")"])
+            || tokens.kind(at) == Kind::TemplateTail;
+        if is_joined && !text.starts_with('.') {
+            text = format!("./{}", text.trim_start_matches('/'));
+        }
+        self.words.add(&text);
+        self.folders.extend((text.starts_with("./") || text.starts_with("../")).then_some(text));
+    }
+}
+
+/// The traits of each file of the graph.
+pub(crate) struct InSources(Vec<Traits>);
+
+impl InSources {
+    pub(crate) fn read(repository: &Repository<'_>) -> Self {
+        let paths = || (0..repository.len()).map(|file| repository.path(file));
+        let sources: Vec<&str> = paths().filter(|path| is_source(path)).collect();
+        // The import graph reports a file that cannot be read.
+        let mut read = repository.cx.extract(&ReadTraits, &sources).into_iter();
+        Self(paths().map(|path| is_source(path).then(|| read.next()?.ok()).flatten().unwrap_or_default()).collect())
+    }
+
+    pub(crate) fn of(&self, file: usize) -> &Traits {
+        &self.0[file]
+    }
+}

@@ -1,0 +1,151 @@
+//! The source files that a word stands for, seen from the file that has it.
+
+use probe_js_project::glob::{Globs, escape};
+use probe_js_project::{module_path, roles};
+use probe_js_syntax::is_source;
+use probe_sdk::path;
+
+use super::sources::Traits;
+use super::words::Words;
+use crate::repository::Repository;
+
+/// The first folders of a path that say nothing about where its source is.
+const OUTPUT_FOLDERS: [&str; 9] = ["", ".", "..", "@", "~", "build", "dist", "lib", "out"];
+/// A glob of all the files in such a folder is for a compiler or a linter, and shows no use.
+const SOURCE_ROOTS: [&str; 10] = ["", ".", "*", "**", "app", "components", "lib", "packages", "source", "src"];
+
+pub(crate) struct Targets<'a> {
+    repository: &'a Repository<'a>,
+    file: &'a str,
+}
+
+impl<'a> Targets<'a> {
+    pub(crate) fn from(repository: &'a Repository<'a>, file: &'a str) -> Self {
+        Self { repository, file }
+    }
+
+    /// The folders that a path may count from: the file's own, its package's, and the root.
+    fn bases(&self) -> Vec<&'a str> {
+        let mut bases = vec![path::parent(self.file), self.repository.home_of(self.file), ""];
+        bases.dedup();
+        bases
+    }
+
+    pub(super) fn of_document(&self, words: &Words) -> Vec<usize> {
+        let mut found: Vec<usize> = words.paths.iter().flat_map(|word| self.of_path(word, true)).collect();
+        // The globs of a workflow say when it runs, and those of prose say nothing.
+        if !self.file.starts_with(".github/") && path::extension(self.file) != "md" {
+            found.extend(words.globs.iter().filter(|glob| is_narrow(glob)).flat_map(|glob| self.of_glob(glob)));
+        }
+        found
+    }
+
+    pub(crate) fn of_source(&self, file: usize, traits: &Traits) -> Vec<usize> {
+        if traits.words.paths.is_empty() && traits.words.globs.is_empty() {
+            return Vec::new();
+        }
+        let is_config = roles::is_tool_config(self.file) || self.file.split('/').any(|name| name.starts_with('.'));
+        let is_of_a_linter = is_config && super::is_a_mere_list(path::file_name(self.file));
+        let imports = &self.repository.file(file).imports;
+        let is_new = |word: &&String| imports.iter().all(|edge| edge.specifier != **word);
+        // In ordinary code, a word with a slash and no ending is a route or a media type.
+        let paths = traits
+            .words
+            .paths
+            .iter()
+            .filter(|word| is_source(word) || is_config || word.starts_with(['.', '~']) || word.starts_with("@/"));
+        let paths = paths.filter(is_new).filter(|word| !is_of_a_linter || word.starts_with("./"));
+        let globs = traits.words.globs.iter().filter(is_new).filter(|glob| !is_of_a_linter && is_narrow(glob));
+        paths.flat_map(|word| self.of_path(word, is_config)).chain(globs.flat_map(|glob| self.of_glob(glob))).collect()
+    }
+
+    /// The files in the folders and globs that a file with a computed import, or its caller, names.
+    pub(crate) fn of_clues(&self, traits: &Traits) -> Vec<usize> {
+        let folders = traits.folders.iter().filter_map(|folder| {
+            let mut candidates = self.bases().into_iter().filter_map(|base| path::join(base, folder));
+            candidates.find(|folder| !self.repository.under(folder).is_empty())
+        });
+        let in_folders = folders.flat_map(|folder| self.repository.under(&folder));
+        in_folders.chain(traits.words.globs.iter().flat_map(|glob| self.of_glob(glob))).collect()
+    }
+
+    /// With `by_name`, a bare file name stands for every file of that name in the package.
+    fn of_path(&self, word: &str, by_name: bool) -> Vec<usize> {
+        let repository = self.repository;
+        let name = path::file_name(module_path(word));
+        let (stem, named) = (module_path(word.trim_start_matches('/')), repository.named(name));
+        for candidate in self.bases().into_iter().filter_map(|base| path::join(base, stem)) {
+            let is_it = |&file: &usize| module_path(repository.path(file)) == candidate;
+            let mut found: Vec<usize> = named.iter().copied().filter(is_it).collect();
+            if found.is_empty() {
+                let index = ["ts", "tsx", "js", "jsx", "mjs", "cjs"]
+                    .map(|ending| path::child(&candidate, &format!("index.{ending}")));
+                found.extend(index.iter().filter(|_| !is_source(word)).filter_map(|index| repository.position(index)));
+                let is_output = candidate.split('/').any(|folder| OUTPUT_FOLDERS[5..].contains(&folder));
+                let source = is_output.then(|| repository.layout.source_of(&format!("{candidate}.js"))).flatten();
+                found.extend(source.and_then(|source| repository.position(source)));
+            }
+            if !found.is_empty() {
+                return found;
+            }
+        }
+        // Its start may be a variable, an alias or a folder of output, so its end has to do.
+        let ending = without_start(stem);
+        if (!is_source(word) && !ending.contains('/') && !word.starts_with(['@', '~']))
+            || ending == "index"
+            || (!by_name && !word.contains('/'))
+        {
+            return Vec::new();
+        }
+        let (home, ending) = (repository.home_of(self.file), format!("/{ending}"));
+        let ends_so = |&file: &usize| {
+            let path = repository.path(file);
+            path::is_inside(path, home) && format!("/{}", module_path(path)).ends_with(&ending)
+        };
+        named.iter().copied().filter(ends_so).collect()
+    }
+
+    fn of_glob(&self, glob: &str) -> Vec<usize> {
+        // The source of a built file has another ending, and `!(...)` is beyond what our globs can say.
+        let stem = match glob.split_once("!(") {
+            Some((start, _)) => format!("{start}*"),
+            None => without_ending(glob).to_owned(),
+        };
+        let home = self.repository.home_of(self.file);
+        let matching = |pattern: String| -> Vec<usize> {
+            let folder = path::parent(pattern.split(['*', '{', '[', '(', '?']).next().unwrap_or_default());
+            let files = self.repository.under(if folder.is_empty() { home } else { folder });
+            let globs = if files.is_empty() { return Vec::new() } else { Globs::new([&pattern]) };
+            files.filter(|&file| globs.matches(roles::without_extension(self.repository.path(file)))).collect()
+        };
+        let anchored =
+            self.bases().into_iter().filter_map(|base| path::join(&escape(base), stem.trim_start_matches('/')));
+        let anywhere = path::child(&escape(home), &format!("**/{}", without_start(&stem)));
+        anchored
+            .chain((!without_start(&stem).starts_with('*')).then_some(anywhere))
+            .map(matching)
+            .find(|files| !files.is_empty())
+            .unwrap_or_default()
+    }
+}
+
+fn without_start(mut path: &str) -> &str {
+    while let Some((_, rest)) =
+        path.split_once('/').filter(|(first, _)| OUTPUT_FOLDERS.contains(first) || first.contains(['$', '<', '}']))
+    {
+        path = rest;
+    }
+    path
+}
+
+/// For `*.entity.ts`, `*.entity.{ts,js}` and `*.entity{.ts,.js}`, it is `*.entity`.
+fn without_ending(glob: &str) -> &str {
+    let end = glob.rfind("{.").or_else(|| glob.rfind('.')).unwrap_or(glob.len());
+    &glob[..end]
+}
+
+/// Whether it picks files by a name or from a folder of their own, and not all sources.
+fn is_narrow(glob: &str) -> bool {
+    let folder = path::parent(glob).rsplit('/').find(|name| !name.contains('*')).unwrap_or_default();
+    path::file_name(without_ending(glob)).contains(char::is_alphabetic) || !SOURCE_ROOTS.contains(&folder)
+}

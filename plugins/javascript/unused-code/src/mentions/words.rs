@@ -1,0 +1,102 @@
+//! The words of a text that could name source files.
+
+use std::collections::BTreeSet;
+
+use probe_js_syntax::is_source;
+use probe_sdk::path;
+use probe_sdk::prelude::*;
+
+const LONGEST_WORD: usize = 200;
+/// In a larger document, which is data, only the words with the ending of a source file count.
+const LARGEST_CONFIG: usize = 128 << 10;
+/// Programs whose first argument is a script, whose ending may be left out.
+const RUNNERS: [&str; 10] =
+    ["babel-node", "bun", "esno", "jiti", "node", "nodemon", "ts-node", "ts-node-dev", "tsx", "vite-node"];
+
+#[derive(Default, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Words {
+    /// Paths, with or without their ending.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) paths: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) globs: BTreeSet<String>,
+}
+
+impl Words {
+    /// Reads commands, settings or markup.
+    pub(super) fn add_text(&mut self, text: &str) {
+        let words = text.split(|letter: char| letter.is_whitespace() || "\"'`=;<>:".contains(letter));
+        let (mut previous, mut awaits_script) = ("", false);
+        for word in words.map(|word| word.trim_matches([',', '(', ')'])).filter(|word| !word.is_empty()) {
+            let is_option = word.starts_with('-') || matches!(word, "run" | "watch");
+            match previous {
+                "handler" | "Handler" => self.add_handler(word),
+                _ if previous == "entryFile" || (awaits_script && !is_option) => self.add(&format!("./{word}")),
+                _ => {}
+            }
+            self.add(word);
+            awaits_script = RUNNERS.contains(&word) || (awaits_script && is_option);
+            previous = word;
+        }
+    }
+
+    /// A serverless function is written as `FILE.EXPORT`.
+    pub(super) fn add_handler(&mut self, word: &str) {
+        if let Some((file, _)) = word.rsplit_once('.') {
+            self.add(&format!("{file}.js"));
+        }
+    }
+
+    pub(super) fn add(&mut self, word: &str) {
+        // What follows `#` is an export or a fragment, and what follows `?` a query.
+        let word = word.split('#').next().unwrap_or_default();
+        let word = word.split_once('?').filter(|(file, _)| is_source(file)).map_or(word, |(file, _)| file);
+        if word.len() > LONGEST_WORD || word.starts_with("//") || word.contains("node_modules") {
+            return;
+        }
+        if word.contains('*') || (word.contains('{') && word.contains(',')) {
+            let ending = path::file_name(word).split_once('.').map_or("", |(_, ending)| ending);
+            let is_of_scripts =
+                ["js", "ts", "vue", "svelte"].iter().any(|known| ending.replace("json", "").contains(known))
+                    || ending.contains("]s");
+            self.globs.extend((is_of_scripts && !word.starts_with('!')).then(|| word.to_owned()));
+        } else if is_source(word) || (word.contains('/') && !word.ends_with('/') && !has_a_data_ending(word)) {
+            self.paths.insert(word.to_owned());
+        }
+    }
+}
+
+fn has_a_data_ending(word: &str) -> bool {
+    matches!(
+        path::extension(word),
+        "css" | "html" | "jpg" | "json" | "md" | "png" | "scss" | "svg" | "txt" | "yaml" | "yml"
+    )
+}
+
+#[derive(Serialize)]
+pub(super) struct ReadDocument;
+
+impl Extractor for ReadDocument {
+    type Facts = Words;
+
+    fn extract(&self, source: &Source<'_>) -> Words {
+        let (text, mut words) = (source.text(), Words::default());
+        if source.extension() == "md" {
+            // Prose may speak of any file. A command, an import or an included snippet needs it.
+            let needs_a_file = |line: &&str| {
+                let mut parts = line.split([' ', '`']);
+                line.starts_with("<<<")
+                    || line.starts_with("import ")
+                    || parts.any(|word| RUNNERS.contains(&word) || word == "deno")
+            };
+            text.lines().filter(needs_a_file).for_each(|line| words.add_text(line));
+        } else {
+            words.add_text(text);
+        }
+        if text.len() > LARGEST_CONFIG {
+            words.paths.retain(|word| is_source(word));
+        }
+        words
+    }
+}
