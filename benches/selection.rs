@@ -86,11 +86,18 @@ fn install(root: &Path, node: &Path) -> Result {
         check(&mut command("npm", &["install", "--ignore-scripts", "--legacy-peer-deps", "--no-package-lock"], root))?;
     }
     if root.join("nuxt.config.ts").exists() {
-        check(command(node, &["node_modules/nuxt/bin/nuxt.mjs", "prepare"], root).env("NUXT_TELEMETRY_DISABLED", "1"))?;
+        check(script(node, &["node_modules/nuxt/bin/nuxt.mjs", "prepare"], root).env("NUXT_TELEMETRY_DISABLED", "1"))?;
     }
     // An install may rewrite the lockfile, which would count as a change.
     check(&mut command("git", &["checkout", "--", "."], root))?;
     Ok(fs::write(root.join("node_modules/related.mjs"), include_str!("related.mjs"))?)
+}
+
+/// Node, with the search path that pnpm's launchers give it.
+fn script(node: &Path, arguments: &[&str], root: &Path) -> std::process::Command {
+    let mut script = command(node, arguments, root);
+    script.env("NODE_PATH", root.join("node_modules/.pnpm/node_modules"));
+    script
 }
 
 /// The TypeScript files that have a function, in the order of their paths' digests. Whether anything imports them plays no
@@ -122,7 +129,7 @@ fn failures(node: &Path, root: &Path, projects: &[String], tests: Vec<&str>) -> 
 }
 
 fn related(node: &Path, root: &Path, projects: &[String], file: &str) -> Result<BTreeSet<String>> {
-    let printed = check(command(node, &["node_modules/related.mjs", file], root).args(projects))?;
+    let printed = check(script(node, &["node_modules/related.mjs", file], root).args(projects))?;
     let tests: Vec<String> = serde_json::from_str(printed.lines().last().unwrap_or_default())?;
     Ok(tests.iter().map(|test| relative(root, test)).collect())
 }
@@ -157,7 +164,7 @@ fn run_tests(node: &Path, root: &Path, projects: &[String], only: &[&str]) -> Re
     let _ = fs::remove_file(&report);
     let arguments =
         ["node_modules/vitest/vitest.mjs", "run", "--coverage.enabled=false", "--reporter=json", "--outputFile"];
-    command(node, &arguments, root)
+    script(node, &arguments, root)
         .arg(&report)
         .args(only)
         .args(projects.iter().map(|project| format!("--project={project}")))

@@ -66,7 +66,10 @@ impl Probe for InfluencesProbe {
         loading.extend(variants::find(&repository));
         loading.extend(aliases::find(&repository));
         loading.extend(loaders::find(&repository));
-        influences.extend(loading.into_iter().map(Influence::loading));
+        // An alias for types alone would be in a tsconfig, and so be known.
+        influences.extend(
+            loading.into_iter().map(|influence| if influence.type_only { influence } else { influence.loading() }),
+        );
         influences.extend(mocks::find(&repository));
         influences.extend(strings::started_scripts(&repository));
         influences.extend(strings::named_by_tests(&repository));

@@ -61,7 +61,7 @@ fn suspects<'a>(file: &'a File, own: &'a FileExports, names: &'a Names) -> Vec<(
                 .targets()
                 .any(|other| is_javascript && names.file(other).is_some_and(|other| other.export(name).is_some()));
             let is_implied = name == "default" && may_get_a_default(&file.path, edge, target);
-if !may_run && !is_elsewhere && !is_implied {
+            if !may_run && !is_elsewhere && !is_implied {
                 suspects.push((edge, target, name.as_str()));
             }
         }

@@ -13,8 +13,8 @@ use probe_sdk::{BlindSpotKind, path};
 use crate::Repository;
 use crate::partly_seen::PartlySeen;
 
-const TEXT_EXTENSIONS: [&str; 15] = [
-    "json", "jsonc", "json5", "yaml", "yml", "toml", "css", "scss", "sass", "less", "styl", "html", "mdx", "sh",
+const TEXT_EXTENSIONS: [&str; 16] = [
+    "json", "jsonc", "json5", "yaml", "yml", "toml", "css", "scss", "sass", "less", "styl", "html", "md", "mdx", "sh",
     "prisma",
 ];
 const TEXT_NAMES: [&str; 9] =
@@ -68,6 +68,11 @@ impl Extractor for Mentions {
                 .iter()
                 .any(|start| text[..at].ends_with(start))
         };
+        // Twoslash compiles the code blocks of a document.
+        if source.extension() == "md" {
+            let compiled = if text.contains("twoslash") { text } else { "" };
+            return self.in_text(compiled).filter(is_quoted).map(|(word, _)| word).collect();
+        }
         if !SCRIPT_EXTENSIONS.contains(&source.extension()) {
             return self
                 .in_text(text)

@@ -13,8 +13,8 @@ use crate::mentions::{InSources, Targets};
 use crate::reach::{Link, Purpose, Reach};
 use crate::repository::Repository;
 
-/// The files with a computed import that no literal part bounds, each with its line and whether a clue bounds it.
-pub(crate) struct Computed(Vec<(usize, u32, bool)>);
+/// The files with a loader, or a computed import that no literal part bounds, each with its line and whether a clue bounds it.
+pub(crate) struct Computed(Vec<(usize, Option<u32>, bool)>);
 
 /// Such an import loads from the folders and globs that its file or a caller names. Without any, it may load all of its package.
 pub(crate) fn add_computed_imports(
@@ -27,7 +27,7 @@ pub(crate) fn add_computed_imports(
     let bounded: BTreeSet<(&str, u32)> = influences
         .filter_map(|influence| Some((influence.dependents.first()?.as_str(), influence.computed_line?)))
         .collect();
-    let mut open: BTreeMap<&str, (usize, u32, Vec<usize>)> = BTreeMap::new();
+    let mut open: BTreeMap<&str, (usize, Option<u32>, Vec<usize>)> = BTreeMap::new();
     for (position, file) in
         repository.facts.graph.files.iter().enumerate().filter(|(_, file)| !ignored.matches(&file.path))
     {
@@ -35,7 +35,14 @@ pub(crate) fn add_computed_imports(
         if let Some(&line) =
             file.computed_imports.iter().find(|&&line| !has_edges(line) && !bounded.contains(&(&file.path, line)))
         {
-            open.insert(&file.path, (position, line, Vec::new()));
+            open.insert(&file.path, (position, Some(line), Vec::new()));
+        }
+    }
+    let loaders =
+        repository.facts.influences.influences.iter().filter(|influence| influence.loads && influence.caveat.is_some());
+    for path in loaders.flat_map(|loader| &loader.dependents).filter(|path| !ignored.matches(path)) {
+        if let Some(file) = repository.position(path).filter(|&file| !repository.is_run_as_test(file)) {
+            open.entry(path).or_insert((file, None, Vec::new()));
         }
     }
     for (position, file) in
@@ -49,10 +56,7 @@ pub(crate) fn add_computed_imports(
     let (mut computed, mut by_scope) = (Vec::new(), BTreeMap::<&str, Vec<usize>>::new());
     for (path, (file, line, callers)) in open {
         let clues = |file: usize| Targets::from(repository, repository.path(file)).of_clues(sources.of(file));
-        let mut targets = clues(file);
-        if targets.is_empty() {
-            targets = callers.into_iter().flat_map(clues).collect();
-        }
+        let targets: Vec<usize> = callers.into_iter().chain([file]).flat_map(clues).collect();
         computed.push((file, line, !targets.is_empty()));
         if targets.is_empty() {
             let is_tool = repository.is_for_tests(file) || roles::is_for_development(repository.within_home(file));
@@ -81,24 +85,21 @@ impl Computed {
         for found in (0..repository.len()).filter_map(|file| reach.found(file)).filter(|found| found.is_guessed) {
             *withheld.entry(found.by.unwrap_or_default()).or_default() += 1;
         }
-        let note = |&(file, line, has_clues): &(usize, u32, bool)| {
+        let note = |&(file, line, has_clues): &(usize, Option<u32>, bool)| {
             let message = match withheld.get(&file) {
                 Some(&count) => format!(
-                    "this computed import may load anything, which keeps {} out of the report; in [probes.unused-code], \
+                    "it loads files by a computed name and may load any, which keeps {} out of the report; in [probes.unused-code], \
                      list what it loads in `entry`, and this file in `ignore_computed`",
                     text::count(count, "file")
                 ),
                 None if has_clues && reach.found(file)?.purpose == Purpose::Product => {
-                    "this computed import is taken to load only from the folders and globs that its file or its callers name".to_owned()
+                    "it loads files by a computed name, which is taken to be in a folder or glob that it or its callers name".to_owned()
                 }
                 None => return None,
             };
-            Some(
-                Diagnostic::new("computed-import", message)
-                    .path(repository.path(file))
-                    .line(line)
-                    .blind(BlindSpotKind::Computed),
-            )
+            let mut note = Diagnostic::new("computed-import", message).path(repository.path(file));
+            note.line = line;
+            Some(note.blind(BlindSpotKind::Computed))
         };
         self.0.iter().filter_map(note).collect()
     }

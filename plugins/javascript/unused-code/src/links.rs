@@ -20,13 +20,16 @@ pub(crate) fn add(repository: &Repository<'_>, sources: &InSources, reach: &mut 
         link(
             vec![file],
             "is named by a string in",
-            Targets::from(repository, repository.path(file)).of_source(file, sources.of(file)),
+            Targets::from(repository, repository.path(file)).of_source(sources.of(file)),
         );
         link(vec![file], "is a variant of", variants(repository, file));
     }
     let positions =
         |paths: &[String]| -> Vec<usize> { paths.iter().filter_map(|path| repository.position(path)).collect() };
-    for influence in repository.facts.influences.influences.iter().filter(|influence| influence.loads) {
+    // One with a caveat is a loader whose rules are not known, which counts as a computed import.
+    for influence in
+        repository.facts.influences.influences.iter().filter(|influence| influence.loads && influence.caveat.is_none())
+    {
         let in_folders = influence.folders.iter().flat_map(|folder| repository.under(path::unshown(folder)));
         let targets = positions(&influence.files).into_iter().chain(in_folders).collect();
         link(positions(&influence.dependents), "may be loaded by", targets);

@@ -6,6 +6,7 @@ mod words;
 
 use probe_js_project::documents::{entries, nested_strings};
 use probe_js_project::{DEPENDENCY_FIELDS, Manifest, roles};
+use probe_js_syntax::is_source;
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 
@@ -34,9 +35,9 @@ const NAMES: [&str; 10] = [
 ];
 /// Files and commands with these words in their names list source files without running them.
 #[rustfmt::skip]
-const MERE_LISTS: [&str; 24] = [
-    "biome", "changelog", "codecov", "cspell", "dprint", "eslint", "jsconfig", "knip", "labeler", "lint-staged", "lintstaged", "-lock.",
-    "oxfmt", "oxlint", "prettier", "probe-baseline", "probe.toml", "renovate", "shrinkwrap", "stylelint", "tailwind", "tsconfig",
+const MERE_LISTS: [&str; 22] = [
+    "biome", "changelog", "codecov", "cspell", "dprint", "eslint",  "knip", "labeler", "lint-staged", "lintstaged", "-lock.",
+    "oxfmt", "oxlint", "prettier", "probe-baseline", "probe.toml", "renovate", "shrinkwrap", "stylelint", "tailwind",
     "turbo.json", "uno.config",
 ];
 /// The fields of a manifest that hold no entry point, or whose entry points are known already.
@@ -63,12 +64,12 @@ fn is_a_mere_list(name: &str) -> bool {
 
 /// Makes an entry point of each file that a manifest, a workflow or another document names. Returns those that could not be read.
 pub(crate) fn enter_named_by_documents(repository: &Repository<'_>, reach: &mut Reach<'_>) -> Vec<Diagnostic> {
-    let mut enter = |document: &str, words: &Words, reason: String| {
+    let enter = |document: &str, words: &Words, reason: String, reach: &mut Reach<'_>| {
         Targets::from(repository, document).of_document(words).into_iter().for_each(|file| reach.enter(file, &reason));
     };
     for manifest in repository.layout.manifests.all() {
         for (reason, words) in of_manifest(manifest) {
-            enter(&manifest.path, &words, reason);
+            enter(&manifest.path, &words, reason, reach);
         }
     }
     let mut documents = repository.cx.files(&Select::extensions(EXTENSIONS).or_names(NAMES));
@@ -80,7 +81,16 @@ pub(crate) fn enter_named_by_documents(repository: &Repository<'_>, reach: &mut 
     let mut unread = Vec::new();
     for (document, words) in documents.iter().zip(repository.cx.extract(&ReadDocument, &documents)) {
         match words {
-            Ok(words) => enter(document, &words, format!("is named in {document}")),
+            Ok(words) if ["tsconfig", "jsconfig"].iter().any(|start| path::file_name(document).starts_with(start)) => {
+                // It may be there only to be type-checked, which uses none of its exports.
+                let named = Words {
+                    paths: words.paths.into_iter().filter(|word| is_source(word)).collect(),
+                    ..Words::default()
+                };
+                let files = Targets::from(repository, document).of_document(&named).into_iter();
+                files.for_each(|file| reach.enter_by_imports(file, format!("is named in {document}")));
+            }
+            Ok(words) => enter(document, &words, format!("is named in {document}"), reach),
             // So large a document is data.
             Err(error) if error.is_too_large() => {}
             Err(error) => unread.push(error.into()),

@@ -66,8 +66,11 @@ impl<'a> Reach<'a> {
 
     /// Adds an entry point whose exports are all in use. Of several reasons, the first is kept.
     pub(crate) fn enter(&mut self, file: usize, reason: impl Into<String>) {
-        let purpose = if self.repository.is_for_tests(file) { Purpose::Tests } else { Purpose::Product };
-        self.enter_for(purpose, file, reason);
+        self.enter_for(self.usual_purpose(file), file, reason);
+    }
+
+    fn usual_purpose(&self, file: usize) -> Purpose {
+        if self.repository.is_for_tests(file) { Purpose::Tests } else { Purpose::Product }
     }
 
     pub(crate) fn enter_for(&mut self, purpose: Purpose, file: usize, reason: impl Into<String>) {
@@ -76,7 +79,12 @@ impl<'a> Reach<'a> {
 
     /// Adds an entry point whose exports are in use only where they are imported.
     pub(crate) fn enter_by_imports(&mut self, file: usize, reason: String) {
-        self.entry_points.push(EntryPoint { file, reason, purpose: Purpose::Product, gives_all_exports: false });
+        self.entry_points.push(EntryPoint {
+            file,
+            reason,
+            purpose: self.usual_purpose(file),
+            gives_all_exports: false,
+        });
     }
 
     pub(crate) fn link(&mut self, from: impl IntoIterator<Item = usize>, link: Link) {

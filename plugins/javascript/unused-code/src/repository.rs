@@ -130,9 +130,11 @@ impl<'a> Repository<'a> {
         let (within, name) = (self.within_home(file), path::file_name(self.path(file)));
         self.is_run_as_test(file)
             || roles::is_named_as_test(within)
-            || roles::is_in_test_folder(within)
+            || roles::is_in_test_folder(self.path(file))
             || roles::is_sample(within)
-            || path::parent(within).split('/').any(|folder| SUPPORT_FOLDERS.contains(&folder))
+            || path::parent(within).split('/').any(|folder| {
+                SUPPORT_FOLDERS.contains(&folder) || folder.ends_with("-tests") || folder.ends_with("-e2e")
+            })
             || [".stories.", ".story.", ".mock.", ".fixture.", ".bench."].iter().any(|tag| name.contains(tag))
     }
 

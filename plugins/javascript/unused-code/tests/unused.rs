@@ -114,12 +114,33 @@ fn a_file_that_is_named_anywhere_is_in_use() {
     }
     for (file, text) in [
         ("package.json", r#"{ "main": "main.js", "scripts": { "lint": "eslint src/jobs/*.ts" } }"#),
+        ("package.json", r#"{ "main": "main.js", "scripts": { "i18n": "extract '{src,app}/**/*.{ts,tsx}'" } }"#),
         ("tailwind.config.js", "export default { content: ['./src/**/*.ts'] };"),
         ("tsconfig.json", r#"{ "include": ["src/jobs/*.ts"] }"#),
         ("README.md", "It once had src/jobs/mail.ts."),
     ] {
         assert_eq!(unused(&app(file, text)), "src/jobs/mail.ts", "{text}");
     }
+}
+
+#[test]
+fn a_shared_loader_loads_from_the_folders_of_its_callers() {
+    let repo = Repo::parse(
+        r#"
+        -- package.json
+        { "main": "jobs/index.js" }
+        -- load.js
+        join(__dirname, "lib");
+        export const loadAll = (folder) => list(folder).map((file) => require(file));
+        -- lib/a.js
+        -- jobs/index.js
+        import { loadAll } from "../load.js";
+        loadAll(__dirname);
+        -- jobs/mail.js
+        -- other/old.js
+        "#,
+    );
+    assert_eq!(unused(&repo), "other/old.js");
 }
 
 #[test]

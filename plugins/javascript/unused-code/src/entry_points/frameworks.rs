@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use probe_js_project::glob::Globs;
 use probe_sdk::path;
 use probe_sdk::prelude::*;
+use probe_slices::packages::Package;
 
 use crate::reach::{Purpose, Reach};
 use crate::repository::Repository;
 
 struct Framework {
     name: &'static str,
-    /// An app is in each package that declares one of these, and in each folder that has one of the configs.
+    /// An app is in each package or Nx project at or below one that declares one of these, and beside each of the configs.
     packages: &'static [&'static str],
     configs: &'static [&'static str],
     /// From the app's folder.
@@ -59,11 +60,11 @@ const FRAMEWORKS: &[Framework] = &[
         "{app,src,src/app}/routes/{*.*,*/route.*,*/index.*}",
     ]),
     framework("React Router", &["remix-flat-routes", "react-router-auto-routes"], &[], &["app/routes/**"]),
-    framework("Angular", &["@angular/core"], &["angular.json", "ng-package.json", "project.json"], &[
+    framework("Angular", &["@angular/core"], &["angular.json", "ng-package.json"], &[
         "src/{main,main.server,polyfills,test,public_api,public-api}.ts",
         "src/environments/*",
     ]),
-    framework("Analog", &["@analogjs/platform"], &[], &["**/src/app/pages/**/*.{page,server}.*", "**/src/server/{routes,middleware}/**", "**/src/main.server.ts"]),
+    framework("Analog", &["@analogjs/platform"], &[], &["src/app/pages/**/*.{page,server}.*", "src/server/{routes,middleware}/**", "src/main.server.ts"]),
     framework("Nest", &["@nestjs/core"], &["nest-cli.json"], &["{,apps/*/}src/main.*"]),
     framework("Expo Router", &["expo-router"], &[], &["{,src/}app/**"]),
     framework("React Native", &["expo", "react-native"], &[], &["{App,index}.*"]),
@@ -102,14 +103,19 @@ const FRAMEWORKS: &[Framework] = &[
 pub(super) fn add(repository: &Repository<'_>, reach: &mut Reach<'_>) {
     let configs =
         repository.cx.files(&Select::names(FRAMEWORKS.iter().flat_map(|framework| framework.configs).copied()));
+    let packages = &repository.facts.packages.packages;
+    let of_nx = repository.cx.files(&Select::names(["project.json"])).into_iter().map(path::parent);
+    let projects: BTreeSet<&str> = packages.iter().map(Package::folder).chain(of_nx).collect();
     for framework in FRAMEWORKS {
-        let packages = repository.facts.packages.packages.iter();
-        let declaring = packages.filter(|package| {
+        let declares = |package: &&Package| {
             package.dependencies.iter().any(|dependency| framework.packages.contains(&dependency.name.as_str()))
-        });
+        };
+        let declaring: BTreeSet<&str> = packages.iter().filter(declares).map(Package::folder).collect();
+        let installed =
+            projects.iter().copied().filter(|folder| path::ancestors(folder).any(|above| declaring.contains(above)));
         let own_configs = Select::names(framework.configs.iter().copied());
         let configured = configs.iter().filter(|config| own_configs.matches(config)).map(|config| path::parent(config));
-        let apps: BTreeSet<&str> = declaring.map(|package| package.folder()).chain(configured).collect();
+        let apps: BTreeSet<&str> = installed.chain(configured).collect();
         let globs = if apps.is_empty() { continue } else { Globs::new(framework.globs) };
         for app in apps {
             for file in repository.under(app).filter(|&file| !repository.is_run_as_test(file)) {

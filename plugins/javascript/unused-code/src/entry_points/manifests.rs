@@ -32,6 +32,12 @@ pub(super) fn add(repository: &Repository<'_>, reach: &mut Reach<'_>) {
         if !entries.iter().any(has_main) {
             add_usual(package.folder(), reach);
         }
+        // A linter or a compiler finds each file of a shared config by its name.
+        if package.name.as_deref().is_some_and(|name| name.contains("config") || name.contains("preset")) {
+            let at_the_top =
+                repository.under(package.folder()).filter(|&file| !repository.within_home(file).contains('/'));
+            at_the_top.for_each(|file| reach.enter(file, "is offered by a package of configs"));
+        }
         for (file, field) in entries {
             let reason = format!("is in `{field}` of {}", package.manifest);
             // All the users of a private library are in the repository.

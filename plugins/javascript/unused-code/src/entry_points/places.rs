@@ -52,7 +52,7 @@ pub(super) fn add(repository: &Repository<'_>, sources: &InSources, reach: &mut 
             reach.enter_for(Purpose::Tests, file, "is a fixture or a template");
             continue;
         } else if roles::is_named_as_test(path)
-            || roles::is_in_test_folder(within)
+            || roles::is_in_test_folder(path)
             || is_in(&["__mocks__", "cypress"])
             || name.contains(".bench.")
         {

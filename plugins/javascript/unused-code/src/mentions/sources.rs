@@ -94,19 +94,18 @@ impl Traits {
             self.words.add_handler(&text);
         }
         self.words.add(&text);
-        // The strings that end the arguments of `path.join(__dirname, "a", "b.js")` are one path.
+        // The strings in `path.join(__dirname, "a", "b.js")` are one path, which is read at the last of them.
+        if tokens.text(at + 1) == "," && tokens.is_literal(at + 2) {
+            return;
+        }
         let mut first = at;
-        while tokens.text(at + 1) == ")"
-            && tokens.before(first) == ","
-            && tokens.is_literal(first - 2)
-            && at - first < 16
-        {
+        while tokens.before(first) == "," && tokens.is_literal(first.wrapping_sub(2)) && at - first < 16 {
             first -= 2;
             text = format!("{}/{text}", tokens.value(first));
         }
         let is_joined = is_own_folder(first.wrapping_sub(2))
             || tokens.are(first.wrapping_sub(4), &["cwd", "(", ")"])
-            || tokens.kind(at) == Kind::TemplateTail;
+            || (tokens.kind(at) == Kind::TemplateTail && text.len() > 1 && text.starts_with('/'));
         if is_joined && !text.starts_with('.') {
             text = format!("./{}", text.trim_start_matches('/'));
         }

@@ -12,7 +12,7 @@ use crate::repository::Repository;
 /// The first folders of a path that say nothing about where its source is.
 const OUTPUT_FOLDERS: [&str; 9] = ["", ".", "..", "@", "~", "build", "dist", "lib", "out"];
 /// A glob of all the files in such a folder is for a compiler or a linter, and shows no use.
-const SOURCE_ROOTS: [&str; 10] = ["", ".", "*", "**", "app", "components", "lib", "packages", "source", "src"];
+const SOURCE_ROOTS: [&str; 6] = ["app", "components", "lib", "packages", "source", "src"];
 
 pub(crate) struct Targets<'a> {
     repository: &'a Repository<'a>,
@@ -35,19 +35,20 @@ impl<'a> Targets<'a> {
         let mut found: Vec<usize> = words.paths.iter().flat_map(|word| self.of_path(word, true)).collect();
         // The globs of a workflow say when it runs, and those of prose say nothing.
         if !self.file.starts_with(".github/") && path::extension(self.file) != "md" {
-            found.extend(words.globs.iter().filter(|glob| is_narrow(glob)).flat_map(|glob| self.of_glob(glob)));
+            let own_tree = path::child(path::parent(self.file), "**/*.");
+            let globs = words.globs.iter().filter(|glob| is_narrow(glob) && !glob.starts_with(&own_tree));
+            found.extend(globs.flat_map(|glob| self.of_glob(glob)));
         }
         found
     }
 
-    pub(crate) fn of_source(&self, file: usize, traits: &Traits) -> Vec<usize> {
+    pub(crate) fn of_source(&self, traits: &Traits) -> Vec<usize> {
         if traits.words.paths.is_empty() && traits.words.globs.is_empty() {
             return Vec::new();
         }
         let is_config = roles::is_tool_config(self.file) || self.file.split('/').any(|name| name.starts_with('.'));
         let is_of_a_linter = is_config && super::is_a_mere_list(path::file_name(self.file));
-        let imports = &self.repository.file(file).imports;
-        let is_new = |word: &&String| imports.iter().all(|edge| edge.specifier != **word);
+        let is_new = |word: &&String| self.is_no_specifier(word);
         // In ordinary code, a word with a slash and no ending is a route or a media type.
         let paths = traits
             .words
@@ -61,12 +62,25 @@ impl<'a> Targets<'a> {
 
     /// The files in the folders and globs that a file with a computed import, or its caller, names.
     pub(crate) fn of_clues(&self, traits: &Traits) -> Vec<usize> {
-        let folders = traits.folders.iter().filter_map(|folder| {
+        let folders = traits.folders.iter().filter(|word| self.is_no_specifier(word)).filter_map(|folder| {
             let mut candidates = self.bases().into_iter().filter_map(|base| path::join(base, folder));
             candidates.find(|folder| !self.repository.under(folder).is_empty())
         });
         let in_folders = folders.flat_map(|folder| self.repository.under(&folder));
-        in_folders.chain(traits.words.globs.iter().flat_map(|glob| self.of_glob(glob))).collect()
+        in_folders
+            .chain(
+                traits.words.globs.iter().filter(|word| self.is_no_specifier(word)).flat_map(|glob| self.of_glob(glob)),
+            )
+            .collect()
+    }
+
+    /// What an import spells is known exactly from its edge.
+    fn is_no_specifier(&self, word: &str) -> bool {
+        self.repository
+            .facts
+            .graph
+            .file(self.file)
+            .is_none_or(|file| file.imports.iter().all(|edge| edge.specifier != word))
     }
 
     /// With `by_name`, a bare file name stands for every file of that name in the package.
@@ -146,6 +160,9 @@ fn without_ending(glob: &str) -> &str {
 
 /// Whether it picks files by a name or from a folder of their own, and not all sources.
 fn is_narrow(glob: &str) -> bool {
-    let folder = path::parent(glob).rsplit('/').find(|name| !name.contains('*')).unwrap_or_default();
-    path::file_name(without_ending(glob)).contains(char::is_alphabetic) || !SOURCE_ROOTS.contains(&folder)
+    let mut folders =
+        path::parent(glob).rsplit('/').filter(|name| !name.contains(['*', '{']) && !matches!(*name, "" | "." | ".."));
+    let has_own_folder = folders.next().is_some_and(|last| !SOURCE_ROOTS.contains(&last));
+    let is_a_whole_tree = glob.contains("**") && folders.next().is_none();
+    path::file_name(without_ending(glob)).contains(char::is_alphabetic) || (has_own_folder && !is_a_whole_tree)
 }
