@@ -1,7 +1,8 @@
 //! Whether the listed exports of a module are all that it has.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use probe_js_project::{Loader, Reach, Resolved, Resolver};
 use probe_js_syntax::imports::Binding;
 use probe_js_syntax::{Dialect, Kind, Lexed, SCRIPT_EXTENSIONS, Tokens, bindings, is_declaration_file};
 use probe_sdk::facts::{Edge, Imports, Names};
@@ -145,36 +146,27 @@ fn declared_in(tokens: Tokens<'_>, brace: usize, dialect: Dialect) -> Vec<String
     names
 }
 
-/// What the repository's `declare module` blocks add to its own modules.
-pub(crate) struct Augmentations {
-    /// Any barrel may pass these on, so they count for every module.
-    names: BTreeSet<String>,
-    /// The specifiers whose blocks may declare anything.
-    open: BTreeSet<String>,
-}
+/// What the repository's `declare module` blocks add, by the file that each is for and by its specifier.
+pub(crate) struct Augmentations(BTreeMap<String, BTreeSet<String>>);
 
 impl Augmentations {
     pub(crate) fn read(cx: &Context, graph: &Imports) -> Self {
-        let edges = graph.files.iter().flat_map(|file| &file.imports).filter(|edge| edge.target.is_some());
-        let own: BTreeSet<&str> = edges.map(|edge| edge.specifier.as_str()).collect();
-        let files: Vec<&str> = graph
-            .files
-            .iter()
-            .map(|file| file.path.as_str())
-            .filter(|file| !path::extension(file).contains("js"))
-            .collect();
-        let mut all = Self { names: BTreeSet::new(), open: BTreeSet::new() };
-        for (specifier, names) in cx.extract(&ReadAugmentations, &files).into_iter().flatten().flatten() {
-            if specifier.starts_with(['.', '~', '#']) || specifier.starts_with("@/") || own.contains(specifier.as_str())
-            {
-                all.open.extend(names.iter().any(|name| matches!(name.as_str(), "*" | "default")).then_some(specifier));
-                all.names.extend(names.into_iter().filter(|name| name != "default"));
+        let files = graph.files.iter().map(|file| file.path.as_str());
+        let files: Vec<&str> = files.filter(|file| !path::extension(file).contains("js")).collect();
+        let (resolver, mut added) = (Resolver::new(cx, Reach::Listed), BTreeMap::<_, BTreeSet<_>>::new());
+        for (file, blocks) in files.iter().zip(cx.extract(&ReadAugmentations, &files)) {
+            for (specifier, names) in blocks.unwrap_or_default() {
+                if let Resolved::File { target, .. } = resolver.importer(file).resolve(&specifier, Loader::Statement) {
+                    added.entry(target).or_default().extend(names.iter().cloned());
+                }
+                added.entry(specifier).or_default().extend(names);
             }
         }
-        all
+        Self(added)
     }
 
-    pub(crate) fn may_add(&self, edge: &Edge, name: &str) -> bool {
-        self.names.contains(name) || self.open.contains(&edge.specifier)
+    pub(crate) fn may_add(&self, names: &Names, edge: &Edge, name: &str) -> bool {
+        let modules = edge.targets().flat_map(|target| behind_barrels(names, target)).chain([edge.specifier.as_str()]);
+        modules.filter_map(|module| self.0.get(module)).any(|added| added.contains(name) || added.contains("*"))
     }
 }

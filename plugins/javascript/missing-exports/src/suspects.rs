@@ -23,8 +23,9 @@ pub(crate) fn missing<'a>(cx: &Context, graph: &'a Imports, names: &'a Names) ->
     let mut found = Vec::new();
     for (file, own) in graph.files.iter().zip(&names.files) {
         let mut suspects = suspects(file, own, names);
-        suspects
-            .retain(|(edge, target, name)| listings.surely_lacks(target, name) && !augmentations.may_add(edge, name));
+        suspects.retain(|(edge, target, name)| {
+            listings.surely_lacks(target, name) && !augmentations.may_add(names, edge, name)
+        });
         let Some(text) = (!suspects.is_empty()).then(|| cx.read_text(&file.path).ok()).flatten() else { continue };
         let importer = Importer::new(&text, path::extension(&file.path));
         for (edge, target, name) in suspects {
