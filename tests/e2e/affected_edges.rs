@@ -228,3 +228,27 @@ fn an_npm_alias_leads_into_the_workspace_if_pnpm_is_told_to_link_it() {
     repo.write(".npmrc", "link-workspace-packages = true\n");
     assert_eq!(repo.words("query importers core/index.js"), "app/new.test.js");
 }
+
+#[test]
+fn imports_in_markup_and_setup_lists_from_other_modules_are_followed() {
+    let repo = Sandbox::new(
+        r#"
+        -- package.json
+        { "devDependencies": { "vitest": "3" } }
+        -- vitest.config.ts
+        import { shared } from "./config/lists";
+        export default { test: { setupFiles: [...shared] } };
+        -- config/lists.ts
+        export const shared: string[] = ["./config/boot.ts"];
+        -- config/boot.ts
+        -- Page.svelte
+        {#await import('./Chart.svelte') then chart}<chart.default />{/await}
+        -- Chart.svelte
+        -- a.test.ts
+        import "./Page.svelte";
+        "#,
+    );
+    for file in ["config/boot.ts", "Chart.svelte"] {
+        assert_eq!(repo.words(&format!("affected --tests {file}")), "a.test.ts", "{file}");
+    }
+}

@@ -53,6 +53,17 @@ fn fixtures_are_info_unless_ordinary_code_imports_them_and_later_overrides_win()
 }
 
 #[test]
+fn an_apps_own_folders_are_no_samples_but_a_starter_is() {
+    let repo = Sandbox::new("");
+    for file in ["app/fixtures/page.tsx", "src/components/templates/Card.tsx", "create-shop/template-vue/main.js"] {
+        repo.write(file, "import './gone';");
+    }
+    let expected =
+        "app/fixtures/page.tsx:error create-shop/template-vue/main.js:info src/components/templates/Card.tsx:error";
+    assert_eq!(severities(&repo), expected);
+}
+
+#[test]
 fn a_failing_first_run_names_the_ways_forward() {
     let repo = broken();
     repo.probe("check").exits(1).says(&["--update-baseline", "--base"]);

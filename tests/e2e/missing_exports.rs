@@ -51,6 +51,18 @@ fn an_import_follows_a_moved_export() {
 }
 
 #[test]
+fn the_imports_of_a_module_that_is_split_are_repaired_together() {
+    let repo = shop();
+    repo.write("cart.ts", "import { format, round } from './money';\n");
+    for (file, declaration) in ["format.ts", "round.ts"].into_iter().zip(text(&repo, "money.ts").lines()) {
+        repo.write(file, declaration);
+    }
+    repo.write("money.ts", "export {};");
+    repo.probe("fix --apply --yes").ok();
+    repo.probe("check").ok();
+}
+
+#[test]
 fn a_new_name_with_another_body_is_offered_but_not_taken_unasked() {
     let repo = shop();
     repo.write(

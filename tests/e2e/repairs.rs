@@ -171,7 +171,7 @@ fn a_cycle_through_a_barrel_or_through_types_is_dissolved() {
         export class Customer { order = new Order() }
         export type Name = string;
         -- real.ts
-        import { real } from "./real"; export const really = real;
+        import { really as real } from "./real"; export const really = real;
         "#,
     );
     repo.probe("fix --apply --yes").ok().says(&["1 finding"]);

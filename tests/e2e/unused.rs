@@ -75,3 +75,10 @@ fn repairs_delete_and_hide_only_when_chosen_and_can_be_undone() {
     repo.probe("fix --undo").ok();
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
 }
+
+#[test]
+fn what_an_excluded_file_imports_is_in_use() {
+    let repo = app();
+    repo.write("probe.toml", "exclude = ['dead.ts']");
+    assert_eq!(repo.words("query unused --files"), "");
+}

@@ -136,10 +136,11 @@ impl<'a> Finder<'a> {
             }
             // Across many commits, a file can change too much for its rename to show. Across one it does show.
             let Progress::Found { commit } = &progress else { break };
-            let Some(parent) = self.parent_that_has_it(commit)? else { break };
+            let Some(parent) = self.parent_that_has_it(commit) else { break };
             if let Some(good) = tested[1..ends].iter().find(|good| good.commit == parent) {
                 return Err(self.wrong_end(&good.commit, Verdict::Good));
             }
+            told(&self.git.commit(&parent)?, Verdict::Bad, None);
             let later = tested.split_off(ends).into_iter().filter(|judged| judged.verdict != Verdict::Good);
             tested.extend(later.chain([Judged { commit: parent, verdict: Verdict::Bad }]));
             progress = history.progress(&tested)?;
@@ -169,14 +170,9 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn parent_that_has_it(&self, commit: &Commit) -> Result<Option<CommitId>, Error> {
-        for parent in &commit.parents {
-            let has_renames = self.changes_to_last_seen(*parent)?.iter().any(|change| change.from.is_some());
-            if has_renames && matches!(self.judge(*parent), Ok(Verdict::Bad)) {
-                return Ok(Some(*parent));
-            }
-        }
-        Ok(None)
+    fn parent_that_has_it(&self, commit: &Commit) -> Option<CommitId> {
+        let parents = commit.parents.iter().filter(|_| !matches!(self.sought, Sought::Rule(_)));
+        parents.copied().find(|parent| matches!(self.judge(*parent), Ok(Verdict::Bad)))
     }
 
     /// A rule is sought in any file, so renames do not matter to it.

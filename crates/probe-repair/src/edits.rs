@@ -93,7 +93,9 @@ fn patched(original: &str, patches: &[&Patch]) -> Result<String, String> {
     let overlaps = |(index, patch): (usize, &&Patch)| {
         patches[..index].iter().any(|other| match (&patch.anchor, &other.anchor) {
             (Anchor::Span(own), Anchor::Span(theirs)) => {
-                own.start == theirs.start || (own.start < theirs.end && theirs.start < own.end)
+                // Two insertions at one place both land.
+                (own.start == theirs.start && !(own.is_empty() && theirs.is_empty()))
+                    || (own.start < theirs.end && theirs.start < own.end)
             }
             (Anchor::Key(own), Anchor::Key(theirs)) => own.starts_with(theirs) || theirs.starts_with(own),
             // A change of structure moves the text under a span.

@@ -156,7 +156,9 @@ impl<'a> Workshop<'a> {
         let remaining: Vec<Finding> = chosen.iter().copied().filter(remains).cloned().collect();
 
         let mut new = diff::findings_between(before, &after, &[]).added;
-        new.retain(|finding| finding.severity == Severity::Error);
+        // Deleting unused code leaves more code unused, which breaks nothing.
+        let is_opt_in = |finding: &Finding| view.registry().rule(&finding.rule).is_ok_and(|rule| rule.is_opt_in);
+        new.retain(|finding| finding.severity == Severity::Error && !is_opt_in(finding));
         if let Some((head, changes)) = head.filter(|_| !new.is_empty()) {
             let rules: Vec<String> = new.iter().map(|finding| finding.rule.clone()).collect();
             let at_head = self.project.at(head, view.session().config().text())?.findings(&rules)?.findings;

@@ -50,8 +50,8 @@ impl<'a> Judge<'a> {
     }
 }
 
-/// By its folder alone, since a fixture may well be named like a test or a config.
+/// Its neighbour is asked about too, since a fixture may well be named like a test or a config.
 fn is_among_samples(view: &View, file: &str) -> bool {
     let neighbour = path::child(path::parent(file), &format!("file.{}", path::extension(file)));
-    view.registry().role_of(&neighbour) == Role::Sample
+    view.registry().role_of(&neighbour) == Role::Sample && view.registry().role_of(file) != Role::Ordinary
 }

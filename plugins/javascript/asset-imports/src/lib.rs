@@ -4,8 +4,8 @@ mod links;
 mod stylesheets;
 
 use probe_js_project::{Reach, Resolver, edges};
-use probe_js_syntax::COMPONENT_EXTENSIONS;
-use probe_js_syntax::imports::{FileImports, Mode};
+use probe_js_syntax::imports::{FileImports, Form, Import, Mode};
+use probe_js_syntax::{COMPONENT_EXTENSIONS, Lexed};
 use probe_sdk::facts::{EdgeKind, File, Imports, Resolution, UnresolvedReason};
 use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
@@ -39,6 +39,9 @@ impl Extractor for ReadAsset {
         if DOCUMENTS.contains(&extension) || (extension.is_empty() && is_run_by_node(text)) {
             asset.of_scripts = Mode::Tuned.extract(source);
         }
+        if COMPONENT_EXTENSIONS.contains(&extension) {
+            asset.of_scripts.imports = in_markup(source);
+        }
         if STYLESHEETS.contains(&extension) {
             asset.links = links::in_styles(text, std::iter::once(0..text.len()));
         } else if GRAPHQL.contains(&extension) {
@@ -48,6 +51,25 @@ impl Extractor for ReadAsset {
         }
         asset
     }
+}
+
+/// The `import()` calls of a component that are outside its scripts.
+fn in_markup(source: &Source<'_>) -> Vec<Import> {
+    let (text, mut positions) = (source.text(), text::Positions::new(source.text()));
+    let is_in_a_script = |at: usize| Lexed::of(source).iter().any(|(script, _)| script.range.contains(&at));
+    let read = |(at, call): (usize, &str)| {
+        let rest = text[at + call.len()..].trim_start();
+        let quote = rest.chars().next().filter(|quote| "\"'`".contains(*quote) && !is_in_a_script(at))?;
+        let specifier = rest[1..].split(quote).next().filter(|specifier| !specifier.contains(['{', '\n']))?.to_owned();
+        Some(Import {
+            specifier,
+            form: Form::Dynamic,
+            at: positions.at(text.len() - rest.len()),
+            type_only: false,
+            lazy: true,
+        })
+    };
+    text.match_indices("import(").filter_map(read).collect()
 }
 
 fn is_run_by_node(text: &str) -> bool {

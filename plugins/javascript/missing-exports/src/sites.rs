@@ -35,6 +35,7 @@ pub(crate) struct Importer<'a> {
     text: &'a str,
     lines: Lines<'a>,
     scripts: Vec<(Script, Lexed)>,
+    comments: Vec<Range<usize>>,
     /// The lines that a comment tells the compiler not to check. `None` for all of them.
     unchecked: Option<Vec<u32>>,
 }
@@ -50,7 +51,8 @@ pub(crate) struct Statement<'a> {
 impl<'a> Importer<'a> {
     pub(crate) fn new(text: &'a str, extension: &str) -> Self {
         let (mut unchecked, mut positions) = (Some(Vec::new()), Positions::new(text));
-        for comment in comments(text, extension) {
+        let comments = comments(text, extension);
+        for comment in &comments {
             let says = |directive: &str| text[comment.clone()].contains(directive);
             if says("@ts-nocheck") {
                 unchecked = None;
@@ -61,7 +63,7 @@ impl<'a> Importer<'a> {
                 lines.push(positions.at(comment.end).0 + 1 + between as u32);
             }
         }
-        Self { text, lines: Lines::new(text), scripts: Lexed::of_file(text, extension), unchecked }
+        Self { text, lines: Lines::new(text), scripts: Lexed::of_file(text, extension), comments, unchecked }
     }
 
     /// The tokens around the edge's specifier, its index among them, and their dialect.
@@ -132,15 +134,22 @@ impl<'a> Importer<'a> {
             at != declared && tokens.kind(at) == Kind::Word && tokens.text(at) == namespace && !tokens.is_member(at)
         });
         let uses: Vec<usize> = uses.collect();
-        if name == "default" || OF_ANY_OBJECT.contains(&name) || uses.iter().any(|&at| may_declare(tokens, at)) {
+        let is_asked_for = |&at: &usize| tokens.before(at) == "in" && tokens.value(at - 2) == name;
+        if name == "default"
+            || uses.iter().any(is_asked_for)
+            || OF_ANY_OBJECT.contains(&name)
+            || uses.iter().any(|&at| may_declare(tokens, at))
+        {
             return Vec::new();
         }
         let mut found = Vec::new();
         for at in uses {
-            if tokens.are(at + 1, &[".", name]) && !(dialect == Dialect::JavaScript && is_tested_for(tokens, at)) {
+            let is_typed = dialect != Dialect::JavaScript;
+            let is_member = tokens.are(at + 1, &[".", name]) || (is_typed && tokens.are(at + 1, &["?.", name]));
+            if is_member && (is_typed || !is_tested_for(tokens, at)) {
                 found.push((tokens.span(at + 2), Form::Member));
-            } else if tokens.text(at + 1) != "." {
-                found.extend(in_pattern(tokens, at, name));
+            } else if is_typed {
+                found.extend(in_pattern(tokens, at..at + 1, name));
             }
         }
         // The names in JSX tags are not tokens.
@@ -149,11 +158,7 @@ impl<'a> Importer<'a> {
             let (before, after) = (&self.text[..start], &self.text[start + tag.len()..]);
             let is_tag = (before.ends_with('<') || before.ends_with("</"))
                 && !after.starts_with(|letter: char| letter.is_alphanumeric() || "_$".contains(letter));
-            let in_comment = || {
-                before.rsplit('\n').next().is_some_and(|line| {
-                    line.contains("//") || line.contains("/*") || line.trim_start().starts_with('*')
-                })
-            };
+            let in_comment = || self.comments.iter().any(|comment| comment.contains(&start));
             if is_tag && tokens.at(start).is_none() && !in_comment() {
                 found.push((start + tag.len() - name.len()..start + tag.len(), Form::Member));
             }
@@ -168,13 +173,15 @@ fn of_call(tokens: Tokens<'_>, specifier: usize, name: &str) -> Option<(Range<us
     let member = (specifier + 2..specifier + 4).find(|&at| tokens.are(at, &[".", name]));
     let found = member
         .map(|dot| (tokens.span(dot + 1), Form::Member))
-        .or_else(|| in_pattern(tokens, specifier.checked_sub(3)?, name));
+        .or_else(|| in_pattern(tokens, specifier.checked_sub(3)?..specifier + 2, name));
     found.filter(|_| name != "default" && !OF_ANY_OBJECT.contains(&name))
 }
 
-/// The key `name` in the pattern that the value at `value` is assigned to, unless it has a default.
-fn in_pattern(tokens: Tokens<'_>, value: usize, name: &str) -> Option<(Range<usize>, Form)> {
-    let brace = tokens.are(value.checked_sub(2)?, &["}", "="]).then(|| tokens.opener(value - 2))??;
+/// The key `name` in the pattern that the tokens `value` are assigned to as they are, unless it has a default.
+fn in_pattern(tokens: Tokens<'_>, value: Range<usize>, name: &str) -> Option<(Range<usize>, Form)> {
+    let is_whole = matches!(tokens.text(value.end), ";" | "," | "") || tokens.follows_implied_semicolon(value.end);
+    let closer = value.start.checked_sub(2).filter(|&at| is_whole && tokens.are(at, &["}", "="]))?;
+    let brace = tokens.opener(closer)?;
     let item = tokens.items(brace).into_iter().find(|item| tokens.text(item.start) == name)?;
     let form = if item.len() == 1 { Form::Shorthand } else { Form::Member };
     (!item.clone().any(|at| tokens.text(at) == "=")).then(|| (tokens.span(item.start), form))
@@ -191,6 +198,8 @@ fn may_declare(tokens: Tokens<'_>, at: usize) -> bool {
     match (tokens.before(at), tokens.text(at + 1)) {
         (_, "=>") | ("const" | "let" | "var" | "function" | "class" | "namespace" | "enum", _) => true,
         (_, "." | "?." | "[") | ("typeof" | "return" | "default" | "=" | "in" | "of", _) => false,
+        // The key of an object, of a type or of a pattern binds nothing.
+        ("{" | "," | ";", ":") if tokens.enclosing(at).is_some_and(|open| tokens.text(open) == "{") => false,
         _ => !is_argument(),
     }
 }

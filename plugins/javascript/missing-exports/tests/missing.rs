@@ -50,6 +50,7 @@ fn every_way_to_take_a_name_is_checked() {
             "import * as all from './barrel';\nlist(all);\nall.a + all.gone;\nconst { lost } = all;",
             "gone:3 lost:4",
         ),
+        ("m.ts", "import * as all from './a'; use({ all: all?.gone });", "gone:1"),
         ("m.tsx", "import * as all from './a';\n<all.Gone />;", "Gone:2"),
         (
             "m.ts",
@@ -80,6 +81,10 @@ fn a_name_that_may_exist_is_not_reported() {
         ("m.ts", "import * as all from './a'; all['gone']; (all as any).gone; all.hasOwnProperty('a');"),
         ("m.js", "import * as all from './a'; if (all.extra) all.extra(); const { b } = await import('./a');"),
         ("m.js", "import { reset } from './a'; jest.mock('./a'); import { b } from './types';"),
+        ("m.ts", "import * as all from './a'; const { b } = all as any; const { c } = await import('./a') as any;"),
+        ("m.ts", "import * as all from './a'; 'extra' in all ? all.extra : 0;"),
+        ("m.js", "import * as all from './a'; const { extra } = all; if (extra) extra();"),
+        ("m.tsx", "import * as all from './a';\n/*\n<all.Gone />\n*/"),
         ("m.mts", "import whole from './a';"),
     ] {
         assert_eq!(missing(file, text), "", "{text}");

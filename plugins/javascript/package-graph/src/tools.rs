@@ -38,7 +38,9 @@ pub(crate) const COMMANDS: [(&str, &[&str]); 7] = [
     ("@angular/cli", &["ng"]),
 ];
 /// Packages that are needed by the mere presence of files with these extensions.
-pub(crate) const COMPILERS: [(&str, &[&str]); 10] = [
+pub(crate) const COMPILERS: [(&str, &[&str]); 12] = [
+    ("next", &["jsx", "tsx"]),
+    ("astro", &["astro"]),
     ("typescript", &["ts", "tsx", "mts", "cts"]),
     ("react", &["jsx", "tsx"]),
     ("preact", &["jsx", "tsx"]),
@@ -67,7 +69,7 @@ const LOADED: &[(&[&str], &[&str])] = &[
     (&["jest", "typeorm", "webpack", "nx"], &["ts-node"]),
     (&["@nestjs/cli", "nx"], &["tsconfig-paths"]),
     (&["@nestjs/cli"], &["ts-loader"]),
-    (&["@nestjs/common"], &["class-transformer", "class-validator", "reflect-metadata", "rxjs"]),
+    (&["@nestjs/common", "@nestjs/core"], &["class-transformer", "class-validator", "reflect-metadata", "rxjs"]),
     (&["vitest"], &["jsdom"]),
     (&["postcss", "tailwindcss"], &["autoprefixer"]),
     (&["patch-package"], &["postinstall-postinstall"]),

@@ -56,6 +56,9 @@ pub(crate) fn find(
         if declared.contains("nuxt") {
             declared.extend(FROM_NUXT);
         }
+        if declared.contains("next") {
+            declared.extend(["client-only", "server-only"]);
+        }
 
         let mut undeclared: BTreeMap<&str, Vec<(&str, &Edge)>> = BTreeMap::new();
         for &(file, edge) in &repository.imports[index] {

@@ -24,8 +24,21 @@ pub fn is_in_test_folder(file: &str) -> bool {
 
 /// Whether it is a fixture or a template: code that is never run where it stands.
 pub fn is_sample(file: &str) -> bool {
-    let is_of_fixtures = |name: &str| name.ends_with("-fixtures") || name.starts_with("fixtures-") || name == "fixture";
-    is_in(file, &SAMPLE_FOLDERS) || path::parent(file).split('/').any(is_of_fixtures)
+    let (mut above, mut is_in_an_app, mut is_for_scaffolding) = ("", false, false);
+    let is_a_route = ["page.", "route.", "layout.", "+"].iter().any(|start| path::file_name(file).starts_with(start));
+    for name in path::parent(file).split('/') {
+        // An app may well have a page or components that are called so.
+        let is_the_apps = is_in_an_app && !is_for_scaffolding && (is_a_route || name.starts_with("template"));
+        let is_of_fixtures = name.ends_with("-fixtures") || name.starts_with("fixtures-") || name == "fixture";
+        let is_a_starter = name.starts_with("template-") && above.starts_with("create");
+        if (SAMPLE_FOLDERS.contains(&name) && !is_the_apps) || is_of_fixtures || is_a_starter {
+            return true;
+        }
+        is_in_an_app |= matches!(name, "app" | "components" | "pages" | "routes" | "views");
+        is_for_scaffolding |= matches!(name, "generators" | "schematics") || TEST_FOLDERS.contains(&name);
+        above = name;
+    }
+    false
 }
 
 /// Whether it serves development only. `file` is relative to its package.

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use probe_js_project::settings::{aliases, is_key, objects, values, values_with_variables};
 use probe_js_project::{Loader, Resolved, Resolver, module_path};
+use probe_js_syntax::imports::Declaration;
 use probe_js_syntax::{Dialect, Kind, Lexed, SCRIPT_EXTENSIONS, Tokens};
 use probe_sdk::{Context, Diagnostic, Select, path};
 use regex_lite::Regex;
@@ -210,7 +211,8 @@ impl<'a> Reader<'a> {
 
     fn setup_files_at(&self, Place { tokens, file: config, root }: Place<'_>, index: usize) -> Vec<String> {
         if is_key(tokens, index, &SETUP_KEYS) {
-            let strings = values_with_variables(tokens, index + 2);
+            let mut strings = values_with_variables(tokens, index + 2);
+            strings.extend(self.imported_values(tokens, index + 2, config));
             let named = strings.iter().filter_map(|value| self.file(value, config, root));
             return named.chain(self.put_together(&strings, root)).collect();
         }
@@ -224,6 +226,39 @@ impl<'a> Reader<'a> {
             (!matches!(known, Resolved::File { target, .. } if target == file)).then_some(file)
         });
         hidden.collect()
+    }
+
+    /// The strings of the variables that the value at `start` takes from other files.
+    fn imported_values(&self, tokens: Tokens<'_>, start: usize, config: &str) -> Vec<String> {
+        let value = start..tokens.expression_end(start).unwrap_or(start);
+        let mut strings = Vec::new();
+        for keyword in tokens.top_level().filter(|&at| tokens.text(at) == "import") {
+            let Some(declaration) = Declaration::read(tokens, keyword) else { continue };
+            let mut used = declaration.bindings(tokens, keyword);
+            used.retain(|binding| value.clone().any(|at| tokens.text(at) == tokens.text(binding.local)));
+            let specifier = tokens.value(declaration.specifier);
+            let resolved =
+                (!used.is_empty()).then(|| self.resolver.importer(config).resolve(&specifier, Loader::Import));
+            let Some(Resolved::File { target, runtime_target, .. }) = resolved else { continue };
+            let file = runtime_target.unwrap_or(target);
+            let text = self.cx.read_text(&file).unwrap_or_default();
+            let lexed = Lexed::of_text(&text, Dialect::TypeScript);
+            let theirs = lexed.tokens(&text);
+            let is_used = |at: usize| used.iter().any(|binding| binding.name == "*" || binding.name == theirs.text(at));
+            for name in theirs.top_level().filter(|&at| matches!(theirs.before(at), "const" | "export") && is_used(at))
+            {
+                // A type may stand between a name and its value.
+                let sign =
+                    (name..name + 16).find(|&at| theirs.text(at) == "=").filter(|_| theirs.text(name) != "default");
+                for string in values_with_variables(theirs, sign.unwrap_or(name) + 1) {
+                    // It may count from its own file as well as from the config.
+                    let beside = path::join(path::parent(&file), &string)
+                        .map(|named| path::relative(path::parent(config), &named));
+                    strings.extend(beside.into_iter().chain([string]));
+                }
+            }
+        }
+        strings
     }
 
     /// The presets and shared configs that are named at `index`.

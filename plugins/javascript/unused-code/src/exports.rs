@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use probe_js_syntax::{COMPONENT_EXTENSIONS, Kind, Lexed, Tokens};
+use probe_js_syntax::{COMPONENT_EXTENSIONS, Dialect, Kind, Lexed, Tokens, bindings};
 use probe_sdk::facts::{Edge, EdgeKind, Export, FileExports, UnusedExport, UsedBy};
 use probe_sdk::path;
 use probe_sdk::rayon::prelude::*;
@@ -155,12 +155,15 @@ fn is_name_part(letter: char) -> bool {
 /// The words of a script other than members, the names that statements declare, and those in lists of exports.
 fn used_words(tokens: Tokens<'_>) -> Vec<&str> {
     const DECLARING: [&str; 9] = ["class", "const", "enum", "function", "interface", "let", "namespace", "type", "var"];
+    let exporting = tokens.top_level().filter(|&at| tokens.text(at) == "export");
+    let exported: FxHashSet<usize> =
+        exporting.flat_map(|at| bindings::read(tokens, at + 1, Dialect::TypeScript)).map(|(name, _)| name).collect();
     let (mut words, mut at) = (Vec::new(), 0);
     while at < tokens.len() {
         let is_list = tokens.text(at) == "{"
             && (tokens.before(at) == "export" || tokens.are(at.wrapping_sub(2), &["export", "type"]));
         let is_declared = DECLARING.contains(&tokens.before(at)) || tokens.are(at.wrapping_sub(2), &["function", "*"]);
-        if tokens.kind(at) == Kind::Word && !tokens.is_member(at) && !is_declared {
+        if tokens.kind(at) == Kind::Word && !tokens.is_member(at) && !is_declared && !exported.contains(&at) {
             words.push(tokens.text(at));
         }
         at = if is_list { tokens.skip(at) } else { at + 1 };

@@ -23,6 +23,7 @@ pub(crate) fn add(repository: &Repository<'_>, sources: &InSources, reach: &mut 
             Targets::from(repository, repository.path(file)).of_source(sources.of(file)),
         );
         link(vec![file], "is a variant of", variants(repository, file));
+        link(vec![file], "is a handler beside the stack", handlers_beside(repository, file));
     }
     let positions =
         |paths: &[String]| -> Vec<usize> { paths.iter().filter_map(|path| repository.position(path)).collect() };
@@ -53,4 +54,14 @@ fn variants(repository: &Repository<'_>, file: usize) -> Vec<usize> {
             .collect::<Vec<_>>()
     });
     found.filter(|&other| other != file).collect()
+}
+
+/// The AWS CDK takes a function's code from `STACK.ID.ts` if it is given none.
+fn handlers_beside(repository: &Repository<'_>, file: usize) -> Vec<usize> {
+    if !repository.file(file).imports.iter().any(|edge| edge.specifier.contains("aws-cdk")) {
+        return Vec::new();
+    }
+    let (path, folder) = (repository.path(file), path::parent(repository.path(file)));
+    let start = format!("{}.", module_path(path));
+    repository.under(folder).filter(|&other| other != file && repository.path(other).starts_with(&start)).collect()
 }

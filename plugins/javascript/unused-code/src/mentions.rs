@@ -17,9 +17,10 @@ use crate::reach::Reach;
 use crate::repository::Repository;
 
 #[rustfmt::skip]
-const EXTENSIONS: [&str; 24] = [
-    "bash", "cshtml", "ejs", "erb", "hbs", "htm", "html", "j2", "jinja", "json", "json5", "jsonc", "liquid", "md", "njk", "php", "ps1",
-    "pug", "service", "sh", "tf", "toml", "yaml", "yml",
+const EXTENSIONS: [&str; 26] = [
+    "bash", "cshtml", "ejs", "erb", "hbs", "htm", "html", "j2", "jinja", "json", "json5", "jsonc", "liquid", "md", "mdx",
+    "njk", "php", "ps1",
+    "pug", "service", "sh", "svx", "tf", "toml", "yaml", "yml",
 ];
 const NAMES: [&str; 10] = [
     ".*rc",
@@ -35,10 +36,10 @@ const NAMES: [&str; 10] = [
 ];
 /// Files and commands with these words in their names list source files without running them.
 #[rustfmt::skip]
-const MERE_LISTS: [&str; 22] = [
+const MERE_LISTS: [&str; 23] = [
     "biome", "changelog", "codecov", "cspell", "dprint", "eslint",  "knip", "labeler", "lint-staged", "lintstaged", "-lock.",
     "oxfmt", "oxlint", "prettier", "probe-baseline", "probe.toml", "renovate", "shrinkwrap", "stylelint", "tailwind",
-    "turbo.json", "uno.config",
+    "turbo.json", "components.json", "uno.config",
 ];
 /// The fields of a manifest that hold no entry point, or whose entry points are known already.
 const SKIPPED_FIELDS: [&str; 13] = [
@@ -83,10 +84,8 @@ pub(crate) fn enter_named_by_documents(repository: &Repository<'_>, reach: &mut 
         match words {
             Ok(words) if ["tsconfig", "jsconfig"].iter().any(|start| path::file_name(document).starts_with(start)) => {
                 // It may be there only to be type-checked, which uses none of its exports.
-                let named = Words {
-                    paths: words.paths.into_iter().filter(|word| is_source(word)).collect(),
-                    ..Words::default()
-                };
+                let mut named = Words::default();
+                named.paths = words.paths.into_iter().filter(|word| is_source(word)).collect();
                 let files = Targets::from(repository, document).of_document(&named).into_iter();
                 files.for_each(|file| reach.enter_by_imports(file, format!("is named in {document}")));
             }

@@ -30,15 +30,22 @@ pub(crate) fn offer(cx: &Context, findings: &[Finding]) -> Result<Vec<Repair>, P
             barrels.entry((declarer, &origin.name)).or_default().push((&file.path, &export.name));
         }
     }
+    // An export that an unused file imports can go only after that file.
+    let imports = names.files.iter().flat_map(|file| &file.imports).filter(|import| !import.reexport);
+    let imported: BTreeSet<(&str, &str)> = imports
+        .filter_map(|import| Some((import.target.as_deref()?, &import.names)))
+        .flat_map(|(target, names)| names.iter().map(move |name| (target, name.as_str())))
+        .collect();
     let unused: BTreeSet<&str> =
         findings.iter().filter(|finding| finding.rule == UNUSED_FILE.id).map(|finding| finding.path.as_str()).collect();
-    let repair = |finding: &Finding| match finding.rule == UNUSED_FILE.id {
-        true => deletion(cx, finding, &importers, &unused),
-        false => hiding(
-            cx,
-            finding,
-            barrels.get(&(finding.path.as_str(), finding.subject.as_str())).map_or(&[], Vec::as_slice),
-        ),
+    let repair = |finding: &Finding| {
+        if finding.rule == UNUSED_FILE.id {
+            return deletion(cx, finding, &importers, &unused);
+        }
+        let declaration = (finding.path.as_str(), finding.subject.as_str());
+        let barrels = barrels.get(&declaration).map_or(&[][..], Vec::as_slice);
+        let is_imported = barrels.iter().chain([&declaration]).any(|export| imported.contains(export));
+        if is_imported { None } else { hiding(cx, finding, barrels) }
     };
     Ok(findings.iter().filter_map(repair).collect())
 }

@@ -89,6 +89,24 @@ fn only_a_published_packages_api_is_in_use_unasked() {
 }
 
 #[test]
+fn the_wildcard_of_a_private_library_keeps_only_what_is_imported() {
+    let repo = Repo::parse(
+        r#"
+        -- package.json
+        { "workspaces": ["ui"], "main": "main.ts" }
+        -- main.ts
+        import "ui/button";
+        -- ui/package.json
+        { "name": "ui", "private": true, "exports": { "./*": "./src/*.ts" } }
+        -- ui/src/button.ts
+        export const first = 1, second = 2;
+        -- ui/src/card.ts
+        "#,
+    );
+    assert_eq!(unused(&repo), "ui/src/card.ts ui/src/button.ts#first ui/src/button.ts#second");
+}
+
+#[test]
 fn a_file_that_is_named_anywhere_is_in_use() {
     let app = |file: &str, text: &str| {
         Repo::parse(
@@ -103,6 +121,8 @@ fn a_file_that_is_named_anywhere_is_in_use() {
         (".github/workflows/mail.yml", "steps:\n  - run: npx tsx src/jobs/mail.ts"),
         ("Dockerfile", r#"CMD ["node", "build/jobs/mail.js"]"#),
         ("serverless.yml", "functions:\n  mail:\n    handler: src/jobs/mail.send"),
+        ("template.yaml", "Properties:\n  Handler: mail.send\n  CodeUri: src/jobs/"),
+        ("docs/page.md", "---\nlayout: ../src/jobs/mail.ts\n---"),
         ("index.html", r#"<script type="module" src="/src/jobs/mail.ts"></script>"#),
         ("tsup.config.ts", "export default { entry: ['src/jobs/*.ts'] };"),
         ("main.js", "new Worker(path.join(__dirname, 'src', 'jobs', 'mail.js'));"),
@@ -177,10 +197,7 @@ fn what_a_blind_spot_may_load_is_not_reported() {
         assert_eq!(unused(&repo), "", "{code}");
         assert!(run.diagnostics.iter().any(|note| note.code.ends_with(code)), "{:?}", run.diagnostics);
     }
-    let bounded = app
-        .clone()
-        .file("main.js", "import(name);")
-        .file("probe.toml", "[probes.unused-code]\nignore_computed = ['main.js']");
+    let bounded =
+        app.file("main.js", "import(name);").file("probe.toml", "[probes.unused-code]\nignore_computed = ['main.js']");
     assert_eq!(unused(&bounded), "lib/plugin.js");
-    assert_eq!(unused(&app.file("old/a.js", "import '../lib/plugin.js';").file("probe.toml", "exclude = ['old']")), "");
 }

@@ -10,6 +10,8 @@ use crate::listing::behind_barrels;
 /// How many commits to go back, and how many earlier versions of files to read in all.
 const MOST_STEPS: usize = 50;
 const MOST_READS: usize = 3000;
+/// A shorter declaration shows a rename only if the names are alike too.
+const FEWEST_TELLING_TOKENS: usize = 10;
 
 #[derive(Default)]
 pub(super) struct Earlier<'a> {
@@ -57,7 +59,10 @@ impl<'a> Earlier<'a> {
             if let Some(new) =
                 declaration(&text, file, &export.name).filter(|_| declaration(&old_text, file, &export.name).is_none())
             {
-                if new == old { &mut earlier.renamed_to } else { &mut earlier.new_names }.push(&export.name);
+                // Two constants or two empty classes may well be equal by chance.
+                let is_telling = old.len() >= FEWEST_TELLING_TOKENS || strsim::jaro_winkler(name, &export.name) >= 0.85;
+                if new == old && is_telling { &mut earlier.renamed_to } else { &mut earlier.new_names }
+                    .push(&export.name);
             }
         }
         earlier.new_names.truncate(super::MOST_OPTIONS);
@@ -82,8 +87,8 @@ fn declaration(text: &str, file: &str, name: &str) -> Option<Vec<String>> {
         starts(at) && bindings::read(tokens, at, dialect).iter().any(|(bound, _)| tokens.text(*bound) == name)
     };
     let start = tokens.top_level().find(declares)?;
-    let words = (start..statement_end(tokens, start)).map(|at| tokens.text(at));
-    Some(words.map(|word| if word == name { String::new() } else { word.to_owned() }).collect())
+    let word = |at: usize| if tokens.text(at) == name && !tokens.is_member(at) { "" } else { tokens.text(at) };
+    Some((start..statement_end(tokens, start)).map(|at| word(at).to_owned()).collect())
 }
 
 fn statement_end(tokens: Tokens<'_>, start: usize) -> usize {

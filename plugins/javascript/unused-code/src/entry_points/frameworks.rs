@@ -47,6 +47,7 @@ const FRAMEWORKS: &[Framework] = &[
         "{,layers/*/}{,src/}server/{api,routes,middleware,plugins,tasks}/**",
     ]),
     framework("Nuxt", &["@nuxt/module-builder"], &[], &["src/module.*", "src/runtime/**"]),
+    framework("Nuxt Content", &["@nuxt/content"], &[], &["{,app/}components/**"]),
     framework("Nitro", &["nitro", "nitropack"], &["nitro.config.*"], &["{,server/}{api,routes,middleware,plugins,tasks,utils}/**"]),
     framework("SvelteKit", &["@sveltejs/kit"], &["svelte.config.*"], &[
         "src/routes/**/+*",

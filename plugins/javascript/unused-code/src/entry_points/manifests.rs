@@ -20,16 +20,27 @@ pub(super) fn add(repository: &Repository<'_>, reach: &mut Reach<'_>) {
     }
     let usual = Globs::new([USUAL]);
     let add_usual = |folder: &str, reach: &mut Reach<'_>| {
-        let is_usual = |&file: &usize| usual.matches(repository.path(file)[folder.len()..].trim_start_matches('/'));
+        // A page says itself where its app starts.
+        let has_a_page = repository
+            .position(&path::child(folder, "index.html"))
+            .is_some_and(|page| !repository.file(page).imports.is_empty());
+        let is_usual = |&file: &usize| {
+            let within = repository.path(file)[folder.len()..].trim_start_matches('/');
+            usual.matches(within) && !(has_a_page && within.starts_with("src/app."))
+        };
         repository
             .under(folder)
             .filter(is_usual)
             .for_each(|file| reach.enter(file, "has the usual name of an entry point"));
     };
     for package in repository.facts.packages.packages.iter().filter(|package| !package.owns_no_files) {
-        let entries = entries(repository, package);
+        let is_a_private_library = package.private
+            && repository
+                .under(package.folder())
+                .any(|file| is_shared[file] && repository.home_of(repository.path(file)) == package.folder());
+        let entries = entries(repository, package, is_a_private_library);
         let has_main = |(_, field): &(usize, &str)| *field != "bin";
-        if !entries.iter().any(has_main) {
+        if !entries.iter().any(has_main) && !is_a_private_library {
             add_usual(package.folder(), reach);
         }
         // A linter or a compiler finds each file of a shared config by its name.
@@ -54,9 +65,9 @@ pub(super) fn add(repository: &Repository<'_>, reach: &mut Reach<'_>) {
 }
 
 /// Each source file, with the field that leads to it.
-fn entries<'a>(repository: &Repository<'_>, package: &'a Package) -> Vec<(usize, &'a str)> {
+fn entries<'a>(repository: &Repository<'_>, package: &'a Package, skips_wildcards: bool) -> Vec<(usize, &'a str)> {
     let mut found = Vec::new();
-    for entry in &package.entry_points {
+    for entry in package.entry_points.iter().filter(|entry| !(skips_wildcards && entry.target.contains('*'))) {
         let mut sources: Vec<&str> = entry.source.iter().chain(&entry.sources).map(String::as_str).collect();
         let is_main = entry.field != "bin" && entry.key.as_deref().is_none_or(|key| key == ".");
         if sources.is_empty() && is_main {

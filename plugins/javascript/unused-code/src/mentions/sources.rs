@@ -41,6 +41,7 @@ impl Extractor for ReadTraits {
             traits.read_statements(tokens);
             (0..tokens.len()).for_each(|at| traits.read_path(tokens, at));
         }
+        traits.words.join_handlers();
         traits
     }
 }
@@ -92,6 +93,9 @@ impl Traits {
         }
         if tokens.before(at) == ":" && tokens.text(at.wrapping_sub(2)) == "handler" {
             self.words.add_handler(&text);
+        } else if tokens.are(at.wrapping_sub(2), &["fromAsset", "("]) || tokens.text(at.wrapping_sub(8)) == "fromAsset"
+        {
+            self.words.add_code_folder(&text);
         }
         self.words.add(&text);
         // The strings in `path.join(__dirname, "a", "b.js")` are one path, which is read at the last of them.

@@ -34,7 +34,7 @@ impl<'a> Targets<'a> {
     pub(super) fn of_document(&self, words: &Words) -> Vec<usize> {
         let mut found: Vec<usize> = words.paths.iter().flat_map(|word| self.of_path(word, true)).collect();
         // The globs of a workflow say when it runs, and those of prose say nothing.
-        if !self.file.starts_with(".github/") && path::extension(self.file) != "md" {
+        if !self.file.starts_with(".github/") && !path::extension(self.file).starts_with("md") {
             let own_tree = path::child(path::parent(self.file), "**/*.");
             let globs = words.globs.iter().filter(|glob| is_narrow(glob) && !glob.starts_with(&own_tree));
             found.extend(globs.flat_map(|glob| self.of_glob(glob)));

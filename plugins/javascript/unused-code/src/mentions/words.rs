@@ -7,6 +7,7 @@ use probe_sdk::path;
 use probe_sdk::prelude::*;
 
 const LONGEST_WORD: usize = 200;
+const MOST_FUNCTIONS: usize = 200;
 /// In a larger document, which is data, only the words with the ending of a source file count.
 const LARGEST_CONFIG: usize = 128 << 10;
 /// Programs whose first argument is a script, whose ending may be left out.
@@ -21,6 +22,11 @@ pub(crate) struct Words {
     pub(crate) paths: BTreeSet<String>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) globs: BTreeSet<String>,
+    /// The files of serverless handlers, and the folders of code that any of them may count from.
+    #[serde(skip)]
+    handlers: BTreeSet<String>,
+    #[serde(skip)]
+    code_folders: BTreeSet<String>,
 }
 
 impl Words {
@@ -32,6 +38,7 @@ impl Words {
             let is_option = word.starts_with('-') || matches!(word, "run" | "watch");
             match previous {
                 "handler" | "Handler" => self.add_handler(word),
+                "CodeUri" => self.add_code_folder(word),
                 _ if previous == "entryFile" || (awaits_script && !is_option) => self.add(&format!("./{word}")),
                 _ => {}
             }
@@ -45,6 +52,18 @@ impl Words {
     pub(super) fn add_handler(&mut self, word: &str) {
         if let Some((file, _)) = word.rsplit_once('.') {
             self.add(&format!("{file}.js"));
+            self.handlers.insert(format!("{file}.js"));
+        }
+    }
+
+    pub(super) fn add_code_folder(&mut self, folder: &str) {
+        self.code_folders.insert(folder.trim_end_matches('/').to_owned());
+    }
+
+    /// Call it when all has been added.
+    pub(super) fn join_handlers(&mut self) {
+        for folder in self.code_folders.iter().take(MOST_FUNCTIONS) {
+            self.paths.extend(self.handlers.iter().take(MOST_FUNCTIONS).map(|handler| format!("{folder}/{handler}")));
         }
     }
 
@@ -82,18 +101,18 @@ impl Extractor for ReadDocument {
 
     fn extract(&self, source: &Source<'_>) -> Words {
         let (text, mut words) = (source.text(), Words::default());
-        if source.extension() == "md" {
-            // Prose may speak of any file. A command, an import or an included snippet needs it.
+        if matches!(source.extension(), "md" | "mdx") {
+            // Prose may speak of any file. A command, an import, a layout or an included snippet needs it.
             let needs_a_file = |line: &&str| {
                 let mut parts = line.split([' ', '`']);
-                line.starts_with("<<<")
-                    || line.starts_with("import ")
+                ["<<<", "import ", "layout:"].iter().any(|start| line.trim_start().starts_with(start))
                     || parts.any(|word| RUNNERS.contains(&word) || word == "deno")
             };
             text.lines().filter(needs_a_file).for_each(|line| words.add_text(line));
         } else {
             words.add_text(text);
         }
+        words.join_handlers();
         if text.len() > LARGEST_CONFIG {
             words.paths.retain(|word| is_source(word));
         }
