@@ -98,40 +98,37 @@ pub(crate) fn imported_sources(root: &Path) -> Result<Vec<String>> {
 }
 
 pub(crate) fn probes(subject: &Subject, peers: &Peers, runs: u32) -> Result {
-    let (root, ids) = (&subject.root, ids_without_scip(&subject.root)?);
-    let arguments = ["run", "--probe", &ids];
-    let [rev_dep, fallow, cold, unchanged] = side_by_side(
-        runs,
-        [
-            &|| Ok(command(peers.rev_dep()?, REV_DEP, root)),
-            &|| Ok(command(peers.fallow()?, &["dead-code", "--no-cache"], root)),
-            &|| cold(&arguments, root),
-            &|| Ok(probe(&arguments, root)),
-        ],
-    )?;
-    header();
-    row("fallow, dead code", fallow, &[]);
-    row("all but scip-index, cold", cold, &[("fallow", fallow, 1.5)]);
-    row("all but scip-index, nothing changed", unchanged, &[("rev-dep", rev_dep, 0.5)]);
-    Ok(())
+    let arguments = ["run", "--probe", &ids_without_scip(&subject.root)?];
+    cold_and_warm("all but scip-index", &arguments, [1.5, 0.5], subject, peers, runs)
 }
 
 pub(crate) fn unused(subject: &Subject, peers: &Peers, runs: u32) -> Result {
-    let (root, arguments) = (&subject.root, ["query", "unused"]);
+    cold_and_warm("query unused", &["query", "unused"], [0.5, 0.3], subject, peers, runs)
+}
+
+/// The `targets` are of the cold run against fallow, and of the warm one against rev-dep.
+fn cold_and_warm(
+    name: &str,
+    arguments: &[&str],
+    targets: [f64; 2],
+    subject: &Subject,
+    peers: &Peers,
+    runs: u32,
+) -> Result {
+    let root = &subject.root;
     let [rev_dep, fallow, cold, warm] = side_by_side(
         runs,
         [
             &|| Ok(command(peers.rev_dep()?, REV_DEP, root)),
             &|| Ok(command(peers.fallow()?, &["dead-code", "--no-cache"], root)),
-            &|| cold(&arguments, root),
-            &|| Ok(probe(&arguments, root)),
+            &|| cold(arguments, root),
+            &|| Ok(probe(arguments, root)),
         ],
     )?;
     header();
-    row("rev-dep", rev_dep, &[]);
     row("fallow, dead code", fallow, &[]);
-    row("query unused, cold", cold, &[("fallow", fallow, 0.5)]);
-    row("query unused, warm", warm, &[("rev-dep", rev_dep, 0.3)]);
+    row(&format!("{name}, cold"), cold, &[("fallow", fallow, targets[0])]);
+    row(&format!("{name}, nothing changed"), warm, &[("rev-dep", rev_dep, targets[1])]);
     Ok(())
 }
 

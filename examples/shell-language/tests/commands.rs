@@ -35,7 +35,7 @@ fn main() -> ExitCode {
 
     std::fs::write(root.join("lib/log.sh"), "source net.sh\nsource gone.sh\n").unwrap();
     assert_eq!(probe(root, "affected --tests"), "test/net.bats\n");
-    let check = probe(root, "check");
+    let check = probe(root, "check --no-baseline");
     assert!(check.contains("files load each other: lib/log.sh -> lib/net.sh -> lib/log.sh"), "{check}");
     assert!(check.contains("there is no `gone.sh`"), "{check}");
     let diff = probe(root, "diff HEAD");
