@@ -80,6 +80,12 @@ struct Sighting {
     places: Vec<String>,
 }
 
+impl Sighting {
+    fn has_it(&self) -> bool {
+        !self.findings.is_empty() || !self.edges.is_empty()
+    }
+}
+
 impl<'a> Finder<'a> {
     pub fn new(project: &'a Project, bad: &str, mut sought: Sought) -> Result<Self, Error> {
         let git = project.places().git()?;
@@ -194,7 +200,7 @@ impl<'a> Finder<'a> {
                 commit: commit.short(),
                 cause: gap.message.clone(),
             });
-        } else if !sighting.findings.is_empty() || !sighting.edges.is_empty() {
+        } else if sighting.has_it() {
             self.usual_gaps.get_or_init(|| gaps);
             self.last_seen.replace(Some((commit, sighting)));
             return Ok(Verdict::Bad);
@@ -223,11 +229,12 @@ impl<'a> Finder<'a> {
     /// Looks under today's names first, since finding renames takes time.
     fn look(&self, commit: CommitId, view: &View) -> Result<Sighting, Error> {
         let sighting = self.look_after(view, &[])?;
-        if !sighting.findings.is_empty() || !sighting.edges.is_empty() {
+        let has_its_files = sighting.ends.as_ref().is_some_and(|(from, to)| view.file(from).and(view.file(to)).is_ok());
+        if sighting.has_it() || has_its_files {
             return Ok(sighting);
         }
-        let has_its_files = sighting.ends.as_ref().is_some_and(|(from, to)| view.file(from).and(view.file(to)).is_ok());
-        if has_its_files { Ok(sighting) } else { self.look_after(view, &self.changes_to_last_seen(commit)?) }
+        let changes = self.changes_to_last_seen(commit)?;
+        if changes.iter().any(|change| change.from.is_some()) { self.look_after(view, &changes) } else { Ok(sighting) }
     }
 
     /// `changes` lead from the commit of `view` to the one where it was last seen.
