@@ -13,6 +13,8 @@ use crate::mentions::{InSources, Targets};
 use crate::reach::{Link, Purpose, Reach};
 use crate::repository::Repository;
 
+const BY_COMPUTED_IMPORT: &str = "may be loaded by a computed import in";
+
 /// The files with a loader, or a computed import that no literal part bounds, each with its line and whether a clue bounds it.
 pub(crate) struct Computed(Vec<(usize, Option<u32>, bool)>);
 
@@ -62,10 +64,7 @@ pub(crate) fn add_computed_imports(
             let is_tool = repository.is_for_tests(file) || roles::is_for_development(repository.within_home(file));
             by_scope.entry(if is_tool { path::parent(path) } else { repository.home_of(path) }).or_default().push(file);
         } else {
-            reach.link(
-                [file],
-                Link { reason: "may be loaded by a computed import in".to_owned(), targets, is_guess: false },
-            );
+            reach.link([file], Link { reason: BY_COMPUTED_IMPORT, targets, is_guess: false });
         }
     }
     for (scope, files) in by_scope {
@@ -73,7 +72,7 @@ pub(crate) fn add_computed_imports(
         let is_loadable =
             |&file: &usize| repository.home_of(repository.path(file)) == home && !repository.is_for_tests(file);
         let targets = repository.under(scope).filter(is_loadable).collect();
-        reach.link(files, Link { reason: "may be loaded by a computed import in".to_owned(), targets, is_guess: true });
+        reach.link(files, Link { reason: BY_COMPUTED_IMPORT, targets, is_guess: true });
     }
     Computed(computed)
 }

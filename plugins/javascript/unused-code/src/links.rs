@@ -11,9 +11,9 @@ use crate::repository::Repository;
 const PLATFORMS: [&str; 6] = [".android", ".ios", ".macos", ".native", ".web", ".windows"];
 
 pub(crate) fn add(repository: &Repository<'_>, sources: &InSources, reach: &mut Reach<'_>) {
-    let mut link = |from: Vec<usize>, reason: &str, targets: Vec<usize>| {
+    let mut link = |from: Vec<usize>, reason: &'static str, targets: Vec<usize>| {
         if !targets.is_empty() {
-            reach.link(from, Link { reason: reason.to_owned(), targets, is_guess: false });
+            reach.link(from, Link { reason, targets, is_guess: false });
         }
     };
     for file in 0..repository.len() {

@@ -24,7 +24,7 @@ pub(crate) struct Found {
 /// Files that another loads without an import. All their exports count as used.
 pub(crate) struct Link {
     /// Continues a sentence that a target's path begins, and that the loading file's path ends.
-    pub(crate) reason: String,
+    pub(crate) reason: &'static str,
     pub(crate) targets: Vec<usize>,
     /// Nothing points to these files in particular, so it takes only those that nothing else reaches.
     pub(crate) is_guess: bool,
@@ -164,7 +164,7 @@ impl<'a> Reach<'a> {
             }
             if is_new {
                 self.found[target] =
-                    Some(Found { purpose, reason: reason.clone(), by: Some(file), is_guessed: *is_guess });
+                    Some(Found { purpose, reason: (*reason).to_owned(), by: Some(file), is_guessed: *is_guess });
                 pending.push_back(target);
             }
         }

@@ -9,8 +9,9 @@ use super::sources::Traits;
 use super::words::Words;
 use crate::repository::Repository;
 
-/// The first folders of a path that say nothing about where its source is.
-const OUTPUT_FOLDERS: [&str; 9] = ["", ".", "..", "@", "~", "build", "dist", "lib", "out"];
+const OUTPUT_FOLDERS: [&str; 4] = ["build", "dist", "lib", "out"];
+/// Like those, these starts of a path say nothing about where its source is.
+const PATH_STARTS: [&str; 5] = ["", ".", "..", "@", "~"];
 /// A glob of all the files in such a folder is for a compiler or a linter, and shows no use.
 const SOURCE_ROOTS: [&str; 6] = ["app", "components", "lib", "packages", "source", "src"];
 
@@ -95,7 +96,7 @@ impl<'a> Targets<'a> {
                 let index = ["ts", "tsx", "js", "jsx", "mjs", "cjs"]
                     .map(|ending| path::child(&candidate, &format!("index.{ending}")));
                 found.extend(index.iter().filter(|_| !is_source(word)).filter_map(|index| repository.position(index)));
-                let is_output = candidate.split('/').any(|folder| OUTPUT_FOLDERS[5..].contains(&folder));
+                let is_output = candidate.split('/').any(|folder| OUTPUT_FOLDERS.contains(&folder));
                 let source = is_output.then(|| repository.layout.source_of(&format!("{candidate}.js"))).flatten();
                 found.extend(source.and_then(|source| repository.position(source)));
             }
@@ -144,9 +145,9 @@ impl<'a> Targets<'a> {
 }
 
 fn without_start(mut path: &str) -> &str {
-    while let Some((_, rest)) =
-        path.split_once('/').filter(|(first, _)| OUTPUT_FOLDERS.contains(first) || first.contains(['$', '<', '}']))
-    {
+    let says_nothing =
+        |name: &str| PATH_STARTS.contains(&name) || OUTPUT_FOLDERS.contains(&name) || name.contains(['$', '<', '}']);
+    while let Some((_, rest)) = path.split_once('/').filter(|(first, _)| says_nothing(first)) {
         path = rest;
     }
     path
