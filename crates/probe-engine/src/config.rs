@@ -18,8 +18,7 @@ use serde_json::{Map, Value, json};
 
 use self::answers::AffectedTable;
 pub use self::answers::{AffectedConfig, Depends};
-use self::severities::Severities;
-use self::severities::{Level, OverrideTable};
+use self::severities::{Level, OverrideTable, Severities};
 use crate::registry::Probe;
 use crate::{Error, Registry, schema, suggest};
 

@@ -106,9 +106,9 @@ pub(crate) fn free_words(tokens: Tokens<'_>, start: usize) -> impl Iterator<Item
 
 impl Reading {
     fn read_top_level(&mut self, tokens: Tokens<'_>, dialect: Dialect) {
-        let outermost = std::iter::successors(Some(0), |&at| Some(tokens.skip(at))).take_while(|&at| at < tokens.len());
-        for at in
-            outermost.filter(|&at| tokens.kind(at) == Kind::Word && (at == 0 || bindings::starts_statement(tokens, at)))
+        for at in tokens
+            .top_level()
+            .filter(|&at| tokens.kind(at) == Kind::Word && (at == 0 || bindings::starts_statement(tokens, at)))
         {
             let is_export = tokens.text(at) == "export";
             let is_default = tokens.are(at, &["export", "default"]);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_js_syntax::imports::{Declaration, Form};
-use probe_js_syntax::{COMPONENT_EXTENSIONS, Dialect, Kind, Lexed};
+use probe_js_syntax::{COMPONENT_EXTENSIONS, Dialect, Kind, Lexed, words};
 use probe_sdk::prelude::*;
 use probe_sdk::text::Positions;
 use probe_sdk::tree_sitter::{Node, Tree};
@@ -100,9 +100,7 @@ fn uses_in<'a>(tree: &Tree, text: &'a str) -> BTreeMap<&'a str, Uses> {
             used.as_value |= !in_type && kind != "type_identifier";
             used.in_decorated_signature |= is_decorated;
         } else if node.is_error() {
-            let words =
-                text[node.byte_range()].split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter));
-            words.for_each(|word| uses.entry(word).or_default().as_value = true);
+            words(&text[node.byte_range()]).for_each(|word| uses.entry(word).or_default().as_value = true);
         } else if kind != "import_statement" {
             let in_type = in_type
                 || matches!(

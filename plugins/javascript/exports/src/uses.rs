@@ -2,7 +2,7 @@
 //!
 //! Wherever the module itself is passed on, it counts as using every name.
 
-use probe_js_syntax::{Dialect, Kind, Tokens};
+use probe_js_syntax::{Dialect, Kind, Tokens, is_name_part, words};
 
 use crate::facts::Reader;
 
@@ -25,14 +25,10 @@ pub(crate) fn read(reader: &mut Reader<'_>, text: &str) {
     // The names in JSX tags are not tokens.
     for (local, &(_, specifier)) in reader.namespaces.iter().filter(|_| reader.dialect != Dialect::TypeScript) {
         for rest in text.split(&format!("<{local}")).skip(1).filter(|rest| !rest.starts_with(is_name_part)) {
-            let name = rest.strip_prefix('.').and_then(|member| member.split(|letter| !is_name_part(letter)).next());
+            let name = rest.strip_prefix('.').and_then(|member| words(member).next());
             reader.uses.entry(specifier).or_default().push((name.unwrap_or("*").to_owned(), false));
         }
     }
-}
-
-fn is_name_part(letter: char) -> bool {
-    letter.is_alphanumeric() || "_$".contains(letter)
 }
 
 fn of_call(tokens: Tokens<'_>, callee: usize) -> Vec<String> {

@@ -73,9 +73,7 @@ impl Probe for InfluencesProbe {
         influences.extend(mocks::find(&repository));
         influences.extend(strings::started_scripts(&repository));
         influences.extend(strings::named_by_tests(&repository));
-
         influences.extend(beside::find(&repository));
-
         influences.extend(nuxt::find(&repository));
         let projects = nx::projects(&repository);
         influences.extend(nx::implicit_dependencies(&repository, &projects));

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_js_project::{Loader, Reach, Resolved, Resolver};
 use probe_js_syntax::imports::Binding;
-use probe_js_syntax::{Dialect, Kind, Lexed, SCRIPT_EXTENSIONS, Tokens, bindings, is_declaration_file};
+use probe_js_syntax::{
+    Dialect, Kind, Lexed, SCRIPT_EXTENSIONS, Tokens, bindings, is_declaration_file, is_javascript, words,
+};
 use probe_sdk::facts::{Edge, Imports, Names};
 use probe_sdk::path;
 use probe_sdk::prelude::*;
@@ -44,15 +46,13 @@ impl Extractor for ReadListing {
         let of_types = comments.filter(|comment| {
             script.dialect == Dialect::JavaScript && ["@typedef", "@callback"].iter().any(|tag| comment.contains(tag))
         });
-        let words = of_types
-            .flat_map(|comment| comment.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter)));
         Listing {
             is_plain: is_balanced
                 && !lexed.is_doubtful()
                 && !text.contains("\n<<<<<<<")
                 && !(0..tokens.len()).any(is_foreign),
             is_module: tokens.top_level().any(is_statement),
-            in_type_comments: words.map(str::to_owned).collect(),
+            in_type_comments: of_types.flat_map(words).map(str::to_owned).collect(),
         }
     }
 }
@@ -76,7 +76,7 @@ impl<'a> Listings<'a> {
             let mut further = BTreeSet::new();
             for (file, listing) in files.iter().zip(self.cx.extract(&ReadListing, &files)) {
                 // A script may be a bundle or hold globals. Only as TypeScript does it plainly export nothing.
-                let must_be_a_module = path::extension(file).contains("js") || is_declaration_file(file);
+                let must_be_a_module = is_javascript(file) || is_declaration_file(file);
                 let listing =
                     listing.ok().filter(|listing| listing.is_plain && (listing.is_module || !must_be_a_module))?;
                 further.extend(SCRIPT_EXTENSIONS.contains(&path::extension(file)).then_some(listing.in_type_comments)?);
@@ -152,7 +152,7 @@ pub(crate) struct Augmentations(BTreeMap<String, BTreeSet<String>>);
 impl Augmentations {
     pub(crate) fn read(cx: &Context, graph: &Imports) -> Self {
         let files = graph.files.iter().map(|file| file.path.as_str());
-        let files: Vec<&str> = files.filter(|file| !path::extension(file).contains("js")).collect();
+        let files: Vec<&str> = files.filter(|file| !is_javascript(file)).collect();
         let (resolver, mut added) = (Resolver::new(cx, Reach::Listed), BTreeMap::<_, BTreeSet<_>>::new());
         for (file, blocks) in files.iter().zip(cx.extract(&ReadAugmentations, &files)) {
             for (specifier, names) in blocks.unwrap_or_default() {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use probe_js_syntax::imports::{Binding, Declaration};
-use probe_js_syntax::{Dialect, Kind, Lexed, Script, Tokens, comments};
+use probe_js_syntax::{Dialect, Kind, Lexed, Script, Tokens, comments, is_name_part};
 use probe_sdk::facts::Edge;
 use probe_sdk::text::{Lines, Positions};
 
@@ -156,8 +156,7 @@ impl<'a> Importer<'a> {
         let tag = format!("{namespace}.{name}");
         for (start, _) in self.text.match_indices(&tag).filter(|_| dialect != Dialect::TypeScript) {
             let (before, after) = (&self.text[..start], &self.text[start + tag.len()..]);
-            let is_tag = (before.ends_with('<') || before.ends_with("</"))
-                && !after.starts_with(|letter: char| letter.is_alphanumeric() || "_$".contains(letter));
+            let is_tag = (before.ends_with('<') || before.ends_with("</")) && !after.starts_with(is_name_part);
             let in_comment = || self.comments.iter().any(|comment| comment.contains(&start));
             if is_tag && tokens.at(start).is_none() && !in_comment() {
                 found.push((start + tag.len() - name.len()..start + tag.len(), Form::Member));

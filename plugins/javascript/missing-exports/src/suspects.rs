@@ -39,7 +39,7 @@ pub(crate) fn missing<'a>(cx: &Context, graph: &'a Imports, names: &'a Names) ->
 
 /// Each name that `file` takes and its target does not list, with the edge and that target.
 fn suspects<'a>(file: &'a File, own: &'a FileExports, names: &'a Names) -> Vec<(&'a Edge, &'a str, &'a str)> {
-    let is_javascript = path::extension(&file.path).contains("js");
+    let is_javascript = probe_js_syntax::is_javascript(&file.path);
     let is_mocked = |target: &str| {
         file.imports.iter().any(|edge| edge.kind == EdgeKind::Mock && edge.targets().any(|other| other == target))
     };

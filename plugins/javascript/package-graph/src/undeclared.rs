@@ -118,10 +118,10 @@ impl Extractor for AmbientModules {
     fn extract(&self, source: &Source<'_>) -> Vec<String> {
         let scripts = Lexed::of(source);
         let tokens = scripts[0].1.tokens(source.text());
-        let statements = || tokens.top_level();
         let is_module =
-            statements().any(|at| matches!(tokens.text(at), "import" | "export") && tokens.text(at + 1) != "(");
-        let declared = statements()
+            tokens.top_level().any(|at| matches!(tokens.text(at), "import" | "export") && tokens.text(at + 1) != "(");
+        let declared = tokens
+            .top_level()
             .filter(|&at| !is_module && tokens.are(at, &["declare", "module"]) && tokens.text(at + 3) == "{");
         declared.map(|at| probe_js_project::package_name(&tokens.value(at + 2)).to_owned()).collect()
     }

@@ -77,8 +77,7 @@ fn variables(tokens: Tokens<'_>, start: usize, dialect: Dialect) -> Vec<usize> {
             return names;
         }
         // A comparison is written with a space before it, and type arguments without.
-        let touches =
-            || tokens.offset(at - 1) + tokens.before(at).len() == tokens.offset(at) || tokens.before(at) == "async";
+        let touches = || tokens.span(at - 1).end == tokens.offset(at) || tokens.before(at) == "async";
         match tokens.text(at) {
             ";" => return names,
             "<" | "<<" if dialect != Dialect::JavaScript && (touches() || !tokens.ends_value(at - 1)) => {

@@ -11,10 +11,12 @@ mod scopes;
 mod scripts;
 mod tokens;
 mod tree;
+mod words;
 
 pub use comments::{comments, silences};
 pub use scripts::{
-    COMPONENT_EXTENSIONS, Dialect, SCRIPT_EXTENSIONS, Script, is_declaration_file, is_source, source_files,
-    style_blocks,
+    COMPONENT_EXTENSIONS, Dialect, SCRIPT_EXTENSIONS, Script, is_declaration_file, is_javascript, is_source,
+    source_files, style_blocks,
 };
 pub use tokens::{Kind, Lexed, Token, Tokens};
+pub use words::{is_name_part, words};

@@ -18,6 +18,11 @@ pub fn is_source(file: &str) -> bool {
     SCRIPT_EXTENSIONS.contains(&extension) || COMPONENT_EXTENSIONS.contains(&extension)
 }
 
+/// Whether the file is a JavaScript script. A component is not, whatever its scripts are written in.
+pub fn is_javascript(file: &str) -> bool {
+    matches!(path::extension(file), "js" | "jsx" | "mjs" | "cjs")
+}
+
 /// Whether the file only declares types: `a.d.ts`, `a.d.mts`, or `a.d.css.ts`.
 pub fn is_declaration_file(path: &str) -> bool {
     path.ends_with(".d.mts")

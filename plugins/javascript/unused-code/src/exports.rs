@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use probe_js_syntax::{COMPONENT_EXTENSIONS, Dialect, Kind, Lexed, Tokens, bindings};
+use probe_js_syntax::{COMPONENT_EXTENSIONS, Dialect, Kind, Lexed, Tokens, bindings, words};
 use probe_sdk::facts::{Edge, EdgeKind, Export, FileExports, UnusedExport, UsedBy};
 use probe_sdk::path;
 use probe_sdk::rayon::prelude::*;
@@ -57,7 +57,7 @@ impl<'a> Uses<'a> {
         } else {
             String::new()
         };
-        let words: BTreeSet<&str> = text.split(|letter| !is_name_part(letter)).collect();
+        let written: BTreeSet<&str> = words(&text).collect();
         let own = self.exports(&file.path);
         for edge in &file.imports {
             let import = own
@@ -73,7 +73,7 @@ impl<'a> Uses<'a> {
                     (EdgeKind::Auto, _) if !edge.specifier.contains(['#', '-']) => {
                         let exports = self.exports(target).into_iter().flat_map(|file| &file.exports);
                         for export in
-                            exports.filter(|export| export.name == "default" || words.contains(export.name.as_str()))
+                            exports.filter(|export| export.name == "default" || written.contains(export.name.as_str()))
                         {
                             self.use_name(target, &export.name, purpose);
                         }
@@ -148,10 +148,6 @@ impl<'a> Uses<'a> {
     }
 }
 
-fn is_name_part(letter: char) -> bool {
-    letter.is_alphanumeric() || "_$".contains(letter)
-}
-
 /// The words of a script other than members, the names that statements declare, and those in lists of exports.
 fn used_words(tokens: Tokens<'_>) -> Vec<&str> {
     const DECLARING: [&str; 9] = ["class", "const", "enum", "function", "interface", "let", "namespace", "type", "var"];
@@ -173,5 +169,5 @@ fn used_words(tokens: Tokens<'_>) -> Vec<&str> {
 
 /// The names in JSX tags are not tokens.
 fn tag_names(text: &str) -> impl Iterator<Item = &str> {
-    text.split('<').skip(1).filter_map(|rest| rest.split(|letter| !is_name_part(letter)).next())
+    text.split('<').skip(1).filter_map(|rest| words(rest).next())
 }

@@ -151,6 +151,6 @@ pub(super) fn seems_to_export(text: &str, name: &str) -> bool {
     text.split("export").skip(1).any(|rest| {
         let rest = rest.trim_start().trim_start_matches("type").trim_start().trim_start_matches('{');
         let head = rest.split(['=', '(', ';', '{', '}', ':']).next().unwrap_or_default();
-        head.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter)).any(|word| word == name)
+        probe_js_syntax::words(head).any(|word| word == name)
     })
 }

@@ -17,7 +17,7 @@ use std::hash::BuildHasher;
 use oxc_allocator::Allocator;
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
-use probe_js_syntax::COMPONENT_EXTENSIONS;
+use probe_js_syntax::{COMPONENT_EXTENSIONS, words};
 use probe_sdk::Digest;
 use probe_sdk::prelude::*;
 use rustc_hash::FxBuildHasher;
@@ -112,9 +112,10 @@ impl MemberName {
 
 impl Surface {
     fn opaque(text: &str) -> Self {
-        let words = text.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter));
         Self {
-            members: words.map(|word| if word == "Window" { MemberName::ALL } else { MemberName::of(word) }).collect(),
+            members: words(text)
+                .map(|word| if word == "Window" { MemberName::ALL } else { MemberName::of(word) })
+                .collect(),
             has_directives: text.contains("<reference"),
             ..Self::default()
         }
