@@ -48,8 +48,9 @@ pub struct Watcher<'a> {
     project: &'a Project,
     control: Control,
     settings: Settings,
-    lock: fs::File,
     journal: Journal,
+    /// It stands after `journal` so that it is dropped after it: `stop` returns as soon as the lock is free.
+    lock: fs::File,
     watches: Watches,
     scanner: Scanner,
     /// The last probe.toml that had no mistake.
