@@ -25,6 +25,7 @@ pub(crate) fn find(
     partly_seen: &mut PartlySeen,
 ) -> Vec<Finding> {
     let (imported, peers) = (imported(repository, edges), needed_as_peers(repository));
+    let hoisted = needed_by_hoisting(repository);
     let mut suspects: Vec<(usize, &Dependency)> = Vec::new();
     for (index, package) in repository.packages.iter().enumerate() {
         if package.malformed || is_a_template(repository, package) || partly_seen.has(index) {
@@ -40,6 +41,7 @@ pub(crate) fn find(
             !is_imported_by_path(dependency)
                 && !imported[index].contains(dependency.name.as_str())
                 && !peers[index].contains(dependency.name.as_str())
+                && !package.lockfile.as_deref().is_some_and(|lockfile| hoisted.contains(&(lockfile, &dependency.name)))
                 && !config.ignores(&dependency.name)
                 && !is_exempt(repository, package, dependency)
         };
@@ -125,6 +127,23 @@ fn imported<'a>(repository: &Repository<'a>, edges: &Edges) -> Vec<BTreeSet<&'a 
         repository.slice.around(&package.manifest).for_each(|enclosing| imported[enclosing].extend(&own));
     }
     imported
+}
+
+/// The names that are imported where they are not declared, each with the importer's lockfile. Every package manager but pnpm
+/// installs all of a workspace's dependencies at its top, so such an import finds what any other package declares.
+fn needed_by_hoisting<'a>(repository: &Repository<'a>) -> BTreeSet<(&'a str, &'a str)> {
+    let mut needed = BTreeSet::new();
+    for (package, imports) in repository.packages.iter().zip(&repository.imports) {
+        let hoists = |lockfile: &&str| path::file_name(lockfile) != "pnpm-lock.yaml";
+        let Some(lockfile) = package.lockfile.as_deref().filter(hoists) else { continue };
+        let enclosing = repository.slice.around(&package.manifest).map(|index| &repository.packages[index]);
+        let declared: BTreeSet<&str> =
+            enclosing.flat_map(|package| &package.dependencies).map(|dependency| dependency.name.as_str()).collect();
+        let of_packages = imports.iter().filter(|(file, edge)| edge.package.is_some() && !roles::is_sample(file));
+        let names = of_packages.map(|(_, edge)| package_name(&edge.specifier));
+        needed.extend(names.filter(|name| !declared.contains(name)).map(|name| (lockfile, name)));
+    }
+    needed
 }
 
 /// For each package, the peers of its dependencies and of those of the packages inside it.

@@ -112,3 +112,34 @@ fn unused_means_that_there_is_no_sign_of_use() {
     );
     repo.assert_conforms::<PackageGraphProbe>();
 }
+
+#[test]
+fn a_dependency_that_another_package_gets_by_hoisting_is_in_use() {
+    let workspace = Repo::parse(
+        r#"
+        -- package.json
+        { "workspaces": ["*"] }
+        -- pnpm-workspace.yaml
+        packages: ["*"]
+        -- scripts/build.js
+        import "bundler";
+        -- a/package.json
+        { "name": "a", "dependencies": { "bundler": "1", "left-pad": "1" } }
+        -- b/package.json
+        { "name": "b", "dependencies": { "left-pad": "1" } }
+        -- b/index.js
+        import "left-pad";
+        "#,
+    );
+    for (lockfile, text, expected) in [
+        ("yarn.lock", "# yarn lockfile v1\n", &["left-pad"][..]),
+        ("pnpm-lock.yaml", "lockfileVersion: '9.0'\n", &["bundler", "left-pad"]),
+    ] {
+        let mut found = findings(&workspace.clone().file(lockfile, text));
+        found.sort();
+        assert_eq!(found.remove(0), "undeclared-dependency scripts/build.js:1 bundler");
+        let unused: Vec<String> =
+            expected.iter().map(|name| format!("unused-dependency a/package.json:1 {name}")).collect();
+        assert_eq!(found, unused, "{lockfile}");
+    }
+}
