@@ -100,7 +100,8 @@ fn markdown(registry: &Registry, config: &Value) -> String {
             page += "\n| rule | severity | meaning |\n|---|---|---|\n";
         }
         for rule in info.rules {
-            let _ = writeln!(page, "| `{}` | {} | {} |", rule.id, name_of(rule.severity), rule.description);
+            let remark = if rule.is_opt_in { ", off by default" } else { "" };
+            let _ = writeln!(page, "| `{}` | {}{remark} | {} |", rule.id, name_of(rule.severity), rule.description);
         }
         page += "\n| setting | default | meaning |\n|---|---|---|\n";
         for (key, schema) in
