@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
+const BUILT_IN: [&str; 3] = ["libtree-sitter-javascript", "libtree-sitter-tsx", "libtree-sitter-typescript"];
+
 fn main() {
     let variable = |name: &str| env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"));
     let target = variable("TARGET");
@@ -20,6 +22,10 @@ fn main() {
     if embeds {
         println!("cargo::rustc-cfg=embedded_grammars");
         for file in fs::read_dir(tools.join("grammars").join(&target)).into_iter().flatten().flatten() {
+            // A probe that brings a grammar embeds that library itself.
+            if !file.path().file_stem().is_some_and(|stem| BUILT_IN.iter().any(|name| stem == *name)) {
+                continue;
+            }
             entries += &format!("({:?}, include_bytes!({:?})),\n", file.file_name(), file.path());
         }
     }

@@ -5,7 +5,7 @@ fn verify_loads_each_grammar() {
     let verified = Sandbox::new("").probe("grammars verify --format json").ok().json();
     assert_eq!(
         verified["grammars"].as_array().unwrap().iter().map(|grammar| &grammar["language"]).collect::<Vec<_>>(),
-        ["javascript", "tsx", "typescript"]
+        ["go", "javascript", "python", "tsx", "typescript"]
     );
 }
 

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::{Finding, Severity, path};
+use probe_sdk::facts::{IMPORT_CYCLE, UNRESOLVED_IMPORT};
+use probe_sdk::{Finding, Rule, Severity, path};
 
-use crate::{Error, View};
+use crate::{Error, Project};
 
 /// Code in folders of these names shows or tries something, and is often incomplete or wrong on purpose.
 const SHOWCASES: [&str; 10] =
@@ -14,7 +15,7 @@ const SCAFFOLD_PREFIXES: [&str; 3] = ["template-", "starter-", "example-"];
 
 #[derive(Debug, Default)]
 pub struct Advice {
-    /// The rules that are off until they are configured, each with its severity.
+    /// The rules that are off, or only `info` in some language, until they are configured, each with its severity.
     pub rules: Vec<(&'static str, Severity)>,
     /// The folders of examples and the like that have findings, each with the rules of those.
     pub showcases: BTreeMap<String, BTreeSet<String>>,
@@ -23,18 +24,34 @@ pub struct Advice {
     pub warnings: usize,
 }
 
-impl View {
-    /// It runs only the probes that start no program.
-    pub fn advice(&self) -> Result<Advice, Error> {
-        let in_process: Vec<&str> = self.registry().plan_in_process().ids().collect();
-        let mut rules = self.registry().rules();
-        rules.retain(|rule| self.registry().reporters(rule.id).all(|probe| in_process.contains(&probe)));
-        let ids: Vec<String> = rules.iter().map(|rule| rule.id.to_owned()).collect();
-        let findings = if ids.is_empty() { Vec::new() } else { self.findings(&ids)?.complete()?.findings };
+impl Advice {
+    /// The lines of the table `[rules]`. A JSON string is a TOML string too.
+    pub fn rule_settings(&self) -> String {
+        self.rules.iter().map(|(rule, severity)| format!("{rule} = {}\n", serde_json::json!(severity))).collect()
+    }
+}
 
-        let opt_in = rules.iter().filter(|rule| rule.is_opt_in);
-        let mut advice = Advice { rules: opt_in.map(|rule| (rule.id, rule.severity)).collect(), ..Advice::default() };
-        let files = self.files();
+impl Project {
+    /// For a root without a probe.toml. It runs only the probes that start no program.
+    pub fn advice(&self) -> Result<Advice, Error> {
+        let registry = self.registry();
+        let in_process: Vec<&str> = registry.plan_in_process().ids().collect();
+        let mut rules = registry.rules();
+        rules.retain(|rule| registry.reporters(rule.id).all(|probe| in_process.contains(&probe)));
+
+        let view = self.view(|options| options.writes_output = false)?;
+        let files = view.files();
+        let has_advisory_files = files.iter().any(|file| registry.language_of(file).is_some_and(|own| own.is_advisory));
+        let is_lenient = |rule: &&&Rule| {
+            rule.is_opt_in || (has_advisory_files && [UNRESOLVED_IMPORT.id, IMPORT_CYCLE.id].contains(&rule.id))
+        };
+        let stricter = rules.iter().filter(is_lenient).map(|rule| (rule.id, rule.severity));
+        let mut advice = Advice { rules: stricter.collect(), ..Advice::default() };
+
+        let settings = format!("[rules]\n{}", advice.rule_settings());
+        let configured = self.view(|options| (options.writes_output, options.config) = (false, Some(settings)))?;
+        let ids: Vec<String> = rules.iter().map(|rule| rule.id.to_owned()).collect();
+        let findings = if ids.is_empty() { Vec::new() } else { configured.findings(&ids)?.complete()?.findings };
         let folders: BTreeSet<&str> = files.iter().flat_map(|file| path::ancestors(path::parent(file))).collect();
         for finding in findings.iter().filter(|finding| finding.severity > Severity::Info) {
             match showcase_of(finding, &folders) {

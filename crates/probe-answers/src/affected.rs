@@ -11,7 +11,7 @@ mod widening;
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::facts::{Fact, LoadEffects, Names, Package};
-use probe_sdk::{BlindSpotKind, Diagnostic};
+use probe_sdk::{BlindSpotKind, Diagnostic, path};
 use probe_source::{CommitId, FileChange};
 use serde::Serialize;
 
@@ -19,6 +19,7 @@ pub use self::causes::Cause;
 pub use self::change::{Change, Facts, TextOf};
 use self::dependents::Dependents;
 use self::reach::{Barrels, Reach};
+pub use self::runners::ALL_RUNNERS;
 use self::runners::Runners;
 use self::seeds::Seeds;
 use crate::answer::cut;
@@ -34,7 +35,7 @@ pub struct Request {
     /// Compare with the merge base of this and HEAD. With no files either, HEAD itself.
     pub base: Option<String>,
     pub select: Selection,
-    /// Select only these runners' tests. Empty for all.
+    /// Select only these runners' tests. Empty for all but the secondary ones.
     pub runners: Vec<String>,
     /// List packages by their folders, as `./packages/a`.
     pub as_folders: bool,
@@ -134,6 +135,7 @@ impl View {
 
         // Each item, with the first step that reached it.
         let (mut chosen, mut left_out) = (BTreeMap::<String, usize>::new(), Vec::new());
+        let mut runners_by_item = BTreeMap::new();
         for (file, step) in reach.files() {
             let item = match request.select {
                 Selection::Packages => {
@@ -145,7 +147,12 @@ impl View {
                     left_out.push(file);
                     None
                 }
-                Selection::Tests | Selection::Files => Some(file.to_owned()),
+                Selection::Tests => {
+                    let item = runners.argument_for(file);
+                    runners_by_item.entry(item.clone()).or_insert_with(|| runners.of(file));
+                    Some(item)
+                }
+                Selection::Files => Some(file.to_owned()),
             };
             if let Some(item) = item {
                 let earliest = chosen.entry(item).or_insert(step);
@@ -165,7 +172,7 @@ impl View {
         Ok(unseen.answer(Affected {
             base: None,
             changed: change.changes.files.clone(),
-            runners: is_of_tests.then(|| chosen.keys().map(|test| (test.clone(), runners.of(test))).collect()),
+            runners: is_of_tests.then_some(runners_by_item),
             other_runners: runners.tally(&left_out),
             causes,
             widened,
@@ -191,7 +198,8 @@ impl View {
             Some(BlindSpotKind::Computed) => true,
             // A lockfile matters only if it changed, and then the selection widens.
             _ if is_a_lockfile(spot) => false,
-            _ => in_graph.hides_a_source(spot) || in_graph.bears_on(spot, reached),
+            _ if in_graph.hides_a_source(spot) => reached.iter().any(|file| in_graph.can_import(spot, file)),
+            _ => in_graph.bears_on(spot, reached),
         };
         let spots = if reached.is_empty() { Vec::new() } else { self.blind_spots(&Facts::KINDS)? };
         Ok(spots.into_iter().filter(could_add).collect())
@@ -199,9 +207,5 @@ impl View {
 }
 
 fn name_of(package: &Package, as_folder: bool) -> String {
-    match package.folder() {
-        _ if !as_folder => package.label().to_owned(),
-        "" => ".".to_owned(),
-        folder => format!("./{folder}"),
-    }
+    if as_folder { path::relative("", package.folder()) } else { package.label().to_owned() }
 }

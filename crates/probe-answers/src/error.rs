@@ -17,13 +17,19 @@ pub enum Error {
     UnknownSymbol { name: String, hint: String },
     #[error("no export is called `{name}`{hint}")]
     UnknownExport { name: String, hint: String },
+    #[error(
+        "{language} has no index yet, so the symbols in {file} are not known; `probe query importers` works on the file"
+    )]
+    NoIndex { language: &'static str, file: String },
+    #[error("{cause}\n{languages}")]
+    NotInIndex { cause: Box<Error>, languages: String },
     #[error("there is no symbol at {position}; {hint}")]
     NoSymbolAt { position: String, hint: String },
     #[error("{position} is not on an exported or imported name{hint}")]
     NoExportAt { position: String, hint: String },
     #[error("{count} symbols are called `{name}`; ask for one by its position:{list}")]
     AmbiguousSymbol { name: String, count: usize, list: String },
-    #[error("whether {0} is in use is not judged: it is generated, or is no source code that probe reads")]
+    #[error("whether {0} is in use is not judged: it is generated, or is in no language that has an index")]
     UseNotJudged(String),
     #[error("no runner is called `{name}`{hint} The names are {known}")]
     UnknownRunner { name: String, hint: String, known: String },

@@ -65,18 +65,21 @@ impl Project {
         let slice = view.all::<Imports>()?;
         let numbered = Numbered::new(&slice, Types::Follow);
         let compact = |edge: &Edge| {
-            let target = edge
-                .target
-                .as_deref()
-                .map_or_else(|| edge.specifier.as_str().into(), |target| numbered.numbers[target].into());
-            CompactEdge(edge.line, target, remark(edge))
+            // A folder is shown as its members, and a declaration file stands for its implementation.
+            let shown = if edge.resolution == Resolution::Folder { usize::MAX } else { 1 };
+            let mut targets: Vec<_> =
+                edge.targets().take(shown).map(|target| numbered.numbers[target].into()).collect();
+            if targets.is_empty() {
+                targets.push(edge.specifier.as_str().into());
+            }
+            targets.into_iter().map(|target| CompactEdge(edge.line, target, remark(edge))).collect::<Vec<_>>()
         };
         Ok(Overview {
             name: self.places().root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             health: view.session().status(&judged)?,
             levels: levels(&picture),
             paths: numbered.paths.iter().map(|path| (*path).to_owned()).collect(),
-            imports: slice.files.iter().map(|file| file.imports.iter().map(compact).collect()).collect(),
+            imports: slice.files.iter().map(|file| file.imports.iter().flat_map(compact).collect()).collect(),
             picture,
             cycles: cycles.body,
             check,

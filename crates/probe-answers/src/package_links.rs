@@ -22,7 +22,7 @@ pub(crate) fn between(packages: &Packages, imports: &Imports) -> BTreeMap<(usize
     }
     for file in &imports.files {
         let Some(from) = packages.owner(&file.path) else { continue };
-        for to in file.imports.iter().filter_map(|edge| packages.owner(edge.target.as_deref()?)) {
+        for to in file.imports.iter().filter_map(|edge| packages.owner(edge.targets().next()?)) {
             links.entry((from, to)).or_default().is_imported = true;
         }
     }

@@ -129,10 +129,10 @@ impl View {
                     };
                     nodes.entry(node.id.clone()).or_insert(node).id.clone()
                 });
-                let (from, inside) = (
-                    node_of[&*file.path],
-                    edge.targets().filter_map(|target| node_of.get(target)).map(|id| (*id).to_owned()),
-                );
+                let from = node_of[&*file.path];
+                let mut inside: Vec<&str> = edge.targets().filter_map(|target| node_of.get(target)).copied().collect();
+                inside.dedup();
+                let inside = inside.into_iter().map(str::to_owned);
                 for to in inside.chain(outside).filter(|to| to != from || request.collapse == Collapse::Files) {
                     let (imports, type_only) = links.entry((from.to_owned(), to)).or_insert((0, true));
                     (*imports, *type_only) = (*imports + 1, *type_only && edge.type_only);

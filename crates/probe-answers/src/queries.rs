@@ -285,5 +285,8 @@ pub fn names(edge: &Edge, wanted: &str) -> bool {
     let scheme = module.find(':').map_or("", |colon| &module[..=colon]);
     let [written, wanted_path] =
         [edge.specifier.as_str(), wanted].map(|name| name.strip_prefix(scheme).unwrap_or(name));
-    module == wanted || probe_sdk::path::is_inside(written, wanted_path)
+    // A dot starts a subpath only after the whole name of the module: `lodash.merge` is no part of `lodash`.
+    let is_dotted_subpath =
+        || wanted.starts_with(&*module) && written.strip_prefix(wanted).is_some_and(|rest| rest.starts_with('.'));
+    module == wanted || probe_sdk::path::is_inside(written, wanted_path) || is_dotted_subpath()
 }

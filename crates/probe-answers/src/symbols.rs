@@ -14,7 +14,7 @@ use serde::Serialize;
 use crate::Error;
 use crate::answer::listing;
 use crate::blind_spots::in_graph::GraphBlindSpots;
-use crate::blind_spots::{BlindSpots, scope_of};
+use crate::blind_spots::{BlindSpots, languages, scope_of};
 use crate::{Answer, View};
 
 const CANDIDATES_SHOWN: usize = 20;
@@ -84,9 +84,39 @@ type Found = (String, Vec<Position>);
 
 impl View {
     pub fn locate(&self, mut symbol: Symbol, wanted: Wanted, uses_scip: bool) -> Result<Answer<Locations>, Error> {
-        if let Symbol::At(position) = &mut symbol {
-            position.path = self.file(&position.path)?.to_owned();
+        let mut not_indexed = Vec::new();
+        match &mut symbol {
+            Symbol::Name(name) => {
+                let name = name.rsplit('.').next().unwrap_or_default();
+                not_indexed = languages::without_index(self, &format!("`{name}` is not looked up in its files"));
+                not_indexed.retain(|spot| self.may_mention(spot, name));
+            }
+            Symbol::At(position) => {
+                position.path = self.file(&position.path)?.to_owned();
+                if let Some(language) = self.registry().language_of(&position.path).filter(|own| !own.has_index) {
+                    return Err(Error::NoIndex { language: language.name, file: position.path.clone() });
+                }
+            }
         }
+        match self.locate_in_indexed_files(symbol, wanted, uses_scip) {
+            Ok((locations, mut unseen)) => {
+                unseen.add(not_indexed);
+                Ok(unseen.answer(locations))
+            }
+            Err(cause @ (Error::UnknownSymbol { .. } | Error::UnknownExport { .. })) if !not_indexed.is_empty() => {
+                let messages: Vec<String> = not_indexed.into_iter().map(|spot| spot.message).collect();
+                Err(Error::NotInIndex { cause: Box::new(cause), languages: messages.join("\n") })
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn locate_in_indexed_files(
+        &self,
+        symbol: Symbol,
+        wanted: Wanted,
+        uses_scip: bool,
+    ) -> Result<(Locations, BlindSpots), Error> {
         let mut unseen = BlindSpots::default();
         let indexed = if uses_scip { self.index()? } else { Err("SCIP was not asked".to_owned()) };
         let from_index = indexed.map(|(bytes, facts)| {
@@ -121,7 +151,11 @@ impl View {
         if wanted == Wanted::References || positions.is_empty() {
             let mut spots = self.blind_spots(&[if source == "scip" { Symbols::KIND } else { Names::KIND }])?;
             if !self.blind_spots(&[Imports::KIND])?.is_empty() {
-                spots.extend(GraphBlindSpots::new(self, &*self.all()?)?.hiding_imports().cloned());
+                let graph = self.all()?;
+                let in_graph = GraphBlindSpots::new(self, &graph)?;
+                let is_within_reach =
+                    |spot: &&Diagnostic| positions.first().is_none_or(|found| in_graph.can_import(spot, &found.path));
+                spots.extend(in_graph.hiding_imports().filter(is_within_reach).cloned());
             }
             let name = symbol.rsplit('.').next().unwrap_or_default();
             unseen.add(spots.into_iter().filter(|spot| self.may_mention(spot, name)));
@@ -134,7 +168,7 @@ impl View {
             let line = lines.get(position.line as usize - 1).map_or("", |line| line.trim());
             Location { text: line.chars().take(WIDEST_TEXT).collect(), position }
         };
-        Ok(unseen.answer(Locations { symbol, source, locations: positions.into_iter().map(location).collect() }))
+        Ok((Locations { symbol, source, locations: positions.into_iter().map(location).collect() }, unseen))
     }
 
     /// False only if every file in the blind spot can be read here, and none has the word `name`.

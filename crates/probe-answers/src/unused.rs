@@ -77,6 +77,7 @@ impl View {
 
     fn usage_blind_spots(&self, usage: &Usage) -> Result<BlindSpots, Error> {
         let mut unseen: BlindSpots = self.blind_spots(&[Usage::KIND])?.into_iter().collect();
+        unseen.add(languages::without_index(self, "what is unused in its files is not known"));
         if usage.is_empty() {
             unseen.add(languages::of_repository(self));
         }

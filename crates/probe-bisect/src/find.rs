@@ -250,7 +250,9 @@ impl<'a> Finder<'a> {
             let (from, to) = last_seen.and_then(|seen| seen.ends.as_ref()).map_or((from, to), |(from, to)| (from, to));
             let (from, to) = (earlier_name(from), earlier_name(to));
             let (graph, to) = (view.all::<Imports>()?, view.file(&to).unwrap_or(&to).to_owned());
-            let leads_there = |edge: &&Edge| edge.targets().any(|target| target == to) || names(edge, package);
+            let leads_there = |edge: &&Edge| {
+                edge.targets().chain(edge.target.as_deref()).any(|target| target == to) || names(edge, package)
+            };
             sighting.edges =
                 graph.file(&from).into_iter().flat_map(|file| &file.imports).filter(leads_there).cloned().collect();
             (sighting.places, sighting.ends) = (vec![from.clone()], Some((from, to)));

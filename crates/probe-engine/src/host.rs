@@ -35,6 +35,8 @@ type RunProbe = Box<dyn Fn(&str) -> Result<(), ProbeError> + Send + Sync>;
 pub(crate) struct ProbeHost {
     run: Arc<Run>,
     probe: Probe,
+    /// The names of those that the probe may parse with.
+    grammars: Vec<&'static str>,
     /// A place for each probe's slice, which is filled when it is first read.
     slices: BTreeMap<&'static str, OnceLock<Arc<SliceData>>>,
     /// Only a hook has this. It may read what the probe does not declare.
@@ -72,6 +74,7 @@ impl ProbeHost {
     pub(crate) fn new(run: Arc<Run>, probe: Probe) -> Self {
         let host = Self {
             slices: run.inputs.registry.probes().map(|probe| (probe.info.id, OnceLock::new())).collect(),
+            grammars: run.inputs.registry.grammars_of(probe).iter().map(|grammar| grammar.name()).collect(),
             run_probe: None,
             run,
             probe,
@@ -81,8 +84,8 @@ impl ProbeHost {
             tally: Mutex::default(),
         };
         // Recorded whether or not anything is parsed, which depends on what was cached.
-        for grammar in probe.info.grammars {
-            host.ask(Question::Grammar(grammar.name().to_owned()));
+        for name in &host.grammars {
+            host.ask(Question::Grammar((*name).to_owned()));
         }
         host
     }
@@ -138,7 +141,7 @@ impl ProbeHost {
     fn code_key(&self) -> Hasher {
         let mut hasher = Hasher::new();
         hasher.add(CODE_DIGEST).add(self.probe.code_digest);
-        for grammar in self.probe.info.grammars.iter().filter_map(|grammar| self.run.inputs.grammar(grammar.name())) {
+        for grammar in self.grammars.iter().filter_map(|name| self.run.inputs.grammar(name)) {
             hasher.add(grammar.digest);
         }
         hasher
@@ -147,8 +150,7 @@ impl ProbeHost {
 
 impl Languages for ProbeHost {
     fn language(&self, name: &str) -> Language {
-        let declared = self.probe.info.grammars.iter().any(|grammar| grammar.name() == name);
-        let grammar = self.run.inputs.grammar(name).filter(|_| declared);
+        let grammar = self.run.inputs.grammar(name).filter(|_| self.grammars.contains(&name));
         let grammar = grammar.unwrap_or_else(|| panic!("{}", undeclared("grammar", name)));
         grammar.language().unwrap_or_else(|error| panic!("{error}"))
     }
@@ -260,6 +262,11 @@ impl Host for ProbeHost {
             self.ask(Question::Grammar(grammar.name().to_owned()));
         }
         self.run.inputs.comments(path, text)
+    }
+
+    fn declared_languages(&self) -> Vec<&'static probe_sdk::Language> {
+        self.ask(Question::Languages);
+        self.run.inputs.registry.languages().collect()
     }
 
     fn declared_tools(&self) -> Vec<Tool> {

@@ -14,9 +14,11 @@ pub(crate) type Probe = &'static Registration;
 #[derive(Clone)]
 pub struct Registry {
     probes: BTreeMap<&'static str, Probe>,
-    /// By each of their extensions.
-    languages: Arc<FxHashMap<&'static str, &'static Language>>,
+    languages: Arc<ByExtension>,
 }
+
+/// Each language, with the id of the probe that declares it.
+type ByExtension = FxHashMap<&'static str, (&'static Language, &'static str)>;
 
 /// The probes to run: those asked for and all they require, the most urgent first.
 #[derive(Clone)]
@@ -93,7 +95,13 @@ impl Registry {
 
     /// The language of a source file.
     pub fn language_of(&self, file: &str) -> Option<&'static Language> {
-        self.languages.get(path::extension(file)).copied()
+        self.languages.get(path::extension(file)).map(|(language, _)| *language)
+    }
+
+    /// False if both are source files whose languages belong to different probes, as a script and a Go file do.
+    pub fn can_import(&self, importer: &str, file: &str) -> bool {
+        let declarer = |file: &str| self.languages.get(path::extension(file)).map(|(_, probe)| *probe);
+        declarer(importer).zip(declarer(file)).is_none_or(|(own, theirs)| own == theirs)
     }
 
     /// The file's role by its own language. For a file in none, it is the first that any language gives it.
@@ -126,6 +134,12 @@ impl Registry {
             .flat_map(|probe| probe.info.grammars)
             .chain(self.languages().filter_map(|language| language.grammar.as_ref()));
         grammars.map(|grammar| (grammar.name(), *grammar)).collect::<BTreeMap<_, _>>().into_values().collect()
+    }
+
+    /// The grammars that the probe may parse with.
+    pub(crate) fn grammars_of(&self, probe: Probe) -> Vec<Grammar> {
+        let languages = self.languages().filter(|_| probe.info.parses_any_language);
+        probe.info.grammars.iter().copied().chain(languages.filter_map(|language| language.grammar)).collect()
     }
 
     /// The probes of `layers` and those named in `ids`; with neither, all of them.
@@ -238,12 +252,14 @@ fn check_names(probes: &[Probe]) -> Result<(), String> {
     Ok(())
 }
 
-fn languages_by_extension(probes: &[Probe]) -> Result<FxHashMap<&'static str, &'static Language>, String> {
-    let mut by_extension = FxHashMap::default();
-    for language in probes.iter().flat_map(|probe| probe.info.languages) {
-        for extension in language.extensions {
-            if let Some(other) = by_extension.insert(*extension, language) {
-                return Err(format!("both {} and {} claim the extension `{extension}`", other.name, language.name));
+fn languages_by_extension(probes: &[Probe]) -> Result<ByExtension, String> {
+    let mut by_extension = ByExtension::default();
+    for probe in probes {
+        for language in probe.info.languages {
+            for extension in language.extensions {
+                if let Some((other, _)) = by_extension.insert(extension, (language, probe.info.id)) {
+                    return Err(format!("both {} and {} claim the extension `{extension}`", other.name, language.name));
+                }
             }
         }
     }

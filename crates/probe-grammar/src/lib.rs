@@ -18,7 +18,7 @@ use tree_sitter_language::LanguageFn;
 pub const TARGET: &str = env!("PROBE_TARGET");
 
 const BUILT_IN_LOCK: &str = include_str!("../../../tools/grammars.lock");
-/// This target's libraries, by file name.
+/// This target's libraries of the built-in grammars, by file name.
 static EMBEDDED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/libraries.rs"));
 
 /// An integrity refusal.
@@ -65,13 +65,15 @@ fn verify_for(target: &str, grammars: &[Grammar], folder: Option<&Path>) -> Resu
         let language = grammar.name();
         let missing = |place: String| GrammarError::Missing { language: language.to_owned(), place };
         let own = host::own_lock(grammar);
-        let own_lock = own.map(|own| Lock::parse(own.lock)).transpose()?;
+        let own_lock = own.filter(|own| own.lock != BUILT_IN_LOCK).map(|own| Lock::parse(own.lock)).transpose()?;
         let mut entries = own_lock.as_ref().unwrap_or(&built_in).grammars.iter();
         let locked = entries.find(|entry| entry.language == language).cloned();
         let locked = locked.ok_or_else(|| GrammarError::InvalidLock(format!("it has no entry for {language}")))?;
 
-        let folder = folder.filter(|_| own.is_none());
         let pinned = locked.libraries.iter().find(|library| library.target == target);
+        // A folder need not have the libraries that probes bring, so one that was made for an earlier version still serves.
+        let has_it = |folder: &Path| pinned.is_some_and(|library| folder.join(target).join(&library.file).exists());
+        let folder = folder.filter(|folder| own.is_none() || (own_lock.is_none() && has_it(folder)));
         let is_loaded = own.is_some() || folder.is_some() || cfg!(embedded_grammars);
         let Some(library) = pinned.filter(|_| is_loaded) else {
             let linked = own.map_or_else(|| linked(language), |own| own.linked).filter(|_| folder.is_none());

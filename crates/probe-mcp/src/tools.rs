@@ -87,7 +87,8 @@ arguments!(Affected {
     base: Option<String>,
     /// What to list; files by default.
     select: Option<Select>,
-    /// Only the tests of these runners, such as vitest.
+    /// Only the tests of these runners, such as vitest, pytest or go, or `all`. By default, a repository with JavaScript
+    /// tests lists only those, and counts the rest in `other_runners`.
     #[serde(default)]
     runners: Vec<String>,
     /// Follow imported names through re-exports, for a smaller selection.

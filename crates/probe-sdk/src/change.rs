@@ -88,6 +88,23 @@ impl Impact {
         });
     }
 
+    /// Like [`widen`](Self::widen), but it selects `files` instead, and so can keep to one language. `label` names them
+    /// for people, in the plural.
+    pub fn widen_to_files<'a>(
+        &mut self,
+        changed: &str,
+        files: impl IntoIterator<Item = &'a str>,
+        label: &str,
+        cause: impl Into<String>,
+    ) {
+        self.0.push(Consequence::WidenToFiles {
+            changed: changed.to_owned(),
+            files: files.into_iter().map(str::to_owned).collect(),
+            label: label.to_owned(),
+            cause: cause.into(),
+        });
+    }
+
     /// Adds a blind spot to the answer.
     pub fn blind_spot(&mut self, spot: Diagnostic) {
         self.0.push(Consequence::BlindSpot(spot));

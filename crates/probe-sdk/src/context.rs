@@ -8,8 +8,8 @@ use crate::Silences;
 use crate::facts::Fact;
 use crate::host::{FactLookup, Host, ReadFault};
 use crate::{
-    BlindSpotKind, Command, Diagnostic, Digest, Extractor, Grammar, IndexHealth, Output, ProbeError, Scratch, Select,
-    Source, Tool, ToolVersion, Unit, UnitResult, Unlisted, text,
+    BlindSpotKind, Command, Diagnostic, Digest, Extractor, Grammar, IndexHealth, Language, Output, ProbeError, Scratch,
+    Select, Source, Tool, ToolVersion, Unit, UnitResult, Unlisted, text,
 };
 
 /// A probe's only view of the world.
@@ -97,6 +97,11 @@ impl Context {
     /// If the probe did not declare the grammar in its [`ProbeInfo`](crate::ProbeInfo).
     pub fn language(&self, grammar: Grammar) -> tree_sitter::Language {
         self.0.language(grammar.name)
+    }
+
+    /// The languages that the linked probes declare.
+    pub fn languages(&self) -> Vec<&'static Language> {
+        self.0.declared_languages()
     }
 
     /// The slice of a probe that this one [requires](crate::ProbeInfo::requires). `T` is that

@@ -50,6 +50,7 @@ pub trait Host: Languages + Send {
 
     fn comments(&self, path: &str, text: &str) -> Vec<std::ops::Range<usize>>;
     fn slice(&self, probe: &str) -> Result<&SliceData, ProbeError>;
+    fn declared_languages(&self) -> Vec<&'static crate::Language>;
     fn declared_tools(&self) -> Vec<Tool>;
     fn tool_version(&self, tool: &Tool) -> ToolVersion;
     fn is_tool_named(&self, tool: &Tool) -> bool;

@@ -31,6 +31,12 @@ pub struct Language {
     pub manifests: &'static [&'static str],
     /// Whether a manifest, given by its name and its text, joins the packages below it into a workspace.
     pub is_workspace: fn(&str, &str) -> bool,
+    /// Whether providers of [`Names`](crate::facts::Names) and the like cover its files. If not, the questions about
+    /// symbols say that it has no index.
+    pub has_index: bool,
+    /// The findings that probes for any language make in its files are `info`, until probe.toml gives their rule a severity.
+    /// So linking the language fails no check that passed without it.
+    pub is_advisory: bool,
 }
 
 /// From a file's text and extension to the byte ranges of its comments, in order and with their openers.
@@ -53,6 +59,8 @@ impl Language {
             folder_modules: &[],
             manifests: &[],
             is_workspace: |_, _| false,
+            has_index: false,
+            is_advisory: false,
         }
     }
 
@@ -84,6 +92,21 @@ impl Language {
     /// Sets [`manifests`](#structfield.manifests) and [`is_workspace`](#structfield.is_workspace).
     pub const fn manifests(self, manifests: &'static [&'static str], is_workspace: fn(&str, &str) -> bool) -> Self {
         Self { manifests, is_workspace, ..self }
+    }
+
+    /// Sets [`has_index`](#structfield.has_index).
+    pub const fn with_index(self) -> Self {
+        Self { has_index: true, ..self }
+    }
+
+    /// Sets [`is_advisory`](#structfield.is_advisory).
+    pub const fn advisory(self) -> Self {
+        Self { is_advisory: true, ..self }
+    }
+
+    /// Whether the file at `path` has one of its extensions.
+    pub fn has_file(&self, path: &str) -> bool {
+        self.extensions.contains(&crate::path::extension(path))
     }
 }
 

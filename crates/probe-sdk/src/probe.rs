@@ -86,6 +86,8 @@ pub struct ProbeInfo {
     pub tools: &'static [Tool],
     /// The grammars it may parse with.
     pub grammars: &'static [Grammar],
+    /// It may also parse with the grammar of every [language](Context::languages) that is linked.
+    pub parses_any_language: bool,
     /// The rules it may report findings of.
     pub rules: &'static [Rule],
     /// The names of the files it may leave in the artifacts folder.
@@ -115,6 +117,7 @@ impl ProbeInfo {
             repairs_require: &[],
             tools: &[],
             grammars: &[],
+            parses_any_language: false,
             rules: &[],
             artifacts: &[],
             weight: 1,
@@ -162,6 +165,11 @@ impl ProbeInfo {
     /// Sets [`grammars`](#structfield.grammars).
     pub const fn grammars(self, grammars: &'static [Grammar]) -> Self {
         Self { grammars, ..self }
+    }
+
+    /// Sets [`parses_any_language`](#structfield.parses_any_language).
+    pub const fn parses_any_language(self) -> Self {
+        Self { parses_any_language: true, ..self }
     }
 
     /// Sets [`rules`](#structfield.rules).

@@ -6,7 +6,7 @@ use probe_graph::Graph;
 use probe_sdk::BlindScope;
 use probe_sdk::facts::Imports;
 use probe_sdk::facts::Packages;
-use probe_sdk::facts::{Edge, EdgeKind};
+use probe_sdk::facts::{Edge, EdgeKind, Resolution};
 use probe_sdk::prelude::*;
 
 use crate::chains::{self, Chain};
@@ -14,8 +14,8 @@ use crate::selectors::{Home, Place, Selectors};
 use crate::{BOUNDARY, Boundary};
 
 pub(crate) struct Checked<'a> {
-    /// How many files the boundary binds.
-    pub(crate) files: usize,
+    /// The files that the boundary binds.
+    pub(crate) files: Vec<&'a str>,
     /// One for each import of theirs and each forbidden place that it leads to.
     pub(crate) findings: Vec<Finding>,
     /// Those whose chains lead into a blind spot, and may go on from there.
@@ -36,18 +36,16 @@ impl<'a> Network<'a> {
         let mut numbers: BTreeMap<Place<'a>, usize> = places.iter().cloned().zip(0..).collect();
         let mut imports = Vec::new();
         for (from, file) in graph.files.iter().enumerate() {
-            for edge in file
-                .imports
-                .iter()
-                .filter(|edge| !matches!(edge.kind, EdgeKind::Mock | EdgeKind::Asset | EdgeKind::Auto))
-            {
+            for edge in file.imports.iter().filter(|edge| {
+                !matches!(edge.kind, EdgeKind::Mock | EdgeKind::Asset | EdgeKind::Auto | EdgeKind::Parent)
+            }) {
                 let subpath = |module: &str| {
                     edge.specifier.split_once(module.rsplit(':').next().unwrap_or(module)).map_or("", |(_, rest)| rest)
                 };
-                let outside = edge
-                    .module()
-                    .filter(|_| edge.target.is_none())
-                    .map(|module| Place::Outside(format!("{module}{}", subpath(&module))));
+                let outside = edge.module().filter(|_| edge.target.is_none()).map(|module| Place::Outside {
+                    name: format!("{module}{}", subpath(&module)),
+                    module_length: module.len(),
+                });
                 for place in edge.targets().map(|target| Place::file(target, packages)).chain(outside) {
                     let to = *numbers.entry(place.clone()).or_insert(places.len());
                     places.extend((to == places.len()).then_some(place));
@@ -75,14 +73,15 @@ impl<'a> Network<'a> {
         let (mut findings, mut last_reported) = (Vec::new(), None);
         for &(importer, first, edge) in bound_imports() {
             let crossings = sides.crossings(importer, first, &chains);
-            // A declaration file and its implementation are one import.
+            // A declaration file and its implementation are one import, and so are a folder's members.
             if !crossings.is_empty()
                 && last_reported.replace(std::ptr::from_ref(edge)) != Some(std::ptr::from_ref(edge))
             {
                 findings.extend(crossings.iter().map(|chain| self.finding(boundary, importer, edge, chain)));
             }
         }
-        Checked { files: sides.from[..self.sources].iter().flatten().count(), findings, partly_followed }
+        let bound = (0..self.sources).filter(|&node| sides.from[node].is_some());
+        Checked { files: bound.map(|node| self.places[node].name()).collect(), findings, partly_followed }
     }
 
     /// The bound files from which a chain leads to a file in `unseen`.
@@ -98,7 +97,10 @@ impl<'a> Network<'a> {
     }
 
     fn finding(&self, boundary: &Boundary, importer: usize, edge: &Edge, chain: &Chain) -> Finding {
-        let target = self.places[chain.end].name();
+        // The name of a folder stays the same when its members come and go.
+        let folder =
+            edge.target.as_deref().filter(|_| edge.resolution == Resolution::Folder && chain.through.is_empty());
+        let target = folder.unwrap_or(self.places[chain.end].name());
         let through = chain.through.iter().map(|&node| self.places[node].name()).collect::<Vec<_>>().join(" -> ");
         let what = match (chain.through.len(), chain.omitted) {
             (0, _) => format!("imports {target}"),

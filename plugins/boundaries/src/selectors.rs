@@ -9,7 +9,7 @@ pub(crate) enum Place<'a> {
     /// With the name and the folder of its package.
     File { path: &'a str, package: Option<(&'a str, &'a str)> },
     /// A package or a built-in module, with any subpath.
-    Outside(String),
+    Outside { name: String, module_length: usize },
 }
 
 impl<'a> Place<'a> {
@@ -21,7 +21,7 @@ impl<'a> Place<'a> {
     pub(crate) fn name(&self) -> &str {
         match self {
             Self::File { path, .. } => path,
-            Self::Outside(name) => name,
+            Self::Outside { name, .. } => name,
         }
     }
 }
@@ -88,7 +88,12 @@ impl Selectors {
             self.packages.iter().any(fits)
         };
         match place {
-            Place::Outside(name) => is_named(name).then_some(Home::Outside),
+            Place::Outside { name, module_length } => {
+                // A dot starts a subpath only after the whole name of the module: `lodash.merge` is no part of `lodash`.
+                let is_dotted = name[*module_length..].starts_with('.');
+                let dots = name.match_indices('.').filter(|(at, _)| is_dotted && at >= module_length);
+                dots.map(|(at, _)| &name[..at]).chain([name.as_str()]).any(is_named).then_some(Home::Outside)
+            }
             Place::File { path, package } => (self.globs.outermost(path).map(Home::Path))
                 .or_else(|| package.filter(|(name, _)| is_named(name)).map(|(_, folder)| Home::Package(folder))),
         }

@@ -7,7 +7,7 @@ use probe_sdk::prelude::*;
 use probe_sdk::{Change, Globs, Impact, text};
 
 /// In any folder, as in probe.toml. Configs that a compiler, a bundler or a package manager reads are not among them.
-const HOUSEKEEPING: [&str; 17] = [
+const HOUSEKEEPING: [&str; 19] = [
     "{.changeset,.changes,changelog.d,newsfragments,.release-notes}",
     "{CHANGELOG,CHANGES,HISTORY,RELEASE_NOTES}{.txt,.rst,.json}",
     "{CHANGELOG,CHANGES,HISTORY,LICENSE,LICENCE,COPYING,NOTICE,AUTHORS,CONTRIBUTORS,PATENTS}",
@@ -25,6 +25,8 @@ const HOUSEKEEPING: [&str; 17] = [
     "{commitlint.config.*,.commitlintrc*,.lintstagedrc*,lint-staged.config.*,lefthook.yml,.pre-commit-config.yaml}",
     "{cspell.json,.cspell.json,cspell.config.*,.typos.toml,_typos.toml}",
     "{knip.json,knip.jsonc,knip.ts,knip.config.*}",
+    "{ruff.toml,.ruff.toml,.flake8,.pylintrc,pylintrc,mypy.ini,.mypy.ini,pyrightconfig.json,.readthedocs.{yml,yaml}}",
+    "{.golangci.{yml,yaml,toml,json},.goreleaser.{yml,yaml},staticcheck.conf}",
 ];
 /// In these, any file may be what a test reads or copies.
 const DATA: [&str; 2] = [

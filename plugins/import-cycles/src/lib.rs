@@ -41,7 +41,12 @@ impl Probe for ImportCyclesProbe {
         }
         loads.retain(|load| !silenced.contains(&(load.from, load.edge.line)));
         let reported = Loops::new(&imports, &loads);
-        let findings: Vec<Finding> = reported.graph.groups().iter().map(|group| reported.finding(group)).collect();
+        let mut findings: Vec<Finding> = reported.graph.groups().iter().map(|group| reported.finding(group)).collect();
+        for language in cx.languages().into_iter().filter(|language| language.is_advisory) {
+            for finding in findings.iter_mut().filter(|finding| language.has_file(&finding.path)) {
+                finding.severity = Severity::Info;
+            }
+        }
 
         let files = slice.cycles.iter().map(|cycle| cycle.files.len()).sum();
         let summary = format!("{} of {}", text::count(slice.cycles.len(), "cycle"), text::count(files, "file"));
@@ -63,11 +68,12 @@ fn loads_on_loops<'a>(imports: &'a Imports, loading: &Loading) -> Vec<Load<'a>> 
     let (erased, kept, mut loads) = (places(&loading.erased), places(&loading.kept), Vec::new());
     for (from, file) in imports.files.iter().enumerate() {
         for edge in &file.imports {
-            let Some(to) = edge.loaded_with(file).and_then(|target| imports.position(target)) else { continue };
             let place = (from, edge.line, edge.column);
             let is_emitted = if edge.type_only { kept.contains(&place) } else { !erased.contains(&place) };
-            if is_emitted && !imports.files[to].only_declares {
-                loads.push(Load { from, to, edge });
+            for to in edge.all_loaded_with(file).filter_map(|target| imports.position(target)) {
+                if is_emitted && !imports.files[to].only_declares {
+                    loads.push(Load { from, to, edge });
+                }
             }
         }
     }

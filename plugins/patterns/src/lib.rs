@@ -4,10 +4,9 @@ mod queries;
 
 use std::collections::BTreeSet;
 
-use probe_js_syntax::source_files;
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, Globs, Grammar, text};
-use probe_slices::rule_tally::{RuleTally, rule_name};
+use probe_slices::rule_tally::{AdvisoryLanguages, RuleTally, rule_name};
 
 use crate::queries::Queries;
 
@@ -34,7 +33,7 @@ struct Pattern {
     query: String,
     #[garde(length(min = 1))]
     message: String,
-    /// Globs of the files to search. Without any, every source file.
+    /// Globs of the files to search. Without any, every source file whose grammar takes the query.
     #[serde(default)]
     #[garde(custom(Globs::validate))]
     files: Vec<String>,
@@ -49,6 +48,7 @@ impl Probe for PatternsProbe {
     const INFO: ProbeInfo =
         ProbeInfo::new("patterns", "b", "The code that the tree-sitter queries in probe.toml match")
             .grammars(Grammar::BUILT_IN)
+            .parses_any_language()
             .rules(&[PATTERN])
             .weight(20);
     type Config = Config;
@@ -64,32 +64,41 @@ impl Probe for PatternsProbe {
         let scopes: Vec<[Globs; 2]> =
             config.rules.iter().map(|pattern| [globs(&pattern.files), globs(&pattern.except)]).collect();
         let applies = |rule: usize, file: &str| {
-            (config.rules[rule].files.is_empty() || scopes[rule][0].matches(file)) && !scopes[rule][1].matches(file)
+            (config.rules[rule].files.is_empty() || scopes[rule][0].matches(file))
+                && !scopes[rule][1].matches(file)
+                && queries.suits(cx, rule, file)
         };
-        let mut files = cx.files(&source_files());
+        let mut files = cx.files(&queries.files());
         files.retain(|file| (0..scopes.len()).any(|rule| applies(rule, file)));
 
-        let (mut counts, mut gaps, mut misread) = (vec![0; scopes.len()], Vec::new(), BTreeSet::new());
+        let (mut by_rule, mut unread, mut misread) = (vec![Vec::new(); scopes.len()], Vec::new(), BTreeSet::new());
         for (file, facts) in files.iter().zip(cx.extract(&queries, &files)) {
-            let facts = facts.map_err(|error| gaps.push(error.into())).unwrap_or_default();
+            let facts = facts.map_err(|error| unread.push(Diagnostic::from(error))).unwrap_or_default();
             misread.extend(facts.first_mistake.map(|line| (*file, line)));
             for found in facts.matches.into_iter().filter(|found| applies(found.rule, file)) {
                 let Pattern { name, message, severity, .. } = &config.rules[found.rule];
                 let finding =
                     Finding::new(&PATTERN, *file, format!("{name}: {message}")).line(found.at.0).column(found.at.1);
-                findings.push(
+                by_rule[found.rule].push(
                     finding
                         .name(name)
                         .subject(format!("{name}: {}", found.text))
                         .severity(severity.unwrap_or(PATTERN.severity)),
                 );
-                counts[found.rule] += 1;
             }
         }
-        for (rule, pattern) in config.rules.iter().enumerate() {
-            tally.add(&pattern.name, files.iter().filter(|file| applies(rule, file)).count(), counts[rule]);
+        let advisory = AdvisoryLanguages::new(cx);
+        for (rule, mut found) in by_rule.into_iter().enumerate() {
+            let searched: Vec<&str> = files.iter().copied().filter(|file| applies(rule, file)).collect();
+            advisory.soften(&searched, &mut found);
+            tally.add(&config.rules[rule].name, searched.len(), found.len());
+            findings.extend(found);
         }
 
+        // What is not seen in an advisory language is said, but does not fail `--strict`.
+        let is_complete = misread.iter().all(|(file, _)| advisory.has_file(file));
+        let (notes, gaps): (Vec<_>, Vec<_>) =
+            unread.into_iter().partition(|spot| spot.path.as_ref().is_some_and(|file| advisory.has_file(file)));
         let misread = misread.first().map(|(file, line)| {
             let scope = misread.iter().skip(1).map(|(other, _)| *other);
             let others = if misread.len() > 1 {
@@ -104,7 +113,7 @@ impl Probe for PatternsProbe {
                 .blind(BlindSpotKind::Malformed)
                 .scope(scope)
         });
-        let confidence = if misread.is_some() { Confidence::Medium } else { Confidence::High };
-        Ok(tally.into_outcome(findings).confidence(confidence).notes(misread).gaps(gaps))
+        let confidence = if is_complete { Confidence::High } else { Confidence::Medium };
+        Ok(tally.into_outcome(findings).confidence(confidence).notes(misread).notes(notes).gaps(gaps))
     }
 }

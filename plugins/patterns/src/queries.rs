@@ -1,23 +1,29 @@
 //! Compiles the queries, and runs them on one file.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use probe_js_syntax::{COMPONENT_EXTENSIONS, Dialect, Lexed};
+use probe_js_syntax::{COMPONENT_EXTENSIONS, Lexed};
 use probe_sdk::prelude::*;
 use probe_sdk::rayon::prelude::*;
 use probe_sdk::text::Positions;
 use probe_sdk::tree_sitter::{Language, Node, Query, QueryCursor, QueryError, QueryErrorKind, StreamingIterator};
+use probe_sdk::{Grammar, path};
 
-const DIALECTS: [Dialect; 3] = [Dialect::Tsx, Dialect::TypeScript, Dialect::JavaScript];
 /// How much of the matched code tells one finding from another.
 const SUBJECT_LENGTH: usize = 80;
 
 #[derive(Serialize)]
 pub(crate) struct Queries<'a> {
     texts: Vec<&'a str>,
-    /// For each query and dialect. Compiling takes long, so it waits for a file that needs it.
+    /// The name of the grammar for each extension. The components' scripts say their own.
+    by_extension: BTreeMap<&'static str, &'static str>,
+    /// The built-in ones come first.
     #[serde(skip)]
-    compiled: Vec<[OnceLock<Result<Query, Fault>>; 3]>,
+    grammars: Vec<Grammar>,
+    /// For each query and grammar. Compiling takes long, so it waits for a file that needs it.
+    #[serde(skip)]
+    compiled: Vec<Vec<OnceLock<Result<Query, Fault>>>>,
 }
 
 /// A byte offset in a query, and what is wrong there.
@@ -40,11 +46,22 @@ pub(crate) struct Match {
 impl<'a> Queries<'a> {
     /// A query is good if one grammar takes it: one that names a type's node just never matches JavaScript.
     pub(crate) fn compile(cx: &Context, texts: Vec<&'a str>) -> Result<Self, ProbeError> {
-        let queries = Self { compiled: texts.iter().map(|_| Default::default()).collect(), texts };
+        let (mut grammars, mut by_extension) =
+            (vec![Grammar::TSX, Grammar::TYPESCRIPT, Grammar::JAVASCRIPT], BTreeMap::new());
+        for language in cx.languages() {
+            let Some(grammar) = language.grammar else { continue };
+            by_extension.extend(language.extensions.iter().map(|extension| (*extension, grammar.name())));
+            if grammars.iter().all(|known| known.name() != grammar.name()) {
+                grammars.push(grammar);
+            }
+        }
+        let compiled = texts.iter().map(|_| grammars.iter().map(|_| OnceLock::new()).collect()).collect();
+        let queries = Self { texts, by_extension, grammars, compiled };
         let fault = |rule: usize| {
-            let faults = DIALECTS
+            let faults = queries
+                .grammars
                 .iter()
-                .map(|&dialect| queries.get(rule, dialect, || cx.language(dialect.grammar())).as_ref().err());
+                .map(|&grammar| queries.get(rule, grammar, || cx.language(grammar)).as_ref().err());
             let (offset, cause) =
                 faults.collect::<Option<Vec<_>>>()?.into_iter().rev().max_by_key(|(offset, _)| *offset)?;
             let (line, column) = Positions::new(queries.texts[rule]).at(*offset);
@@ -55,8 +72,27 @@ impl<'a> Queries<'a> {
         Ok(queries)
     }
 
-    fn get(&self, rule: usize, dialect: Dialect, language: impl Fn() -> Language) -> &Result<Query, Fault> {
-        let slot = DIALECTS.iter().position(|known| *known == dialect).unwrap_or_default();
+    /// The files that can be searched.
+    pub(crate) fn files(&self) -> Select {
+        Select::extensions(self.by_extension.keys().copied().chain(COMPONENT_EXTENSIONS))
+    }
+
+    /// Whether the query is one for the file's language. The scripts count as one language, whichever of their grammars takes it.
+    pub(crate) fn suits(&self, cx: &Context, rule: usize, file: &str) -> bool {
+        let takes_it = |&grammar: &Grammar| self.get(rule, grammar, || cx.language(grammar)).is_ok();
+        match self.grammar_of(path::extension(file)).filter(|_| !probe_js_syntax::is_source(file)) {
+            Some(grammar) => takes_it(&grammar),
+            None => self.grammars[..Grammar::BUILT_IN.len()].iter().any(takes_it),
+        }
+    }
+
+    fn grammar_of(&self, extension: &str) -> Option<Grammar> {
+        let name = self.by_extension.get(extension)?;
+        self.grammars.iter().copied().find(|grammar| grammar.name() == *name)
+    }
+
+    fn get(&self, rule: usize, grammar: Grammar, language: impl Fn() -> Language) -> &Result<Query, Fault> {
+        let slot = self.grammars.iter().position(|known| known.name() == grammar.name()).unwrap_or_default();
         self.compiled[rule][slot].get_or_init(|| compile(&language(), self.texts[rule]))
     }
 }
@@ -107,20 +143,21 @@ impl Extractor for Queries<'_> {
 
     fn extract(&self, source: &Source<'_>) -> Matches {
         let (text, mut found, mut mistakes) = (source.text(), Vec::new(), Vec::new());
-        let scripts = if COMPONENT_EXTENSIONS.contains(&source.extension()) {
-            Lexed::of(source).iter().map(|(script, _)| (script.range.clone(), script.dialect)).collect()
-        } else {
-            vec![(0..text.len(), Dialect::of_extension(source.extension()))]
+        let parts = match self.grammar_of(source.extension()) {
+            Some(grammar) => vec![(0..text.len(), grammar)],
+            None => {
+                Lexed::of(source).iter().map(|(script, _)| (script.range.clone(), script.dialect.grammar())).collect()
+            }
         };
-        for (range, dialect) in scripts {
-            let (code, grammar) = (&text[range.clone()], dialect.grammar());
+        for (range, grammar) in parts {
+            let code = &text[range.clone()];
             let tree = if code.len() == text.len() { source.tree(grammar) } else { source.parse(grammar, code) };
             mistakes.extend(
                 tree.as_ref().map_or(Some(0), |tree| first_mistake(tree.root_node())).map(|at| range.start + at),
             );
             let Some(tree) = tree else { continue };
             for rule in 0..self.texts.len() {
-                let Ok(query) = self.get(rule, dialect, || source.language(grammar)) else { continue };
+                let Ok(query) = self.get(rule, grammar, || source.language(grammar)) else { continue };
                 let (chosen, mut cursor) = (query.capture_index_for_name("match"), QueryCursor::new());
                 let mut matches = cursor.matches(query, tree.root_node(), code.as_bytes());
                 while let Some(matched) = matches.next() {

@@ -17,6 +17,9 @@ pub struct Packages {
     /// One for each package.json, sorted by that file's path.
     #[garde(dive)]
     pub packages: Vec<Package>,
+    /// The extensions of the source files that belong to these packages, and not to those of another language.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub extensions: Vec<String>,
 }
 
 impl Packages {

@@ -26,8 +26,11 @@ impl RuleTally {
     /// The probe's outcome. A rule that applies to no file is likely a typo, and is noted.
     pub fn into_outcome(self, findings: Vec<Finding>) -> Outcome<Self> {
         let note = |rule: &TalliedRule| {
-            Diagnostic::new("idle-rule", format!("the rule `{}` applies to no file; check its globs", rule.name))
-                .path("probe.toml")
+            Diagnostic::new(
+                "idle-rule",
+                format!("the rule `{}` applies to no file; check its globs and its language", rule.name),
+            )
+            .path("probe.toml")
         };
         let notes: Vec<Diagnostic> = self.rules.iter().filter(|rule| rule.files == 0).map(note).collect();
         let counts = [(self.rules.len(), "rule"), (findings.len(), "finding")];
@@ -35,6 +38,31 @@ impl RuleTally {
         let is_idle = self.rules.is_empty();
         let outcome = Outcome::new(self).findings(findings).notes(notes);
         if is_idle { outcome.skipped("no rules in probe.toml") } else { outcome.summary(summary) }
+    }
+}
+
+/// The languages in which findings are `info` until they are configured.
+pub struct AdvisoryLanguages(Vec<&'static probe_sdk::Language>);
+
+impl AdvisoryLanguages {
+    pub fn new(cx: &Context) -> Self {
+        Self(cx.languages())
+    }
+
+    pub fn has_file(&self, file: &str) -> bool {
+        self.0.iter().any(|language| language.is_advisory && language.has_file(file))
+    }
+
+    /// Makes those of one rule's `findings` that are in these languages `info`, if the rule's `files` take in another
+    /// language too. The rule may then have been written for that one alone.
+    pub fn soften(&self, files: &[&str], findings: &mut [Finding]) {
+        let is_in_another =
+            |file: &&str| self.0.iter().any(|language| !language.is_advisory && language.has_file(file));
+        if files.iter().any(is_in_another) {
+            for finding in findings.iter_mut().filter(|finding| self.has_file(&finding.path)) {
+                finding.severity = Severity::Info;
+            }
+        }
     }
 }
 

@@ -1,11 +1,13 @@
 //! Why most tests are selected, and the lines of probe.toml that would select fewer.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use probe_sdk::path;
 use serde::Serialize;
 
 use super::Facts;
+use super::dependents::UNKNOWN_SERVER;
 use super::reach::Reach;
 use super::widening::Widening;
 use crate::{View, exact_glob};
@@ -43,6 +45,7 @@ pub(super) fn of(view: &View, now: &Facts, reach: &Reach<'_>, widening: &Widenin
         };
         let describe = || {
             let (message, settings) = match (caveat, spot) {
+                (Some(UNKNOWN_SERVER), _) => (format!("is selected since {UNKNOWN_SERVER}"), Some(bound_clients(now))),
                 (Some(caveat), _) => (format!("is selected since {caveat}"), Some(bound_loading(path))),
                 (_, Some(spot)) if spot.code == "unseen-use" => {
                     (format!("changed: {}", spot.message), bound_use(view, now, path))
@@ -64,6 +67,18 @@ fn bound_loading(file: &str) -> String {
     format!(
         "[[affected.depends]]\nfiles = [{}]\non = [\"...\"]   # all that it can load\nbounds_computed = true",
         quoted(&exact_glob(file))
+    )
+}
+
+fn bound_clients(now: &Facts) -> String {
+    let folder_or_file = |test: &String| match path::parent(test) {
+        "" => quoted(&exact_glob(test)),
+        folder => quoted(&exact_glob(folder)),
+    };
+    let places: BTreeSet<String> = now.influences.clients.iter().map(folder_or_file).collect();
+    format!(
+        "[[affected.depends]]\nfiles = [{}]\non = [\"...\"]   # the servers that they reach\nbounds_computed = true",
+        Vec::from_iter(places).join(", ")
     )
 }
 

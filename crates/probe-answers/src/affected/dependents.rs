@@ -8,6 +8,9 @@ use super::{Change, Facts};
 use crate::View;
 use crate::queries::Types;
 
+pub(super) const UNKNOWN_SERVER: &str =
+    "these tests drive a browser, and nothing says which of the repository's servers it reaches";
+
 pub(super) struct Dependent<'a> {
     pub(super) file: &'a str,
     pub(super) edge: Option<&'a Edge>,
@@ -78,6 +81,9 @@ impl<'a> Dependents<'a> {
             }
             found.add(Group::of(influence, types, view), &influence.files);
         }
+        let clients = now.influences.clients.iter().map(String::as_str).filter(|test| !is_bounded(view, test));
+        let of_clients = Group::certain(clients.collect(), "may reach a server that is made with");
+        found.add(Group { caveat: Some(UNKNOWN_SERVER), is_guess: true, ..of_clients }, &now.influences.servers);
         // Only the earlier facts know what a deleted file had an influence on.
         for influence in change.before.iter().flat_map(|before| &before.influences.influences) {
             found.add(Group::of(influence, types, view), influence.files.iter().filter(|file| !view.is_listed(file)));
@@ -114,6 +120,7 @@ impl<'a> Dependents<'a> {
             EdgeKind::Reexport => "re-exports",
             EdgeKind::Mock => "mocks with",
             EdgeKind::Path => "names",
+            EdgeKind::Parent => "imports a module below",
             EdgeKind::Auto => "is given, without an import,",
             _ if edge.type_only => "imports types from",
             _ => "imports",

@@ -3,50 +3,67 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::facts::Tests;
-use probe_sdk::{BlindSpotKind, Diagnostic};
+use probe_sdk::{BlindSpotKind, Diagnostic, path};
 
 use crate::{Error, near};
 
 /// Stands for every runner, and for the tests of none.
-const ALL: &str = "all";
+pub const ALL_RUNNERS: &str = "all";
 
 pub(super) struct Runners<'a> {
     by_test: BTreeMap<&'a str, BTreeSet<&'a str>>,
-    /// Empty if all are.
-    wanted: &'a [String],
+    wanted: BTreeSet<&'a str>,
+    /// The tests that a runner which was asked for takes by their folders.
+    by_folder: BTreeSet<&'a str>,
 }
 
 impl<'a> Runners<'a> {
-    pub(super) fn new(tests: &'a Tests, wanted: &'a [String]) -> Result<Self, Error> {
+    pub(super) fn new(tests: &'a Tests, names: &[String]) -> Result<Self, Error> {
         let in_use = tests.suites.iter().filter_map(|suite| suite.runner.as_deref());
-        let known: BTreeSet<&str> = tests.known_runners.iter().map(String::as_str).chain(in_use).chain([ALL]).collect();
-        if let Some(name) = wanted.iter().find(|name| !known.contains(name.as_str())) {
+        let known: BTreeSet<&str> =
+            tests.known_runners.iter().map(String::as_str).chain(in_use).chain([ALL_RUNNERS]).collect();
+        if let Some(name) = names.iter().find(|name| !known.contains(name.as_str())) {
             let known = Vec::from_iter(known);
             let hint = near::names(name, known.iter().copied());
             let hint = if hint.is_empty() { ".".to_owned() } else { hint };
             return Err(Error::UnknownRunner { name: name.clone(), hint, known: known.join(", ") });
         }
-        let mut by_test: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+        let is_named = |runner: &str| names.iter().any(|name| name == runner);
+        let has_primary = tests.suites.iter().any(|suite| !suite.is_secondary && !suite.tests.is_empty());
+        let mut runners = Self { by_test: BTreeMap::new(), wanted: BTreeSet::new(), by_folder: BTreeSet::new() };
         for suite in &tests.suites {
+            let is_asked_for = suite.runner.as_deref().is_some_and(is_named);
+            let is_default = names.is_empty() && !(suite.is_secondary && has_primary);
             for test in &suite.tests {
-                by_test.entry(test).or_default().extend(suite.runner.as_deref());
+                runners.by_test.entry(test).or_default().extend(suite.runner.as_deref());
+                if is_asked_for || is_default || is_named(ALL_RUNNERS) {
+                    runners.wanted.insert(test);
+                }
+                if is_asked_for && suite.takes_folders {
+                    runners.by_folder.insert(test);
+                }
             }
         }
-        Ok(Self { by_test, wanted: if wanted.iter().any(|name| name == ALL) { &[] } else { wanted } })
+        Ok(runners)
     }
 
     pub(super) fn of(&self, test: &str) -> Vec<String> {
         self.by_test.get(test).into_iter().flatten().map(|name| (*name).to_owned()).collect()
     }
 
-    /// How many tests the wanted runners have.
+    /// What to give the wanted runner so that it runs `test`.
+    pub(super) fn argument_for(&self, test: &str) -> String {
+        if self.by_folder.contains(test) { path::relative("", path::parent(test)) } else { test.to_owned() }
+    }
+
+    /// How many arguments run all of the wanted runners' tests.
     pub(super) fn count(&self) -> usize {
-        self.by_test.keys().filter(|test| self.is_wanted(test)).count()
+        let folders: BTreeSet<&str> = self.by_folder.iter().map(|test| path::parent(test)).collect();
+        self.wanted.len() - self.by_folder.len() + folders.len()
     }
 
     pub(super) fn is_wanted(&self, test: &str) -> bool {
-        let runs_it = |name: &String| self.by_test.get(test).is_some_and(|runners| runners.contains(name.as_str()));
-        self.wanted.is_empty() || self.wanted.iter().any(runs_it)
+        self.wanted.contains(test)
     }
 
     /// How many of `tests` each runner has.

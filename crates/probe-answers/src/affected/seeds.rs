@@ -89,6 +89,10 @@ impl<'a> Seeds<'a> {
                     }
                     explained.insert(changed);
                 }
+                Consequence::WidenToFiles { changed, files, label, cause } => {
+                    self.widening.take_files(&changed, &files, &label, &cause, reach);
+                    explained.insert(changed);
+                }
                 Consequence::Explain { changed } => _ = explained.insert(changed),
                 Consequence::BlindSpot(spot) => blind_spots.push(spot),
             }
@@ -108,9 +112,13 @@ impl<'a> Seeds<'a> {
                 reach,
             );
         }
-        if outside.is_some() || active.iter().any(|file| self.can_be_loaded(file)) {
+        // One file of each extension is enough to tell which languages can load the change.
+        let loadable =
+            active.iter().copied().filter(|file| self.can_be_loaded(file)).chain(outside.map(String::as_str));
+        let loadable: BTreeMap<&str, &str> = loadable.map(|file| (path::extension(file), file)).collect();
+        if !loadable.is_empty() {
             reach.spread();
-            self.widening.take_blind_importers(in_graph, reach);
+            self.widening.take_blind_importers(in_graph, &Vec::from_iter(loadable.into_values()), reach);
         }
         reach.spread_with_guesses();
         Ok((self.widening, blind_spots))

@@ -92,6 +92,23 @@ impl<'a> Widening<'a> {
         self.take_folder(folder, &format!("is in {label}, where {file} changed: {cause}"), reach);
     }
 
+    pub(super) fn take_files(
+        &mut self,
+        changed: &str,
+        files: &[String],
+        label: &str,
+        cause: &str,
+        reach: &mut Reach<'a>,
+    ) {
+        let spot = Diagnostic::new("unseen-use", format!("{cause}, so {label} are selected"));
+        self.diagnostics.push(spot.path(changed).blind(BlindSpotKind::Other));
+        let reason = format!("is selected since {changed} changed: {cause}");
+        for file in files {
+            reach.seed_path(file, Extent::Loading, None, &reason);
+        }
+        self.by_reason.insert(reason, self.diagnostics.len() - 1);
+    }
+
     fn label(&self, folder: &str) -> String {
         let package =
             self.now.packages.in_folder(folder).first().map(|&index| self.now.packages.packages[index].label());
@@ -143,16 +160,25 @@ impl<'a> Widening<'a> {
         }
     }
 
-    /// Takes the files that may import any changed file without the graph showing it.
-    pub(super) fn take_blind_importers(&mut self, in_graph: &GraphBlindSpots<'a>, reach: &mut Reach<'a>) {
+    /// Takes the files that may import files like `changed` without the graph showing it.
+    pub(super) fn take_blind_importers(
+        &mut self,
+        in_graph: &GraphBlindSpots<'a>,
+        changed: &[&str],
+        reach: &mut Reach<'a>,
+    ) {
+        let view = self.view;
+        let can_import = |file: &File| changed.iter().any(|changed| view.registry().can_import(&file.path, changed));
         let influences = self.now.influences.influences.iter();
         let bounded: BTreeSet<(&String, u32)> =
             influences.filter_map(|influence| influence.dependents.first().zip(influence.computed_line)).collect();
-        for file in self.now.imports.files.iter().filter(|file| !is_bounded(self.view, &file.path)) {
-            if let Some(line) = blind_lines(file).find(|line| !bounded.contains(&(&file.path, *line))) {
+        for file in self.now.imports.files.iter().filter(|file| !is_bounded(view, &file.path)) {
+            if let Some(line) =
+                blind_lines(file).find(|line| can_import(file) && !bounded.contains(&(&file.path, *line)))
+            {
                 let spot = Diagnostic::new("computed-import", "computes an import, which may load any changed file");
                 self.take_importer(file, spot.line(line).blind(BlindSpotKind::Computed), reach);
-            } else if let Some(&kind) = self.now.unread.get(&file.path) {
+            } else if let Some(&kind) = self.now.unread.get(&file.path).filter(|_| can_import(file)) {
                 self.take_importer(
                     file,
                     Diagnostic::new("unread-file", "cannot be read, and may import any changed file").blind(kind),
@@ -166,7 +192,7 @@ impl<'a> Widening<'a> {
                 self.take_importer(file, spot.line(line).blind(BlindSpotKind::Other), reach);
             }
         }
-        for (file, edge, kind) in in_graph.open_imports() {
+        for (file, edge, kind) in in_graph.open_imports().into_iter().filter(|(file, ..)| can_import(file)) {
             let cause = format!("imports `{}`, whose target is not seen and may use any changed file", edge.specifier);
             self.take_importer(file, Diagnostic::new("unseen-import", cause).line(edge.line).blind(kind), reach);
         }

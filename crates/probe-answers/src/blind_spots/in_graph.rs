@@ -47,14 +47,18 @@ impl<'a> GraphBlindSpots<'a> {
     pub(crate) fn of_importers(&self, targets: &[&str]) -> BlindSpots {
         let paths: BTreeSet<&str> = targets.iter().copied().collect();
         let is_relevant = |spot: &&Diagnostic| {
-            self.hides_imports(spot) || (self.is_about_a_config(spot) && self.bears_on(spot, &paths))
+            let is_within_reach = targets.iter().any(|target| self.can_import(spot, target));
+            (is_within_reach && self.hides_imports(spot))
+                || (self.is_about_a_config(spot) && self.bears_on(spot, &paths))
         };
         let mut found: BlindSpots = self.spots.iter().filter(is_relevant).cloned().collect();
 
         let mut loaders: Vec<&File> = self.graph.files.iter().filter(|file| has_blind_lines(file)).collect();
         if let Some(first) = targets.first().filter(|_| !loaders.is_empty()) {
             let homes = Homes::of(self.packages(), targets);
-            loaders.retain(|loader| homes.are_within_reach_of(&loader.path));
+            loaders.retain(|loader| {
+                self.view.registry().can_import(&loader.path, first) && homes.are_within_reach_of(&loader.path)
+            });
             loaders.sort_by_key(|loader| Reverse(shared_folders(&loader.path, first)));
             add_computed_imports(&mut found, loaders);
         }
@@ -133,6 +137,15 @@ impl<'a> GraphBlindSpots<'a> {
             Some(BlindSpotKind::UnreadLanguage) => true,
             Some(BlindSpotKind::Submodule) => false,
             _ => scope_of(spot).is_empty() && spot.path.as_deref().is_none_or(may_be_source),
+        }
+    }
+
+    /// Whether the language of what it is about can import `file`. A config's language is that of the files in its scope.
+    pub(crate) fn can_import(&self, spot: &Diagnostic, file: &str) -> bool {
+        let can_import = |importer: &String| self.view.registry().can_import(importer, file);
+        match scope_of(spot) {
+            [] => spot.path.as_ref().is_none_or(can_import),
+            scope => scope.iter().any(can_import),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Files in a language that no probe reads.
+//! Files in a language that no probe reads, or that has no index.
 
 use std::collections::BTreeMap;
 
@@ -52,6 +52,19 @@ pub(crate) fn of_repository(view: &View) -> Vec<Diagnostic> {
         unread(format!("no probe reads the {count}, so their imports are not known")).scope(files)
     };
     by_extension.into_iter().map(describe).collect()
+}
+
+/// One for each language of the repository that has no index, with its files as the scope. `unknown` is what that hides.
+pub(crate) fn without_index(view: &View, unknown: &str) -> Vec<Diagnostic> {
+    let mut spots = Vec::new();
+    for language in view.registry().languages().filter(|language| !language.has_index) {
+        let files = view.session().snapshot().files(&Select::extensions(language.extensions.iter().copied()));
+        if !files.is_empty() {
+            let message = format!("{} has no index yet, so {unknown}", language.name);
+            spots.push(Diagnostic::new("no-index", message).blind(BlindSpotKind::UnreadLanguage).scope(files));
+        }
+    }
+    spots
 }
 
 /// Whether the extension is that of a file that is no program's source.

@@ -103,7 +103,7 @@ pub(crate) struct Affected {
     /// List only test files
     #[arg(long, conflicts_with = "packages")]
     pub(crate) tests: bool,
-    /// List only this runner's tests, such as vitest, jest or playwright, or `all`
+    /// List only this runner's tests, such as vitest, playwright, pytest or go, or `all`
     #[arg(long, value_name = "NAME", value_delimiter = ',', conflicts_with = "packages")]
     pub(crate) runner: Vec<String>,
     /// List packages by name

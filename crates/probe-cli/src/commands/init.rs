@@ -58,7 +58,7 @@ pub(super) fn init(project: &Project, format: Format) -> Result<Answer, Error> {
     if file.symlink_metadata().is_ok() {
         return Err(taken());
     }
-    let advice = project.view(|options| options.writes_output = false)?.advice()?;
+    let advice = project.advice()?;
     probe_cache::durable::create_new(&file, settings(&advice).as_bytes()).map_err(|error| match error.kind() {
         ErrorKind::AlreadyExists => taken(),
         _ => Error::usage(format!(
@@ -77,7 +77,7 @@ pub(super) fn init(project: &Project, format: Format) -> Result<Answer, Error> {
 /// A JSON string is a TOML string too.
 fn settings(advice: &Advice) -> String {
     let mut text = START.to_owned();
-    text.extend(advice.rules.iter().map(|(rule, severity)| format!("{rule} = \"{}\"\n", terminal::name_of(severity))));
+    text += &advice.rule_settings();
     text += "\n# Other severities for some files, which stay in the graph. Later ones win.\n";
     if advice.showcases.is_empty() {
         text += "# [[overrides]]\n# files = [\"examples\"]\n# rules = { unresolved-import = \"info\" }\n";

@@ -1,5 +1,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Deserializer;
 
 use super::{Kind, check, is_default, repository_path};
 use crate::path;
@@ -19,6 +22,7 @@ pub const IMPORT_CYCLE: Rule = Rule::new("import-cycle", Severity::Error, "Files
 pub struct Imports {
     /// Sorted by path.
     #[garde(dive, custom(is_sorted))]
+    #[serde(deserialize_with = "read_files")]
     pub files: Vec<File>,
 }
 
@@ -26,6 +30,7 @@ impl Imports {
     /// Sorts `files`. List every file that was read, also one that imports nothing.
     pub fn new(mut files: Vec<File>) -> Self {
         files.sort_by(|left, right| left.path.cmp(&right.path));
+        link_folders(&mut files);
         Self { files }
     }
 
@@ -73,6 +78,30 @@ impl Fact for Imports {
     }
 }
 
+fn read_files<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<File>, D::Error> {
+    let mut files = Vec::deserialize(deserializer)?;
+    link_folders(&mut files);
+    Ok(files)
+}
+
+/// Gives each import of a folder that folder's members. They are not stored, since every importer would repeat them.
+fn link_folders(files: &mut [File]) {
+    let mut members: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for file in files.iter().filter(|file| file.is_folder_member) {
+        members.entry(path::shown(path::parent(&file.path)).to_owned()).or_default().push(file.path.clone());
+    }
+    if members.is_empty() {
+        return;
+    }
+    let members: BTreeMap<String, Arc<[String]>> =
+        members.into_iter().map(|(folder, files)| (folder, files.into())).collect();
+    for edge in files.iter_mut().flat_map(|file| &mut file.imports) {
+        if edge.resolution == Resolution::Folder {
+            edge.members = edge.target.as_ref().and_then(|folder| members.get(folder)).cloned();
+        }
+    }
+}
+
 fn is_sorted(files: &[File], _: &()) -> garde::Result {
     check(files.is_sorted_by(|left, right| left.path < right.path), "not sorted by path")
 }
@@ -94,6 +123,9 @@ pub struct File {
     /// It only declares types, so nothing in it runs.
     #[serde(default, skip_serializing_if = "is_default")]
     pub only_declares: bool,
+    /// It is one of the files that an import of its folder loads.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_folder_member: bool,
 }
 
 impl File {
@@ -117,13 +149,14 @@ pub struct Edge {
     pub kind: EdgeKind,
     /// What it leads to.
     pub resolution: Resolution,
-    /// For `file`: the one that the language's compiler would pick, with build output mapped back to its source.
+    /// For `file`: the one that the language's compiler would pick, with build output mapped back to its source. For
+    /// `folder`: that folder, with `.` for the root.
     #[serde(default, skip_serializing_if = "is_default")]
     pub target: Option<String>,
     /// The implementation, where the target only declares types.
     #[serde(default, skip_serializing_if = "is_default")]
     pub runtime_target: Option<String>,
-    /// For `package`, and for a `file` reached through a package of the repository.
+    /// For `package`, and for a `file` or `folder` reached through a package of the repository.
     #[serde(default, skip_serializing_if = "is_default")]
     pub package: Option<String>,
     /// For `builtin`: the module's full name, without any subpath.
@@ -141,6 +174,8 @@ pub struct Edge {
     /// It gives the target's text or address, and does not run it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub as_data: bool,
+    #[serde(skip)]
+    members: Option<Arc<[String]>>,
 }
 
 impl Edge {
@@ -153,9 +188,16 @@ impl Edge {
         }
     }
 
-    /// The files that it leads to: the target, and the implementation behind it.
+    /// An import of a whole folder. It leads to the files there that are [members](File::is_folder_member).
+    pub fn to_folder(specifier: impl Into<String>, line: u32, column: u32, folder: &str) -> Self {
+        Self { resolution: Resolution::Folder, ..Self::new(specifier, line, column, Some(path::shown(folder))) }
+    }
+
+    /// The files that it leads to: the target and the implementation behind it, or a folder's members.
     pub fn targets(&self) -> impl Iterator<Item = &str> {
-        self.target.iter().chain(&self.runtime_target).map(String::as_str)
+        let file = self.target.as_ref().filter(|_| self.resolution != Resolution::Folder);
+        let members = self.members.as_deref().unwrap_or_default();
+        file.into_iter().chain(&self.runtime_target).chain(members).map(String::as_str)
     }
 
     /// Whether it leads to no file, but could if a config or a file that was not seen said so.
@@ -169,20 +211,29 @@ impl Edge {
     }
 
     /// The file that it loads along with `importer`, unless it is `type_only` or a [`Loading`](super::Loading) says otherwise.
+    /// For a folder, it is the last of [those](Self::all_loaded_with).
     pub fn loaded_with(&self, importer: &File) -> Option<&str> {
-        let target = self.targets().last().filter(|_| !self.lazy && !self.as_data && !importer.only_declares)?;
-        match self.kind {
-            EdgeKind::Import | EdgeKind::Reexport | EdgeKind::Require => Some(target),
+        self.all_loaded_with(importer).last()
+    }
+
+    /// Like [`loaded_with`](Self::loaded_with), with all the members of a folder.
+    pub fn all_loaded_with<'a>(&'a self, importer: &File) -> impl Iterator<Item = &'a str> + use<'a> {
+        let is_loading = match self.kind {
+            EdgeKind::Import | EdgeKind::Reexport | EdgeKind::Require => true,
             // A pattern leaves out the file that has it.
-            EdgeKind::Glob if target != importer.path => Some(target),
-            _ => None,
-        }
+            EdgeKind::Glob => self.targets().last() != Some(&importer.path),
+            _ => false,
+        };
+        let loads = is_loading && !self.lazy && !self.as_data && !importer.only_declares;
+        let declarations = usize::from(self.runtime_target.is_some());
+        self.targets().skip(declarations).filter(move |_| loads)
     }
 }
 
 fn is_consistent(edge: &Edge, _: &()) -> garde::Result {
     check(edge.line > 0 && edge.column > 0, "lines and columns count from 1")?;
-    check(edge.target.is_some() == (edge.resolution == Resolution::File), "only a file, and every file, has a target")?;
+    let is_inside = matches!(edge.resolution, Resolution::File | Resolution::Folder);
+    check(edge.target.is_some() == is_inside, "an import has a target exactly if it leads to a file or a folder")?;
     check(edge.package.is_some() || edge.resolution != Resolution::Package, "a package has a name")?;
     edge.targets().try_for_each(|path| repository_path(path, &()))
 }
@@ -215,6 +266,8 @@ pub enum EdgeKind {
     Asset,
     /// A use of a name that a framework imports unasked. It makes no cycle and crosses no boundary.
     Auto,
+    /// A package that loads on the way to the module that is named. It makes no cycle and crosses no boundary.
+    Parent,
 }
 
 /// What an import leads to.
@@ -233,6 +286,8 @@ pub enum Resolution {
     /// Nothing that could be found.
     #[default]
     Unresolved,
+    /// A folder of the repository, whose files make up one module.
+    Folder,
 }
 
 /// Why an import leads nowhere.
@@ -248,4 +303,6 @@ pub enum UnresolvedReason {
     OutsideRoot,
     /// It may lead to a file, but that file or a config that decides it could not be seen. A blind spot says which.
     Unseen,
+    /// There is no such file, and the code is written to do without it.
+    Optional,
 }

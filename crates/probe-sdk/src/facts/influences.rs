@@ -12,18 +12,26 @@ pub struct Influences {
     /// depend on it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub inert: Vec<String>,
+    /// The files that make up servers. Each of the `clients`, of any provider, may depend on them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub servers: Vec<String>,
+    /// The tests that may reach a server in any language, such as those that drive a browser.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub clients: Vec<String>,
 }
 
 impl Fact for Influences {
     const KIND: Kind = Kind::of::<Self>("influences");
 
     fn is_empty(&self) -> bool {
-        self.influences.is_empty() && self.inert.is_empty()
+        *self == Self::default()
     }
 
     fn merge(&mut self, other: &Self) {
         self.influences.extend(other.influences.iter().cloned());
         self.inert.extend(other.inert.iter().cloned());
+        self.servers.extend(other.servers.iter().cloned());
+        self.clients.extend(other.clients.iter().cloned());
     }
 }
 

@@ -1,5 +1,5 @@
 use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::{Kind, is_default};
 use crate::path;
@@ -12,6 +12,10 @@ use crate::prelude::*;
 pub struct Packages {
     /// Sorted by the manifests' paths.
     pub packages: Vec<Package>,
+    /// The extensions of these packages' source files. Such a file belongs to the nearest of them, even where another
+    /// provider has a nearer package.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub extensions: Vec<String>,
     #[serde(skip)]
     by_folder: OnceLock<HashMap<String, Vec<usize>>>,
 }
@@ -20,7 +24,7 @@ impl Packages {
     /// Sorts `packages`.
     pub fn new(mut packages: Vec<Package>) -> Self {
         packages.sort_by(|left, right| left.manifest.cmp(&right.manifest));
-        Self { packages, by_folder: OnceLock::new() }
+        Self { packages, ..Self::default() }
     }
 
     /// The indices of the packages whose folder is `folder`. Both `.` and the empty path are the root.
@@ -42,7 +46,17 @@ impl Packages {
 
     /// The index of the package that `file` belongs to.
     pub fn owner(&self, file: &str) -> Option<usize> {
-        self.around(file).find(|&index| !self.packages[index].owns_no_files)
+        let owners = || self.around(file).filter(|&index| !self.packages[index].owns_no_files);
+        owners().find(|&index| self.packages[index].is_of_the_kind_for(file)).or_else(|| owners().next())
+    }
+
+    /// Copies of the packages, each of which remembers its provider's extensions.
+    fn with_extensions(&self) -> impl Iterator<Item = Package> {
+        let extensions: Arc<[String]> = self.extensions.as_slice().into();
+        self.packages.iter().cloned().map(move |mut package| {
+            package.extensions.get_or_insert_with(|| extensions.clone());
+            package
+        })
     }
 
     /// The nearest package around `file` that depends on `name`, and how it does.
@@ -62,7 +76,7 @@ impl Fact for Packages {
     }
 
     fn merge(&mut self, other: &Self) {
-        *self = Self::new([&self.packages[..], &other.packages].concat());
+        *self = Self::new(self.with_extensions().chain(other.with_extensions()).collect());
     }
 }
 
@@ -92,9 +106,20 @@ pub struct Package {
     /// Other packages can import only its entry points.
     #[serde(default, skip_serializing_if = "is_default")]
     pub sealed: bool,
+    /// Set when the packages of several providers are merged.
+    #[serde(skip)]
+    extensions: Option<Arc<[String]>>,
 }
 
 impl Package {
+    /// Whether the file is its manifest or its lockfile, or is in its language. A lone provider's packages take any file.
+    fn is_of_the_kind_for(&self, file: &str) -> bool {
+        let has_extension = |extensions: &[String]| extensions.iter().any(|own| own == path::extension(file));
+        self.extensions.as_deref().is_none_or(has_extension)
+            || self.manifest == file
+            || self.lockfile.as_deref() == Some(file)
+    }
+
     /// Its folder as a path, which is empty for the root.
     pub fn folder(&self) -> &str {
         path::unshown(&self.path)

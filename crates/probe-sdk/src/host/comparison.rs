@@ -17,6 +17,7 @@ pub enum Consequence {
     Select { file: String, line: Option<u32>, reason: String, type_only: bool },
     Explain { changed: String },
     Widen { changed: String, folder: Option<String>, cause: String },
+    WidenToFiles { changed: String, files: Vec<String>, label: String, cause: String },
     BlindSpot(Diagnostic),
 }
 

@@ -36,6 +36,9 @@ pub struct Slice {
     /// The scripts that declare no test, but that a runner runs for where they are.
     #[garde(dive)]
     pub suites: Vec<Suite>,
+    /// The tests that drive a browser, and so may reach a server in another language.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub clients: Vec<String>,
 }
 
 impl Probe for InfluencesProbe {
@@ -83,7 +86,8 @@ impl Probe for InfluencesProbe {
             has_effect && !influence.dependents.is_empty()
         });
         let summary = text::count(influences.len(), "influence");
-        Ok(Outcome::new(Slice { influences, suites }).summary(summary).gaps(cx.inherited_gaps()))
+        let clients = served::all_browser_tests(&repository);
+        Ok(Outcome::new(Slice { influences, suites, clients }).summary(summary).gaps(cx.inherited_gaps()))
     }
 }
 

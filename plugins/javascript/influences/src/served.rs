@@ -104,6 +104,11 @@ pub(crate) fn find<'a>(repository: &Repository<'a>, projects: &[nx::Project<'a>]
     found
 }
 
+pub(crate) fn all_browser_tests(repository: &Repository<'_>) -> Vec<String> {
+    let tests = repository.inventory.suites.iter().flat_map(|suite| browser_tests(repository, suite));
+    BTreeSet::from_iter(tests).into_iter().map(str::to_owned).collect()
+}
+
 fn browser_tests<'a>(repository: &Repository<'_>, suite: &'a Suite) -> Vec<&'a str> {
     let loads_a_driver = |file: &str| repository.loads_any(file, &DRIVERS);
     let is_for_browsers = matches!(suite.runner.as_deref(), Some("playwright" | "cypress"))

@@ -71,6 +71,8 @@ impl Probe for PackagesProbe {
                 [manifest.folder()].into_iter().chain(workspaces.map(|workspace| workspace.root.as_str()));
             describe(cx, &layout, manifest, folders.find_map(|folder| lockfiles.get(folder)))
         };
+        let extensions = probe_js_project::LANGUAGES.iter().flat_map(|language| language.extensions);
+        slice.extensions = extensions.map(|extension| (*extension).to_owned()).collect();
         slice.packages = manifests.all().par_iter().map(package).collect();
 
         let declared = manifests.in_folder("").and_then(declared_manager);

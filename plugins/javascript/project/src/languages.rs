@@ -16,7 +16,11 @@ pub const LANGUAGES: &[Language] = &[
 ];
 
 const fn member(name: &'static str, extensions: &'static [&'static str]) -> Language {
-    Language::new(name, extensions).comments(probe_js_syntax::comments).role(roles::role).folder_modules(&["index"])
+    Language::new(name, extensions)
+        .comments(probe_js_syntax::comments)
+        .role(roles::role)
+        .folder_modules(&["index"])
+        .with_index()
 }
 
 const fn script(name: &'static str, extensions: &'static [&'static str], grammar: Grammar) -> Language {

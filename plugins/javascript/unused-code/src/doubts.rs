@@ -131,6 +131,7 @@ pub(crate) fn add_unseen_importers(
     }
 
     let (packages, mut notes, mut taken) = (&repository.facts.packages, Vec::new(), BTreeSet::new());
+    let is_foreign = crate::repository::in_another_language(cx);
     for spot in cx.blind_spots::<Imports>()? {
         let Some(blind) = spot
             .blind_spot
@@ -139,6 +140,10 @@ pub(crate) fn add_unseen_importers(
         else {
             continue;
         };
+        let doubted = if blind.scope.is_empty() { spot.path.as_slice() } else { &blind.scope };
+        if !doubted.is_empty() && doubted.iter().all(|file| is_foreign(file)) {
+            continue;
+        }
         let mut places: Vec<&str> = spot.path.iter().chain(&blind.scope).map(|place| path::unshown(place)).collect();
         places.extend(places.is_empty().then_some(""));
         places.retain(|place| !roles::is_sample(&path::child(place, "file")));

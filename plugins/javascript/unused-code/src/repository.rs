@@ -39,7 +39,7 @@ pub(crate) struct Facts {
 impl Facts {
     pub(crate) fn read(cx: &Context) -> Result<Self, ProbeError> {
         Ok(Self {
-            graph: cx.all()?,
+            graph: without_other_languages(cx, cx.all()?),
             names: cx.slice(Exports::ID)?,
             packages: cx.slice(Packages::ID)?,
             tests: cx.all()?,
@@ -47,6 +47,23 @@ impl Facts {
             generated: cx.slice(GeneratedCode::ID)?,
         })
     }
+}
+
+/// Tells the source files of the languages other than TypeScript, JavaScript and their components.
+pub(crate) fn in_another_language(cx: &Context) -> impl Fn(&str) -> bool + use<> {
+    let languages = cx.languages();
+    move |file| !is_source(file) && languages.iter().any(|language| language.has_file(file))
+}
+
+/// Such a file stays only if it imports a script.
+fn without_other_languages(cx: &Context, graph: Arc<Imports>) -> Arc<Imports> {
+    let is_foreign = in_another_language(cx);
+    let matters =
+        |file: &&File| !is_foreign(&file.path) || file.imports.iter().flat_map(|edge| edge.targets()).any(is_source);
+    if graph.files.iter().all(|file| matters(&file)) {
+        return graph;
+    }
+    Arc::new(Imports::new(graph.files.iter().filter(matters).cloned().collect()))
 }
 
 pub(crate) struct Repository<'a> {

@@ -1,0 +1,153 @@
+//! What one Go file says about its package, its imports and the files that it embeds.
+
+use probe_sdk::prelude::*;
+use probe_sdk::text::Positions;
+use probe_sdk::tree_sitter::{Node, Tree};
+
+use crate::GRAMMAR;
+
+const EMBED: &str = "//go:embed";
+/// No import may follow one of these.
+const DECLARATIONS: [&str; 4] = ["func ", "type ", "var ", "const "];
+
+#[derive(Serialize)]
+pub(crate) struct ReadHeader;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Header {
+    /// Empty if there is no package clause.
+    pub(crate) package: String,
+    /// It has `//go:build ignore`, which by convention no build satisfies.
+    pub(crate) is_ignored: bool,
+    pub(crate) imports: Vec<Written>,
+    pub(crate) embeds: Vec<Written>,
+    /// The words of the lines that name a testdata folder other than the file's own.
+    pub(crate) other_testdata: Vec<String>,
+    /// The first line that the grammar rejects, among those that hold the imports.
+    pub(crate) mistake: Option<u32>,
+}
+
+/// An import path or a pattern, and where it stands.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Written {
+    pub(crate) text: String,
+    pub(crate) line: u32,
+    pub(crate) column: u32,
+}
+
+impl Extractor for ReadHeader {
+    type Facts = Header;
+
+    fn extract(&self, source: &Source<'_>) -> Header {
+        let text = source.text();
+        let start = after_line_comments(text);
+        let mut header = Header {
+            is_ignored: is_ignored(&text[..start]),
+            other_testdata: other_testdata(text),
+            ..Header::default()
+        };
+        // The cut may fall inside a comment, which shows as an error. Then the whole file decides.
+        let top = source.parse(GRAMMAR, &text[start..before_declarations(text, start)]);
+        let tree = top.filter(|tree| !tree.root_node().has_error()).or_else(|| source.parse(GRAMMAR, &text[start..]));
+        match tree {
+            Some(tree) => header.read_imports(&tree, text, start),
+            None => header.mistake = Some(1),
+        }
+        if text.contains(EMBED) {
+            header.embeds = source.tree(GRAMMAR).map(|tree| embeds(&tree, text)).unwrap_or_default();
+        }
+        header
+    }
+}
+
+impl Header {
+    /// `tree` is that of the text from `start` on.
+    fn read_imports(&mut self, tree: &Tree, text: &str, start: usize) {
+        let (code, mut positions) = (&text[start..], Positions::new(text));
+        let mut mistake = None;
+        for statement in tree.root_node().named_children(&mut tree.walk()) {
+            if !matches!(statement.kind(), "package_clause" | "import_declaration" | "comment" | "ERROR") {
+                break;
+            }
+            if statement.has_error() {
+                mistake.get_or_insert(statement.start_byte());
+            }
+            for node in descendants(statement) {
+                match (node.kind(), node.child_by_field_name("path")) {
+                    ("package_clause", _) if self.package.is_empty() => {
+                        self.package = node.named_child(0).map_or("", |name| &code[name.byte_range()]).to_owned();
+                    }
+                    ("import_spec", Some(path)) if !path.has_error() => {
+                        let (line, column) = positions.at(start + path.start_byte());
+                        let text = code[path.byte_range()].trim_matches(['"', '`']).to_owned();
+                        self.imports.push(Written { text, line, column });
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let mistake = mistake.or(self.package.is_empty().then_some(0));
+        self.mistake = mistake.map(|offset| positions.at(start + offset).0);
+    }
+}
+
+/// `node` and the named nodes below it, in the order of the text.
+fn descendants(node: Node<'_>) -> Vec<Node<'_>> {
+    let (mut found, mut pending, mut cursor) = (Vec::new(), vec![node], node.walk());
+    while let Some(node) = pending.pop() {
+        found.push(node);
+        let first_child = pending.len();
+        pending.extend(node.named_children(&mut cursor));
+        pending[first_child..].reverse();
+    }
+    found
+}
+
+/// The end of the blank lines and line comments at the top, such as a licence.
+fn after_line_comments(text: &str) -> usize {
+    let is_skipped = |line: &&str| line.trim().is_empty() || line.starts_with("//");
+    text.split_inclusive('\n').take_while(is_skipped).map(str::len).sum()
+}
+
+fn before_declarations(text: &str, start: usize) -> usize {
+    let is_declaration = |line: &&str| DECLARATIONS.iter().any(|keyword| line.starts_with(keyword));
+    start + text[start..].split_inclusive('\n').take_while(|line| !is_declaration(line)).map(str::len).sum::<usize>()
+}
+
+pub(crate) fn is_ignored(text: &str) -> bool {
+    let mut above_package = text.lines().take_while(|line| !line.starts_with("package "));
+    above_package.any(|line| matches!(line.trim_end(), "//go:build ignore" | "// +build ignore"))
+}
+
+fn other_testdata(text: &str) -> Vec<String> {
+    if !text.contains("testdata") {
+        return Vec::new();
+    }
+    let is_elsewhere = |line: &&str| {
+        let line = line.replace("\"./testdata", "");
+        line.contains("/testdata") || (line.contains("\"testdata") && line.contains("\"..\""))
+    };
+    let lines = text.lines().filter(|line| line.contains("testdata") && !line.trim_start().starts_with("//"));
+    let words = lines.filter(is_elsewhere).flat_map(|line| line.split(['/', '"', '`']));
+    words.map(str::to_owned).collect()
+}
+
+fn embeds(tree: &Tree, text: &str) -> Vec<Written> {
+    let (mut found, mut positions) = (Vec::new(), Positions::new(text));
+    for (at, _) in text.match_indices(EMBED) {
+        let node = tree.root_node().descendant_for_byte_range(at, at + EMBED.len());
+        let Some(comment) = node.filter(|node| node.kind() == "comment" && node.start_byte() == at) else { continue };
+        let mut rest = &text[at + EMBED.len()..comment.end_byte()];
+        while rest.starts_with([' ', '\t']) && !rest.trim().is_empty() {
+            rest = rest.trim_start();
+            let (line, column) = positions.at(comment.end_byte() - rest.len());
+            let (pattern, after) = match rest.chars().next() {
+                Some(quote @ ('"' | '`')) => rest[1..].split_once(quote).unwrap_or((&rest[1..], "")),
+                _ => rest.split_at(rest.find(char::is_whitespace).unwrap_or(rest.len())),
+            };
+            found.push(Written { text: pattern.to_owned(), line, column });
+            rest = after;
+        }
+    }
+    found
+}

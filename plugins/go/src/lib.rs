@@ -1,0 +1,48 @@
+//! Go: `go-imports` and `go-modules`. They read the sources and the go.mod files, and need no toolchain.
+
+mod compare;
+mod embeds;
+mod folders;
+mod header;
+mod imports;
+mod influences;
+mod module_file;
+mod modules;
+mod project;
+mod resolver;
+
+use probe_sdk::{Grammar, Language, Role, path};
+
+pub use crate::imports::GoImports;
+pub use crate::project::GoModules;
+
+const LOCK: &str = include_str!("../../../tools/grammars.lock");
+const LIBRARY: &[u8] = include_bytes!("../../../tools/grammars/x86_64-unknown-linux-gnu/libtree-sitter-go.so");
+/// Each target gets one copy: the library where the lock has one, and else the linked grammar.
+const GRAMMAR: Grammar = if cfg!(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu")) {
+    Grammar::locked("go", LOCK, &[("x86_64-unknown-linux-gnu", LIBRARY)])
+} else {
+    Grammar::locked("go", LOCK, &[]).or_linked(tree_sitter_go::LANGUAGE)
+};
+
+const GO: Language =
+    Language::new("Go", &["go"]).grammar(GRAMMAR).role(role).manifests(&["go.work"], |_, _| true).advisory();
+
+fn role(file: &str) -> Role {
+    if testdata_folder(file).is_some() {
+        Role::Sample
+    } else if is_test(file) {
+        Role::Test
+    } else {
+        Role::Ordinary
+    }
+}
+
+fn is_test(file: &str) -> bool {
+    file.ends_with("_test.go")
+}
+
+/// The outermost folder called `testdata` around the file.
+fn testdata_folder(file: &str) -> Option<&str> {
+    path::ancestors(path::parent(file)).filter(|folder| path::file_name(folder) == "testdata").last()
+}

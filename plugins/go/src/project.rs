@@ -1,0 +1,97 @@
+//! `go-modules`: the modules, their tests, and what depends on what without an import.
+
+use probe_sdk::facts::{Dependency, EntryPoint, Influence, Influences, Package, Packages, Suite, Tests};
+use probe_sdk::prelude::*;
+use probe_sdk::{Change, Impact, path, text};
+
+use crate::folders::{self, Folders};
+use crate::modules::{Modules, Place};
+use crate::{GRAMMAR, compare, influences};
+
+const RUNNER: &str = "go";
+
+pub struct GoModules;
+
+register!(GoModules);
+
+/// The Go modules as packages, with their tests.
+#[derive(Default, Serialize, Deserialize, JsonSchema, Validate)]
+#[garde(allow_unvalidated)]
+#[non_exhaustive]
+pub struct Slice {
+    /// One for each go.mod, sorted by that file's path.
+    pub packages: Vec<Package>,
+    /// The extensions of the source files that belong to these packages.
+    pub extensions: Vec<String>,
+    #[garde(dive)]
+    pub suites: Vec<Suite>,
+    pub known_runners: Vec<String>,
+    pub influences: Vec<Influence>,
+    /// The programs that may serve requests.
+    pub servers: Vec<String>,
+}
+
+impl Probe for GoModules {
+    const INFO: ProbeInfo = ProbeInfo::new("go-modules", "b", "The Go modules, their requirements and their tests")
+        .grammars(&[GRAMMAR])
+        .provides(&[Packages::KIND, Tests::KIND, Influences::KIND]);
+    type Config = NoConfig;
+    type Slice = Slice;
+
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Slice>, ProbeError> {
+        let mut slice = Slice { known_runners: vec![RUNNER.to_owned()], ..Slice::default() };
+        let folders = folders::read(cx);
+        if folders.is_empty() {
+            return Ok(Outcome::new(slice).skipped("no Go files"));
+        }
+        let modules = Modules::read(cx);
+        slice.packages = Packages::new(packages(&modules, &folders)).packages;
+        slice.extensions = vec!["go".to_owned()];
+
+        let listed = || folders.iter().filter(|(name, _)| folders::is_listed_by_go(name, &modules));
+        let mut suite = Suite::new(Some(RUNNER), listed().flat_map(|(_, folder)| folder.tests()));
+        (suite.is_secondary, suite.takes_folders) = (true, true);
+        slice.influences = influences::find(cx, &folders);
+        slice.servers = listed().flat_map(|(_, folder)| influences::servers(folder)).map(str::to_owned).collect();
+
+        let summary =
+            format!("{}, {}", text::count(slice.packages.len(), "module"), text::count(suite.tests.len(), "test file"));
+        slice.suites.push(suite);
+        Ok(Outcome::new(slice).summary(summary))
+    }
+
+    fn compare(cx: &Context, _: &NoConfig, change: &Change<'_>) -> Result<Impact, ProbeError> {
+        compare::impact(cx, change)
+    }
+}
+
+fn packages(modules: &Modules<'_>, folders: &Folders<'_>) -> Vec<Package> {
+    let mut packages = Vec::new();
+    for (&home, file) in modules.modules.iter().filter(|(_, file)| file.module.is_some()) {
+        let mut package = Package::default();
+        package.name = file.module.clone();
+        (package.path, package.manifest) = (path::shown(home).to_owned(), path::child(home, "go.mod"));
+        let visible = modules.visible_from(home);
+        for name in file.requires.keys() {
+            let mut dependency = Dependency::default();
+            match visible.get(name.as_str()) {
+                Some(Place::Folder(folder)) => dependency.workspace = Some(path::shown(folder).to_owned()),
+                Some(Place::Version(version)) => dependency.locked = Some(version.clone()),
+                _ => {}
+            }
+            dependency.name = name.clone();
+            package.dependencies.push(dependency);
+        }
+        let below = folders.range(home..).take_while(|(name, _)| name.starts_with(home));
+        for (name, folder) in below.filter(|(name, folder)| folder.is_program() && modules.around(name) == Some(home)) {
+            if folders::is_listed_by_go(name, modules) {
+                let mut entry = EntryPoint::default();
+                entry.target = path::relative(home, name);
+                entry.sources = folder.members().map(|file| file.path.to_owned()).collect();
+                package.entry_points.push(entry);
+            }
+        }
+        packages.push(package);
+    }
+    packages
+}

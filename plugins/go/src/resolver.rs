@@ -1,0 +1,137 @@
+//! From an import path to a folder, a module or the standard library.
+
+use std::collections::BTreeMap;
+
+use probe_sdk::facts::{Edge, Resolution, UnresolvedReason};
+use probe_sdk::prelude::*;
+use probe_sdk::{BlindScope, path};
+
+use crate::folders::Folders;
+use crate::header::Written;
+use crate::modules::{Modules, Place};
+
+/// Names that generated files often have. If git ignores one of them, a folder without Go files may just not be built yet.
+const GENERATED_NAMES: [&str; 4] = ["x.go", "x.pb.go", "x.gen.go", "x_gen.go"];
+
+/// Resolves the imports of one module's files.
+pub(crate) struct Resolver<'a> {
+    cx: &'a Context,
+    folders: &'a Folders<'a>,
+    modules: &'a Modules<'a>,
+    /// The folders that may have files which are not listed, or whose go.mod is broken.
+    unseen: &'a BlindScope,
+    visible: BTreeMap<&'a str, Place>,
+    /// The modules that are built from their own folders even where others are vendored.
+    main_modules: Vec<&'a str>,
+    vendor: Option<String>,
+}
+
+impl<'a> Resolver<'a> {
+    /// `home` is the folder of the module, if there is one.
+    pub(crate) fn new(
+        cx: &'a Context,
+        folders: &'a Folders<'a>,
+        modules: &'a Modules<'a>,
+        unseen: &'a BlindScope,
+        home: Option<&str>,
+    ) -> Self {
+        Self {
+            cx,
+            folders,
+            modules,
+            unseen,
+            visible: home.map(|home| modules.visible_from(home)).unwrap_or_default(),
+            main_modules: home.map(|home| modules.built_with(home)).unwrap_or_default(),
+            vendor: home.and_then(|home| modules.vendor_for(home)),
+        }
+    }
+
+    pub(crate) fn edge(&self, importer: &str, import: &Written) -> Edge {
+        let name = import.text.as_str();
+        if name.starts_with('.') {
+            return match path::join(path::parent(importer), name) {
+                Some(folder) if self.folders.contains_key(folder.as_str()) => to_folder(import, &folder, None),
+                Some(folder) => unresolved(import, self.why_empty(&folder)),
+                None => unresolved(import, UnresolvedReason::OutsideRoot),
+            };
+        }
+        // The module with the longest path that has such a package provides it.
+        let mut lacking = None;
+        for (module, place) in path::ancestors(name).filter_map(|prefix| self.visible.get_key_value(prefix)) {
+            let is_main = matches!(place, Place::Folder(home) if self.main_modules.contains(&home.as_str()));
+            if let Some(copy) = self.vendored(name).filter(|_| !is_main) {
+                return to_folder(import, &copy, Some(module));
+            }
+            match place {
+                Place::Folder(home) => {
+                    let Some(folder) = path::join(home, name[module.len()..].trim_start_matches('/')) else { continue };
+                    if self.folders.contains_key(folder.as_str()) && self.is_in_module(&folder, home) {
+                        return to_folder(import, &folder, Some(module));
+                    }
+                    lacking.get_or_insert(folder);
+                }
+                _ if lacking.is_some() => break,
+                Place::OutsideRoot => return unresolved(import, UnresolvedReason::OutsideRoot),
+                Place::Version(_) => return external(import, module),
+            }
+        }
+        match lacking {
+            Some(folder) => unresolved(import, self.why_empty(&folder)),
+            None if is_standard(name) => standard(import),
+            None => match self.vendored(name) {
+                Some(copy) => to_folder(import, &copy, None),
+                None if self.unseen.covers(importer) => unresolved(import, UnresolvedReason::Unseen),
+                None => external(import, name),
+            },
+        }
+    }
+
+    fn vendored(&self, name: &str) -> Option<String> {
+        Some(path::child(self.vendor.as_ref()?, name)).filter(|folder| self.folders.contains_key(folder.as_str()))
+    }
+
+    /// False if the folder belongs to a module that is nested in the one in `home`.
+    fn is_in_module(&self, folder: &str, home: &str) -> bool {
+        self.modules.around(folder).is_none_or(|nearest| nearest.len() <= home.len())
+    }
+
+    fn why_empty(&self, folder: &str) -> UnresolvedReason {
+        if self.unseen.overlaps(folder) {
+            UnresolvedReason::Unseen
+        } else if GENERATED_NAMES.iter().any(|name| self.cx.is_ignored(&path::child(folder, name))) {
+            UnresolvedReason::Ignored
+        } else {
+            UnresolvedReason::NotFound
+        }
+    }
+}
+
+/// The go command's own test: the first part of the path has no dot.
+fn is_standard(name: &str) -> bool {
+    !name.is_empty() && !name.split('/').next().unwrap_or_default().contains('.')
+}
+
+pub(crate) fn unresolved(import: &Written, reason: UnresolvedReason) -> Edge {
+    let mut edge = Edge::new(&import.text, import.line, import.column, None);
+    edge.reason = Some(reason);
+    edge
+}
+
+fn to_folder(import: &Written, folder: &str, module: Option<&str>) -> Edge {
+    let mut edge = Edge::to_folder(&import.text, import.line, import.column, folder);
+    edge.package = module.map(str::to_owned);
+    edge
+}
+
+fn external(import: &Written, module: &str) -> Edge {
+    let mut edge = Edge::new(&import.text, import.line, import.column, None);
+    (edge.resolution, edge.reason, edge.package) = (Resolution::Package, None, Some(module.to_owned()));
+    edge
+}
+
+/// `"C"`, which stands for cgo, counts too.
+fn standard(import: &Written) -> Edge {
+    let mut edge = Edge::new(&import.text, import.line, import.column, None);
+    (edge.resolution, edge.reason, edge.builtin) = (Resolution::Builtin, None, Some(import.text.clone()));
+    edge
+}

@@ -1,0 +1,221 @@
+//! What a change to a manifest, a requirements file or a lockfile reaches.
+
+use std::collections::BTreeSet;
+
+use probe_sdk::facts::{Edge, File, Imports, Resolution};
+use probe_sdk::prelude::*;
+use probe_sdk::{BlindSpotKind, Change, Impact, path};
+use toml::{Table, Value};
+
+use crate::index::Index;
+use crate::layout::{Layout, Project};
+use crate::lockfile::{LOCKFILES, Lockfile};
+use crate::manifest::{Manifest, PROJECT_FILES, REQUIREMENT_KEYS, REQUIREMENT_TABLES, is_requirements_file};
+use crate::{PYTHON, PythonImports, distributions};
+
+/// The keys of `project` and `tool.poetry` that only describe the project.
+#[rustfmt::skip]
+const METADATA: [&str; 16] = [
+    "author", "author_email", "authors", "classifiers", "description", "documentation", "homepage", "keywords", "license",
+    "license-files", "long_description", "maintainers", "readme", "repository", "url", "urls",
+];
+/// Tables of `tool` that no test run reads, beside those of the linters.
+const IDLE_TOOLS: [&str; 6] = ["bumpversion", "commitizen", "pycodestyle", "towncrier", "typos", "semantic_release"];
+
+pub(crate) fn impact(cx: &Context, change: &Change<'_>) -> Result<Impact, ProbeError> {
+    let is_ours = |file: &&str| {
+        let name = path::file_name(file);
+        (PROJECT_FILES.contains(&name) || LOCKFILES.contains(&name) || is_requirements_file(file))
+            && !crate::is_sample(file)
+    };
+    let files: Vec<&str> = change.files().iter().map(|file| file.path).filter(is_ours).collect();
+    if files.is_empty() {
+        return Ok(Impact::default());
+    }
+    let graph = cx.slice::<Imports>(PythonImports::INFO.id)?;
+    let paths = cx.files(&crate::sources::select());
+    let index = Index::new(cx, &paths);
+    let layout = Layout::read(cx, &index);
+    let mut comparison = Comparison { cx, change, graph: &graph, layout: &layout, impact: Impact::default() };
+    for file in files {
+        let governed = comparison.files_governed_by(file);
+        if PYTHON.has_file(file) && index.is_package(path::parent(file)) {
+            comparison.impact.explain(file);
+        } else if governed.is_empty() || (is_requirements_file(file) && crate::test_folder(file).is_some()) {
+            // It may be a test's data, so the usual widening applies.
+        } else if LOCKFILES.contains(&path::file_name(file)) {
+            comparison.lockfile(file, &governed);
+        } else {
+            comparison.manifest(file, &governed);
+        }
+    }
+    Ok(comparison.impact)
+}
+
+struct Comparison<'a> {
+    cx: &'a Context,
+    change: &'a Change<'a>,
+    graph: &'a Imports,
+    layout: &'a Layout<'a>,
+    impact: Impact,
+}
+
+impl<'a> Comparison<'a> {
+    /// The Python files of the project that `file` belongs to, and of the projects inside that one.
+    fn files_governed_by(&self, file: &str) -> Vec<&'a File> {
+        let own = self.layout.around(file).find(|project| project.files.contains(&file)).map(|project| project.folder);
+        let deleted = || {
+            if is_requirements_file(file) {
+                self.layout.around(file).next().map_or("", |project| project.folder)
+            } else {
+                path::parent(file)
+            }
+        };
+        self.graph.files_under(own.unwrap_or_else(deleted)).iter().filter(|file| PYTHON.has_file(&file.path)).collect()
+    }
+
+    fn versions(&self, file: &str) -> Option<[String; 2]> {
+        Some([self.change.earlier_text(file)?, self.cx.read_text(file).ok()?])
+    }
+
+    fn manifest(&mut self, file: &str, governed: &[&File]) {
+        let sides = self
+            .versions(file)
+            .filter(|_| !PYTHON.has_file(file))
+            .map(|texts| texts.map(|text| Manifest::parse(file, &text)));
+        let Some([earlier, present]) = sides.filter(|sides| sides.iter().all(|side| side.mistake.is_none())) else {
+            return self.widen(file, governed, "it cannot be compared with an earlier version".to_owned());
+        };
+        let mut keys = Vec::new();
+        differing_keys("", &earlier.table, &present.table, &mut keys);
+        self.impact.explain(file);
+        for key in keys.iter().filter(|key| !is_idle(key) && !is_of_requirements(key)) {
+            if !matches!(key.as_str(), "project/version" | "tool/poetry/version") {
+                return self.widen(file, governed, format!("its `{}` changed", key.replace('/', ".")));
+            }
+            let reads_metadata = |edge: &Edge| {
+                ["importlib.metadata", "importlib_metadata", "importlib", "pkg_resources", "tomllib"]
+                    .contains(&&*edge.specifier)
+            };
+            for (reader, edge) in importers(governed, reads_metadata) {
+                self.impact.select(reader, Some(edge.line), format!("may read the version in {file}"));
+            }
+        }
+        let [earlier, present] = [earlier, present].map(|side| side.requirements());
+        let moved: BTreeSet<&String> =
+            earlier.keys().chain(present.keys()).filter(|name| earlier.get(*name) != present.get(*name)).collect();
+        self.select_users(file, governed, &moved, &moved);
+        let is_locked =
+            |folder: &str| LOCKFILES.iter().any(|name| self.cx.resolve(&path::child(folder, name)).is_some());
+        if moved.iter().any(|name| !distributions::is_linter(name))
+            && !path::ancestors(path::parent(file)).any(is_locked)
+        {
+            let message = "without a lockfile, it is not known which other requirements use one that moved";
+            self.impact.blind_spot(Diagnostic::new("unknown-users", message).path(file).blind(BlindSpotKind::Other));
+        }
+    }
+
+    fn lockfile(&mut self, file: &str, governed: &[&File]) {
+        let Some([Ok(earlier), Ok(present)]) =
+            self.versions(file).map(|texts| texts.map(|text| Lockfile::parse(&text)))
+        else {
+            return self.widen(file, governed, "it cannot be compared with an earlier version".to_owned());
+        };
+        self.impact.explain(file);
+        let moved: BTreeSet<&String> =
+            earlier.names().chain(present.names()).filter(|name| earlier.tree(name) != present.tree(name)).collect();
+        let projects: Vec<&Project<'_>> = self
+            .layout
+            .projects
+            .values()
+            .filter(|project| path::is_inside(project.folder, path::parent(file)))
+            .collect();
+        let is_direct = |name: &&String| projects.iter().any(|project| project.requirements.contains_key(*name));
+        self.select_users(file, governed, &moved, &moved.iter().copied().filter(is_direct).collect());
+
+        if moved.iter().any(|name| !distributions::is_linter(name)) {
+            let known: BTreeSet<String> = present.names().flat_map(|name| distributions::modules_of(name)).collect();
+            for (user, edge) in
+                importers(governed, |edge| installed_module(edge).is_some_and(|module| !known.contains(&module)))
+            {
+                let reason =
+                    format!("imports `{}`, whose distribution is not known, and {file} changed", edge.specifier);
+                self.impact.select(user, Some(edge.line), reason);
+            }
+        }
+    }
+
+    /// One of `direct` that nothing imports is loaded in some other way, as a plugin or a driver is.
+    fn select_users(&mut self, file: &str, governed: &[&File], moved: &BTreeSet<&String>, direct: &BTreeSet<&String>) {
+        let mut unimported = None;
+        for &name in moved {
+            let modules = distributions::modules_of(name);
+            let users =
+                importers(governed, |edge| installed_module(edge).is_some_and(|module| modules.contains(&module)));
+            for (user, edge) in &users {
+                self.impact.select(user, Some(edge.line), format!("uses `{name}`, which moved in {file}"));
+            }
+            let is_own = self.layout.projects.values().any(|project| project.name.as_ref() == Some(name));
+            if direct.contains(name)
+                && !is_own
+                && !distributions::is_linter(name)
+                && (users.is_empty() || name.starts_with("pytest"))
+            {
+                unimported.get_or_insert(name);
+            }
+        }
+        if let Some(name) = unimported {
+            self.widen(file, governed, format!("`{name}` moved, and may be loaded without an import"));
+        }
+    }
+
+    fn widen(&mut self, file: &str, governed: &[&File], cause: String) {
+        self.impact.widen_to_files(
+            file,
+            governed.iter().map(|file| file.path.as_str()),
+            "the Python files of its project",
+            cause,
+        );
+    }
+}
+
+/// Each of `files` that has such an edge, with its first.
+fn importers<'a>(files: &[&'a File], is_wanted: impl Fn(&Edge) -> bool) -> Vec<(&'a str, &'a Edge)> {
+    files
+        .iter()
+        .filter_map(|file| Some((file.path.as_str(), file.imports.iter().find(|edge| is_wanted(edge))?)))
+        .collect()
+}
+
+fn installed_module(edge: &Edge) -> Option<String> {
+    edge.package.as_ref().filter(|_| edge.resolution == Resolution::Package).map(|name| name.to_lowercase())
+}
+
+/// Adds the paths of the keys whose values differ, going into tables.
+fn differing_keys(above: &str, earlier: &Table, present: &Table, keys: &mut Vec<String>) {
+    let empty = Value::Table(Table::new());
+    for name in BTreeSet::from_iter(earlier.keys().chain(present.keys())) {
+        let key = path::child(above, name);
+        match [earlier, present].map(|side| side.get(name).unwrap_or(&empty)) {
+            [Value::Table(earlier), Value::Table(present)] => differing_keys(&key, earlier, present, keys),
+            [earlier, present] if earlier != present => keys.push(key),
+            _ => {}
+        }
+    }
+}
+
+fn is_idle(key: &str) -> bool {
+    match Vec::from_iter(key.split('/'))[..] {
+        ["project", name, ..] | ["tool", "poetry", name, ..] => METADATA.contains(&name),
+        ["tool", tool, ..] => distributions::is_linter(tool) || IDLE_TOOLS.contains(&tool),
+        _ => false,
+    }
+}
+
+fn is_of_requirements(key: &str) -> bool {
+    let is_at_or_below = |pattern: &&str| {
+        let mut names = key.split('/');
+        pattern.split('/').all(|wanted| names.next().is_some_and(|name| wanted == "*" || wanted == name))
+    };
+    REQUIREMENT_KEYS.iter().chain(&REQUIREMENT_TABLES).any(is_at_or_below) && !key.ends_with("/python")
+}

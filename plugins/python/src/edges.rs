@@ -1,0 +1,266 @@
+//! Turns the imports of one file into edges.
+
+use std::sync::OnceLock;
+
+use probe_sdk::facts::{Edge, EdgeKind, File, Resolution, UnresolvedReason};
+use probe_sdk::prelude::*;
+use probe_sdk::{BlindScope, path};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::index::{Module, Walk};
+use crate::resolver::{Found, Resolver};
+use crate::syntax::{Form, Import};
+
+/// Build backends write modules of these names.
+const VERSION_MODULES: [&str; 4] = ["_version", "version", "__version__", "__about__"];
+/// With one of these, an `__init__.py` may have names that it does not spell out.
+const SIGNS_OF_HIDDEN_NAMES: [&str; 8] =
+    ["import *", "__getattr__", "globals()", "locals()", "vars()", "setattr(", "sys.modules", "exec("];
+
+/// What the edges of all files share.
+pub(crate) struct Surroundings<'a> {
+    cx: &'a Context,
+    /// The places where files may be hidden.
+    hidden: BlindScope,
+    /// The text of each package's `__init__`, which is read when it is first needed.
+    package_texts: FxHashMap<&'a str, OnceLock<Option<String>>>,
+}
+
+impl<'a> Surroundings<'a> {
+    pub(crate) fn new(cx: &'a Context, files: &[&'a str]) -> Self {
+        let packages = files.iter().filter(|file| path::file_name(file).starts_with("__init__."));
+        Self {
+            cx,
+            hidden: BlindScope::of(&cx.hidden(&crate::sources::select())),
+            package_texts: packages.map(|file| (*file, OnceLock::new())).collect(),
+        }
+    }
+
+    fn package_text(&self, file: &str) -> Option<&str> {
+        self.package_texts.get(file)?.get_or_init(|| self.cx.read_text(file).ok()).as_deref()
+    }
+
+    /// False only if `from package import name` is sure to fail.
+    fn may_define(&self, package: Module<'_>, name: &str) -> bool {
+        let may_have_it =
+            |text: &str| text.contains(name) || SIGNS_OF_HIDDEN_NAMES.iter().any(|sign| text.contains(sign));
+        name.starts_with("__") || package.files().any(|file| self.package_text(file).is_none_or(may_have_it))
+    }
+}
+
+pub(crate) fn of_file(surroundings: &Surroundings<'_>, resolver: &Resolver<'_>, imports: &[Import]) -> File {
+    let mut file = File::new(resolver.importer, Vec::new());
+    file.only_declares = file.path.ends_with(".pyi");
+    let mut builder = Builder { surroundings, resolver, file, first_of_import: 0, loaded: FxHashSet::default() };
+    for import in imports {
+        builder.first_of_import = builder.file.imports.len();
+        let level = import.module.len() - import.module.trim_start_matches('.').len();
+        let parts: Vec<&str> = import.module[level..].split('.').filter(|part| !part.is_empty()).collect();
+        if import.form == Form::Computed {
+            builder.add_computed(import, level, &parts);
+        } else if import.names.is_empty() {
+            builder.add_module(import, level, &parts);
+        }
+        for name in &import.names {
+            builder.add_name(import, level, &parts, name);
+        }
+    }
+    builder.file
+}
+
+struct Builder<'a> {
+    surroundings: &'a Surroundings<'a>,
+    resolver: &'a Resolver<'a>,
+    file: File,
+    /// Where the edges of the present import start.
+    first_of_import: usize,
+    /// The files that have an edge so far, each with whether that is type-only and whether it is lazy.
+    loaded: FxHashSet<(&'a str, bool, bool)>,
+}
+
+impl<'a> Builder<'a> {
+    /// `import a.b`, or a string.
+    fn add_module(&mut self, import: &Import, level: usize, parts: &[&str]) {
+        let walk = match self.resolver.find(level, parts) {
+            Found::Local(walk) => walk,
+            _ if import.form == Form::Reference => return,
+            found => return self.add_outside(import, &found),
+        };
+        let names_a_member = matches!(import.form, Form::Patch | Form::Reference | Form::App);
+        if names_a_member && walk.end().is_some() {
+            self.add_end(import, &import.module, &walk);
+        } else if !names_a_member {
+            self.add_whole(import, &import.module, &walk, parts);
+        }
+    }
+
+    /// `from a.b import name`, where the name may be a submodule.
+    fn add_name(&mut self, import: &Import, level: usize, parts: &[&str], name: &str) {
+        let longer = [parts, &[name]].concat();
+        let walk = match self.resolver.find(level, &longer) {
+            Found::Local(walk) => walk,
+            found => return self.add_outside(import, &found),
+        };
+        let submodule = || format!("{}{}{name}", import.module, if parts.is_empty() { "" } else { "." });
+        let package = walk.end().filter(|module| module.is_package);
+        // A package's own `__init__.py` cannot take from itself what it has not defined.
+        let may_define = |package: Module<'_>| {
+            package.source != Some(self.resolver.importer) && self.surroundings.may_define(package, name)
+        };
+        if walk.missing == 0 && walk.ends_at_namespace && self.package_of(&walk).is_some_and(may_define) {
+            self.add_module(import, level, parts);
+        } else if walk.missing != 1 {
+            self.add_whole(
+                import,
+                &if walk.missing == 0 { submodule() } else { import.module.clone() },
+                &walk,
+                &longer,
+            );
+        } else if name == "*" {
+            self.add_whole(import, &import.module, &Walk { missing: 0, ..walk.clone() }, parts);
+            self.add_listed_submodules(import, &walk);
+        } else if package.map_or(!walk.ends_at_namespace, may_define) {
+            self.add_end(import, &import.module, &walk);
+        } else {
+            self.add_whole(import, &submodule(), &walk, &longer);
+        }
+    }
+
+    /// The package that holds what the walk ends at.
+    fn package_of(&self, walk: &Walk<'a>) -> Option<Module<'a>> {
+        self.resolver.repository.index.module(path::parent(&walk.path)).filter(|module| module.is_package)
+    }
+
+    /// For a name that must be a module in all its `parts`.
+    fn add_whole(&mut self, import: &Import, specifier: &str, walk: &Walk<'a>, parts: &[&str]) {
+        // A plain module can make up submodules, as `six` does.
+        if walk.end().is_some_and(|module| walk.missing == 0 || !module.is_package) {
+            return self.add_end(import, specifier, walk);
+        }
+        self.add_parents(import, specifier, &walk.modules);
+        let edge = match parts.get(parts.len() - walk.missing) {
+            None => Edge::to_folder(specifier, import.line, import.column, &walk.path),
+            Some(name) => self.missing(import, specifier, walk, name),
+        };
+        self.push(import, edge);
+    }
+
+    fn add_end(&mut self, import: &Import, specifier: &str, walk: &Walk<'a>) {
+        let Some((&module, parents)) = walk.modules.split_last() else { return };
+        self.add_parents(import, specifier, parents);
+        self.add_edge(import, specifier, module, None);
+    }
+
+    /// The importer's own packages have loaded before it, so the import does not run them.
+    fn add_parents(&mut self, import: &Import, specifier: &str, parents: &[Module<'a>]) {
+        for &package in parents {
+            let Some(file) = package.files().last() else { continue };
+            let is_known = |type_only, lazy| self.loaded.contains(&(file, type_only, lazy));
+            let is_loaded = is_known(false, false) || is_known(import.scope.type_only, import.scope.lazy);
+            if !is_loaded && !path::is_inside(self.resolver.importer, path::parent(file)) {
+                self.add_edge(import, specifier, package, Some(EdgeKind::Parent));
+            }
+        }
+    }
+
+    fn add_edge(&mut self, import: &Import, specifier: &str, module: Module<'a>, kind: Option<EdgeKind>) {
+        let mut edge = Edge::new(specifier, import.line, import.column, module.files().next());
+        edge.runtime_target = module.files().nth(1).map(str::to_owned);
+        edge.kind = kind.unwrap_or_default();
+        self.loaded.extend(module.files().map(|file| (file, import.scope.type_only, import.scope.lazy)));
+        self.push(import, edge);
+    }
+
+    /// `from package import *` also loads the submodules that the package's `__all__` lists.
+    fn add_listed_submodules(&mut self, import: &Import, walk: &Walk<'a>) {
+        let text = walk.end().and_then(|package| self.surroundings.package_text(package.source?)).unwrap_or_default();
+        let listed = text.split_once("__all__").map_or("", |(_, rest)| rest).split(['"', '\'']);
+        for name in listed.filter(|name| !name.is_empty() && !name.contains('/')) {
+            if let Some(module) = self.resolver.repository.index.module(&path::child(&walk.path, name)) {
+                self.add_edge(import, &import.module, module, None);
+            }
+        }
+    }
+
+    /// The edge for the submodule `name`, which the package at the end of the walk has no listed file for.
+    fn missing(&self, import: &Import, specifier: &str, walk: &Walk<'a>, name: &str) -> Edge {
+        let Surroundings { cx, hidden, .. } = self.surroundings;
+        let stem = path::child(&walk.path, name);
+        let candidates = [format!("{stem}.py"), format!("{stem}/__init__.py")];
+        let behind_a_link = candidates.iter().find_map(|file| cx.resolve(file));
+        let mut edge = Edge::new(specifier, import.line, import.column, behind_a_link);
+        if behind_a_link.is_some() {
+            return edge;
+        }
+        let repository = self.resolver.repository;
+        let package = walk.end().and_then(|package| repository.file(package.source?));
+        let is_built = VERSION_MODULES.contains(&name) && cx.is_ignored(&candidates[0]);
+        let is_compiled = repository.index.has_native_code && name.starts_with('_');
+        if is_built || is_compiled || package.is_some_and(|package| package.syntax.extends_its_path) {
+            (edge.resolution, edge.reason) = (Resolution::Virtual, None);
+        } else if hidden.overlaps(&stem) || hidden.covers(&candidates[0]) {
+            edge.reason = Some(UnresolvedReason::Unseen);
+        } else if import.scope.guarded {
+            edge.reason = Some(UnresolvedReason::Optional);
+        } else if candidates.iter().any(|file| cx.is_ignored(file)) {
+            edge.reason = Some(UnresolvedReason::Ignored);
+        }
+        edge
+    }
+
+    fn add_outside(&mut self, import: &Import, found: &Found<'_>) {
+        let mut edge = Edge::new(&import.module, import.line, import.column, None);
+        let top = import.module.split('.').next().map(str::to_owned);
+        match found {
+            Found::Standard => (edge.resolution, edge.reason, edge.builtin) = (Resolution::Builtin, None, top),
+            Found::Installed => (edge.resolution, edge.reason, edge.package) = (Resolution::Package, None, top),
+            _ => edge.reason = Some(UnresolvedReason::OutsideRoot),
+        }
+        self.push(import, edge);
+    }
+
+    /// A name with a literal package at its start leads to the modules there that fit. Any other is a blind spot.
+    fn add_computed(&mut self, import: &Import, level: usize, parts: &[&str]) {
+        let (start, package) = match parts.split_last() {
+            Some((start, package)) if !import.module.ends_with('.') => (*start, package),
+            _ => ("", parts),
+        };
+        if level > 0 || !package.is_empty() {
+            match self.resolver.find(level, package) {
+                Found::Local(walk) if walk.missing == 0 && walk.end().is_none_or(|module| module.is_package) => {
+                    let specifier = format!("{}*", import.module);
+                    self.add_parents(import, &specifier, &walk.modules);
+                    for file in self.resolver.repository.index.files_starting(&path::child(&walk.path, start)) {
+                        let module = Module { source: Some(file), ..Module::default() };
+                        self.add_edge(import, &specifier, module, Some(EdgeKind::Glob));
+                    }
+                }
+                // Only a member of that module is computed.
+                Found::Local(walk) if walk.end().is_some() => return self.add_end(import, &import.module, &walk),
+                // A folder without an `__init__.py` is not found by its name alone.
+                Found::Installed
+                    if !self.resolver.repository.layout.is_installed(self.resolver.importer, package[0]) => {}
+                found @ (Found::Standard | Found::Installed) => return self.add_outside(import, &found),
+                _ => {}
+            }
+        }
+        self.file.computed_imports.push(import.line);
+    }
+
+    /// One import gets one edge for each place that it leads to.
+    fn push(&mut self, import: &Import, mut edge: Edge) {
+        if edge.kind == EdgeKind::Import {
+            edge.kind = match import.form {
+                Form::Statement => EdgeKind::Import,
+                Form::Patch => EdgeKind::Mock,
+                _ => EdgeKind::Dynamic,
+            };
+        }
+        edge.type_only = import.scope.type_only || self.file.only_declares;
+        edge.lazy = import.scope.lazy || edge.kind == EdgeKind::Glob;
+        let known = if edge.kind == EdgeKind::Glob { &[] } else { &self.file.imports[self.first_of_import..] };
+        if !known.contains(&edge) {
+            self.file.imports.push(edge);
+        }
+    }
+}

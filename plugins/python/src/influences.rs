@@ -1,0 +1,233 @@
+//! What Python files depend on without an import.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use probe_sdk::facts::{Edge, File, Imports, Influence, Resolution, Suite};
+use probe_sdk::path;
+use probe_sdk::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::manifest::entry_point_module;
+use crate::resolver::{Found, Repository};
+use crate::suites::all_tests;
+use crate::syntax::Form;
+
+/// What Django loads from each installed app by its name.
+const APP_MODULES: [&str; 7] = ["admin", "apps", "management", "migrations", "models", "tasks", "templatetags"];
+#[rustfmt::skip]
+const WEB_FRAMEWORKS: [&str; 17] = [
+    "aiohttp", "alembic", "bottle", "django", "falcon", "fastapi", "flask", "gradio", "gunicorn", "http.server", "litestar",
+    "pyramid", "quart", "sanic", "starlette", "streamlit", "tornado",
+];
+const MIGRATION_CAVEAT: &str = "nothing says whether these tests run on a database that the migrations make";
+
+pub(crate) fn find(repository: &Repository<'_>, graph: &Imports, suites: &[Suite]) -> Vec<Influence> {
+    let tests = all_tests(suites);
+    let mut found = packages_of_modules(repository);
+    found.extend(named_by_strings(repository));
+    found.extend(unresolved_by_name(repository, graph));
+    found.extend(loose_among_tests(repository, graph, suites));
+    found.extend(django_apps(repository));
+    found.extend(migrations(repository, graph, &tests));
+    found.retain(|influence| !influence.dependents.is_empty() && !influence.files.is_empty());
+    found
+}
+
+/// A module cannot load without the packages around it, whether it is imported, run or collected as a test.
+fn packages_of_modules(repository: &Repository<'_>) -> Vec<Influence> {
+    let mut by_package: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for &file in repository.index.files.iter().filter(|file| file.ends_with(".py")) {
+        let packages = path::ancestors(path::parent(file)).filter_map(|folder| repository.index.module(folder));
+        let mut sources = packages.filter(|module| module.is_package).filter_map(|package| package.source);
+        if let Some(package) = sources.find(|source| *source != file) {
+            by_package.entry(package).or_default().push(file);
+        }
+    }
+    by_package.into_iter().map(|(package, files)| Influence::new(files, "is in the package of", [package])).collect()
+}
+
+/// A string may name a module to load, a script to start, or a command that the project installs.
+fn named_by_strings(repository: &Repository<'_>) -> Vec<Influence> {
+    let mut by_name: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
+    for &file in repository.index.files.iter().filter(|file| !file.ends_with("__init__.py")) {
+        by_name.entry(path::file_name(file)).or_default().push(file);
+    }
+    for (file, manifest) in &repository.layout.manifests {
+        for (command, target) in manifest.scripts() {
+            by_name.entry(command).or_default().extend(repository.resolver(file).file_of(entry_point_module(target)));
+        }
+    }
+    let mut found = Vec::new();
+    for file in repository.files.iter().filter(|file| !file.syntax.names.is_empty()) {
+        let (resolver, mut named) = (repository.resolver(file.path), Vec::new());
+        for name in &file.syntax.names {
+            // Many files are called alike, and only a script is started by its name.
+            let is_meant = |other: &&&str| {
+                !name.ends_with(".py")
+                    || repository.file(other).is_some_and(|other| other.syntax.is_script)
+                    || by_name[name.as_str()].len() == 1
+            };
+            named.extend(by_name.get(name.as_str()).into_iter().flatten().filter(is_meant));
+            let parts: Vec<&str> = name.split(['.', ':']).collect();
+            let Found::Local(walk) = resolver.find(0, &parts) else { continue };
+            if parts.len() - walk.missing > 1 || walk.missing == 0 || name.contains(':') {
+                named.extend(walk.end().and_then(|module| module.source));
+            }
+            if walk.missing == 0 {
+                named
+                    .extend(repository.index.module(&path::child(&walk.path, "__main__")).and_then(|main| main.source));
+            }
+        }
+        named.retain(|other| *other != file.path);
+        found.push(Influence::new([file.path], "has a string that may name", named).guess());
+    }
+    found
+}
+
+/// An import of a package that no manifest requires may be one of the repository's, by a path that only the run knows.
+fn unresolved_by_name(repository: &Repository<'_>, graph: &Imports) -> Vec<Influence> {
+    let mut importers: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for file in &graph.files {
+        let names = file
+            .imports
+            .iter()
+            .filter(|edge| edge.resolution == Resolution::Package)
+            .filter_map(|edge| edge.package.as_deref());
+        for name in names.filter(|name| !repository.layout.is_installed(&file.path, name)) {
+            importers.entry(name).or_default().push(&file.path);
+        }
+    }
+    let mut found = Vec::new();
+    for (name, importers) in importers {
+        let mut files = Vec::new();
+        for stem in repository.index.top_level(name).iter().map(|folder| path::child(folder, name)) {
+            files.extend(repository.index.module(&stem).and_then(|module| module.source));
+            files.extend(repository.index.files_starting(&format!("{stem}/")));
+        }
+        found.push(Influence::new(importers.iter().copied(), format!("imports `{name}`, which may be"), files).guess());
+        // Python 2, and a script that is run from its folder, find a neighbour even inside a package.
+        for importer in importers {
+            let neighbour =
+                repository.index.module(&path::child(path::parent(importer), name)).and_then(|module| module.source);
+            found.push(
+                Influence::new(
+                    [importer],
+                    format!("imports `{name}`, which may be"),
+                    neighbour.filter(|file| *file != importer),
+                )
+                .guess(),
+            );
+        }
+    }
+    found
+}
+
+/// A file among the tests that none of them imports is there to be loaded in some other way.
+fn loose_among_tests(repository: &Repository<'_>, graph: &Imports, suites: &[Suite]) -> Vec<Influence> {
+    let tests = all_tests(suites);
+    let mut pending: Vec<&str> =
+        suites.iter().flat_map(|suite| &suite.setup_files).map(String::as_str).chain(tests.iter().copied()).collect();
+    let mut reached: FxHashSet<&str> = pending.iter().copied().collect();
+    while let Some(file) = pending.pop() {
+        let targets = graph.file(file).into_iter().flat_map(|file| &file.imports).flat_map(Edge::targets);
+        pending.extend(targets.filter(|target| reached.insert(target)));
+    }
+    let sorted = Vec::from_iter(tests.iter().copied());
+    let tests_under = |folder: &str| {
+        let prefix = path::child(folder, "");
+        let rest = &sorted[sorted.partition_point(|test| *test < prefix.as_str())..];
+        rest[..rest.partition_point(|test| test.starts_with(&prefix))].to_vec()
+    };
+    let with_tests: FxHashSet<&str> = tests.iter().flat_map(|test| path::ancestors(path::parent(test))).collect();
+    let mut by_folder: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for &file in repository.index.files.iter().filter(|file| !reached.contains(*file)) {
+        let Some(outermost) = crate::test_folder(file) else { continue };
+        // The packages of the tests themselves are known to load.
+        if !(file.ends_with("/__init__.py") && with_tests.contains(path::parent(file))) {
+            let nearest = path::ancestors(path::parent(file)).find(|folder| with_tests.contains(folder));
+            by_folder
+                .entry(nearest.filter(|folder| folder.len() > outermost.len()).unwrap_or(outermost))
+                .or_default()
+                .push(file);
+        }
+    }
+    by_folder
+        .into_iter()
+        .map(|(folder, files)| Influence::new(tests_under(folder), "may load", files).guess())
+        .collect()
+}
+
+fn django_apps(repository: &Repository<'_>) -> Vec<Influence> {
+    let mut found = Vec::new();
+    for file in repository.files {
+        let mut loaded = Vec::new();
+        for app in file.syntax.imports.iter().filter(|import| import.form == Form::App) {
+            let Found::Local(walk) = repository.resolver(file.path).find(0, &Vec::from_iter(app.module.split('.')))
+            else {
+                continue;
+            };
+            // An entry may also be the app's config class, in a module of the app.
+            let folder =
+                if walk.end().is_some_and(|module| !module.is_package) { path::parent(&walk.path) } else { &walk.path };
+            for stem in APP_MODULES.map(|name| path::child(folder, name)) {
+                loaded.extend(repository.index.module(&stem).and_then(|module| module.source));
+                loaded.extend(repository.index.files_starting(&format!("{stem}/")));
+            }
+        }
+        found.push(Influence::new([file.path], "installs the app of", loaded));
+    }
+    found
+}
+
+/// Alembic finds its scripts by their folder, and a step before the tests runs them as a rule.
+fn migrations(repository: &Repository<'_>, graph: &Imports, tests: &BTreeSet<&str>) -> Vec<Influence> {
+    let mut by_project: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    let is_a_script = |file: &&File| file.path.ends_with("/env.py") || file.path.contains("/versions/");
+    for file in graph.files.iter().filter(is_a_script).filter(|file| imports_any(file, &["alembic"])) {
+        by_project
+            .entry(repository.layout.around(&file.path).next().map_or("", |project| project.folder))
+            .or_default()
+            .push(&file.path);
+    }
+    let influence = |(project, scripts): (&str, Vec<&str>)| {
+        let own = tests.iter().copied().filter(|test| path::is_inside(test, project));
+        let mut influence =
+            Influence::new(own, "may run on a database that is made by", scripts).with_caveat(MIGRATION_CAVEAT);
+        influence.only_if_changed = true;
+        influence
+    };
+    by_project.into_iter().map(influence).collect()
+}
+
+pub(crate) fn servers(graph: &Imports, suites: &[Suite]) -> Vec<String> {
+    let tests = all_tests(suites);
+    let is_for_tests =
+        |file: &str| tests.contains(file) || crate::test_folder(file).is_some() || file.ends_with("conftest.py");
+    let serving = graph.files.iter().filter(|file| !is_for_tests(&file.path) && imports_any(file, &WEB_FRAMEWORKS));
+    serving.map(|file| file.path.clone()).collect()
+}
+
+fn imports_any(file: &File, modules: &[&str]) -> bool {
+    let is_one = |edge: &Edge| {
+        modules.contains(&edge.specifier.as_str())
+            || edge.package.as_deref().is_some_and(|name| modules.contains(&name))
+    };
+    file.imports.iter().any(is_one)
+}
+
+/// The reStructuredText beside a Sphinx conf.py or a manifest, unless pytest may run it as doctests.
+pub(crate) fn documentation(cx: &Context, repository: &Repository<'_>) -> Vec<String> {
+    let is_inert = |file: &&str| {
+        let options =
+            repository.layout.pytest_config(file).map(|(_, settings)| settings.pytest("addopts")).unwrap_or_default();
+        let is_of_sphinx = |folder: &str| {
+            !repository.index.is_package(folder) && repository.file(&path::child(folder, "conf.py")).is_some()
+        };
+        let is_documentation = path::ancestors(path::parent(file)).any(is_of_sphinx)
+            || repository.layout.projects.contains_key(path::parent(file));
+        is_documentation
+            && crate::test_folder(file).is_none()
+            && !options.iter().any(|option| option.starts_with("--doctest"))
+    };
+    cx.files(&Select::extensions(["rst"])).into_iter().filter(is_inert).map(str::to_owned).collect()
+}

@@ -1,0 +1,182 @@
+//! The repository's projects with their source roots, and pytest's configs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use probe_sdk::prelude::*;
+use probe_sdk::{BlindSpotKind, path};
+
+use crate::distributions;
+use crate::index::Index;
+use crate::manifest::{Manifest, PROJECT_FILES, PYTEST_FILES, is_requirements_file};
+
+pub(crate) struct Layout<'a> {
+    /// Every file that was read, by its path.
+    pub(crate) manifests: BTreeMap<&'a str, Manifest>,
+    /// By their folders.
+    pub(crate) projects: BTreeMap<&'a str, Project<'a>>,
+    /// The file that configures pytest in each folder that has one.
+    pytest_configs: BTreeMap<&'a str, &'a str>,
+    /// One for each file that is broken. They have no scope yet.
+    pub(crate) mistakes: Vec<Diagnostic>,
+}
+
+#[derive(Default)]
+pub(crate) struct Project<'a> {
+    pub(crate) folder: &'a str,
+    /// Its manifests and then its requirements files. There is at least one.
+    pub(crate) files: Vec<&'a str>,
+    /// Normalised.
+    pub(crate) name: Option<String>,
+    pub(crate) roots: Vec<Root>,
+    /// All that its files say about each distribution that it requires.
+    pub(crate) requirements: BTreeMap<String, Vec<String>>,
+    /// The folders of the repository's projects that it requires, by their names.
+    pub(crate) links: BTreeMap<String, &'a str>,
+    /// The top-level modules of its other requirements, in lower case.
+    installed: BTreeSet<String>,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Root {
+    pub(crate) folder: String,
+    /// The dotted name of the package that the folder is. Empty if the folder holds top-level modules.
+    pub(crate) package: String,
+}
+
+impl Root {
+    pub(crate) fn new(folder: impl Into<String>) -> Self {
+        Self { folder: folder.into(), package: String::new() }
+    }
+}
+
+impl<'a> Layout<'a> {
+    pub(crate) fn read(cx: &'a Context, index: &Index<'_>) -> Self {
+        let select = Select::extensions(["txt", "in"]).or_names(PROJECT_FILES).or_names(PYTEST_FILES);
+        let (mut manifests, mut mistakes) = (BTreeMap::new(), Vec::new());
+        for file in cx.files(&select).into_iter().filter(|file| is_manifest(file)) {
+            // A module may well be called so.
+            if file.ends_with(".py") && index.is_package(path::parent(file)) {
+                continue;
+            }
+            let content = cx.read_text(file).map_err(|error| mistakes.push(error.into())).unwrap_or_default();
+            let manifest = Manifest::parse(file, &content);
+            if let Some((line, cause)) = &manifest.mistake {
+                let message =
+                    format!("it cannot be parsed, so source roots or test settings may be missing; mend it: {cause}");
+                mistakes.push(
+                    Diagnostic::new("malformed-manifest", message)
+                        .path(file)
+                        .line(*line)
+                        .blind(BlindSpotKind::Malformed),
+                );
+            }
+            manifests.insert(file, manifest);
+        }
+        let mut pytest_configs = BTreeMap::new();
+        for name in PYTEST_FILES {
+            for (file, _) in
+                manifests.iter().filter(|(file, own)| path::file_name(file) == name && own.has_pytest_settings())
+            {
+                pytest_configs.entry(path::parent(file)).or_insert(*file);
+            }
+        }
+        let mut layout = Self { manifests, projects: BTreeMap::new(), pytest_configs, mistakes };
+        layout.add_projects(index);
+        layout.link_projects();
+        layout
+    }
+
+    fn add_projects(&mut self, index: &Index<'_>) {
+        let of_projects = PROJECT_FILES
+            .iter()
+            .flat_map(|name| self.manifests.iter().filter(move |(file, _)| path::file_name(file) == *name));
+        let of_requirements = self.manifests.iter().filter(|(file, _)| is_requirements_file(file));
+        for (&file, manifest) in of_projects.chain(of_requirements) {
+            let mut folder = path::parent(file);
+            if is_requirements_file(file) {
+                // Those of a project's docs or tests are that project's.
+                let mut around = path::ancestors(folder).filter_map(|above| self.projects.get(above));
+                let own = if path::file_name(folder) == "requirements" { path::parent(folder) } else { folder };
+                folder = around
+                    .find(|project| project.folder == own || project.name.is_some())
+                    .map_or(own, |project| project.folder);
+            }
+            let project = self.projects.entry(folder).or_insert_with(|| Project { folder, ..Project::default() });
+            project.files.push(file);
+            project.name = project.name.take().or(manifest.name());
+            for (package, relative) in manifest.roots() {
+                project
+                    .roots
+                    .extend(path::join(folder, relative).map(|folder| Root { folder, package: package.to_owned() }));
+            }
+            for (name, lines) in manifest.requirements() {
+                project.requirements.entry(name).or_default().extend(lines);
+            }
+        }
+        for project in self.projects.values_mut() {
+            project.roots.extend(usual_roots(project.folder, index));
+        }
+    }
+
+    fn link_projects(&mut self) {
+        let mut by_name: BTreeMap<String, Vec<&'a str>> = BTreeMap::new();
+        for project in self.projects.values().filter(|project| !crate::is_sample(project.files[0])) {
+            by_name.entry(project.name.clone().unwrap_or_default()).or_default().push(project.folder);
+        }
+        let mut all_links = Vec::new();
+        for project in self.projects.values() {
+            let mut links = BTreeMap::new();
+            for name in project.requirements.keys() {
+                if let Some(&[only]) = by_name.get(name).map(Vec::as_slice) {
+                    links.insert(name.clone(), only);
+                }
+            }
+            for file in &project.files {
+                // pip counts a path from where it runs, which is the project's folder as a rule.
+                let folders = self.manifests[file]
+                    .local_requirements()
+                    .into_iter()
+                    .filter_map(|own| path::join(project.folder, own));
+                for other in folders.filter_map(|folder| self.projects.get(folder.as_str())) {
+                    links.insert(other.name.clone().unwrap_or_else(|| other.folder.to_owned()), other.folder);
+                }
+            }
+            all_links.push(links);
+        }
+        for (project, links) in self.projects.values_mut().zip(all_links) {
+            let others = project.requirements.keys().filter(|name| !links.contains_key(*name));
+            project.installed = others.flat_map(|name| distributions::modules_of(name)).collect();
+            project.links = links;
+        }
+    }
+
+    /// The projects whose folders hold `file`, the nearest first.
+    pub(crate) fn around<'s>(&'s self, file: &'s str) -> impl Iterator<Item = &'s Project<'a>> {
+        path::ancestors(path::parent(file)).filter_map(|folder| self.projects.get(folder))
+    }
+
+    /// Whether a project around `file` requires a distribution from outside the repository that has this top-level module.
+    pub(crate) fn is_installed(&self, file: &str, module: &str) -> bool {
+        let module = module.to_lowercase();
+        self.around(file).any(|project| project.installed.contains(&module))
+    }
+
+    /// The config that pytest takes when it is given `file`.
+    pub(crate) fn pytest_config(&self, file: &str) -> Option<(&'a str, &Manifest)> {
+        let config = *path::ancestors(path::parent(file)).find_map(|folder| self.pytest_configs.get(folder))?;
+        Some((config, &self.manifests[config]))
+    }
+}
+
+pub(crate) fn is_manifest(file: &str) -> bool {
+    let name = path::file_name(file);
+    PROJECT_FILES.contains(&name) || PYTEST_FILES.contains(&name) || is_requirements_file(file)
+}
+
+/// The roots of the flat layout and of the src layout.
+pub(crate) fn usual_roots(folder: &str, index: &Index<'_>) -> Vec<Root> {
+    let src = Some(path::child(folder, "src")).filter(|src| !index.files_starting(&format!("{src}/")).is_empty());
+    // With an `__init__.py`, src is a package, but some projects install from it all the same.
+    let (first, last) = if src.as_ref().is_some_and(|src| index.is_package(src)) { (None, src) } else { (src, None) };
+    first.into_iter().chain([folder.to_owned()]).chain(last).map(Root::new).collect()
+}

@@ -1,0 +1,67 @@
+//! Python: `python-imports` and `python-packages`. They read the sources, manifests and lockfiles, and need no interpreter.
+
+mod compare;
+mod distributions;
+mod edges;
+mod imports;
+mod index;
+mod influences;
+mod layout;
+mod lockfile;
+mod manifest;
+mod project;
+mod resolver;
+mod sources;
+mod suites;
+mod syntax;
+
+use probe_sdk::{Grammar, Language, Role, path};
+
+pub use crate::imports::PythonImports;
+pub use crate::project::PythonPackages;
+
+const LOCK: &str = include_str!("../../../tools/grammars.lock");
+const LIBRARY: &[u8] = include_bytes!("../../../tools/grammars/x86_64-unknown-linux-gnu/libtree-sitter-python.so");
+/// Each target gets one copy: the library where the lock has one, and else the linked grammar.
+const GRAMMAR: Grammar = if cfg!(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu")) {
+    Grammar::locked("python", LOCK, &[("x86_64-unknown-linux-gnu", LIBRARY)])
+} else {
+    Grammar::locked("python", LOCK, &[]).or_linked(tree_sitter_python::LANGUAGE)
+};
+
+const PYTHON: Language = Language::new("Python", &["py", "pyi"])
+    .grammar(GRAMMAR)
+    .role(role)
+    .folder_modules(&["__init__"])
+    .manifests(&["pyproject.toml"], |_, text| text.contains("[tool.uv.workspace]"))
+    .advisory();
+
+const TEST_FOLDERS: [&str; 3] = ["test", "tests", "testing"];
+const SAMPLE_FOLDERS: [&str; 3] = ["fixtures", "testdata", "test_data"];
+
+fn role(file: &str) -> Role {
+    let name = path::file_name(file);
+    if !PYTHON.has_file(file) {
+        Role::Ordinary
+    } else if name == "setup.py" {
+        Role::Config
+    } else if is_sample(file) {
+        Role::Sample
+    } else if test_folder(file).is_none() {
+        Role::Ordinary
+    } else if name.starts_with("test_") || name.ends_with("_test.py") {
+        Role::Test
+    } else {
+        Role::TestSupport
+    }
+}
+
+/// Whether it is a fixture, or part of a project template.
+fn is_sample(file: &str) -> bool {
+    path::parent(file).split('/').any(|name| SAMPLE_FOLDERS.contains(&name) || name.contains("{{"))
+}
+
+/// The outermost folder of tests around the file.
+fn test_folder(file: &str) -> Option<&str> {
+    path::ancestors(path::parent(file)).filter(|folder| TEST_FOLDERS.contains(&path::file_name(folder))).last()
+}

@@ -1,0 +1,142 @@
+//! `python-packages`: the projects, their tests, and what depends on what without an import.
+
+use std::collections::BTreeMap;
+
+use probe_sdk::facts::{Dependency, EntryPoint, Imports, Influence, Influences, Package, Packages, Suite, Tests};
+use probe_sdk::prelude::*;
+use probe_sdk::{BlindSpotKind, Change, Impact, path, text};
+
+use crate::index::Index;
+use crate::layout::{Layout, Project};
+use crate::lockfile::{LOCKFILES, Lockfile, ReadLockfile};
+use crate::manifest::{entry_point_module, pinned_version};
+use crate::resolver::Repository;
+use crate::{GRAMMAR, PYTHON, PythonImports, compare, distributions, influences, sources, suites};
+
+pub struct PythonPackages;
+
+register!(PythonPackages);
+
+/// The Python projects as packages, with their tests.
+#[derive(Default, Serialize, Deserialize, JsonSchema, Validate)]
+#[garde(allow_unvalidated)]
+#[non_exhaustive]
+pub struct Slice {
+    /// One for each project, sorted by its manifest's path.
+    pub packages: Vec<Package>,
+    /// The extensions of the source files that belong to these packages.
+    pub extensions: Vec<String>,
+    #[garde(dive)]
+    pub suites: Vec<Suite>,
+    pub known_runners: Vec<String>,
+    pub influences: Vec<Influence>,
+    /// The files of Sphinx documentation, which no test reads.
+    pub inert: Vec<String>,
+    /// The files that are written with a web framework.
+    pub servers: Vec<String>,
+}
+
+impl Probe for PythonPackages {
+    const INFO: ProbeInfo =
+        ProbeInfo::new("python-packages", "b", "The Python projects, their locked requirements and their tests")
+            .requires(&[PythonImports::INFO.id])
+            .grammars(&[GRAMMAR])
+            .provides(&[Packages::KIND, Tests::KIND, Influences::KIND]);
+    type Config = NoConfig;
+    type Slice = Slice;
+
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Slice>, ProbeError> {
+        let mut slice = Slice { known_runners: suites::RUNNERS.map(str::to_owned).into(), ..Slice::default() };
+        let graph = cx.slice::<Imports>(PythonImports::INFO.id)?;
+        let paths: Vec<&str> =
+            graph.files.iter().map(|file| file.path.as_str()).filter(|file| PYTHON.has_file(file)).collect();
+        if paths.is_empty() {
+            return Ok(Outcome::new(slice).skipped("no Python files"));
+        }
+        let index = Index::new(cx, &paths);
+        let (layout, files) = (Layout::read(cx, &index), sources::read(cx, &paths));
+        let repository = Repository { index: &index, layout: &layout, files: &files, configured_roots: Vec::new() };
+
+        let (lockfiles, notes) = read_lockfiles(cx);
+        let with_code = layout
+            .projects
+            .values()
+            .filter(|project| !index.files_starting(&path::child(project.folder, "")).is_empty());
+        slice.packages =
+            Packages::new(with_code.map(|project| package(project, &layout, &lockfiles, &graph)).collect()).packages;
+        slice.extensions = PYTHON.extensions.iter().map(|extension| (*extension).to_owned()).collect();
+        slice.suites = suites::find(&repository);
+        slice.influences = influences::find(&repository, &graph, &slice.suites);
+        slice.inert = influences::documentation(cx, &repository);
+        slice.servers = influences::servers(&graph, &slice.suites);
+
+        let tests = suites::all_tests(&slice.suites).len();
+        let summary = format!("{}, {}", text::count(slice.packages.len(), "project"), text::count(tests, "test file"));
+        Ok(Outcome::new(slice).summary(summary).notes(notes))
+    }
+
+    fn compare(cx: &Context, _: &NoConfig, change: &Change<'_>) -> Result<Impact, ProbeError> {
+        compare::impact(cx, change)
+    }
+}
+
+/// Each folder's lockfile, with its path.
+type Lockfiles<'a> = BTreeMap<&'a str, (&'a str, Lockfile)>;
+
+fn read_lockfiles(cx: &Context) -> (Lockfiles<'_>, Vec<Diagnostic>) {
+    let mut files = cx.files(&Select::names(LOCKFILES));
+    files.sort_by_key(|file| LOCKFILES.iter().position(|name| *name == path::file_name(file)));
+    let (mut lockfiles, mut notes) = (Lockfiles::new(), Vec::new());
+    for (&file, read) in files.iter().zip(cx.extract(&ReadLockfile, &files)) {
+        let malformed = |cause: String| {
+            let message = format!("it cannot be parsed, so the locked versions are not known; lock again: {cause}");
+            Diagnostic::new("malformed-lockfile", message).path(file).blind(BlindSpotKind::Malformed)
+        };
+        let parsed = read.map_err(Diagnostic::from).and_then(|parsed| parsed.map_err(malformed));
+        lockfiles
+            .entry(path::parent(file))
+            .or_insert((file, parsed.map_err(|spot| notes.push(spot)).unwrap_or_default()));
+    }
+    (lockfiles, notes)
+}
+
+fn package(project: &Project<'_>, layout: &Layout<'_>, lockfiles: &Lockfiles<'_>, graph: &Imports) -> Package {
+    // A workspace's lockfile lists its members.
+    let covers = |(file, lockfile): &&(&str, Lockfile)| {
+        path::parent(file) == project.folder || project.name.as_ref().is_some_and(|name| lockfile.has(name))
+    };
+    let lockfile = path::ancestors(project.folder).filter_map(|folder| lockfiles.get(folder)).find(covers);
+    let mut package = Package::default();
+    package.name = project.name.clone();
+    (package.path, package.manifest) = (path::shown(project.folder).to_owned(), project.files[0].to_owned());
+    package.lockfile = lockfile.map(|(file, _)| (*file).to_owned());
+
+    for (name, folder) in project.links.iter().filter(|(_, folder)| **folder != project.folder) {
+        let mut dependency = Dependency::default();
+        (dependency.name, dependency.workspace) = (name.replace('-', "_"), Some(path::shown(folder).to_owned()));
+        package.dependencies.push(dependency);
+    }
+    for (name, lines) in project.requirements.iter().filter(|(name, _)| !project.links.contains_key(*name)) {
+        let pinned = || lines.iter().find_map(|line| pinned_version(line)).map(str::to_owned);
+        let mut dependency = Dependency::default();
+        dependency.locked = lockfile.and_then(|(_, lockfile)| lockfile.version(name)).or_else(pinned);
+        dependency.locked_tree = lockfile.and_then(|(_, lockfile)| lockfile.tree(name));
+        for module in distributions::modules_of(name) {
+            dependency.name = module;
+            package.dependencies.push(dependency.clone());
+        }
+    }
+    package.dependencies.sort_by(|left, right| left.name.cmp(&right.name));
+
+    for file in &project.files {
+        for target in layout.manifests[file].entry_points() {
+            let edges = graph.file(file).into_iter().flat_map(|file| &file.imports);
+            let edge = edges.filter(|edge| edge.specifier == entry_point_module(target)).next_back();
+            let mut entry = EntryPoint::default();
+            (entry.target, entry.source) =
+                (target.to_owned(), edge.and_then(|edge| edge.targets().last()).map(str::to_owned));
+            package.entry_points.push(entry);
+        }
+    }
+    package
+}

@@ -1,0 +1,201 @@
+//! The modules that strings name: in calls that load or patch, in `pytest_plugins`, and in Django's settings.
+
+use ruff_python_ast::{Expr, ExprCall};
+use ruff_text_size::Ranged;
+use rustc_hash::FxHashMap;
+
+use super::values::{Text, Values, is_constant, last_name, string_value};
+use super::{Form, Import, Scope, Syntax, is_dotted_name};
+
+const SETTINGS_VARIABLE: &str = "DJANGO_SETTINGS_MODULE";
+/// A file that assigns one of these holds Django's settings.
+const DJANGO_SETTINGS: [&str; 8] = [
+    "AUTHENTICATION_BACKENDS",
+    "CACHES",
+    "DATABASES",
+    "INSTALLED_APPS",
+    "MIDDLEWARE",
+    "REST_FRAMEWORK",
+    "ROOT_URLCONF",
+    "TEMPLATES",
+];
+/// A file that has one of these words may start a program by any word in its strings.
+const STARTERS: [&str; 5] = ["subprocess", "os.system", "pexpect", "runpy", "script_runner"];
+const LONGEST_NAME: usize = 150;
+
+pub(super) struct Strings<'a> {
+    text: &'a str,
+    starts_programs: bool,
+    /// For each name that `from … import … as …` gave, the original one.
+    originals: FxHashMap<&'a str, &'a str>,
+    /// The names in the values of constants, which count if the file turns out to hold settings.
+    settings: Vec<Import>,
+    holds_settings: bool,
+}
+
+impl<'a> Strings<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        let starts_programs = STARTERS.iter().any(|word| text.contains(word));
+        Self { text, starts_programs, originals: FxHashMap::default(), settings: Vec::new(), holds_settings: false }
+    }
+
+    pub(super) fn rename(&mut self, original: &'a str, local: &'a str) {
+        self.originals.insert(local, original);
+    }
+
+    pub(super) fn finish(&mut self, syntax: &mut Syntax) {
+        if self.holds_settings {
+            syntax.imports.append(&mut self.settings);
+        }
+    }
+
+    /// Any string. What it may name is only a guess.
+    pub(super) fn literal(&self, string: &str, syntax: &mut Syntax) {
+        if string.len() > LONGEST_NAME {
+            return;
+        }
+        if self.starts_programs {
+            let words = string.split_whitespace().map(probe_sdk::path::file_name);
+            syntax.names.extend(words.filter(|word| is_dotted_name(&word.replace(['-', ':'], "."))).map(str::to_owned));
+        } else if string.ends_with(".py") {
+            syntax.names.push(probe_sdk::path::file_name(string).to_owned());
+        } else if is_qualified(string) {
+            syntax.names.push(string.to_owned());
+        }
+    }
+
+    pub(super) fn call(&mut self, call: &ExprCall, values: &Values<'_>, scope: Scope, syntax: &mut Syntax) {
+        let Some(name) = last_name(&call.func) else { return };
+        let first_keyword = || call.arguments.keywords.first().map(|keyword| &keyword.value);
+        let Some(first) = call.arguments.args.first().or_else(first_keyword) else { return };
+        let receiver = call.func.as_attribute_expr().map(|method| last_name(&method.value).unwrap_or("?"));
+        let mut add = |form: Form, text: Text, scope: Scope| syntax.imports.extend(import(form, text, scope, first));
+        match (self.originals.get(name).copied().unwrap_or(name), receiver) {
+            ("import_module", _) => {
+                let package = call.arguments.find_argument_value("package", 1);
+                add(Form::Load, in_package(values.text(first), package.map(|package| values.text(package))), scope);
+            }
+            ("__import__" | "run_module", _) => add(Form::Load, values.text(first), scope),
+            ("importorskip", _) => add(Form::Load, values.text(first), Scope { guarded: true, ..scope }),
+            ("import_string" | "resolve_name", None | Some("pkgutil" | "utils" | "module_loading")) => {
+                add(Form::Reference, values.text(first), scope);
+            }
+            ("spec_from_file_location" | "run_path" | "SourceFileLoader" | "load_source", _) => {
+                add(Form::Load, Text::default(), scope);
+            }
+            ("patch", None | Some("mock" | "mocker")) | ("multiple", Some("patch")) if self.text.contains("mock") => {
+                add(Form::Patch, values.text(first), scope);
+            }
+            // These take an object as well as a name.
+            ("setattr" | "delattr", Some("monkeypatch")) | ("dict", Some("patch"))
+                if values.text(first).start.contains('.') =>
+            {
+                add(Form::Patch, values.text(first), scope);
+            }
+            ("include", None) if string_value(first).is_some_and(is_qualified) => {
+                add(Form::Reference, values.text(first), scope);
+            }
+            ("setdefault" | "setenv" | "putenv", _) if string_value(first) == Some(SETTINGS_VARIABLE) => {
+                syntax.imports.extend(call.arguments.args.get(1).and_then(|value| settings_module(value, values)));
+            }
+            ("insert" | "append", Some("path")) | ("syspath_prepend" | "addsitedir", _) => {
+                let is_of_sys = receiver != Some("path") || self.text[call.func.range()].contains("sys.path");
+                syntax
+                    .search_paths
+                    .extend(call.arguments.args.last().filter(|_| is_of_sys).and_then(|last| values.path(last)));
+            }
+            ("append" | "extend" | "insert", Some(setting)) if is_constant(setting) && setting != "?" => {
+                self.setting(setting, call.arguments.args.last().unwrap_or(first), scope);
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn assignment(
+        &mut self,
+        target: &Expr,
+        value: &Expr,
+        values: &Values<'_>,
+        scope: Scope,
+        syntax: &mut Syntax,
+    ) {
+        match target {
+            Expr::Name(name) if name.id == "pytest_plugins" => {
+                for plugin in elements(value) {
+                    syntax.imports.extend(import(Form::Load, values.text(plugin), scope, plugin));
+                }
+            }
+            Expr::Name(name) if is_constant(&name.id) => self.setting(&name.id, value, scope),
+            Expr::Subscript(entry) if string_value(&entry.slice) == Some(SETTINGS_VARIABLE) => {
+                syntax.imports.extend(settings_module(value, values));
+            }
+            _ => {}
+        }
+    }
+
+    fn setting(&mut self, name: &str, value: &Expr, scope: Scope) {
+        self.holds_settings |= DJANGO_SETTINGS.contains(&name);
+        let form = if name.ends_with("_APPS") { Form::App } else { Form::Reference };
+        let is_a_name =
+            |text: &&str| is_qualified(text) || ((form == Form::App || name == "ROOT_URLCONF") && is_dotted_name(text));
+        for element in elements(value) {
+            if let Some(module) = string_value(element).filter(is_a_name) {
+                self.settings.push(Import::new(
+                    form,
+                    module,
+                    Scope { lazy: true, ..scope },
+                    element.start().to_usize(),
+                ));
+            }
+        }
+    }
+}
+
+/// The import of what `argument` names. A name that is not all known makes it a computed one.
+fn import(form: Form, text: Text, scope: Scope, argument: &Expr) -> Option<Import> {
+    let (name, offset) = (text.start.replace(':', "."), argument.start().to_usize());
+    if !text.is_whole {
+        return Some(Import::new(Form::Computed, name, scope, offset));
+    }
+    is_dotted_name(name.trim_start_matches('.')).then(|| Import::new(form, name, scope, offset))
+}
+
+fn settings_module(value: &Expr, values: &Values<'_>) -> Option<Import> {
+    import(Form::Settings, values.text(value), Scope { lazy: true, ..Scope::default() }, value)
+}
+
+/// Applies the second argument of `import_module` to a relative name. The own package reads as empty, and changes nothing.
+fn in_package(name: Text, package: Option<Text>) -> Text {
+    let rest = name.start.trim_start_matches('.');
+    let level = name.start.len() - rest.len();
+    match package {
+        Some(package) if level > 0 && !package.is_whole => Text::default(),
+        Some(package) if level > 0 && !package.start.is_empty() => {
+            let base = package.start.rsplitn(level, '.').last().unwrap_or_default();
+            Text { start: format!("{base}.{rest}"), ..name }
+        }
+        _ => name,
+    }
+}
+
+/// `a.b` or `a:b`, but not a number.
+fn is_qualified(text: &str) -> bool {
+    let starts_a_name = text.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    starts_a_name && text.contains(['.', ':']) && text.splitn(2, ':').all(is_dotted_name)
+}
+
+/// The values inside lists, tuples, sets, dictionaries and sums of them.
+fn elements(value: &Expr) -> Vec<&Expr> {
+    let (mut found, mut pending) = (Vec::new(), vec![value]);
+    while let Some(value) = pending.pop() {
+        match value {
+            Expr::List(list) => pending.extend(&list.elts),
+            Expr::Tuple(tuple) => pending.extend(&tuple.elts),
+            Expr::Set(set) => pending.extend(&set.elts),
+            Expr::Dict(dictionary) => pending.extend(dictionary.iter_values()),
+            Expr::BinOp(sum) => pending.extend([&*sum.left, &*sum.right]),
+            _ => found.push(value),
+        }
+    }
+    found
+}
