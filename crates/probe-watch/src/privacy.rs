@@ -48,7 +48,7 @@ impl Earlier<'_> {
             let (file, Some(new)) = (&change.file.path, &mut change.new) else { continue };
             new.withheld = new.withheld.or(match change.old.as_ref().map(|old| old.withheld) {
                 _ if secrets.contains(&new.digest) => Some(Withheld::Secret),
-                // Code is a secret only while it holds a key.
+                // Code is a secret only while it holds one.
                 Some(Some(Withheld::Secret)) => now.registry().language_of(file).is_none().then_some(Withheld::Secret),
                 Some(Some(Withheld::WasIgnored)) => (is_tracked(file) == Some(false)).then_some(Withheld::WasIgnored),
                 None if was_ignored(file) && is_tracked(file) != Some(true) => Some(Withheld::WasIgnored),

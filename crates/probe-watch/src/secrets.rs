@@ -29,7 +29,7 @@ const WORDS: [&str; 4] = ["credential", "secret", "service-account", "serviceacc
 /// At the end of the name of a variable.
 const VARIABLES: [&str; 7] = ["_auth", "_key", "apikey", "passwd", "password", "secret", "token"];
 
-/// Source code has names and assignments like those of secrets, so with `is_source` only a key counts.
+/// Source code has names and assignments like those of secrets, so with `is_source` only a key or a quoted value counts.
 pub(crate) fn is_likely_secret(file: &str, is_source: bool, bytes: &[u8]) -> bool {
     let name = path::file_name(file).to_lowercase();
     let is_data =
@@ -42,15 +42,16 @@ pub(crate) fn is_likely_secret(file: &str, is_source: bool, bytes: &[u8]) -> boo
         || (is_data && !file.starts_with(".github/") && WORDS.iter().any(|word| name.contains(word)))
         || path::parent(file).split('/').any(|folder| FOLDERS.contains(&folder))
         || holds_a_private_key(bytes)
-        || (!is_source && !matches!(path::extension(&name), "md" | "mdx") && assigns_a_secret(bytes))
+        || (!matches!(path::extension(&name), "md" | "mdx") && assigns_a_secret(bytes, is_source))
 }
 
 /// A line such as `API_TOKEN=abcdef`, as a .env or a .npmrc has them under any name.
-fn assigns_a_secret(bytes: &[u8]) -> bool {
+fn assigns_a_secret(bytes: &[u8], is_source: bool) -> bool {
     let is_secret = |(name, value): (&str, &str)| {
         name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_./:@-".contains(letter))
             && VARIABLES.iter().any(|word| name.to_ascii_lowercase().ends_with(word))
             && value.len() >= 6
+            && (!is_source || value.starts_with(['"', '\'']))
             && !value.contains(['`', ' '])
             && !value.trim_start_matches(['"', '\'']).starts_with(['$', '{'])
     };
@@ -129,6 +130,8 @@ mod tests {
             texts.map(|text| is_likely_secret("a.txt", false, text.as_bytes())),
             [true, true, false, false, false]
         );
+        let code = ["API_TOKEN='abcdef'", "API_TOKEN=read_token()"];
+        assert_eq!(code.map(|text| is_likely_secret("settings.py", true, text.as_bytes())), [true, false]);
         assert!(is_likely_secret(
             "a.ts",
             true,

@@ -322,5 +322,7 @@ impl<'a> Watcher<'a> {
 }
 
 fn shapes_the_structure(view: &View, file: &str) -> bool {
-    view.is_source(file) || matches!(path::extension(file), "json" | "jsonc" | "lock" | "toml" | "yaml")
+    view.is_source(file)
+        || matches!(path::extension(file), "json" | "jsonc" | "lock" | "toml" | "yaml")
+        || view.registry().languages().any(|language| language.manifests.contains(&path::file_name(file)))
 }

@@ -11,7 +11,8 @@ mod modules;
 mod project;
 mod resolver;
 
-use probe_sdk::{Grammar, Language, Role, path};
+use probe_sdk::tree_sitter::Node;
+use probe_sdk::{Grammar, Highlight, Language, Role, path};
 
 pub use crate::imports::GoImports;
 pub use crate::project::GoModules;
@@ -25,8 +26,22 @@ const GRAMMAR: Grammar = if cfg!(all(target_arch = "x86_64", target_os = "linux"
     Grammar::locked("go", LOCK, &[]).or_linked(tree_sitter_go::LANGUAGE)
 };
 
-const GO: Language =
-    Language::new("Go", &["go"]).grammar(GRAMMAR).role(role).manifests(&["go.work"], |_, _| true).advisory();
+const GO: Language = Language::new("Go", &["go"])
+    .grammar(GRAMMAR)
+    .role(role)
+    .highlight(highlight)
+    .manifests(&["go.mod", "go.work"], |name, _| name == "go.work")
+    .advisory();
+
+fn highlight(node: Node<'_>, field: Option<&str>, _: &[&str]) -> Option<Highlight> {
+    match (node.kind(), field) {
+        ("interpreted_string_literal" | "raw_string_literal" | "rune_literal", _) => Some(Highlight::String),
+        ("int_literal" | "float_literal" | "true" | "false" | "nil" | "iota", _) => Some(Highlight::Constant),
+        ("type_identifier", _) => Some(Highlight::Type),
+        ("identifier", Some("function")) => Some(Highlight::Function),
+        _ => None,
+    }
+}
 
 fn role(file: &str) -> Role {
     if testdata_folder(file).is_some() {

@@ -15,7 +15,8 @@ mod sources;
 mod suites;
 mod syntax;
 
-use probe_sdk::{Grammar, Language, Role, path};
+use probe_sdk::tree_sitter::Node;
+use probe_sdk::{Grammar, Highlight, Language, Role, path};
 
 pub use crate::imports::PythonImports;
 pub use crate::project::PythonPackages;
@@ -33,11 +34,23 @@ const PYTHON: Language = Language::new("Python", &["py", "pyi"])
     .grammar(GRAMMAR)
     .role(role)
     .folder_modules(&["__init__"])
-    .manifests(&["pyproject.toml"], |_, text| text.contains("[tool.uv.workspace]"))
+    .highlight(highlight)
+    .manifests(&manifest::PROJECT_FILES, |_, text| text.contains("[tool.uv.workspace]"))
     .advisory();
 
 const TEST_FOLDERS: [&str; 3] = ["test", "tests", "testing"];
 const SAMPLE_FOLDERS: [&str; 3] = ["fixtures", "testdata", "test_data"];
+
+fn highlight(node: Node<'_>, field: Option<&str>, above: &[&str]) -> Option<Highlight> {
+    match (node.kind(), field, above.last().copied()) {
+        ("integer" | "float" | "true" | "false" | "none", ..) => Some(Highlight::Constant),
+        ("identifier", Some("name"), Some("class_definition")) => Some(Highlight::Type),
+        ("identifier", Some("name"), Some("function_definition")) | ("identifier", Some("function"), _) => {
+            Some(Highlight::Function)
+        }
+        _ => None,
+    }
+}
 
 fn role(file: &str) -> Role {
     let name = path::file_name(file);
