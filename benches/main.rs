@@ -2,12 +2,15 @@
 
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "it prints its tables")]
 
+mod agreement;
 mod bisect;
 mod corpus;
 mod growth;
 mod index;
+mod languages;
 mod measure;
 mod peers;
+mod pytest;
 mod repair;
 mod replay;
 mod selection;
@@ -41,6 +44,9 @@ struct Arguments {
     /// For the selection suite: run only the tests that probe left out
     #[arg(long)]
     left_out_only: bool,
+    /// For the pytest suite: what the tests need beside the project, as pip takes it
+    #[arg(long, value_delimiter = ',')]
+    requirement: Vec<String>,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -60,6 +66,12 @@ enum Suite {
     Unused,
     /// What `affected` selects against the tests that really fail; it installs the repository's dependencies and runs its tests
     Selection,
+    /// The same for a Python project, with pytest
+    Pytest,
+    /// python-imports against `ruff analyze graph`, and its edges against ruff's and grimp's
+    Python,
+    /// go-imports against `go list`, in speed and in what they find
+    Go,
     /// What `affected` selects on each of the last 30 commits, and why
     Replay,
     /// `bisect find --edge` over the last 1,000 commits, against `git bisect run` with dependency-cruiser and rev-dep
@@ -80,7 +92,8 @@ fn main() -> Result {
     if !arguments.bench {
         return Ok(());
     }
-    let peers = Peers::install(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("peers"))?;
+    let tools = Path::new(env!("CARGO_TARGET_TMPDIR")).join("peers");
+    let peers = Peers::install(&tools)?;
     let work = tempfile::tempdir()?;
     // Cargo starts a benchmark in its package's folder, but leaves PWD as it was.
     let invoked_in = PathBuf::from(std::env::var_os("PWD").unwrap_or_default());
@@ -100,6 +113,9 @@ fn main() -> Result {
                 Suite::Queries => suites::queries(&subject, &peers, arguments.runs)?,
                 Suite::Unused => suites::unused(&subject, &peers, arguments.runs)?,
                 Suite::Selection => selection::run(&subject, &peers, &settings)?,
+                Suite::Pytest => pytest::run(&subject, work.path(), &arguments.requirement)?,
+                Suite::Python => languages::python(&subject, &tools, arguments.runs)?,
+                Suite::Go => languages::go(&subject, &tools, arguments.runs)?,
                 Suite::Replay => replay::run(source, work.path())?,
                 Suite::Bisect => bisect::run(source, work.path(), &peers, arguments.runs)?,
                 Suite::Repair => repair::run(&subject, &peers, arguments.runs)?,

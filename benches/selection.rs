@@ -14,9 +14,9 @@ use crate::measure::check;
 use crate::peers::Peers;
 use crate::suites::{command, probe};
 
-const BREAKS: usize = 20;
+pub(crate) const BREAKS: usize = 20;
 /// Every fourth file throws as it loads. The others throw in each of their functions.
-const LOADING_BREAK_EVERY: usize = 4;
+pub(crate) const LOADING_BREAK_EVERY: usize = 4;
 const MODES: [&[&str]; 4] = [&[], &["--through-barrels"], &["--skip-types"], &["--skip-types", "--through-barrels"]];
 const THROW: &str = "throw new Error('broken on purpose');";
 

@@ -14,6 +14,16 @@ pub(crate) fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
+/// The folder with ruff, go and a python that has grimp. Without it, the comparisons with those are left out.
+#[allow(clippy::print_stderr, reason = "the reader of a test run should know what it left out")]
+pub(crate) fn language_peers() -> Option<PathBuf> {
+    let folder = std::env::var_os("PROBE_TEST_PEERS").map(PathBuf::from);
+    if folder.is_none() {
+        eprintln!("PROBE_TEST_PEERS is not set, so the comparison with ruff, grimp or go is left out");
+    }
+    folder
+}
+
 /// The real scip-typescript.
 pub(crate) fn scip_typescript() -> &'static Path {
     static PROGRAM: OnceLock<PathBuf> = OnceLock::new();

@@ -130,8 +130,8 @@ fn package(project: &Project<'_>, layout: &Layout<'_>, lockfiles: &Lockfiles<'_>
 
     for file in &project.files {
         for target in layout.manifests[file].entry_points() {
-            let edges = graph.file(file).into_iter().flat_map(|file| &file.imports);
-            let edge = edges.filter(|edge| edge.specifier == entry_point_module(target)).next_back();
+            let mut edges = graph.file(file).into_iter().flat_map(|file| &file.imports);
+            let edge = edges.rfind(|edge| edge.specifier == entry_point_module(target));
             let mut entry = EntryPoint::default();
             (entry.target, entry.source) =
                 (target.to_owned(), edge.and_then(|edge| edge.targets().last()).map(str::to_owned));

@@ -15,10 +15,12 @@ pub(crate) const RUNNERS: [&str; 2] = ["pytest", "unittest"];
 const DEFAULT_NAMES: [&str; 2] = ["test_*.py", "*_test.py"];
 const DEFAULT_SKIPPED_FOLDERS: [&str; 8] = ["*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv"];
 
+/// A test's runner, config and setup files.
+type RunWith<'a> = (Option<&'a str>, Option<&'a str>, Vec<&'a str>);
+
 pub(crate) fn find(repository: &Repository<'_>) -> Vec<Suite> {
     let mut by_config: BTreeMap<Option<&str>, Pytest<'_>> = BTreeMap::new();
-    // The tests by their runner, config and setup files.
-    let mut groups: BTreeMap<(Option<&str>, Option<&str>, Vec<&str>), Vec<&str>> = BTreeMap::new();
+    let mut groups: BTreeMap<RunWith<'_>, Vec<&str>> = BTreeMap::new();
     for file in repository.files.iter().filter(|file| file.path.ends_with(".py")) {
         let config = repository.layout.pytest_config(file.path);
         let config_file = config.map(|(file, _)| file);
