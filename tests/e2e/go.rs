@@ -53,6 +53,9 @@ fn shop() -> Sandbox {
         import _ "example.com/smtp/client"
         -- mail/mail_test.go
         package mail
+
+        const usage = "USAGE.md"
+        -- mail/USAGE.md
         -- mail/testdata/letter.txt
         -- mail/testdata/sample_test.go
         package sample
@@ -73,6 +76,7 @@ fn a_file_selects_its_package_and_the_packages_that_import_that() {
         ("tax/tax_test.go", "./tax"),
         ("mail/mail.go", "./mail"),
         ("mail/testdata/letter.txt", "./mail"),
+        ("mail/USAGE.md", "./mail"),
         ("tax/testdata/shared.json", "./cart ./tax"),
     ] {
         assert_eq!(repo.words(&format!("affected --runner go {file}")), packages, "{file}");
@@ -90,6 +94,7 @@ fn an_edit_selects_by_what_it_moves() {
         ("go.mod", "v1.2.0", "v1.2.1", "./mail"),
         ("go.mod", "=> ./money", "=> example.com/fork v1.0.0", "./cart ./tax"),
         ("go.mod", "// indirect", "", ""),
+        ("mail/mail.go", "package mail", "package main", "./mail"),
         ("go.mod", "go 1.22", "go 1.23", "./cart ./mail ./tax"),
         ("mail/mail.go", "package", "//go:build ignore\n\npackage", "./mail"),
     ] {

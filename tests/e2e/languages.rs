@@ -97,6 +97,18 @@ fn browser_tests_may_reach_a_server_in_any_language_until_that_is_bounded() {
 }
 
 #[test]
+fn a_script_that_starts_another_language_depends_on_what_it_runs() {
+    let repo = mixed();
+    let starter = |command: &str| {
+        format!("import {{ execSync }} from 'node:child_process'; test('a', () => execSync('{command}'));")
+    };
+    repo.write("web/named.test.ts", starter("python3 api/app/crud.py"));
+    repo.write("web/any.test.ts", starter("go run ./tax"));
+    let selected = |file: &str| repo.words(&format!("affected --tests {file}"));
+    assert_eq!(["api/app/models.py", "cart/cart.go"].map(selected), ["web/named.test.ts", "web/any.test.ts"]);
+}
+
+#[test]
 fn findings_are_info_until_they_are_configured() {
     let repo = mixed();
     repo.probe("check --strict").ok();

@@ -143,6 +143,40 @@ fn django_loads_its_settings_and_apps_for_every_test() {
     assert_eq!(files.map(selected), ["blog/tests.py", "blog/tests.py", ""]);
 }
 
+/// Each case has the files of a project. A change to the first one must select tests/test_a.py.
+#[test]
+fn a_test_is_selected_by_what_it_reaches_without_a_plain_import() {
+    let cases = [
+        "-- app/notes.md\n-- tests/test_a.py\nopen('app/notes.md')",
+        "-- tests/helpers.py\n-- helpers.py\n-- tests/conftest.py\n-- tests/test_a.py\nimport tests.unit.b\n-- tests/unit/b.py\nimport helpers",
+        "-- conftest.py\n-- tests/pytest.ini\n-- tests/test_a.py",
+        "-- app/b.py\n-- app/a.py\nimport_module('..b', __name__)\n-- tests/test_a.py\nimport app.a",
+        "-- app/a_impl.py\n-- app/a.py\nimport_module(__name__ + '_impl')\n-- tests/test_a.py\nimport app.a",
+        "-- app/a.py\n-- tests/test_a.py\n__import__('app', fromlist=['a'])",
+        "-- b.py\n-- conftest.py\npytest_plugins = 'a,b'\n-- tests/test_a.py",
+        "-- a.py\n-- pytest.ini\n[pytest]\naddopts = -pa\ntestpaths = absent\n-- tests/test_a.py",
+        "-- app/a.py\n-- tests/test_a.py\n'>>> from app.a import x'",
+        "-- app/a.py\n-- tests/test_a.py\nentry_points(group='g')\n-- pyproject.toml\nproject.entry-points.g.a = 'app.a:x'",
+    ];
+    for files in cases {
+        let repo = Sandbox::new(&format!("{files}\n-- app/__init__.py\n"));
+        let changed = files.lines().next().unwrap().trim_start_matches("-- ");
+        assert_eq!(repo.words(&format!("affected --runner pytest {changed}")), "tests/test_a.py", "{files}");
+    }
+}
+
+#[test]
+fn a_linked_module_imports_from_the_folder_of_the_link() {
+    let repo =
+        Sandbox::new("-- shared/a.py\nfrom . import b\n-- app/__init__.py\n-- app/b.py\n-- test_a.py\nimport app.a");
+    repo.link("app/a.py", "../shared/a.py");
+    assert_eq!(
+        ["app/b.py", "shared/a.py"].map(|file| repo.words(&format!("affected --tests {file}"))),
+        ["test_a.py"; 2]
+    );
+    assert_eq!(repo.probe("check --format json").ok().json()["total"], 0);
+}
+
 #[test]
 fn it_has_every_edge_of_ruff_and_of_grimp() {
     let Some(programs) = language_peers() else { return };

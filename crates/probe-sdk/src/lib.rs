@@ -43,6 +43,7 @@ mod health;
 #[doc(hidden)]
 pub mod host;
 mod language;
+mod named_files;
 mod outcome;
 pub mod path;
 mod probe;
@@ -65,6 +66,7 @@ pub use globs::Globs;
 pub use grammar::Grammar;
 pub use health::{Freshness, IndexHealth, StaleKind, StaleReason};
 pub use language::{FindComments, Highlight, Highlighter, Language, Role};
+pub use named_files::NamedFiles;
 pub use outcome::{Confidence, Diagnostic, Outcome, ProbeError, Status};
 pub use probe::{NoConfig, Probe, ProbeInfo};
 pub use repair::{Anchor, History, Patch, PatchKind, Rename, Repair, Step};

@@ -6,8 +6,9 @@ use probe_sdk::facts::{Edge, File, Imports, Resolution};
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, Change, Impact, path};
 
+use crate::builds::{Build, Place};
 use crate::module_file::ModuleFile;
-use crate::modules::{Modules, Place};
+use crate::modules::Modules;
 use crate::{GoImports, header, is_test};
 
 pub(crate) fn impact(cx: &Context, change: &Change<'_>) -> Result<Impact, ProbeError> {
@@ -29,19 +30,17 @@ pub(crate) fn impact(cx: &Context, change: &Change<'_>) -> Result<Impact, ProbeE
             _ if crate::testdata_folder(file).is_some() => continue,
             "go.mod" | "go.work" => comparison.manifest(file),
             name if name.ends_with(".go") => comparison.select_package_of(file),
-            // They only record what go.mod chooses. One that is merely named stands for any move.
-            _ if change.earlier_text(file).is_none() => comparison.select_all(file, "its earlier version is not known"),
-            _ => {}
+            _ => comparison.record(file),
         }
         comparison.impact.explain(file);
     }
     Ok(comparison.impact)
 }
 
-/// Whether an edit gave the file `//go:build ignore`, after which nothing shows that its package had it.
+/// Whether an edit changed the file's package clause or gave it `//go:build ignore`. Then nothing may show that its package had it.
 fn has_left_its_package(cx: &Context, change: &Change<'_>, file: &str) -> bool {
-    cx.read_text(file).is_ok_and(|text| header::is_ignored(&text))
-        && change.earlier_text(file).is_some_and(|text| !header::is_ignored(&text))
+    let texts = change.earlier_text(file).zip(cx.read_text(file).ok());
+    texts.is_some_and(|(earlier, present)| header::membership(&earlier) != header::membership(&present))
 }
 
 struct Comparison<'a> {
@@ -73,13 +72,29 @@ impl<'a> Comparison<'a> {
         }
     }
 
+    /// go.sum and vendor/modules.txt only record what the manifests choose, and change along with those.
+    fn record(&mut self, file: &str) {
+        let Some((earlier, present)) = self.change.earlier_text(file).zip(self.cx.read_text(file).ok()) else {
+            return self.select_all(file, "it cannot be compared with an earlier version");
+        };
+        let mut names = self.change.files().iter().map(|changed| path::file_name(changed.path));
+        let kept: BTreeSet<&str> = present.lines().collect();
+        if !names.any(|name| matches!(name, "go.mod" | "go.work")) && earlier.lines().any(|line| !kept.contains(line)) {
+            self.select_all(file, "it lost lines although no manifest changed");
+        }
+    }
+
     /// The Go files whose builds take the manifest's choices: those of its workspace, and of the modules that use its folder.
     fn files_governed_by(&self, manifest: &str) -> Vec<&'a File> {
-        let home = path::parent(manifest).trim_end_matches("vendor").trim_end_matches('/');
+        let home = path::parent(manifest.strip_suffix("/modules.txt").unwrap_or(manifest));
+        let uses_home = |build: &Build| {
+            build.main_modules.contains(home)
+                || build.visible.values().any(|place| matches!(place, Place::Folder(folder) if folder == home))
+        };
         let is_governed = |module: &&str| {
-            let is_of_a_workspace = path::file_name(manifest).starts_with("go.work") && path::is_inside(module, home);
-            is_of_a_workspace
-                || self.modules.visible_from(module).values().any(|place| *place == Place::Folder(home.to_owned()))
+            let is_of_a_workspace =
+                !manifest.ends_with("go.mod") && !manifest.ends_with("go.sum") && path::is_inside(module, home);
+            is_of_a_workspace || self.modules.build_of(module).is_some_and(uses_home)
         };
         let mut governed: BTreeSet<Option<&str>> =
             self.modules.modules.keys().copied().filter(is_governed).map(Some).collect();
@@ -99,11 +114,12 @@ impl<'a> Comparison<'a> {
                 .filter_map(|file| Some((&*file.path, file.imports.iter().find(|edge| is_wanted(edge))?)))
                 .collect()
         };
-        let users = importers(&|edge| {
-            edge.package.as_deref() == Some(module)
-                || (edge.package.as_ref().is_none_or(|own| own.len() < module.len() || *own == edge.specifier)
-                    && path::is_inside(&edge.specifier, module))
-        });
+        // An import below the module's path is the module's, unless a module with a longer path provides it. The edge does
+        // not name a module that is no longer required.
+        let is_of_another = |edge: &Edge| {
+            edge.package.as_ref().is_some_and(|provider| provider.len() > module.len() && *provider != edge.specifier)
+        };
+        let users = importers(&|edge| path::is_inside(&edge.specifier, module) && !is_of_another(edge));
         for (file, edge) in &users {
             self.impact.select(file, Some(edge.line), format!("uses `{module}`, which moved in {manifest}"));
         }

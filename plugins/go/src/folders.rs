@@ -80,7 +80,14 @@ impl<'a> Folder<'a> {
 
 /// Whether `./...` takes in the folder, when it is given in the folder's module.
 pub(crate) fn is_listed_by_go(folder: &str, modules: &Modules<'_>) -> bool {
-    let within = &folder[modules.around(folder).unwrap_or_default().len()..];
+    let home = modules.around(folder);
+    let within = folder[home.unwrap_or_default().len()..].trim_start_matches('/');
     let is_skipped = |name: &str| name.starts_with(['_', '.']) || name == "vendor";
-    !within.split('/').any(is_skipped) && !folder.split('/').any(|name| name == "testdata")
+    let is_ignored = |ignored: &String| match ignored.strip_prefix("./") {
+        Some(from_module) => path::is_inside(within, from_module),
+        None => format!("/{within}/").contains(&format!("/{ignored}/")),
+    };
+    !within.split('/').any(is_skipped)
+        && !folder.split('/').any(|name| name == "testdata")
+        && !home.is_some_and(|home| modules.modules[home].ignores.iter().any(is_ignored))
 }

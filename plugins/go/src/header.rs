@@ -21,8 +21,6 @@ pub(crate) struct Header {
     pub(crate) is_ignored: bool,
     pub(crate) imports: Vec<Written>,
     pub(crate) embeds: Vec<Written>,
-    /// The words of the lines that name a testdata folder other than the file's own.
-    pub(crate) other_testdata: Vec<String>,
     /// The first line that the grammar rejects, among those that hold the imports.
     pub(crate) mistake: Option<u32>,
 }
@@ -41,11 +39,7 @@ impl Extractor for ReadHeader {
     fn extract(&self, source: &Source<'_>) -> Header {
         let text = source.text();
         let start = after_line_comments(text);
-        let mut header = Header {
-            is_ignored: is_ignored(&text[..start]),
-            other_testdata: other_testdata(text),
-            ..Header::default()
-        };
+        let mut header = Header { is_ignored: is_ignored(&text[..start]), ..Header::default() };
         // The cut may fall inside a comment, which shows as an error. Then the whole file decides.
         let top = source.parse(GRAMMAR, &text[start..before_declarations(text, start)]);
         let tree = top.filter(|tree| !tree.root_node().has_error()).or_else(|| source.parse(GRAMMAR, &text[start..]));
@@ -114,22 +108,18 @@ fn before_declarations(text: &str, start: usize) -> usize {
     start + text[start..].split_inclusive('\n').take_while(|line| !is_declaration(line)).map(str::len).sum::<usize>()
 }
 
-pub(crate) fn is_ignored(text: &str) -> bool {
-    let mut above_package = text.lines().take_while(|line| !line.starts_with("package "));
-    above_package.any(|line| matches!(line.trim_end(), "//go:build ignore" | "// +build ignore"))
+/// Whether the build constraint among `comments` needs the tag `ignore`.
+fn is_ignored(comments: &str) -> bool {
+    let needs_it =
+        |constraint: &str| !constraint.contains("||") && constraint.split("&&").any(|tag| tag.trim() == "ignore");
+    comments
+        .lines()
+        .any(|line| line.strip_prefix("//go:build ").or(line.strip_prefix("// +build ")).is_some_and(needs_it))
 }
 
-fn other_testdata(text: &str) -> Vec<String> {
-    if !text.contains("testdata") {
-        return Vec::new();
-    }
-    let is_elsewhere = |line: &&str| {
-        let line = line.replace("\"./testdata", "");
-        line.contains("/testdata") || (line.contains("\"testdata") && line.contains("\"..\""))
-    };
-    let lines = text.lines().filter(|line| line.contains("testdata") && !line.trim_start().starts_with("//"));
-    let words = lines.filter(is_elsewhere).flat_map(|line| line.split(['/', '"', '`']));
-    words.map(str::to_owned).collect()
+/// The part of the text that decides which package the file is in.
+pub(crate) fn membership(text: &str) -> (bool, Option<&str>) {
+    (is_ignored(&text[..after_line_comments(text)]), text.lines().find(|line| line.starts_with("package ")))
 }
 
 fn embeds(tree: &Tree, text: &str) -> Vec<Written> {

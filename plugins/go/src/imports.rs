@@ -1,11 +1,10 @@
 //! `go-imports`: what each Go file imports and embeds.
 
-use std::collections::BTreeMap;
-
 use probe_sdk::facts::{Edge, EdgeKind, File, Imports, UNRESOLVED_IMPORT, UnresolvedReason};
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindScope, BlindSpotKind, path, text};
 
+use crate::builds::Build;
 use crate::folders::{self, Folders, GoFile};
 use crate::modules::Modules;
 use crate::resolver::Resolver;
@@ -36,11 +35,10 @@ impl Probe for GoImports {
         let hidden = cx.hidden(&Select::extensions(["go"]));
         let unseen = BlindScope::of(hidden.iter().chain(&notes));
 
-        let (mut resolvers, mut files, mut findings) = (BTreeMap::new(), Vec::new(), Vec::new());
+        let (no_build, mut files, mut findings) = (Build::default(), Vec::new(), Vec::new());
         for (&name, folder) in &folders {
-            let home = modules.vendorer_of(name).or(modules.around(name));
-            let resolver =
-                resolvers.entry(home).or_insert_with(|| Resolver::new(cx, &folders, &modules, &unseen, home));
+            let build = modules.build_of(name).unwrap_or(&no_build);
+            let resolver = Resolver { cx, folders: &folders, modules: &modules, unseen: &unseen, build };
             for source in &folder.files {
                 let imports = source.header.imports.iter().map(|import| resolver.edge(source.path, import));
                 let embeds =

@@ -1,11 +1,13 @@
 //! Go: `go-imports` and `go-modules`. They read the sources and the go.mod files, and need no toolchain.
 
+mod builds;
 mod compare;
 mod embeds;
 mod folders;
 mod header;
 mod imports;
 mod influences;
+mod mentions;
 mod module_file;
 mod modules;
 mod project;

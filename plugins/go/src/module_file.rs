@@ -12,6 +12,8 @@ pub(crate) struct ModuleFile {
     pub(crate) replaces: Vec<Replacement>,
     /// The folders of a workspace's modules.
     pub(crate) uses: Vec<String>,
+    /// The folders that `./...` leaves out. One that starts with `./` counts from the module, and any other at any depth.
+    pub(crate) ignores: Vec<String>,
     /// The other directives that bear on a build, such as `go 1.22`.
     pub(crate) settings: Vec<String>,
     /// The first line that makes no sense. All the others still count.
@@ -69,7 +71,8 @@ impl ModuleFile {
             ("replace", [module, "=>", by @ ..]) if !by.is_empty() => replace(module, None, by),
             ("replace", [module, version, "=>", by @ ..]) if !by.is_empty() => replace(module, Some(version), by),
             ("use", &[folder]) => self.uses.push(folder.to_owned()),
-            ("go" | "toolchain" | "godebug" | "exclude" | "ignore", [_, ..]) => {
+            ("ignore", &[folder]) => self.ignores.push(folder.trim_end_matches('/').to_owned()),
+            ("go" | "toolchain" | "godebug" | "exclude", [_, ..]) => {
                 self.settings.push(format!("{verb} {}", arguments.join(" ")));
             }
             ("retract" | "tool", [_, ..]) => {}

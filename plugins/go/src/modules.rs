@@ -1,53 +1,67 @@
-//! The repository's modules and workspaces, and where each module finds the others.
+//! The repository's modules and workspaces.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, path};
 
+use crate::builds::{Build, Located};
 use crate::module_file::ModuleFile;
 
+#[derive(Default)]
 pub(crate) struct Modules<'a> {
     /// Each go.mod, by its folder.
     pub(crate) modules: BTreeMap<&'a str, ModuleFile>,
-    /// Each go.work, by its folder.
-    workspaces: BTreeMap<&'a str, ModuleFile>,
+    /// By the folder of each module, and of each workspace that is no module itself.
+    builds: BTreeMap<&'a str, Arc<Build>>,
     /// The folders that have a vendor/modules.txt.
     vendoring: BTreeSet<&'a str>,
     /// One for each file that is broken. They have no scope yet.
     pub(crate) mistakes: Vec<Diagnostic>,
 }
 
-/// Where a module's code is.
-#[derive(Clone, PartialEq)]
-pub(crate) enum Place {
-    Folder(String),
-    /// A folder outside the root.
-    OutsideRoot,
-    /// It is downloaded, in this version or as this other module.
-    Version(String),
-}
-
 impl<'a> Modules<'a> {
     pub(crate) fn read(cx: &'a Context) -> Self {
-        let (modules, workspaces, vendoring, mistakes) = Default::default();
-        let mut all = Self { modules, workspaces, vendoring, mistakes };
-        for file in cx.files(&Select::names(["go.mod", "go.work", "modules.txt"])) {
+        let (mut all, mut workspaces) = (Self::default(), BTreeMap::new());
+        let vendors = cx.files(&Select::names(["modules.txt"])).into_iter().map(path::parent);
+        all.vendoring = vendors.filter(|folder| path::file_name(folder) == "vendor").map(path::parent).collect();
+        for file in cx.files(&Select::names(["go.mod", "go.work"])) {
             let folder = path::parent(file);
-            match path::file_name(file) {
-                "modules.txt" => {
-                    all.vendoring.extend((path::file_name(folder) == "vendor").then(|| path::parent(folder)))
-                }
-                "go.mod" => _ = all.modules.insert(folder, parse(cx, file, &mut all.mistakes)),
-                _ => _ = all.workspaces.insert(folder, parse(cx, file, &mut all.mistakes)),
+            if all.vendorer_of(folder).is_none() {
+                let of_its_kind = if file.ends_with("go.mod") { &mut all.modules } else { &mut workspaces };
+                of_its_kind.insert(folder, parse(cx, file, &mut all.mistakes));
             }
         }
-        let vendored: Vec<&str> =
-            all.modules.keys().copied().filter(|folder| all.vendorer_of(folder).is_some()).collect();
-        for folder in vendored {
-            all.modules.remove(folder);
-        }
+        all.builds = all.find_builds(&workspaces);
         all
+    }
+
+    fn find_builds(&self, workspaces: &BTreeMap<&'a str, ModuleFile>) -> BTreeMap<&'a str, Arc<Build>> {
+        let vendor = |folder: &str| self.vendoring.contains(folder).then(|| path::child(folder, "vendor"));
+        let mut builds = BTreeMap::new();
+        for (&home, workspace) in workspaces {
+            let used = workspace.uses.iter().filter_map(|used| path::join(home, used));
+            let used = used.filter_map(|folder| self.modules.get_key_value(folder.as_str()));
+            let members: Vec<(&'a str, &ModuleFile)> = used.map(|(folder, file)| (*folder, file)).collect();
+            let build = Arc::new(Build::new(Some((home, workspace)), &members, vendor(home)));
+            // The go command takes the nearest go.work above a module.
+            let is_nearest =
+                |folder: &&str| path::ancestors(folder).find(|above| workspaces.contains_key(above)) == Some(home);
+            let folders = members.iter().map(|(folder, _)| *folder).filter(is_nearest);
+            let own = Some(home).filter(|home| !self.modules.contains_key(home));
+            builds.extend(folders.chain(own).map(|folder| (folder, build.clone())));
+        }
+        for (&folder, file) in &self.modules {
+            let alone: [Located<'_>; 1] = [(folder, file)];
+            builds.entry(folder).or_insert_with(|| Arc::new(Build::new(None, &alone, vendor(folder))));
+        }
+        builds
+    }
+
+    /// The build that compiles the files in `folder`.
+    pub(crate) fn build_of(&self, folder: &str) -> Option<&Build> {
+        Some(self.builds.get(self.vendorer_of(folder).or(self.around(folder))?)?)
     }
 
     /// The folder of the module that `folder` is part of.
@@ -59,60 +73,6 @@ impl<'a> Modules<'a> {
     pub(crate) fn vendorer_of(&self, folder: &str) -> Option<&'a str> {
         let mut vendors = path::ancestors(folder).filter(|above| path::file_name(above) == "vendor");
         vendors.find_map(|vendor| self.vendoring.get(path::parent(vendor))).copied()
-    }
-
-    /// The `vendor` that the module in `folder` is built from. In a workspace, only the workspace's counts.
-    pub(crate) fn vendor_for(&self, folder: &str) -> Option<String> {
-        let home = self.workspace_of(folder).map_or(folder, |(workspace, _)| workspace);
-        self.vendoring.contains(home).then(|| path::child(home, "vendor"))
-    }
-
-    /// The nearest go.work, if it uses the module in `folder` or vendors from there.
-    fn workspace_of(&self, folder: &str) -> Option<(&'a str, &ModuleFile)> {
-        let (home, workspace) = path::ancestors(folder).find_map(|above| self.workspaces.get_key_value(above))?;
-        let is_used = workspace.uses.iter().any(|used| path::join(home, used).as_deref() == Some(folder));
-        (is_used || !self.modules.contains_key(folder)).then_some((home, workspace))
-    }
-
-    /// The folders of the modules that are built together with the one in `folder`, which is among them.
-    pub(crate) fn built_with(&self, folder: &str) -> Vec<&'a str> {
-        let folders = match self.workspace_of(folder) {
-            Some((home, workspace)) => workspace.uses.iter().filter_map(|used| path::join(home, used)).collect(),
-            None => vec![folder.to_owned()],
-        };
-        folders.iter().filter_map(|folder| Some(*self.modules.get_key_value(folder.as_str())?.0)).collect()
-    }
-
-    /// Each module that the code in the module in `folder` can import, by its path.
-    pub(crate) fn visible_from(&self, folder: &str) -> BTreeMap<&str, Place> {
-        let mut members = self.built_with(folder);
-        members.sort_by_key(|member| *member != folder);
-        let members: Vec<(&str, &ModuleFile)> =
-            members.into_iter().map(|member| (member, &self.modules[member])).collect();
-        // A workspace's replacements come before those of its modules.
-        let replacers: Vec<(&str, &ModuleFile)> =
-            self.workspace_of(folder).into_iter().chain(members.iter().copied()).collect();
-
-        let mut visible = BTreeMap::new();
-        for (member, file) in &members {
-            visible.extend(file.module.as_deref().map(|module| (module, Place::Folder((*member).to_owned()))));
-        }
-        let required =
-            members.iter().flat_map(|(_, file)| &file.requires).map(|(module, version)| (module, Some(version)));
-        let replaced = replacers.iter().flat_map(|(_, file)| &file.replaces).map(|own| (&own.module, None));
-        for (module, version) in required.chain(replaced) {
-            let replacement =
-                replacers.iter().find_map(|(home, file)| Some((*home, file.replacement(module, version)?)));
-            let place = match replacement {
-                Some((home, own)) if let Some(relative) = own.folder() => {
-                    path::join(home, relative).map_or(Place::OutsideRoot, Place::Folder)
-                }
-                Some((_, own)) => Place::Version(own.by.clone()),
-                None => Place::Version(version.cloned().unwrap_or_default()),
-            };
-            visible.entry(module).or_insert(place);
-        }
-        visible
     }
 }
 

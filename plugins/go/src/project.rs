@@ -4,8 +4,9 @@ use probe_sdk::facts::{Dependency, EntryPoint, Influence, Influences, Package, P
 use probe_sdk::prelude::*;
 use probe_sdk::{Change, Impact, path, text};
 
+use crate::builds::Place;
 use crate::folders::{self, Folders};
-use crate::modules::{Modules, Place};
+use crate::modules::Modules;
 use crate::{GRAMMAR, compare, influences};
 
 const RUNNER: &str = "go";
@@ -71,12 +72,12 @@ fn packages(modules: &Modules<'_>, folders: &Folders<'_>) -> Vec<Package> {
         let mut package = Package::default();
         package.name = file.module.clone();
         (package.path, package.manifest) = (path::shown(home).to_owned(), path::child(home, "go.mod"));
-        let visible = modules.visible_from(home);
-        for name in file.requires.keys() {
+        for (name, version) in &file.requires {
             let mut dependency = Dependency::default();
-            match visible.get(name.as_str()) {
+            match modules.build_of(home).and_then(|build| build.visible.get(name)) {
                 Some(Place::Folder(folder)) => dependency.workspace = Some(path::shown(folder).to_owned()),
-                Some(Place::Version(version)) => dependency.locked = Some(version.clone()),
+                Some(Place::Downloaded) => dependency.locked = Some(version.clone()),
+                Some(Place::Replaced(by)) => dependency.locked = Some(by.clone()),
                 _ => {}
             }
             dependency.name = name.clone();

@@ -1,51 +1,28 @@
 //! From an import path to a folder, a module or the standard library.
 
-use std::collections::BTreeMap;
-
 use probe_sdk::facts::{Edge, Resolution, UnresolvedReason};
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindScope, path};
 
+use crate::builds::{Build, Place};
 use crate::folders::Folders;
 use crate::header::Written;
-use crate::modules::{Modules, Place};
+use crate::modules::Modules;
 
 /// Names that generated files often have. If git ignores one of them, a folder without Go files may just not be built yet.
 const GENERATED_NAMES: [&str; 4] = ["x.go", "x.pb.go", "x.gen.go", "x_gen.go"];
 
-/// Resolves the imports of one module's files.
+/// Resolves the imports of the files that one build compiles.
 pub(crate) struct Resolver<'a> {
-    cx: &'a Context,
-    folders: &'a Folders<'a>,
-    modules: &'a Modules<'a>,
+    pub(crate) cx: &'a Context,
+    pub(crate) folders: &'a Folders<'a>,
+    pub(crate) modules: &'a Modules<'a>,
     /// The folders that may have files which are not listed, or whose go.mod is broken.
-    unseen: &'a BlindScope,
-    visible: BTreeMap<&'a str, Place>,
-    /// The modules that are built from their own folders even where others are vendored.
-    main_modules: Vec<&'a str>,
-    vendor: Option<String>,
+    pub(crate) unseen: &'a BlindScope,
+    pub(crate) build: &'a Build,
 }
 
-impl<'a> Resolver<'a> {
-    /// `home` is the folder of the module, if there is one.
-    pub(crate) fn new(
-        cx: &'a Context,
-        folders: &'a Folders<'a>,
-        modules: &'a Modules<'a>,
-        unseen: &'a BlindScope,
-        home: Option<&str>,
-    ) -> Self {
-        Self {
-            cx,
-            folders,
-            modules,
-            unseen,
-            visible: home.map(|home| modules.visible_from(home)).unwrap_or_default(),
-            main_modules: home.map(|home| modules.built_with(home)).unwrap_or_default(),
-            vendor: home.and_then(|home| modules.vendor_for(home)),
-        }
-    }
-
+impl Resolver<'_> {
     pub(crate) fn edge(&self, importer: &str, import: &Written) -> Edge {
         let name = import.text.as_str();
         if name.starts_with('.') {
@@ -57,8 +34,8 @@ impl<'a> Resolver<'a> {
         }
         // The module with the longest path that has such a package provides it.
         let mut lacking = None;
-        for (module, place) in path::ancestors(name).filter_map(|prefix| self.visible.get_key_value(prefix)) {
-            let is_main = matches!(place, Place::Folder(home) if self.main_modules.contains(&home.as_str()));
+        for (module, place) in path::ancestors(name).filter_map(|prefix| self.build.visible.get_key_value(prefix)) {
+            let is_main = matches!(place, Place::Folder(home) if self.build.main_modules.contains(home));
             if let Some(copy) = self.vendored(name).filter(|_| !is_main) {
                 return to_folder(import, &copy, Some(module));
             }
@@ -72,7 +49,7 @@ impl<'a> Resolver<'a> {
                 }
                 _ if lacking.is_some() => break,
                 Place::OutsideRoot => return unresolved(import, UnresolvedReason::OutsideRoot),
-                Place::Version(_) => return external(import, module),
+                Place::Downloaded | Place::Replaced(_) => return external(import, module),
             }
         }
         match lacking {
@@ -87,7 +64,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn vendored(&self, name: &str) -> Option<String> {
-        Some(path::child(self.vendor.as_ref()?, name)).filter(|folder| self.folders.contains_key(folder.as_str()))
+        Some(path::child(self.build.vendor.as_ref()?, name)).filter(|folder| self.folders.contains_key(folder.as_str()))
     }
 
     /// False if the folder belongs to a module that is nested in the one in `home`.

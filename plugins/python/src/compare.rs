@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use probe_sdk::facts::{Edge, File, Imports, Resolution};
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, Change, Impact, path};
+use rustc_hash::FxHashSet;
 use toml::{Table, Value};
 
 use crate::index::Index;
-use crate::layout::{Layout, Project};
+use crate::layout::{Layout, Project, is_part_of_a_package};
 use crate::lockfile::{LOCKFILES, Lockfile};
 use crate::manifest::{Manifest, PROJECT_FILES, REQUIREMENT_KEYS, REQUIREMENT_TABLES, is_requirements_file};
-use crate::{PYTHON, PythonImports, distributions};
+use crate::{PYTHON, PythonImports, PythonPackages, distributions, suites};
 
 /// The keys of `project` and `tool.poetry` that only describe the project.
 #[rustfmt::skip]
@@ -33,16 +34,22 @@ pub(crate) fn impact(cx: &Context, change: &Change<'_>) -> Result<Impact, ProbeE
         return Ok(Impact::default());
     }
     let graph = cx.slice::<Imports>(PythonImports::INFO.id)?;
-    let paths = cx.files(&crate::sources::select());
+    let paths = crate::sources::paths(cx);
     let index = Index::new(cx, &paths);
     let layout = Layout::read(cx, &index);
-    let mut comparison = Comparison { cx, change, graph: &graph, layout: &layout, impact: Impact::default() };
+    let project = cx.slice::<crate::project::Slice>(PythonPackages::INFO.id)?;
+    let tested = suites::loaded_by(&project.suites, &graph);
+    let mut comparison = Comparison { cx, change, graph: &graph, layout: &layout, tested, impact: Impact::default() };
     for file in files {
         let governed = comparison.files_governed_by(file);
-        if PYTHON.has_file(file) && index.is_package(path::parent(file)) {
+        let is_no_manifest = is_part_of_a_package(file, &index);
+        if is_no_manifest && PYTHON.has_file(file) {
             comparison.impact.explain(file);
-        } else if governed.is_empty() || (is_requirements_file(file) && crate::test_folder(file).is_some()) {
-            // It may be a test's data, so the usual widening applies.
+        } else if is_no_manifest
+            || governed.is_empty()
+            || (is_requirements_file(file) && crate::test_folder(file).is_some())
+        {
+            // It may be data, so the usual widening applies.
         } else if LOCKFILES.contains(&path::file_name(file)) {
             comparison.lockfile(file, &governed);
         } else {
@@ -57,6 +64,8 @@ struct Comparison<'a> {
     change: &'a Change<'a>,
     graph: &'a Imports,
     layout: &'a Layout<'a>,
+    /// The files that some test loads.
+    tested: FxHashSet<&'a str>,
     impact: Impact,
 }
 
@@ -145,7 +154,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// One of `direct` that nothing imports is loaded in some other way, as a plugin or a driver is.
+    /// One of `direct` that no test imports, directly or not, may be loaded in some other way, as a plugin or a driver is.
     fn select_users(&mut self, file: &str, governed: &[&File], moved: &BTreeSet<&String>, direct: &BTreeSet<&String>) {
         let mut unimported = None;
         for &name in moved {
@@ -159,7 +168,7 @@ impl<'a> Comparison<'a> {
             if direct.contains(name)
                 && !is_own
                 && !distributions::is_linter(name)
-                && (users.is_empty() || name.starts_with("pytest"))
+                && (!users.iter().any(|(user, _)| self.tested.contains(user)) || name.starts_with("pytest"))
             {
                 unimported.get_or_insert(name);
             }

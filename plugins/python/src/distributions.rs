@@ -30,7 +30,7 @@ const MODULES: [(&str, &[&str]); 26] = [
     ("setuptools", &["setuptools", "pkg_resources"]),
 ];
 /// Many distributions share each of these as a namespace.
-const NAMESPACES: [&str; 6] = ["azure", "backports", "google", "opentelemetry", "ruamel", "zope"];
+pub(crate) const NAMESPACES: [&str; 6] = ["azure", "backports", "google", "opentelemetry", "ruamel", "zope"];
 /// Tools that no test run loads.
 const LINTERS: [&str; 15] = [
     "bandit",

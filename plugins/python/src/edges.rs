@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::index::{Module, Walk};
 use crate::resolver::{Found, Resolver};
-use crate::syntax::{Form, Import};
+use crate::syntax::{Form, Import, OWN_NAME};
 
 /// Build backends write modules of these names.
 const VERSION_MODULES: [&str; 4] = ["_version", "version", "__version__", "__about__"];
@@ -53,6 +53,8 @@ pub(crate) fn of_file(surroundings: &Surroundings<'_>, resolver: &Resolver<'_>, 
     file.only_declares = file.path.ends_with(".pyi");
     let mut builder = Builder { surroundings, resolver, file, first_of_import: 0, loaded: FxHashSet::default() };
     for import in imports {
+        let expanded = with_own_name(import, resolver.importer);
+        let import = expanded.as_ref().unwrap_or(import);
         builder.first_of_import = builder.file.imports.len();
         let level = import.module.len() - import.module.trim_start_matches('.').len();
         let parts: Vec<&str> = import.module[level..].split('.').filter(|part| !part.is_empty()).collect();
@@ -66,6 +68,22 @@ pub(crate) fn of_file(surroundings: &Surroundings<'_>, resolver: &Resolver<'_>, 
         }
     }
     builder.file
+}
+
+/// Makes a name that starts with `__name__` a relative one.
+fn with_own_name(import: &Import, importer: &str) -> Option<Import> {
+    let rest = import.module.strip_prefix(OWN_NAME)?;
+    let stem = path::file_name(importer).split('.').next().unwrap_or_default();
+    // The file's own module, from the package that its relative imports start in.
+    let own =
+        if stem == "__init__" { format!("..{}", path::file_name(path::parent(importer))) } else { format!(".{stem}") };
+    let mut expanded = import.clone();
+    expanded.module = match rest.strip_prefix('.') {
+        Some(_) if stem == "__init__" => rest.to_owned(),
+        Some(above) if above.starts_with('.') => above.to_owned(),
+        _ => own + rest,
+    };
+    Some(expanded)
 }
 
 struct Builder<'a> {
@@ -107,22 +125,21 @@ impl<'a> Builder<'a> {
         let may_define = |package: Module<'_>| {
             package.source != Some(self.resolver.importer) && self.surroundings.may_define(package, name)
         };
-        if walk.missing == 0 && walk.ends_at_namespace && self.package_of(&walk).is_some_and(may_define) {
-            self.add_module(import, level, parts);
-        } else if walk.missing != 1 {
-            self.add_whole(
-                import,
-                &if walk.missing == 0 { submodule() } else { import.module.clone() },
-                &walk,
-                &longer,
-            );
-        } else if name == "*" {
-            self.add_whole(import, &import.module, &Walk { missing: 0, ..walk.clone() }, parts);
-            self.add_listed_submodules(import, &walk);
-        } else if package.map_or(!walk.ends_at_namespace, may_define) {
-            self.add_end(import, &import.module, &walk);
-        } else {
-            self.add_whole(import, &submodule(), &walk, &longer);
+        match walk.missing {
+            // A name that the package defines hides a mere folder.
+            0 if walk.ends_at_namespace && self.package_of(&walk).is_some_and(may_define) => {
+                self.add_module(import, level, parts)
+            }
+            1 if name == "*" => {
+                self.add_whole(import, &import.module, &Walk { missing: 0, ..walk.clone() }, parts);
+                self.add_listed_submodules(import, &walk);
+            }
+            // It is a name in the module or package `a.b`.
+            1 if package.map_or(!walk.ends_at_namespace, may_define) => self.add_end(import, &import.module, &walk),
+            // It is a submodule, which is there or is missing.
+            0 | 1 => self.add_whole(import, &submodule(), &walk, &longer),
+            // `a.b` itself is missing.
+            _ => self.add_whole(import, &import.module, &walk, &longer),
         }
     }
 

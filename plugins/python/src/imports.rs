@@ -1,6 +1,8 @@
 //! `python-imports`: what each Python file imports, and the modules that manifests name as entry points.
 
-use probe_sdk::facts::{Edge, File, Imports, UNRESOLVED_IMPORT, UnresolvedReason};
+use std::collections::BTreeSet;
+
+use probe_sdk::facts::{Edge, EdgeKind, File, Imports, UNRESOLVED_IMPORT, UnresolvedReason};
 use probe_sdk::prelude::*;
 use probe_sdk::rayon::prelude::*;
 use probe_sdk::text::{self, Positions};
@@ -37,7 +39,7 @@ impl Probe for PythonImports {
     type Slice = Imports;
 
     fn run(cx: &Context, config: &Config) -> Result<Outcome<Imports>, ProbeError> {
-        let paths = cx.files(&sources::select());
+        let paths = sources::paths(cx);
         if paths.is_empty() {
             return Ok(Outcome::new(Imports::default()).skipped("no Python files"));
         }
@@ -49,7 +51,13 @@ impl Probe for PythonImports {
 
         let of_source = |source: &PythonFile<'_>| {
             let imports = [&source.syntax.imports[..], &entry_points(cx, &layout, source.path)].concat();
-            edges::of_file(&surroundings, &repository.resolver(source.path), &imports)
+            let mut file = edges::of_file(&surroundings, &repository.resolver(source.path), &imports);
+            if let Some(target) = source.links_to {
+                let mut edge = Edge::new(path::relative(path::parent(source.path), target), 1, 1, Some(target));
+                edge.kind = EdgeKind::Path;
+                file.imports.insert(0, edge);
+            }
+            file
         };
         let mut files: Vec<File> = sources.par_iter().map(of_source).collect();
         for manifest in layout.manifests.keys().filter(|manifest| !PYTHON.has_file(manifest)) {
@@ -59,8 +67,11 @@ impl Probe for PythonImports {
         }
 
         let all = || files.iter().flat_map(|file| file.imports.iter().map(move |edge| (file, edge)));
-        let findings: Vec<Finding> =
-            all().filter(|(_, edge)| edge.reason == Some(UnresolvedReason::NotFound)).map(finding).collect();
+        // A file that is linked from elsewhere may be written to run only there.
+        let linked: BTreeSet<&str> = sources.iter().filter_map(|source| source.links_to).collect();
+        let broken = all()
+            .filter(|(file, edge)| edge.reason == Some(UnresolvedReason::NotFound) && !linked.contains(&*file.path));
+        let findings: Vec<Finding> = broken.map(finding).collect();
         let summary = format!(
             "{}, {}, {} broken",
             text::count(paths.len(), "file"),

@@ -28,7 +28,7 @@ pub(crate) struct Index<'a> {
     modules: FxHashMap<&'a str, Module<'a>>,
     /// Those that have a Python file in or below them.
     folders: FxHashSet<&'a str>,
-    /// For each name, the folders outside any package that have a module or package of that name.
+    /// For each name, the folders outside any package that have a module, package or namespace of that name, sorted.
     top_level: FxHashMap<&'a str, Vec<&'a str>>,
     pub(crate) has_native_code: bool,
 }
@@ -67,8 +67,12 @@ impl<'a> Index<'a> {
             }
         }
         let mut top_level = FxHashMap::<&str, Vec<&str>>::default();
-        for stem in modules.keys().filter(|stem| !has_package(&modules, path::parent(stem))) {
+        let namespaces = folders.iter().filter(|folder| !folder.is_empty() && !modules.contains_key(*folder));
+        for stem in modules.keys().chain(namespaces).filter(|stem| !has_package(&modules, path::parent(stem))) {
             top_level.entry(path::file_name(stem)).or_default().push(path::parent(stem));
+        }
+        for folders in top_level.values_mut() {
+            folders.sort_unstable();
         }
 
         let native = cx.files(&Select::extensions(NATIVE_EXTENSIONS));

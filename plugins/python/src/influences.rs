@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use probe_sdk::facts::{Edge, File, Imports, Influence, Resolution, Suite};
 use probe_sdk::path;
 use probe_sdk::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use crate::manifest::entry_point_module;
+use crate::mentions;
 use crate::resolver::{Found, Repository};
-use crate::suites::all_tests;
+use crate::suites::{self, all_tests};
 use crate::syntax::Form;
 
 /// What Django loads from each installed app by its name.
@@ -21,10 +21,12 @@ const WEB_FRAMEWORKS: [&str; 17] = [
 ];
 const MIGRATION_CAVEAT: &str = "nothing says whether these tests run on a database that the migrations make";
 
-pub(crate) fn find(repository: &Repository<'_>, graph: &Imports, suites: &[Suite]) -> Vec<Influence> {
+pub(crate) fn find(cx: &Context, repository: &Repository<'_>, graph: &Imports, suites: &[Suite]) -> Vec<Influence> {
     let tests = all_tests(suites);
     let mut found = packages_of_modules(repository);
-    found.extend(named_by_strings(repository));
+    found.extend(mentions::in_strings(cx, repository));
+    found.extend(mentions::in_doctests(cx, repository, &tests));
+    found.extend(mentions::entry_points(repository));
     found.extend(unresolved_by_name(repository, graph));
     found.extend(loose_among_tests(repository, graph, suites));
     found.extend(django_apps(repository));
@@ -44,44 +46,6 @@ fn packages_of_modules(repository: &Repository<'_>) -> Vec<Influence> {
         }
     }
     by_package.into_iter().map(|(package, files)| Influence::new(files, "is in the package of", [package])).collect()
-}
-
-/// A string may name a module to load, a script to start, or a command that the project installs.
-fn named_by_strings(repository: &Repository<'_>) -> Vec<Influence> {
-    let mut by_name: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
-    for &file in repository.index.files.iter().filter(|file| !file.ends_with("__init__.py")) {
-        by_name.entry(path::file_name(file)).or_default().push(file);
-    }
-    for (file, manifest) in &repository.layout.manifests {
-        for (command, target) in manifest.scripts() {
-            by_name.entry(command).or_default().extend(repository.resolver(file).file_of(entry_point_module(target)));
-        }
-    }
-    let mut found = Vec::new();
-    for file in repository.files.iter().filter(|file| !file.syntax.names.is_empty()) {
-        let (resolver, mut named) = (repository.resolver(file.path), Vec::new());
-        for name in &file.syntax.names {
-            // Many files are called alike, and only a script is started by its name.
-            let is_meant = |other: &&&str| {
-                !name.ends_with(".py")
-                    || repository.file(other).is_some_and(|other| other.syntax.is_script)
-                    || by_name[name.as_str()].len() == 1
-            };
-            named.extend(by_name.get(name.as_str()).into_iter().flatten().filter(is_meant));
-            let parts: Vec<&str> = name.split(['.', ':']).collect();
-            let Found::Local(walk) = resolver.find(0, &parts) else { continue };
-            if parts.len() - walk.missing > 1 || walk.missing == 0 || name.contains(':') {
-                named.extend(walk.end().and_then(|module| module.source));
-            }
-            if walk.missing == 0 {
-                named
-                    .extend(repository.index.module(&path::child(&walk.path, "__main__")).and_then(|main| main.source));
-            }
-        }
-        named.retain(|other| *other != file.path);
-        found.push(Influence::new([file.path], "has a string that may name", named).guess());
-    }
-    found
 }
 
 /// An import of a package that no manifest requires may be one of the repository's, by a path that only the run knows.
@@ -125,13 +89,7 @@ fn unresolved_by_name(repository: &Repository<'_>, graph: &Imports) -> Vec<Influ
 /// A file among the tests that none of them imports is there to be loaded in some other way.
 fn loose_among_tests(repository: &Repository<'_>, graph: &Imports, suites: &[Suite]) -> Vec<Influence> {
     let tests = all_tests(suites);
-    let mut pending: Vec<&str> =
-        suites.iter().flat_map(|suite| &suite.setup_files).map(String::as_str).chain(tests.iter().copied()).collect();
-    let mut reached: FxHashSet<&str> = pending.iter().copied().collect();
-    while let Some(file) = pending.pop() {
-        let targets = graph.file(file).into_iter().flat_map(|file| &file.imports).flat_map(Edge::targets);
-        pending.extend(targets.filter(|target| reached.insert(target)));
-    }
+    let reached = suites::loaded_by(suites, graph);
     let sorted = Vec::from_iter(tests.iter().copied());
     let tests_under = |folder: &str| {
         let prefix = path::child(folder, "");

@@ -9,11 +9,16 @@ use crate::distributions;
 use crate::index::Index;
 use crate::manifest::{Manifest, PROJECT_FILES, PYTEST_FILES, is_requirements_file};
 
+#[derive(Default)]
 pub(crate) struct Layout<'a> {
     /// Every file that was read, by its path.
     pub(crate) manifests: BTreeMap<&'a str, Manifest>,
     /// By their folders.
     pub(crate) projects: BTreeMap<&'a str, Project<'a>>,
+    /// The folders of the projects that have each plain source root.
+    root_owners: BTreeMap<String, Vec<&'a str>>,
+    /// The roots that stand for a package, each with its project's folder.
+    package_roots: Vec<(Root, &'a str)>,
     /// The file that configures pytest in each folder that has one.
     pytest_configs: BTreeMap<&'a str, &'a str>,
     /// One for each file that is broken. They have no scope yet.
@@ -36,6 +41,12 @@ pub(crate) struct Project<'a> {
     installed: BTreeSet<String>,
 }
 
+impl Project<'_> {
+    fn label(&self) -> &str {
+        self.name.as_deref().unwrap_or(self.folder)
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub(crate) struct Root {
     pub(crate) folder: String,
@@ -54,8 +65,7 @@ impl<'a> Layout<'a> {
         let select = Select::extensions(["txt", "in"]).or_names(PROJECT_FILES).or_names(PYTEST_FILES);
         let (mut manifests, mut mistakes) = (BTreeMap::new(), Vec::new());
         for file in cx.files(&select).into_iter().filter(|file| is_manifest(file)) {
-            // A module may well be called so.
-            if file.ends_with(".py") && index.is_package(path::parent(file)) {
+            if is_part_of_a_package(file, index) {
                 continue;
             }
             let content = cx.read_text(file).map_err(|error| mistakes.push(error.into())).unwrap_or_default();
@@ -80,7 +90,7 @@ impl<'a> Layout<'a> {
                 pytest_configs.entry(path::parent(file)).or_insert(*file);
             }
         }
-        let mut layout = Self { manifests, projects: BTreeMap::new(), pytest_configs, mistakes };
+        let mut layout = Self { manifests, pytest_configs, mistakes, ..Self::default() };
         layout.add_projects(index);
         layout.link_projects();
         layout
@@ -115,6 +125,13 @@ impl<'a> Layout<'a> {
         }
         for project in self.projects.values_mut() {
             project.roots.extend(usual_roots(project.folder, index));
+            for root in &project.roots {
+                if root.package.is_empty() {
+                    self.root_owners.entry(root.folder.clone()).or_default().push(project.folder);
+                } else {
+                    self.package_roots.push((root.clone(), project.folder));
+                }
+            }
         }
     }
 
@@ -138,7 +155,7 @@ impl<'a> Layout<'a> {
                     .into_iter()
                     .filter_map(|own| path::join(project.folder, own));
                 for other in folders.filter_map(|folder| self.projects.get(folder.as_str())) {
-                    links.insert(other.name.clone().unwrap_or_else(|| other.folder.to_owned()), other.folder);
+                    links.insert(other.label().to_owned(), other.folder);
                 }
             }
             all_links.push(links);
@@ -155,6 +172,21 @@ impl<'a> Layout<'a> {
         path::ancestors(path::parent(file)).filter_map(|folder| self.projects.get(folder))
     }
 
+    /// The roots of any project that may have the top-level module `name`, each with its project.
+    pub(crate) fn roots_with(&self, name: &str, index: &Index<'_>) -> Vec<(Root, &Project<'a>)> {
+        let mut found = self.package_roots.clone();
+        found.retain(|(root, _)| root.package.split(['.', '/']).next() == Some(name));
+        for folder in index.top_level(name) {
+            found.extend(self.root_owners.get(*folder).into_iter().flatten().map(|owner| (Root::new(*folder), *owner)));
+        }
+        found.into_iter().map(|(root, owner)| (root, &self.projects[owner])).collect()
+    }
+
+    /// Whether a project around `file` requires the repository's project `other`.
+    pub(crate) fn is_linked(&self, file: &str, other: &Project<'_>) -> bool {
+        self.around(file).any(|project| project.links.get(other.label()) == Some(&other.folder))
+    }
+
     /// Whether a project around `file` requires a distribution from outside the repository that has this top-level module.
     pub(crate) fn is_installed(&self, file: &str, module: &str) -> bool {
         let module = module.to_lowercase();
@@ -168,7 +200,15 @@ impl<'a> Layout<'a> {
     }
 }
 
-pub(crate) fn is_manifest(file: &str) -> bool {
+/// A module may well be called setup.py, and a template requirements.txt.
+pub(crate) fn is_part_of_a_package(file: &str, index: &Index<'_>) -> bool {
+    let folder = path::parent(file);
+    let is_below_a_package =
+        || path::ancestors(path::parent(folder)).any(|above| !above.is_empty() && index.is_package(above));
+    (file.ends_with(".py") && index.is_package(folder)) || (is_requirements_file(file) && is_below_a_package())
+}
+
+fn is_manifest(file: &str) -> bool {
     let name = path::file_name(file);
     PROJECT_FILES.contains(&name) || PYTEST_FILES.contains(&name) || is_requirements_file(file)
 }

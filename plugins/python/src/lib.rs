@@ -9,6 +9,7 @@ mod influences;
 mod layout;
 mod lockfile;
 mod manifest;
+mod mentions;
 mod project;
 mod resolver;
 mod sources;

@@ -65,8 +65,8 @@ impl Probe for PythonPackages {
         slice.packages =
             Packages::new(with_code.map(|project| package(project, &layout, &lockfiles, &graph)).collect()).packages;
         slice.extensions = PYTHON.extensions.iter().map(|extension| (*extension).to_owned()).collect();
-        slice.suites = suites::find(&repository);
-        slice.influences = influences::find(&repository, &graph, &slice.suites);
+        slice.suites = suites::find(cx, &repository);
+        slice.influences = influences::find(cx, &repository, &graph, &slice.suites);
         slice.inert = influences::documentation(cx, &repository);
         slice.servers = influences::servers(&graph, &slice.suites);
 

@@ -3,12 +3,16 @@
 use probe_sdk::path;
 use ruff_python_stdlib::sys::{is_builtin_module, is_known_standard_library};
 
+use crate::distributions::NAMESPACES;
 use crate::index::{Index, Walk};
 use crate::layout::{Layout, Root, usual_roots};
 use crate::sources::PythonFile;
 
 /// The oldest and the newest minor version of Python 3 that Ruff has a list for. A module of either counts as standard.
 const MINOR_VERSIONS: [u8; 2] = [7, 15];
+
+/// Python has loaded these before any program starts. Like those that are compiled in, nothing on the path can hide them.
+const PRELOADED: [&str; 8] = ["__main__", "abc", "codecs", "encodings", "io", "os", "site", "stat"];
 
 pub(crate) enum Found<'a> {
     /// The name starts in the repository, though the rest of it may be missing.
@@ -34,8 +38,6 @@ pub(crate) struct Resolver<'a> {
     pub(crate) importer: &'a str,
     /// What is on the path before the standard library.
     first: Vec<Root>,
-    /// The roots of the projects that are installed along with the importer's own.
-    installed: Vec<Root>,
 }
 
 impl<'a> Repository<'a> {
@@ -46,13 +48,13 @@ impl<'a> Repository<'a> {
     /// `importer` may also be a manifest or a config, for the modules that it names.
     pub(crate) fn resolver(&'a self, importer: &'a str) -> Resolver<'a> {
         let folder = path::parent(importer);
-        let mut projects = self.layout.around(importer);
-        let nearest = projects.next();
+        let nearest = self.layout.around(importer).next();
         let mut first = self.configured_roots.clone();
         first.sort_by_key(|root| !path::is_inside(importer, &root.folder));
 
         let conftests = path::ancestors(folder).filter_map(|above| self.file(&path::child(above, "conftest.py")));
-        for file in self.file(importer).into_iter().chain(conftests) {
+        let conftests: Vec<&PythonFile<'_>> = conftests.collect();
+        for file in self.file(importer).iter().chain(&conftests) {
             for added in &file.syntax.search_paths {
                 let working_folder = nearest.map_or("", |project| project.folder);
                 let starts =
@@ -61,6 +63,10 @@ impl<'a> Repository<'a> {
             }
         }
         first.extend(self.own_root(importer).map(Root::new));
+        // pytest puts the root of each conftest.py on the path.
+        if is_named_as_test(importer) || crate::test_folder(importer).is_some() {
+            first.extend(conftests.iter().filter_map(|conftest| self.own_root(conftest.path)).map(Root::new));
+        }
         if let Some((config, settings)) = self.layout.pytest_config(importer) {
             let folders =
                 settings.pytest("pythonpath").into_iter().filter_map(|entry| path::join(path::parent(config), entry));
@@ -68,15 +74,7 @@ impl<'a> Repository<'a> {
         }
         first.extend(nearest.map_or_else(|| usual_roots("", self.index), |project| project.roots.clone()));
         first.dedup();
-
-        let linked = self.layout.around(importer).flat_map(|project| project.links.values());
-        let others = linked.map(|folder| &self.layout.projects[folder]).chain(projects);
-        Resolver {
-            repository: self,
-            importer,
-            first,
-            installed: others.flat_map(|project| project.roots.clone()).collect(),
-        }
+        Resolver { repository: self, importer, first }
     }
 
     /// The folder above the file's outermost package. For a script or a test outside any package, its own folder.
@@ -87,9 +85,7 @@ impl<'a> Repository<'a> {
         if let Some(outermost) = packages.take_while(|above| above.len() >= project.len()).last() {
             return Some(path::parent(outermost));
         }
-        let name = path::file_name(file);
-        let is_a_test = name.starts_with("test_") || name.ends_with("_test.py") || name == "conftest.py";
-        (is_a_test || self.file(file).is_some_and(|file| file.syntax.is_script)).then_some(folder)
+        (is_named_as_test(file) || self.file(file).is_some_and(|file| file.syntax.is_script)).then_some(folder)
     }
 }
 
@@ -102,24 +98,28 @@ impl<'a> Resolver<'a> {
             return package.map_or(Found::OutsideRoot, |package| Found::Local(index.walk_in(package, parts)));
         }
         let Some(&top) = parts.first() else { return Found::Installed };
-        // Nothing on the path can hide a module that is compiled into the interpreter.
-        if top == "__main__" || is_builtin_module(MINOR_VERSIONS[1], top) {
+        if PRELOADED.contains(&top) || is_builtin_module(MINOR_VERSIONS[1], top) {
             return Found::Standard;
         }
-        if let Some(walk) = self.search(&self.first, parts) {
+        // A folder without an `__init__.py` hides no package that is installed or standard, unless that is a namespace too.
+        let is_required = layout.is_installed(self.importer, top) && !NAMESPACES.contains(&top);
+        let is_regular = |walk: &Walk<'a>| index.module(&top_of(walk, parts)).is_some();
+        if let Some(walk) =
+            self.search(&self.first, parts).filter(|walk| is_regular(walk) || !(is_required || is_standard(top)))
+        {
             return Found::Local(walk);
         }
         if is_standard(top) {
             return Found::Standard;
         }
-        if let Some(walk) = self.search(&self.installed, parts) {
-            return Found::Local(walk);
-        }
-        let elsewhere = self.search_above(parts).or_else(|| self.search_everywhere(parts));
-        // A namespace is shared with what is installed, so a requirement of its name hides nothing.
-        let is_hidden =
-            |walk: &Walk<'a>| index.module(&top_of(walk, parts)).is_some() && layout.is_installed(self.importer, top);
-        elsewhere.filter(|walk| !is_hidden(walk)).map_or(Found::Installed, Found::Local)
+        let linked =
+            layout.roots_with(top, index).into_iter().filter(|(_, project)| layout.is_linked(self.importer, project));
+        let around = layout.around(self.importer).skip(1).flat_map(|project| project.roots.clone());
+        let installed: Vec<Root> = linked.map(|(root, _)| root).chain(around).collect();
+        let found = self.search(&installed, parts).filter(|walk| is_regular(walk) || !is_required);
+        let guess =
+            || if is_required { None } else { self.search_above(parts).or_else(|| self.search_everywhere(parts)) };
+        found.or_else(guess).map_or(Found::Installed, Found::Local)
     }
 
     /// The file of the repository's module with this absolute name.
@@ -166,12 +166,13 @@ impl<'a> Resolver<'a> {
                 && !crate::is_sample(&inside)
                 && folder.is_none_or(|tests| path::is_inside(self.importer, tests))
         };
-        let named = layout.projects.values().filter(|project| project.name.is_some());
-        let of_projects = named.flat_map(|project| &project.roots).filter_map(|root| self.walk(root, parts));
-        let packages = index.top_level(parts[0]).iter().filter_map(|folder| self.walk(&Root::new(*folder), parts));
-        let mut walks: Vec<Walk<'a>> = of_projects.filter(is_within_reach).collect();
+        let named = layout.roots_with(parts[0], index).into_iter().filter(|(_, project)| project.name.is_some());
+        let mut walks: Vec<Walk<'a>> =
+            named.filter_map(|(root, _)| self.walk(&root, parts)).filter(is_within_reach).collect();
         if walks.is_empty() {
-            walks.extend(packages.filter(|walk| walk.modules[0].is_package).filter(is_within_reach));
+            let holders =
+                index.top_level(parts[0]).iter().filter(|folder| index.is_package(&path::child(folder, parts[0])));
+            walks.extend(holders.filter_map(|folder| self.walk(&Root::new(*folder), parts)).filter(is_within_reach));
         }
         let fewest = walks.iter().map(|walk| walk.missing).min()?;
         walks.retain(|walk| walk.missing == fewest);
@@ -195,7 +196,12 @@ impl<'a> Resolver<'a> {
     }
 }
 
-pub(crate) fn is_standard(top: &str) -> bool {
+fn is_named_as_test(file: &str) -> bool {
+    let name = path::file_name(file);
+    name.starts_with("test_") || name.ends_with("_test.py") || name == "conftest.py"
+}
+
+fn is_standard(top: &str) -> bool {
     MINOR_VERSIONS.iter().any(|&minor| is_known_standard_library(minor, top))
 }
 

@@ -7,6 +7,8 @@ use crate::syntax::{ReadSyntax, Syntax};
 
 pub(crate) struct PythonFile<'a> {
     pub(crate) path: &'a str,
+    /// Set for a symbolic link.
+    pub(crate) links_to: Option<&'a str>,
     /// Empty if the file cannot be read.
     pub(crate) syntax: Syntax,
     pub(crate) read_error: Option<ReadError>,
@@ -16,12 +18,26 @@ pub(crate) fn select() -> Select {
     Select::extensions(PYTHON.extensions.iter().copied())
 }
 
+/// Sorted. A symbolic link is a module in its own folder, whose relative imports count from there.
+pub(crate) fn paths(cx: &Context) -> Vec<&str> {
+    let mut paths = cx.files(&select());
+    if !paths.is_empty() {
+        paths.extend(cx.links().into_iter().filter(|link| PYTHON.has_file(link) && cx.resolve(link).is_some()));
+        paths.sort_unstable();
+    }
+    paths
+}
+
 /// In the order of `paths`.
-pub(crate) fn read<'a>(cx: &Context, paths: &[&'a str]) -> Vec<PythonFile<'a>> {
-    let file = |(&path, syntax): (&&'a str, Result<Syntax, ReadError>)| PythonFile {
+pub(crate) fn read<'a>(cx: &'a Context, paths: &[&'a str]) -> Vec<PythonFile<'a>> {
+    let links = cx.links();
+    let target = |path: &&str| links.binary_search(path).ok().and_then(|_| cx.resolve(path));
+    let contents: Vec<&str> = paths.iter().map(|path| target(path).unwrap_or(path)).collect();
+    let file = |(path, syntax): (&&'a str, Result<Syntax, ReadError>)| PythonFile {
         path,
+        links_to: target(path),
         read_error: syntax.as_ref().err().cloned(),
         syntax: syntax.unwrap_or_default(),
     };
-    paths.iter().zip(cx.extract(&ReadSyntax, paths)).map(file).collect()
+    paths.iter().zip(cx.extract(&ReadSyntax, &contents)).map(file).collect()
 }

@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use globset::{Glob, GlobSet};
-use probe_sdk::facts::Suite;
+use globset::{GlobBuilder, GlobSet};
+use probe_sdk::facts::{Edge, Imports, Suite};
 use probe_sdk::path;
+use probe_sdk::prelude::*;
+use rustc_hash::FxHashSet;
 
+use crate::layout::Project;
 use crate::manifest::{Manifest, PROJECT_FILES, entry_point_module};
 use crate::resolver::Repository;
-use crate::sources::PythonFile;
-use crate::syntax::Form;
+use crate::syntax::{Form, Syntax};
 
 pub(crate) const RUNNERS: [&str; 2] = ["pytest", "unittest"];
 const DEFAULT_NAMES: [&str; 2] = ["test_*.py", "*_test.py"];
@@ -18,22 +20,31 @@ const DEFAULT_SKIPPED_FOLDERS: [&str; 8] = ["*.egg", ".*", "_darcs", "build", "C
 /// A test's runner, config and setup files.
 type RunWith<'a> = (Option<&'a str>, Option<&'a str>, Vec<&'a str>);
 
-pub(crate) fn find(repository: &Repository<'_>) -> Vec<Suite> {
+pub(crate) fn find(cx: &Context, repository: &Repository<'_>) -> Vec<Suite> {
     let mut by_config: BTreeMap<Option<&str>, Pytest<'_>> = BTreeMap::new();
     let mut groups: BTreeMap<RunWith<'_>, Vec<&str>> = BTreeMap::new();
-    for file in repository.files.iter().filter(|file| file.path.ends_with(".py")) {
-        let config = repository.layout.pytest_config(file.path);
+    let plugins = plugins(repository);
+    let modules =
+        repository.files.iter().filter(|file| file.path.ends_with(".py")).map(|file| (file.path, Some(&file.syntax)));
+    let documents = cx.files(&Select::extensions(["md", "rst", "txt"])).into_iter().map(|file| (file, None));
+    for (file, syntax) in modules.chain(documents) {
+        let config = repository.layout.pytest_config(file);
         let config_file = config.map(|(file, _)| file);
         let pytest = by_config.entry(config_file).or_insert_with(|| Pytest::new(repository, config));
-        let is_unittest = file.syntax.has_test_case && path::file_name(file.path).starts_with("test");
-        if pytest.is_test(file) {
+        let is_test = match syntax {
+            Some(syntax) => pytest.is_test(file, syntax),
+            None => {
+                ends_in_a_match(&pytest.documents, file) && cx.read_text(file).is_ok_and(|text| text.contains(">>> "))
+            }
+        };
+        if is_test {
             // A test that a plain `pytest` leaves out may be run by some other command.
-            let runner = pytest.searches_for(repository, file.path).then_some(RUNNERS[0]);
-            let setup = [pytest.setup_files(repository, file.path), django_settings(repository, file.path)].concat();
-            groups.entry((runner, config_file, setup)).or_default().push(file.path);
+            let runner = pytest.searches_for(repository, file).then_some(RUNNERS[0]);
+            let setup = [pytest.setup_files(repository, file, &plugins), django_settings(repository, file)].concat();
+            groups.entry((runner, config_file, setup)).or_default().push(file);
         }
-        if is_unittest {
-            groups.entry((Some(RUNNERS[1]), None, django_settings(repository, file.path))).or_default().push(file.path);
+        if syntax.is_some_and(|syntax| syntax.has_test_case) && path::file_name(file).starts_with("test") {
+            groups.entry((Some(RUNNERS[1]), None, django_settings(repository, file))).or_default().push(file);
         }
     }
     let mut suites = Vec::new();
@@ -56,12 +67,26 @@ pub(crate) fn all_tests(suites: &[Suite]) -> BTreeSet<&str> {
     suites.iter().flat_map(|suite| &suite.tests).map(String::as_str).collect()
 }
 
+/// The tests, their setup files, and all that those import.
+pub(crate) fn loaded_by<'a>(suites: &'a [Suite], graph: &'a Imports) -> FxHashSet<&'a str> {
+    let mut pending: Vec<&str> =
+        suites.iter().flat_map(|suite| suite.tests.iter().chain(&suite.setup_files)).map(String::as_str).collect();
+    let mut reached: FxHashSet<&str> = pending.iter().copied().collect();
+    while let Some(file) = pending.pop() {
+        let targets = graph.file(file).into_iter().flat_map(|file| &file.imports).flat_map(Edge::targets);
+        pending.extend(targets.filter(|target| reached.insert(target)));
+    }
+    reached
+}
+
 /// One config of pytest, or its defaults.
 struct Pytest<'a> {
     /// The config's folder.
     rootdir: &'a str,
     names: GlobSet,
     runs_doctests: bool,
+    /// The text files whose doctests it runs.
+    documents: GlobSet,
     /// Empty if it searches everywhere.
     test_paths: GlobSet,
     skipped_folders: GlobSet,
@@ -83,12 +108,16 @@ impl<'a> Pytest<'a> {
         let options = setting("addopts");
         let modules =
             [option_values(&options, "-p"), option_values(&options, "--ds"), setting("DJANGO_SETTINGS_MODULE")];
-        let resolver = repository.resolver(file);
+        let (resolver, below) = (repository.resolver(file), repository.index.files_starting(&path::child(rootdir, "")));
         Self {
             rootdir,
             names: or_default("python_files", &DEFAULT_NAMES),
             runs_doctests: options.contains(&"--doctest-modules"),
-            test_paths: from_rootdir(setting("testpaths")),
+            documents: globs(&[option_values(&options, "--doctest-glob"), vec!["test*.txt"]].concat()),
+            // If they match nothing, pytest searches everywhere.
+            test_paths: Some(from_rootdir(setting("testpaths")))
+                .filter(|paths| below.iter().any(|file| path::ancestors(file).any(|place| paths.is_match(place))))
+                .unwrap_or_default(),
             skipped_folders: or_default("norecursedirs", &DEFAULT_SKIPPED_FOLDERS),
             ignored_paths: from_rootdir(
                 [option_values(&options, "--ignore"), option_values(&options, "--ignore-glob")].concat(),
@@ -97,10 +126,9 @@ impl<'a> Pytest<'a> {
         }
     }
 
-    fn is_test(&self, file: &PythonFile<'_>) -> bool {
-        let name = path::file_name(file.path);
-        (ends_in_a_match(&self.names, file.path) && !matches!(name, "conftest.py" | "__init__.py" | "setup.py"))
-            || (self.runs_doctests && file.syntax.has_doctests)
+    fn is_test(&self, file: &str, syntax: &Syntax) -> bool {
+        (ends_in_a_match(&self.names, file) && !matches!(path::file_name(file), "conftest.py" | "setup.py"))
+            || (self.runs_doctests && syntax.has_doctests)
     }
 
     /// Whether `pytest` finds the test when it is run without arguments, in the folder of the test's project or its config.
@@ -115,25 +143,36 @@ impl<'a> Pytest<'a> {
             && !path::ancestors(test).any(|place| self.ignored_paths.is_match(place))
     }
 
-    fn setup_files(&self, repository: &'a Repository<'a>, test: &'a str) -> Vec<&'a str> {
-        let folders = path::ancestors(path::parent(test)).take_while(|folder| folder.len() >= self.rootdir.len());
-        let conftests = folders.filter_map(|folder| repository.file(&path::child(folder, "conftest.py")));
-        let mut files: Vec<&str> = conftests.map(|file| file.path).chain(self.named_files.iter().copied()).collect();
-        // pytest loads the plugins of every project that is installed.
-        let layout = repository.layout;
-        let linked =
-            layout.around(test).flat_map(|project| project.links.values()).map(|folder| &layout.projects[folder]);
-        for manifest in layout.around(test).chain(linked).flat_map(|project| &project.files) {
-            let plugins = layout.manifests[manifest]
-                .strings(&["project/entry-points/pytest11/*", "tool/poetry/plugins/pytest11/*"]);
-            files.extend(
-                plugins
-                    .into_iter()
-                    .filter_map(|target| repository.resolver(manifest).file_of(entry_point_module(target))),
-            );
-        }
-        files
+    /// A conftest.py above the config counts too, since pytest may be run from further up.
+    fn setup_files(
+        &self,
+        repository: &'a Repository<'a>,
+        test: &str,
+        plugins: &[(&Project<'_>, &'a str)],
+    ) -> Vec<&'a str> {
+        let conftests = path::ancestors(path::parent(test))
+            .filter_map(|folder| repository.file(&path::child(folder, "conftest.py")));
+        let is_installed =
+            |project: &Project<'_>| path::is_inside(test, project.folder) || repository.layout.is_linked(test, project);
+        let plugins = plugins.iter().filter(|(project, _)| is_installed(project)).map(|(_, file)| *file);
+        conftests.map(|file| file.path).chain(self.named_files.iter().copied()).chain(plugins).collect()
     }
+}
+
+/// The files that pytest loads wherever their project is installed.
+fn plugins<'a>(repository: &'a Repository<'a>) -> Vec<(&'a Project<'a>, &'a str)> {
+    let mut found = Vec::new();
+    for project in repository.layout.projects.values() {
+        for manifest in &project.files {
+            let targets = repository.layout.manifests[manifest]
+                .strings(&["project/entry-points/pytest11/*", "tool/poetry/plugins/pytest11/*"]);
+            let files = targets
+                .into_iter()
+                .filter_map(|target| repository.resolver(manifest).file_of(entry_point_module(target)));
+            found.extend(files.map(|file| (project, file)));
+        }
+    }
+    found
 }
 
 /// The settings that the nearest manage.py, or a script that runs the tests, gives Django.
@@ -145,25 +184,23 @@ fn django_settings<'a>(repository: &'a Repository<'a>, test: &str) -> Vec<&'a st
     settings.filter_map(|import| repository.resolver(script.path).file_of(&import.module)).collect()
 }
 
-/// The values of `--flag=value` and of `--flag value`.
+/// The values of `--flag=value`, `--flag value` and `-fvalue`.
 fn option_values<'a>(words: &[&'a str], flag: &str) -> Vec<&'a str> {
     let value = |(position, word): (usize, &&'a str)| match word.strip_prefix(flag)? {
         "" => words.get(position + 1).copied(),
-        rest => rest.strip_prefix('='),
+        rest if flag.starts_with("--") => Some(rest.strip_prefix('=')?.trim_matches(['"', '\''])),
+        rest => Some(rest),
     };
     words.iter().enumerate().filter_map(value).collect()
 }
 
 fn globs(patterns: &[impl AsRef<str>]) -> GlobSet {
-    let valid = patterns.iter().filter_map(|pattern| Glob::new(pattern.as_ref().trim_end_matches('/')).ok());
-    GlobSet::new(valid).unwrap_or_default()
+    let compile = |pattern: &str| GlobBuilder::new(pattern.trim_end_matches('/')).literal_separator(true).build().ok();
+    GlobSet::new(patterns.iter().filter_map(|pattern| compile(pattern.as_ref()))).unwrap_or_default()
 }
 
 /// As in pytest, a pattern is for the last name of a path, or for its last few if it has a slash.
 fn ends_in_a_match(patterns: &GlobSet, place: &str) -> bool {
-    let name = path::file_name(place);
-    let ends = place.match_indices('/').map(|(slash, _)| &place[slash + 1..]).chain([place]);
-    // A `*` also matches slashes, so a longer end counts only if it needs its slashes to match.
-    let mut longer = ends.filter(|end| *end != name && !patterns.is_match(end.replace('/', "_")));
-    patterns.is_match(name) || longer.any(|end| patterns.is_match(end))
+    let mut ends = place.match_indices('/').map(|(slash, _)| &place[slash + 1..]).chain([place]);
+    ends.any(|end| patterns.is_match(end))
 }

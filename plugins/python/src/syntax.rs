@@ -16,6 +16,9 @@ use ruff_text_size::Ranged;
 pub(crate) use self::values::last_name;
 use crate::GRAMMAR;
 
+/// Stands for the file's own module at the start of a name, since a file's facts do not know its path.
+pub(crate) const OWN_NAME: &str = "__name__";
+
 #[derive(Serialize)]
 pub(crate) struct ReadSyntax;
 
@@ -25,13 +28,15 @@ pub(crate) struct Syntax {
     pub(crate) imports: Vec<Import>,
     /// What it adds to `sys.path`.
     pub(crate) search_paths: Vec<SearchPath>,
-    /// The other strings that look like the name of a module or a script, sorted.
+    /// The other strings that look like the name of a module or a file, sorted.
     pub(crate) names: Vec<String>,
     /// It has `if __name__ == "__main__"`.
     pub(crate) is_script: bool,
-    /// It has a class that derives from one called like `TestCase`, or that has test methods and a base.
+    /// It has a class that may derive from `unittest.TestCase`.
     pub(crate) has_test_case: bool,
     pub(crate) has_doctests: bool,
+    /// It asks for the plugins that installed projects declare.
+    pub(crate) loads_entry_points: bool,
     /// It may give its package submodules that are not in the package's folder.
     pub(crate) extends_its_path: bool,
     /// The line of its first syntax error, and the cause.

@@ -257,7 +257,7 @@ fn strings_name_modules_where_something_loads_them() {
         ("@mock.patch('shop.tax.Rate.get')\ndef test(): pass", &["shop/tax.py mock"]),
         ("M = 'shop.tax'\nmocker.patch(f'{M}.rate')", &["shop/tax.py mock"]),
         ("monkeypatch.setattr('shop.tax.rate', 1); monkeypatch.setattr(tax, 'rate', 1)", &["shop/tax.py mock"]),
-        ("client.patch('shop.tax'); print('shop.tax')  # mock", &[]),
+        ("client.patch('/shop.tax'); print('shop.tax')  # mock", &[]),
         ("pytest_plugins = ['shop.tax']", &["shop/tax.py dynamic"]),
         ("ROOT_URLCONF = 'shop.tax'\nHOSTS = ['example.com']", &["shop/tax.py dynamic lazy"]),
         ("os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'shop.tax')", &["shop/tax.py dynamic lazy"]),

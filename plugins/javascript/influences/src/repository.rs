@@ -2,6 +2,7 @@
 
 use probe_js_project::module_path;
 use probe_js_syntax::{is_declaration_file, is_source};
+use probe_sdk::Language;
 use probe_sdk::facts::{Edge, File, Imports};
 use probe_sdk::prelude::*;
 use probe_slices::packages::{Package, Packages};
@@ -19,6 +20,7 @@ pub(crate) struct Repository<'a> {
     pub(crate) scripts: Vec<&'a File>,
     pub(crate) tests: FxHashSet<&'a str>,
     importers: FxHashMap<&'a str, Vec<(&'a str, &'a Edge)>>,
+    other_languages: Vec<&'static Language>,
 }
 
 impl<'a> Repository<'a> {
@@ -29,7 +31,12 @@ impl<'a> Repository<'a> {
         inventory: &'a TestInventory,
     ) -> Self {
         let mut importers: FxHashMap<&str, Vec<_>> = FxHashMap::default();
-        for file in &graph.files {
+        let mut other_languages = cx.languages();
+        other_languages.retain(|language| probe_js_project::LANGUAGES.iter().all(|own| own.name != language.name));
+        // What another language imports may still be read or started by a script.
+        for file in
+            graph.files.iter().filter(|file| !other_languages.iter().any(|language| language.has_file(&file.path)))
+        {
             for edge in &file.imports {
                 for target in edge.targets() {
                     importers.entry(target).or_default().push((file.path.as_str(), edge));
@@ -45,11 +52,17 @@ impl<'a> Repository<'a> {
             packages,
             inventory,
             importers,
+            other_languages,
         }
     }
 
     pub(crate) fn importers(&self, file: &str) -> &[(&'a str, &'a Edge)] {
         self.importers.get(file).map_or(&[], Vec::as_slice)
+    }
+
+    /// The name of the file's language, if that is one that some other probe reads.
+    pub(crate) fn other_language_of(&self, file: &str) -> Option<&'static str> {
+        self.other_languages.iter().find(|language| language.has_file(file)).map(|language| language.name)
     }
 
     /// Whether it is neither imported nor a test, so that only something else can use it.

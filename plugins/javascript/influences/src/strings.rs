@@ -14,6 +14,16 @@ use crate::repository::Repository;
 /// Modules that start a script by its path.
 const STARTERS: [&str; 9] =
     ["child_process", "cluster", "cross-spawn", "execa", "nano-spawn", "shelljs", "tinyexec", "worker_threads", "zx"];
+/// The programs that run the code of other languages, each with the language's name.
+const INTERPRETERS: [(&str, &str); 6] = [
+    ("go", "Go"),
+    ("poetry", "Python"),
+    ("pytest", "Python"),
+    ("python", "Python"),
+    ("python3", "Python"),
+    ("uv", "Python"),
+];
+const UNKNOWN_PROGRAM: &str = "this file starts a program in another language, and does not say which of its files";
 const LONGEST_NAME: usize = 100;
 
 #[derive(Serialize)]
@@ -26,6 +36,8 @@ struct Strings {
     names: BTreeSet<String>,
     /// The words that could be a folder's name.
     folders: BTreeSet<String>,
+    /// The languages whose interpreters a string starts with.
+    languages: BTreeSet<String>,
 }
 
 impl Extractor for ReadStrings {
@@ -56,6 +68,9 @@ impl Strings {
             (1..=LONGEST_NAME).contains(&name.len())
                 && name.chars().all(|letter| letter.is_alphanumeric() || "._-+@$[]()~".contains(letter))
         };
+        let program = string.split(' ').next().map(path::file_name);
+        let interpreter = INTERPRETERS.iter().find(|(name, _)| Some(*name) == program);
+        self.languages.extend(interpreter.map(|(_, language)| (*language).to_owned()));
         for word in string.split(|letter: char| letter.is_whitespace() || "\"'`=".contains(letter)) {
             let name = Some(path::file_name(word))
                 .filter(|name| word.contains('/') || name.trim_end_matches('.').contains('.'));
@@ -71,15 +86,20 @@ impl Strings {
 struct Index<'a> {
     files: Vec<(&'a str, BTreeSet<String>)>,
     by_name: FxHashMap<String, Vec<usize>>,
+    /// The files that name an interpreter of each language.
+    by_language: BTreeMap<String, BTreeSet<&'a str>>,
 }
 
 impl<'a> Index<'a> {
     fn read(cx: &Context, paths: &[&'a str]) -> Self {
-        let mut index = Self { files: Vec::new(), by_name: FxHashMap::default() };
+        let mut index = Self { files: Vec::new(), by_name: FxHashMap::default(), by_language: BTreeMap::new() };
         for (&file, strings) in paths.iter().zip(cx.extract(&ReadStrings, paths)) {
             let strings = strings.unwrap_or_default();
             for name in strings.names {
                 index.by_name.entry(name).or_default().push(index.files.len());
+            }
+            for language in strings.languages {
+                index.by_language.entry(language).or_default().insert(file);
             }
             index.files.push((file, strings.folders));
         }
@@ -113,7 +133,27 @@ pub(crate) fn started_scripts(repository: &Repository<'_>) -> Vec<Influence> {
         let meaning_it = naming.filter(|(_, folders)| stem != "index" || folder == "src" || folders.contains(folder));
         groups.add(meaning_it.map(|(starter, _)| *starter), script);
     }
-    groups.into_influences("may start").collect()
+    groups.into_influences("may start").chain(started_in_other_languages(repository, index)).collect()
+}
+
+/// A starter runs the files of another language that it names. If it names only the interpreter, it may run any of them.
+fn started_in_other_languages(repository: &Repository<'_>, mut index: Index<'_>) -> Vec<Influence> {
+    let (mut groups, mut by_language) = (Groups::default(), BTreeMap::<&str, Vec<&str>>::new());
+    for &file in &repository.files {
+        let Some(language) = repository.other_language_of(file) else { continue };
+        by_language.entry(language).or_default().push(file);
+        let starters: Vec<&str> = index.naming(path::file_name(file)).map(|(starter, _)| *starter).collect();
+        if let Some(unspecific) = index.by_language.get_mut(language) {
+            unspecific.retain(|starter| !starters.contains(starter));
+        }
+        groups.add(starters.into_iter(), file);
+    }
+    let mut found: Vec<Influence> = groups.into_influences("may start").collect();
+    for (language, files) in by_language {
+        let starters = index.by_language.remove(language).unwrap_or_default();
+        found.push(Influence::new(starters, "may start", files).with_caveat(UNKNOWN_PROGRAM));
+    }
+    found
 }
 
 /// A test may read a file that nothing imports, as a file snapshot or a fixture, if a string of its has the name.

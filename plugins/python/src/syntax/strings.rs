@@ -1,11 +1,13 @@
 //! The modules that strings name: in calls that load or patch, in `pytest_plugins`, and in Django's settings.
 
+use std::cell::OnceCell;
+
 use ruff_python_ast::{Expr, ExprCall};
 use ruff_text_size::Ranged;
 use rustc_hash::FxHashMap;
 
 use super::values::{Text, Values, is_constant, last_name, string_value};
-use super::{Form, Import, Scope, Syntax, is_dotted_name};
+use super::{Form, Import, OWN_NAME, Scope, Syntax, is_dotted_name};
 
 const SETTINGS_VARIABLE: &str = "DJANGO_SETTINGS_MODULE";
 /// A file that assigns one of these holds Django's settings.
@@ -21,11 +23,15 @@ const DJANGO_SETTINGS: [&str; 8] = [
 ];
 /// A file that has one of these words may start a program by any word in its strings.
 const STARTERS: [&str; 5] = ["subprocess", "os.system", "pexpect", "runpy", "script_runner"];
+/// Those of importlib, pkg_resources, pluggy and stevedore.
+const ENTRY_POINT_LOADERS: [&str; 5] =
+    ["entry_points", "iter_entry_points", "load_setuptools_entrypoints", "DriverManager", "ExtensionManager"];
 const LONGEST_NAME: usize = 150;
 
 pub(super) struct Strings<'a> {
     text: &'a str,
     starts_programs: bool,
+    has_mocks: OnceCell<bool>,
     /// For each name that `from … import … as …` gave, the original one.
     originals: FxHashMap<&'a str, &'a str>,
     /// The names in the values of constants, which count if the file turns out to hold settings.
@@ -36,7 +42,18 @@ pub(super) struct Strings<'a> {
 impl<'a> Strings<'a> {
     pub(super) fn new(text: &'a str) -> Self {
         let starts_programs = STARTERS.iter().any(|word| text.contains(word));
-        Self { text, starts_programs, originals: FxHashMap::default(), settings: Vec::new(), holds_settings: false }
+        Self {
+            text,
+            starts_programs,
+            has_mocks: OnceCell::new(),
+            originals: FxHashMap::default(),
+            settings: Vec::new(),
+            holds_settings: false,
+        }
+    }
+
+    fn has_mocks(&self) -> bool {
+        *self.has_mocks.get_or_init(|| self.text.contains("mock"))
     }
 
     pub(super) fn rename(&mut self, original: &'a str, local: &'a str) {
@@ -54,18 +71,18 @@ impl<'a> Strings<'a> {
         if string.len() > LONGEST_NAME {
             return;
         }
+        let is_a_name =
+            |word: &&str| is_dotted_name(&word.trim_start_matches(['.', '/']).replace(['-', ':', '/'], "."));
         if self.starts_programs {
-            let words = string.split_whitespace().map(probe_sdk::path::file_name);
-            syntax.names.extend(words.filter(|word| is_dotted_name(&word.replace(['-', ':'], "."))).map(str::to_owned));
-        } else if string.ends_with(".py") {
-            syntax.names.push(probe_sdk::path::file_name(string).to_owned());
-        } else if is_qualified(string) {
+            syntax.names.extend(string.split_whitespace().filter(is_a_name).map(str::to_owned));
+        } else if string.contains(['.', ':']) && string.ends_with(char::is_alphanumeric) && is_a_name(&string) {
             syntax.names.push(string.to_owned());
         }
     }
 
     pub(super) fn call(&mut self, call: &ExprCall, values: &Values<'_>, scope: Scope, syntax: &mut Syntax) {
         let Some(name) = last_name(&call.func) else { return };
+        syntax.loads_entry_points |= ENTRY_POINT_LOADERS.contains(&name);
         let first_keyword = || call.arguments.keywords.first().map(|keyword| &keyword.value);
         let Some(first) = call.arguments.args.first().or_else(first_keyword) else { return };
         let receiver = call.func.as_attribute_expr().map(|method| last_name(&method.value).unwrap_or("?"));
@@ -75,7 +92,20 @@ impl<'a> Strings<'a> {
                 let package = call.arguments.find_argument_value("package", 1);
                 add(Form::Load, in_package(values.text(first), package.map(|package| values.text(package))), scope);
             }
-            ("__import__" | "run_module", _) => add(Form::Load, values.text(first), scope),
+            ("__import__", _) => {
+                let (module, list) = (values.text(first), call.arguments.find_argument_value("fromlist", 3));
+                for name in list
+                    .map(elements)
+                    .unwrap_or_default()
+                    .into_iter()
+                    .filter_map(string_value)
+                    .filter(|_| module.is_whole)
+                {
+                    add(Form::Reference, Text { start: format!("{}.{name}", module.start), is_whole: true }, scope);
+                }
+                add(Form::Load, module, scope);
+            }
+            ("run_module", _) => add(Form::Load, values.text(first), scope),
             ("importorskip", _) => add(Form::Load, values.text(first), Scope { guarded: true, ..scope }),
             ("import_string" | "resolve_name", None | Some("pkgutil" | "utils" | "module_loading")) => {
                 add(Form::Reference, values.text(first), scope);
@@ -83,12 +113,12 @@ impl<'a> Strings<'a> {
             ("spec_from_file_location" | "run_path" | "SourceFileLoader" | "load_source", _) => {
                 add(Form::Load, Text::default(), scope);
             }
-            ("patch", None | Some("mock" | "mocker")) | ("multiple", Some("patch")) if self.text.contains("mock") => {
+            ("patch", None | Some("mock" | "mocker")) | ("multiple", Some("patch")) if self.has_mocks() => {
                 add(Form::Patch, values.text(first), scope);
             }
-            // These take an object as well as a name.
-            ("setattr" | "delattr", Some("monkeypatch")) | ("dict", Some("patch"))
-                if values.text(first).start.contains('.') =>
+            // These take an object as well as a name, or may be other things of the same name.
+            ("setattr" | "delattr" | "patch", Some(_)) | ("dict", Some("patch"))
+                if is_qualified(values.text(first).start.trim_end_matches('.')) =>
             {
                 add(Form::Patch, values.text(first), scope);
             }
@@ -104,6 +134,7 @@ impl<'a> Strings<'a> {
                     .search_paths
                     .extend(call.arguments.args.last().filter(|_| is_of_sys).and_then(|last| values.path(last)));
             }
+            ("append" | "extend", Some("pytest_plugins")) => add_plugins(first, values, scope, syntax),
             ("append" | "extend" | "insert", Some(setting)) if is_constant(setting) && setting != "?" => {
                 self.setting(setting, call.arguments.args.last().unwrap_or(first), scope);
             }
@@ -120,11 +151,7 @@ impl<'a> Strings<'a> {
         syntax: &mut Syntax,
     ) {
         match target {
-            Expr::Name(name) if name.id == "pytest_plugins" => {
-                for plugin in elements(value) {
-                    syntax.imports.extend(import(Form::Load, values.text(plugin), scope, plugin));
-                }
-            }
+            Expr::Name(name) if name.id == "pytest_plugins" => add_plugins(value, values, scope, syntax),
             Expr::Name(name) if is_constant(&name.id) => self.setting(&name.id, value, scope),
             Expr::Subscript(entry) if string_value(&entry.slice) == Some(SETTINGS_VARIABLE) => {
                 syntax.imports.extend(settings_module(value, values));
@@ -157,7 +184,17 @@ fn import(form: Form, text: Text, scope: Scope, argument: &Expr) -> Option<Impor
     if !text.is_whole {
         return Some(Import::new(Form::Computed, name, scope, offset));
     }
-    is_dotted_name(name.trim_start_matches('.')).then(|| Import::new(form, name, scope, offset))
+    (name.starts_with(OWN_NAME) || is_dotted_name(name.trim_start_matches('.')))
+        .then(|| Import::new(form, name, scope, offset))
+}
+
+/// One string may name several, with commas between them.
+fn add_plugins(value: &Expr, values: &Values<'_>, scope: Scope, syntax: &mut Syntax) {
+    for plugin in elements(value) {
+        let Text { start, is_whole } = values.text(plugin);
+        let names = start.split(',').map(|name| Text { start: name.trim().to_owned(), is_whole });
+        syntax.imports.extend(names.filter_map(|name| import(Form::Load, name, scope, plugin)));
+    }
 }
 
 fn settings_module(value: &Expr, values: &Values<'_>) -> Option<Import> {
@@ -170,6 +207,7 @@ fn in_package(name: Text, package: Option<Text>) -> Text {
     let level = name.start.len() - rest.len();
     match package {
         Some(package) if level > 0 && !package.is_whole => Text::default(),
+        Some(package) if level > 0 && package.start == OWN_NAME => Text { start: package.start + &name.start, ..name },
         Some(package) if level > 0 && !package.start.is_empty() => {
             let base = package.start.rsplitn(level, '.').last().unwrap_or_default();
             Text { start: format!("{base}.{rest}"), ..name }

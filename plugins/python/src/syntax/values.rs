@@ -3,7 +3,7 @@
 use ruff_python_ast::{Expr, ExprCall, FStringPart, InterpolatedStringElement, Number, Operator};
 use rustc_hash::FxHashMap;
 
-use super::SearchPath;
+use super::{OWN_NAME, SearchPath};
 
 /// A longer chain of operators and calls is taken to be unknown.
 const DEEPEST: usize = 16;
@@ -39,7 +39,7 @@ impl<'a> Values<'a> {
         };
     }
 
-    /// The name of the own module or package is left out, so `f"{__package__}.a"` reads as the relative `.a`.
+    /// `__package__` is left out, so `f"{__package__}.a"` reads as the relative `.a`. `__name__` reads as [`OWN_NAME`].
     pub(super) fn text(&self, expression: &Expr) -> Text {
         let mut start = String::new();
         let is_whole = self.append(expression, &mut start, 0);
@@ -59,7 +59,8 @@ impl<'a> Values<'a> {
         match expression {
             _ if depth > DEEPEST => false,
             Expr::StringLiteral(string) => literal(string.value.to_str(), true),
-            Expr::Name(name) if matches!(name.id.as_str(), "__name__" | "__package__") => true,
+            Expr::Name(name) if name.id == "__package__" => true,
+            Expr::Name(name) if name.id == OWN_NAME => literal(OWN_NAME, true),
             Expr::Name(name) => {
                 self.constants.get(name.id.as_str()).is_some_and(|known| literal(&known.start, known.is_whole))
             }

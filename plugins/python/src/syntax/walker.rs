@@ -210,6 +210,10 @@ fn expects_errors(context: &Expr) -> bool {
 
 fn is_test_case(class: &ast::StmtClassDef) -> bool {
     let is_test = |member: &Stmt| member.as_function_def_stmt().is_some_and(|method| method.name.starts_with("test"));
-    let mut bases = class.bases().iter().filter_map(last_name).filter(|base| *base != "object");
-    bases.any(|base| base.ends_with("TestCase") || class.body.iter().any(is_test))
+    let bases: Vec<&str> = class.bases().iter().filter_map(last_name).filter(|base| *base != "object").collect();
+    // One that only joins a mixin with a base has no test of its own.
+    let only_joins = bases.len() > 1
+        && !class.body.iter().any(|member| member.is_function_def_stmt() || member.is_ann_assign_stmt());
+    let is_called_so = bases.iter().copied().chain([class.name.as_str()]).any(|name| name.contains("Test"));
+    !bases.is_empty() && (is_called_so || only_joins || class.body.iter().any(is_test))
 }

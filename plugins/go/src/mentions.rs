@@ -1,0 +1,43 @@
+//! The strings of a Go file that look like paths. They only lead to guesses, so the text is not parsed for them.
+
+use std::collections::BTreeSet;
+
+use probe_sdk::path;
+use probe_sdk::prelude::*;
+
+const LONGEST_PATH: usize = 200;
+
+#[derive(Serialize)]
+pub(crate) struct ReadMentions;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Mentions {
+    /// The strings that end in an extension.
+    pub(crate) files: BTreeSet<String>,
+    /// A string has `testdata` as a part.
+    pub(crate) names_testdata: bool,
+    /// If it may mean another folder's testdata, the parts of all its strings that could be a folder's name.
+    pub(crate) folders: BTreeSet<String>,
+}
+
+impl Extractor for ReadMentions {
+    type Facts = Mentions;
+
+    fn extract(&self, source: &Source<'_>) -> Mentions {
+        let code = source.text().lines().filter(|line| !line.trim_start().starts_with("//"));
+        let quoted = code.flat_map(|line| line.split(['"', '`']).skip(1).step_by(2));
+        let strings: Vec<&str> =
+            quoted.filter(|string| string.len() <= LONGEST_PATH && !string.contains(' ')).collect();
+        let parts = || strings.iter().flat_map(|string| string.split('/'));
+
+        let mut mentions = Mentions { names_testdata: parts().any(|part| part == "testdata"), ..Mentions::default() };
+        let files = strings.iter().filter(|string| path::extension(string).starts_with(char::is_alphabetic));
+        mentions.files = files.map(|string| (*string).to_owned()).collect();
+        let is_elsewhere =
+            |string: &&str| string.starts_with("..") || string.trim_start_matches("./").contains("/testdata");
+        if mentions.names_testdata && strings.iter().any(is_elsewhere) {
+            mentions.folders = parts().map(str::to_owned).collect();
+        }
+        mentions
+    }
+}
