@@ -116,7 +116,7 @@ fn findings_are_info_until_they_are_configured() {
     let expected = ["import-cycle api/app/crud.py", "unresolved-import api/app/crud.py", "import-cycle cart/cart.go"];
     assert_eq!(findings(&repo), expected.map(|finding| format!("{finding} info")));
 
-    repo.probe("init").ok().says(&["3 errors"]);
+    assert_eq!(repo.probe("init --format json").ok().json()["errors"], 3);
     assert_eq!(findings(&repo)[..3], expected.map(|finding| format!("{finding} error")));
 }
 
@@ -140,10 +140,10 @@ fn boundaries_and_patterns_hold_in_the_languages_that_they_are_written_for() {
         findings(&repo),
         [
             "boundary api/app/crud.py error",
-            "pattern api/app/crud.py info",
-            "pattern api/app/crud.py warning",
             "boundary cart/cart.go error",
-            "pattern web/a.ts warning"
+            "pattern api/app/crud.py warning",
+            "pattern web/a.ts warning",
+            "pattern api/app/crud.py info"
         ]
     );
     repo.write("api/app/crud.py", "import django.db  # probe-ignore layers");
@@ -163,7 +163,8 @@ fn history_pictures_and_agents_see_every_language() {
     let repo = mixed();
     repo.write("mail/mail.go", "package mail\nimport \"example.com/shop/tax\"");
     repo.write("api/app/new.py", "import app.models");
-    repo.probe("diff HEAD").ok().says(&["mail/mail.go:2 -> tax", "api/app/new.py:1 -> api/app/models.py"]);
+    let diff = repo.words("diff HEAD");
+    assert!(diff.contains("mail/mail.go:2 -> tax") && diff.contains("api/app/new.py:1 -> api/app/models.py"), "{diff}");
     repo.commit();
     let culprit = repo.git(&["rev-parse", "HEAD"]);
     repo.commit();
@@ -190,5 +191,5 @@ fn the_watcher_lists_the_tests_of_every_language() {
     repo.probe("watch start").ok();
     repo.append("api/app/models.py", "import os\n");
     repo.probe("watch wait").ok();
-    assert_eq!(watch::batches(&repo).last().unwrap()["impact"]["tests"], json!(["api/tests/test_crud.py"]));
+    assert_eq!(watch::batches(&repo).last().unwrap()["tests"], json!(["api/tests/test_crud.py"]));
 }

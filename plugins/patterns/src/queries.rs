@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use probe_js_syntax::{COMPONENT_EXTENSIONS, Lexed};
+use probe_js_syntax::{COMPONENT_EXTENSIONS, Dialect, Lexed, SCRIPT_EXTENSIONS};
 use probe_sdk::prelude::*;
 use probe_sdk::rayon::prelude::*;
 use probe_sdk::text::Positions;
@@ -48,6 +48,8 @@ impl<'a> Queries<'a> {
     pub(crate) fn compile(cx: &Context, texts: Vec<&'a str>) -> Result<Self, ProbeError> {
         let (mut grammars, mut by_extension) =
             (vec![Grammar::TSX, Grammar::TYPESCRIPT, Grammar::JAVASCRIPT], BTreeMap::new());
+        by_extension
+            .extend(SCRIPT_EXTENSIONS.map(|extension| (extension, Dialect::of_extension(extension).grammar().name())));
         for language in cx.languages() {
             let Some(grammar) = language.grammar else { continue };
             by_extension.extend(language.extensions.iter().map(|extension| (*extension, grammar.name())));
