@@ -44,7 +44,7 @@ pub(crate) fn read(cx: &Context) -> Folders<'_> {
     let links = cx.links().into_iter().filter(|link| GO.has_file(link));
     let links = links.filter_map(|link| Some((link, cx.resolve(link)?)));
     let (paths, contents): (Vec<&str>, Vec<&str>) = listed.into_iter().map(|file| (file, file)).chain(links).unzip();
-    for ((&path, &content), header) in paths.iter().zip(&contents).zip(cx.extract(&ReadHeader, &contents)) {
+    for ((&path, &content), header) in paths.iter().zip(&contents).zip(cx.extract(&ReadHeader::default(), &contents)) {
         let (links_to, read_error) = ((content != path).then_some(content), header.as_ref().err().cloned());
         let file = GoFile { path, links_to, read_error, header: header.unwrap_or_default() };
         folders.entry(path::parent(path)).or_default().files.push(file);

@@ -5,13 +5,17 @@ use probe_sdk::text::Positions;
 use probe_sdk::tree_sitter::{Node, Tree};
 
 use crate::GRAMMAR;
+use crate::shapes::Shapes;
 
 const EMBED: &str = "//go:embed";
 /// No import may follow one of these.
 const DECLARATIONS: [&str; 4] = ["func ", "type ", "var ", "const "];
 
-#[derive(Serialize)]
-pub(crate) struct ReadHeader;
+#[derive(Default, Serialize)]
+pub(crate) struct ReadHeader {
+    #[serde(skip)]
+    shapes: Shapes,
+}
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Header {
@@ -33,6 +37,12 @@ pub(crate) struct Written {
     pub(crate) column: u32,
 }
 
+impl Written {
+    fn new(text: &str, (line, column): (u32, u32)) -> Self {
+        Self { text: text.to_owned(), line, column }
+    }
+}
+
 impl Extractor for ReadHeader {
     type Facts = Header;
 
@@ -40,12 +50,19 @@ impl Extractor for ReadHeader {
         let text = source.text();
         let start = after_line_comments(text);
         let mut header = Header { is_ignored: is_ignored(&text[..start]), ..Header::default() };
-        // The cut may fall inside a comment, which shows as an error. Then the whole file decides.
-        let top = source.parse(GRAMMAR, &text[start..before_declarations(text, start)]);
-        let tree = top.filter(|tree| !tree.root_node().has_error()).or_else(|| source.parse(GRAMMAR, &text[start..]));
-        match tree {
-            Some(tree) => header.read_imports(&tree, text, start),
-            None => header.mistake = Some(1),
+        let top = &text[start..before_declarations(text, start)];
+        if let Some((package, imports)) = self.shapes.read(source, top) {
+            let mut positions = Positions::new(text);
+            header.package = package;
+            header.imports =
+                imports.into_iter().map(|(at, path)| Written::new(path, positions.at(start + at))).collect();
+        } else {
+            // The top may end inside a comment, which shows as an error. Then the whole file decides.
+            let tree = source.parse(GRAMMAR, top).filter(|tree| !tree.root_node().has_error());
+            match tree.or_else(|| source.parse(GRAMMAR, &text[start..])) {
+                Some(tree) => header.read_imports(&tree, text, start),
+                None => header.mistake = Some(1),
+            }
         }
         if text.contains(EMBED) {
             header.embeds = source.tree(GRAMMAR).map(|tree| embeds(&tree, text)).unwrap_or_default();
@@ -72,9 +89,8 @@ impl Header {
                         self.package = node.named_child(0).map_or("", |name| &code[name.byte_range()]).to_owned();
                     }
                     ("import_spec", Some(path)) if !path.has_error() => {
-                        let (line, column) = positions.at(start + path.start_byte());
-                        let text = code[path.byte_range()].trim_matches(['"', '`']).to_owned();
-                        self.imports.push(Written { text, line, column });
+                        let written = code[path.byte_range()].trim_matches(['"', '`']);
+                        self.imports.push(Written::new(written, positions.at(start + path.start_byte())));
                     }
                     _ => {}
                 }
@@ -130,12 +146,12 @@ fn embeds(tree: &Tree, text: &str) -> Vec<Written> {
         let mut rest = &text[at + EMBED.len()..comment.end_byte()];
         while rest.starts_with([' ', '\t']) && !rest.trim().is_empty() {
             rest = rest.trim_start();
-            let (line, column) = positions.at(comment.end_byte() - rest.len());
+            let position = positions.at(comment.end_byte() - rest.len());
             let (pattern, after) = match rest.chars().next() {
                 Some(quote @ ('"' | '`')) => rest[1..].split_once(quote).unwrap_or((&rest[1..], "")),
                 _ => rest.split_at(rest.find(char::is_whitespace).unwrap_or(rest.len())),
             };
-            found.push(Written { text: pattern.to_owned(), line, column });
+            found.push(Written::new(pattern, position));
             rest = after;
         }
     }

@@ -12,6 +12,7 @@ mod module_file;
 mod modules;
 mod project;
 mod resolver;
+mod shapes;
 
 use probe_sdk::tree_sitter::Node;
 use probe_sdk::{Grammar, Highlight, Language, Role, path};

@@ -90,6 +90,16 @@ fn imports_resolve_by_modules_and_replacements() {
 }
 
 #[test]
+fn plain_lines_give_the_edges_that_a_whole_parse_does() {
+    let top = "package a // import \"x/a\"\r\n\nimport é \"one\"\nimport (\n\t// \"no\"\n\t_ \"two\" // \"no\"\n)\n";
+    // A block comment of several lines has no shape of its own, so it forces the whole parse.
+    let [plain, whole] =
+        ["", "/*\n*/\n"].map(|end| Repo::new().file("a.go", [top, end].concat()).run::<GoImports>().slice);
+    assert_eq!(edges(&plain, "a.go"), ["Builtin:one", "Builtin:two"]);
+    assert_eq!(plain, whole);
+}
+
+#[test]
 fn a_folder_stands_for_its_files_under_every_build_constraint() {
     let graph = Repo::parse(MODULES).run::<GoImports>().slice;
     let imports = &graph.file("cmd/main.go").unwrap().imports;
