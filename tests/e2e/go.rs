@@ -106,6 +106,17 @@ fn an_edit_selects_by_what_it_moves() {
 }
 
 #[test]
+fn checksums_select_only_if_some_are_lost() {
+    let repo = shop();
+    repo.write("go.sum", "one\n");
+    repo.commit();
+    repo.append("go.sum", "two\n");
+    assert_eq!(repo.words("affected --runner go"), "");
+    repo.write("go.sum", "");
+    assert_eq!(repo.words("affected --runner go"), "./cart ./mail ./tax");
+}
+
+#[test]
 fn a_linked_file_is_part_of_the_package_that_has_the_link() {
     let repo = shop();
     repo.write("shared/_version.go", "package mail\n");

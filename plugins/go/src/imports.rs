@@ -2,10 +2,11 @@
 
 use probe_sdk::facts::{Edge, EdgeKind, File, Imports, UNRESOLVED_IMPORT, UnresolvedReason};
 use probe_sdk::prelude::*;
+use probe_sdk::rayon::prelude::*;
 use probe_sdk::{BlindScope, BlindSpotKind, path, text};
 
 use crate::builds::Build;
-use crate::folders::{self, Folders, GoFile};
+use crate::folders::{self, Folder, Folders, GoFile};
 use crate::modules::Modules;
 use crate::resolver::Resolver;
 use crate::{GO, GRAMMAR, embeds};
@@ -35,24 +36,33 @@ impl Probe for GoImports {
         let hidden = cx.hidden(&Select::extensions(["go"]));
         let unseen = BlindScope::of(hidden.iter().chain(&notes));
 
-        let (no_build, mut files, mut findings) = (Build::default(), Vec::new(), Vec::new());
-        for (&name, folder) in &folders {
+        let no_build = Build::default();
+        let files_of = |(&name, folder): (&&str, &Folder<'_>)| {
             let build = modules.build_of(name).unwrap_or(&no_build);
             let resolver = Resolver { cx, folders: &folders, modules: &modules, unseen: &unseen, build };
-            for source in &folder.files {
+            let file_of = |source: &GoFile<'_>| {
                 let imports = source.header.imports.iter().map(|import| resolver.edge(source.path, import));
                 let embeds =
                     source.header.embeds.iter().flat_map(|embed| embeds::edges(cx, &modules, &unseen, name, embed));
                 let mut file = File::new(source.path, imports.chain(embeds).collect());
                 file.is_folder_member = folder.has_member(source);
-                if folders::is_listed_by_go(name, &modules) {
-                    let broken = file.imports.iter().filter(|edge| edge.reason == Some(UnresolvedReason::NotFound));
-                    findings.extend(broken.map(|edge| finding(source.path, edge)));
-                    notes.extend(blind_spot_of(source));
-                }
-                files.push(file);
-            }
+                file
+            };
+            Vec::from_iter(folder.files.iter().map(file_of))
+        };
+        let files: Vec<File> = folders.par_iter().flat_map_iter(files_of).collect();
+
+        let is_listed = |file: &str| folders::is_listed_by_go(path::parent(file), &modules);
+        let mut findings = Vec::new();
+        for file in &files {
+            let broken = file
+                .imports
+                .iter()
+                .filter(|edge| edge.reason == Some(UnresolvedReason::NotFound) && is_listed(&file.path));
+            findings.extend(broken.map(|edge| finding(&file.path, edge)));
         }
+        let spots = folders.values().flat_map(|folder| &folder.files).filter_map(blind_spot_of);
+        notes.extend(spots.filter(|spot| spot.path.as_deref().is_none_or(is_listed)));
         let imports = text::count(files.iter().map(|file| file.imports.len()).sum(), "import");
         let summary = format!("{}, {imports}, {} broken", text::count(files.len(), "file"), findings.len());
         // They are notes and not gaps, so that Go files fail no `--strict` that passes without them.

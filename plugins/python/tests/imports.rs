@@ -228,8 +228,9 @@ fn a_script_sees_its_folder_and_a_namespace_spans_roots() {
         -- tools/queue.py
         -- tools/sys.py
         -- web/core/celery.py
-        import logging, celery
+        import logging, celery, json.decoder
         from acme import one, two
+        -- json/decoder.py
         -- web/core/logging.py
         -- one/pyproject.toml
         project.name = 'acme-one'
@@ -241,7 +242,7 @@ fn a_script_sees_its_folder_and_a_namespace_spans_roots() {
     assert_eq!(edges_in(files, "tools/run.py"), ["tools/helper.py", "tools/queue.py", "Builtin:sys"]);
     assert_eq!(
         edges_in(files, "web/core/celery.py"),
-        ["Builtin:logging", "Package:celery", "one/acme/one/__init__.py", "two/src/acme/two.py"]
+        ["Builtin:logging", "Package:celery", "Builtin:json", "one/acme/one/__init__.py", "two/src/acme/two.py"]
     );
 }
 

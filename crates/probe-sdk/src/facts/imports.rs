@@ -235,7 +235,9 @@ fn is_consistent(edge: &Edge, _: &()) -> garde::Result {
     let is_inside = matches!(edge.resolution, Resolution::File | Resolution::Folder);
     check(edge.target.is_some() == is_inside, "an import has a target exactly if it leads to a file or a folder")?;
     check(edge.package.is_some() || edge.resolution != Resolution::Package, "a package has a name")?;
-    edge.targets().try_for_each(|path| repository_path(path, &()))
+    let is_the_root = |path: &&String| edge.resolution == Resolution::Folder && *path == ".";
+    let mut paths = edge.target.iter().chain(&edge.runtime_target).filter(|path| !is_the_root(path));
+    paths.try_for_each(|path| repository_path(path, &()))
 }
 
 /// How an import is written.
