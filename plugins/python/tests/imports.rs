@@ -156,6 +156,7 @@ fn each_backend_names_its_source_root() {
         ("pyproject.toml", "[tool.pytest.ini_options]\npythonpath = ['lib']"),
         ("pytest.toml", "[pytest]\npythonpath = ['lib']"),
         ("pytest.ini", "[pytest]\r\npythonpath = . lib  # both\r\n"),
+        ("tox.ini", "[pytest]\rpythonpath = lib\r"),
         ("setup.cfg", "[options]\npackage_dir =\n    =lib\npackages = find:"),
         ("setup.py", "from setuptools import setup\nFOLDERS = {'': 'lib'}\nsetup(name='a', package_dir=FOLDERS)"),
         (

@@ -1,6 +1,7 @@
 //! setup.cfg, tox.ini and pytest.ini.
 
 use configparser::ini::Ini;
+use probe_sdk::text;
 use toml::Table;
 
 use super::{Manifest, insert, table_of_lines};
@@ -15,7 +16,7 @@ pub(super) fn parse(name: &str, content: &str) -> Manifest {
     if name.ends_with("pytest.ini") {
         insert(&mut table, "tool/pytest", Table::new());
     }
-    let sections = match reader.read(content.to_owned()) {
+    let sections = match reader.read(Vec::from_iter(text::lines(content)).join("\n")) {
         Ok(sections) => sections,
         Err(message) => {
             let (place, cause) = message.split_once(": ").unwrap_or(("", &message));
