@@ -26,6 +26,9 @@ pub(crate) fn run(subject: &Subject, work: &Path, requirements: &[String]) -> Re
     let tests = collected.lines().filter_map(|line| Some(line.split_once("::")?.0));
     let failing_before = failing_files(&programs, root, &BTreeSet::from_iter(tests.clone()))?;
     let passing: BTreeSet<&str> = tests.filter(|test| !failing_before.contains(*test)).collect();
+    if passing.is_empty() {
+        return Err("no test passes to begin with; give the versions that the project locks with --requirement".into());
+    }
     println!("\n{} test files pass, and {} fail.\n", passing.len(), failing_before.len());
     println!("| broken file | how | fail | affected |\n|---|---|---|---|");
 
