@@ -8,24 +8,34 @@
 //! them with a wildcard.
 
 mod cycles;
+mod declarations;
 mod imports;
 mod influences;
+mod inventory;
 mod loading;
+mod name_uses;
 mod names;
+mod owners;
 mod packages;
 mod symbols;
+mod tasks;
 mod tests;
 mod usage;
 
 use serde::de::DeserializeOwned;
 
 pub use self::cycles::{Cycle, Cycles};
+pub use self::declarations::{Declaration, DeclarationKind, Declarations, FileDeclarations, Outlined};
 pub use self::imports::{Edge, EdgeKind, File, IMPORT_CYCLE, Imports, Resolution, UNRESOLVED_IMPORT, UnresolvedReason};
 pub use self::influences::{Influence, Influences};
+pub use self::inventory::{Generated, GeneratedFile, GeneratorScript, LanguageSize, LanguageSizes};
 pub use self::loading::{HarmlessFile, ImportPlace, LoadEffects, Loading};
+pub use self::name_uses::{NameUses, UsedFile, UsedName};
 pub use self::names::{Alias, Export, ExportKind, FileExports, ImportUse, LocalName, Names, Origin};
+pub use self::owners::{OwnerMatcher, OwnerRule, Owners};
 pub use self::packages::{Dependency, EntryPoint, Package, Packages};
 pub use self::symbols::{IncompleteReferences, NotIndexed, SymbolNaming, Symbols};
+pub use self::tasks::{Job, Jobs, Task, TaskPurpose, Tasks};
 pub use self::tests::{Suite, Tests};
 pub use self::usage::{KeptFile, UnusedExport, UnusedFile, Usage, UsedBy};
 

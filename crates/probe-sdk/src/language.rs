@@ -23,6 +23,8 @@ pub struct Language {
     pub comments: Option<FindComments>,
     /// Colours more than the comments, strings and keywords, which any grammar shows.
     pub highlight: Option<Highlighter>,
+    /// Tells calls from the other references in its index. Without it, no reference is known to be a call.
+    pub uses: Option<FindUses>,
     /// What a path says about a file. It is also asked about files that are in no language.
     pub role: fn(&str) -> Role,
     /// The names, less the extension, of the files that are imported by their folder's name.
@@ -42,6 +44,10 @@ pub struct Language {
 /// From a file's text and extension to the byte ranges of its comments, in order and with their openers.
 pub type FindComments = fn(&str, &str) -> Vec<Range<usize>>;
 
+/// From a file's text and extension to the byte offset of each name that its code calls or takes the value of, in order.
+/// `None` if the text cannot be parsed.
+pub type FindUses = fn(&str, &str) -> Option<Vec<(usize, UseKind)>>;
+
 /// From a named node, its field in its parent, and the kinds of the nodes above it with the parent last, to its colour.
 /// The nodes inside a coloured one are not asked about.
 pub type Highlighter = fn(Node<'_>, Option<&str>, &[&str]) -> Option<Highlight>;
@@ -55,6 +61,7 @@ impl Language {
             grammar: None,
             comments: None,
             highlight: None,
+            uses: None,
             role: |_| Role::Ordinary,
             folder_modules: &[],
             manifests: &[],
@@ -77,6 +84,11 @@ impl Language {
     /// Sets [`highlight`](#structfield.highlight).
     pub const fn highlight(self, highlight: Highlighter) -> Self {
         Self { highlight: Some(highlight), ..self }
+    }
+
+    /// Sets [`uses`](#structfield.uses).
+    pub const fn uses(self, uses: FindUses) -> Self {
+        Self { uses: Some(uses), ..self }
     }
 
     /// Sets [`role`](#structfield.role).
@@ -126,6 +138,18 @@ pub enum Role {
     Sample,
     /// Code that a tool loads by its name. An edit to it may change where other files' imports lead.
     Config,
+}
+
+/// What code does with a name. Imports, exports and types are none of these.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UseKind {
+    /// It calls, constructs or renders it.
+    Call,
+    /// It reads it or hands it on.
+    Value,
+    /// The same outside any function, so that the declaration around it may stand for it, as a wrapper does.
+    Stored,
 }
 
 /// The colours of code.

@@ -4,6 +4,7 @@ mod attributes;
 mod header;
 
 use probe_js_syntax::{COMPONENT_EXTENSIONS, SCRIPT_EXTENSIONS};
+use probe_sdk::facts::Generated;
 use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
 use probe_slices::generated_code::{Evidence, GeneratedCode, GeneratedFile, Script};
@@ -55,7 +56,8 @@ impl Probe for GeneratedCodeProbe {
         "b",
         "Generated files, with their generator and the script that regenerates them",
     )
-    .requires(&[Packages::ID]);
+    .requires(&[Packages::ID])
+    .provides(&[Generated::KIND]);
     type Config = NoConfig;
     type Slice = GeneratedCode;
 

@@ -1,7 +1,8 @@
-//! Go: `go-imports` and `go-modules`. They read the sources and the go.mod files, and need no toolchain.
+//! Go: `go-imports`, `go-modules` and `go-declarations`. They read the sources and the go.mod files, and need no toolchain.
 
 mod builds;
 mod compare;
+mod declarations;
 mod embeds;
 mod folders;
 mod header;
@@ -17,6 +18,7 @@ mod shapes;
 use probe_sdk::tree_sitter::Node;
 use probe_sdk::{Grammar, Highlight, Language, Role, path};
 
+pub use crate::declarations::GoDeclarations;
 pub use crate::imports::GoImports;
 pub use crate::project::GoModules;
 

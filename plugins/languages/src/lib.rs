@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use probe_sdk::facts::LanguageSizes;
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 use probe_slices::languages::{Language, Languages};
@@ -72,7 +73,8 @@ impl Extractor for Measure {
 }
 
 impl Probe for LanguagesProbe {
-    const INFO: ProbeInfo = ProbeInfo::new(Languages::ID, "a", "Files, lines and bytes by language");
+    const INFO: ProbeInfo =
+        ProbeInfo::new(Languages::ID, "a", "Files, lines and bytes by language").provides(&[LanguageSizes::KIND]);
     type Config = NoConfig;
     type Slice = Languages;
 

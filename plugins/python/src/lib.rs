@@ -1,6 +1,8 @@
-//! Python: `python-imports` and `python-packages`. They read the sources, manifests and lockfiles, and need no interpreter.
+//! Python: `python-imports`, `python-packages` and `python-declarations`. They read the sources, manifests and lockfiles,
+//! and need no interpreter.
 
 mod compare;
+mod declarations;
 mod distributions;
 mod edges;
 mod imports;
@@ -19,6 +21,7 @@ mod syntax;
 use probe_sdk::tree_sitter::Node;
 use probe_sdk::{Grammar, Highlight, Language, Role, path};
 
+pub use crate::declarations::PythonDeclarations;
 pub use crate::imports::PythonImports;
 pub use crate::project::PythonPackages;
 

@@ -14,6 +14,7 @@ use ruff_python_ast::PySourceType;
 use ruff_text_size::Ranged;
 
 pub(crate) use self::values::last_name;
+pub(crate) use self::walker::is_main_guard;
 use crate::GRAMMAR;
 
 /// Stands for the file's own module at the start of a name, since a file's facts do not know its path.
@@ -102,8 +103,7 @@ impl Extractor for ReadSyntax {
 
     fn extract(&self, source: &Source<'_>) -> Syntax {
         let text = source.text();
-        let kind = if source.extension() == "pyi" { PySourceType::Stub } else { PySourceType::Python };
-        let parsed = ruff_python_parser::parse_unchecked_source(text, kind);
+        let parsed = ruff_python_parser::parse_unchecked_source(text, source_type(source));
         let walker::Walked { mut syntax, too_deep_at } = walker::walk(parsed.suite(), text);
 
         let mut mistake = parsed.errors().first().map(|error| (error.start().to_usize(), error.error.to_string()));
@@ -133,6 +133,10 @@ impl Extractor for ReadSyntax {
         syntax.names.dedup();
         syntax
     }
+}
+
+pub(crate) fn source_type(source: &Source<'_>) -> PySourceType {
+    if source.extension() == "pyi" { PySourceType::Stub } else { PySourceType::Python }
 }
 
 /// Whether it is one or more identifiers, joined by dots.

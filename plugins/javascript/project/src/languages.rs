@@ -18,6 +18,7 @@ pub const LANGUAGES: &[Language] = &[
 const fn member(name: &'static str, extensions: &'static [&'static str]) -> Language {
     Language::new(name, extensions)
         .comments(probe_js_syntax::comments)
+        .uses(probe_js_syntax::uses)
         .role(roles::role)
         .folder_modules(&["index"])
         .with_index()

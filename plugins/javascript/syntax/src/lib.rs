@@ -7,16 +7,20 @@ pub mod bindings;
 mod comments;
 pub mod imports;
 mod lexer;
+mod program;
 mod scopes;
 mod scripts;
 mod tokens;
 mod tree;
+mod uses;
 mod words;
 
 pub use comments::{comments, silences};
+pub use program::{Unparsed, with_program};
 pub use scripts::{
     COMPONENT_EXTENSIONS, Dialect, SCRIPT_EXTENSIONS, Script, is_declaration_file, is_javascript, is_source,
-    source_files, style_blocks,
+    scripts_in, source_files, style_blocks,
 };
 pub use tokens::{Kind, Lexed, Token, Tokens};
+pub use uses::uses;
 pub use words::{is_name_part, words};

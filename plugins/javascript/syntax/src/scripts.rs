@@ -149,6 +149,11 @@ pub(crate) fn find(text: &str, extension: &str) -> Scripts {
     found
 }
 
+/// The scripts of a file with this text and extension.
+pub fn scripts_in(text: &str, extension: &str) -> Vec<Script> {
+    find(text, extension).scripts
+}
+
 /// The bodies of the `<style>` elements of a component or a page.
 pub fn style_blocks(text: &str, extension: &str) -> Vec<Range<usize>> {
     find(text, extension).styles

@@ -196,7 +196,7 @@ fn is_only_for_checkers(test: &Expr) -> bool {
     }
 }
 
-fn is_main_guard(test: &Expr) -> bool {
+pub(crate) fn is_main_guard(test: &Expr) -> bool {
     let Expr::Compare(comparison) = test else { return false };
     let mut sides = [&*comparison.left].into_iter().chain(&comparison.comparators);
     *comparison.ops == [CmpOp::Eq] && sides.any(|side| string_value(side) == Some("__main__"))

@@ -1,0 +1,212 @@
+//! `python-declarations`: the functions, classes and variables of each Python file, with the classes' members.
+
+use std::collections::BTreeSet;
+
+use probe_sdk::facts::{Declaration, DeclarationKind, Declarations, Outlined};
+use probe_sdk::prelude::*;
+use probe_sdk::text::{self, Positions};
+use probe_sdk::{BlindSpotKind, Outline};
+use ruff_python_ast::token::TokenKind;
+use ruff_python_ast::{self as ast, Decorator, Expr, Identifier, Stmt};
+use ruff_text_size::{Ranged, TextSize};
+
+use crate::{sources, syntax};
+
+/// Blocks and classes that are nested more deeply are not looked into.
+const DEEPEST: usize = 16;
+const LONGEST_DECORATOR: usize = 60;
+/// Freeing a tree recurses as deep as it is, and it can nest once for every byte.
+const STACK_PER_BYTE: usize = 256;
+
+pub struct PythonDeclarations;
+
+register!(PythonDeclarations);
+
+impl Probe for PythonDeclarations {
+    const INFO: ProbeInfo =
+        ProbeInfo::new("python-declarations", "b", "What each Python file declares, with signatures")
+            .provides(&[Declarations::KIND])
+            .weight(5);
+    type Config = NoConfig;
+    type Slice = Declarations;
+
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Declarations>, ProbeError> {
+        let paths = cx.files(&sources::select());
+        if paths.is_empty() {
+            return Ok(Outcome::new(Declarations::default()).skipped("no Python files"));
+        }
+        Ok(Declarations::extract(cx, &ReadDeclarations, &paths))
+    }
+}
+
+#[derive(Serialize)]
+struct ReadDeclarations;
+
+impl Extractor for ReadDeclarations {
+    type Facts = Outlined;
+
+    fn extract(&self, source: &Source<'_>) -> Outlined {
+        let (text, stack) = (source.text(), (1 << 20) + source.text().len() * STACK_PER_BYTE);
+        stacker::maybe_grow(stack, stack, || {
+            let parsed = ruff_python_parser::parse_unchecked_source(text, syntax::source_type(source));
+            let comments = parsed.tokens().iter().filter(|token| token.kind() == TokenKind::Comment);
+            let outline = Outline::new(text, comments.map(|comment| comment.range().into()).collect());
+            let mut reader = Reader { outline, assigned: BTreeSet::new() };
+            reader.block(parsed.suite(), None, 0);
+            let mistake = parsed.errors().first().map(|error| {
+                let message = format!("it is not valid Python 3, so some declarations may be missing: {}", error.error);
+                let (line, _) = Positions::new(text).at(error.start().to_usize());
+                Diagnostic::new("syntax-error", message).line(line).blind(BlindSpotKind::Malformed)
+            });
+            (reader.outline.finish(), mistake)
+        })
+    }
+}
+
+struct Reader<'a> {
+    outline: Outline<'a>,
+    /// The variables so far, each with its class. Only the first assignment declares one.
+    assigned: BTreeSet<(Option<String>, String)>,
+}
+
+impl Reader<'_> {
+    fn block(&mut self, statements: &[Stmt], class: Option<&str>, depth: usize) {
+        if depth == DEEPEST {
+            return;
+        }
+        for statement in statements {
+            match statement {
+                Stmt::FunctionDef(function) => self.function(function, class),
+                Stmt::ClassDef(inner) => {
+                    let end =
+                        [inner.arguments.as_deref().map(Ranged::end), inner.type_params.as_deref().map(Ranged::end)];
+                    let end = end.into_iter().flatten().next().unwrap_or(inner.name.end());
+                    let signature =
+                        self.decorators(&inner.decorator_list) + "class " + &self.code(inner.name.start(), end);
+                    let added = self.add(DeclarationKind::Class, &inner.name, inner, class, &signature);
+                    describe(added, &inner.body);
+                    let name = added.full_name().into_owned();
+                    self.block(&inner.body, Some(&name), depth + 1);
+                }
+                Stmt::Assign(assign) => {
+                    for target in &assign.targets {
+                        self.variable(target, None, Some(&assign.value), statement, class);
+                    }
+                }
+                Stmt::AnnAssign(assign) => {
+                    self.variable(&assign.target, Some(&assign.annotation), assign.value.as_deref(), statement, class);
+                }
+                Stmt::TypeAlias(alias) => {
+                    if let Expr::Name(name) = &*alias.name {
+                        let (name, signature) = (identifier(name), self.code(alias.start(), alias.end()));
+                        self.add(DeclarationKind::Type, &name, alias, class, &signature);
+                    }
+                }
+                _ => {
+                    for block in blocks_of(statement) {
+                        self.block(block, class, depth + 1);
+                    }
+                }
+            }
+        }
+    }
+
+    fn function(&mut self, function: &ast::StmtFunctionDef, class: Option<&str>) {
+        let is_accessor = |decorator: &Decorator| {
+            matches!(syntax::last_name(&decorator.expression), Some("property" | "cached_property" | "setter"))
+        };
+        let kind = match class {
+            None => DeclarationKind::Function,
+            Some(_) if function.decorator_list.iter().any(is_accessor) => DeclarationKind::Property,
+            Some(_) => DeclarationKind::Method,
+        };
+        let mut signature = self.decorators(&function.decorator_list);
+        signature += if function.is_async { "async def " } else { "def " };
+        signature += &self.code(function.name.start(), function.parameters.end());
+        if let Some(returns) = &function.returns {
+            signature += &format!(" -> {}", self.code(returns.start(), returns.end()));
+        }
+        describe(self.add(kind, &function.name, function, class, &signature), &function.body);
+    }
+
+    /// Of its value, only the name of what is called is shown. A literal may be a secret.
+    fn variable(
+        &mut self,
+        target: &Expr,
+        annotation: Option<&Expr>,
+        value: Option<&Expr>,
+        statement: &Stmt,
+        class: Option<&str>,
+    ) {
+        let (targets, value) =
+            target.as_tuple_expr().map_or((std::slice::from_ref(target), value), |all| (&all.elts, None));
+        for name in targets.iter().filter_map(Expr::as_name_expr) {
+            if name.id == "__all__" || !self.assigned.insert((class.map(str::to_owned), name.id.to_string())) {
+                continue;
+            }
+            let mut signature = name.id.to_string();
+            if let Some(annotation) = annotation {
+                signature += &format!(": {}", self.code(annotation.start(), annotation.end()));
+            }
+            if let Some(called) = value.and_then(|value| syntax::last_name(&value.as_call_expr()?.func)) {
+                signature += &format!(" = {called}(…)");
+            }
+            let kind = if class.is_some() { DeclarationKind::Property } else { DeclarationKind::Variable };
+            self.add(kind, &identifier(name), statement, class, &signature);
+        }
+    }
+
+    fn add(
+        &mut self,
+        kind: DeclarationKind,
+        name: &Identifier,
+        whole: &impl Ranged,
+        class: Option<&str>,
+        signature: &str,
+    ) -> &mut Declaration {
+        let added = self.outline.add(kind, name.as_str(), name.start().to_usize(), whole.range().into(), signature);
+        added.container = class.map(str::to_owned);
+        added.exported = !name.starts_with('_') || name.ends_with("__");
+        added
+    }
+
+    /// They often say what a function is for, as a route does.
+    fn decorators(&self, decorators: &[Decorator]) -> String {
+        let shown = |decorator: &Decorator| {
+            let written = self.code(decorator.start(), decorator.end());
+            text::clip(&written.split_whitespace().collect::<Vec<_>>().join(" "), LONGEST_DECORATOR) + " "
+        };
+        decorators.iter().map(shown).collect()
+    }
+
+    fn code(&self, start: TextSize, end: TextSize) -> String {
+        self.outline.code(start.to_usize()..end.to_usize())
+    }
+}
+
+fn identifier(name: &ast::ExprName) -> Identifier {
+    Identifier::new(name.id.clone(), name.range())
+}
+
+/// A docstring takes the place of a comment.
+fn describe(declaration: &mut Declaration, body: &[Stmt]) {
+    if let Some(docstring) = body.first().and_then(|first| first.as_expr_stmt()?.value.as_string_literal_expr()) {
+        declaration.summary = Outline::summary(docstring.value.to_str());
+    }
+}
+
+/// The blocks whose names belong to the scope around the statement. What a script does when it is run is left out.
+fn blocks_of(statement: &Stmt) -> Vec<&[Stmt]> {
+    match statement {
+        Stmt::If(branching) if !syntax::is_main_guard(&branching.test) => {
+            let later = branching.elif_else_clauses.iter().map(|clause| &clause.body[..]);
+            [&branching.body[..]].into_iter().chain(later).collect()
+        }
+        Stmt::Try(attempt) => {
+            let handlers = attempt.handlers.iter().map(|ast::ExceptHandler::ExceptHandler(handler)| &handler.body[..]);
+            [&attempt.body[..]].into_iter().chain(handlers).chain([&attempt.orelse[..]]).collect()
+        }
+        Stmt::With(with) => vec![&with.body],
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,59 @@
+//! `tasks`: the commands that test, build, lint, format, run and install.
+
+mod conventions;
+mod recipes;
+mod scripts;
+
+use probe_sdk::facts::{Task, TaskPurpose, Tasks};
+use probe_sdk::prelude::*;
+use probe_sdk::{path, text};
+use probe_slices::packages::Packages;
+
+/// The first words of the names that scripts and targets usually have.
+const PURPOSES: [(TaskPurpose, &[&str]); 6] = [
+    (TaskPurpose::Test, &["test", "tests", "e2e", "unit"]),
+    (TaskPurpose::Build, &["build", "compile"]),
+    (TaskPurpose::Lint, &["lint", "typecheck", "type", "tsc", "check", "vet", "verify"]),
+    (TaskPurpose::Format, &["format", "fmt"]),
+    (TaskPurpose::Run, &["dev", "start", "serve", "run"]),
+    (TaskPurpose::Install, &["install", "setup", "bootstrap"]),
+];
+
+pub struct TasksProbe;
+
+register!(TasksProbe);
+
+impl Probe for TasksProbe {
+    const INFO: ProbeInfo = ProbeInfo::new("tasks", "a", "The commands that test, build and lint")
+        .requires(&[Packages::ID])
+        .provides(&[Tasks::KIND]);
+    type Config = NoConfig;
+    type Slice = Tasks;
+
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Tasks>, ProbeError> {
+        let mut slice = Tasks::default();
+        slice.tasks = scripts::tasks(&*cx.slice(Packages::ID)?);
+        slice.tasks.extend(recipes::tasks(cx));
+        slice.tasks.extend(conventions::tasks(cx));
+        let (summary, is_empty) = (text::count(slice.tasks.len(), "command"), slice.is_empty());
+        let outcome = Outcome::new(slice).summary(summary);
+        Ok(if is_empty { outcome.skipped("no commands") } else { outcome })
+    }
+}
+
+fn task(file: &str, purpose: TaskPurpose, command: String) -> Task {
+    let mut task = Task::default();
+    (task.path, task.purpose, task.command) = (file.to_owned(), purpose, command);
+    task.folder = path::shown(path::parent(file)).to_owned();
+    task
+}
+
+/// The task that `runner` runs as `name`, if that name shows a purpose.
+fn named_task(file: &str, runner: &str, name: &str) -> Option<Task> {
+    let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || ":-_./".contains(letter));
+    let first_word = name.split([':', '-', '_', '.', '/']).next().filter(|_| is_plain)?;
+    let (purpose, _) = PURPOSES.iter().find(|(_, words)| words.contains(&first_word))?;
+    let mut task = task(file, *purpose, format!("{runner} {name}"));
+    task.is_variant = name != first_word && name != "type-check";
+    Some(task)
+}
