@@ -5,11 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use probe_sdk::facts::{IMPORT_CYCLE, UNRESOLVED_IMPORT};
 use probe_sdk::{Finding, Rule, Severity, path};
 
+use crate::purpose::SHOWCASES;
 use crate::{Error, Project};
 
-/// Code in folders of these names shows or tries something, and is often incomplete or wrong on purpose.
-const SHOWCASES: [&str; 10] =
-    ["demo", "demos", "example", "examples", "playground", "playgrounds", "sample", "samples", "sandbox", "starters"];
 /// With a suffix, as in `template-react`, where several such folders stand side by side.
 const SCAFFOLD_PREFIXES: [&str; 3] = ["template-", "starter-", "example-"];
 

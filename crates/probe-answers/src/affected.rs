@@ -9,8 +9,9 @@ mod seeds;
 mod widening;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use probe_sdk::facts::{Fact, LoadEffects, Names, Package};
+use probe_sdk::facts::{Fact, LoadEffects, Names, Owners, Package};
 use probe_sdk::{BlindSpotKind, Diagnostic, path};
 use probe_source::{CommitId, FileChange};
 use serde::Serialize;
@@ -22,11 +23,11 @@ use self::reach::{Barrels, Reach};
 pub use self::runners::ALL_RUNNERS;
 use self::runners::Runners;
 use self::seeds::Seeds;
-use crate::answer::cut;
+use crate::answer::{ABRIDGED, cut};
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::{BlindSpots, languages};
 use crate::queries::Types;
-use crate::{Answer, Error, Listing, View};
+use crate::{Answer, Error, Listing, View, owners};
 
 #[derive(Debug, Default, Clone)]
 pub struct Request {
@@ -51,6 +52,8 @@ pub enum Selection {
     Files,
     Tests,
     Packages,
+    /// The owners of the files.
+    Owners,
 }
 
 #[derive(Debug, Serialize)]
@@ -58,7 +61,7 @@ pub struct Affected {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<CommitId>,
     pub changed: Vec<FileChange>,
-    /// One entry, which JSON shows as `files`, `tests` or `packages`.
+    /// One entry, which JSON shows as `files`, `tests`, `packages` or `owners`.
     #[serde(flatten)]
     selected: BTreeMap<Selection, Vec<String>>,
     /// For each test, the runners that run it. The list is empty if that is not known.
@@ -108,6 +111,10 @@ impl Listing for Affected {
         }
         was_cut | cut(&mut self.changed, limit) | cut(&mut self.widened, limit)
     }
+
+    fn abridge(&mut self) -> bool {
+        cut(&mut self.widened, ABRIDGED)
+    }
 }
 
 impl View {
@@ -136,8 +143,11 @@ impl View {
         // Each item, with the first step that reached it.
         let (mut chosen, mut left_out) = (BTreeMap::<String, usize>::new(), Vec::new());
         let mut runners_by_item = BTreeMap::new();
+        let owners = if request.select == Selection::Owners { self.all::<Owners>()? } else { Arc::default() };
+        let matcher = owners::matcher(&owners)?;
         for (file, step) in reach.files() {
             let item = match request.select {
+                Selection::Owners => None,
                 Selection::Packages => {
                     now.packages.owner(file).map(|owner| name_of(&now.packages.packages[owner], request.as_folders))
                 }
@@ -154,7 +164,7 @@ impl View {
                 }
                 Selection::Files => Some(file.to_owned()),
             };
-            if let Some(item) = item {
+            for item in item.into_iter().chain(matcher.owners_of(file).into_iter().map(str::to_owned)) {
                 let earliest = chosen.entry(item).or_insert(step);
                 *earliest = step.min(*earliest);
             }
@@ -169,6 +179,9 @@ impl View {
         let mut unseen = self.blind_spots_of_selection(&now, &in_graph, &reached, request.select)?;
         unseen.add(widened.iter().cloned().chain(of_probes).chain(runners.doubt_about(&left_out)));
         unseen.add(change.changes.files.iter().filter_map(|file| languages::of_program(self, &file.path)));
+        if request.select == Selection::Owners {
+            unseen.merge(self.blind_spots_of_owners(&owners)?);
+        }
         Ok(unseen.answer(Affected {
             base: None,
             changed: change.changes.files.clone(),

@@ -3,6 +3,9 @@
 use probe_sdk::{Confidence, Diagnostic};
 use serde::Serialize;
 
+/// How long a list is in an abridged answer, if it is not the main one.
+pub(crate) const ABRIDGED: usize = 4;
+
 #[derive(Debug, Serialize)]
 pub struct Answer<T> {
     #[serde(flatten)]
@@ -24,6 +27,11 @@ pub trait Listing {
 
     /// Keeps at most `limit` items. Returns whether anything went.
     fn cut(&mut self, limit: usize) -> bool;
+
+    /// Shortens the lists inside its items, for a reader who wants the gist. Returns whether anything went.
+    fn abridge(&mut self) -> bool {
+        false
+    }
 }
 
 pub(crate) fn cut<T>(items: &mut Vec<T>, limit: usize) -> bool {
@@ -47,6 +55,20 @@ macro_rules! listing {
 pub(crate) use listing;
 
 impl<T: Listing> Answer<T> {
+    /// Leaves the gist of each item, and the first few blind spots.
+    pub fn abridged(mut self) -> Self {
+        self.truncated |= self.body.abridge();
+        self.unseen.truncate(ABRIDGED);
+        self
+    }
+
+    /// The same blind spots around another body.
+    pub fn map<U: Listing>(self, change: impl FnOnce(T) -> U) -> Answer<U> {
+        let Self { body, truncated, confidence, unseen, unseen_total, .. } = self;
+        let body = change(body);
+        Answer { total: body.count(), body, truncated, confidence, unseen, unseen_total }
+    }
+
     pub fn limit(mut self, limit: Option<usize>) -> Self {
         self.truncated |= limit.is_some_and(|limit| self.body.cut(limit));
         self

@@ -5,7 +5,7 @@ pub mod baseline;
 pub(crate) mod known;
 mod severity;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Finding, Rule, Severity, Silences};
 use probe_source::CommitId;
@@ -16,7 +16,7 @@ use self::baseline::Baseline;
 use self::known::{Known, Renames};
 use self::severity::Judge;
 use crate::Error;
-use crate::answer::cut;
+use crate::answer::{ABRIDGED, cut};
 use crate::blind_spots::{BlindSpots, hides_findings, languages};
 use crate::{Answer, Listing, Project, View};
 
@@ -38,6 +38,8 @@ pub struct Check {
     pub errors: usize,
     pub warnings: usize,
     pub infos: usize,
+    /// How many findings each rule has, before any limit.
+    pub by_rule: BTreeMap<String, usize>,
     /// How many findings the baseline or the base has.
     pub accepted: usize,
     /// How many a comment silences.
@@ -89,14 +91,35 @@ impl Listing for Check {
     }
 
     fn cut(&mut self, limit: usize) -> bool {
-        let was_cut = cut(&mut self.findings, limit);
-        self.findings.iter_mut().fold(was_cut, |was_cut, finding| {
-            let is_large = cut(&mut finding.edges, limit);
-            // The subject of a cycle lists all its files.
-            finding.subject.retain(|_| !is_large);
-            was_cut | is_large
-        })
+        let mut was_cut = cut(&mut self.findings, limit);
+        for finding in &mut self.findings {
+            was_cut |= cut_cycle(finding, limit);
+        }
+        was_cut
     }
+
+    /// Within each severity, every rule's first finding comes before any rule's second, so that a cut hides no rule.
+    fn abridge(&mut self) -> bool {
+        let (mut was_cut, mut counts, mut ranked) = (false, BTreeMap::<String, usize>::new(), Vec::new());
+        for mut finding in self.findings.drain(..) {
+            was_cut |= cut_cycle(&mut finding, ABRIDGED);
+            let count = counts.entry(finding.rule.clone()).or_default();
+            *count += 1;
+            ranked.push((*count, finding));
+        }
+        ranked.sort_by_key(|(rank, finding)| (std::cmp::Reverse(finding.severity), *rank));
+        self.findings = ranked.into_iter().map(|(_, finding)| finding).collect();
+        was_cut
+    }
+}
+
+/// Keeps at most `limit` edges of a cycle. A larger one loses its subject too, which lists all its files.
+pub(crate) fn cut_cycle(finding: &mut Finding, limit: usize) -> bool {
+    let is_large = cut(&mut finding.edges, limit);
+    if is_large {
+        finding.subject.clear();
+    }
+    is_large
 }
 
 /// The findings of one view, at the severities that probe.toml gives them.
@@ -236,7 +259,12 @@ impl Project {
             obsolete = known[0].unmatched().filter(|entry| !entry.is_within(&scopes)).count();
         }
         let is_complete = probe_confidence == Confidence::High;
+        let mut by_rule = BTreeMap::new();
+        for finding in &findings {
+            *by_rule.entry(finding.rule.clone()).or_default() += 1;
+        }
         Ok(unseen.answer(Check {
+            by_rule,
             findings,
             passed,
             errors,

@@ -1,6 +1,6 @@
 //! What came and went between two states of a repository.
 
-mod exports;
+pub(crate) mod exports;
 mod one_sided;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,18 +10,19 @@ use probe_engine::Subject;
 use probe_sdk::facts::{Edge, Imports, Resolution};
 use probe_sdk::facts::{ExportKind, Names};
 use probe_sdk::facts::{Fact, Packages};
-use probe_sdk::{BlindSpotKind, Diagnostic, Finding};
+use probe_sdk::{BlindSpotKind, Diagnostic, Finding, path};
 use probe_source::{Changes, CommitId, FileChange};
 use serde::{Deserialize, Serialize};
 
 pub use self::one_sided::OneSided;
 use crate::Error;
-use crate::answer::cut;
+use crate::answer::{ABRIDGED, cut};
 use crate::blind_spots::{hides_findings, languages};
 use crate::check::Findings;
 use crate::check::base::require_objects;
 use crate::check::known::{self, Known, Renames};
-use crate::{Answer, Listing, Project, View, package_links};
+use crate::purpose::{Purpose, Purposes};
+use crate::{Answer, Listing, Project, View, check, package_links};
 
 #[derive(Debug, Serialize)]
 pub struct Diff {
@@ -53,6 +54,9 @@ pub struct FileEdge {
     pub line: u32,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub type_only: bool,
+    /// That of `from`. Only a whole [`Diff`] sets it.
+    #[serde(skip)]
+    pub purpose: Purpose,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -77,6 +81,22 @@ pub struct ExportedName {
     /// For a re-export, the file that declares it, or else the file itself.
     #[serde(skip)]
     origin: Option<String>,
+}
+
+impl FileEdge {
+    /// Lower for one that matters more to a reviewer.
+    pub fn rank(&self) -> (bool, u8, bool) {
+        let top_folder = |file: &str| file.split('/').next().map(str::to_owned);
+        let by_destination = match self.resolution {
+            Resolution::Unresolved => 0,
+            Resolution::Package => 1,
+            Resolution::Builtin | Resolution::Virtual => 5,
+            _ if top_folder(&self.from) != top_folder(&self.to) => 2,
+            _ if path::parent(&self.from) != path::parent(&self.to) => 3,
+            _ => 4,
+        };
+        (self.purpose != Purpose::Shipped, by_destination, self.type_only)
+    }
 }
 
 impl<T> Default for Delta<T> {
@@ -118,6 +138,18 @@ impl Listing for Diff {
             | self.exports.cut(limit)
             | self.findings.cut(limit)
     }
+
+    /// The edges of shipped code come first, so that a cut takes those of tests.
+    fn abridge(&mut self) -> bool {
+        let mut was_cut = false;
+        for edges in [&mut self.edges.added, &mut self.edges.removed] {
+            edges.sort_by_key(FileEdge::rank);
+        }
+        for finding in self.findings.added.iter_mut().chain(&mut self.findings.removed) {
+            was_cut |= check::cut_cycle(finding, ABRIDGED);
+        }
+        was_cut
+    }
 }
 
 impl Project {
@@ -140,7 +172,18 @@ impl Project {
             }
             None => self.now()?,
         };
-        let config = new.session().config();
+        self.diff_between(&self.at(base, new.session().config().text())?, &new, base, head)
+    }
+
+    /// `old` is the commit `base`, and `new` is `head` or else the work tree.
+    pub(crate) fn diff_between(
+        &self,
+        old: &View,
+        new: &View,
+        base: CommitId,
+        head: Option<CommitId>,
+    ) -> Result<Answer<Diff>, Error> {
+        let (git, config) = (self.places().git()?, new.session().config());
         let Changes { mut files, dirty_submodules, .. } = match head {
             Some(head) => git.changes_between(&base, &head)?,
             None => git.changes_since(&base, new.session().snapshot())?,
@@ -149,16 +192,16 @@ impl Project {
             !config.excludes(&change.path) || change.from.as_ref().is_some_and(|from| !config.excludes(from))
         });
 
-        let (after, before) = (Structure::of(&new)?, Structure::of(&self.at(base, config.text())?)?);
+        let (after, before) = (Structure::of(new)?, Structure::of(old)?);
         let renames = Renames::of(&files);
-        require_objects(&before.blind_spots, &base, &new)?;
-        head.iter().try_for_each(|head| require_objects(&after.blind_spots, head, &new))?;
+        require_objects(&before.blind_spots, &base, new)?;
+        head.iter().try_for_each(|head| require_objects(&after.blind_spots, head, new))?;
         let one_sided = OneSided::between(&before.blind_spots, &after.blind_spots);
 
         let mut unseen = after.findings.unseen.clone();
         unseen.merge(before.findings.unseen.clone());
         unseen.add(after.blind_spots.iter().chain(&before.blind_spots).cloned());
-        unseen.add(files.iter().filter_map(|change| languages::of_program(&new, &change.path)));
+        unseen.add(files.iter().filter_map(|change| languages::of_program(new, &change.path)));
         let is_submodule = |file: &&String| {
             dirty_submodules.contains(file)
                 || new.hiding(file).is_some_and(|hidden| hidden.kind == BlindSpotKind::Submodule)
@@ -167,8 +210,12 @@ impl Project {
             let spot = Diagnostic::new("submodule", "what changed inside this submodule is not seen");
             unseen.add([spot.path(submodule).blind(BlindSpotKind::Submodule)]);
         }
+        let (mut edges, purposes) = (one_sided.edges(&before.graph, &after.graph, &files), Purposes::new(new)?);
+        for edge in edges.added.iter_mut().chain(&mut edges.removed) {
+            edge.purpose = purposes.of(&edge.from);
+        }
         let diff = Diff {
-            edges: one_sided.edges(&before.graph, &after.graph, &files),
+            edges,
             package_edges: Delta::between(before.package_links(&one_sided), after.package_links(&one_sided)),
             exports: one_sided.exports(exports::between(&before, &after, &renames)),
             findings: one_sided.findings(&before.findings.findings, &after.findings.findings, &files),
@@ -199,6 +246,7 @@ pub fn edges_between(old: &Imports, new: &Imports, changes: &[FileChange]) -> De
                     resolution: edge.resolution,
                     line: edge.line,
                     type_only: true,
+                    purpose: Purpose::default(),
                 };
                 own.entry(to.clone()).or_insert_with(first).type_only &= edge.type_only;
             }
@@ -213,7 +261,7 @@ pub fn edges_between(old: &Imports, new: &Imports, changes: &[FileChange]) -> De
     Delta::between(edges(old, new, &renames), edges(new, old, &Renames::default()))
 }
 
-fn destination(edge: &Edge) -> String {
+pub(crate) fn destination(edge: &Edge) -> String {
     edge.target.clone().or(edge.module().map(Into::into)).unwrap_or_else(|| edge.specifier.clone())
 }
 

@@ -29,6 +29,18 @@ pub enum Error {
     NoExportAt { position: String, hint: String },
     #[error("{count} symbols are called `{name}`; ask for one by its position:{list}")]
     AmbiguousSymbol { name: String, count: usize, list: String },
+    #[error("`{0}` has no word to search for; give some of a name, such as \"add tax\"")]
+    NothingToSearch(String),
+    #[error(
+        "calls are known only from the SCIP index, and {0}; `probe query refs --no-scip` lists the imports of an export"
+    )]
+    NoCallsWithoutIndex(String),
+    #[error("`{0}` is not defined in the indexed files, so what it calls is not known")]
+    DefinedElsewhere(String),
+    #[error("a budget of {budget} tokens holds no brief; give at least {least}")]
+    BudgetTooSmall { budget: usize, least: usize },
+    #[error("the rules for owners cannot be used: {0}; shorten CODEOWNERS")]
+    UnusableOwners(String),
     #[error("whether {0} is in use is not judged: it is generated, or is in no language that has an index")]
     UseNotJudged(String),
     #[error("no runner is called `{name}`{hint} The names are {known}")]

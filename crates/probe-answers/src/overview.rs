@@ -1,17 +1,18 @@
 //! Everything that the HTML report shows.
 
-use probe_graph::Graph;
-use probe_sdk::facts::Package;
-use probe_sdk::facts::Packages;
-use probe_sdk::facts::{Edge, Imports, Resolution};
-use probe_sdk::{IndexHealth, path};
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use probe_sdk::facts::{Edge, Imports, Owners, Package, Packages, Resolution};
+use probe_sdk::{Confidence, Diagnostic, IndexHealth, path};
 use serde::Serialize;
 
-use crate::Error;
-use crate::check::{self, Check};
-use crate::picture::{self, Collapse, Picture};
+use crate::check::{self, Check, Failure};
+use crate::picture::{self, Collapse};
+use crate::purpose::{Purpose, Purposes};
 use crate::queries::{Cycles, Numbered, Types};
-use crate::{Answer, Project, View};
+use crate::unused::{self, Unused};
+use crate::{Answer, Error, Project, View, owners};
 
 /// A repository that is one package is drawn as its folders, as deep as stays below this many.
 const MOST_FOLDERS: usize = 120;
@@ -19,15 +20,51 @@ const MOST_FOLDERS: usize = 120;
 #[derive(Serialize)]
 pub struct Overview {
     pub name: String,
+    /// When it was made, in seconds since 1970.
+    pub written: u64,
+    /// The commit that is checked out.
+    pub commit: Option<Revision>,
     pub health: Vec<IndexHealth>,
-    pub picture: Picture,
-    /// For each of the picture's nodes, the length of the longest way down from it.
-    pub levels: Vec<usize>,
+    /// The source files, then the other files that those import, then those that only have findings.
     pub paths: Vec<String>,
-    /// For each of the source files, which come first among the paths.
+    /// For each of the source files.
     pub imports: Vec<Vec<CompactEdge>>,
-    pub cycles: Cycles,
+    /// For each path.
+    pub purposes: Vec<Purpose>,
+    /// The packages, or in a repository of one package its folders.
+    pub groups: Vec<Group>,
+    /// For each path, the position of its group.
+    pub group_of: Vec<usize>,
+    /// The distinct lists of owners. The first is empty.
+    pub owner_lists: Vec<Vec<String>>,
+    /// For each path, the position of its list.
+    pub owners_of: Vec<usize>,
+    /// What there is to say about the owners' rules, such as that there are none.
+    pub owner_notes: Vec<Diagnostic>,
+    /// Absent if a probe failed.
+    pub cycles: Option<Cycles>,
+    pub unused: Option<Answer<Unused>>,
+    /// Its failures and blind spots are those of the whole report.
     pub check: Answer<Check>,
+}
+
+#[derive(Serialize)]
+pub struct Revision {
+    pub id: String,
+    pub subject: String,
+    /// As YYYY-MM-DD.
+    pub date: String,
+    /// How many files of the work tree differ from it, if that is known.
+    pub changed_files: Option<usize>,
+}
+
+#[derive(Serialize)]
+pub struct Group {
+    /// Its folder.
+    pub id: String,
+    pub label: String,
+    /// `package` or `folder`.
+    pub kind: &'static str,
 }
 
 /// The line; the number of the target's path, or else the specifier; and a word on its kind. A
@@ -36,55 +73,111 @@ pub struct Overview {
 pub struct CompactEdge(u32, serde_json::Value, &'static str);
 
 impl Project {
+    /// A probe that fails leaves its part empty, and is listed among the failures.
     pub fn overview(&self) -> Result<Overview, Error> {
         let view = self.now()?;
         let mut check = self.check(&view, &check::Request::default())?;
-        check.body.findings.iter_mut().for_each(|finding| (finding.edges, finding.subject) = Default::default());
-        let cycles = view.cycles()?;
-        let further: Vec<_> = cycles.unseen.iter().filter(|unseen| !check.unseen.contains(unseen)).cloned().collect();
-        (check.confidence, check.unseen_total) =
-            (check.confidence.min(cycles.confidence), check.unseen_total.max(cycles.unseen_total));
-        check.unseen.extend(further);
+        for finding in &mut check.body.findings {
+            (finding.edges, finding.subject) = Default::default();
+        }
+        let (cycles, unused) = (view.cycles().ok(), view.unused(unused::Wanted::Both).ok());
+        if let Some(cycles) = &cycles {
+            add_blind_spots(&mut check, cycles);
+        }
+        let (slice, packages) = (view.all::<Imports>().unwrap_or_default(), view.all::<Packages>().unwrap_or_default());
+        let (purposes, rules) = (Purposes::new(&view)?, view.all::<Owners>().unwrap_or_default());
+        add_failures(&view, &mut check);
+
+        let numbered = Numbered::new(&slice, Types::Follow);
+        let mut paths = numbered.paths.clone();
+        let mut others: Vec<&str> = check.body.findings.iter().map(|finding| finding.path.as_str()).collect();
+        others.sort_unstable();
+        others.dedup();
+        paths.extend(others.into_iter().filter(|file| !numbered.numbers.contains_key(file)));
+
+        let collapse = grouping(&view, &packages, &paths);
+        let (groups, group_of) = distinct([], paths.iter().map(|file| picture::group(file, collapse, Some(&packages))));
+        let matcher = owners::matcher(&rules)?;
+        let (owner_lists, owners_of) = distinct([Vec::new()], paths.iter().map(|file| matcher.owners_of(file)));
         let judged = self.registry().probes().filter(|probe| !probe.info.runs_last);
         let judged: Vec<String> = judged.map(|probe| probe.info.id.to_owned()).collect();
-
-        let draw = |collapse| {
-            view.picture(&picture::Request { collapse, focus: None, externals: false, types: Types::Follow })
-                .map(|answer| answer.body)
-        };
-        let mut picture = draw(Collapse::Packages)?;
-        if !is_a_workspace(&view, &*view.all()?) || picture.nodes.len() < 2 {
-            picture = draw(Collapse::Folders(1))?;
-            for depth in 2..=3 {
-                picture = Some(draw(Collapse::Folders(depth))?)
-                    .filter(|deeper| deeper.nodes.len() <= MOST_FOLDERS)
-                    .unwrap_or(picture);
-            }
-        }
-
-        let slice = view.all::<Imports>()?;
-        let numbered = Numbered::new(&slice, Types::Follow);
-        let compact = |edge: &Edge| {
-            // A folder is shown as its members, and a declaration file stands for its implementation.
-            let shown = if edge.resolution == Resolution::Folder { usize::MAX } else { 1 };
-            let mut targets: Vec<_> =
-                edge.targets().take(shown).map(|target| numbered.numbers[target].into()).collect();
-            if targets.is_empty() {
-                targets.push(edge.specifier.as_str().into());
-            }
-            targets.into_iter().map(|target| CompactEdge(edge.line, target, remark(edge))).collect::<Vec<_>>()
-        };
+        let compact = |edge| compact_edges(edge, &numbered);
         Ok(Overview {
-            name: self.places().root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            name: self.name(),
+            written: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
+            commit: revision(&view),
             health: view.session().status(&judged)?,
-            levels: levels(&picture),
-            paths: numbered.paths.iter().map(|path| (*path).to_owned()).collect(),
             imports: slice.files.iter().map(|file| file.imports.iter().flat_map(compact).collect()).collect(),
-            picture,
-            cycles: cycles.body,
+            purposes: paths.iter().map(|file| purposes.of(file)).collect(),
+            groups: groups
+                .into_iter()
+                .map(|(id, label, kind)| Group { id: id.into(), label: label.into(), kind })
+                .collect(),
+            group_of,
+            owner_lists: owner_lists.into_iter().map(|list| list.into_iter().map(str::to_owned).collect()).collect(),
+            owners_of,
+            owner_notes: view.blind_spots_of_owners(&rules).map(|unseen| unseen.listed).unwrap_or_default(),
+            paths: paths.into_iter().map(str::to_owned).collect(),
+            cycles: cycles.map(|answer| answer.body),
+            unused,
             check,
         })
     }
+}
+
+fn add_blind_spots(check: &mut Answer<Check>, cycles: &Answer<Cycles>) {
+    let further: Vec<_> = cycles.unseen.iter().filter(|unseen| !check.unseen.contains(unseen)).cloned().collect();
+    check.unseen.extend(further);
+    check.confidence = check.confidence.min(cycles.confidence);
+    check.unseen_total = check.unseen_total.max(cycles.unseen_total).max(check.unseen.len());
+}
+
+/// Adds the probes that the report needed and the check did not.
+fn add_failures(view: &View, check: &mut Answer<Check>) {
+    for probe in view.registry().probes().map(|probe| probe.info.id) {
+        let Some(message) = view.session().failure(probe) else { continue };
+        check.confidence = Confidence::Low;
+        if !check.body.failures.iter().any(|failure| failure.probe == probe) {
+            check.body.failures.push(Failure { probe: probe.to_owned(), message });
+        }
+    }
+}
+
+fn revision(view: &View) -> Option<Revision> {
+    let git = view.session().git()?;
+    let commit = git.commit(&git.head()?).ok()?;
+    let changes = git.changes_since(&commit.id, view.session().snapshot()).ok();
+    let changed_files = changes.map(|changes| changes.files.len());
+    Some(Revision { id: commit.id.into(), subject: commit.subject, date: commit.date, changed_files })
+}
+
+/// The distinct values, after those to start with, and the position of each of `values` among them.
+fn distinct<T: Ord + Clone>(
+    start: impl IntoIterator<Item = T>,
+    values: impl Iterator<Item = T>,
+) -> (Vec<T>, Vec<usize>) {
+    let mut list: Vec<T> = start.into_iter().collect();
+    let mut positions: BTreeMap<T, usize> = list.iter().cloned().zip(0..).collect();
+    let mut found = Vec::new();
+    for value in values {
+        let position = *positions.entry(value.clone()).or_insert(list.len());
+        if position == list.len() {
+            list.push(value);
+        }
+        found.push(position);
+    }
+    (list, found)
+}
+
+/// By packages in a workspace, and else by folders.
+fn grouping(view: &View, packages: &Packages, paths: &[&str]) -> Collapse {
+    let groups =
+        |collapse| distinct([], paths.iter().map(|file| picture::group(file, collapse, Some(packages)))).0.len();
+    if is_a_workspace(view, packages) && groups(Collapse::Packages) > 1 {
+        return Collapse::Packages;
+    }
+    let mut deepest_first = [3, 2].map(Collapse::Folders).into_iter();
+    deepest_first.find(|&collapse| groups(collapse) <= MOST_FOLDERS).unwrap_or(Collapse::Folders(1))
 }
 
 /// Whether a manifest beside some package joins others into a workspace.
@@ -100,6 +193,16 @@ fn is_a_workspace(view: &View, packages: &Packages) -> bool {
     })
 }
 
+/// A folder is shown as its members, and a declaration file stands for its implementation.
+fn compact_edges(edge: &Edge, numbered: &Numbered<'_>) -> Vec<CompactEdge> {
+    let shown = if edge.resolution == Resolution::Folder { usize::MAX } else { 1 };
+    let mut targets: Vec<_> = edge.targets().take(shown).map(|target| numbered.numbers[target].into()).collect();
+    if targets.is_empty() {
+        targets.push(edge.specifier.as_str().into());
+    }
+    targets.into_iter().map(|target| CompactEdge(edge.line, target, remark(edge))).collect()
+}
+
 /// One word on what is unusual about an edge.
 pub fn remark(edge: &Edge) -> &'static str {
     match (edge.resolution, edge.kind) {
@@ -109,21 +212,4 @@ pub fn remark(edge: &Edge) -> &'static str {
         _ if edge.lazy => "lazy",
         _ => "",
     }
-}
-
-/// The heaviest links are laid first, and one that would close a loop is left to point up.
-fn levels(picture: &Picture) -> Vec<usize> {
-    let number = |id: &str| picture.nodes.partition_point(|node| *node.id < *id);
-    let mut links: Vec<_> = picture.edges.iter().collect();
-    links.sort_by_key(|link| std::cmp::Reverse(link.imports));
-    let mut downwards = Graph::new(picture.nodes.len(), []);
-    for link in links {
-        downwards.add_unless_it_loops(number(&link.from), number(&link.to));
-    }
-    let mut levels = vec![0; picture.nodes.len()];
-    // Without loops, each component is one node, and comes after all that it leads to.
-    for from in downwards.components().into_iter().flatten() {
-        levels[from] = downwards.successors(from).iter().map(|&to| levels[to] + 1).max().unwrap_or(0);
-    }
-    levels
 }

@@ -172,7 +172,11 @@ impl View {
 }
 
 /// The id, label and kind of the node that stands for `file`.
-fn group<'a>(file: &'a str, collapse: Collapse, packages: Option<&'a Packages>) -> (&'a str, &'a str, &'static str) {
+pub(crate) fn group<'a>(
+    file: &'a str,
+    collapse: Collapse,
+    packages: Option<&'a Packages>,
+) -> (&'a str, &'a str, &'static str) {
     match collapse {
         Collapse::Files => (file, file, "file"),
         Collapse::Folders(depth) => {

@@ -1,8 +1,8 @@
 //! A repository, and the views of it that answers are drawn from.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use probe_engine::{Config, Options, Places, Registry, Session, Subject};
+use probe_engine::{Config, Observer, Options, Places, Registry, Session, Subject};
 use probe_sdk::facts::{Fact, Kind};
 use probe_sdk::{Select, path, text};
 use probe_source::{CommitId, Git, Hidden};
@@ -14,16 +14,23 @@ use crate::near;
 pub struct Project {
     registry: Registry,
     options: Options,
+    heavy_work: Arc<Mutex<()>>,
 }
 
 /// One snapshot, and the probes that have run on it so far.
 pub struct View {
     session: Session,
+    heavy_work: Arc<Mutex<()>>,
 }
 
 impl Project {
     pub fn new(registry: Registry, options: Options) -> Self {
-        Self { registry, options }
+        Self { registry, options, heavy_work: Arc::default() }
+    }
+
+    /// The same repository, for a question that has an observer of its own.
+    pub fn observed_by(&self, observer: Arc<dyn Observer>) -> Self {
+        Self { options: Options { observer, ..self.options.clone() }, ..self.clone() }
     }
 
     pub fn places(&self) -> &Places {
@@ -32,6 +39,11 @@ impl Project {
 
     pub fn registry(&self) -> &Registry {
         &self.registry
+    }
+
+    /// The name of the root's folder.
+    pub(crate) fn name(&self) -> String {
+        self.places().root.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
     pub fn warn(&self, message: &str) {
@@ -61,7 +73,7 @@ impl Project {
     pub fn view(&self, adjust: impl FnOnce(&mut Options)) -> Result<View, Error> {
         let mut options = self.options.clone();
         adjust(&mut options);
-        Ok(View { session: Session::open(self.registry.clone(), options)? })
+        Ok(View { session: Session::open(self.registry.clone(), options)?, heavy_work: self.heavy_work.clone() })
     }
 
     /// Today's probe.toml: the work tree's, or in a bare repository that of `commit`.
@@ -118,6 +130,27 @@ impl View {
     /// The hidden file that `file` is, or the hidden folder that it is in.
     pub(crate) fn hiding(&self, file: &str) -> Option<&Hidden> {
         self.session.snapshot().hidden().iter().find(|hidden| path::is_inside(file, &hidden.path))
+    }
+
+    /// The listed file that a user means by `place`, or all those in that folder.
+    pub(crate) fn files_at(&self, place: &str) -> Result<Vec<&str>, Error> {
+        match self.files_in(place) {
+            inside if inside.is_empty() => Ok(vec![self.file(place)?]),
+            inside => Ok(inside),
+        }
+    }
+
+    /// The listed files in `folder` and below it. A file has none.
+    pub(crate) fn files_in(&self, folder: &str) -> Vec<&str> {
+        let snapshot = self.session.snapshot();
+        if snapshot.resolve(folder).is_some() { Vec::new() } else { snapshot.files(&Select::all().under(folder)) }
+    }
+
+    /// Runs the providers of `kinds` that start programs. Views of one project take turns at it, since each run uses
+    /// every core and the next one finds its work cached.
+    pub(crate) fn need_in_turn(&self, kinds: &[Kind]) -> Result<(), Error> {
+        let _turn = self.heavy_work.lock().unwrap_or_else(PoisonError::into_inner);
+        self.need(kinds)
     }
 
     /// The listed file that a user means by `file`. The error suggests near ones.

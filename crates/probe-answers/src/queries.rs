@@ -6,12 +6,12 @@ use probe_graph::Graph;
 use probe_sdk::facts::Packages;
 use probe_sdk::facts::{self, Cycle, Fact};
 use probe_sdk::facts::{Edge, EdgeKind, File, Imports};
-use probe_sdk::{BlindSpotKind, Diagnostic};
+use probe_sdk::{BlindSpotKind, Diagnostic, path};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::Error;
-use crate::answer::{cut, listing};
+use crate::answer::{ABRIDGED, cut, listing};
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::{BlindSpots, languages};
 use crate::{Answer, Listing, View, near};
@@ -41,7 +41,20 @@ pub struct Importer {
 #[derive(Debug, Serialize)]
 pub struct FileImports {
     pub file: String,
-    pub imports: Vec<Edge>,
+    pub imports: Vec<Outgoing>,
+}
+
+/// An import of a file. Of a folder, it is the first import of something outside.
+#[derive(Debug, Serialize)]
+pub struct Outgoing {
+    /// For a folder, the file that has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(flatten)]
+    pub edge: Edge,
+    /// For a folder, how many of its files import the same.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files: Option<usize>,
 }
 
 #[derive(Debug, Serialize)]
@@ -89,6 +102,14 @@ impl Listing for Cycles {
         self.cycles.iter_mut().fold(was_cut, |was_cut, SizedCycle { cycle, .. }| {
             was_cut | cut(&mut cycle.files, limit) | cut(&mut cycle.cut, limit)
         })
+    }
+
+    fn abridge(&mut self) -> bool {
+        let mut was_cut = false;
+        for SizedCycle { cycle, .. } in &mut self.cycles {
+            was_cut |= cut(&mut cycle.files, ABRIDGED) | cut(&mut cycle.cut, ABRIDGED);
+        }
+        was_cut
     }
 }
 
@@ -147,30 +168,46 @@ impl<'a> Numbered<'a> {
 }
 
 impl View {
-    pub fn importers(&self, file: &str, depth: usize, types: Types) -> Result<Answer<Importers>, Error> {
-        let file = self.file(file)?;
+    /// The importers of a file, or the files outside a folder that import one in it.
+    pub fn importers(&self, place: &str, depth: usize, types: Types) -> Result<Answer<Importers>, Error> {
+        let files = self.files_at(place)?;
+        let file = self.file(place).ok();
         let slice = self.all::<Imports>()?;
         let numbered = Numbered::new(&slice, types);
-        let reached = numbered.graph.reversed().search(numbered.numbers.get(file).copied(), depth, |_| true);
+        let reached = numbered.graph.reversed().search(
+            files.iter().filter_map(|file| numbered.numbers.get(file)).copied(),
+            depth,
+            |_| true,
+        );
         let importer = |&(node, depth): &(usize, usize)| {
             Some(Importer { import: numbered.between(node, reached.parent(node)?)?, depth: depth.max(1) })
         };
         let mut importers: Vec<Importer> = reached.order.iter().filter_map(importer).collect();
+        importers.retain(|importer| file.is_some() || !path::is_inside(&importer.import.path, place));
         importers.sort_by(|left, right| (left.depth, &left.import.path).cmp(&(right.depth, &right.import.path)));
 
         let further = reached.order.iter().filter(|(_, distance)| (1..depth).contains(distance));
-        let targets: Vec<&str> = [file].into_iter().chain(further.map(|(node, _)| numbered.paths[*node])).collect();
-        let mut unseen = BlindSpots::from_iter(languages::of_file(self, &slice, file));
-
+        let mut unseen = BlindSpots::from_iter(match file {
+            Some(file) => languages::of_file(self, &slice, file),
+            None => files.iter().find_map(|file| languages::of_program(self, file)),
+        });
         // No script loads a file of another programming language by a computed path.
-        if languages::of_program(self, file).is_none() {
+        let mut targets: Vec<&str> =
+            files.into_iter().filter(|file| languages::of_program(self, file).is_none()).collect();
+        if !targets.is_empty() {
+            targets.sort_by_key(|file| !self.is_source(file));
+            targets.extend(further.map(|(node, _)| numbered.paths[*node]));
             unseen.merge(GraphBlindSpots::new(self, &slice)?.of_importers(&targets));
         }
-        Ok(unseen.answer(Importers { file: file.to_owned(), importers }))
+        Ok(unseen.answer(Importers { file: file.unwrap_or(path::shown(place)).to_owned(), importers }))
     }
 
-    pub fn imports(&self, file: &str, types: Types) -> Result<Answer<FileImports>, Error> {
-        let file = self.file(file)?;
+    /// What a file imports, or what the files of a folder import from outside it.
+    pub fn imports(&self, place: &str, types: Types) -> Result<Answer<FileImports>, Error> {
+        if !self.files_in(place).is_empty() {
+            return self.imports_of_folder(place, types);
+        }
+        let file = self.file(place)?;
         let slice = self.all::<Imports>()?;
         let unseen = match slice.file(file) {
             Some(source) => GraphBlindSpots::new(self, &slice)?.of_imports(&[source]),
@@ -180,7 +217,8 @@ impl View {
             }
         };
         let edges = slice.file(file).into_iter().flat_map(|file| &file.imports).filter(|edge| types.admits(edge));
-        Ok(unseen.answer(FileImports { file: file.to_owned(), imports: edges.cloned().collect() }))
+        let imports = edges.map(|edge| Outgoing { path: None, edge: edge.clone(), files: None }).collect();
+        Ok(unseen.answer(FileImports { file: file.to_owned(), imports }))
     }
 
     /// A shortest chain of imports from a file to another, or else to the package `package`. From a
@@ -288,5 +326,5 @@ pub fn names(edge: &Edge, wanted: &str) -> bool {
     // A dot starts a subpath only after the whole name of the module: `lodash.merge` is no part of `lodash`.
     let is_dotted_subpath =
         || wanted.starts_with(&*module) && written.strip_prefix(wanted).is_some_and(|rest| rest.starts_with('.'));
-    module == wanted || probe_sdk::path::is_inside(written, wanted_path) || is_dotted_subpath()
+    module == wanted || path::is_inside(written, wanted_path) || is_dotted_subpath()
 }

@@ -1,13 +1,14 @@
 //! Where a symbol is defined and used: from the SCIP index, or else from the imports and exports.
 
+mod ambiguity;
 mod by_exports;
 mod by_index;
+pub mod calls;
 mod index;
 
 use std::collections::BTreeMap;
 
-use probe_sdk::facts::Imports;
-use probe_sdk::facts::{Fact, Names, Symbols};
+use probe_sdk::facts::{Declarations, Fact, Imports, Kind, Names, Symbols};
 use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Select, path, text};
 use serde::Serialize;
 
@@ -15,7 +16,7 @@ use crate::Error;
 use crate::answer::listing;
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::{BlindSpots, languages, scope_of};
-use crate::{Answer, View};
+use crate::{Answer, Listing, View, outline};
 
 const CANDIDATES_SHOWN: usize = 20;
 /// A line of minified code is of no use whole.
@@ -55,6 +56,9 @@ pub struct Location {
     pub position: Position,
     /// The line of code.
     pub text: String,
+    /// For a reference, the declaration around it, such as `Cart.total`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub within: Option<String>,
 }
 
 listing!(Locations, locations);
@@ -83,10 +87,32 @@ impl std::fmt::Display for Position {
 type Found = (String, Vec<Position>);
 
 impl View {
-    pub fn locate(&self, mut symbol: Symbol, wanted: Wanted, uses_scip: bool) -> Result<Answer<Locations>, Error> {
+    pub fn locate(&self, symbol: Symbol, wanted: Wanted, uses_scip: bool) -> Result<Answer<Locations>, Error> {
+        let mut answer =
+            self.ask_about(symbol, uses_scip, |symbol| self.locate_in_indexed_files(symbol, wanted, uses_scip))?;
+        if wanted == Wanted::References {
+            let declarations = self.all::<Declarations>()?;
+            for Location { position, within, .. } in &mut answer.body.locations {
+                let around = outline::enclosing(declarations.of(&position.path), position.line, position.column);
+                *within = around.map(|declaration| declaration.full_name().into_owned());
+            }
+        }
+        Ok(answer)
+    }
+
+    /// Checks the symbol, has `answer` look it up, and adds what the languages without an index may hide.
+    fn ask_about<T: Listing>(
+        &self,
+        mut symbol: Symbol,
+        uses_scip: bool,
+        answer: impl FnOnce(Symbol) -> Result<(T, BlindSpots), Error>,
+    ) -> Result<Answer<T>, Error> {
         let mut not_indexed = Vec::new();
         match &mut symbol {
             Symbol::Name(name) => {
+                if uses_scip {
+                    ambiguity::check(self, name)?;
+                }
                 let name = name.rsplit('.').next().unwrap_or_default();
                 not_indexed = languages::without_index(self, &format!("`{name}` is not looked up in its files"));
                 not_indexed.retain(|spot| self.may_mention(spot, name));
@@ -98,12 +124,14 @@ impl View {
                 }
             }
         }
-        match self.locate_in_indexed_files(symbol, wanted, uses_scip) {
-            Ok((locations, mut unseen)) => {
+        match answer(symbol) {
+            Ok((body, mut unseen)) => {
                 unseen.add(not_indexed);
-                Ok(unseen.answer(locations))
+                Ok(unseen.answer(body))
             }
-            Err(cause @ (Error::UnknownSymbol { .. } | Error::UnknownExport { .. })) if !not_indexed.is_empty() => {
+            Err(
+                cause @ (Error::UnknownSymbol { .. } | Error::UnknownExport { .. } | Error::NoCallsWithoutIndex(_)),
+            ) if !not_indexed.is_empty() => {
                 let messages: Vec<String> = not_indexed.into_iter().map(|spot| spot.message).collect();
                 Err(Error::NotInIndex { cause: Box::new(cause), languages: messages.join("\n") })
             }
@@ -149,26 +177,31 @@ impl View {
         positions.dedup();
         // A definition that was found stands, whatever else is hidden.
         if wanted == Wanted::References || positions.is_empty() {
-            let mut spots = self.blind_spots(&[if source == "scip" { Symbols::KIND } else { Names::KIND }])?;
-            if !self.blind_spots(&[Imports::KIND])?.is_empty() {
-                let graph = self.all()?;
-                let in_graph = GraphBlindSpots::new(self, &graph)?;
-                let is_within_reach =
-                    |spot: &&Diagnostic| positions.first().is_none_or(|found| in_graph.can_import(spot, &found.path));
-                spots.extend(in_graph.hiding_imports().filter(is_within_reach).cloned());
-            }
-            let name = symbol.rsplit('.').next().unwrap_or_default();
-            unseen.add(spots.into_iter().filter(|spot| self.may_mention(spot, name)));
+            let kind = if source == "scip" { Symbols::KIND } else { Names::KIND };
+            unseen.add(self.blind_spots_of_references(kind, &symbol, positions.first().map(|found| &*found.path))?);
         }
-        let mut texts = BTreeMap::new();
-        let location = |position: Position| {
-            let lines: &Vec<String> = texts
-                .entry(position.path.clone())
-                .or_insert_with(|| text::lines(&self.text(&position.path)).map(str::to_owned).collect());
-            let line = lines.get(position.line as usize - 1).map_or("", |line| line.trim());
-            Location { text: line.chars().take(WIDEST_TEXT).collect(), position }
-        };
+        let mut lines = CodeLines::new(self);
+        let location = |position: Position| Location { text: lines.at(&position), position, within: None };
         Ok((Locations { symbol, source, locations: positions.into_iter().map(location).collect() }, unseen))
+    }
+
+    /// Those that may hide a use of `symbol`, whose facts are of this `kind`. `file` is one in its language.
+    fn blind_spots_of_references(
+        &self,
+        kind: Kind,
+        symbol: &str,
+        file: Option<&str>,
+    ) -> Result<Vec<Diagnostic>, Error> {
+        let mut spots = self.blind_spots(&[kind])?;
+        if !self.blind_spots(&[Imports::KIND])?.is_empty() {
+            let graph = self.all()?;
+            let in_graph = GraphBlindSpots::new(self, &graph)?;
+            let is_within_reach = |spot: &&Diagnostic| file.is_none_or(|file| in_graph.can_import(spot, file));
+            spots.extend(in_graph.hiding_imports().filter(is_within_reach).cloned());
+        }
+        let name = symbol.rsplit('.').next().unwrap_or_default();
+        spots.retain(|spot| self.may_mention(spot, name));
+        Ok(spots)
     }
 
     /// False only if every file in the blind spot can be read here, and none has the word `name`.
@@ -196,7 +229,7 @@ impl View {
 
     /// The indexes of all providers as one, with what is known about them, or else why there is none.
     fn index(&self) -> Result<Result<(Vec<u8>, Symbols), String>, Error> {
-        self.need(&[Symbols::KIND])?;
+        self.need_in_turn(&[Symbols::KIND])?;
         let (mut bytes, mut facts, mut failure) = (Vec::new(), Symbols::default(), None);
         for provider in self.providers(&[Symbols::KIND]) {
             let mut names =
@@ -212,6 +245,24 @@ impl View {
         }
         let cause = || failure.unwrap_or_else(|| "there is nothing to index".to_owned());
         Ok(if bytes.is_empty() { Err(cause()) } else { Ok((bytes, facts)) })
+    }
+}
+
+/// Lines of code to show. Each file is read once.
+struct CodeLines<'a> {
+    view: &'a View,
+    files: BTreeMap<String, Vec<String>>,
+}
+
+impl<'a> CodeLines<'a> {
+    fn new(view: &'a View) -> Self {
+        Self { view, files: BTreeMap::new() }
+    }
+
+    fn at(&mut self, position: &Position) -> String {
+        let read = || text::lines(&self.view.text(&position.path)).map(str::to_owned).collect();
+        let lines = self.files.entry(position.path.clone()).or_insert_with(read);
+        lines.get(position.line as usize - 1).map_or("", |line| line.trim()).chars().take(WIDEST_TEXT).collect()
     }
 }
 

@@ -62,7 +62,7 @@ impl Command {
         match self {
             Self::Check(_) => &[Format::Sarif, Format::Github],
             Self::Graph(_) => &[Format::Dot, Format::Mermaid],
-            Self::Diff(_) => &[Format::Markdown],
+            Self::Diff(_) | Self::Context(_) => &[Format::Markdown],
             _ => &[],
         }
     }
@@ -72,7 +72,9 @@ impl Command {
 pub(crate) enum Command {
     /// Run probes and write their sidecars
     Run(Run),
-    /// Ask about imports, cycles, packages and symbols
+    /// Write a brief on the repository, on some paths, or on what a branch did
+    Context(answers::Context),
+    /// Ask about imports, cycles, packages, declarations, calls and owners
     Query(answers::Query),
     /// List the files, tests or packages that a change can reach
     Affected(answers::Affected),
@@ -137,7 +139,11 @@ pub(crate) enum Command {
     /// Check the config, the folders, the grammars and the tools
     Doctor,
     /// Write a commented probe.toml
-    Init,
+    Init {
+        /// Instead, add the MCP server to .mcp.json and a short section to AGENTS.md
+        #[arg(long)]
+        agents: bool,
+    },
     /// Check the tree-sitter grammars
     #[command(subcommand)]
     Grammars(Grammars),

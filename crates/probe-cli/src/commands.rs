@@ -1,9 +1,11 @@
 //! One module for each group of commands, and what they share.
 
 mod affected;
+mod agents;
 mod bisect;
 mod cache;
 mod check;
+mod context;
 mod diff;
 mod doctor;
 mod fix;
@@ -46,6 +48,7 @@ pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answe
     let project = |rev: Option<&str>| global.project(registry.clone(), rev);
     match command {
         Command::Query(arguments) => query::query(&project(arguments.rev.as_deref())?, &global, &arguments),
+        Command::Context(arguments) => context::context(&project(None)?, global.format, arguments),
         Command::Affected(arguments) => affected::affected(&project(None)?, global.format, &arguments),
         Command::Check(arguments) => check::check(&project(None)?, global.format, arguments),
         Command::Diff(arguments) => diff::diff(&project(None)?, global.format, &arguments),
@@ -69,7 +72,8 @@ pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answe
         Command::Schema { id, sidecar } => reference::schema(&registry, &id, sidecar),
         Command::Reference { folder } => reference::write(&registry, &folder),
         Command::Doctor => doctor::doctor(&registry, &global),
-        Command::Init => init::init(&project(None)?, global.format),
+        Command::Init { agents: false } => init::init(&project(None)?, global.format),
+        Command::Init { agents: true } => agents::set_up(&project(None)?, global.format),
         Command::Grammars(Grammars::Verify) => grammars::verify(&registry, &global),
         Command::Cache(command) => cache::run(&global, &command),
         Command::Completions { shell } => {

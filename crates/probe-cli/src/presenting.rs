@@ -24,6 +24,10 @@ pub(crate) fn file_argument(project: &Project, given: &str) -> Result<String, Er
     Ok(project.places().inside(given, &here)?)
 }
 
+pub(crate) fn file_arguments(project: &Project, given: &[String]) -> Result<Vec<String>, Error> {
+    given.iter().map(|given| file_argument(project, given)).collect()
+}
+
 /// Prints an answer as JSON, or else as `text` makes it and with its caveats on stderr.
 pub(crate) fn present<T: Listing + Serialize>(
     answer: &Answer<T>,

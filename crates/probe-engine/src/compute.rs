@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use probe_sdk::host::{Produced, Remark, Report};
 use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Digest, Hasher, ProbeError, Status, ToolVersion};
@@ -23,6 +23,7 @@ use crate::{UnitCounts, lock};
 pub(crate) const STACK_SIZE: usize = 16 << 20;
 /// After its processes are ended, how long a probe has to return with their last words.
 const LAST_WORDS_TIME: Duration = Duration::from_secs(2);
+const CANCELLATION_CHECK: Duration = Duration::from_millis(100);
 
 pub(crate) struct Computed {
     /// Its name in the cache.
@@ -175,20 +176,34 @@ fn supervise(run: &Arc<Run>, probe: Probe, host: &Arc<ProbeHost>) -> Result<Prod
         let _ = sender.send(result);
     });
 
-    receiver.recv_timeout(config.timeout).unwrap_or_else(|_| {
-        let late = host.processes.cancel().then(|| receiver.recv_timeout(LAST_WORDS_TIME).ok()).flatten();
-        let last_words = late.and_then(|result| match result {
-            Ok(produced) => {
-                produced.report.diagnostics.into_iter().max_by_key(|(remark, _)| *remark).map(|(_, worst)| worst)
+    let started = Instant::now();
+    loop {
+        let time_left = config.timeout.saturating_sub(started.elapsed());
+        match receiver.recv_timeout(time_left.min(CANCELLATION_CHECK)) {
+            Ok(result) => return result,
+            // One that starts no program is soon done, and its result is then cached.
+            Err(_) if run.observer.is_cancelled() && !probe.info.tools.is_empty() => {
+                host.processes.cancel();
+                // It stores the units that are done.
+                let _ = receiver.recv_timeout(LAST_WORDS_TIME);
+                return Err(ProbeError::failed("cancelled", "the run was cancelled"));
             }
-            Err(error) => Some(error.diagnostic().clone()),
-        });
-        let last_words = last_words.map(|diagnostic| format!("\n{}", diagnostic.message)).unwrap_or_default();
-        let seconds = config.timeout.as_secs_f64();
-        let message =
-            format!("timed out after {seconds} s; raise {TIMEOUT_KEY} under [probes.{id}] in probe.toml{last_words}");
-        Err(ProbeError::failed("timeout", message))
-    })
+            Err(mpsc::RecvTimeoutError::Timeout) if time_left > CANCELLATION_CHECK => {}
+            Err(_) => break,
+        }
+    }
+    let late = host.processes.cancel().then(|| receiver.recv_timeout(LAST_WORDS_TIME).ok()).flatten();
+    let last_words = late.and_then(|result| match result {
+        Ok(produced) => {
+            produced.report.diagnostics.into_iter().max_by_key(|(remark, _)| *remark).map(|(_, worst)| worst)
+        }
+        Err(error) => Some(error.diagnostic().clone()),
+    });
+    let last_words = last_words.map(|diagnostic| format!("\n{}", diagnostic.message)).unwrap_or_default();
+    let seconds = config.timeout.as_secs_f64();
+    let message =
+        format!("timed out after {seconds} s; raise {TIMEOUT_KEY} under [probes.{id}] in probe.toml{last_words}");
+    Err(ProbeError::failed("timeout", message))
 }
 
 pub(crate) fn panicked(panic: &(dyn Any + Send)) -> ProbeError {

@@ -51,6 +51,9 @@ pub enum Error {
     /// A probe that the answer needs has no result.
     #[error("{0}")]
     Failed(String),
+    /// The [`Observer`] asked for the run to end.
+    #[error("the run was cancelled")]
+    Cancelled,
     #[error(transparent)]
     Integrity(#[from] probe_grammar::GrammarError),
 }
@@ -76,7 +79,7 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         match self {
             Self::Usage(_) => ErrorKind::Usage,
-            Self::Failed(_) => ErrorKind::Failed,
+            Self::Failed(_) | Self::Cancelled => ErrorKind::Failed,
             Self::Integrity(_) => ErrorKind::Integrity,
         }
     }

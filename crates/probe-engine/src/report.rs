@@ -10,6 +10,11 @@ pub trait Observer: Send + Sync {
     fn progressed(&self, _task: &str, _message: &str) {}
     fn finished(&self, _task: &str) {}
     fn warn(&self, _message: &str) {}
+
+    /// Once this is true, no further probe starts and the running programs are ended. What has finished stays cached.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
 }
 
 /// The observer that hears nothing.

@@ -19,6 +19,9 @@ use crate::{CacheMode, CacheUse, Error, ProbeRun, UnitCounts};
 const SHORTFALLS_SHOWN: usize = 5;
 
 pub(crate) fn run(run: &Arc<Run>, probe: Probe) -> Result<ProbeRun, Error> {
+    if run.observer.is_cancelled() {
+        return Err(Error::Cancelled);
+    }
     let started = Instant::now();
     let id = probe.info.id;
     let identity = Identity::of(probe, &run.inputs.config);
@@ -47,6 +50,10 @@ pub(crate) fn run(run: &Arc<Run>, probe: Probe) -> Result<ProbeRun, Error> {
         }
         cached => {
             let computed = compute::run(run, probe, identity, unmet);
+            // That is no failure of the probe, so its earlier sidecar stays.
+            if run.observer.is_cancelled() && !computed.record.has_slice() {
+                return Err(Error::Cancelled);
+            }
             let entry = computed.record.to_entry(computed.unit_names.clone());
             let write = || run.stores.output.write(&sidecar_name(id), &computed.sidecar);
             let keep = || cache.filter(|_| computed.is_cacheable).inspect(|cache| store(cache, &computed, &entry));

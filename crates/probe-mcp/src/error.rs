@@ -17,6 +17,8 @@ pub enum Error {
     #[error(transparent)]
     Journal(#[from] probe_journal::Error),
     #[error(transparent)]
+    Repair(#[from] probe_repair::Error),
+    #[error(transparent)]
     Watch(#[from] probe_watch::Error),
 }
 
@@ -26,6 +28,7 @@ impl Error {
             Self::Answers(error) => error.kind(),
             Self::Engine(error) => error.kind(),
             Self::Journal(error) => error.kind(),
+            Self::Repair(error) => error.kind(),
             Self::Watch(error) => error.kind(),
             _ => ErrorKind::Usage,
         }

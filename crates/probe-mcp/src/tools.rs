@@ -1,23 +1,31 @@
-//! The tools, their arguments, and the bounds on their answers.
+//! The tools, each with a description that tells an agent when to use it.
+
+mod arguments;
+mod repairs;
 
 use probe_answers::affected::{self, Selection};
 use probe_answers::queries::Types;
+use probe_answers::symbols::calls::Direction;
 use probe_answers::symbols::{Symbol, Wanted};
-use probe_answers::{Answer, Listing, Project, check, unused};
+use probe_answers::{Project, check, context, unused};
 use rmcp::model::ToolAnnotations;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use self::arguments::{
+    Affected, Calls, Check, Consumers, Context, Cycles, Diff, Importers, Imports, Locate, Outline, Owners, Search,
+    Select, Status, Unused, UnusedKind, Why, steps,
+};
 use crate::Error;
+use crate::bounds::{MOST_BYTES, bounded, compact};
 
-const DEFAULT_LIMIT: usize = 100;
-/// Whatever the limit, an answer is cut until it fits an agent's context.
-const MOST_BYTES: usize = 48 << 10;
 const PATHS_OF_A_REASON: usize = 20;
+/// The rest of a search is rarely what was meant.
+const MATCHES_BY_DEFAULT: usize = 12;
 
+/// A string is the answer's whole text. Any other value is its structured content.
 type Call = Box<dyn Fn(&Project, Value) -> Result<Value, Error> + Send>;
 
 pub(crate) struct Tool {
@@ -25,187 +33,136 @@ pub(crate) struct Tool {
     pub(crate) call: Call,
 }
 
-/// Declares a tool's arguments. Each also takes a `limit`.
-macro_rules! arguments {
-    ($name:ident { $($fields:tt)* }) => {
-        #[derive(Deserialize, JsonSchema)]
-        #[serde(deny_unknown_fields)]
-        struct $name {
-            $($fields)*
-            /// The most results to return; 100 by default.
-            limit: Option<usize>,
-        }
-    };
-}
-
-arguments!(Importers {
-    file: String,
-    /// How many imports away to look: 1 by default, or "all".
-    depth: Option<Depth>,
-    /// Leave out imports that are marked as types only.
-    #[serde(default)]
-    skip_types: bool,
-});
-arguments!(Imports {
-    file: String,
-    /// Leave out imports that are marked as types only.
-    #[serde(default)]
-    skip_types: bool,
-});
-arguments!(Why {
-    from: String,
-    /// A file, or the name of a package.
-    to: String,
-    /// Leave out imports that are marked as types only.
-    #[serde(default)]
-    skip_types: bool,
-});
-arguments!(Cycles {});
-arguments!(Unused {
-    /// Instead of the list, give the chain from this file to the entry point that keeps it in use.
-    why: Option<String>,
-});
-arguments!(Consumers {
-    /// Such as `react`, `lodash/fp`, `node:fs`, or the name of a workspace package.
-    package: String,
-    /// Leave out imports that are marked as types only.
-    #[serde(default)]
-    skip_types: bool,
-});
-arguments!(Locate {
-    /// A name such as `format` or `Cart.total`, or FILE:LINE:COL.
-    symbol: String,
-    /// Answer from imports and exports alone. That is quick, but finds only exports and the imports of them.
-    #[serde(default)]
-    no_scip: bool,
-});
-arguments!(Affected {
-    /// Files or folders that count as changed. With neither these nor a base, it is the uncommitted work.
-    #[serde(default)]
-    files: Vec<String>,
-    /// A git revision: take everything since its merge base with HEAD.
-    base: Option<String>,
-    /// What to list; files by default.
-    select: Option<Select>,
-    /// Only the tests of these runners, such as vitest, pytest or go, or `all`. By default, a repository with JavaScript
-    /// tests lists only those, and counts the rest in `other_runners`.
-    #[serde(default)]
-    runners: Vec<String>,
-    /// Follow imported names through re-exports, for a smaller selection.
-    #[serde(default)]
-    through_barrels: bool,
-    /// Leave out imports that are marked as types only.
-    #[serde(default)]
-    skip_types: bool,
-    /// Add the chain from each result to a change.
-    #[serde(default)]
-    why: bool,
-});
-arguments!(Check {
-    /// A git revision: report only what is new since its merge base with HEAD.
-    base: Option<String>,
-    /// Only these rules.
-    #[serde(default)]
-    rules: Vec<String>,
-});
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Status {
-    /// The probes to judge; by default those that have run.
-    #[serde(default)]
-    probes: Vec<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "depth is a number from 1, or \"all\"")]
-enum Depth {
-    Steps(std::num::NonZeroUsize),
-    Word(All),
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum All {
-    All,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Select {
-    Files,
-    Tests,
-    Packages,
-}
-
 pub(crate) fn all() -> Vec<Tool> {
+    [about_files(), about_names(), about_changes()].into_iter().flatten().collect()
+}
+
+fn about_files() -> Vec<Tool> {
     vec![
-        tool("importers", "The files that import a file, directly or to a depth.", |project, asked: Importers| {
-            let depth = asked.depth.map_or(1, |depth| match depth {
-                Depth::Steps(steps) => steps.get(),
-                Depth::Word(All::All) => usize::MAX,
-            });
-            bounded(
-                project.now()?.importers(&file(project, &asked.file)?, depth, Types::skipped_if(asked.skip_types))?,
-                asked.limit,
-            )
-        }),
-        tool("imports", "What a file imports, resolved to files and packages.", |project, asked: Imports| {
-            bounded(
-                project.now()?.imports(&file(project, &asked.file)?, Types::skipped_if(asked.skip_types))?,
-                asked.limit,
-            )
-        }),
+        tool(
+            "importers",
+            "The files that import a file or a folder, directly or to a depth. Use it before you move, rename or delete one: \
+             these imports would break.",
+            |project, asked: Importers| {
+                let (file, types) = (file(project, &asked.file)?, Types::skipped_if(asked.skip_types));
+                bounded(project.now()?.importers(&file, steps(asked.depth), types)?, asked.limit)
+            },
+        ),
+        tool(
+            "imports",
+            "What a file imports, or a folder from outside itself, resolved through aliases to files and packages.",
+            |project, asked: Imports| {
+                let (file, types) = (file(project, &asked.file)?, Types::skipped_if(asked.skip_types));
+                bounded(project.now()?.imports(&file, types)?, asked.limit)
+            },
+        ),
+        tool(
+            "context",
+            "Start here. One brief on the repository (packages, entry points, commands, docs, key files), on `paths` (outline, \
+             users, tests, owners, findings), or with `base` on what a branch changed and whom that hits. It is quick.",
+            brief,
+        ),
         tool(
             "why",
-            "A shortest chain of imports from a file to another file or to a package, with lines.",
+            "A shortest chain of imports from a file to another file or to a package, with lines. Use it to learn why one pulls in the other.",
             |project, asked: Why| {
                 let (from, to) = (file(project, &asked.from)?, file(project, &asked.to)?);
                 bounded(project.now()?.why(&from, &to, &asked.to, Types::skipped_if(asked.skip_types))?, asked.limit)
             },
         ),
         tool(
+            "consumers",
+            "The files that import a package or a built-in module. Use it before you upgrade, replace or remove a dependency.",
+            |project, asked: Consumers| {
+                bounded(project.now()?.consumers(&asked.package, Types::skipped_if(asked.skip_types))?, asked.limit)
+            },
+        ),
+        tool(
             "cycles",
-            "The groups of files that load each other, each with its shortest loop and the imports to cut.",
+            "The groups of files that load each other, each with its shortest loop and the imports to cut. Give a `limit` for whole lists.",
             |project, asked: Cycles| bounded(project.now()?.cycles()?, asked.limit),
         ),
         tool(
             "unused",
-            "The files and exports that nothing uses, or only tests or their own file.",
-            |project, asked: Unused| match asked.why {
-                Some(given) => bounded(project.now()?.why_in_use(&file(project, &given)?)?, asked.limit),
-                None => bounded(project.now()?.unused(unused::Wanted::Both)?, asked.limit),
+            "The files and exports that nothing uses, or only tests or their own file. With `why`, what keeps a file in use.",
+            unused_code,
+        ),
+        tool(
+            "owners",
+            "Who owns files or folders by CODEOWNERS, with the line that decides.",
+            |project, asked: Owners| bounded(project.now()?.owners(&files(project, &asked.files)?)?, asked.limit),
+        ),
+    ]
+}
+
+fn about_names() -> Vec<Tool> {
+    vec![
+        tool(
+            "search",
+            "Finds functions, classes, types and members by words of their names, paths and docs, the most used first, with \
+             signatures. Use it to learn where a feature lives. It is quick, and works in every language.",
+            |project, asked: Search| match (project.now()?.search(&asked.text)?, asked.limit) {
+                (answer, None) => Ok(compact(answer, MATCHES_BY_DEFAULT)),
+                (answer, limit) => bounded(answer, limit),
             },
         ),
-        tool("consumers", "The files that import a package or a built-in module.", |project, asked: Consumers| {
-            bounded(project.now()?.consumers(&asked.package, Types::skipped_if(asked.skip_types))?, asked.limit)
+        tool(
+            "outline",
+            "A file's declarations with their signatures and lines, and no bodies. Use it before you read a long file.",
+            |project, asked: Outline| bounded(project.now()?.outline(&file(project, &asked.file)?)?, asked.limit),
+        ),
+        tool(
+            "callers",
+            "The calls of a function, method, class or component as the compiler sees them, each with the function that it stands \
+             in, to a depth. Like `callees`, `def` and `refs`, it first indexes what changed, which can take a minute once.",
+            |project, asked| calls(project, asked, Direction::Callers),
+        ),
+        tool("callees", "What a function calls, and where each of those is defined, to a depth.", |project, asked| {
+            calls(project, asked, Direction::Callees)
         }),
         tool(
             "def",
-            "Where a symbol is defined. Indexing what changed can take minutes; `no_scip` avoids that.",
+            "Where a symbol is defined, through aliases and re-exports. Give FILE:LINE:COL to follow a name that you are reading.",
             |project, asked| locate(project, asked, Wanted::Definitions),
         ),
         tool(
             "refs",
-            "Where a symbol is used. Indexing what changed can take minutes; `no_scip` avoids that.",
+            "Every use of a symbol, imports and types too, each with the declaration around it. Use it before you rename or change one.",
             |project, asked| locate(project, asked, Wanted::References),
         ),
+    ]
+}
+
+fn about_changes() -> Vec<Tool> {
+    vec![
         tool(
             "affected",
-            "The files, tests or packages that a change can reach. It errs towards more, and says why.",
+            "The files, tests, packages or owners that a change can reach. Use it to choose the tests to run. It errs towards more, and says why.",
             affected,
         ),
         tool(
             "check",
-            "Broken imports, cycles, dependency mistakes and the repository's own rules, less what is accepted.",
+            "Broken imports, cycles, dependency mistakes and the repository's own rules, less what is accepted. Use it after you edit, \
+             with `base` \"HEAD\" for only what you brought in. `by_rule` counts all findings.",
             |project, asked: Check| {
                 let request = check::Request { rules: asked.rules, base: asked.base, ignores_baseline: false };
                 bounded(project.check(&project.now()?, &request)?, asked.limit)
             },
         ),
         tool(
+            "fix",
+            "The ways to repair each finding of `check`, as diffs. It changes nothing: make the edit yourself, or run \
+             `probe fix --apply --yes` for those that are `safe`.",
+            repairs::preview,
+        ),
+        tool(
+            "diff",
+            "The files, imports, exports, package links and findings that came or went between two revisions. For a summary, use `context`.",
+            |project, asked: Diff| bounded(project.diff(&asked.base, asked.head.as_deref())?, asked.limit),
+        ),
+        tool(
             "status",
-            "Whether the sidecars on disk are fresh. The other tools refresh what they need themselves.",
+            "Whether the sidecars on disk are fresh. You rarely need it: the other tools refresh what they need themselves.",
             |project, asked: Status| {
                 let mut indices = project.now()?.session().status(&asked.probes)?;
                 let lists = indices.iter_mut().filter_map(|index| Some(&mut index.reason.as_mut()?.paths));
@@ -239,6 +196,37 @@ fn file(project: &Project, given: &str) -> Result<String, Error> {
     Ok(project.places().inside(given, &project.places().root)?)
 }
 
+fn files(project: &Project, given: &[String]) -> Result<Vec<String>, Error> {
+    given.iter().map(|given| file(project, given)).collect()
+}
+
+fn brief(project: &Project, asked: Context) -> Result<Value, Error> {
+    let answer = project.context(&context::Request { paths: files(project, &asked.paths)?, base: asked.base })?;
+    let budget = asked.budget.unwrap_or(context::DEFAULT_BUDGET).min(MOST_BYTES / context::BYTES_PER_TOKEN);
+    if asked.json {
+        let text = context::fit(&answer, budget, probe_render::brief_json)?;
+        return Ok(serde_json::from_str(&text).expect("it was just written as JSON"));
+    }
+    Ok(context::fit(&answer, budget, probe_render::brief_markdown)?.into())
+}
+
+fn unused_code(project: &Project, asked: Unused) -> Result<Value, Error> {
+    let wanted = match asked.select {
+        None => unused::Wanted::Both,
+        Some(UnusedKind::Files) => unused::Wanted::Files,
+        Some(UnusedKind::Exports) => unused::Wanted::Exports,
+    };
+    match asked.why {
+        Some(given) => bounded(project.now()?.why_in_use(&file(project, &given)?)?, asked.limit),
+        None => bounded(project.now()?.unused(wanted)?, asked.limit),
+    }
+}
+
+fn calls(project: &Project, asked: Calls, direction: Direction) -> Result<Value, Error> {
+    let symbol = Symbol::parse(&asked.symbol, |given| file(project, given))?;
+    bounded(project.now()?.calls(symbol, direction, steps(asked.depth))?, asked.limit)
+}
+
 fn locate(project: &Project, asked: Locate, wanted: Wanted) -> Result<Value, Error> {
     let symbol = Symbol::parse(&asked.symbol, |given| file(project, given))?;
     bounded(project.now()?.locate(symbol, wanted, !asked.no_scip)?, asked.limit)
@@ -246,13 +234,14 @@ fn locate(project: &Project, asked: Locate, wanted: Wanted) -> Result<Value, Err
 
 fn affected(project: &Project, asked: Affected) -> Result<Value, Error> {
     let request = affected::Request {
-        files: asked.files.iter().map(|given| file(project, given)).collect::<Result<_, _>>()?,
+        files: files(project, &asked.files)?,
         base: asked.base,
         select: match asked.select {
             None if !asked.runners.is_empty() => Selection::Tests,
             None | Some(Select::Files) => Selection::Files,
             Some(Select::Tests) => Selection::Tests,
             Some(Select::Packages) => Selection::Packages,
+            Some(Select::Owners) => Selection::Owners,
         },
         runners: asked.runners,
         as_folders: false,
@@ -261,16 +250,4 @@ fn affected(project: &Project, asked: Affected) -> Result<Value, Error> {
         why: asked.why,
     };
     bounded(project.affected(&request)?, asked.limit)
-}
-
-pub(crate) fn bounded<T: Listing + Serialize>(mut answer: Answer<T>, limit: Option<usize>) -> Result<Value, Error> {
-    let mut limit = limit.unwrap_or(DEFAULT_LIMIT).min(MOST_BYTES / 8);
-    loop {
-        answer = answer.limit(Some(limit));
-        let value = serde_json::to_value(&answer).expect("an answer serialises");
-        if limit == 0 || value.to_string().len() <= MOST_BYTES {
-            return Ok(value);
-        }
-        limit = limit * 3 / 4;
-    }
 }

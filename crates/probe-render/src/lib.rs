@@ -1,13 +1,17 @@
 //! Answers in the formats of other tools. In every one, names and code from the repository stay text.
 
+mod brief;
+mod comment;
 mod drawings;
 mod findings;
 mod structure;
 
+pub use brief::{brief_json, brief_markdown};
+pub use comment::markdown;
 pub use drawings::{dot, mermaid};
 pub use findings::{annotations, sarif};
 use probe_answers::overview::Overview;
-pub use structure::{Section, Sign, edge_lines, file_line, file_lines, finding_lines, markdown, sections};
+pub use structure::{Section, Sign, edge_lines, file_line, file_lines, finding_lines, sections};
 
 /// Makes text safe to show: control characters, and those that reorder a line, are written as escapes.
 pub fn inert(text: &str) -> String {

@@ -1,16 +1,10 @@
-//! A structural diff as lines, and as Markdown for a comment on a pull request.
+//! A structural diff as lines.
 
 use probe_answers::diff::{Delta, Diff, ExportedName, FileEdge, PackageLink};
-use probe_answers::{Answer, Listing};
 use probe_sdk::facts::ExportKind;
 use probe_sdk::facts::Resolution;
 use probe_sdk::{Finding, Severity};
 use probe_source::{ChangeKind, FileChange};
-
-use crate::inert;
-
-/// It keeps a comment far below the 65,536 characters that GitHub takes.
-const WIDEST_LINE: usize = 240;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Sign {
@@ -114,53 +108,4 @@ fn lines<T>(delta: &Delta<T>, describe: impl Fn(&T) -> String) -> Vec<(Sign, Str
         .flat_map(|(sign, items)| items.iter().map(move |item| (sign, item)))
         .map(|(sign, item)| (sign, describe(item)))
         .collect()
-}
-
-/// A table of counts, and at most `limit` lines of each sign in each section.
-///
-/// All that comes from the repository stands in code blocks, one line each and after a sign, so it
-/// can neither close the block nor mention anyone.
-pub fn markdown(answer: &Answer<Diff>, limit: usize) -> String {
-    let diff = &answer.body;
-    let head = diff.head.map_or_else(|| "the work tree".to_owned(), |head| format!("`{}`", head.short()));
-    let mut text = format!("### Structure from `{}` to {head}\n\n", diff.base.short());
-    if diff.count() == 0 {
-        return text + "Nothing differs.\n";
-    }
-    let sections: Vec<Section> = sections(diff).into_iter().filter(|section| !section.lines.is_empty()).collect();
-    let signs = [Sign::Added, Sign::Removed, Sign::Changed];
-    let with_sign = |section: &'_ Section, sign: Sign| -> Vec<String> {
-        section.lines.iter().filter(|(own, _)| *own == sign).map(|(_, line)| line.clone()).collect()
-    };
-    text += "| | added | removed | changed |\n|---|--:|--:|--:|\n";
-    for section in &sections {
-        let counts = signs.map(|sign| {
-            Some(with_sign(section, sign).len())
-                .filter(|count| *count > 0)
-                .map(|count| count.to_string())
-                .unwrap_or_default()
-        });
-        text += &format!("| {} | {} |\n", section.title, counts.join(" | "));
-    }
-    for section in &sections {
-        let open = if matches!(section.title, "Findings" | "Package edges" | "Public API") { " open" } else { "" };
-        text += &format!("\n<details{open}><summary>{}</summary>\n\n```diff\n", section.title);
-        for sign in signs {
-            let lines = with_sign(section, sign);
-            text.extend(
-                lines.iter().take(limit).map(|line| format!("{} {:.WIDEST_LINE$}\n", sign.letter(), inert(line))),
-            );
-            text.extend((lines.len() > limit).then(|| format!("{} and {} more\n", sign.letter(), lines.len() - limit)));
-        }
-        text += "```\n\n</details>\n";
-    }
-    if let Some(first) = answer.unseen.first() {
-        let place = first.path.as_deref().map(|path| format!("{path}: ")).unwrap_or_default();
-        let places = probe_sdk::text::count(answer.unseen_total, "place");
-        text += &format!(
-            "\n{places} could not be seen in full, such as:\n\n```text\n- {:.WIDEST_LINE$}\n```\n",
-            inert(&(place + &first.message))
-        );
-    }
-    text
 }

@@ -7,6 +7,7 @@
 mod edits;
 mod error;
 mod moves;
+pub mod options;
 mod record;
 mod session;
 mod transaction;

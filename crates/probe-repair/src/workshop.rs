@@ -4,20 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use probe_answers::check::baseline::{self, Baseline, Entry};
 use probe_answers::check::{Check, Request};
 use probe_answers::{Project, View, diff};
-use probe_sdk::{Digest, Finding, Repair, Severity};
+use probe_sdk::{Finding, Severity};
 use probe_source::{CommitId, FileChange, Git};
-use rayon::prelude::*;
 use serde_json::json;
 
 use crate::Error;
 use crate::edits::{self, FileEdit};
-use crate::moves::Moves;
 use crate::record::Record;
 use crate::transaction::{Restored, Transactions};
-use crate::{Item, Session};
+use crate::{Session, options};
 
 pub struct Workshop<'a> {
     project: &'a Project,
@@ -67,27 +64,7 @@ impl<'a> Workshop<'a> {
     /// A session on the findings that `probe check` would report for `rules`.
     pub fn session(&mut self, view: &View, rules: &[String]) -> Result<Session, Error> {
         let findings = self.check(view, rules)?.findings;
-        let mut repairs = view.session().repairs(&findings, &Moves::of(view.session()))?;
-        repairs.sort_by(|left, right| left.finding.cmp(&right.finding));
-        distrust_in_blind_spots(view, &findings, &mut repairs)?;
-        let root = &self.project.places().root;
-        let baseline = edits::read(root, baseline::FILE).map_err(Error::UnusableBaseline)?.map(Digest::of);
-        let can_accept = Baseline::require_on_disk(view.session().git()).is_ok();
-        let item = |finding: Finding| {
-            let own = repairs[repairs.partition_point(|repair| repair.finding < finding.fingerprint)..]
-                .iter()
-                .take_while(|repair| repair.finding == finding.fingerprint);
-            let previewed = own.filter_map(|repair| match edits::plan(root, &repair.patches) {
-                Ok(edits) => Some((repair.clone(), edits.iter().map(FileEdit::preview).collect())),
-                Err(cause) => {
-                    self.project.warn(&format!("a repair is not offered, since {cause}"));
-                    None
-                }
-            });
-            let options: Vec<_> = previewed.chain(can_accept.then(|| acceptance(&finding, baseline))).collect();
-            Item::new(finding, options)
-        };
-        let session = Session::new(findings.into_par_iter().map(item).collect());
+        let session = Session::new(options::for_findings(self.project, view, findings)?);
         self.rules = rules.to_vec();
         Ok(session)
     }
@@ -202,19 +179,6 @@ impl<'a> Workshop<'a> {
     }
 }
 
-/// No repair is safe if its finding or a file that it edits lies in a blind spot of the finding's rule.
-fn distrust_in_blind_spots(view: &View, findings: &[Finding], repairs: &mut [Repair]) -> Result<(), Error> {
-    let scopes = view.blind_scopes(findings.iter().map(|finding| finding.rule.as_str()))?;
-    let by_fingerprint: BTreeMap<&String, &Finding> =
-        findings.iter().map(|finding| (&finding.fingerprint, finding)).collect();
-    for repair in repairs {
-        let Some(finding) = by_fingerprint.get(&repair.finding) else { continue };
-        let mut files = repair.patches.iter().map(|patch| &patch.target).chain([&finding.path]);
-        repair.is_safe &= !files.any(|file| scopes[&finding.rule].covers(file));
-    }
-    Ok(())
-}
-
 /// Some findings, by what makes them alike: a rule with a place and a subject, or with an edge of a cycle.
 struct Alike<'a>(BTreeMap<[&'a str; 3], Vec<usize>>);
 
@@ -242,20 +206,4 @@ impl<'a> Alike<'a> {
             keys => keys.iter().filter_map(|key| self.0.get(key)).flatten().collect::<BTreeSet<_>>().len(),
         }
     }
-}
-
-/// The option that every finding has. Its preview is the new entry alone, since a baseline can be long.
-fn acceptance(finding: &Finding, baseline: Option<Digest>) -> (Repair, String) {
-    let entry = Entry { reason: Some(Repair::ANSWER.to_owned()), ..finding.into() };
-    let (compact, pretty) = (serde_json::to_string(&entry), serde_json::to_string_pretty(&entry));
-    let patch = probe_sdk::host::acceptance(
-        baseline::FILE,
-        baseline,
-        &finding.fingerprint,
-        compact.expect("an entry serialises"),
-    );
-    let lines: String = pretty.expect("an entry serialises").lines().map(|line| format!("+    {line}\n")).collect();
-    let repair =
-        Repair::new(finding, "accept", format!("accept it into {}, with a reason", baseline::FILE), vec![patch]);
-    (repair.asking("Why is it accepted?"), format!("--- {0}\n+++ {0}\n{lines}", baseline::FILE))
 }

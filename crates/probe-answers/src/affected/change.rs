@@ -79,14 +79,18 @@ impl Earlier for Sides<'_> {
 
 impl Project {
     pub fn affected(&self, request: &Request) -> Result<Answer<Affected>, Error> {
-        let view = self.now()?;
-        let (session, base) = (view.session(), base_of(&view, request)?);
+        self.affected_in(&self.now()?, request)
+    }
+
+    /// `view` is the work tree.
+    pub(crate) fn affected_in(&self, view: &View, request: &Request) -> Result<Answer<Affected>, Error> {
+        let (session, base) = (view.session(), base_of(view, request)?);
         let mut changes = match session.git().zip(base) {
             Some((git, base)) => git.changes_since(&base, session.snapshot())?,
             None => Changes::default(),
         };
         let known: BTreeSet<String> = changes.files.iter().map(|change| change.path.clone()).collect();
-        let mut named = named_changes(&view, &request.files);
+        let mut named = named_changes(view, &request.files);
         named.retain(|change| !known.contains(&change.path));
         changes.files.extend(named.iter().cloned());
         changes.files.sort_by(|left, right| left.path.cmp(&right.path));
@@ -100,7 +104,7 @@ impl Project {
         let earlier = to_list.map(|commit| self.at(commit, session.config().text())).transpose()?;
         let before = to_probe.and(earlier.as_ref()).map(Facts::of).transpose()?;
         if let Some((before, base)) = before.as_ref().zip(base) {
-            require_unchanged_objects(&view, before, &changes, &base)?;
+            require_unchanged_objects(view, before, &changes, &base)?;
         }
 
         let earlier_text = |file: &str| match earlier.as_ref().map(|earlier| earlier.session().snapshot()) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use probe_sdk::facts::Imports;
+use probe_sdk::facts::{Declarations, Imports};
 use probe_sdk::{BlindSpotKind, Diagnostic, Select, path, text};
 
 use crate::View;
@@ -65,6 +65,21 @@ pub(crate) fn without_index(view: &View, unknown: &str) -> Vec<Diagnostic> {
         }
     }
     spots
+}
+
+/// One for each language of the repository whose declarations no probe lists.
+pub(crate) fn without_declarations(view: &View, declarations: &Declarations) -> Vec<Diagnostic> {
+    let linked = view.registry().languages().flat_map(|language| language.extensions);
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    for file in view.session().snapshot().files(&Select::extensions(linked.copied().chain(PROGRAMS))) {
+        if declarations.file(file).is_none() {
+            *counts.entry(path::extension(file)).or_default() += 1;
+        }
+    }
+    let describe = |(extension, count): (&str, usize)| {
+        unread(format!("no probe reads the declarations of the {}", text::count(count, &format!(".{extension} file"))))
+    };
+    counts.into_iter().filter(|(_, count)| *count > 1).map(describe).collect()
 }
 
 /// Whether the extension is that of a file that is no program's source.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::facts::{Export, ExportKind, FileExports};
+use probe_sdk::facts::{Export, ExportKind, FileExports, Names, Packages};
 
 use super::{Delta, ExportedName, Structure};
 use crate::check::known::Renames;
@@ -45,7 +45,7 @@ pub(super) fn between(before: &Structure, after: &Structure, renames: &Renames<'
 }
 
 fn names<'a>(side: &'a Structure, renames: &Renames<'_>) -> BTreeMap<(String, &'a str, bool), ExportedName> {
-    let public = public_names(side);
+    let public = public_names(&side.packages, &side.exports);
     let describe = |file: &FileExports, export: &'a Export| {
         let name = ExportedName {
             path: file.path.clone(),
@@ -62,12 +62,12 @@ fn names<'a>(side: &'a Structure, renames: &Renames<'_>) -> BTreeMap<(String, &'
 }
 
 /// The names of the packages' entry points, and the declarations behind them, each with its file.
-fn public_names(side: &Structure) -> BTreeSet<(&String, &String)> {
-    let entry_points = side.packages.packages.iter().flat_map(|package| &package.entry_points);
+pub(crate) fn public_names<'a>(packages: &'a Packages, names: &'a Names) -> BTreeSet<(&'a String, &'a String)> {
+    let entry_points = packages.packages.iter().flat_map(|package| &package.entry_points);
     let mut pending: Vec<&String> = entry_points.flat_map(|entry| entry.source.iter().chain(&entry.sources)).collect();
     let (mut seen, mut public) = (BTreeSet::new(), BTreeSet::new());
     while let Some(path) = pending.pop() {
-        for export in side.exports.file(path).filter(|_| seen.insert(path)).into_iter().flat_map(|file| &file.exports) {
+        for export in names.file(path).filter(|_| seen.insert(path)).into_iter().flat_map(|file| &file.exports) {
             public.insert((path, &export.name));
             match export.origin.as_ref().and_then(|origin| Some((origin.path.as_ref()?, &origin.name))) {
                 Some((module, name)) if name == "*" => pending.push(module),

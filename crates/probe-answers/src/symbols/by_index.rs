@@ -33,20 +33,7 @@ pub(super) fn find(
     wanted: Wanted,
     unseen: &mut BlindSpots,
 ) -> Result<Option<Found>, Unknown> {
-    let mut chosen = match symbol {
-        Symbol::At(position) if !index.has(&position.path) => return Ok(None),
-        Symbol::At(position) => match at(view, index, position) {
-            Err(_) if facts.markup_extensions.iter().any(|extension| extension == path::extension(&position.path)) => {
-                return Ok(None);
-            }
-            found => found?,
-        },
-        Symbol::Name(name) => match named(view, index, &facts.naming, name, unseen)? {
-            found if !found.is_empty() => found,
-            _ if unindexed_files_with(view, index, facts, name).next().is_some() => return Ok(None),
-            _ => return Err(Unknown::Name(unknown(index, &facts.naming, name))),
-        },
-    };
+    let Some(mut chosen) = choose(view, index, facts, symbol, unseen)? else { return Ok(None) };
     // Whoever points at `new Class()` asks where the class is used.
     for own in chosen.iter_mut().filter(|own| wanted == Wanted::References && !own.is_definition) {
         if let Some(class) =
@@ -73,10 +60,7 @@ pub(super) fn find(
         found.extend(same.filter(|other| other.is_definition == (wanted == Wanted::Definitions)));
     }
 
-    let name = Described::of(&chosen[0].symbol, &facts.naming)
-        .map(|described| described.name)
-        .unwrap_or_else(|| word_of(view, &chosen[0]));
-    let last = name.rsplit('.').next().unwrap_or_default();
+    let name = name_of(view, &facts.naming, &chosen[0]);
     if wanted == Wanted::Definitions && found.is_empty() {
         let package =
             scip::symbol::parse_symbol(&chosen[0].symbol).map(|parsed| parsed.package.name.clone()).unwrap_or_default();
@@ -90,25 +74,59 @@ pub(super) fn find(
             format!("`{name}` is not defined in the indexed files, but in {place}"),
         )]);
     } else if wanted == Wanted::References && !chosen[0].symbol.starts_with("local ") {
-        let unindexed = |file: &str| {
-            let gap = if index.has(file) { "only its scripts are" } else { "is not" };
-            Diagnostic::new("not-indexed", format!("this file mentions `{last}`, but {gap} in the SCIP index"))
-                .path(file)
-                .blind(BlindSpotKind::UnreadLanguage)
-        };
-        unseen.add(unindexed_files_with(view, index, facts, last).map(unindexed));
+        unseen.add(unindexed_mentions(view, index, facts, &name));
     }
-
-    let incomplete = facts.incomplete_references.iter().filter(|file| file.names.iter().any(|known| known == last));
-    unseen.add(incomplete.map(|file| {
-        Diagnostic::new(
-            "incomplete-references",
-            format!("some uses of a `{last}` in this file could not be joined to it"),
-        )
-        .path(&file.path)
-        .blind(BlindSpotKind::Other)
-    }));
+    unseen.add(incomplete_references(facts, &name));
     Ok(Some((name, positions(view, &found))))
+}
+
+/// An occurrence of each of the symbols that the user means. `None` if it may be in a file that the index lacks.
+pub(super) fn choose<'a>(
+    view: &View,
+    index: &Index<'a>,
+    facts: &Symbols,
+    symbol: &Symbol,
+    unseen: &mut BlindSpots,
+) -> Result<Option<Vec<Occurrence<'a>>>, Unknown> {
+    let has_markup = |file: &str| facts.markup_extensions.iter().any(|extension| extension == path::extension(file));
+    match symbol {
+        Symbol::At(position) if !index.has(&position.path) => Ok(None),
+        Symbol::At(position) => match at(view, index, position) {
+            Err(_) if has_markup(&position.path) => Ok(None),
+            found => Ok(Some(found?)),
+        },
+        Symbol::Name(name) => match named(view, index, &facts.naming, name, unseen)? {
+            found if !found.is_empty() => Ok(Some(found)),
+            _ if unindexed_files_with(view, index, facts, name).next().is_some() => Ok(None),
+            _ => Err(Unknown::Name(unknown(index, &facts.naming, name))),
+        },
+    }
+}
+
+/// Such as `Cart.total`.
+pub(super) fn name_of(view: &View, naming: &SymbolNaming, occurrence: &Occurrence<'_>) -> String {
+    Described::of(&occurrence.symbol, naming).map_or_else(|| word_of(view, occurrence), |described| described.name)
+}
+
+/// A blind spot for each file that has the last part of `name` where the index has nothing.
+pub(super) fn unindexed_mentions(view: &View, index: &Index<'_>, facts: &Symbols, name: &str) -> Vec<Diagnostic> {
+    let last = name.rsplit('.').next().unwrap_or_default();
+    let unindexed = |file: &str| {
+        let gap = if index.has(file) { "only its scripts are" } else { "is not" };
+        Diagnostic::new("not-indexed", format!("this file mentions `{last}`, but {gap} in the SCIP index"))
+            .path(file)
+            .blind(BlindSpotKind::UnreadLanguage)
+    };
+    unindexed_files_with(view, index, facts, last).map(unindexed).collect()
+}
+
+pub(super) fn incomplete_references(facts: &Symbols, name: &str) -> Vec<Diagnostic> {
+    let last = name.rsplit('.').next().unwrap_or_default();
+    let incomplete = facts.incomplete_references.iter().filter(|file| file.names.iter().any(|known| known == last));
+    let message = format!("some uses of a `{last}` in this file could not be joined to it");
+    incomplete
+        .map(|file| Diagnostic::new("incomplete-references", &message).path(&file.path).blind(BlindSpotKind::Other))
+        .collect()
 }
 
 /// A symbol's name below its file, such as `Cart.total`.
@@ -283,7 +301,7 @@ fn word_of(view: &View, found: &Occurrence<'_>) -> String {
 }
 
 /// Turns SCIP's code units into characters.
-fn positions(view: &View, found: &[Occurrence<'_>]) -> Vec<Position> {
+pub(super) fn positions(view: &View, found: &[Occurrence<'_>]) -> Vec<Position> {
     let mut texts = BTreeMap::new();
     let position = |found: &Occurrence<'_>| {
         let content = texts

@@ -1,14 +1,23 @@
 //! Reads a SCIP index piecemeal. Decoding all of it would take many times longer than any answer.
 
+use std::collections::BTreeSet;
+
+use aho_corasick::AhoCorasick;
 use memchr::memmem::Finder;
-use protobuf::CodedInputStream;
+use protobuf::{CodedInputStream, Message};
 use rayon::prelude::*;
-use scip::types::SymbolRole;
+use scip::types::{SymbolInformation, SymbolRole};
 
 /// Field numbers in scip.proto.
 const INDEX_DOCUMENTS: u32 = 2;
 const DOCUMENT_PATH: u32 = 1;
 const DOCUMENT_OCCURRENCES: u32 = 2;
+const DOCUMENT_SYMBOLS: u32 = 3;
+const OCCURRENCE_RANGE: u32 = 1;
+const INFORMATION_SYMBOL: u32 = 1;
+
+/// How many bytes at the end of a symbol are searched for.
+const SEARCHED_ENDING: usize = 24;
 
 pub(super) struct Index<'a> {
     /// Each document's path and bytes.
@@ -24,6 +33,8 @@ pub(super) struct Occurrence<'a> {
     /// In UTF-16 code units, from 0.
     pub(super) columns: std::ops::Range<u32>,
     pub(super) is_definition: bool,
+    /// For a definition, the last line of all of it, if the indexer tells.
+    pub(super) last_line: Option<u32>,
 }
 
 impl<'a> Index<'a> {
@@ -39,7 +50,50 @@ impl<'a> Index<'a> {
     /// The occurrences, in one file or in all, whose bytes hold `text`.
     pub(super) fn occurrences(&self, file: Option<&str>, text: &str) -> Vec<Occurrence<'a>> {
         let finder = Finder::new(text);
-        let holds_text = |bytes: &&[u8]| finder.find(bytes).is_some();
+        self.occurrences_where(file, |bytes| finder.find(bytes).is_some())
+    }
+
+    /// The occurrences of any of `symbols`, none of which is local, in one pass.
+    pub(super) fn occurrences_of(&self, symbols: &BTreeSet<&str>) -> Vec<Occurrence<'a>> {
+        // Symbols start alike, which would slow the search.
+        let endings = symbols.iter().map(|symbol| &symbol.as_bytes()[symbol.len().saturating_sub(SEARCHED_ENDING)..]);
+        let Ok(finder) = AhoCorasick::new(endings) else { return Vec::new() };
+        let mut found = self.occurrences_where(None, |bytes| finder.is_match(bytes));
+        found.retain(|occurrence| symbols.contains(occurrence.symbol.as_str()));
+        found
+    }
+
+    /// The occurrences of one file that start on these lines, which count from 1.
+    pub(super) fn occurrences_on(&self, file: &str, lines: &BTreeSet<u32>) -> Vec<Occurrence<'a>> {
+        let is_on_one = |occurrence: &&[u8]| {
+            // The range is packed, and starts with the line.
+            let range = fields(occurrence, OCCURRENCE_RANGE).next().unwrap_or_default();
+            CodedInputStream::from_bytes(range).read_raw_varint32().is_ok_and(|line| lines.contains(&(line + 1)))
+        };
+        let documents = self.documents.iter().filter(|(path, _)| *path == file);
+        let decoded = documents.flat_map(|&(path, bytes)| {
+            fields(bytes, DOCUMENT_OCCURRENCES).filter(is_on_one).filter_map(move |bytes| decode(path, bytes))
+        });
+        decoded.collect()
+    }
+
+    pub(super) fn files(&self) -> Vec<&'a str> {
+        self.documents.iter().map(|(path, _)| *path).collect()
+    }
+
+    /// The members that `symbol`, which `file` defines, implements or overrides.
+    pub(super) fn overridden_by(&self, file: &str, symbol: &str) -> Vec<String> {
+        let documents = self.documents.iter().filter(|(path, _)| *path == file);
+        let mut described = documents.flat_map(|(_, bytes)| fields(bytes, DOCUMENT_SYMBOLS));
+        let own = described.find(|bytes| fields(bytes, INFORMATION_SYMBOL).next() == Some(symbol.as_bytes()));
+        let information = own.and_then(|bytes| SymbolInformation::parse_from_bytes(bytes).ok()).unwrap_or_default();
+        let members =
+            information.relationships.into_iter().filter(|other| other.is_implementation && other.is_reference);
+        members.map(|other| other.symbol).collect()
+    }
+
+    fn occurrences_where(&self, file: Option<&str>, is_wanted: impl Fn(&[u8]) -> bool + Sync) -> Vec<Occurrence<'a>> {
+        let holds_text = |bytes: &&[u8]| is_wanted(bytes);
         let chosen = self
             .documents
             .par_iter()
@@ -52,14 +106,18 @@ impl<'a> Index<'a> {
 }
 
 fn decode<'a>(path: &'a str, bytes: &[u8]) -> Option<Occurrence<'a>> {
-    let decoded: scip::types::Occurrence = protobuf::Message::parse_from_bytes(bytes).ok()?;
+    let decoded: scip::types::Occurrence = Message::parse_from_bytes(bytes).ok()?;
     let (line, columns) = match decoded.range[..] {
         [line, start, end] => (line, start as u32..end as u32),
         [line, start, ..] => (line, start as u32..u32::MAX),
         _ => return None,
     };
     let is_definition = decoded.symbol_roles & SymbolRole::Definition as i32 != 0;
-    Some(Occurrence { path, symbol: decoded.symbol, line: line as u32, columns, is_definition })
+    let last_line = match decoded.enclosing_range[..] {
+        [line, _, _] | [_, _, line, _] => Some(line as u32),
+        _ => None,
+    };
+    Some(Occurrence { path, symbol: decoded.symbol, line: line as u32, columns, is_definition, last_line })
 }
 
 /// The values of a message's length-delimited fields that have this number.

@@ -16,8 +16,9 @@ pub(crate) struct Query {
 
 #[derive(Subcommand)]
 pub(crate) enum Question {
-    /// List the files that import a file
+    /// List the files that import a file, or from outside a folder one in it
     Importers {
+        #[arg(value_name = "PATH")]
         file: String,
         /// Also their importers, up to N imports away
         #[arg(long, value_name = "N|all", default_value = "1", value_parser = depth)]
@@ -25,8 +26,9 @@ pub(crate) enum Question {
         #[command(flatten)]
         types: Types,
     },
-    /// List what a file imports
+    /// List what a file imports, or a folder from outside itself
     Imports {
+        #[arg(value_name = "PATH")]
         file: String,
         #[command(flatten)]
         types: Types,
@@ -52,6 +54,44 @@ pub(crate) enum Question {
     Def(Symbol),
     /// List where a symbol is used
     Refs(Symbol),
+    /// List the calls of a function, each with the declaration that it stands in
+    Callers(Calls),
+    /// List what a function calls, each with its definition
+    Callees(Calls),
+    /// List a file's declarations, with signatures and without bodies
+    Outline { file: String },
+    /// Find declarations by words in any casing, the most used first; exit 1 if there is none [default limit: 20]
+    Search {
+        #[arg(required = true)]
+        text: Vec<String>,
+    },
+    /// List who owns files or folders, by CODEOWNERS
+    Owners {
+        #[arg(required = true, value_name = "PATH")]
+        files: Vec<String>,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct Calls {
+    /// A name such as `format` or `Cart.total`, or FILE:LINE:COL
+    pub(crate) symbol: String,
+    /// Go on to the next functions, up to N calls away
+    #[arg(long, value_name = "N|all", default_value = "1", value_parser = depth)]
+    pub(crate) depth: usize,
+}
+
+#[derive(Args)]
+pub(crate) struct Context {
+    /// Files or folders [default: the whole repository]
+    #[arg(value_name = "PATH")]
+    pub(crate) paths: Vec<String>,
+    /// Write a reviewer's brief on everything since the merge base of REV and HEAD
+    #[arg(long, value_name = "REV")]
+    pub(crate) base: Option<String>,
+    /// The most that it may take, at four bytes a token
+    #[arg(long, value_name = "TOKENS", default_value_t = probe_answers::context::DEFAULT_BUDGET)]
+    pub(crate) budget: usize,
 }
 
 #[derive(Args)]
@@ -109,6 +149,9 @@ pub(crate) struct Affected {
     /// List packages by name
     #[arg(long)]
     pub(crate) packages: bool,
+    /// List the owners of the files, by CODEOWNERS
+    #[arg(long, conflicts_with_all = ["tests", "runner", "packages"])]
+    pub(crate) owners: bool,
     /// List those packages by folder, as `./packages/a`, which also fits one without a name
     #[arg(long, requires = "packages")]
     pub(crate) folders: bool,

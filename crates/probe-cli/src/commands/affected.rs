@@ -4,16 +4,17 @@ use probe_answers::affected::{Affected, Request, Selection};
 use crate::Answer;
 use crate::Error;
 use crate::arguments::{Format, answers};
-use crate::presenting::{as_argument, caveats, file_argument, lines, place, present};
+use crate::presenting::{as_argument, caveats, file_arguments, lines, place, present};
 use crate::terminal::{self, DIM, inert};
 
 pub(super) fn affected(project: &Project, format: Format, arguments: &answers::Affected) -> Result<Answer, Error> {
     let request = Request {
-        files: arguments.files.iter().map(|file| file_argument(project, file)).collect::<Result<_, _>>()?,
+        files: file_arguments(project, &arguments.files)?,
         base: arguments.base.clone(),
         select: match (arguments.tests || !arguments.runner.is_empty(), arguments.packages) {
             (true, _) => Selection::Tests,
             (_, true) => Selection::Packages,
+            _ if arguments.owners => Selection::Owners,
             _ => Selection::Files,
         },
         runners: arguments.runner.clone(),

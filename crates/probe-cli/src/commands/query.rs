@@ -1,7 +1,10 @@
+mod names;
 mod unused;
 
-use probe_answers::queries::{Cycles, FileImports, Why};
-use probe_answers::symbols::{Locations, Symbol, Wanted};
+use probe_answers::owners::Ownership;
+use probe_answers::queries::{Cycles, FileImports, Outgoing, Why};
+use probe_answers::symbols::calls::Direction;
+use probe_answers::symbols::{Symbol, Wanted};
 use probe_answers::{Project, overview};
 use probe_sdk::facts::{Edge, EdgeKind};
 use probe_sdk::{CycleEdge, text};
@@ -10,11 +13,12 @@ use crate::Answer;
 use crate::Error;
 use crate::arguments::Global;
 use crate::arguments::answers::{Query, Question};
-use crate::presenting::{as_argument, file_argument, lines, place, present};
+use crate::presenting::{as_argument, file_argument, file_arguments, lines, place, present};
 use crate::terminal::{self, BOLD, DIM, PLAIN, Table, WARN, inert, name_of};
 
 /// A larger group is given by its size alone. JSON has its files.
 const FILES_LISTED: usize = 12;
+const MATCHES_BY_DEFAULT: usize = 20;
 
 pub(super) fn query(project: &Project, global: &Global, arguments: &Query) -> Result<Answer, Error> {
     let (view, format, limit) = (project.now()?, global.format, arguments.limit);
@@ -43,7 +47,24 @@ pub(super) fn query(project: &Project, global: &Global, arguments: &Query) -> Re
             let wanted = if matches!(question, Question::Def(_)) { Wanted::Definitions } else { Wanted::References };
             let answer = view.locate(Symbol::parse(&asked.symbol, file)?, wanted, !asked.no_scip)?.limit(limit);
             is_found = wanted == Wanted::References || answer.total > 0;
-            present(&answer, format, locations)?;
+            present(&answer, format, names::locations)?;
+        }
+        question @ (Question::Callers(asked) | Question::Callees(asked)) => {
+            let direction =
+                if matches!(question, Question::Callers(_)) { Direction::Callers } else { Direction::Callees };
+            let answer = view.calls(Symbol::parse(&asked.symbol, file)?, direction, asked.depth)?;
+            present(&answer.limit(limit), format, names::calls)?;
+        }
+        Question::Outline { file: given } => {
+            present(&view.outline(&file(given)?)?.limit(limit), format, names::outline)?
+        }
+        Question::Search { text } => {
+            let answer = view.search(&text.join(" "))?.limit(limit.or(Some(MATCHES_BY_DEFAULT)));
+            is_found = answer.total > 0;
+            present(&answer, format, names::search)?;
+        }
+        Question::Owners { files } => {
+            present(&view.owners(&file_arguments(project, files)?)?.limit(limit), format, owners)?
         }
     }
     // The program ends here, and freeing a large graph piece by piece would only delay that.
@@ -64,14 +85,23 @@ fn remarks(edge: &Edge) -> String {
 
 fn imports(body: &FileImports) -> String {
     let mut table = Table::default();
-    for edge in &body.imports {
+    for Outgoing { path, edge, files } in &body.imports {
+        let place = match (path, files) {
+            (Some(path), Some(files @ 2..)) => {
+                format!("{path}:{} and {}", edge.line, text::count(files - 1, "more file"))
+            }
+            (Some(path), _) => format!("{path}:{}", edge.line),
+            (None, _) => format!("line {}", edge.line),
+        };
+        // A folder's imports of one package are one row, whatever their subpaths.
+        let module = edge.module().filter(|_| path.is_some() && edge.target.is_none());
         let outside =
             if edge.target.is_none() && edge.reason.is_none() { name_of(edge.resolution) } else { String::new() };
         let words: Vec<String> = [outside, remarks(edge)].into_iter().filter(|word| !word.is_empty()).collect();
         let style = if edge.reason.is_some() { WARN } else { PLAIN };
         table.row([
-            (style, &as_argument(destination(edge))),
-            (DIM, &format!("line {}", edge.line)),
+            (style, &as_argument(module.as_deref().unwrap_or(destination(edge)))),
+            (DIM, &place),
             (DIM, &words.join(", ")),
         ]);
     }
@@ -119,9 +149,12 @@ fn cycles(body: &Cycles) -> String {
     groups.collect::<Vec<_>>().join("\n")
 }
 
-fn locations(body: &Locations) -> String {
-    let line = |found: &probe_answers::symbols::Location| {
-        format!("{}  {DIM}{}{DIM:#}\n", inert(&as_argument(&found.position.to_string())), inert(&found.text))
-    };
-    body.locations.iter().map(line).collect()
+fn owners(body: &Ownership) -> String {
+    let mut table = Table::default();
+    for file in &body.files {
+        let (style, owners) =
+            if file.owners.is_empty() { (DIM, "(no owner)".to_owned()) } else { (PLAIN, file.owners.join(" ")) };
+        table.row([(PLAIN, &as_argument(&file.path)), (style, &owners)]);
+    }
+    table.render()
 }

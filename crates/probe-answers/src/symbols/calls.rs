@@ -1,0 +1,129 @@
+//! Who calls a function, and what it calls. The index says what each name means, the file's language says which names are
+//! called, and the declarations say where each call stands.
+
+mod callees;
+mod callers;
+mod sites;
+
+use probe_sdk::facts::{Declaration, Declarations, Symbols};
+use serde::Serialize;
+
+use super::by_index::{self, Unknown};
+use super::index::{Index, Occurrence};
+use super::{Position, Symbol};
+use crate::answer::cut;
+use crate::blind_spots::BlindSpots;
+use crate::{Answer, Error, Listing, View};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Callers,
+    Callees,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Calls {
+    pub symbol: String,
+    /// The nearest first.
+    pub calls: Vec<Call>,
+    /// For callees: the names that the symbol itself calls and that no indexed file declares, such as those of packages.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outside: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Call {
+    /// Where the call stands.
+    #[serde(flatten)]
+    pub position: Position,
+    /// The declaration around it. There is none at a file's top level.
+    pub caller: Option<String>,
+    pub callee: String,
+    /// For callees: where that is defined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub definition: Option<Position>,
+    /// 1 for a direct call.
+    pub depth: usize,
+    /// The function is handed on here, and may be called elsewhere.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub as_value: bool,
+    /// What is called in its place: a member that it implements, or a variable that wraps it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub through: Option<String>,
+    /// The line of code.
+    pub text: String,
+}
+
+impl Listing for Calls {
+    fn count(&self) -> usize {
+        self.calls.len()
+    }
+
+    fn cut(&mut self, limit: usize) -> bool {
+        cut(&mut self.calls, limit) | cut(&mut self.outside, limit)
+    }
+}
+
+impl View {
+    pub fn calls(&self, symbol: Symbol, direction: Direction, depth: usize) -> Result<Answer<Calls>, Error> {
+        self.ask_about(symbol, true, |symbol| {
+            let missing = |cause: String| Error::NoCallsWithoutIndex(format!("there is none: {cause}"));
+            let (bytes, facts) = self.index()?.map_err(missing)?;
+            let (index, declarations) = (Index::new(&bytes), self.all()?);
+            let mut unseen = BlindSpots::default();
+            let chosen = match by_index::choose(self, &index, &facts, &symbol, &mut unseen) {
+                Ok(Some(chosen)) => chosen,
+                Ok(None) => return Err(Error::NoCallsWithoutIndex("it does not cover this symbol".to_owned())),
+                Err(Unknown::Name(error) | Unknown::Other(error)) => return Err(error),
+            };
+            let graph = CallGraph { view: self, index: &index, facts: &facts, declarations: &declarations };
+            let mut calls = match direction {
+                Direction::Callers => callers::find(&graph, &chosen, depth, &mut unseen)?,
+                Direction::Callees => callees::find(&graph, &chosen, depth, &mut unseen)?,
+            };
+            calls.calls.sort_by(|left, right| (left.depth, &left.position).cmp(&(right.depth, &right.position)));
+            Ok((calls, unseen))
+        })
+    }
+}
+
+/// What both directions read.
+struct CallGraph<'a> {
+    view: &'a View,
+    index: &'a Index<'a>,
+    facts: &'a Symbols,
+    declarations: &'a Declarations,
+}
+
+impl<'a> CallGraph<'a> {
+    fn name_of(&self, occurrence: &Occurrence<'_>) -> String {
+        by_index::name_of(self.view, &self.facts.naming, occurrence)
+    }
+
+    /// The declaration whose name is at `position`. A local one is not among them.
+    fn declared_at(&self, position: &Position) -> Option<&'a Declaration> {
+        let mut declarations = self.declarations.of(&position.path).iter();
+        declarations.find(|own| (own.line, own.column) == (position.line, position.column))
+    }
+
+    /// Every occurrence of the symbols of `wanted`. A local symbol is looked for in its own file.
+    fn occurrences_like<'w>(&self, wanted: impl IntoIterator<Item = (&'w str, &'w str)>) -> Vec<Occurrence<'a>> {
+        let (locals, globals): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|(_, symbol)| is_local(symbol));
+        let mut found = self.index.occurrences_of(&globals.into_iter().map(|(_, symbol)| symbol).collect());
+        for (file, symbol) in locals {
+            found.extend(self.index.occurrences(Some(file), symbol).into_iter().filter(|own| own.symbol == symbol));
+        }
+        found
+    }
+}
+
+fn is_local(symbol: &str) -> bool {
+    symbol.starts_with("local ")
+}
+
+/// Tells a symbol from all others: a local one by its file too.
+type Key = (Option<String>, String);
+
+fn key(file: &str, symbol: &str) -> Key {
+    (is_local(symbol).then(|| file.to_owned()), symbol.to_owned())
+}

@@ -1,0 +1,154 @@
+//! What a declaration calls, then what those call, and so on.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
+
+use probe_sdk::facts::Declaration;
+use probe_sdk::{BlindSpotKind, Diagnostic, UseKind};
+use rayon::prelude::*;
+
+use super::sites::{Site, Sites};
+use super::{Call, CallGraph, Calls, Key, is_local, key};
+use crate::Error;
+use crate::blind_spots::BlindSpots;
+use crate::symbols::index::Occurrence;
+use crate::symbols::{Position, by_index};
+
+/// A symbol's definition in the repository.
+struct Defined<'a> {
+    name: String,
+    position: Position,
+    /// A local function has none.
+    declaration: Option<&'a Declaration>,
+    /// Its lines, from 1, if they are known.
+    lines: Option<RangeInclusive<u32>>,
+}
+
+/// What one body uses.
+#[derive(Default)]
+struct Uses<'a> {
+    known: Vec<(Occurrence<'a>, Site)>,
+    /// The calls for which the index has no symbol.
+    unknown: Vec<Site>,
+}
+
+pub(super) fn find(
+    graph: &CallGraph<'_>,
+    chosen: &[Occurrence<'_>],
+    deepest: usize,
+    unseen: &mut BlindSpots,
+) -> Result<Calls, Error> {
+    let symbol = graph.name_of(&chosen[0]);
+    let mut callers: Vec<Defined<'_>> = definitions(graph, chosen.iter()).into_values().collect();
+    if callers.iter().all(|caller| caller.lines.is_none()) {
+        return Err(Error::DefinedElsewhere(symbol));
+    }
+    let mut seen: BTreeSet<Position> = callers.iter().map(|caller| caller.position.clone()).collect();
+    let (mut calls, mut outside) = (Vec::new(), BTreeSet::new());
+    for depth in 1..=deepest {
+        let bodies: Vec<_> = callers.par_iter().map(|caller| uses_in(graph, caller)).collect();
+        let bodies: Vec<Uses<'_>> =
+            bodies.into_iter().map(|uses| uses.map_err(|spot| unseen.add([*spot])).unwrap_or_default()).collect();
+        let mut defined = definitions(graph, bodies.iter().flat_map(|uses| &uses.known).map(|(used, _)| used));
+        let mut next = BTreeSet::new();
+        for (caller, uses) in callers.iter().zip(bodies) {
+            let mut listed = BTreeSet::new();
+            unseen.add(blind_spot_of(caller, &uses.unknown));
+            for (used, site) in uses.known {
+                let (used_key, is_call) = (key(used.path, &used.symbol), site.kind == UseKind::Call);
+                let Some(callee) = defined.get(&used_key) else {
+                    outside.extend((is_call && depth == 1).then(|| graph.name_of(&used)));
+                    continue;
+                };
+                let is_function = callee.declaration.is_some_and(|declaration| declaration.kind.is_function());
+                if (is_call || is_function) && !caller.defines(callee) && listed.insert(used_key.clone()) {
+                    calls.push(call(caller, callee, site, depth));
+                    next.insert(used_key);
+                }
+            }
+        }
+        let next = next.iter().filter_map(|callee| defined.remove(callee));
+        callers = next.filter(|callee| seen.insert(callee.position.clone())).collect();
+        if callers.is_empty() {
+            break;
+        }
+    }
+    Ok(Calls { symbol, calls, outside: outside.into_iter().collect() })
+}
+
+impl Defined<'_> {
+    /// Whether `other` is one of its own parameters or locals, whose calls are already among its own.
+    fn defines(&self, other: &Self) -> bool {
+        other.declaration.is_none() && other.position != self.position && self.holds(&other.position)
+    }
+
+    fn holds(&self, position: &Position) -> bool {
+        position.path == self.position.path
+            && match self.declaration {
+                Some(declaration) => declaration.holds(position.line, position.column),
+                None => self.lines.as_ref().is_some_and(|lines| lines.contains(&position.line)),
+            }
+    }
+}
+
+/// The definitions of the symbols that the repository has. Of overloads it is the last, which has the body.
+fn definitions<'a, 'o>(
+    graph: &CallGraph<'a>,
+    of: impl Iterator<Item = &'o Occurrence<'o>>,
+) -> BTreeMap<Key, Defined<'a>> {
+    let wanted: BTreeSet<(&str, &str)> =
+        of.map(|own| (if is_local(&own.symbol) { own.path } else { "" }, own.symbol.as_str())).collect();
+    let mut found = graph.occurrences_like(wanted);
+    found.retain(|own| own.is_definition);
+    let mut defined = BTreeMap::new();
+    for (definition, position) in found.iter().zip(by_index::positions(graph.view, &found)) {
+        let declaration = graph.declared_at(&position);
+        let lines = match declaration {
+            Some(declaration) => Some(declaration.range[0]..=declaration.range[2]),
+            None => definition.last_line.map(|last| position.line..=last + 1),
+        };
+        let name = declaration.map_or_else(|| graph.name_of(definition), |own| own.full_name().into_owned());
+        defined.insert(key(definition.path, &definition.symbol), Defined { name, position, declaration, lines });
+    }
+    defined
+}
+
+fn uses_in<'a>(graph: &CallGraph<'a>, caller: &Defined<'_>) -> Result<Uses<'a>, Box<Diagnostic>> {
+    let (file, lines) = (&caller.position.path, BTreeSet::from_iter(caller.lines.clone().into_iter().flatten()));
+    let mut sites = Sites::read(graph.view, file, |line| lines.contains(&line))?;
+    let references = graph.index.occurrences_on(file, &lines).into_iter().filter(|own| !own.is_definition);
+    let mut known: Vec<_> = references.filter_map(|own| sites.take(&own).map(|site| (own, site))).collect();
+    // A local that is only read is of no interest, and each would be searched for by itself.
+    known.retain(|(own, site)| caller.holds(&site.position) && (site.kind == UseKind::Call || !is_local(&own.symbol)));
+    // A call speaks for a function that is also handed on.
+    known.sort_by_key(|(_, site)| site.kind != UseKind::Call);
+    Ok(Uses { known, unknown: sites.into_calls().filter(|site| caller.holds(&site.position)).collect() })
+}
+
+fn call(caller: &Defined<'_>, callee: &Defined<'_>, site: Site, depth: usize) -> Call {
+    Call {
+        position: site.position,
+        caller: Some(caller.name.clone()),
+        callee: callee.name.clone(),
+        definition: Some(callee.position.clone()),
+        depth,
+        as_value: site.kind != UseKind::Call,
+        through: None,
+        text: site.text,
+    }
+}
+
+fn blind_spot_of(caller: &Defined<'_>, unknown: &[Site]) -> Option<Diagnostic> {
+    const NAMED: usize = 8;
+    let words: BTreeSet<&str> = unknown.iter().map(|site| site.word.as_str()).collect();
+    let more = if words.len() > NAMED { " and others" } else { "" };
+    let words = words.into_iter().take(NAMED).collect::<Vec<_>>().join(", ");
+    let message = format!(
+        "`{}` also calls {words}{more}, which the index cannot place; they may be of a package that is not installed",
+        caller.name
+    );
+    let position = &unknown.first()?.position;
+    Some(
+        Diagnostic::new("unknown-callee", message).path(&position.path).line(position.line).blind(BlindSpotKind::Other),
+    )
+}

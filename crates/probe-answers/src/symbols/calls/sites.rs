@@ -1,0 +1,68 @@
+//! One file's calls and other uses of names, as its language finds them.
+
+use std::collections::BTreeMap;
+
+use probe_sdk::text::{self, Lines, Positions};
+use probe_sdk::{BlindSpotKind, Diagnostic, UseKind, path};
+
+use crate::View;
+use crate::symbols::index::Occurrence;
+use crate::symbols::{Position, WIDEST_TEXT, is_name_part};
+
+/// A name that is used.
+pub(super) struct Site {
+    pub(super) position: Position,
+    pub(super) kind: UseKind,
+    pub(super) word: String,
+    /// It follows a dot.
+    pub(super) is_member: bool,
+    /// The line of code.
+    pub(super) text: String,
+}
+
+/// The sites of one file, by their line and column as the index counts them.
+pub(super) struct Sites(BTreeMap<(u32, u32), Site>);
+
+impl Sites {
+    /// Those on the lines, from 1, that `is_wanted`. The error is the blind spot of a file that cannot be parsed.
+    pub(super) fn read(view: &View, file: &str, is_wanted: impl Fn(u32) -> bool) -> Result<Self, Box<Diagnostic>> {
+        let content = view.text(file);
+        let find = view.registry().language_of(file).and_then(|language| language.uses);
+        let Some(uses) = find.and_then(|find| find(&content, path::extension(file))) else {
+            let spot = Diagnostic::new("calls-unknown", "it cannot be parsed, so which names it calls is not known");
+            return Err(spot.path(file).blind(BlindSpotKind::Malformed).into());
+        };
+        let (lines, mut positions, mut sites) = (Lines::new(&content), Positions::new(&content), BTreeMap::new());
+        for (offset, kind) in uses {
+            let (line, column) = positions.at(offset);
+            let Some(code) = lines.get(line).filter(|_| is_wanted(line)) else { continue };
+            let units: usize = code.chars().take(column as usize - 1).map(char::len_utf16).sum();
+            let site = Site {
+                position: Position { path: file.to_owned(), line, column },
+                kind,
+                word: content[offset..]
+                    .split(|letter| !is_name_part(letter))
+                    .find(|word| !word.is_empty())
+                    .unwrap_or_default()
+                    .to_owned(),
+                is_member: content[..offset].trim_end().ends_with('.')
+                    && !content[..offset].trim_end().ends_with("..."),
+                text: text::clip(code.trim(), WIDEST_TEXT),
+            };
+            sites.insert((line - 1, units as u32), site);
+        }
+        Ok(Self(sites))
+    }
+
+    /// The site of a reference. An import or a type has none.
+    pub(super) fn take(&mut self, reference: &Occurrence<'_>) -> Option<Site> {
+        let (line, start) = (reference.line, reference.columns.start);
+        // Of a name in quotes, the index may leave the quote out.
+        self.0.remove(&(line, start)).or_else(|| self.0.remove(&(line, start.checked_sub(1)?)))
+    }
+
+    /// The calls that no reference has taken.
+    pub(super) fn into_calls(self) -> impl Iterator<Item = Site> {
+        self.0.into_values().filter(|site| site.kind == UseKind::Call)
+    }
+}
