@@ -60,7 +60,10 @@ impl<'a> Outline<'a> {
         let is_prose = |line: &&str| !line.is_empty() && !line.starts_with('@') && !is_directive(line);
         let paragraph: Vec<&str> = lines.skip_while(|line| line.is_empty()).take_while(is_prose).collect();
         let paragraph = paragraph.join(" ");
-        text::clip(paragraph.split_inclusive(". ").next().unwrap_or_default().trim_end(), LONGEST_SUMMARY)
+        let ends_a_sentence =
+            |&end: &usize| !["e.g", "i.e", "etc", "vs"].iter().any(|short| paragraph[..end].ends_with(short));
+        let end = paragraph.match_indices(". ").map(|(end, _)| end).find(ends_a_sentence);
+        text::clip(end.map_or(paragraph.as_str(), |end| &paragraph[..=end]), LONGEST_SUMMARY)
     }
 
     /// The declarations, in the order of the text.
@@ -107,14 +110,16 @@ fn is_directive(line: &str) -> bool {
 fn on_one_line(code: &str) -> String {
     let mut joined = String::new();
     // The rest would be cut off anyway.
-    for word in code.split_whitespace().take(LONGEST_SIGNATURE) {
-        if word.starts_with([')', ']', '}']) && joined.ends_with(',') {
+    for line in text::lines(code).map(str::trim).filter(|line| !line.is_empty()).take(LONGEST_SIGNATURE) {
+        if line.starts_with([')', ']', '}', '>']) && joined.ends_with([',', ';']) {
             joined.pop();
         }
-        if !joined.is_empty() && !joined.ends_with(['(', '[']) && !word.starts_with([')', ']']) {
+        if !joined.is_empty() && !joined.ends_with(['(', '[', '<']) && !line.starts_with([')', ']', '>']) {
             joined.push(' ');
         }
-        joined += word;
+        // A union that is written a line for each case has a bar before the first.
+        let line = if joined.ends_with("= ") || joined.ends_with(": ") { line.trim_start_matches("| ") } else { line };
+        joined += &line.split_whitespace().take(LONGEST_SIGNATURE).collect::<Vec<_>>().join(" ");
     }
     joined.trim_end_matches([';', ',']).to_owned()
 }

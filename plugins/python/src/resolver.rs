@@ -202,7 +202,8 @@ fn is_named_as_test(file: &str) -> bool {
 }
 
 fn is_standard(top: &str) -> bool {
-    MINOR_VERSIONS.iter().any(|&minor| is_known_standard_library(minor, top))
+    // Ruff sorts `__future__` apart, and so its list lacks it.
+    top == "__future__" || MINOR_VERSIONS.iter().any(|&minor| is_known_standard_library(minor, top))
 }
 
 /// Where it is only a guess that a folder is on the path, at most a name inside the module may be left over.

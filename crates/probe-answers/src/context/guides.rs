@@ -76,6 +76,7 @@ fn first_paragraph(readme: &str) -> Option<String> {
 /// A line without its HTML tags, its marks of emphasis and its links' addresses. A row of badges keeps its `!`.
 fn without_markup(line: &str) -> String {
     let (mut plain, mut closer) = (String::new(), None);
+    let line = line.replace("<br", " <br");
     let mut letters = line.chars().peekable();
     while let Some(letter) = letters.next() {
         match (closer, letter) {

@@ -46,6 +46,10 @@ pub(super) fn item(facts: &Facts<'_>, file: &str, dependents: usize) -> Item {
     if dependents > 0 {
         item.note = format!("used by {}", text::count(dependents, "file"));
     }
+    let imports = facts.imports.file(file).map_or(&[][..], |file| &file.imports);
+    if used.is_empty() && imports.iter().any(|edge| edge.kind == EdgeKind::Reexport) {
+        item.note += if dependents > 0 { ", only re-exports" } else { "only re-exports" };
+    }
     item.items = shown.map(|(_, own)| Item::new(text::clip(&own.signature, LONGEST_SIGNATURE))).collect();
     item
 }

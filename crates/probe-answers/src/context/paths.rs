@@ -32,7 +32,7 @@ pub(super) fn brief(project: &Project, facts: &Facts<'_>, places: &[String]) -> 
     };
 
     let argument = if let [only] = places { path::shown(only) } else { "PATH" };
-    let mut all = vec![sections::generated(files.iter().filter_map(|file| facts.generated.file(file)))];
+    let mut all = vec![sections::generated(facts, files.iter().filter_map(|file| facts.generated.file(file)))];
     all.extend(outlines(facts, &files)?);
     all.extend([
         used_names(facts, &files).rest_by("probe query refs NAME"),

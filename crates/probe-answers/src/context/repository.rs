@@ -1,5 +1,6 @@
 //! The brief on a whole repository.
 
+mod entry_points;
 mod structure;
 
 use std::cmp::Reverse;
@@ -27,13 +28,13 @@ pub(super) fn brief(facts: &Facts<'_>) -> Result<(Brief, BlindSpots), Error> {
         language_sizes(&loader.all()),
         structure::packages(facts),
         structure::folders(facts),
-        structure::entry_points(facts, &loader.all()),
+        entry_points::section(facts, &loader.all()),
         commands(facts, &loader.all()),
         guides::section(facts),
         most_used(facts),
         test_suites(facts),
         sections::owners("Owners", &facts.owners, &view.files())?,
-        sections::generated(&facts.generated.files),
+        sections::generated(facts, &facts.generated.files),
         jobs(&loader.all()),
         trust(facts),
     ];
@@ -62,8 +63,7 @@ fn commands(facts: &Facts<'_>, tasks: &Tasks) -> Section {
     let is_of_a_sample = |task: &Task| !facts.purposes.is_shipped(&path::child(path::unshown(&task.folder), "_"));
     let depth = |task: &Task| path::ancestors(path::unshown(&task.folder)).count();
     let mut tasks: Vec<&Task> = tasks.tasks.iter().filter(|task| !is_of_a_sample(task)).collect();
-    // A variant at the root may be the only command for its purpose, so it ranks with the plain ones one folder down.
-    tasks.sort_by_key(|task| (depth(task) + usize::from(task.is_variant), task.is_variant, task.purpose));
+    tasks.sort_by_key(|task| (depth(task), task.is_variant, task.purpose));
     let item = |task: &Task| {
         let item = Item::new(&task.command).note(format!("to {:?}", task.purpose).to_lowercase());
         let runs = task.runs.as_deref().map(|runs| text::clip(runs, LONGEST_COMMAND));
@@ -107,16 +107,26 @@ fn jobs(jobs: &Jobs) -> Section {
     let checks = |job: &Job| job.commands.iter().any(|run| ["test", "lint"].iter().any(|word| run.contains(word)));
     jobs.sort_by_key(|job| (!judges_changes(job), !checks(job), job.commands.is_empty()));
     let item = |job: &Job| {
-        let first_lines = job.commands.iter().map(|run| match run.split_once('\n') {
-            Some((first, _)) => text::clip(first, LONGEST_COMMAND) + " …",
-            None => text::clip(run, LONGEST_COMMAND),
-        });
+        let first_lines = job.commands.iter().filter_map(|script| gist(script));
         Item::new(&job.id)
             .detail("in", [&job.path])
             .detail("runs", first_lines)
             .detail("with the secrets", &job.secrets)
     };
     Section::new("ci", "CI jobs", jobs.into_iter().map(item)).shares(3, 1).rest_by("probe run --layer a")
+}
+
+/// The first line of a script that does some work, with an ellipsis if others follow.
+fn gist(script: &str) -> Option<String> {
+    let is_idle = |line: &&str| {
+        line.is_empty()
+            || ["#", "echo ", "printf ", "set ", "cd "]
+                .iter()
+                .any(|start| line.starts_with(start) && !line.contains("&&"))
+    };
+    let mut lines = script.lines().map(str::trim).filter(|line| !is_idle(line));
+    let first = text::clip(lines.next()?, LONGEST_COMMAND);
+    Some(if lines.next().is_some() && !first.ends_with('…') { first + " …" } else { first })
 }
 
 fn trust(facts: &Facts<'_>) -> Section {

@@ -60,7 +60,7 @@ pub(super) fn brief(
         public_api(facts, &diff, public).rest_by(format!("probe diff {}", commit.short())),
         Section::new("declarations", "Other changed declarations", declaration_items(facts, others)).shares(10, 4),
         dependencies(&diff),
-        sections::generated(files.iter().filter_map(|file| facts.generated.file(file))),
+        sections::generated(facts, files.iter().filter_map(|file| facts.generated.file(file))),
         who_is_hit(facts, &files).rest_by(format!("probe affected --base {base}")),
         sections::tests("Tests to run", facts, &files, reached.body.items())
             .rest_by(format!("probe affected --base {base} --runner all")),

@@ -8,6 +8,7 @@ use probe_sdk::{Finding, path, text};
 
 use super::facts::Facts;
 use super::{Item, Section};
+use crate::purpose::Purpose;
 use crate::queries::{Numbered, Types};
 use crate::{Error, owners};
 
@@ -39,7 +40,7 @@ pub(super) fn owners(title: &'static str, rules: &Owners, files: &[&str]) -> Res
     Ok(Section::new("owners", title, items).shares(4, 1).rest_by("probe query owners PATH"))
 }
 
-pub(super) fn generated<'a>(files: impl IntoIterator<Item = &'a GeneratedFile>) -> Section {
+pub(super) fn generated<'a>(facts: &Facts<'_>, files: impl IntoIterator<Item = &'a GeneratedFile>) -> Section {
     let mut by_folder: BTreeMap<&str, Vec<&GeneratedFile>> = BTreeMap::new();
     for file in files {
         by_folder.entry(path::parent(&file.path)).or_default().push(file);
@@ -61,10 +62,13 @@ pub(super) fn generated<'a>(files: impl IntoIterator<Item = &'a GeneratedFile>) 
         }
     }
     // Everybody knows a lockfile or a snapshot for what it is.
-    items.sort_by_key(|(file, _)| (file.path.contains("lock") || file.path.ends_with(".snap"), file.script.is_none()));
+    let is_obvious = |file: &str| path::file_name(file).contains("lock") || file.ends_with(".snap");
+    items.sort_by_key(|(file, _)| {
+        (!facts.purposes.is_shipped(&file.path), is_obvious(&file.path), file.script.is_none())
+    });
     let section =
         Section::new("generated", "Generated files, not to be edited", items.into_iter().map(|(_, item)| item));
-    section.shares(6, 1).rest_by("probe run --layer b")
+    section.shares(5, 1).rest_by("probe run --layer b")
 }
 
 pub(super) fn findings<'a>(title: &'static str, findings: impl IntoIterator<Item = &'a Finding>) -> Section {
@@ -95,7 +99,16 @@ pub(super) fn tests(title: &'static str, facts: &Facts<'_>, origins: &[&str], re
     let mut tests = Vec::from_iter(runners);
     // In some languages, a test sees the files beside it without an import.
     let distance = |test: &str| distances.get(test).copied().or(folders.contains(path::parent(test)).then_some(1));
-    tests.sort_by_key(|(test, _)| (distance(test).unwrap_or(usize::MAX), !folders.contains(path::parent(test))));
+    let stem = |file: &'_ str| path::file_name(file).split('.').next().unwrap_or_default().to_owned();
+    let stems: BTreeSet<String> = origins.iter().map(|file| stem(file)).collect();
+    // As `cart.test.ts`, `test_cart.py` and `cart_test.go` are.
+    let is_named_after_one =
+        |test: &str| stems.contains(stem(test).trim_start_matches("test_").trim_end_matches("_test"));
+    tests.sort_by_cached_key(|(test, _)| {
+        let is_beside_one = folders.contains(path::parent(test));
+        let is_an_example = facts.purposes.of(test) == Purpose::Example;
+        (is_an_example, distance(test).unwrap_or(usize::MAX), !is_named_after_one(test), !is_beside_one)
+    });
 
     let all: BTreeSet<&String> = facts.tests.suites.iter().flat_map(|suite| &suite.tests).collect();
     let tally =

@@ -13,6 +13,7 @@ use super::index::{Index, Occurrence};
 use super::{Position, Symbol};
 use crate::answer::cut;
 use crate::blind_spots::BlindSpots;
+use crate::purpose::Purposes;
 use crate::{Answer, Error, Listing, View};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,7 +25,7 @@ pub enum Direction {
 #[derive(Debug, Serialize)]
 pub struct Calls {
     pub symbol: String,
-    /// The nearest first.
+    /// The nearest first, and among those the ones in shipped code.
     pub calls: Vec<Call>,
     /// For callees: the names that the symbol itself calls and that no indexed file declares, such as those of packages.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -81,7 +82,10 @@ impl View {
                 Direction::Callers => callers::find(&graph, &chosen, depth, &mut unseen)?,
                 Direction::Callees => callees::find(&graph, &chosen, depth, &mut unseen)?,
             };
-            calls.calls.sort_by(|left, right| (left.depth, &left.position).cmp(&(right.depth, &right.position)));
+            let purposes = Purposes::by_paths(self);
+            calls
+                .calls
+                .sort_by_cached_key(|call| (call.depth, purposes.of(&call.position.path), call.position.clone()));
             Ok((calls, unseen))
         })
     }

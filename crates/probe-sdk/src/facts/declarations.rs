@@ -147,6 +147,8 @@ pub enum DeclarationKind {
     Property,
     /// A variable that is taken out of another value, as by destructuring.
     Binding,
+    /// A function without a name that top-level code hands to a call, as a route or a test does. It is named after that call.
+    Callback,
     /// A whole file. [`Declarations::extract`] names it after the file.
     Component,
 }

@@ -12,9 +12,8 @@ use probe_sdk::{BlindSpotKind, Outline};
 
 use crate::statements::Reader;
 
-/// A larger file whose lines are longer than this on average is taken to be minified.
-const SMALLEST_MINIFIED: usize = 8 << 10;
-const LONGEST_WRITTEN_LINE: usize = 1000;
+/// A file with more declarations than this on its average line is taken to be minified.
+const MOST_ON_A_LINE: usize = 30;
 
 pub struct JsDeclarations;
 
@@ -62,13 +61,15 @@ impl Extractor for ReadDeclarations {
 
 fn of_script(text: &str, script: &Script) -> Result<Vec<Declaration>, Box<Diagnostic>> {
     let code = &text[script.range.clone()];
-    if code.len() > SMALLEST_MINIFIED && text::lines(code).nth(code.len() / LONGEST_WRITTEN_LINE).is_none() {
+    let read = with_program(code, script.dialect, |program| Reader::read(text, script, program));
+    let declarations = read.map_err(|unparsed| {
+        let (line, _) = Positions::new(text).at(script.range.start + unparsed.offset);
+        let message = format!("it cannot be parsed, so its declarations are not known: {}", unparsed.cause);
+        Diagnostic::new("syntax-error", message).line(line).blind(BlindSpotKind::Malformed)
+    })?;
+    if declarations.len() > MOST_ON_A_LINE && text::lines(code).nth(declarations.len() / MOST_ON_A_LINE).is_none() {
         let spot = Diagnostic::new("minified", "it is minified, so its declarations are not listed");
         return Err(spot.blind(BlindSpotKind::TooLarge).into());
     }
-    with_program(code, script.dialect, |program| Reader::read(text, script, program)).map_err(|unparsed| {
-        let (line, _) = Positions::new(text).at(script.range.start + unparsed.offset);
-        let message = format!("it cannot be parsed, so its declarations are not known: {}", unparsed.cause);
-        Diagnostic::new("syntax-error", message).line(line).blind(BlindSpotKind::Malformed).into()
-    })
+    Ok(declarations)
 }

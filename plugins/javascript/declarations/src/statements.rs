@@ -71,11 +71,11 @@ impl<'a> Reader<'a> {
                     self.exported_later.extend(export.specifiers.iter().map(|name| name.local.name().to_string()));
                 }
                 Statement::TSExportAssignment(export) => self.export_value(&export.expression, exported),
-                Statement::ExpressionStatement(statement) => {
-                    if let Expression::AssignmentExpression(assignment) = &statement.expression {
-                        self.assignment(assignment, place);
-                    }
-                }
+                Statement::ExpressionStatement(statement) => match &statement.expression {
+                    Expression::AssignmentExpression(assignment) => self.assignment(assignment, place),
+                    Expression::CallExpression(call) => self.callback(call, place),
+                    _ => {}
+                },
                 _ => {
                     if let Some(declaration) = statement.as_declaration() {
                         self.declaration(declaration, place);

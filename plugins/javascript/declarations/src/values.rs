@@ -1,13 +1,15 @@
 //! Variables and properties. What they are set to decides their kind, and only the shape of that is shown.
 
-use oxc_ast::ast::{Expression, ObjectExpression, PropertyKind};
+use oxc_ast::ast::{CallExpression, Expression, ObjectExpression, PropertyKind};
 use oxc_span::GetSpan;
 use probe_sdk::facts::DeclarationKind;
+use probe_sdk::text;
 
 use crate::statements::{Name, Place, Reader, end_of_head};
 
 /// Deeper objects are data, and not a module's structure.
 const DEEPEST_OBJECT: usize = 2;
+const LONGEST_LABEL: usize = 80;
 
 impl Reader<'_> {
     /// Adds something that holds `value`. Its signature is `head`, and then `joint` and the value's shape if it has one.
@@ -41,6 +43,18 @@ impl Reader<'_> {
         }
     }
 
+    /// A call such as `router.post("/cart", () => ...)`, whose first argument says what its function is for.
+    pub(crate) fn callback(&mut self, call: &CallExpression<'_>, place: Place<'_>) {
+        let arguments = || call.arguments.iter().filter_map(|argument| argument.as_expression());
+        if let Some(Expression::StringLiteral(label)) = arguments().next()
+            && arguments().any(|argument| has_a_function(argument, 0))
+            && let Some(callee) = self.shape(&call.callee)
+        {
+            let name = format!("{callee}({:?})", text::clip(&label.value, LONGEST_LABEL));
+            self.add(DeclarationKind::Callback, (&name, call.span), Place { is_exported: false, ..place }, &name);
+        }
+    }
+
     /// The head of a function or a class, or the name of what is called. A literal has none, and may be a secret.
     fn shape(&self, value: &Expression<'_>) -> Option<String> {
         let start = value.span().start;
@@ -57,7 +71,9 @@ impl Reader<'_> {
             Expression::StaticMemberExpression(member) => {
                 Some(format!("{}.{}", self.shape(&member.object)?, member.property.name))
             }
-            Expression::NewExpression(call) => Some(format!("new {}(…)", self.shape(&call.callee)?)),
+            Expression::NewExpression(call) => {
+                Some(format!("new {}({})", self.shape(&call.callee)?, if call.arguments.is_empty() { "" } else { "…" }))
+            }
             Expression::TaggedTemplateExpression(template) => Some(format!("{}`…`", self.shape(&template.tag)?)),
             Expression::CallExpression(call) => {
                 let first = call.arguments.first().and_then(|argument| argument.as_expression());

@@ -1,9 +1,9 @@
-//! The parts of a repository, how its shipped code joins them, and where it starts.
+//! The parts of a repository, and how its shipped code joins them.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::facts::{File, Usage};
+use probe_sdk::facts::File;
 use probe_sdk::text;
 use rustc_hash::FxHashMap;
 
@@ -25,7 +25,7 @@ struct Part<'a> {
     imports: BTreeMap<&'a str, usize>,
 }
 
-fn shipped<'a>(facts: &'a Facts<'_>) -> impl Iterator<Item = &'a File> {
+pub(super) fn shipped<'a>(facts: &'a Facts<'_>) -> impl Iterator<Item = &'a File> {
     facts.imports.files.iter().filter(|file| facts.view.is_source(&file.path) && facts.purposes.is_shipped(&file.path))
 }
 
@@ -93,37 +93,5 @@ pub(super) fn folders(facts: &Facts<'_>) -> Section {
         }
         item
     });
-    Section::new("folders", "Folders of shipped code", items).shares(8, 2).rest_by("probe graph --folder-depth 2")
-}
-
-/// Those that the manifests name, and then the other files that keep the most code in use.
-pub(super) fn entry_points(facts: &Facts<'_>, usage: &Usage) -> Section {
-    let mut behind: BTreeMap<&str, usize> = BTreeMap::new();
-    let mut roots: FxHashMap<&str, &str> = FxHashMap::default();
-    for file in &usage.kept {
-        let mut chain =
-            std::iter::successors(Some(file), |step| usage.keeper_of(step.by.as_deref()?)).take(usage.kept.len());
-        let root = chain.find_map(|step| roots.get(&*step.path).copied().or(step.by.is_none().then_some(&step.path)));
-        if let Some(root) = root {
-            roots.insert(&file.path, root);
-            *behind.entry(root).or_default() += 1;
-        }
-    }
-
-    let mut ranked: Vec<(usize, Item)> = Vec::new();
-    for package in &facts.packages.packages {
-        let sources = package.entry_points.iter().filter_map(|entry| entry.source.as_ref().or(entry.sources.first()));
-        let mut files: Vec<&str> = Vec::new();
-        for file in sources.filter(|file| facts.view.is_source(file) && facts.purposes.is_shipped(file)) {
-            files.extend((!files.contains(&file.as_str())).then_some(file.as_str()));
-        }
-        let reach = files.iter().map(|file| behind.remove(file).unwrap_or(1)).sum();
-        ranked.extend((!files.is_empty()).then(|| (reach, Item::new(package.label()).detail("starts at", files))));
-    }
-    for (file, reach) in behind.into_iter().filter(|(file, reach)| *reach > 1 && facts.purposes.is_shipped(file)) {
-        ranked.extend(usage.keeper_of(file).map(|kept| (reach, Item::new(file).note(&kept.reason))));
-    }
-    ranked.sort_by_key(|(reach, _)| Reverse(*reach));
-    let section = Section::new("entry_points", "Entry points", ranked.into_iter().map(|(_, item)| item));
-    section.shares(4, 1).rest_by("probe query unused --why")
+    Section::new("folders", "Folders of shipped code", items).shares(10, 1).rest_by("probe graph --folder-depth 2")
 }

@@ -142,7 +142,7 @@ impl Search<'_> {
         let (name, file) = (around.full_name().into_owned(), file.to_owned());
         let next = if site.kind == UseKind::Stored && holds_a_value {
             Target { file, through: Some(name), ..target.clone() }
-        } else if is_listed && target.depth < self.deepest {
+        } else if is_listed && target.depth < self.deepest && around.kind != DeclarationKind::Callback {
             Target { file, symbol: String::new(), callee: name, through: None, depth: target.depth + 1 }
         } else {
             return;

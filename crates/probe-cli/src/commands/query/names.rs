@@ -60,8 +60,11 @@ pub(super) fn outline(body: &Outline) -> String {
         } else {
             entry.line.to_string()
         };
-        let summary =
-            if entry.summary.is_empty() { String::new() } else { format!("  {DIM}{}{DIM:#}", inert(&entry.summary)) };
+        let summary = if entry.summary.is_empty() {
+            String::new()
+        } else {
+            format!("  {DIM}-- {}{DIM:#}", inert(&entry.summary))
+        };
         rows.push((entry.line, lines, format!("{}{}{summary}", "  ".repeat(entry.depth), inert(&entry.signature))));
     }
     for reexport in &body.reexports {
@@ -83,6 +86,7 @@ pub(super) fn search(body: &Search) -> String {
         let position = Position { path: found.path.clone(), line: entry.line, column: entry.column };
         let users = if found.users > 0 { format!("  ({})", text::count(found.users, "user")) } else { String::new() };
         let (name, signature) = (inert(&entry.name), inert(&entry.signature));
+        let signature = if signature == name { "" } else { &signature };
         text += &format!("{}  {BOLD}{name}{BOLD:#}  {DIM}{signature}{users}{DIM:#}\n", at(&position));
     }
     text
