@@ -11,7 +11,7 @@ use crate::suites::{command, probe};
 const MOST_CPU: f64 = 15.0;
 const MOST_MEMORY: f64 = 12.0;
 
-const COMMANDS: [&str; 9] = [
+const COMMANDS: [&str; 12] = [
     "check",
     "check --base HEAD",
     "fix --format json",
@@ -21,6 +21,9 @@ const COMMANDS: [&str; 9] = [
     "query importers --depth all src/m0.ts",
     "query cycles",
     "graph --collapse packages",
+    "query search m",
+    "context",
+    "context --base HEAD",
 ];
 
 pub(crate) fn run(work: &Path, runs: u32) -> Result {

@@ -9,6 +9,7 @@ mod growth;
 mod index;
 mod languages;
 mod measure;
+mod orientation;
 mod peers;
 mod pytest;
 mod repair;
@@ -62,6 +63,8 @@ enum Suite {
     Scip,
     /// Warm graph queries against rev-dep
     Queries,
+    /// `context`, `outline`, `search`, `callers` and the like, warm, against rev-dep; it builds the SCIP index first
+    Orientation,
     /// `query unused` against fallow and rev-dep
     Unused,
     /// What `affected` selects against the tests that really fail; it installs the repository's dependencies and runs its tests
@@ -111,6 +114,7 @@ fn main() -> Result {
                 Suite::Probes => suites::probes(&subject, &peers, arguments.runs)?,
                 Suite::Scip => index::run(source, &subject, &peers, arguments.runs)?,
                 Suite::Queries => suites::queries(&subject, &peers, arguments.runs)?,
+                Suite::Orientation => orientation::run(&subject, &peers, arguments.runs)?,
                 Suite::Unused => suites::unused(&subject, &peers, arguments.runs)?,
                 Suite::Selection => selection::run(&subject, &peers, &settings)?,
                 Suite::Pytest => pytest::run(&subject, work.path(), &arguments.requirement)?,
