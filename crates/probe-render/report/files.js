@@ -1,61 +1,46 @@
-// The file view. The address holds the file or the search, so the browser's history and links work.
+// The files' section: a list to search and filter, beside the panel of the chosen file.
 
-/** @type {(section: HTMLElement) => void} */
-const showFiles = (section) => {
-  /** @type {[importer: number, line: number, remark: string][][]} */
-  const importers = data.paths.map(() => []);
-  data.imports.forEach((edges, importer) => {
-    edges.forEach(([line, target, remark]) => typeof target === "number" && importers[target].push([importer, line, remark]));
+const rankedFiles = allFiles.toSorted((left, right) => importers[right].size - importers[left].size);
+
+/** @type {() => number[]} */
+const foundFiles = () => {
+  const matches = matcher(chosen("search"));
+  return rankedFiles.filter(
+    (file) =>
+      matches(data.paths[file]) &&
+      passes("in", groupKeys[data.group_of[file]]) &&
+      ownersOf(file).some((owner) => passes("owner", owner)),
+  );
+};
+
+/** @type {() => HTMLElement} */
+const fileFilters = () => {
+  /** @type {Choice[]} */
+  const groups = allGroups.map((group) => [groupKeys[group], groupLabels[group]]);
+  /** @type {Choice[]} */
+  const owners = tally(allFiles.flatMap(ownersOf)).map(([owner]) => [owner, owner]);
+  return element(
+    "div",
+    "controls",
+    searchBox("search", "Search files by any parts of their path"),
+    menu("in", `Every ${groupNoun}`, groups.sort((left, right) => left[1].localeCompare(right[1]))),
+    (hasOwners || chosen("owner")) && menu("owner", "Every owner", owners),
+  );
+};
+
+/** @type {(file: number) => Child[]} */
+const fileRow = (file) => [fileLink(data.paths[file]), tag(count(importers[file].size, "importer")), purposeTag(file)];
+
+/** @type {() => Child[]} */
+const filesSection = () => {
+  const caption = fill(note(), { role: "status" }, []);
+  const results = fill(element("div", "scroll"), { id: "results" }, []);
+  const panel = fill(element("div", "panel"), { id: "file" }, []);
+  watch(["search", "in", "owner"], () => {
+    const found = foundFiles();
+    fill(caption, {}, [count(found.length, "file"), found.length > 1 ? ", the most imported first." : "."]);
+    fill(results, {}, [pagedList(found, fileRow)]).scrollTop = 0;
   });
-  const degrees = importers.map((edges) => new Set(edges.map(([importer]) => importer)).size);
-  const ranked = data.paths.map((_, number) => number).sort((left, right) => degrees[right] - degrees[left]);
-
-  const search = searchBox("Search files by any parts of their path");
-  const [tally, results] = [element("p", "dim"), element("div", "scroll")];
-  const details = element("div", "scroll", element("p", "dim", "Choose a file to see its importers and imports."));
-  [results.id, details.id] = ["results", "details"];
-  const list = () => {
-    const matches = matcher(search.value);
-    const found = ranked.filter((number) => matches(data.paths[number]));
-    tally.textContent = `${count(found.length, "file")}, the most imported first.`;
-    results.replaceChildren(pagedList(found, (number) => [fileLink(data.paths[number]), tag(count(degrees[number], "importer"))]));
-    results.scrollTop = 0;
-  };
-
-  /** @type {(path: string) => void} */
-  const open = (path) => {
-    const number = numbers.get(path);
-    if (number === undefined) return;
-    const [imports, findings] = [data.imports[number] ?? [], data.check.findings.filter((finding) => finding.path === path)];
-    const cycle = data.cycles.cycles.find((group) => group.files.includes(path));
-    details.replaceChildren(
-      element("h3", "path", path, cycle && tag(`in a cycle of ${count(cycle.files.length, "file")}`, "error")),
-      pagedList(findings, findingRow, "rows"),
-      element("h3", "below", count(imports.length, "import")),
-      pagedList(imports, ([line, target, remark]) => [
-        typeof target === "number" ? fileLink(data.paths[target]) : element("code", "", target),
-        element("span", "dim", ` line ${line}`),
-        tag(remark, remark === "unresolved" ? "warning" : "dim"),
-      ]),
-      element("h3", "above", count(degrees[number], "importer")),
-      pagedList(importers[number], ([importer, line, remark]) => [fileLink(data.paths[importer], line), tag(remark)]),
-    );
-    details.scrollTop = 0;
-  };
-
-  const follow = () => {
-    const address = new URLSearchParams(location.hash.slice(1));
-    const [file, words] = [address.get("file"), address.get("search")];
-    if (file !== null) open(file);
-    if (words !== null) {
-      search.value = words;
-      list();
-    }
-    if (file !== null || words !== null) section.scrollIntoView({ block: "nearest" });
-  };
-  search.addEventListener("input", list);
-  addEventListener("hashchange", follow);
-  section.append(element("div", "controls", search), tally, element("div", "columns", results, details));
-  list();
-  follow();
+  watch(["file"], () => (fill(panel, {}, filePanel()).scrollTop = 0));
+  return [fileFilters(), caption, element("div", "columns", results, panel)];
 };

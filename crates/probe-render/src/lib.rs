@@ -31,13 +31,28 @@ pub fn html(overview: &Overview) -> String {
     let data = serde_json::to_string(overview).expect("an overview serialises").replace('<', "\\u003c");
     let scripts = [
         include_str!("../report/dom.js"),
+        include_str!("../report/data.js"),
+        include_str!("../report/address.js"),
+        include_str!("../report/controls.js"),
+        include_str!("../report/rows.js"),
+        include_str!("../report/health.js"),
+        include_str!("../report/links.js"),
+        include_str!("../report/layout.js"),
+        include_str!("../report/curves.js"),
+        include_str!("../report/drawing.js"),
+        include_str!("../report/package.js"),
         include_str!("../report/graph.js"),
+        include_str!("../report/file.js"),
         include_str!("../report/files.js"),
+        include_str!("../report/cycles.js"),
+        include_str!("../report/findings.js"),
+        include_str!("../report/unused.js"),
+        include_str!("../report/owners.js"),
         include_str!("../report/page.js"),
     ];
     format!(
         include_str!("../report/page.html"),
-        style = include_str!("../report/page.css"),
+        style = concat!(include_str!("../report/page.css"), include_str!("../report/graph.css")),
         data = data,
         script = scripts.concat()
     )

@@ -1,0 +1,15 @@
+// Who owns how many of the report's files.
+
+/** @type {(entry: [owner: string, files: number]) => Child[]} */
+const ownerRow = ([owner, files]) => [
+  element("code", owner === NOBODY ? "warning" : "", owner),
+  " owns ",
+  filesLink({ owner }, count(files, "file")),
+];
+
+/** @type {() => Child[]} */
+const ownersSection = () => [
+  !hasOwners && note("No file of this report has an owner."),
+  hasOwners && pagedList(tally(allFiles.flatMap(ownersOf)), ownerRow, SHORT_PAGE),
+  element("div", "dim", pagedList(data.owner_notes, diagnosticRow, SHORT_PAGE)),
+];
