@@ -22,7 +22,7 @@ const cycleDetails = ({ files, shortest_loop: loop, cut }, isOpen) => {
 const cyclesSection = () => {
   if (!data.cycles) return [notKnown("the cycles are")];
   const { cycles } = data.cycles;
-  if (cycles.length === 0) return [note("No files load each other."), failureCaveat()];
+  if (cycles.length === 0) return [note("No files were found to load each other."), failureCaveat()];
   return [
     note(`${count(cycles.length, "group")} of files that load each other, the largest first.`),
     pagedList(cycles, (cycle) => [cycleDetails(cycle, cycles.length === 1)], SHORT_PAGE),

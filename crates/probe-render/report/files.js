@@ -42,5 +42,5 @@ const filesSection = () => {
     fill(results, {}, [pagedList(found, fileRow)]).scrollTop = 0;
   });
   watch(["file"], () => (fill(panel, {}, filePanel()).scrollTop = 0));
-  return [fileFilters(), caption, element("div", "columns", results, panel)];
+  return [fileFilters(), caption, failureCaveat(), element("div", "columns", results, panel)];
 };

@@ -44,8 +44,23 @@ const indexList = (built, unbuilt) => {
     pagedList(stale, staleRow),
     unbuilt.length > 0 && note(`Not built: ${unbuilt.map((index) => index.probe).join(", ")}.`),
   );
-  details.open = !isFresh;
+  details.open = !isFresh && data.check.failures.length === 0;
   return details;
+};
+
+/**
+ * The causes, and then the probes that failed because of them. The message of one of those ends with its cause's.
+ * @type {(failures: Failure[]) => Child[]}
+ */
+const failureLines = (failures) => {
+  const followers = failures.filter(({ message }) =>
+    failures.some((cause) => message.endsWith(`${cause.probe}, which failed: ${cause.message}`)),
+  );
+  const causes = failures.filter((failure) => !followers.includes(failure));
+  return [
+    ...causes.map(({ probe, message }) => element("p", "error", `${probe} did not finish: ${message}`)),
+    followers.length > 0 && note(`So these could not run: ${followers.map(({ probe }) => probe).join(", ")}.`),
+  ];
 };
 
 /** @type {() => Child[]} */
@@ -55,7 +70,7 @@ const healthSection = () => {
   const unbuilt = data.health.filter((index) => index.reason?.kind === "missing");
   return [
     element("p", "", element("b", classes, `Confidence is ${confidence}`), `: ${meaning}`),
-    ...failures.map(({ probe, message }) => element("p", "error", `${probe} did not finish: ${message}`)),
+    ...failureLines(failures),
     blindSpots(data.check),
     indexList(data.health.filter((index) => !unbuilt.includes(index)), unbuilt),
   ];

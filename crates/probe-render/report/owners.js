@@ -9,7 +9,7 @@ const ownerRow = ([owner, files]) => [
 
 /** @type {() => Child[]} */
 const ownersSection = () => [
-  !hasOwners && note("No file of this report has an owner."),
+  !hasOwners && data.owner_notes.length === 0 && note("No owner is known for any file of this report."),
   hasOwners && pagedList(tally(allFiles.flatMap(ownersOf)), ownerRow, SHORT_PAGE),
   element("div", "dim", pagedList(data.owner_notes, diagnosticRow, SHORT_PAGE)),
 ];

@@ -1,5 +1,8 @@
 // The links and rows that several sections show.
 
+/** Up to this many are shown without a click. */
+const FEW_BLIND_SPOTS = 3;
+
 /** @type {Record<UsedBy, string>} */
 const USES = { nothing: "unused", own_file: "only its own file uses it", tests: "only tests use it" };
 
@@ -41,7 +44,7 @@ const blindSpots = ({ unseen, unseen_total: total }) => {
   const rest = total > unseen.length && note(`And ${(total - unseen.length).toLocaleString("en")} more.`);
   const summary = element("summary", "", count(total, "blind spot"));
   const details = element("details", "", summary, pagedList(unseen, diagnosticRow), rest);
-  details.open = total <= 3;
+  details.open = total <= FEW_BLIND_SPOTS && data.check.failures.length === 0;
   return total > 0 && details;
 };
 

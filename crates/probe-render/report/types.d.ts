@@ -7,6 +7,7 @@ type Confidence = "high" | "medium" | "low";
 
 interface Diagnostic { message: string; path?: string; line?: number }
 interface Finding extends Diagnostic { path: string; rule: string; severity: string }
+interface Failure { probe: string; message: string }
 interface CycleEdge { from: string; to: string; line: number }
 interface Cycle { files: string[]; shortest_loop: CycleEdge[]; cut: CycleEdge[] }
 interface Revision { id: string; subject: string; date: string; changed_files: number | null }
@@ -39,7 +40,7 @@ interface Overview {
     warnings: number;
     accepted: number;
     silenced: number;
-    failures: { probe: string; message: string }[];
+    failures: Failure[];
   };
 }
 
