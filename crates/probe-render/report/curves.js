@@ -4,8 +4,8 @@
 const [CROWD, NUMBERS_IN_A_CROWD] = [40, 10];
 /** Where a number may stand, as shares of its curve, the best first. */
 const NUMBER_SPOTS = [0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.12, 0.88];
-/** How far a curve may bow to the side to get around boxes, the best first. */
-const BOWS = [0, 60, -60, 120, -120, 190, -190];
+/** How far a curve's first and second half may bow to the side to get around boxes, the best first. */
+const BOWS = [[0, 0], ...[70, -70, 140, -140, 210, -210].flatMap((bow) => [[bow, 0], [0, bow], [bow, bow]])];
 
 /** @type {(node: HTMLElement) => Box} */
 const boxOf = ({ offsetLeft, offsetTop, offsetWidth: width, offsetHeight: height }) => ({
@@ -51,7 +51,7 @@ const route = (from, to, boxes, width) => {
     y: near.y + (far.y - near.y) * 0.4,
   });
   /** @type {Curve[]} */
-  const curves = BOWS.map((bow) => [start, control(start, end, bow), control(end, start, bow), end]);
+  const curves = BOWS.map(([first, second]) => [start, control(start, end, first), control(end, start, second), end]);
   const hits = curves.map((curve) => {
     const stretches = NUMBER_SPOTS.map((share) => ({ ...pointOn(curve, share), width: 16, height: 24 }));
     return between.filter((box) => stretches.some((stretch) => overlap(stretch, box))).length;

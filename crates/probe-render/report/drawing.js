@@ -49,6 +49,6 @@ const drawGraph = (canvas, graph) => {
     const own = graph.links.filter(({ from, to }) => [from, to].includes(group));
     const links = nodes.has(group) ? own : mainLinks(graph);
     markNodes(graph, nodes, group);
-    fill(sheet, {}, drawnLinks(links, nodes, canvas.clientWidth, group));
+    if (canvas.isConnected) fill(sheet, {}, drawnLinks(links, nodes, canvas.clientWidth, group));
   };
 };
