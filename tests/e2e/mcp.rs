@@ -6,7 +6,7 @@ use crate::support::{PROBE, Ran, Sandbox};
 /// Runs the steps through the official client, and returns the tools and each call's result.
 pub(crate) fn session(repo: &Sandbox, steps: &Value) -> Value {
     let mut client = npm_tools::node("mcp.js");
-    client.arg(PROBE).arg(steps.to_string());
+    client.arg(PROBE).arg(steps.to_string()).arg(repo.top.join("bin"));
     Ran::of(client.current_dir(&repo.root).env("HOME", &repo.top)).ok().json()
 }
 
@@ -48,4 +48,80 @@ fn every_tool_answers_from_fresh_slices_within_bounds() {
         );
     }
     assert_eq!(seen["tools"][0]["inputSchema"]["required"], json!(["file"]));
+}
+
+#[test]
+fn the_tools_that_orient_answer_and_a_preview_writes_nothing() {
+    let repo = Sandbox::new(crate::context::SHOP).with_indexer();
+    repo.commit();
+    repo.git(&["mv", "src/tax/rate.ts", "src/tax/rates.ts"]);
+    let preview = json!([{ "tool": "fix", "files": ["src/cart.ts"] }, { "tool": "diff", "base": "HEAD" }]);
+    let seen = session(&repo, &preview)["results"].take();
+    let option = &seen[0]["structuredContent"]["findings"][0]["options"][0];
+    assert!(option["safe"] == true && option["preview"].as_str().unwrap().contains("./tax/rates"), "{seen}");
+    assert_eq!(seen[1]["structuredContent"]["files"][0]["from"], "src/tax/rate.ts");
+    assert_eq!(repo.git(&["status", "--short"]).lines().count(), 1);
+    assert!(!repo.root.join(".git/probe/fix").exists());
+
+    repo.git(&["reset", "-q", "--hard"]);
+    let calls = [
+        (json!({ "tool": "context", "paths": ["src/cart.ts"], "json": true }), "/sections/0/id", "outline"),
+        (json!({ "tool": "outline", "file": "src/cart.ts" }), "/declarations/1/name", "Cart.total"),
+        (json!({ "tool": "search", "text": "add tax" }), "/matches/0/path", "src/tax/rate.ts"),
+        (json!({ "tool": "callers", "symbol": "addTax", "depth": 2 }), "/calls/1/caller", "test(\"total\")"),
+        (json!({ "tool": "callees", "symbol": "Cart.total" }), "/calls/0/definition/path", "src/tax/rate.ts"),
+        (json!({ "tool": "owners", "files": ["src/tax"] }), "/files/0/owners/0", "@shop/finance"),
+        (json!({ "tool": "affected", "files": ["src/cart.ts"], "select": "owners" }), "/owners/0", "@shop/all"),
+        (json!({ "tool": "unused", "select": "exports" }), "/exports/0/name", "round"),
+    ];
+    let seen =
+        session(&repo, &calls.iter().map(|(call, ..)| call.clone()).chain([json!({ "tool": "context" })]).collect());
+    for ((call, pointer, expected), result) in calls.iter().zip(seen["results"].as_array().unwrap()) {
+        assert_eq!(result["structuredContent"].pointer(pointer), Some(&json!(expected)), "{call}: {result}");
+    }
+    assert_eq!(seen["results"][calls.len()]["content"][0]["text"], repo.probe("context").stdout());
+    assert!(seen["instructions"].as_str().unwrap().contains("`callers`"));
+}
+
+#[test]
+fn answers_are_compact_by_default_and_keep_their_fields() {
+    let repo = Sandbox::new("");
+    for number in 0..200 {
+        repo.write(
+            &format!("src/features/ring/part{number}.ts"),
+            format!("import './part{}'; import './gone';", (number + 1) % 200),
+        );
+    }
+    let calls = json!([{ "tool": "check" }, { "tool": "cycles" }, { "tool": "cycles", "limit": 200 }]);
+    let seen = session(&repo, &calls)["results"].take();
+    let [check, cycles, whole] = [0, 1, 2].map(|index| &seen[index]["structuredContent"]);
+    for answer in [check, cycles] {
+        assert!(answer.to_string().len() <= 8 << 10 && answer["truncated"] == true, "{answer}");
+    }
+    assert_eq!(check["by_rule"], json!({ "import-cycle": 1, "unresolved-import": 200 }));
+    let cycle = check["findings"].as_array().unwrap().iter().find(|finding| finding["rule"] == "import-cycle").unwrap();
+    assert!(cycle["fingerprint"].is_string() && cycle["edges"][0]["from"].is_string());
+    assert_eq!(
+        (&cycles["cycles"][0]["size"], whole["cycles"][0]["files"].as_array().unwrap().len()),
+        (&json!(200), 200)
+    );
+}
+
+#[test]
+fn a_slow_call_reports_progress_blocks_no_other_and_can_be_cancelled() {
+    let repo = Sandbox::new("-- a.ts\nexport function a() {}\n-- b.ts\nimport { a } from './a'; a();").with_indexer();
+    repo.stand_in_for_node(r#"[ -e "$log" ] || { echo $$ > "$log"; exec sleep 600; }; real "$@""#);
+    let steps = json!([
+        { "tool": "callers", "symbol": "a", "until": repo.top.join("log") },
+        { "tool": "importers", "file": "a.ts" },
+        { "cancel": true },
+        // It has to wait for its turn, which only comes once the first indexer is ended.
+        { "tool": "callers", "symbol": "a" },
+    ]);
+    let seen = session(&repo, &steps);
+    assert_eq!(seen["results"][0]["structuredContent"]["total"], 1);
+    assert_eq!(seen["results"][1]["structuredContent"]["calls"][0]["path"], "b.ts", "{seen}");
+    let progress = seen["progress"].as_array().unwrap();
+    assert!(progress.iter().any(|update| update["message"].as_str().unwrap().contains("scip-index")), "{progress:?}");
+    assert!(progress.is_sorted_by(|earlier, later| earlier["progress"].as_f64() < later["progress"].as_f64()));
 }

@@ -66,7 +66,7 @@ fn an_answer_says_what_it_could_not_see_and_whether_it_was_cut() {
     repo.probe("query importers src/shapes/index.ts --limit 1").says(&["only 1 of 2", "src/draw.ts:3"]);
 
     repo.probe("query importers src/shapes/aera.ts").exits(2).says(&["did you mean src/shapes/area.ts?"]);
-    repo.probe("query importers src/shapes").exits(2).says(&["is a folder"]);
+    repo.probe("query outline src/shapes").exits(2).says(&["is a folder"]);
     repo.probe("query importers ../elsewhere.ts").exits(2).says(&["outside the root"]);
     repo.probe("query consumers lodsh").exits(2).says(&["did you mean lodash?"]);
     repo.probe("query cycles --format sarif").exits(2).says(&["the choices are text, json"]);

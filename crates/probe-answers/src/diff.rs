@@ -57,6 +57,9 @@ pub struct FileEdge {
     /// That of `from`. Only a whole [`Diff`] sets it.
     #[serde(skip)]
     pub purpose: Purpose,
+    /// It is of an outside package that no file imports on the other side. Only a whole [`Diff`] sets it.
+    #[serde(skip)]
+    pub changes_packages_in_use: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -89,8 +92,9 @@ impl FileEdge {
         let top_folder = |file: &str| file.split('/').next().map(str::to_owned);
         let by_destination = match self.resolution {
             Resolution::Unresolved => 0,
-            Resolution::Package => 1,
-            Resolution::Builtin | Resolution::Virtual => 5,
+            _ if self.changes_packages_in_use => 1,
+            Resolution::Package => 5,
+            Resolution::Builtin | Resolution::Virtual => 6,
             _ if top_folder(&self.from) != top_folder(&self.to) => 2,
             _ if path::parent(&self.from) != path::parent(&self.to) => 3,
             _ => 4,
@@ -211,8 +215,13 @@ impl Project {
             unseen.add([spot.path(submodule).blind(BlindSpotKind::Submodule)]);
         }
         let (mut edges, purposes) = (one_sided.edges(&before.graph, &after.graph, &files), Purposes::new(new)?);
-        for edge in edges.added.iter_mut().chain(&mut edges.removed) {
-            edge.purpose = purposes.of(&edge.from);
+        for (edges, other_side) in [(&mut edges.added, &before), (&mut edges.removed, &after)] {
+            let imports = other_side.graph.files.iter().flat_map(|file| &file.imports);
+            let in_use: BTreeSet<&str> = imports.filter_map(|edge| edge.package.as_deref()).collect();
+            for edge in edges {
+                edge.purpose = purposes.of(&edge.from);
+                edge.changes_packages_in_use = edge.resolution == Resolution::Package && !in_use.contains(&*edge.to);
+            }
         }
         let diff = Diff {
             edges,
@@ -247,6 +256,7 @@ pub fn edges_between(old: &Imports, new: &Imports, changes: &[FileChange]) -> De
                     line: edge.line,
                     type_only: true,
                     purpose: Purpose::default(),
+                    changes_packages_in_use: false,
                 };
                 own.entry(to.clone()).or_insert_with(first).type_only &= edge.type_only;
             }

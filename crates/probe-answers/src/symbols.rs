@@ -91,7 +91,8 @@ impl View {
         let mut answer =
             self.ask_about(symbol, uses_scip, |symbol| self.locate_in_indexed_files(symbol, wanted, uses_scip))?;
         if wanted == Wanted::References {
-            let declarations = self.all::<Declarations>()?;
+            // The references stand without them.
+            let declarations = self.all::<Declarations>().unwrap_or_default();
             for Location { position, within, .. } in &mut answer.body.locations {
                 let around = outline::enclosing(declarations.of(&position.path), position.line, position.column);
                 *within = around.map(|declaration| declaration.full_name().into_owned());

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use probe_answers::diff::{Delta, Diff, FileEdge};
 use probe_answers::purpose::Purpose;
 use probe_answers::{Answer, Listing};
-use probe_sdk::facts::Resolution;
 use probe_sdk::{Severity, text};
 
 use crate::{Section, Sign, edge_lines, inert, sections};
@@ -79,11 +78,8 @@ fn verdict(diff: &Diff) -> String {
     let public = |names: &[probe_answers::diff::ExportedName]| {
         names.iter().filter(|name| name.public).map(|name| &name.name).collect::<BTreeSet<_>>().len()
     };
-    let outside = diff
-        .edges
-        .added
-        .iter()
-        .filter(|edge| edge.resolution == Resolution::Package && edge.purpose == Purpose::Shipped);
+    let outside =
+        diff.edges.added.iter().filter(|edge| edge.changes_packages_in_use && edge.purpose == Purpose::Shipped);
     let links = &diff.package_edges;
     let new_links = links
         .added
@@ -98,7 +94,7 @@ fn verdict(diff: &Diff) -> String {
         (
             outside.map(|edge| &edge.to).collect::<BTreeSet<_>>().len(),
             "outside package",
-            " newly imported by a shipped file",
+            " imported for the first time",
         ),
         (diff.findings.removed.len(), "finding", " resolved"),
     ];

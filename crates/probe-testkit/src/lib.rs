@@ -22,6 +22,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use probe_engine::{CacheMode, CacheUse, Options, Places, Registry, Session, Sidecar, Subject};
+use probe_sdk::facts::{Declaration, Declarations};
 use probe_sdk::host::{Registration, inventory};
 use probe_sdk::{Confidence, Diagnostic, Finding, Probe, Status};
 use serde_json::Value;
@@ -209,6 +210,19 @@ impl Repo {
         let cache_use = report.probes.iter().find(|probe| probe.id == id).expect("the probe is in its plan").cache;
         (fs::read(root.join(format!(".probe/slices/{id}.json"))).expect("every probe writes a sidecar"), cache_use)
     }
+}
+
+/// The declarations that `P` finds in one file, each as `LINE:COL Kind name | signature | summary`. The name of an
+/// exported one ends in `*`.
+#[track_caller]
+pub fn outline<P: Probe<Slice = Declarations>>(file: &str, text: &str) -> Vec<String> {
+    let slice = Repo::new().file(file, text).run::<P>().slice;
+    let describe = |own: &Declaration| {
+        let (name, mark) = (own.full_name(), if own.exported { "*" } else { "" });
+        let line = format!("{}:{} {:?} {name}{mark} | {}", own.line, own.column, own.kind, own.signature);
+        if own.summary.is_empty() { line } else { format!("{line} | {}", own.summary) }
+    };
+    slice.of(file).iter().map(describe).collect()
 }
 
 /// The linked probes, with `P` among them even if it is not registered.

@@ -43,6 +43,9 @@ pub struct Section {
     /// How many items it gets before any section gets more, and how many in each round after that.
     #[serde(skip)]
     shares: (usize, usize),
+    /// The most items that it gets of the default budget, even if there is room. It grows with the budget.
+    #[serde(skip)]
+    most: usize,
     /// A command that prints the rest.
     #[serde(skip)]
     command: Option<String>,
@@ -101,15 +104,16 @@ impl Brief {
     }
 
     /// The section of each item, in the order in which a growing budget takes them in.
-    fn order(&self) -> Vec<usize> {
+    fn order(&self, budget: usize) -> Vec<usize> {
         let mut rounds = Vec::new();
-        for (index, Section { items, shares: (first, later), .. }) in self.sections.iter().enumerate() {
+        for (index, Section { items, shares: (first, later), most, .. }) in self.sections.iter().enumerate() {
             let round = |item: usize| match item.checked_sub(*first) {
                 // Every section has its first line before any has its second.
                 None => (0, item.min(1)),
                 Some(beyond) => (beyond.checked_div(*later).map_or(usize::MAX, |round| round + 1), 0),
             };
-            rounds.extend((0..items.len()).map(|item| (round(item), index)));
+            let most = most.saturating_mul(budget.div_ceil(DEFAULT_BUDGET));
+            rounds.extend((0..items.len().min(most)).map(|item| (round(item), index)));
         }
         rounds.sort_unstable();
         rounds.into_iter().map(|(_, section)| section).collect()
@@ -126,8 +130,16 @@ impl Brief {
             let mut items = section.items[..count].to_vec();
             items.sort_by_key(|item| item.place);
             if count > 0 {
-                let Section { id, title, shares, .. } = *section;
-                cut.sections.push(Section { id, title, shares, path: section.path.clone(), items, command: None });
+                let Section { id, title, shares, most, .. } = *section;
+                cut.sections.push(Section {
+                    id,
+                    title,
+                    shares,
+                    most,
+                    path: section.path.clone(),
+                    items,
+                    command: None,
+                });
             }
             if count < section.items.len() {
                 let items = section.items.len() - count;
@@ -144,7 +156,7 @@ impl Listing for Brief {
     }
 
     fn cut(&mut self, limit: usize) -> bool {
-        let order = self.order();
+        let order = self.order(usize::MAX);
         *self = self.with_only(&order[..limit.min(order.len())]);
         limit < order.len()
     }
@@ -153,12 +165,25 @@ impl Listing for Brief {
 impl Section {
     /// `items` come with the most useful first.
     pub(super) fn new(id: &'static str, title: &'static str, items: impl IntoIterator<Item = Item>) -> Self {
-        Self { id, title, path: None, items: items.into_iter().collect(), shares: (3, 1), command: None }
+        Self {
+            id,
+            title,
+            path: None,
+            items: items.into_iter().collect(),
+            shares: (3, 1),
+            most: usize::MAX,
+            command: None,
+        }
     }
 
     /// With none for `later`, the rest come after all else.
     pub(super) fn shares(self, first: usize, later: usize) -> Self {
         Self { shares: (first, later), ..self }
+    }
+
+    /// For a long list of which only the start tells anything.
+    pub(super) fn at_most(self, most: usize) -> Self {
+        Self { most, ..self }
     }
 
     pub(super) fn rest_by(self, command: impl Into<String>) -> Self {
@@ -208,7 +233,7 @@ enum Account {
 
 /// As much of the brief as `render` can write within `budget` tokens, as written by it.
 pub fn fit(whole: &Answer<Brief>, budget: usize, render: impl Fn(&Answer<Brief>) -> String) -> Result<String, Error> {
-    let (order, bytes) = (whole.body.order(), budget.saturating_mul(BYTES_PER_TOKEN));
+    let (order, bytes) = (whole.body.order(budget), budget.saturating_mul(BYTES_PER_TOKEN));
     let with = |items: usize, account: Account| {
         let mut body = whole.body.with_only(&order[..items]);
         body.left_out.retain(|_| account != Account::OnlyTheTotal);
@@ -218,7 +243,7 @@ pub fn fit(whole: &Answer<Brief>, budget: usize, render: impl Fn(&Answer<Brief>)
         let spots = if account == Account::OnlyTheTotal { 0 } else { budget.div_ceil(TOKENS_PER_BLIND_SPOT) };
         let unseen = whole.unseen.iter().take(spots).cloned().collect();
         let Answer { total, confidence, unseen_total, .. } = *whole;
-        render(&Answer { body, total, truncated: items < order.len(), confidence, unseen, unseen_total })
+        render(&Answer { body, total, truncated: items < total, confidence, unseen, unseen_total })
     };
     let leaves_room = |account: &Account| with(0, *account).len() <= bytes / 2;
     let account =

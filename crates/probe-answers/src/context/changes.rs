@@ -40,10 +40,12 @@ pub(super) fn in_file<'a>(old: Side<'a>, new: Side<'a>, change: &'a FileChange) 
     let (path, earlier_path) = (change.path.as_str(), change.from.as_deref().unwrap_or(&change.path));
     let (before, after) = (versions(old, earlier_path), versions(new, path));
     let is_alone = |own: &Version<'_>, own_side: &Versions<'_>, other_side: &Versions<'_>| {
-        own.first
-            .container
-            .as_ref()
-            .is_none_or(|container| other_side.contains_key(container) || !own_side.contains_key(container))
+        let Some(container) = &own.first.container else { return true };
+        match other_side.get(container) {
+            // Not every key of an object is listed as a member, so it may well be there.
+            Some(other) => !other.code.contains(&own.first.name),
+            None => !own_side.contains_key(container),
+        }
     };
     let mut changed = Vec::new();
     for (name, now) in &after {

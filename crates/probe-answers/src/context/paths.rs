@@ -127,6 +127,7 @@ pub(super) fn importers(facts: &Facts<'_>, chosen: &BTreeSet<&str>) -> Section {
     let tally = Item::default().note(format!("Imported directly by {}", text::count(importers.len(), "other file")));
     Section::new("importers", "Importers", [tally].into_iter().chain(importers.into_iter().map(|(_, item)| item)))
         .shares(6, 2)
+        .at_most(40)
 }
 
 fn imports(facts: &Facts<'_>, sources: &[&File], chosen: &BTreeSet<&str>) -> Section {

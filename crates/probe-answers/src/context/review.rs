@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::facts::{Declarations, Fact, Names, Owners, Resolution};
+use probe_sdk::facts::{Declarations, Fact, Names, Owners};
 use probe_sdk::{path, text};
 use probe_source::{ChangeKind, FileChange};
 
@@ -13,7 +13,6 @@ use super::{Brief, Item, Section, Topic, paths, sections};
 use crate::blind_spots::BlindSpots;
 use crate::diff::exports::public_names;
 use crate::diff::{Diff, ExportedName};
-use crate::purpose::Purpose;
 use crate::{Error, Project, View, affected};
 
 pub(super) fn brief(
@@ -159,15 +158,17 @@ fn declaration_items(facts: &Facts<'_>, mut changed: Vec<Changed<'_>>) -> Vec<It
         (is_minor, !own.declaration.exported, own.how, Reverse(users))
     });
     let item = |own: Changed<'_>| {
-        let (name, line, signature) = (own.declaration.full_name(), own.declaration.line, &own.declaration.signature);
+        let (name, line, signature) =
+            (own.declaration.full_name(), own.declaration.line, Some(&own.declaration.signature));
+        let signature = signature.filter(|signature| **signature != name);
         let item = Item::new(&name);
         let item = match own.how {
-            How::Removed => item.detail("was removed from", [own.earlier_path]).detail("was", [signature]),
-            How::Added => item.detail("is new at", [format!("{}:{line}", own.path)]).detail("is", [signature]),
+            How::Removed => item.detail("was removed from", [own.earlier_path]).detail("was", signature),
+            How::Added => item.detail("is new at", [format!("{}:{line}", own.path)]).detail("is", signature),
             How::Body => item.detail("has another body at", [format!("{}:{line}", own.path)]),
             How::Signature => {
                 let item = item.detail("has another signature at", [format!("{}:{line}", own.path)]);
-                item.detail("was", own.earlier_signature).detail("is", [signature])
+                item.detail("was", own.earlier_signature).detail("is", signature)
             }
         };
         match facts.uses.name(own.path, &name).filter(|_| own.how != How::Added) {
@@ -191,16 +192,14 @@ fn dependencies(diff: &Diff) -> Section {
         items.extend(alone.map(|link| Item::new(&link.from).detail(label, [&link.to])));
     }
     let mut importers: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for edge in diff
-        .edges
-        .added
-        .iter()
-        .filter(|edge| edge.resolution == Resolution::Package && edge.purpose == Purpose::Shipped)
-    {
+    for edge in diff.edges.added.iter().filter(|edge| edge.changes_packages_in_use) {
         importers.entry(&edge.to).or_default().push(&edge.from);
     }
-    items
-        .extend(importers.into_iter().map(|(package, files)| Item::new(package).detail("is newly imported by", files)));
+    items.extend(
+        importers
+            .into_iter()
+            .map(|(package, files)| Item::new(package).detail("was imported nowhere, and now is by", files)),
+    );
     Section::new("dependencies", "Dependencies", items)
 }
 

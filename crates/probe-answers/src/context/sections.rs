@@ -114,5 +114,5 @@ pub(super) fn tests(title: &'static str, facts: &Facts<'_>, origins: &[&str], re
     let tally =
         Item::default().note(format!("{} of {}, the nearest first", tests.len(), text::count(all.len(), "test file")));
     let items = tests.into_iter().map(|(test, runners)| Item::new(test).note(Vec::from_iter(runners).join(", ")));
-    Section::new("tests", title, (!all.is_empty()).then_some(tally).into_iter().chain(items)).shares(6, 2)
+    Section::new("tests", title, (!all.is_empty()).then_some(tally).into_iter().chain(items)).shares(6, 2).at_most(25)
 }

@@ -9,7 +9,7 @@ use crate::{Error, View};
 
 /// Fails only where the index would too. Where the declarations cannot tell, the index decides.
 pub(super) fn check(view: &View, name: &str) -> Result<(), Error> {
-    let declarations = view.all::<Declarations>()?;
+    let declarations = view.all::<Declarations>().unwrap_or_default();
     let own_name = name.rsplit('.').next().unwrap_or(name);
     let is_called_so = |declaration: &&Declaration| {
         let ends_so =
