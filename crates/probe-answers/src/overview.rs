@@ -12,10 +12,11 @@ use crate::picture::{self, Collapse};
 use crate::purpose::{Purpose, Purposes};
 use crate::queries::{Cycles, Numbered, Types};
 use crate::unused::{self, Unused};
-use crate::{Answer, Error, Project, View, owners};
+use crate::{Answer, Error, Project, View, owners, package_links};
 
 /// A repository that is one package is drawn as its folders, as deep as stays below this many.
 const MOST_FOLDERS: usize = 120;
+const FEW_PACKAGES: usize = 5;
 
 #[derive(Serialize)]
 pub struct Overview {
@@ -95,7 +96,7 @@ impl Project {
         others.dedup();
         paths.extend(others.into_iter().filter(|file| !numbered.numbers.contains_key(file)));
 
-        let collapse = grouping(&view, &packages, &paths);
+        let collapse = grouping(&view, &packages, &slice, &paths);
         let (groups, group_of) = distinct([], paths.iter().map(|file| picture::group(file, collapse, Some(&packages))));
         let matcher = owners::matcher(&rules)?;
         let (owner_lists, owners_of) = distinct([Vec::new()], paths.iter().map(|file| matcher.owners_of(file)));
@@ -169,11 +170,12 @@ fn distinct<T: Ord + Clone>(
     (list, found)
 }
 
-/// By packages in a workspace, and else by folders.
-fn grouping(view: &View, packages: &Packages, paths: &[&str]) -> Collapse {
+/// By packages in a workspace, and else by folders. A few packages that import nothing of each other would show nothing.
+fn grouping(view: &View, packages: &Packages, imports: &Imports, paths: &[&str]) -> Collapse {
     let groups =
         |collapse| distinct([], paths.iter().map(|file| picture::group(file, collapse, Some(packages)))).0.len();
-    if is_a_workspace(view, packages) && groups(Collapse::Packages) > 1 {
+    let are_linked = || package_links::between(packages, imports).values().any(|link| link.is_imported);
+    if is_a_workspace(view, packages) && (groups(Collapse::Packages) > FEW_PACKAGES || are_linked()) {
         return Collapse::Packages;
     }
     let mut deepest_first = [3, 2].map(Collapse::Folders).into_iter();

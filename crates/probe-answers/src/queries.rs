@@ -16,6 +16,9 @@ use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::{BlindSpots, languages};
 use crate::{Answer, Listing, View, near};
 
+/// Few loops are longer, and part of one says little.
+const LONGEST_ABRIDGED_LOOP: usize = 20;
+
 /// An edge, with the file that has it.
 #[derive(Debug, Serialize)]
 pub struct Import {
@@ -108,6 +111,7 @@ impl Listing for Cycles {
         let mut was_cut = false;
         for SizedCycle { cycle, .. } in &mut self.cycles {
             was_cut |= cut(&mut cycle.files, ABRIDGED) | cut(&mut cycle.cut, ABRIDGED);
+            was_cut |= cut(&mut cycle.shortest_loop, LONGEST_ABRIDGED_LOOP);
         }
         was_cut
     }

@@ -88,8 +88,10 @@ type Found = (String, Vec<Position>);
 
 impl View {
     pub fn locate(&self, symbol: Symbol, wanted: Wanted, uses_scip: bool) -> Result<Answer<Locations>, Error> {
-        let mut answer =
-            self.ask_about(symbol, uses_scip, |symbol| self.locate_in_indexed_files(symbol, wanted, uses_scip))?;
+        let mut answer = self.ask_about(symbol, uses_scip, |symbol| {
+            let locate = || self.locate_in_indexed_files(symbol, wanted, uses_scip);
+            if wanted == Wanted::References { self.beside_declarations(locate) } else { locate() }
+        })?;
         if wanted == Wanted::References {
             // The references stand without them.
             let declarations = self.all::<Declarations>().unwrap_or_default();
@@ -99,6 +101,15 @@ impl View {
             }
         }
         Ok(answer)
+    }
+
+    /// Does `work` while another thread loads the declarations, which takes about as long as loading the index.
+    fn beside_declarations<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        self.need(&[Declarations::KIND])?;
+        std::thread::scope(|scope| {
+            scope.spawn(|| self.all::<Declarations>().is_ok());
+            work()
+        })
     }
 
     /// Checks the symbol, has `answer` look it up, and adds what the languages without an index may hide.

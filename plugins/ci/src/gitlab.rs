@@ -77,8 +77,8 @@ impl Pipeline {
     }
 
     fn job(&self, id: String, definition: &Yaml) -> Job {
-        let mut steps_left = MOST_STEPS;
-        let definition = self.extended(definition, 0, &mut steps_left);
+        let (mut templates_left, mut steps_left) = (MOST_STEPS, MOST_STEPS);
+        let definition = self.extended(definition, 0, &mut templates_left);
         let mut job = Job::default();
         (job.service, job.path, job.id) = ("gitlab".to_owned(), self.files[&id].clone(), id);
         job.stage = text(&definition["stage"]).or(Some("test".to_owned()));

@@ -11,13 +11,14 @@ const VALUE: &str = r#"("[^"]*"|'[^']*'|[^\s"';&|]+)"#;
 
 static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i)^{NAME}$")));
 /// In each, the first group is kept and the second is the credential.
-static CREDENTIALS: LazyLock<[Regex; 7]> = LazyLock::new(|| {
+static CREDENTIALS: LazyLock<[Regex; 8]> = LazyLock::new(|| {
     [
         format!(r#"(?i)({NAME}["']?(?:=|: +)){VALUE}"#),
         format!(r"(?i)((?:^|\s)--{NAME} +){VALUE}"),
         format!(r"(?i)((?:\b(?:login|sshpass|mysql\w*)\b[^\n|&;]*? -p *|\bset +{NAME} +)){VALUE}"),
         r#"(?i)(\b(?:bearer|basic|authorization: +token) +)([^\s"']{8,})"#.to_owned(),
-        r#"((?:://|\s(?:-u|--user) +["']?)[^\s/:@"']*:)([^\s/@"']{3,})(?:@|["'\s]|$)"#.to_owned(),
+        r"(://[^\s/:@]*:)([^\s/@]+)@".to_owned(),
+        r#"(\s(?:-u|--user) +["']?[A-Za-z][^\s:"']*:)([^\s"']{3,})"#.to_owned(),
         r"()(\b(?:gh[pousr]_|github_pat_|glpat-|npm_|pypi-|xox[abps]-|[sr]k_live_|sk-|AKIA|AIza|eyJ)[\w.-]{16,})"
             .to_owned(),
         r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----)(.*?)(?:-----END|$)".to_owned(),

@@ -31,7 +31,7 @@ fn imported_names_count_through_barrels_and_wrappers() {
         new Cart().total(); // unused
         -- b.ts
         import * as all from './index';
-        all.tax(1);
+        use(all, tax);
         ",
     );
     assert_eq!(uses(&repo), ["Button.tsx Button 1", "cart.ts Cart 1", "cart.ts Cart.total 1?", "cart.ts tax 2?"]);

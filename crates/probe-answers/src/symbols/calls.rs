@@ -5,6 +5,8 @@ mod callees;
 mod callers;
 mod sites;
 
+use std::collections::BTreeSet;
+
 use probe_sdk::facts::{Declaration, Declarations, Symbols};
 use serde::Serialize;
 
@@ -69,7 +71,7 @@ impl View {
     pub fn calls(&self, symbol: Symbol, direction: Direction, depth: usize) -> Result<Answer<Calls>, Error> {
         self.ask_about(symbol, true, |symbol| {
             let missing = |cause: String| Error::NoCallsWithoutIndex(format!("there is none: {cause}"));
-            let (bytes, facts) = self.index()?.map_err(missing)?;
+            let (bytes, facts) = self.beside_declarations(|| self.index())?.map_err(missing)?;
             let (index, declarations) = (Index::new(&bytes), self.all()?);
             let mut unseen = BlindSpots::default();
             let chosen = match by_index::choose(self, &index, &facts, &symbol, &mut unseen) {
@@ -110,10 +112,14 @@ impl<'a> CallGraph<'a> {
         declarations.find(|own| (own.line, own.column) == (position.line, position.column))
     }
 
-    /// Every occurrence of the symbols of `wanted`. A local symbol is looked for in its own file.
-    fn occurrences_like<'w>(&self, wanted: impl IntoIterator<Item = (&'w str, &'w str)>) -> Vec<Occurrence<'a>> {
+    /// The occurrences of some symbols, each given with a file that has it. `of_globals` finds those that are not local.
+    fn occurrences_of<'w>(
+        &self,
+        wanted: impl IntoIterator<Item = (&'w str, &'w str)>,
+        of_globals: fn(&Index<'a>, &BTreeSet<&str>) -> Vec<Occurrence<'a>>,
+    ) -> Vec<Occurrence<'a>> {
         let (locals, globals): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|(_, symbol)| is_local(symbol));
-        let mut found = self.index.occurrences_of(&globals.into_iter().map(|(_, symbol)| symbol).collect());
+        let mut found = of_globals(self.index, &globals.into_iter().map(|(_, symbol)| symbol).collect());
         for (file, symbol) in locals {
             found.extend(self.index.occurrences(Some(file), symbol).into_iter().filter(|own| own.symbol == symbol));
         }

@@ -1,9 +1,10 @@
 //! Reads a SCIP index piecemeal. Decoding all of it would take many times longer than any answer.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use aho_corasick::AhoCorasick;
 use memchr::memmem::Finder;
+use probe_sdk::path;
 use protobuf::{CodedInputStream, Message};
 use rayon::prelude::*;
 use scip::types::{SymbolInformation, SymbolRole};
@@ -55,11 +56,35 @@ impl<'a> Index<'a> {
 
     /// The occurrences of any of `symbols`, none of which is local, in one pass.
     pub(super) fn occurrences_of(&self, symbols: &BTreeSet<&str>) -> Vec<Occurrence<'a>> {
+        if symbols.is_empty() {
+            return Vec::new();
+        }
         // Symbols start alike, which would slow the search.
         let endings = symbols.iter().map(|symbol| &symbol.as_bytes()[symbol.len().saturating_sub(SEARCHED_ENDING)..]);
         let Ok(finder) = AhoCorasick::new(endings) else { return Vec::new() };
         let mut found = self.occurrences_where(None, |bytes| finder.is_match(bytes));
         found.retain(|occurrence| symbols.contains(occurrence.symbol.as_str()));
+        found
+    }
+
+    /// The definitions of `symbols`, none of which is local. One that names its file is looked for only in files of that name.
+    pub(super) fn definitions_of(&self, symbols: &BTreeSet<&str>) -> Vec<Occurrence<'a>> {
+        let (mut by_file_name, mut anywhere) = (BTreeMap::<&str, Vec<Finder<'_>>>::new(), BTreeSet::new());
+        for &symbol in symbols {
+            match symbol.split_once("`/").and_then(|(start, _)| start.rsplit_once('`')) {
+                Some((_, file_name)) => by_file_name.entry(file_name).or_default().push(Finder::new(symbol)),
+                None => _ = anywhere.insert(symbol),
+            }
+        }
+        let in_document = |&(path, bytes): &(&'a str, &'a [u8])| {
+            let finders = by_file_name.get(path::file_name(path)).map_or(&[][..], Vec::as_slice);
+            let has_one = move |bytes: &&[u8]| finders.iter().any(|finder| finder.find(bytes).is_some());
+            let occurrences = fields(if has_one(&bytes) { bytes } else { &[] }, DOCUMENT_OCCURRENCES);
+            occurrences.filter(has_one).filter_map(move |bytes| decode(path, bytes))
+        };
+        let mut found: Vec<Occurrence<'a>> = self.documents.par_iter().flat_map_iter(in_document).collect();
+        found.extend(self.occurrences_of(&anywhere));
+        found.retain(|occurrence| occurrence.is_definition && symbols.contains(occurrence.symbol.as_str()));
         found
     }
 

@@ -11,7 +11,7 @@ use super::sites::{Site, Sites};
 use super::{Call, CallGraph, Calls, Key, is_local, key};
 use crate::Error;
 use crate::blind_spots::BlindSpots;
-use crate::symbols::index::Occurrence;
+use crate::symbols::index::{Index, Occurrence};
 use crate::symbols::{Position, by_index};
 
 /// A symbol's definition in the repository.
@@ -98,7 +98,7 @@ fn definitions<'a, 'o>(
 ) -> BTreeMap<Key, Defined<'a>> {
     let wanted: BTreeSet<(&str, &str)> =
         of.map(|own| (if is_local(&own.symbol) { own.path } else { "" }, own.symbol.as_str())).collect();
-    let mut found = graph.occurrences_like(wanted);
+    let mut found = graph.occurrences_of(wanted, Index::definitions_of);
     found.retain(|own| own.is_definition);
     let mut defined = BTreeMap::new();
     for (definition, position) in found.iter().zip(by_index::positions(graph.view, &found)) {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::sites::{Site, Sites};
 use super::{Call, CallGraph, Calls, Key, is_local, key};
 use crate::blind_spots::BlindSpots;
-use crate::symbols::index::Occurrence;
+use crate::symbols::index::{Index, Occurrence};
 use crate::symbols::{by_index, whole_words};
 use crate::{Error, outline};
 
@@ -85,7 +85,9 @@ impl Search<'_> {
     fn pass(&mut self, unseen: &mut BlindSpots) {
         let (graph, depth) = (self.graph, self.pending.values().map(|target| target.depth).min().unwrap_or(1));
         let targets: BTreeMap<Key, Target> = self.pending.extract_if(.., |_, target| target.depth == depth).collect();
-        let found = graph.occurrences_like(targets.values().map(|target| (&*target.file, &*target.symbol)));
+        let wanted = targets.values().map(|target| (&*target.file, &*target.symbol));
+        let mut found = graph.occurrences_of(wanted, Index::occurrences_of);
+        found.sort_by_key(|occurrence| occurrence.path);
         let target_of = |occurrence: &Occurrence<'_>| &targets[&key(occurrence.path, &occurrence.symbol)];
         let (definitions, references): (Vec<_>, Vec<_>) = found.into_iter().partition(|own| own.is_definition);
 
