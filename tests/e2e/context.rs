@@ -138,6 +138,33 @@ fn a_branch_is_briefed_for_its_reviewer() {
 }
 
 #[test]
+fn a_move_hits_the_earlier_importers_and_is_no_change_to_the_api() {
+    let repo = Sandbox::new(SHOP);
+    let overloads =
+        "export function pick(a: string): 'x';\nexport function pick(a: number): 'x';\nexport function pick() {}\n";
+    repo.append("src/cart.ts", &format!("export function relocate() {{}}\n{overloads}"));
+    repo.append("src/index.ts", "export * from './more';");
+    repo.write("src/more.ts", "export {};");
+    repo.write("src/report.ts", "import { round } from './tax/rate';");
+    repo.commit();
+    repo.git(&["mv", "src/tax/rate.ts", "src/tax/rates.ts"]);
+    let brief = repo.probe("context --base HEAD src/tax/rate.ts").ok().stdout();
+    assert_has(&brief, &["Imported directly by 3 other files", "`src/report.ts:1` takes `round`"]);
+
+    repo.git(&["reset", "-q", "--hard"]);
+    let cart = String::from_utf8(repo.read("src/cart.ts")).unwrap();
+    repo.write(
+        "src/cart.ts",
+        cart.replace("export function relocate() {}", "").replace("a: number", "a: bigint").replace('\'', "\""),
+    );
+    repo.write("src/more.ts", "export function relocate() {}");
+    let brief = repo.probe("context --base HEAD").ok().stdout();
+    let (api, rest) = brief.split_once("## Other changed").unwrap();
+    assert_has(api, &["was `export function pick(a: number): 'x'`; is `export function pick(a: bigint)"]);
+    assert!(!api.contains("relocate") && rest.contains("`relocate` moved from `src/cart.ts`"), "{brief}");
+}
+
+#[test]
 fn the_comment_on_a_pull_request_leads_with_what_matters() {
     let repo = Sandbox::new(SHOP);
     repo.commit();
@@ -178,6 +205,8 @@ fn init_for_agents_keeps_all_else_and_can_be_run_twice() {
     let repo = Sandbox::new("-- .mcp.json\n{ \"mcpServers\": [] }");
     repo.probe("init --agents").exits(2).says(&[".mcp.json does not have an object", "Nothing was changed"]);
     assert!(!repo.root.join("AGENTS.md").exists());
+    repo.write(".mcp.json", r#"{ "a": 1 "b": 2 }"#);
+    repo.probe("init --agents").exits(2).says(&["is not JSON"]);
     repo.remove(".mcp.json");
     std::fs::write(repo.top.join("outside.md"), "").unwrap();
     repo.link("AGENTS.md", repo.top.join("outside.md"));

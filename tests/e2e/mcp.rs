@@ -67,6 +67,7 @@ fn the_tools_that_orient_answer_and_a_preview_writes_nothing() {
     let calls = [
         (json!({ "tool": "context", "paths": ["src/cart.ts"], "json": true }), "/sections/0/id", "outline"),
         (json!({ "tool": "outline", "file": "src/cart.ts" }), "/declarations/1/name", "Cart.total"),
+        (json!({ "tool": "outline", "file": "src/cart.ts", "from_line": 4 }), "/declarations/0/name", "Cart.clear"),
         (json!({ "tool": "search", "text": "add tax" }), "/matches/0/path", "src/tax/rate.ts"),
         (json!({ "tool": "callers", "symbol": "addTax", "depth": 2 }), "/calls/1/caller", "test(\"total\")"),
         (json!({ "tool": "callees", "symbol": "Cart.total" }), "/calls/0/definition/path", "src/tax/rate.ts"),

@@ -33,6 +33,8 @@ fn a_search_takes_any_casing_in_any_language_and_ranks_by_use() {
         assert_eq!(heads(&repo, &format!("search {words}")), expected, "{words}");
     }
     assert_eq!(heads(&repo, "search total cart")[0], "src/cart.ts:3:3 Cart.total");
+    assert_eq!(heads(&repo, "search add tax somehow")[0], expected[0]);
+    repo.probe("query search tax somehow").ok().says(&["no declaration has all the words"]);
     repo.probe("query search nowhere").exits(1);
     repo.probe("query search _").exits(2).says(&["no word"]);
 }
@@ -60,6 +62,12 @@ fn importers_and_imports_take_a_folder() {
     let repo = Sandbox::new(SHOP);
     repo.write("src/tax/table.ts", "import './rate'; import 'lodash/fp'; import '../schema.gen';");
     repo.write("src/tax/zones.ts", "import 'lodash';");
+    repo.append("src/cart.ts", "import './tax/zones';");
+    let importers = repo.probe("query importers src/tax --format json").json();
+    assert_eq!(
+        (&importers["importers"][0]["line"], &importers["importers"][0]["other_lines"][0]),
+        (&1.into(), &6.into())
+    );
     assert_eq!(repo.words("query importers src/tax/"), "src/cart.ts src/index.ts");
     assert_eq!(repo.words("query importers src/tax --depth all"), "src/cart.ts src/index.ts src/cart.test.ts");
     let imports = repo.probe("query imports src/tax --format json").ok().json();
@@ -122,6 +130,56 @@ fn callers_and_callees_are_the_compilers() {
 }
 
 #[test]
+fn calls_are_followed_through_destructuring_inheritance_and_commonjs() {
+    let repo = Sandbox::new(
+        "
+        -- hooks.ts
+        export const api = { load() {} };
+        export function useThing() { function refresh() {} return { refresh }; }
+        export function view() { const { load } = api, { refresh } = useThing(); load(); refresh(); }
+        -- classes.ts
+        export class Base { constructor() {} run() {} static make() {} }
+        export class Kid extends Base { constructor() { super(); } run() { super.run(); } }
+        export class Other extends Base { run() {} }
+        new Other(); Base.make();
+        -- actions.ts
+        interface Action { perform(): void }
+        const register = <T extends object>(action: T) => action;
+        export const copy = register({ perform() {} });
+        export const run = (action: Action) => action.perform();
+        -- old.js
+        exports.ex = function () {};
+        -- whole.js
+        module.exports = function single() {};
+        -- user.js
+        const { ex } = require('./old');
+        function user() { ex(); }
+        ",
+    )
+    .with_indexer();
+    assert_eq!(heads(&repo, "callers api.load"), ["hooks.ts:3:74 view"]);
+    assert_eq!(heads(&repo, "callers hooks.ts:2:39"), ["hooks.ts:2:61 useThing (as a value)", "hooks.ts:3:82 view"]);
+    assert_eq!(
+        heads(&repo, "callees view"),
+        ["hooks.ts:2:17 useThing", "hooks.ts:1:22 api.load", "hooks.ts:2:39 refresh"]
+    );
+
+    let constructions = ["classes.ts:2:49 Kid.constructor", "classes.ts:4:5 (top level) (through Other)"];
+    assert_eq!([heads(&repo, "callers Base"), heads(&repo, "callers Base.constructor")], [constructions; 2]);
+    assert_eq!(heads(&repo, "callees Kid.constructor"), ["classes.ts:1:14 Base"]);
+    assert_eq!(
+        [heads(&repo, "callers Base.run"), heads(&repo, "callers Other.run")],
+        [vec!["classes.ts:2:74 Kid.run"], vec![]]
+    );
+
+    repo.probe("query callers copy.perform")
+        .ok()
+        .says(&["actions.ts:4: this calls `Action.perform`, which may stand for it"]);
+    assert_eq!(heads(&repo, "callers ex"), ["user.js:2:19 user"]);
+    repo.probe("query callers single").ok().says(&["it is assigned to another object"]);
+}
+
+#[test]
 fn an_ambiguous_name_is_reported_before_any_index_is_built() {
     let repo = Sandbox::new(CALLS).with_indexer();
     repo.write("other.ts", "function round() {}\nexport const keys = { checkout() {} };");
@@ -131,4 +189,6 @@ fn an_ambiguous_name_is_reported_before_any_index_is_built() {
     repo.probe("query callers total").exits(2).says(&["Priced.total", "Cart.total"]);
     assert!(!repo.root.join(".probe/slices/scip-index.json").exists());
     assert_eq!(heads(&repo, "callers checkout"), ["shop.ts:3:1 (top level)"]);
+    repo.write("script.js", "exports.addTax = function () {};");
+    assert!(heads(&repo, "def addTax")[0].starts_with("tax.ts:1:17"));
 }

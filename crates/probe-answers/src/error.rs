@@ -27,12 +27,14 @@ pub enum Error {
     NoSymbolAt { position: String, hint: String },
     #[error("{position} is not on an exported or imported name{hint}")]
     NoExportAt { position: String, hint: String },
-    #[error("{count} symbols are called `{name}`; ask for one by its position:{list}")]
+    #[error(
+        "{count} symbols are called `{name}`; ask for one by its position, or by its full name where those differ:{list}"
+    )]
     AmbiguousSymbol { name: String, count: usize, list: String },
     #[error("`{0}` has no word to search for; give some of a name, such as \"add tax\"")]
     NothingToSearch(String),
     #[error(
-        "calls are known only from the SCIP index, and {0}; `probe query refs --no-scip` lists the imports of an export"
+        "calls are known only from the SCIP index, and {0}. `probe context FILE` lists the files that use each name of a file"
     )]
     NoCallsWithoutIndex(String),
     #[error("`{0}` is not defined in the indexed files, so what it calls is not known")]

@@ -1,12 +1,20 @@
 //! A file's declarations, with their signatures and without their bodies.
 
-use probe_sdk::facts::{Declaration, Declarations, Fact, Names};
-use probe_sdk::{BlindSpotKind, Diagnostic, path};
+use std::cmp::Reverse;
+use std::ops::RangeInclusive;
+
+use probe_sdk::facts::{Declaration, DeclarationKind, Declarations, Fact, Names};
+use probe_sdk::{BlindSpotKind, Diagnostic, path, text};
 use serde::Serialize;
 
 use crate::answer::cut;
 use crate::blind_spots::BlindSpots;
 use crate::{Answer, Error, Listing, View};
+
+/// A variable of this many lines counts as much as a function does.
+const LONG_VALUE: u32 = 10;
+const MANY_DECLARATIONS: usize = 30;
+const ABRIDGED_SIGNATURE: usize = 80;
 
 #[derive(Debug, Serialize)]
 pub struct Outline {
@@ -23,7 +31,7 @@ pub struct Outline {
 pub struct Entry {
     /// Such as `Cart.total`.
     pub name: String,
-    pub kind: probe_sdk::facts::DeclarationKind,
+    pub kind: DeclarationKind,
     pub line: u32,
     pub column: u32,
     pub end_line: u32,
@@ -44,6 +52,15 @@ pub struct Reexport {
     pub from: String,
     /// `*` stands for those of a module whose names are not known.
     pub names: Vec<String>,
+}
+
+impl Outline {
+    /// Only the declarations whose names stand on these lines.
+    pub fn on_lines(mut self, lines: RangeInclusive<u32>) -> Self {
+        self.declarations.retain(|entry| lines.contains(&entry.line));
+        self.reexports.retain(|reexport| lines.contains(&reexport.line));
+        self
+    }
 }
 
 impl From<&Declaration> for Entry {
@@ -67,14 +84,25 @@ impl Listing for Outline {
         self.declarations.len() + self.reexports.len()
     }
 
-    /// Members go before top-level declarations do, and fields before methods.
+    /// Keeps the longest declarations, which hold most of the file's code. Fields and variables go first.
     fn cut(&mut self, limit: usize) -> bool {
         let mut ranked: Vec<(usize, Entry)> = self.declarations.drain(..).enumerate().collect();
-        ranked.sort_by_key(|(_, entry)| (entry.depth, entry.depth > 0 && !entry.kind.is_function()));
+        let is_data =
+            |kind| matches!(kind, DeclarationKind::Property | DeclarationKind::Variable | DeclarationKind::Binding);
+        let length = |entry: &Entry| entry.end_line - entry.line;
+        ranked.sort_by_key(|(_, entry)| (is_data(entry.kind) && length(entry) < LONG_VALUE, Reverse(length(entry))));
         let was_cut = cut(&mut ranked, limit);
         ranked.sort_by_key(|(position, _)| *position);
         self.declarations = ranked.into_iter().map(|(_, entry)| entry).collect();
         was_cut | cut(&mut self.reexports, limit.saturating_sub(self.declarations.len()))
+    }
+
+    fn abridge(&mut self) -> bool {
+        let is_long = self.declarations.len() > MANY_DECLARATIONS;
+        for entry in self.declarations.iter_mut().filter(|_| is_long) {
+            (entry.signature, entry.summary) = (text::clip(&entry.signature, ABRIDGED_SIGNATURE), String::new());
+        }
+        is_long
     }
 }
 

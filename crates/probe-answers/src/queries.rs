@@ -39,6 +39,9 @@ pub struct Importer {
     #[serde(flatten)]
     pub import: Import,
     pub depth: usize,
+    /// For a direct importer, the lines of its other imports of the file or the folder.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_lines: Vec<u32>,
 }
 
 #[derive(Debug, Serialize)]
@@ -184,7 +187,13 @@ impl View {
             |_| true,
         );
         let importer = |&(node, depth): &(usize, usize)| {
-            Some(Importer { import: numbered.between(node, reached.parent(node)?)?, depth: depth.max(1) })
+            let import = numbered.between(node, reached.parent(node)?)?;
+            let edges =
+                slice.files[node].imports.iter().filter(|edge| types.admits(edge) && edge.line != import.edge.line);
+            let to_them = edges.filter(|edge| edge.targets().any(|target| files.binary_search(&target).is_ok()));
+            let mut other_lines: Vec<u32> = to_them.map(|edge| edge.line).collect();
+            other_lines.dedup();
+            Some(Importer { import, depth: depth.max(1), other_lines })
         };
         let mut importers: Vec<Importer> = reached.order.iter().filter_map(importer).collect();
         importers.retain(|importer| file.is_some() || !path::is_inside(&importer.import.path, place));

@@ -47,6 +47,9 @@ enum Fit {
     Surroundings,
 }
 
+/// How many words are missing, where the others are, the score, whether it is private, and the length of its name.
+type Rank = (usize, Fit, Reverse<usize>, bool, usize);
+
 impl View {
     pub fn search(&self, text: &str) -> Result<Answer<Search>, Error> {
         let query = Query::new(text).ok_or_else(|| Error::NothingToSearch(text.to_owned()))?;
@@ -54,32 +57,17 @@ impl View {
         let (declarations, uses) = rayon::join(|| self.all::<Declarations>(), || self.all::<NameUses>());
         let (declarations, uses, purposes) = (declarations?, uses?, Purposes::by_paths(self));
 
-        let in_file = |file: &FileDeclarations| {
-            let in_path: Vec<bool> = query.words.iter().map(|word| has_word(&file.path, word)).collect();
-            let mut found: Vec<(_, Match)> = Vec::new();
-            for declaration in &file.declarations {
-                let Some(fit) = query.fit(declaration, &in_path) else { continue };
-                let entry = Entry::from(declaration);
-                // Overloads are one match.
-                if found.last().is_some_and(|(_, last)| last.declaration.name == entry.name) {
-                    continue;
-                }
-                let users = uses.name(&file.path, &entry.name).map_or(0, |used| used.count);
-                let mut score = (users + 1) * MINOR * MINOR;
-                score *= if query.is(&declaration.name) || query.is(&entry.name) { EXACT_NAME } else { 1 };
-                score /= if matches!(declaration.kind, DeclarationKind::Property | DeclarationKind::Binding) {
-                    MINOR
-                } else {
-                    1
-                };
-                score /= if purposes.is_shipped(&file.path) { 1 } else { MINOR };
-                let rank = (fit, Reverse(score), !declaration.exported, entry.name.len());
-                found.push((rank, Match { path: file.path.clone(), declaration: entry, users }));
-            }
-            found
+        let rank_all = |most_missing: usize| {
+            let in_file = |file| query.matches_in(file, most_missing, &uses, &purposes);
+            let mut ranked: Vec<(Rank, Match)> = declarations.files.par_iter().flat_map_iter(in_file).collect();
+            ranked.sort_by_key(|(rank, _)| *rank);
+            ranked
         };
-        let mut ranked: Vec<_> = declarations.files.par_iter().flat_map_iter(in_file).collect();
-        ranked.sort_by_key(|(rank, _)| *rank);
+        let mut ranked = rank_all(0);
+        let is_loose = ranked.is_empty() && query.words.len() > 1;
+        if is_loose {
+            ranked = rank_all(query.words.len() / 2);
+        }
 
         let could_match = |spot: &Diagnostic| {
             let content = spot.path.as_deref().map(|file| self.text(file).to_lowercase()).unwrap_or_default();
@@ -87,13 +75,18 @@ impl View {
         };
         let mut unseen: BlindSpots = self.blind_spots(&[Declarations::KIND])?.into_iter().filter(could_match).collect();
         unseen.add(languages::without_declarations(self, &declarations));
+        if is_loose {
+            let message =
+                "no declaration has all the words, so those with half are listed; bodies and strings are not searched";
+            unseen.listed.insert(0, Diagnostic::new("some-words", message));
+        }
         let matches = ranked.into_iter().map(|(_, found)| found).collect();
         Ok(unseen.answer(Search { query: text.to_owned(), matches }))
     }
 }
 
 struct Query {
-    /// In lower case, and without the ending of a plural.
+    /// In lower case, and without endings such as `s` and `ing`.
     words: Vec<String>,
     /// The words as they were given, run together.
     joined: String,
@@ -102,44 +95,80 @@ struct Query {
 impl Query {
     fn new(text: &str) -> Option<Self> {
         let snake = text.to_snake_case();
-        let singular = |word: &str| {
-            let stem = word.strip_suffix("ies").or(word.strip_suffix('s'));
-            stem.filter(|stem| stem.len() > 3 && !stem.ends_with('s')).unwrap_or(word).to_owned()
-        };
         (!snake.is_empty())
-            .then(|| Self { words: snake.split('_').map(singular).collect(), joined: snake.replace('_', "") })
+            .then(|| Self { words: snake.split('_').map(stem).collect(), joined: snake.replace('_', "") })
     }
 
     fn is(&self, name: &str) -> bool {
         letters(name).eq(self.joined.chars())
     }
 
-    /// `in_path` says of each word whether the file's path has it.
-    fn fit(&self, declaration: &Declaration, in_path: &[bool]) -> Option<Fit> {
-        if has_word(&declaration.name, &self.joined) {
-            return Some(Fit::Name);
+    fn matches_in(
+        &self,
+        file: &FileDeclarations,
+        most_missing: usize,
+        uses: &NameUses,
+        purposes: &Purposes<'_>,
+    ) -> Vec<(Rank, Match)> {
+        let in_path: Vec<bool> = self.words.iter().map(|word| has_word(&file.path, word)).collect();
+        let mut found: Vec<(Rank, Match)> = Vec::new();
+        for declaration in &file.declarations {
+            let Some((missing, fit)) = self.fit(declaration, &in_path, most_missing) else { continue };
+            let entry = Entry::from(declaration);
+            // Overloads are one match.
+            if found.last().is_some_and(|(_, last)| last.declaration.name == entry.name) {
+                continue;
+            }
+            let users = uses.name(&file.path, &entry.name).map_or(0, |used| used.count);
+            let is_a_field = matches!(declaration.kind, DeclarationKind::Property | DeclarationKind::Binding);
+            let mut score = (users + 1) * MINOR * MINOR;
+            score *= if self.is(&declaration.name) || self.is(&entry.name) { EXACT_NAME } else { 1 };
+            score /= if is_a_field { MINOR } else { 1 };
+            score /= if purposes.is_shipped(&file.path) { 1 } else { MINOR };
+            let rank = (missing, fit, Reverse(score), !declaration.exported, entry.name.len());
+            found.push((rank, Match { path: file.path.clone(), declaration: entry, users }));
         }
-        let (mut has_one_itself, mut needs_surroundings) = (false, false);
+        found
+    }
+
+    /// How many words it lacks, and where it has the others. `in_path` says of each word whether the file's path has it.
+    fn fit(&self, declaration: &Declaration, in_path: &[bool], most_missing: usize) -> Option<(usize, Fit)> {
+        if has_word(&declaration.name, &self.joined) {
+            return Some((0, Fit::Name));
+        }
+        let (mut has_one_itself, mut needs_surroundings, mut missing) = (false, false, 0);
         for (word, &is_in_path) in self.words.iter().zip(in_path) {
             if has_word(&declaration.name, word) {
                 has_one_itself = true;
-            } else if !declaration.container.as_deref().is_some_and(|container| has_word(container, word)) {
+            } else if declaration.container.as_deref().is_some_and(|container| has_word(container, word)) {
+                continue;
+            } else if is_in_path || has_word(&declaration.summary, word) {
                 needs_surroundings = true;
-                if !is_in_path && !has_word(&declaration.summary, word) {
-                    return None;
-                }
+            } else if missing < most_missing {
+                missing += 1;
+            } else {
+                return None;
             }
         }
         // A member needs them all in its own summary. Else every one of a class that matches would follow it.
         let is_described = || self.words.iter().all(|word| has_word(&declaration.summary, word));
         let stands_out = || (declaration.exported && declaration.container.is_none()) || is_described();
         match (has_one_itself, needs_surroundings) {
-            (true, false) => Some(Fit::Name),
-            (true, true) => Some(Fit::Partly),
-            (false, true) if stands_out() => Some(Fit::Surroundings),
+            (true, false) => Some((missing, Fit::Name)),
+            (true, true) => Some((missing, Fit::Partly)),
+            (false, true) if missing == 0 && stands_out() => Some((0, Fit::Surroundings)),
             (false, _) => None,
         }
     }
+}
+
+/// The start that the forms of an English word share: `drag` for `dragging`, and `quer` for `queries`.
+fn stem(word: &str) -> String {
+    let mut stems = ["ies", "ing", "ed", "s"].into_iter().filter_map(|ending| word.strip_suffix(ending));
+    let Some(stem) = stems.find(|stem| stem.len() > 3 && !word.ends_with("ss")) else { return word.to_owned() };
+    let mut letters = stem.chars().rev();
+    let doubled = letters.next().filter(|last| letters.next() == Some(*last));
+    stem[..stem.len() - doubled.map_or(0, char::len_utf8)].to_owned()
 }
 
 /// The letters and digits of `text`, in lower case.

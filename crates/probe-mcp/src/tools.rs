@@ -108,13 +108,19 @@ fn about_names() -> Vec<Tool> {
         ),
         tool(
             "outline",
-            "A file's declarations with their signatures and lines, and no bodies. Use it before you read a long file.",
-            |project, asked: Outline| bounded(project.now()?.outline(&file(project, &asked.file)?)?, asked.limit),
+            "A file's declarations with their signatures and lines, and no bodies. Use it before you read a long file. \
+             If not all fit, the longest are listed; ask for a range of lines to see the rest.",
+            |project, asked: Outline| {
+                let lines = asked.from_line.unwrap_or(1)..=asked.to_line.unwrap_or(u32::MAX);
+                let answer = project.now()?.outline(&file(project, &asked.file)?)?;
+                bounded(answer.map(|outline| outline.on_lines(lines)), asked.limit)
+            },
         ),
         tool(
             "callers",
             "The calls of a function, method, class or component as the compiler sees them, each with the function that it stands \
-             in, to a depth. Like `callees`, `def` and `refs`, it first indexes what changed, which can take a minute once.",
+             in, to a depth. Like `callees`, `def` and `refs`, it first indexes what changed, which can take a minute once. \
+             In a language without an index, use `context` with the file's path, or text search.",
             |project, asked| calls(project, asked, Direction::Callers),
         ),
         tool("callees", "What a function calls, and where each of those is defined, to a depth.", |project, asked| {

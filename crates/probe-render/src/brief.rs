@@ -55,7 +55,7 @@ fn detail(detail: &Detail) -> String {
 
 fn confidence(answer: &Answer<Brief>) -> String {
     let level = match answer.confidence {
-        Confidence::High => return "\nConfidence: high. Nothing is known to be missing.\n".to_owned(),
+        Confidence::High => return "\nConfidence: high.\n".to_owned(),
         Confidence::Medium => "medium",
         _ => "low",
     };

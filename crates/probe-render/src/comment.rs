@@ -75,9 +75,8 @@ fn ranked_sections(diff: &Diff) -> Vec<(Section, bool)> {
 /// One sentence of counts.
 fn verdict(diff: &Diff) -> String {
     let new = |severity: Severity| diff.findings.added.iter().filter(|finding| finding.severity == severity).count();
-    let public = |names: &[probe_answers::diff::ExportedName]| {
-        names.iter().filter(|name| name.public).map(|name| &name.name).collect::<BTreeSet<_>>().len()
-    };
+    let [came, went] = [&diff.exports.added, &diff.exports.removed]
+        .map(|names| BTreeSet::from_iter(names.iter().filter(|name| name.public).map(|name| &name.name)));
     let outside =
         diff.edges.added.iter().filter(|edge| edge.changes_packages_in_use && edge.purpose == Purpose::Shipped);
     let links = &diff.package_edges;
@@ -88,8 +87,8 @@ fn verdict(diff: &Diff) -> String {
     let counts = [
         (new(Severity::Error), "new error", ""),
         (new(Severity::Warning), "new warning", ""),
-        (public(&diff.exports.removed), "name", " removed from the public API"),
-        (public(&diff.exports.added), "name", " added to the public API"),
+        (went.difference(&came).count(), "name", " removed from the public API"),
+        (came.difference(&went).count(), "name", " added to the public API"),
         (new_links.count(), "new link", " between packages"),
         (
             outside.map(|edge| &edge.to).collect::<BTreeSet<_>>().len(),

@@ -146,10 +146,23 @@ pub enum Role {
 pub enum UseKind {
     /// It calls, constructs or renders it.
     Call,
+    /// It calls a base class's member or constructor, and so none that overrides it.
+    CallOfBase,
+    /// A class derives from it.
+    Extension,
+    /// It takes it out of an object into a variable of the same name, as destructuring does.
+    Taken,
     /// It reads it or hands it on.
     Value,
     /// The same outside any function, so that the declaration around it may stand for it, as a wrapper does.
     Stored,
+}
+
+impl UseKind {
+    /// Whether it runs what it names.
+    pub fn is_call(self) -> bool {
+        matches!(self, Self::Call | Self::CallOfBase)
+    }
 }
 
 /// The colours of code.

@@ -144,14 +144,16 @@ impl Reader<'_> {
         for member in members.into_iter().flatten().filter(|member| member.kind() != "comment") {
             let kind = if member.kind() == "method_elem" { DeclarationKind::Method } else { DeclarationKind::Property };
             let end = member.child_by_field_name("tag").map_or(member.end_byte(), |tag| tag.start_byte());
-            let signature = self.outline.code(member.start_byte()..end);
             let mut names = names_of(member);
+            let rest = self.outline.code(names.last().map_or(member.start_byte(), Node::end_byte)..end);
+            let is_embedded = names.is_empty();
             // An embedded type is a field of its own name.
-            if names.is_empty() {
+            if is_embedded {
                 names.extend(type_name(member));
             }
             for name in names {
-                self.add(kind, name, member.byte_range(), container, &signature);
+                let written = if is_embedded { "" } else { &self.text[name.byte_range()] };
+                self.add(kind, name, member.byte_range(), container, &format!("{written}{rest}"));
             }
         }
     }

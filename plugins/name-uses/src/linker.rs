@@ -1,6 +1,6 @@
 //! Finds the declarations of other files that one file uses.
 
-use probe_sdk::facts::{DeclarationKind, Declarations, Edge, EdgeKind, ImportUse, Imports, Names};
+use probe_sdk::facts::{DeclarationKind, Declarations, Edge, EdgeKind, ImportUse, Imports, Names, Resolution};
 use probe_sdk::{Language, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -55,6 +55,8 @@ impl<'a> Linker<'a> {
         let own_path = self.declarations.files[user].path.as_str();
         let (mut uses, mut visible) = (Vec::new(), Vec::new());
         let named = self.names.file(own_path);
+        // The name that the user writes before those of each folder that it imports.
+        let mut packages: FxHashMap<&str, &str> = FxHashMap::default();
         for edge in
             self.imports.file(own_path).into_iter().flat_map(|file| &file.imports).filter(|edge| gives_names(edge))
         {
@@ -62,7 +64,11 @@ impl<'a> Linker<'a> {
                 Some(import) if !import.names.iter().any(|name| name == "*") => {
                     uses.extend(import.names.iter().filter_map(|name| self.imported(import, name)));
                 }
-                _ => visible.extend(edge.targets()),
+                _ => {
+                    let folder = edge.target.as_deref().filter(|_| edge.resolution == Resolution::Folder);
+                    packages.extend(folder.map(|folder| (path::unshown(folder), package_name(&edge.specifier))));
+                    visible.extend(edge.targets());
+                }
             }
         }
         let neighbours = self.folder_members.get(path::parent(own_path)).into_iter().flatten();
@@ -72,16 +78,20 @@ impl<'a> Linker<'a> {
         let visible = self.with_what_they_pass_on(visible);
         let mut taken = FxHashSet::default();
         for &file in visible.iter().filter(|&&file| file != user) {
-            let is_neighbour = path::parent(&self.declarations.files[file].path) == path::parent(own_path);
+            let folder = path::parent(&self.declarations.files[file].path);
+            let (is_neighbour, package) = (folder == path::parent(own_path), packages.get(folder));
+            let is_named = |name: &str| match package {
+                Some(package) if !is_neighbour => words.has_in_package(package, name),
+                _ => words.has(name) && !self.top_level.contains_key(&(user, name)),
+            };
             for (index, declaration) in self.declarations.files[file].declarations.iter().enumerate() {
                 let name = declaration.name.as_str();
                 // The nearest declaration of a name hides the others.
                 if declaration.container.is_none()
                     && (declaration.exported || is_neighbour)
                     && name != "default"
-                    && words.has(name)
-                    && !self.top_level.contains_key(&(user, name))
-                    && taken.insert(name)
+                    && is_named(name)
+                    && (package.is_some() || taken.insert(name))
                 {
                     uses.push(Use { file, declaration: index, is_by_word: true });
                 }
@@ -152,13 +162,19 @@ impl<'a> Linker<'a> {
         for file in files.into_iter().filter(|&file| file != user) {
             for (index, member) in self.declarations.files[file].declarations.iter().enumerate() {
                 let outermost = member.container.as_deref().and_then(|container| container.split('.').next());
-                if outermost.is_some_and(|outermost| containers.contains(outermost)) && words.has(&member.name) {
+                if outermost.is_some_and(|outermost| containers.contains(outermost)) && words.has_member(&member.name) {
                     members.push(Use { file, declaration: index, is_by_word: true });
                 }
             }
         }
         members
     }
+}
+
+/// The last part of a folder's specifier that is no version, as in `example.com/shop/v2`.
+fn package_name(specifier: &str) -> &str {
+    let is_a_version = |part: &str| part.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
+    specifier.rsplit('/').find(|part| !is_a_version(part)).unwrap_or(specifier)
 }
 
 fn gives_names(edge: &Edge) -> bool {

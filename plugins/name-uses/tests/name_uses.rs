@@ -57,13 +57,15 @@ fn without_imported_names_a_word_counts_in_a_file_that_can_see_it() {
         package tax
         func Add() {}
         func round() {}
+        func Version() {}
         -- tax/rate_test.go
         package tax
         var _ = round
         -- main.go
         package main
         import \"example.com/m/tax\"
-        func main() { round := tax.Add }
+        // tax.Version
+        func main() { round := tax.Add; other.Version() }
         ",
     );
     assert_eq!(uses(&repo), ["shop/cart.py total 1?", "tax/rate.go Add 1?", "tax/rate.go round 1?"]);

@@ -223,7 +223,7 @@ fn a_workspace_member_sees_its_requirements_and_not_its_neighbours() {
 fn a_script_sees_its_folder_and_a_namespace_spans_roots() {
     let files = "
         -- tools/run.py
-        import helper, queue, sys
+        import helper, queue, sys, __future__
         if __name__ == '__main__': pass
         -- tools/helper.py
         -- tools/queue.py
@@ -240,7 +240,10 @@ fn a_script_sees_its_folder_and_a_namespace_spans_roots() {
         project.name = 'acme-two'
         -- two/src/acme/two.py
     ";
-    assert_eq!(edges_in(files, "tools/run.py"), ["tools/helper.py", "tools/queue.py", "Builtin:sys"]);
+    assert_eq!(
+        edges_in(files, "tools/run.py"),
+        ["tools/helper.py", "tools/queue.py", "Builtin:sys", "Builtin:__future__"]
+    );
     assert_eq!(
         edges_in(files, "web/core/celery.py"),
         ["Builtin:logging", "Package:celery", "Builtin:json", "one/acme/one/__init__.py", "two/src/acme/two.py"]

@@ -11,9 +11,9 @@ use probe_slices::packages::Packages;
 
 /// The first words of the names that scripts and targets usually have.
 const PURPOSES: [(TaskPurpose, &[&str]); 6] = [
-    (TaskPurpose::Test, &["test", "tests", "e2e", "unit"]),
-    (TaskPurpose::Build, &["build", "compile"]),
-    (TaskPurpose::Lint, &["lint", "typecheck", "type", "tsc", "check", "vet", "verify"]),
+    (TaskPurpose::Test, &["test", "tests", "e2e", "unit", "itest", "integration"]),
+    (TaskPurpose::Build, &["build", "compile", "all"]),
+    (TaskPurpose::Lint, &["lint", "typecheck", "type", "types", "tsc", "check", "vet", "verify"]),
     (TaskPurpose::Format, &["format", "fmt"]),
     (TaskPurpose::Run, &["dev", "start", "serve", "run"]),
     (TaskPurpose::Install, &["install", "setup", "bootstrap"]),
@@ -52,8 +52,13 @@ fn task(file: &str, purpose: TaskPurpose, command: String) -> Task {
 fn named_task(file: &str, runner: &str, name: &str) -> Option<Task> {
     let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || ":-_./".contains(letter));
     let first_word = name.split([':', '-', '_', '.', '/']).next().filter(|_| is_plain)?;
-    let (purpose, _) = PURPOSES.iter().find(|(_, words)| words.contains(&first_word))?;
-    let mut task = task(file, *purpose, format!("{runner} {name}"));
+    let purpose_of = |word: &str| PURPOSES.iter().find(|(_, words)| words.contains(&word)).map(|(purpose, _)| *purpose);
+    // `test:lint` runs no tests.
+    let of_last_word = name.rsplit(':').next().and_then(purpose_of);
+    let of_last_word = of_last_word.filter(|purpose| matches!(purpose, TaskPurpose::Lint | TaskPurpose::Format));
+    let purpose =
+        purpose_of(first_word).map(|first| of_last_word.filter(|_| first == TaskPurpose::Test).unwrap_or(first))?;
+    let mut task = task(file, purpose, format!("{runner} {name}"));
     task.is_variant = name != first_word && name != "type-check";
     Some(task)
 }

@@ -7,7 +7,7 @@ fn scripts_targets_and_conventions_give_commands() {
     let repo = Repo::parse(
         r#"
         -- package.json
-        { "scripts": { "test": "vitest run", "lint:css": "stylelint", "release": "x", "install": "y", "test $(evil)": "z" } }
+        { "scripts": { "test": "API_TOKEN=hunter2 vitest run", "lint:css": "stylelint", "release": "x", "install": "y", "test $(evil)": "z" } }
         -- yarn.lock
         -- Makefile
         build := no
@@ -40,6 +40,6 @@ fn scripts_targets_and_conventions_give_commands() {
             "Lint in cli: go vet ./...",
         ]
     );
-    assert_eq!((tasks[1].is_variant, tasks[2].runs.as_deref()), (true, Some("vitest run")));
+    assert_eq!((tasks[1].is_variant, tasks[2].runs.as_deref()), (true, Some("API_TOKEN=*** vitest run")));
     repo.assert_conforms::<TasksProbe>();
 }

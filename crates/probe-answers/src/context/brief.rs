@@ -181,6 +181,15 @@ impl Section {
         Self { shares: (first, later), ..self }
     }
 
+    /// Adds a line that counts the items. It is shown first, but the smallest budget goes to the first item.
+    pub(super) fn with_tally(mut self, tally: String) -> Self {
+        for item in &mut self.items {
+            item.place = 1;
+        }
+        self.items.insert(self.items.len().min(1), Item::default().note(tally));
+        self
+    }
+
     /// For a long list of which only the start tells anything.
     pub(super) fn at_most(self, most: usize) -> Self {
         Self { most, ..self }

@@ -1,6 +1,6 @@
 //! The declarations that differ between two states of a file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::facts::{Declaration, DeclarationKind, Declarations};
 use probe_sdk::text::Lines;
@@ -14,6 +14,8 @@ pub(super) enum How {
     Removed,
     Signature,
     Body,
+    /// It is the same, and in another file.
+    Moved,
     Added,
 }
 
@@ -42,20 +44,22 @@ pub(super) fn in_file<'a>(old: Side<'a>, new: Side<'a>, change: &'a FileChange) 
     let is_alone = |own: &Version<'_>, own_side: &Versions<'_>, other_side: &Versions<'_>| {
         let Some(container) = &own.first.container else { return true };
         match other_side.get(container) {
-            // Not every key of an object is listed as a member, so it may well be there.
-            Some(other) => !other.code.contains(&own.first.name),
+            // Not every key of an object is listed as a member, so it may well be among the rest of the code.
+            Some(other) => !other.code.contains(&format!("{}:", own.first.name)),
             None => !own_side.contains_key(container),
         }
     };
     let mut changed = Vec::new();
     for (name, now) in &after {
-        let (how, earlier_signature) = match before.get(name) {
-            None if is_alone(now, &after, &before) => (How::Added, None),
-            Some(then) if then.heads != now.heads => (How::Signature, Some(then.first.signature.as_str())),
-            Some(then) if then.code != now.code => (How::Body, None),
+        let (how, declaration, earlier) = match before.get(name) {
+            None if is_alone(now, &after, &before) => (How::Added, now.first, None),
+            Some(then) if !then.heads.iter().map(Head::form).eq(now.heads.iter().map(Head::form)) => {
+                (How::Signature, now.unlike(then), Some(then.unlike(now).signature.as_str()))
+            }
+            Some(then) if then.code != now.code => (How::Body, now.first, None),
             _ => continue,
         };
-        changed.push(Changed { path, earlier_path, how, declaration: now.first, earlier_signature });
+        changed.push(Changed { path, earlier_path, how, declaration, earlier_signature: earlier });
     }
     for (_, then) in before.iter().filter(|(name, then)| !after.contains_key(*name) && is_alone(then, &before, &after))
     {
@@ -74,10 +78,47 @@ pub(super) fn in_file<'a>(old: Side<'a>, new: Side<'a>, change: &'a FileChange) 
 /// All declarations of one name in a file, such as a function's overloads.
 struct Version<'a> {
     first: &'a Declaration,
-    /// Their signatures, and whether each is exported.
-    heads: Vec<(bool, String)>,
+    heads: Vec<Head<'a>>,
     /// Their text without their members.
     code: String,
+}
+
+struct Head<'a> {
+    declaration: &'a Declaration,
+    /// Its signature without layout.
+    text: String,
+}
+
+impl Head<'_> {
+    fn form(&self) -> (bool, &str) {
+        (self.declaration.exported, &self.text)
+    }
+}
+
+impl<'a> Version<'a> {
+    /// The first overload that `other` lacks, or else the first of all.
+    fn unlike(&self, other: &Self) -> &'a Declaration {
+        let is_new = |own: &&Head<'_>| other.heads.iter().all(|theirs| theirs.form() != own.form());
+        self.heads.iter().find(is_new).map_or(self.first, |head| head.declaration)
+    }
+}
+
+/// Makes one move of each declaration that went from one file and came, with the same signature, to another.
+pub(super) fn join_moves(changed: &mut Vec<Changed<'_>>) {
+    let key = |own: &Changed<'_>| (own.declaration.full_name().into_owned(), own.declaration.signature.clone());
+    let removed = changed.iter().enumerate().filter(|(_, own)| own.how == How::Removed);
+    let mut removed: BTreeMap<_, usize> = removed.map(|(index, own)| (key(own), index)).collect();
+    let mut joined = BTreeSet::new();
+    for index in 0..changed.len() {
+        if changed[index].how == How::Added
+            && let Some(earlier) = removed.remove(&key(&changed[index]))
+        {
+            (changed[index].how, changed[index].earlier_path) = (How::Moved, changed[earlier].earlier_path);
+            joined.insert(earlier);
+        }
+    }
+    let mut indices = 0..;
+    changed.retain(|_| indices.next().is_some_and(|index| !joined.contains(&index)));
 }
 
 type Versions<'a> = BTreeMap<String, Version<'a>>;
@@ -114,12 +155,14 @@ fn versions<'a>(side: Side<'a>, file: &str) -> Versions<'a> {
         };
         let new = || Version { first: declaration, heads: Vec::new(), code: String::new() };
         let version = versions.entry(declaration.full_name().into_owned()).or_insert_with(new);
-        version.heads.push((declaration.exported, head));
+        version.heads.push(Head { declaration, text: head });
         version.code += &code;
     }
     versions
 }
 
 fn without_layout(code: &str) -> impl Iterator<Item = char> {
-    code.chars().filter(|letter| !letter.is_whitespace() && !matches!(letter, ',' | ';'))
+    code.chars()
+        .filter(|letter| !letter.is_whitespace() && !matches!(letter, ',' | ';'))
+        .map(|letter| if letter == '\'' { '"' } else { letter })
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use probe_sdk::facts::{Declarations, Fact, Generated, Imports, NameUses, Owners, Packages, Tests};
+use probe_sdk::facts::{Declarations, Fact, Generated, Imports, Kind, NameUses, Owners, Packages, Tests};
 use probe_sdk::{BlindSpotKind, Confidence, Diagnostic};
 
 use crate::blind_spots::BlindSpots;
@@ -39,6 +39,12 @@ impl<'a> Facts<'a> {
         let (packages, tests, owners, generated) = (loader.all(), loader.all(), loader.all(), loader.all());
         let (purposes, failures) = (Purposes::new(view)?, loader.failures());
         Ok(Self { view, imports, declarations, uses, packages, tests, owners, generated, purposes, failures })
+    }
+
+    /// A command that prints all facts of one kind.
+    pub(super) fn sidecars_of(&self, kind: Kind) -> String {
+        let providers = self.view.providers(&[kind]);
+        providers.iter().fold("cat".to_owned(), |command, id| format!("{command} .probe/slices/{id}.json"))
     }
 
     /// How many other files use a declaration.

@@ -11,13 +11,28 @@ const AGENT_FILES: [&str; 7] =
     ["AGENTS.md", "AGENT.md", "CLAUDE.md", "GEMINI.md", ".cursorrules", ".windsurfrules", "copilot-instructions.md"];
 const AGENT_FOLDERS: [&str; 3] = [".cursor/rules", ".github/instructions", ".clinerules"];
 /// The names of the usual guides, in lower case and without an extension, the most useful first.
-const GUIDES: [&str; 8] =
-    ["readme", "contributing", "architecture", "development", "developing", "hacking", "deployment", "security"];
+const GUIDES: [&str; 12] = [
+    "readme",
+    "contributing",
+    "architecture",
+    "development",
+    "developing",
+    "hacking",
+    "build",
+    "building",
+    "testing",
+    "install",
+    "deployment",
+    "security",
+];
 const DOC_FOLDERS: [&str; 3] = ["docs", "doc", "documentation"];
 const DOC_EXTENSIONS: [&str; 5] = ["md", "mdx", "rst", "adoc", "txt"];
 /// A shorter paragraph is a title or a row of links.
 const FEWEST_WORDS: usize = 5;
-const LINES_SEARCHED: usize = 80;
+const DEFINING_WORDS: usize = 8;
+const LINES_SEARCHED: usize = 200;
+/// A paragraph with one of these asks for something, and does not say what the repository is.
+const APPEALS: [&str; 6] = ["sponsor", "donat", "thanks", "supported by", "t-shirt", "hiring"];
 
 pub(super) fn section(facts: &Facts<'_>) -> Section {
     let snapshot = facts.view.session().snapshot();
@@ -54,7 +69,7 @@ fn rank_as_guide(name: &str) -> Option<usize> {
     GUIDES.iter().position(|guide| *guide == stem)
 }
 
-/// The README's first paragraph of prose.
+/// The README's first paragraph that says what the repository is, or else its first of prose.
 pub(super) fn about(facts: &Facts<'_>) -> Section {
     let snapshot = facts.view.session().snapshot();
     let names = ["README.md", "README.rst", "README", "README.txt", "readme.md", "Readme.md", ".github/README.md"];
@@ -69,8 +84,17 @@ fn first_paragraph(readme: &str) -> Option<String> {
     let lines = text::lines(readme).take(LINES_SEARCHED).take_while(|line| !line.starts_with("```"));
     let lines: Vec<String> = lines.map(without_markup).collect();
     let paragraphs = lines.split(|line| !line.starts_with(char::is_alphanumeric));
-    let mut paragraphs = paragraphs.map(|lines| lines.join(" ").split_whitespace().collect::<Vec<_>>().join(" "));
-    paragraphs.find(|paragraph| paragraph.split(' ').count() >= FEWEST_WORDS && !paragraph.contains(['|', '•', '·']))
+    let paragraphs = paragraphs.map(|lines| lines.join(" ").split_whitespace().collect::<Vec<_>>().join(" "));
+    let is_prose =
+        |paragraph: &String| paragraph.split(' ').count() >= FEWEST_WORDS && !paragraph.contains(['|', '•', '·']);
+    let is_an_appeal = |paragraph: &String| APPEALS.iter().any(|word| paragraph.to_lowercase().contains(word));
+    let prose: Vec<String> = paragraphs.filter(|paragraph| is_prose(paragraph) && !is_an_appeal(paragraph)).collect();
+    // As in "Shop is a small shop".
+    let defines = |paragraph: &&String| {
+        let start: Vec<&str> = paragraph.split(' ').take(DEFINING_WORDS).collect();
+        start.array_windows().any(|words| matches!(words, ["is", "a" | "an" | "the"]))
+    };
+    prose.iter().find(defines).or(prose.first()).cloned()
 }
 
 /// A line without its HTML tags, its marks of emphasis and its links' addresses. A row of badges keeps its `!`.

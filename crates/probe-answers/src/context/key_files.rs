@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use probe_sdk::facts::{Declaration, EdgeKind, Resolution};
+use probe_sdk::facts::{Declaration, DeclarationKind, EdgeKind, Resolution};
 use probe_sdk::text;
 use rustc_hash::FxHashMap;
 
@@ -50,6 +50,14 @@ pub(super) fn item(facts: &Facts<'_>, file: &str, dependents: usize) -> Item {
     if used.is_empty() && imports.iter().any(|edge| edge.kind == EdgeKind::Reexport) {
         item.note += if dependents > 0 { ", only re-exports" } else { "only re-exports" };
     }
-    item.items = shown.map(|(_, own)| Item::new(text::clip(&own.signature, LONGEST_SIGNATURE))).collect();
+    let signature = |own: &Declaration| Item::new(text::clip(&own.signature, LONGEST_SIGNATURE));
+    item.items = shown.map(|(_, own)| signature(own)).collect();
+    // A class says little by its head, so the room that is left goes to its most used methods.
+    let methods = facts.declarations.of(file).iter().filter(|own| own.kind == DeclarationKind::Method && own.exported);
+    let mut methods: Vec<_> = methods.map(|own| (facts.users_of(file, &own.full_name()), own)).collect();
+    methods.dedup_by_key(|(_, own)| &own.name);
+    methods.sort_by_key(|(users, _)| Reverse(*users));
+    let room = SIGNATURES_SHOWN - item.items.len();
+    item.items.extend(methods.iter().take(room).filter(|(users, _)| *users > 1).map(|(_, own)| signature(own)));
     item
 }

@@ -1,9 +1,9 @@
 //! The brief on some files or folders.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::facts::{Declarations, Fact, File, Names, Resolution};
+use probe_sdk::facts::{Declarations, Fact, File, Imports, Names, Resolution};
 use probe_sdk::{Diagnostic, Finding, path, text};
 
 use super::facts::Facts;
@@ -12,7 +12,7 @@ use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::{BlindSpots, languages};
 use crate::outline::{self, Entry};
 use crate::queries::Types;
-use crate::{Error, Project, affected, check, folders};
+use crate::{Error, Project, View, affected, check, folders};
 
 /// Of more files, only the most used signatures are shown.
 const MOST_OUTLINES: usize = 4;
@@ -36,7 +36,7 @@ pub(super) fn brief(project: &Project, facts: &Facts<'_>, places: &[String]) -> 
     all.extend(outlines(facts, &files)?);
     all.extend([
         used_names(facts, &files).rest_by("probe query refs NAME"),
-        importers(facts, &chosen).rest_by(format!("probe query importers {argument}")),
+        importers("Importers", facts, &[view], &chosen).rest_by(format!("probe query importers {argument}")),
         imports(facts, &sources, &chosen).rest_by(format!("probe query imports {argument}")),
         sections::tests("Tests that reach it", facts, &files, reached.body.items())
             .rest_by(format!("probe affected --runner all {argument}")),
@@ -113,21 +113,30 @@ fn used_names(facts: &Facts<'_>, files: &[&str]) -> Section {
     Section::new("names", "Who uses which names", items).shares(6, 2)
 }
 
-/// The other files that import one of `chosen`, the shipped ones first.
-pub(super) fn importers(facts: &Facts<'_>, chosen: &BTreeSet<&str>) -> Section {
-    let (mut importers, names) = (Vec::new(), facts.view.all::<Names>().unwrap_or_default());
-    for file in facts.imports.files.iter().filter(|file| !chosen.contains(&*file.path)) {
-        let edge = file.imports.iter().find(|edge| edge.targets().any(|target| chosen.contains(target)));
-        let Some(edge) = edge else { continue };
-        let taken = names.file(&file.path).and_then(|own| own.import(edge)).map(|import| &import.names[..]);
-        let item = Item::new(format!("{}:{}", file.path, edge.line)).detail("takes", taken.unwrap_or_default());
-        importers.push((facts.purposes.of(&file.path), item));
+/// The other files that import one of `chosen` in any of `states`, the shipped ones first. The first state that has a
+/// file's import speaks for it.
+pub(super) fn importers(title: &'static str, facts: &Facts<'_>, states: &[&View], chosen: &BTreeSet<&str>) -> Section {
+    let mut importers: BTreeMap<String, Item> = BTreeMap::new();
+    for state in states {
+        let (imports, names) = (state.all::<Imports>().unwrap_or_default(), state.all::<Names>().unwrap_or_default());
+        for file in imports.files.iter().filter(|file| !chosen.contains(&*file.path)) {
+            let edges = Vec::from_iter(file.imports.iter().filter(|edge| edge.targets().any(|to| chosen.contains(to))));
+            let Some(first) = edges.first() else { continue };
+            let taken =
+                edges.iter().filter_map(|edge| names.file(&file.path)?.import(edge)).flat_map(|import| &import.names);
+            let mut item =
+                Item::new(format!("{}:{}", file.path, first.line)).detail("takes", BTreeSet::from_iter(taken));
+            if edges.len() > 1 {
+                item.note = format!("and {}", text::count(edges.len() - 1, "more import"));
+            }
+            importers.entry(file.path.clone()).or_insert(item);
+        }
     }
-    importers.sort_by_key(|(purpose, _)| *purpose);
-    let tally = Item::default().note(format!("Imported directly by {}", text::count(importers.len(), "other file")));
-    Section::new("importers", "Importers", [tally].into_iter().chain(importers.into_iter().map(|(_, item)| item)))
-        .shares(6, 2)
-        .at_most(40)
+    let mut importers = Vec::from_iter(importers);
+    importers.sort_by_cached_key(|(file, _)| facts.purposes.of(file));
+    let tally = format!("Imported directly by {}", text::count(importers.len(), "other file"));
+    let items = importers.into_iter().map(|(_, item)| item);
+    Section::new("importers", title, items).with_tally(tally).shares(6, 2).at_most(40)
 }
 
 fn imports(facts: &Facts<'_>, sources: &[&File], chosen: &BTreeSet<&str>) -> Section {

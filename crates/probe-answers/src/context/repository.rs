@@ -29,13 +29,13 @@ pub(super) fn brief(facts: &Facts<'_>) -> Result<(Brief, BlindSpots), Error> {
         structure::packages(facts),
         structure::folders(facts),
         entry_points::section(facts, &loader.all()),
-        commands(facts, &loader.all()),
+        commands(facts, &loader.all()).rest_by(facts.sidecars_of(Tasks::KIND)),
         guides::section(facts),
         most_used(facts),
         test_suites(facts),
         sections::owners("Owners", &facts.owners, &view.files())?,
         sections::generated(facts, &facts.generated.files),
-        jobs(&loader.all()),
+        jobs(&loader.all()).rest_by(facts.sidecars_of(Jobs::KIND)),
         trust(facts),
     ];
 
@@ -78,7 +78,7 @@ fn most_used(facts: &Facts<'_>) -> Section {
         *dependents > 0 && facts.purposes.is_shipped(file) && facts.generated.file(file).is_none()
     });
     let items = ranked.take(MOST_KEY_FILES).map(|(file, dependents)| key_files::item(facts, file, dependents));
-    Section::new("files", "The most depended-on files", items).shares(6, 2).rest_by("probe context FOLDER")
+    Section::new("files", "The most depended-on files", items).shares(6, 2).at_most(20).rest_by("probe context FOLDER")
 }
 
 fn test_suites(facts: &Facts<'_>) -> Section {
@@ -113,7 +113,7 @@ fn jobs(jobs: &Jobs) -> Section {
             .detail("runs", first_lines)
             .detail("with the secrets", &job.secrets)
     };
-    Section::new("ci", "CI jobs", jobs.into_iter().map(item)).shares(3, 1).rest_by("probe run --layer a")
+    Section::new("ci", "CI jobs", jobs.into_iter().map(item)).shares(3, 1)
 }
 
 /// The first line of a script that does some work, with an ellipsis if others follow.

@@ -13,6 +13,7 @@ use super::{Brief, Item, Section, Topic, paths, sections};
 use crate::blind_spots::BlindSpots;
 use crate::diff::exports::public_names;
 use crate::diff::{Diff, ExportedName};
+use crate::purpose::Purpose;
 use crate::{Error, Project, View, affected};
 
 pub(super) fn brief(
@@ -47,8 +48,9 @@ pub(super) fn brief(
     let is_read = |change: &&FileChange| {
         !unread.iter().any(|spot| spot.path.as_ref() == Some(&change.path) || spot.path == change.from)
     };
-    let changed: Vec<Changed<'_>> =
+    let mut changed: Vec<Changed<'_>> =
         diff.files.iter().filter(is_read).flat_map(|file| changes::in_file(sides.0, sides.1, file)).collect();
+    changes::join_moves(&mut changed);
     let (public, others) = split_by_api(facts, &old, changed)?;
 
     // The hosts ask the owners that the base names.
@@ -60,7 +62,9 @@ pub(super) fn brief(
         Section::new("declarations", "Other changed declarations", declaration_items(facts, others)).shares(10, 4),
         dependencies(&diff),
         sections::generated(facts, files.iter().filter_map(|file| facts.generated.file(file))),
-        who_is_hit(facts, &files).rest_by(format!("probe affected --base {base}")),
+        // The importers of a file that is gone lead to it only in the earlier state.
+        paths::importers("Who is hit", facts, &[view, &old], &files.iter().copied().collect())
+            .rest_by(format!("probe affected --base {base}")),
         sections::tests("Tests to run", facts, &files, reached.body.items())
             .rest_by(format!("probe affected --base {base} --runner all")),
         sections::owners("Owners to ask", &rules, &files)?,
@@ -73,11 +77,14 @@ pub(super) fn brief(
 
 /// The part of `diff` that is in `places`, or without any all of it.
 fn within(mut diff: Diff, view: &View, places: &[String]) -> Result<Diff, Error> {
-    for place in places.iter().filter(|place| !diff.files.iter().any(|change| path::is_inside(&change.path, place))) {
+    let touches = |change: &FileChange, place: &str| {
+        change.from.iter().chain([&change.path]).any(|file| path::is_inside(file, place))
+    };
+    for place in places.iter().filter(|place| !diff.files.iter().any(|change| touches(change, place))) {
         view.files_at(place)?;
     }
     let is_inside = |file: &str| places.is_empty() || places.iter().any(|place| path::is_inside(file, place));
-    diff.files.retain(|change| is_inside(&change.path));
+    diff.files.retain(|change| change.from.iter().chain([&change.path]).any(|file| is_inside(file)));
     diff.findings.added.retain(|finding| is_inside(&finding.path));
     diff.edges.added.retain(|edge| is_inside(&edge.from));
     diff.exports.added.retain(|name| is_inside(&name.path));
@@ -120,7 +127,11 @@ fn split_by_api<'a>(
         let Some(exports) = names.file(file) else {
             // Without exports, a name is public unless it or a folder on the way to it is marked as not being so.
             let is_private = |part: &str| part == "internal" || (part.starts_with('_') && !part.starts_with("__"));
-            return facts.purposes.is_shipped(file) && !file.split('/').chain([outermost]).any(is_private);
+            let mut programs = facts.packages.packages.iter().flat_map(|package| &package.entry_points);
+            let is_of_a_program = programs.any(|entry| entry.sources.iter().any(|source| source == file));
+            return facts.purposes.is_shipped(file)
+                && !is_of_a_program
+                && !file.split('/').chain([outermost]).any(is_private);
         };
         let mut offering = exports
             .exports
@@ -128,13 +139,25 @@ fn split_by_api<'a>(
             .filter(|export| export.local.as_ref().map_or(&export.name, |local| &local.name) == outermost);
         offering.any(|export| public.contains(&(&exports.path, &export.name)))
     };
-    Ok(changed.into_iter().partition(|own| own.how != How::Body && own.declaration.exported && is_public(own)))
+    // Where there are exports, those tell whether a move changes the API. Elsewhere a folder may be one module.
+    let stays_in_place = |own: &Changed<'_>| {
+        let is_in_a_folder_module = facts.imports.file(own.path).is_some_and(|file| file.is_folder_member);
+        names.file(own.path).is_some()
+            || (is_in_a_folder_module && path::parent(own.path) == path::parent(own.earlier_path))
+    };
+    let is_internal = |own: &Changed<'_>| own.how == How::Body || (own.how == How::Moved && stays_in_place(own));
+    Ok(changed.into_iter().partition(|own| !is_internal(own) && own.declaration.exported && is_public(own)))
 }
 
 fn public_api(facts: &Facts<'_>, diff: &Diff, changed: Vec<Changed<'_>>) -> Section {
     let declared: BTreeSet<&str> = changed.iter().map(|own| own.declaration.name.as_str()).collect();
     // A name can also come or go by a re-export, while its declaration stays.
-    let is_only_passed_on = |name: &&ExportedName| name.public && !declared.contains(&*name.name);
+    let public = |names: &[ExportedName]| {
+        BTreeSet::from_iter(names.iter().filter(|name| name.public).map(|name| name.name.clone()))
+    };
+    let moved = &public(&diff.exports.added) & &public(&diff.exports.removed);
+    let is_only_passed_on =
+        |name: &&ExportedName| name.public && !declared.contains(&*name.name) && !moved.contains(&name.name);
     let passed_on = |names: &[ExportedName], label: &'static str| -> Vec<Item> {
         let mut by_name: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for name in names.iter().filter(is_only_passed_on) {
@@ -152,6 +175,13 @@ fn public_api(facts: &Facts<'_>, diff: &Diff, changed: Vec<Changed<'_>>) -> Sect
 
 /// Those of shipped code first, and among them what may break its users.
 fn declaration_items(facts: &Facts<'_>, mut changed: Vec<Changed<'_>>) -> Vec<Item> {
+    let mut in_tests: BTreeMap<&str, usize> = BTreeMap::new();
+    for own in changed.extract_if(.., |own| facts.purposes.of(own.path) == Purpose::Test) {
+        *in_tests.entry(own.path).or_default() += 1;
+    }
+    let of_tests = in_tests
+        .into_iter()
+        .map(|(file, count)| Item::new(file).note(format!("has {}", text::count(count, "changed declaration"))));
     changed.sort_by_cached_key(|own| {
         let users = facts.users_of(own.path, &own.declaration.full_name());
         let is_minor = !facts.purposes.is_shipped(own.path) || facts.generated.file(own.path).is_some();
@@ -165,6 +195,7 @@ fn declaration_items(facts: &Facts<'_>, mut changed: Vec<Changed<'_>>) -> Vec<It
         let item = match own.how {
             How::Removed => item.detail("was removed from", [own.earlier_path]).detail("was", signature),
             How::Added => item.detail("is new at", [format!("{}:{line}", own.path)]).detail("is", signature),
+            How::Moved => item.detail("moved from", [own.earlier_path]).detail("to", [format!("{}:{line}", own.path)]),
             How::Body => item.detail("has another body at", [format!("{}:{line}", own.path)]),
             How::Signature => {
                 let item = item.detail("has another signature at", [format!("{}:{line}", own.path)]);
@@ -176,7 +207,7 @@ fn declaration_items(facts: &Facts<'_>, mut changed: Vec<Changed<'_>>) -> Vec<It
             None => item,
         }
     };
-    changed.into_iter().map(item).collect()
+    changed.into_iter().map(item).chain(of_tests).collect()
 }
 
 fn dependencies(diff: &Diff) -> Section {
@@ -201,12 +232,6 @@ fn dependencies(diff: &Diff) -> Section {
             .map(|(package, files)| Item::new(package).detail("was imported nowhere, and now is by", files)),
     );
     Section::new("dependencies", "Dependencies", items)
-}
-
-fn who_is_hit(facts: &Facts<'_>, files: &[&str]) -> Section {
-    let mut section = paths::importers(facts, &files.iter().copied().collect());
-    section.title = "Who is hit";
-    section
 }
 
 fn changed_files(facts: &Facts<'_>, diff: &Diff) -> Section {

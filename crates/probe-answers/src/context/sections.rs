@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::facts::{GeneratedFile, Owners};
+use probe_sdk::facts::{Fact, Generated, GeneratedFile, Owners};
 use probe_sdk::{Finding, path, text};
 
 use super::facts::Facts;
@@ -68,7 +68,7 @@ pub(super) fn generated<'a>(facts: &Facts<'_>, files: impl IntoIterator<Item = &
     });
     let section =
         Section::new("generated", "Generated files, not to be edited", items.into_iter().map(|(_, item)| item));
-    section.shares(5, 1).rest_by("probe run --layer b")
+    section.shares(5, 1).rest_by(facts.sidecars_of(Generated::KIND))
 }
 
 pub(super) fn findings<'a>(title: &'static str, findings: impl IntoIterator<Item = &'a Finding>) -> Section {
@@ -111,8 +111,8 @@ pub(super) fn tests(title: &'static str, facts: &Facts<'_>, origins: &[&str], re
     });
 
     let all: BTreeSet<&String> = facts.tests.suites.iter().flat_map(|suite| &suite.tests).collect();
-    let tally =
-        Item::default().note(format!("{} of {}, the nearest first", tests.len(), text::count(all.len(), "test file")));
+    let tally = format!("{} of {}, the nearest first", tests.len(), text::count(all.len(), "test file"));
     let items = tests.into_iter().map(|(test, runners)| Item::new(test).note(Vec::from_iter(runners).join(", ")));
-    Section::new("tests", title, (!all.is_empty()).then_some(tally).into_iter().chain(items)).shares(6, 2).at_most(25)
+    let section = Section::new("tests", title, items).shares(6, 2).at_most(25);
+    if all.is_empty() { section } else { section.with_tally(tally) }
 }

@@ -1,4 +1,4 @@
-//! Tells from the declarations that a name is ambiguous, so that nobody waits for an index to learn it.
+//! What the declarations tell about a name before any index is built: that it is ambiguous, or where it is.
 
 use std::collections::BTreeMap;
 
@@ -7,40 +7,62 @@ use probe_sdk::facts::{Declaration, DeclarationKind, Declarations, Fact, FileDec
 use super::{Position, ambiguous};
 use crate::{Error, View};
 
+type Candidate<'a> = (&'a FileDeclarations, &'a Declaration);
+
 /// Fails only where the index would too. Where the declarations cannot tell, the index decides.
 pub(super) fn check(view: &View, name: &str) -> Result<(), Error> {
     let declarations = view.all::<Declarations>().unwrap_or_default();
-    let own_name = name.rsplit('.').next().unwrap_or(name);
-    let is_called_so = |declaration: &&Declaration| {
-        let ends_so =
-            || declaration.full_name().strip_suffix(name).is_some_and(|start| start.is_empty() || start.ends_with('.'));
-        declaration.name == own_name && ends_so()
-    };
-    let mut found: Vec<(&FileDeclarations, &Declaration)> = Vec::new();
-    for file in &declarations.files {
-        if view.registry().language_of(&file.path).is_some_and(|language| language.has_index) {
-            found.extend(file.declarations.iter().filter(is_called_so).map(|declaration| (file, declaration)));
-        }
-    }
+    let mut found = called(view, &declarations, name);
     // As in the index, top-level declarations are preferred to members.
     let has_top_level = found.iter().any(|(_, declaration)| declaration.container.is_none());
     found.retain(|(file, declaration)| match &declaration.container {
-        None => !matches!(declaration.kind, DeclarationKind::Binding | DeclarationKind::Component),
+        _ if declaration.assigned || declaration.name == "default" => false,
+        None => declaration.kind != DeclarationKind::Binding,
         Some(container) => !has_top_level && has_named_members(file, container),
     });
     // Without an indexer the answer comes from the exports, which know no others.
     if !has_an_indexer(view) {
         found.retain(|(_, declaration)| declaration.exported && declaration.container.is_none());
     }
+    match distinct(found) {
+        several if several.len() > 1 => Err(ambiguous(name, several)),
+        _ => Ok(()),
+    }
+}
+
+/// The position of the one declaration of this name, if there is no other. A variable that is taken from it is none.
+pub(super) fn only_declaration(view: &View, declarations: &Declarations, name: &str) -> Option<Position> {
+    let mut found = called(view, declarations, name);
+    found.retain(|(_, declaration)| declaration.kind != DeclarationKind::Binding);
+    let [(position, _)] = <[_; 1]>::try_from(distinct(found)).ok()?;
+    Some(position)
+}
+
+/// Those in the languages that have an index.
+fn called<'a>(view: &View, declarations: &'a Declarations, name: &str) -> Vec<Candidate<'a>> {
+    let own_name = name.rsplit('.').next().unwrap_or(name);
+    let is_called_so = |declaration: &&Declaration| {
+        let ends_so =
+            || declaration.full_name().strip_suffix(name).is_some_and(|start| start.is_empty() || start.ends_with('.'));
+        declaration.name == own_name && declaration.kind != DeclarationKind::Component && ends_so()
+    };
+    let mut found = Vec::new();
+    for file in &declarations.files {
+        if view.registry().language_of(&file.path).is_some_and(|language| language.has_index) {
+            found.extend(file.declarations.iter().filter(is_called_so).map(|declaration| (file, declaration)));
+        }
+    }
+    found
+}
+
+/// The declarations of one full name in one file are one.
+fn distinct(found: Vec<Candidate<'_>>) -> Vec<(Position, String)> {
     let mut candidates = BTreeMap::new();
     for (file, declaration) in found {
         let position = Position { path: file.path.clone(), line: declaration.line, column: declaration.column };
         candidates.entry((&file.path, declaration.full_name().into_owned())).or_insert(position);
     }
-    if candidates.len() < 2 {
-        return Ok(());
-    }
-    Err(ambiguous(name, candidates.into_iter().map(|((_, name), position)| (position, name)).collect()))
+    candidates.into_iter().map(|((_, name), position)| (position, name)).collect()
 }
 
 /// The keys of a literal rank below the members of these.

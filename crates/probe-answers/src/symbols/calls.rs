@@ -3,6 +3,7 @@
 
 mod callees;
 mod callers;
+mod namesakes;
 mod sites;
 
 use std::collections::BTreeSet;
@@ -12,7 +13,7 @@ use serde::Serialize;
 
 use super::by_index::{self, Unknown};
 use super::index::{Index, Occurrence};
-use super::{Position, Symbol};
+use super::{Position, Symbol, ambiguity};
 use crate::answer::cut;
 use crate::blind_spots::BlindSpots;
 use crate::purpose::Purposes;
@@ -72,9 +73,16 @@ impl View {
         self.ask_about(symbol, true, |symbol| {
             let missing = |cause: String| Error::NoCallsWithoutIndex(format!("there is none: {cause}"));
             let (bytes, facts) = self.beside_declarations(|| self.index())?.map_err(missing)?;
-            let (index, declarations) = (Index::new(&bytes), self.all()?);
+            let (index, declarations) = (Index::new(&bytes), self.all::<Declarations>()?);
             let mut unseen = BlindSpots::default();
-            let chosen = match by_index::choose(self, &index, &facts, &symbol, &mut unseen) {
+            // The declarations know constructors and what is assigned by the names that the answers give them.
+            let declared = match &symbol {
+                Symbol::Name(name) => ambiguity::only_declaration(self, &declarations, name),
+                Symbol::At(_) => None,
+            };
+            let mut choose = |symbol: &Symbol| by_index::choose(self, &index, &facts, symbol, &mut unseen);
+            let at_declaration = declared.and_then(|position| choose(&Symbol::At(position)).ok().flatten());
+            let chosen = match at_declaration.map_or_else(|| choose(&symbol), |chosen| Ok(Some(chosen))) {
                 Ok(Some(chosen)) => chosen,
                 Ok(None) => return Err(Error::NoCallsWithoutIndex("it does not cover this symbol".to_owned())),
                 Err(Unknown::Name(error) | Unknown::Other(error)) => return Err(error),
@@ -102,8 +110,29 @@ struct CallGraph<'a> {
 }
 
 impl<'a> CallGraph<'a> {
+    /// A definition goes by its declaration's name.
     fn name_of(&self, occurrence: &Occurrence<'_>) -> String {
-        by_index::name_of(self.view, &self.facts.naming, occurrence)
+        match self.declaration_of(occurrence) {
+            Some(declaration) => declaration.full_name().into_owned(),
+            None => by_index::name_of(self.view, &self.facts.naming, occurrence),
+        }
+    }
+
+    /// The declaration at whose name the occurrence stands.
+    fn declaration_of(&self, occurrence: &Occurrence<'_>) -> Option<&'a Declaration> {
+        self.declared_at(&by_index::positions(self.view, std::slice::from_ref(occurrence)).pop()?)
+    }
+
+    /// Whether the symbol is that of a class or of its constructor.
+    fn is_of_a_class(&self, symbol: &str) -> bool {
+        symbol.ends_with('#') || self.facts.naming.constructors.iter().any(|constructor| symbol.ends_with(constructor))
+    }
+
+    /// The other symbols at the same place. A shorthand property or a destructured name is two at once.
+    fn twins_of(&self, occurrence: &Occurrence<'_>) -> Vec<Occurrence<'a>> {
+        let mut on_line = self.index.occurrences_on(occurrence.path, &BTreeSet::from([occurrence.line + 1]));
+        on_line.retain(|other| other.columns == occurrence.columns && other.symbol != occurrence.symbol);
+        on_line
     }
 
     /// The declaration whose name is at `position`. A local one is not among them.

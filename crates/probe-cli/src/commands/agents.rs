@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use probe_answers::Project;
 use probe_sdk::text;
@@ -26,7 +27,7 @@ const SECTION: &str = "\
 
 - Start with `probe context`. Before you edit a file, run `probe context FILE`.
 - Find a name or a feature with `probe query search WORDS`, and see what a file has with `probe query outline FILE`.
-- Before you change or move something, ask `probe query callers NAME` and `probe query importers PATH`.
+- Before you change or move something, ask `probe query importers PATH`, and in a language with an index `probe query callers NAME`.
 - After you edit, run `probe check --base HEAD`, and the tests that `probe affected --runner all` lists.
 - To review a branch, run `probe context --base BRANCH`.
 ";
@@ -104,8 +105,16 @@ fn plan(root: &Path, name: &'static str, change: impl Fn(&str) -> Result<String,
 /// A server of that name that is there already stays as it is.
 fn with_server(content: &str, key: &str) -> Result<String, String> {
     let content = if content.trim().is_empty() { "{}\n" } else { content };
-    let document =
-        CstRootNode::parse(content, &Default::default()).map_err(|error| format!("is not JSON: {error}; mend it"))?;
+    // Editors allow comments and a last comma in these files, and nothing else beyond JSON.
+    let options = ParseOptions {
+        allow_comments: true,
+        allow_trailing_commas: true,
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        ..ParseOptions::default()
+    };
+    let document = CstRootNode::parse(content, &options).map_err(|error| format!("is not JSON: {error}; mend it"))?;
     let servers = document.object_value_or_create().and_then(|top| top.object_value_or_create(key));
     let servers = servers.ok_or_else(|| format!("does not have an object as `{key}`; mend it"))?;
     if servers.get(SERVER).is_none() {

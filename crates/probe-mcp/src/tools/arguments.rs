@@ -69,6 +69,10 @@ arguments!(Calls {
 });
 arguments!(Outline {
     pub(super) file: String,
+    /// Only the declarations from this line on.
+    pub(super) from_line: Option<u32>,
+    /// Only those up to this line.
+    pub(super) to_line: Option<u32>,
 });
 arguments!(Search {
     /// Words of a name, in any order and casing, such as "add tax".

@@ -98,6 +98,9 @@ pub struct Declaration {
     /// Other files can name it. For a member: unless it is private, whatever its container is.
     #[serde(default, skip_serializing_if = "is_default")]
     pub exported: bool,
+    /// An assignment puts it on another object, so an index may not know it by this name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub assigned: bool,
     /// Its head on one line, without a body or a value.
     pub signature: String,
     /// The first sentence of its documentation.

@@ -26,6 +26,7 @@ pub(crate) struct Place<'a> {
     pub(crate) extent: Span,
     pub(crate) container: Option<&'a str>,
     pub(crate) is_exported: bool,
+    pub(crate) is_assigned: bool,
 }
 
 /// A declaration's name, and where that stands.
@@ -52,6 +53,7 @@ impl<'a> Reader<'a> {
         let (name_offset, extent) = (at(name.1.start), at(place.extent.start)..at(place.extent.end));
         let added = self.outline.add(kind, name.0, name_offset, extent, signature);
         (added.container, added.exported) = (place.container.map(str::to_owned), place.is_exported);
+        added.assigned = place.is_assigned;
         added.full_name().into_owned()
     }
 
@@ -62,7 +64,7 @@ impl<'a> Reader<'a> {
     /// In an ambient block, all is exported without a word.
     fn statements(&mut self, statements: &[Statement<'_>], container: Option<&str>, is_ambient: bool) {
         for statement in statements {
-            let place = Place { extent: statement.span(), container, is_exported: is_ambient };
+            let place = Place { extent: statement.span(), container, is_exported: is_ambient, is_assigned: false };
             let exported = Place { is_exported: true, ..place };
             match statement {
                 Statement::ExportDeclaration(export) => self.declaration(&export.declaration, exported),
@@ -72,7 +74,9 @@ impl<'a> Reader<'a> {
                 }
                 Statement::TSExportAssignment(export) => self.export_value(&export.expression, exported),
                 Statement::ExpressionStatement(statement) => match &statement.expression {
-                    Expression::AssignmentExpression(assignment) => self.assignment(assignment, place),
+                    Expression::AssignmentExpression(assignment) => {
+                        self.assignment(assignment, Place { is_assigned: true, ..place })
+                    }
                     Expression::CallExpression(call) => self.callback(call, place),
                     _ => {}
                 },
@@ -192,7 +196,13 @@ impl<'a> Reader<'a> {
         self.export_names_in(value);
         if !value.get_inner_expression().is_identifier_reference() {
             let head = self.code(place.extent.start, value.span().start);
-            self.holder(self.default_name(place), place, head.trim_end(), " ", Some(value));
+            let own_name = match value {
+                Expression::FunctionExpression(function) => function.id.as_ref(),
+                Expression::ClassExpression(class) => class.id.as_ref(),
+                _ => None,
+            };
+            let name = own_name.map_or_else(|| self.default_name(place), |id| (&id.name, id.span));
+            self.holder(name, place, head.trim_end(), " ", Some(value));
         }
     }
 
@@ -225,7 +235,7 @@ impl<'a> Reader<'a> {
             self.export_value(value, exported);
         } else if !matches!(object.as_str(), "exports" | "module.exports") {
             if value.is_function() {
-                let place = Place::member(place.extent, object.trim_end_matches(".prototype"));
+                let place = Place { container: Some(object.trim_end_matches(".prototype")), ..exported };
                 self.holder(name, place, &head, " = ", Some(value));
             }
         } else if value.is_specific_id(name.0) {
@@ -247,7 +257,7 @@ impl<'a> Reader<'a> {
 impl<'a> Place<'a> {
     /// A public member of `container`.
     pub(crate) fn member(extent: Span, container: &'a str) -> Self {
-        Self { extent, container: Some(container), is_exported: true }
+        Self { extent, container: Some(container), is_exported: true, is_assigned: false }
     }
 }
 

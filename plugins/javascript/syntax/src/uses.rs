@@ -2,7 +2,8 @@
 
 use oxc_ast::ast::{
     AssignmentExpression, AssignmentTarget, ExportDefaultDeclaration, ExportNamedDeclaration, Expression,
-    JSXClosingElement, JSXElementName, TSClassImplements, TSExportAssignment, TSInterfaceDeclaration, TSType,
+    JSXClosingElement, JSXElementName, StaticMemberExpression, TSClassImplements, TSExportAssignment,
+    TSInterfaceDeclaration, TSType,
 };
 use oxc_ast::{AstKind, ast};
 use oxc_ast_visit::{Visit, walk};
@@ -40,16 +41,25 @@ impl Finder {
         self.add(name, if self.open_functions == 0 { UseKind::Stored } else { UseKind::Value });
     }
 
+    /// A name before a dot is not handed on, so only the other parts of such an object count.
+    fn visit_object(&mut self, object: &Expression<'_>) {
+        match object {
+            Expression::Identifier(_) => {}
+            Expression::StaticMemberExpression(member) => self.visit_object(&member.object),
+            other => self.visit_expression(other),
+        }
+    }
+
     fn add_call(&mut self, callee: &Expression<'_>) {
         match callee.get_inner_expression() {
             Expression::Identifier(name) => self.add(&**name, UseKind::Call),
-            Expression::Super(keyword) => self.add(&**keyword, UseKind::Call),
+            Expression::Super(keyword) => self.add(&**keyword, UseKind::CallOfBase),
             Expression::PrivateFieldExpression(member) => self.add(&member.field, UseKind::Call),
             Expression::ComputedMemberExpression(member) if member.expression.is_string_literal() => {
                 self.add(&member.expression, UseKind::Call);
             }
             Expression::StaticMemberExpression(member) => {
-                self.add(&member.property, UseKind::Call);
+                self.add(&member.property, if member.object.is_super() { UseKind::CallOfBase } else { UseKind::Call });
                 if matches!(member.property.name.as_str(), "call" | "apply") {
                     self.add_call(&member.object);
                 }
@@ -72,8 +82,14 @@ impl<'a> Visit<'a> for Finder {
                 JSXElementName::MemberExpression(member) => self.add(&member.property, UseKind::Call),
                 _ => {}
             },
+            AstKind::Class(ast::Class { heritage: Some(heritage), .. }) => match &heritage.expression {
+                Expression::Identifier(name) => self.add(&**name, UseKind::Extension),
+                Expression::StaticMemberExpression(member) => self.add(&member.property, UseKind::Extension),
+                _ => {}
+            },
+            AstKind::BindingProperty(property) if property.shorthand => self.add(&property.key, UseKind::Taken),
+            AstKind::BindingProperty(property) => self.add_value(&property.key),
             AstKind::IdentifierReference(name) => self.add_value(name),
-            AstKind::StaticMemberExpression(member) => self.add_value(&member.property),
             AstKind::PrivateFieldExpression(member) => self.add_value(&member.field),
             _ => {}
         }
@@ -85,11 +101,20 @@ impl<'a> Visit<'a> for Finder {
         }
     }
 
+    fn visit_static_member_expression(&mut self, member: &StaticMemberExpression<'a>) {
+        self.add_value(&member.property);
+        if member.property.name == "bind" {
+            self.visit_expression(&member.object);
+        } else {
+            self.visit_object(&member.object);
+        }
+    }
+
     fn visit_assignment_expression(&mut self, assignment: &AssignmentExpression<'a>) {
-        // What is assigned to is not used, but the object that it is part of is.
+        // What is assigned to is not used.
         match &assignment.left {
             AssignmentTarget::AssignmentTargetIdentifier(_) => {}
-            AssignmentTarget::StaticMemberExpression(member) => self.visit_expression(&member.object),
+            AssignmentTarget::StaticMemberExpression(member) => self.visit_object(&member.object),
             other => self.visit_assignment_target(other),
         }
         self.visit_expression(&assignment.right);
@@ -132,7 +157,7 @@ mod tests {
         };
         assert_eq!(
             [UseKind::Call, UseKind::Value, UseKind::Stored].map(names),
-            ["wrap b e h i j call M", "c d g t L o", "a"]
+            ["wrap b e h i j call M", "c t L o", "a"]
         );
     }
 

@@ -107,6 +107,21 @@ fn the_wildcard_of_a_private_library_keeps_only_what_is_imported() {
 }
 
 #[test]
+fn wildcard_exports_that_lead_to_no_source_may_offer_every_source() {
+    let repo = Repo::parse(
+        r#"
+        -- package.json
+        { "name": "store", "exports": { ".": "./index.js", "./*": "./*.js" } }
+        -- src/index.ts
+        -- src/middleware/immer.ts
+        export const immer = 1;
+        -- notes/draft.ts
+        "#,
+    );
+    assert_eq!(unused(&repo), "notes/draft.ts");
+}
+
+#[test]
 fn a_file_that_is_named_anywhere_is_in_use() {
     let app = |file: &str, text: &str| {
         Repo::parse(

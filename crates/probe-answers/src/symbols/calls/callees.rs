@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
-use probe_sdk::facts::Declaration;
+use probe_sdk::facts::{Declaration, DeclarationKind};
 use probe_sdk::{BlindSpotKind, Diagnostic, UseKind};
 use rayon::prelude::*;
 
@@ -14,7 +14,11 @@ use crate::blind_spots::BlindSpots;
 use crate::symbols::index::{Index, Occurrence};
 use crate::symbols::{Position, by_index};
 
+/// How many times a name is followed to the one that it is taken from.
+const MOST_HOPS: usize = 3;
+
 /// A symbol's definition in the repository.
+#[derive(Clone)]
 struct Defined<'a> {
     name: String,
     position: Position,
@@ -39,7 +43,7 @@ pub(super) fn find(
     unseen: &mut BlindSpots,
 ) -> Result<Calls, Error> {
     let symbol = graph.name_of(&chosen[0]);
-    let mut callers: Vec<Defined<'_>> = definitions(graph, chosen.iter()).into_values().collect();
+    let mut callers: Vec<Defined<'_>> = definitions(graph, &Vec::from_iter(chosen), MOST_HOPS).into_values().collect();
     if callers.iter().all(|caller| caller.lines.is_none()) {
         return Err(Error::DefinedElsewhere(symbol));
     }
@@ -49,19 +53,20 @@ pub(super) fn find(
         let bodies: Vec<_> = callers.par_iter().map(|caller| uses_in(graph, caller)).collect();
         let bodies: Vec<Uses<'_>> =
             bodies.into_iter().map(|uses| uses.map_err(|spot| unseen.add([*spot])).unwrap_or_default()).collect();
-        let mut defined = definitions(graph, bodies.iter().flat_map(|uses| &uses.known).map(|(used, _)| used));
+        let used = Vec::from_iter(bodies.iter().flat_map(|uses| &uses.known).map(|(used, _)| used));
+        let mut defined = definitions(graph, &used, MOST_HOPS);
         let mut next = BTreeSet::new();
         for (caller, uses) in callers.iter().zip(bodies) {
             let mut listed = BTreeSet::new();
             unseen.add(blind_spot_of(caller, &uses.unknown));
             for (used, site) in uses.known {
-                let (used_key, is_call) = (key(used.path, &used.symbol), site.kind == UseKind::Call);
+                let (used_key, is_call) = (key(used.path, &used.symbol), site.kind.is_call());
                 let Some(callee) = defined.get(&used_key) else {
                     outside.extend((is_call && depth == 1).then(|| graph.name_of(&used)));
                     continue;
                 };
                 let is_function = callee.declaration.is_some_and(|declaration| declaration.kind.is_function());
-                if (is_call || is_function) && !caller.defines(callee) && listed.insert(used_key.clone()) {
+                if (is_call || is_function) && !caller.defines(callee) && listed.insert(callee.position.clone()) {
                     calls.push(call(caller, callee, site, depth));
                     next.insert(used_key);
                 }
@@ -91,24 +96,31 @@ impl Defined<'_> {
     }
 }
 
-/// The definitions of the symbols that the repository has. Of overloads it is the last, which has the body.
-fn definitions<'a, 'o>(
-    graph: &CallGraph<'a>,
-    of: impl Iterator<Item = &'o Occurrence<'o>>,
-) -> BTreeMap<Key, Defined<'a>> {
+/// The definitions of the symbols that the repository has. Of overloads it is the last, which has the body. A name that is
+/// only taken from another, as by destructuring, has the definition of that.
+fn definitions<'a>(graph: &CallGraph<'a>, of: &[&Occurrence<'_>], hops_left: usize) -> BTreeMap<Key, Defined<'a>> {
     let wanted: BTreeSet<(&str, &str)> =
-        of.map(|own| (if is_local(&own.symbol) { own.path } else { "" }, own.symbol.as_str())).collect();
+        of.iter().map(|own| (if is_local(&own.symbol) { own.path } else { "" }, own.symbol.as_str())).collect();
     let mut found = graph.occurrences_of(wanted, Index::definitions_of);
     found.retain(|own| own.is_definition);
-    let mut defined = BTreeMap::new();
+    let (mut defined, mut originals) = (BTreeMap::new(), Vec::new());
     for (definition, position) in found.iter().zip(by_index::positions(graph.view, &found)) {
-        let declaration = graph.declared_at(&position);
+        let (declaration, own_key) = (graph.declared_at(&position), key(definition.path, &definition.symbol));
+        if hops_left > 0 && declaration.is_none_or(|own| own.kind == DeclarationKind::Binding) {
+            let original = graph.twins_of(definition).into_iter().find(|twin| !twin.is_definition);
+            originals.extend(original.map(|original| (own_key.clone(), original)));
+        }
         let lines = match declaration {
             Some(declaration) => Some(declaration.range[0]..=declaration.range[2]),
             None => definition.last_line.map(|last| position.line..=last + 1),
         };
-        let name = declaration.map_or_else(|| graph.name_of(definition), |own| own.full_name().into_owned());
-        defined.insert(key(definition.path, &definition.symbol), Defined { name, position, declaration, lines });
+        defined.insert(own_key, Defined { name: graph.name_of(definition), position, declaration, lines });
+    }
+    if !originals.is_empty() {
+        let behind = definitions(graph, &Vec::from_iter(originals.iter().map(|(_, original)| original)), hops_left - 1);
+        for (copy, original) in originals {
+            defined.extend(behind.get(&key(original.path, &original.symbol)).map(|found| (copy, found.clone())));
+        }
     }
     defined
 }
@@ -116,13 +128,33 @@ fn definitions<'a, 'o>(
 fn uses_in<'a>(graph: &CallGraph<'a>, caller: &Defined<'_>) -> Result<Uses<'a>, Box<Diagnostic>> {
     let (file, lines) = (&caller.position.path, BTreeSet::from_iter(caller.lines.clone().into_iter().flatten()));
     let mut sites = Sites::read(graph.view, file, |line| lines.contains(&line))?;
+    sites.retain(|site| caller.holds(&site.position) && !matches!(site.kind, UseKind::Taken | UseKind::Extension));
     let references = graph.index.occurrences_on(file, &lines).into_iter().filter(|own| !own.is_definition);
-    let mut known: Vec<_> = references.filter_map(|own| sites.take(&own).map(|site| (own, site))).collect();
+    let mut uses = Uses::default();
+    uses.known.extend(references.filter_map(|own| sites.take(&own).map(|site| (own, site))));
+    for site in sites.into_calls() {
+        match (site.kind == UseKind::CallOfBase && !site.is_member).then(|| base_class(graph, &site.position)).flatten()
+        {
+            Some(base) => uses.known.push((base, site)),
+            None => uses.unknown.push(site),
+        }
+    }
     // A local that is only read is of no interest, and each would be searched for by itself.
-    known.retain(|(own, site)| caller.holds(&site.position) && (site.kind == UseKind::Call || !is_local(&own.symbol)));
+    uses.known.retain(|(own, site)| site.kind.is_call() || !is_local(&own.symbol));
     // A call speaks for a function that is also handed on.
-    known.sort_by_key(|(_, site)| site.kind != UseKind::Call);
-    Ok(Uses { known, unknown: sites.into_calls().filter(|site| caller.holds(&site.position)).collect() })
+    uses.known.sort_by_key(|(_, site)| !site.kind.is_call());
+    Ok(uses)
+}
+
+/// The reference to the base of the class around `position`. The index has none at a call of that class's constructor.
+fn base_class<'a>(graph: &CallGraph<'a>, position: &Position) -> Option<Occurrence<'a>> {
+    let mut around =
+        graph.declarations.of(&position.path).iter().filter(|own| own.holds(position.line, position.column));
+    let class = around.rfind(|own| own.kind == DeclarationKind::Class)?;
+    let lines = BTreeSet::from_iter(class.line..=position.line);
+    let mut sites = Sites::read(graph.view, &position.path, |line| lines.contains(&line)).ok()?;
+    sites.retain(|site| site.kind == UseKind::Extension && class.holds(site.position.line, site.position.column));
+    graph.index.occurrences_on(&position.path, &lines).into_iter().find(|own| sites.take(own).is_some())
 }
 
 fn call(caller: &Defined<'_>, callee: &Defined<'_>, site: Site, depth: usize) -> Call {
@@ -132,7 +164,7 @@ fn call(caller: &Defined<'_>, callee: &Defined<'_>, site: Site, depth: usize) ->
         callee: callee.name.clone(),
         definition: Some(callee.position.clone()),
         depth,
-        as_value: site.kind != UseKind::Call,
+        as_value: !site.kind.is_call(),
         through: None,
         text: site.text,
     }

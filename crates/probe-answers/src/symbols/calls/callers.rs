@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::facts::{Declaration, DeclarationKind, Fact, Symbols};
-use probe_sdk::{BlindSpotKind, Diagnostic, UseKind, text};
+use probe_sdk::{BlindSpotKind, Diagnostic, UseKind};
 use rayon::prelude::*;
 
 use super::sites::{Site, Sites};
-use super::{Call, CallGraph, Calls, Key, is_local, key};
+use super::{Call, CallGraph, Calls, Key, is_local, key, namesakes};
 use crate::blind_spots::BlindSpots;
+use crate::symbols::by_index;
 use crate::symbols::index::{Index, Occurrence};
-use crate::symbols::{by_index, whole_words};
 use crate::{Error, outline};
 
 /// Something whose calls are wanted.
@@ -21,6 +21,10 @@ struct Target {
     symbol: String,
     callee: String,
     through: Option<String>,
+    /// It is a member that the callee overrides, so a call through `super` does not reach the callee.
+    is_overridden: bool,
+    /// Whether a place that only hands it on is listed. That says nothing about a class or about data.
+    lists_values: bool,
     depth: usize,
 }
 
@@ -28,11 +32,11 @@ struct Search<'a> {
     graph: &'a CallGraph<'a>,
     deepest: usize,
     seen: BTreeSet<Key>,
-    /// The targets of the next pass over the index.
+    /// The targets of the next passes over the index.
     pending: BTreeMap<Key, Target>,
     calls: Vec<Call>,
-    /// The names of the targets, each with a file in its language.
-    names: BTreeMap<String, String>,
+    /// The names of the callees.
+    names: BTreeSet<String>,
 }
 
 pub(super) fn find(
@@ -41,47 +45,73 @@ pub(super) fn find(
     deepest: usize,
     unseen: &mut BlindSpots,
 ) -> Result<Calls, Error> {
-    let symbol = graph.name_of(&chosen[0]);
     let (seen, pending, calls, names) = Default::default();
     let mut search = Search { graph, deepest, seen, pending, calls, names };
+    let (symbol, declaration) = (graph.name_of(&chosen[0]), graph.declaration_of(&chosen[0]));
     for own in chosen {
-        let (file, callee) = (own.path.to_owned(), symbol.clone());
-        search.add(Target { file, symbol: own.symbol.clone(), callee, through: None, depth: 1 });
+        search.add(Target::new(own.path, &own.symbol, &symbol, true, 1));
     }
     while !search.pending.is_empty() {
         search.pass(unseen);
     }
 
-    let members = search.names.keys().filter_map(|name| Some(name.rsplit_once('.')?.1));
-    unseen.add(calls_on_unknown_types(graph, &members.collect()));
-    for (name, file) in &search.names {
+    let members = search.names.iter().filter_map(|name| Some(name.rsplit_once('.')?.1));
+    unseen.add(namesakes::find(graph, &members.collect(), |symbol| search.seen.contains(&key("", symbol))));
+    for name in &search.names {
         unseen.add(by_index::unindexed_mentions(graph.view, graph.index, graph.facts, name));
         unseen.add(by_index::incomplete_references(graph.facts, name));
-        if *name == symbol {
-            unseen.add(graph.view.blind_spots_of_references(Symbols::KIND, name, Some(file))?);
-        }
+    }
+    unseen.add(graph.view.blind_spots_of_references(Symbols::KIND, &symbol, Some(chosen[0].path))?);
+    if search.calls.is_empty() && declaration.is_some_and(|own| own.assigned) {
+        let message =
+            "it is assigned to another object, which the index does not always follow; see the file's importers";
+        unseen.add([Diagnostic::new("assigned", message).path(chosen[0].path).blind(BlindSpotKind::Other)]);
     }
     search.calls.sort_by(|left, right| (&left.position, left.depth).cmp(&(&right.position, right.depth)));
     search.calls.dedup_by(|later, earlier| later.position == earlier.position);
     Ok(Calls { symbol, calls: search.calls, outside: Vec::new() })
 }
 
+impl Target {
+    fn new(file: &str, symbol: &str, callee: &str, lists_values: bool, depth: usize) -> Self {
+        let (file, symbol, callee) = (file.to_owned(), symbol.to_owned(), callee.to_owned());
+        Self { file, symbol, callee, through: None, is_overridden: false, lists_values, depth }
+    }
+}
+
 impl Search<'_> {
-    fn add(&mut self, target: Target) {
-        if !is_local(&target.symbol) && target.through.is_none() {
-            self.names.entry(target.callee.clone()).or_insert_with(|| target.file.clone());
+    fn add(&mut self, mut target: Target) {
+        let is_a_class = self.graph.is_of_a_class(&target.symbol);
+        target.lists_values &= !is_a_class;
+        // No other member can stand for a constructor.
+        if !is_local(&target.symbol) && !(is_a_class && target.callee.contains('.')) {
+            self.names.insert(target.callee.clone());
         }
-        // `new Class()` refers to the constructor where there is one.
-        let constructors = self.graph.facts.naming.constructors.iter().filter(|_| target.symbol.ends_with('#'));
-        let symbols: Vec<String> = constructors.map(|constructor| target.symbol.clone() + constructor).collect();
-        for symbol in symbols.into_iter().chain([target.symbol.clone()]) {
+        // `new Class()` refers to the constructor where there is one, and a class that derives from it to the class.
+        let mut symbols = vec![target.symbol.clone()];
+        for constructor in &self.graph.facts.naming.constructors {
+            symbols.extend(target.symbol.ends_with('#').then(|| target.symbol.clone() + constructor));
+            symbols.extend(target.symbol.strip_suffix(constructor).map(str::to_owned));
+        }
+        for symbol in symbols {
             if self.seen.insert(key(&target.file, &symbol)) {
                 self.pending.insert(key(&target.file, &symbol), Target { symbol, ..target.clone() });
             }
         }
     }
 
-    /// Finds the calls of the nearest pending targets, and adds the targets that follow from those.
+    /// Makes a target of each symbol at a declaration's name. A key of a literal may only refer to the member of a type.
+    fn add_declared(&mut self, declaration: &Declaration, target: &Target) {
+        let mut on_line = self.graph.index.occurrences_on(&target.file, &BTreeSet::from([declaration.line]));
+        on_line.retain(|own| !own.columns.is_empty());
+        for (own, position) in on_line.iter().zip(by_index::positions(self.graph.view, &on_line)) {
+            if position.column == declaration.column {
+                self.add(Target { symbol: own.symbol.clone(), ..target.clone() });
+            }
+        }
+    }
+
+    /// Finds the uses of the nearest pending targets.
     fn pass(&mut self, unseen: &mut BlindSpots) {
         let (graph, depth) = (self.graph, self.pending.values().map(|target| target.depth).min().unwrap_or(1));
         let targets: BTreeMap<Key, Target> = self.pending.extract_if(.., |_, target| target.depth == depth).collect();
@@ -91,81 +121,97 @@ impl Search<'_> {
         let target_of = |occurrence: &Occurrence<'_>| &targets[&key(occurrence.path, &occurrence.symbol)];
         let (definitions, references): (Vec<_>, Vec<_>) = found.into_iter().partition(|own| own.is_definition);
 
-        let mut functions = BTreeSet::new();
-        for (definition, position) in definitions.iter().zip(by_index::positions(graph.view, &definitions)) {
-            if graph.declared_at(&position).is_some_and(|declaration| declaration.kind.is_function()) {
-                functions.insert(&target_of(definition).callee);
-            }
+        for definition in &definitions {
             for symbol in graph.index.overridden_by(definition.path, &definition.symbol) {
-                let through = Some(graph.name_of(&Occurrence { symbol: symbol.clone(), ..definition.clone() }));
-                self.add(Target { symbol, through, ..target_of(definition).clone() });
-            }
-        }
-
-        let sites = sites_of(graph, &references, unseen);
-        let called = sites.iter().filter(|(_, site)| site.kind == UseKind::Call);
-        let is_no_class = |(reference, _): &&(&Occurrence<'_>, Site)| !is_of_a_class(graph, &reference.symbol);
-        functions.extend(called.filter(is_no_class).map(|(reference, _)| &target_of(reference).callee));
-        let mut values_left_out = 0;
-        for (reference, site) in sites {
-            let target = target_of(reference);
-            let around =
-                outline::enclosing(graph.declarations.of(reference.path), site.position.line, site.position.column);
-            let is_listed = site.kind == UseKind::Call || functions.contains(&target.callee);
-            if let Some(around) = around {
-                self.follow(target, reference.path, around, &site, is_listed);
-            }
-            if is_listed {
-                self.calls.push(Call {
-                    caller: around.map(|declaration| declaration.full_name().into_owned()),
-                    callee: target.callee.clone(),
-                    definition: None,
-                    depth,
-                    as_value: site.kind != UseKind::Call,
-                    through: target.through.clone(),
-                    position: site.position,
-                    text: site.text,
+                let overridden = Occurrence { symbol, ..definition.clone() };
+                let through = Some(by_index::name_of(graph.view, &graph.facts.naming, &overridden));
+                self.add(Target {
+                    symbol: overridden.symbol,
+                    through,
+                    is_overridden: true,
+                    ..target_of(definition).clone()
                 });
-            } else if depth == 1 && target.through.is_none() {
-                values_left_out += 1;
             }
         }
-        if values_left_out > 0 {
-            let uses = text::count(values_left_out, "other use");
-            unseen
-                .listed
-                .push(Diagnostic::new("not-calls", format!("it has {uses} without a call; `refs` lists them")));
+        for (reference, site) in sites_of(graph, &references, unseen) {
+            self.take_in(target_of(reference), reference, site);
         }
     }
 
-    /// Makes a target of the declaration around a use.
-    fn follow(&mut self, target: &Target, file: &str, around: &Declaration, site: &Site, is_listed: bool) {
-        let holds_a_value = matches!(around.kind, DeclarationKind::Variable | DeclarationKind::Property);
-        let (name, file) = (around.full_name().into_owned(), file.to_owned());
-        let next = if site.kind == UseKind::Stored && holds_a_value {
-            Target { file, through: Some(name), ..target.clone() }
-        } else if is_listed && target.depth < self.deepest && around.kind != DeclarationKind::Callback {
-            Target { file, symbol: String::new(), callee: name, through: None, depth: target.depth + 1 }
-        } else {
-            return;
-        };
-        for symbol in self.symbols_of(&next.file, around) {
-            self.add(Target { symbol, ..next.clone() });
+    /// Lists one use of a target, and adds the targets that follow from it.
+    fn take_in(&mut self, target: &Target, reference: &Occurrence<'_>, site: Site) {
+        let (graph, file) = (self.graph, reference.path.to_owned());
+        let around = outline::enclosing(graph.declarations.of(&file), site.position.line, site.position.column);
+        // In `const { name } = object` and in `return { name }`, the name goes on as another symbol.
+        if !site.kind.is_call() {
+            for twin in graph.twins_of(reference).into_iter().filter(|twin| twin.is_definition) {
+                self.add(Target { file: file.clone(), symbol: twin.symbol, ..target.clone() });
+            }
+        }
+        match (site.kind, around) {
+            (UseKind::Taken, _) => {}
+            (UseKind::CallOfBase, _) if target.is_overridden => {}
+            (UseKind::Extension, Some(class)) if class.kind == DeclarationKind::Class => {
+                self.derive(target, &file, class)
+            }
+            (UseKind::Stored, Some(holder))
+                if matches!(holder.kind, DeclarationKind::Variable | DeclarationKind::Property) =>
+            {
+                let through = Some(holder.full_name().into_owned());
+                self.add_declared(
+                    holder,
+                    &Target { file, through, is_overridden: false, lists_values: false, ..target.clone() },
+                );
+                if target.lists_values {
+                    self.list(target, around, site);
+                }
+            }
+            (kind, _) if kind.is_call() || target.lists_values => self.list(target, around, site),
+            _ => {}
         }
     }
 
-    /// The symbols at a declaration's name. A key of a literal may define none, and refer to the member of a type.
-    fn symbols_of(&self, file: &str, declaration: &Declaration) -> Vec<String> {
-        let mut on_line = self.graph.index.occurrences_on(file, &BTreeSet::from([declaration.line]));
-        on_line.retain(|own| !own.columns.is_empty());
-        let positions = by_index::positions(self.graph.view, &on_line);
-        let at_name = on_line.into_iter().zip(positions).filter(|(_, position)| position.column == declaration.column);
-        at_name.map(|(own, _)| own.symbol).collect()
+    /// A derived class calls the target's constructor from its own, or without one whenever it is constructed.
+    fn derive(&mut self, target: &Target, file: &str, class: &Declaration) {
+        let sites = Sites::read(self.graph.view, file, |line| (class.range[0]..=class.range[2]).contains(&line));
+        let calls = sites.into_iter().flat_map(Sites::into_calls);
+        let of_constructor = calls.filter(|site| site.kind == UseKind::CallOfBase && !site.is_member);
+        let own: Vec<Site> =
+            of_constructor.filter(|site| class.holds(site.position.line, site.position.column)).collect();
+        if own.is_empty() {
+            let through = Some(class.full_name().into_owned());
+            self.add_declared(class, &Target { file: file.to_owned(), through, ..target.clone() });
+        }
+        for site in own {
+            self.list(
+                target,
+                outline::enclosing(self.graph.declarations.of(file), site.position.line, site.position.column),
+                site,
+            );
+        }
     }
-}
 
-fn is_of_a_class(graph: &CallGraph<'_>, symbol: &str) -> bool {
-    symbol.ends_with('#') || graph.facts.naming.constructors.iter().any(|constructor| symbol.ends_with(constructor))
+    /// Adds a call to the answer, and makes a target of the declaration `around` it if the depth allows.
+    fn list(&mut self, target: &Target, around: Option<&Declaration>, site: Site) {
+        let caller = around.map(|declaration| declaration.full_name().into_owned());
+        if let Some((around, name)) = around.zip(caller.as_deref())
+            && target.depth < self.deepest
+            && around.kind != DeclarationKind::Callback
+        {
+            let next = Target::new(&site.position.path, "", name, around.kind.is_function(), target.depth + 1);
+            self.add_declared(around, &next);
+        }
+        self.calls.push(Call {
+            caller,
+            callee: target.callee.clone(),
+            definition: None,
+            depth: target.depth,
+            as_value: !site.kind.is_call(),
+            through: target.through.clone(),
+            position: site.position,
+            text: site.text,
+        });
+    }
 }
 
 /// Those of the references that use the value of their name. They come sorted by their files.
@@ -182,32 +228,4 @@ fn sites_of<'r, 'a>(
     let files: Vec<Result<Vec<_>, Box<Diagnostic>>> =
         references.par_chunk_by(|left, right| left.path == right.path).map(in_file).collect();
     files.into_iter().flat_map(|sites| sites.map_err(|spot| unseen.add([*spot])).unwrap_or_default()).collect()
-}
-
-/// The calls of a member with one of these names for which the index has no symbol, since the object's type is not known.
-fn calls_on_unknown_types(graph: &CallGraph<'_>, names: &BTreeSet<&str>) -> Vec<Diagnostic> {
-    let in_file = |file: &&str| {
-        let content = graph.view.text(file);
-        let mut positions = text::Positions::new(&content);
-        let mut offsets: Vec<usize> = names.iter().flat_map(|name| whole_words(&content, name)).collect();
-        offsets.retain(|&offset| content[..offset].ends_with('.'));
-        offsets.sort_unstable();
-        let lines: BTreeSet<u32> = offsets.into_iter().map(|offset| positions.at(offset).0).collect();
-        let sites = (!lines.is_empty()).then(|| Sites::read(graph.view, file, |line| lines.contains(&line)).ok());
-        let Some(mut sites) = sites.flatten() else { return Vec::new() };
-        for known in graph.index.occurrences_on(file, &lines) {
-            sites.take(&known);
-        }
-        let unknown = sites.into_calls().filter(|site| site.is_member && names.contains(&*site.word));
-        let spot = |site: Site| {
-            let message =
-                format!("this calls a `{}` of a value whose type is not known, so it may be one more call", site.word);
-            Diagnostic::new("unknown-receiver", message)
-                .path(*file)
-                .line(site.position.line)
-                .blind(BlindSpotKind::Other)
-        };
-        unknown.map(spot).collect()
-    };
-    if names.is_empty() { Vec::new() } else { graph.index.files().par_iter().flat_map_iter(in_file).collect() }
 }

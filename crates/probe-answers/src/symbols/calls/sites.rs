@@ -61,8 +61,12 @@ impl Sites {
         self.0.remove(&(line, start)).or_else(|| self.0.remove(&(line, start.checked_sub(1)?)))
     }
 
+    pub(super) fn retain(&mut self, is_wanted: impl Fn(&Site) -> bool) {
+        self.0.retain(|_, site| is_wanted(site));
+    }
+
     /// The calls that no reference has taken.
     pub(super) fn into_calls(self) -> impl Iterator<Item = Site> {
-        self.0.into_values().filter(|site| site.kind == UseKind::Call)
+        self.0.into_values().filter(|site| site.kind.is_call())
     }
 }

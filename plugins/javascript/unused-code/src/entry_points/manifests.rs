@@ -42,6 +42,15 @@ pub(super) fn add(repository: &Repository<'_>, reach: &mut Reach<'_>) {
         let has_main = |(_, field): &(usize, &str)| *field != "bin";
         if !entries.iter().any(has_main) && !is_a_private_library {
             add_usual(package.folder(), reach);
+            // Such a manifest is copied into the build's output, where each source file may be one of its subpaths.
+            if package.entry_points.iter().any(|entry| entry.field == "exports" && entry.target.contains('*')) {
+                for file in repository
+                    .under(&path::child(package.folder(), "src"))
+                    .filter(|&file| !repository.is_for_tests(file))
+                {
+                    reach.enter(file, "may be built into a subpath of `exports`");
+                }
+            }
         }
         // A linter or a compiler finds each file of a shared config by its name.
         if package.name.as_deref().is_some_and(|name| name.contains("config") || name.contains("preset")) {
