@@ -76,8 +76,8 @@ impl View {
         let mut unseen: BlindSpots = self.blind_spots(&[Declarations::KIND])?.into_iter().filter(could_match).collect();
         unseen.add(languages::without_declarations(self, &declarations));
         if is_loose {
-            let message =
-                "no declaration has all the words, so those with half are listed; bodies and strings are not searched";
+            let result = if ranked.is_empty() { "or half of them" } else { "so those with half are listed" };
+            let message = format!("no declaration has all the words, {result}; bodies and strings are not searched");
             unseen.listed.insert(0, Diagnostic::new("some-words", message));
         }
         let matches = ranked.into_iter().map(|(_, found)| found).collect();
