@@ -115,10 +115,15 @@ fn wildcard_exports_that_lead_to_no_source_may_offer_every_source() {
         -- src/index.ts
         -- src/middleware/immer.ts
         export const immer = 1;
+        -- eslint.config.js
         -- notes/draft.ts
         "#,
     );
     assert_eq!(unused(&repo), "notes/draft.ts");
+
+    let only_icons = r#"{ "name": "store", "exports": { ".": "./index.js", "./icons/*": "./icons/*.js" } }"#;
+    let repo = repo.file("package.json", only_icons).file("src/icons/star.ts", "export default 1;");
+    assert_eq!(unused(&repo), "notes/draft.ts src/middleware/immer.ts");
 }
 
 #[test]

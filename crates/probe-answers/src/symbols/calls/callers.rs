@@ -84,7 +84,8 @@ impl Search<'_> {
         let is_a_class = self.graph.is_of_a_class(&target.symbol);
         target.lists_values &= !is_a_class;
         // No other member can stand for a constructor.
-        if !is_local(&target.symbol) && !(is_a_class && target.callee.contains('.')) {
+        let is_a_constructor = is_a_class && target.callee.contains('.');
+        if !is_local(&target.symbol) && !is_a_constructor {
             self.names.insert(target.callee.clone());
         }
         // `new Class()` refers to the constructor where there is one, and a class that derives from it to the class.

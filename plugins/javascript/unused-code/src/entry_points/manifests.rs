@@ -42,16 +42,8 @@ pub(super) fn add(repository: &Repository<'_>, reach: &mut Reach<'_>) {
         let has_main = |(_, field): &(usize, &str)| *field != "bin";
         if !entries.iter().any(has_main) && !is_a_private_library {
             add_usual(package.folder(), reach);
-            // Such a manifest is copied into the build's output, where each source file may be one of its subpaths.
-            if package.entry_points.iter().any(|entry| entry.field == "exports" && entry.target.contains('*')) {
-                for file in repository
-                    .under(&path::child(package.folder(), "src"))
-                    .filter(|&file| !repository.is_for_tests(file))
-                {
-                    reach.enter(file, "may be built into a subpath of `exports`");
-                }
-            }
         }
+        add_unmapped_wildcards(repository, package, reach);
         // A linter or a compiler finds each file of a shared config by its name.
         if package.name.as_deref().is_some_and(|name| name.contains("config") || name.contains("preset")) {
             let at_the_top =
@@ -70,6 +62,27 @@ pub(super) fn add(repository: &Repository<'_>, reach: &mut Reach<'_>) {
     }
     if repository.facts.packages.owner("package.json").is_none() {
         add_usual("", reach);
+    }
+}
+
+/// A wildcard of `exports` that leads to no source may be built from any file of `src` that fits its subpath.
+fn add_unmapped_wildcards(repository: &Repository<'_>, package: &Package, reach: &mut Reach<'_>) {
+    let exports = || package.entry_points.iter().filter(|entry| entry.field == "exports");
+    // A target such as `./*.js` belongs to a manifest that is copied into the output. Here it only matches stray files.
+    let mapped = || exports().filter(|entry| !entry.sources.is_empty() && !entry.target.starts_with("./*"));
+    let is_mapped = |key: &str| mapped().any(|entry| entry.key.as_deref() == Some(key));
+    let unmapped = exports().filter_map(|entry| entry.key.as_deref()).filter(|key| !is_mapped(key));
+    // What stands before the wildcard, such as `/icons/` in `./icons/*`.
+    let prefixes: Vec<&str> = unmapped.filter_map(|key| Some(key.strip_prefix('.')?.split_once('*')?.0)).collect();
+    if prefixes.is_empty() {
+        return;
+    }
+    let sources = path::child(package.folder(), "src");
+    for file in repository.under(&sources).filter(|&file| !repository.is_for_tests(file)) {
+        let within = &repository.path(file)[sources.len()..];
+        if prefixes.iter().any(|prefix| within.contains(prefix)) {
+            reach.enter(file, "may be built into a subpath of `exports`");
+        }
     }
 }
 
