@@ -6,7 +6,7 @@ use probe_sdk::facts::{SymbolNaming, Symbols};
 use probe_sdk::{BlindSpotKind, Diagnostic, Select, path, text};
 use scip::types::descriptor::Suffix;
 
-use super::index::{Index, Occurrence};
+use super::index::{Index, Occurrence, is_local};
 use super::{Found, Position, Symbol, Wanted, ambiguous, whole_words};
 use crate::Error;
 use crate::blind_spots::BlindSpots;
@@ -44,7 +44,7 @@ pub(super) fn find(
     }
     let mut found = Vec::new();
     for own in &chosen {
-        let file = own.symbol.starts_with("local ").then_some(own.path);
+        let file = is_local(&own.symbol).then_some(own.path);
         // `new Class()` refers to the constructor where there is one.
         let is_construction = |other: &Occurrence<'_>| {
             !other.is_definition
@@ -73,7 +73,7 @@ pub(super) fn find(
             "defined-elsewhere",
             format!("`{name}` is not defined in the indexed files, but in {place}"),
         )]);
-    } else if wanted == Wanted::References && !chosen[0].symbol.starts_with("local ") {
+    } else if wanted == Wanted::References && !is_local(&chosen[0].symbol) {
         unseen.add(unindexed_mentions(view, index, facts, &name));
     }
     unseen.add(incomplete_references(facts, &name));

@@ -12,7 +12,7 @@ use probe_sdk::facts::{Declaration, Declarations, Symbols};
 use serde::Serialize;
 
 use super::by_index::{self, Unknown};
-use super::index::{Index, Occurrence};
+use super::index::{Index, Occurrence, is_local};
 use super::{Position, Symbol, ambiguity};
 use crate::answer::cut;
 use crate::blind_spots::BlindSpots;
@@ -154,10 +154,6 @@ impl<'a> CallGraph<'a> {
         }
         found
     }
-}
-
-fn is_local(symbol: &str) -> bool {
-    symbol.starts_with("local ")
 }
 
 /// Tells a symbol from all others: a local one by its file too.

@@ -38,6 +38,11 @@ pub(super) struct Occurrence<'a> {
     pub(super) last_line: Option<u32>,
 }
 
+/// Whether the symbol means something only within one file.
+pub(super) fn is_local(symbol: &str) -> bool {
+    symbol.starts_with("local ")
+}
+
 impl<'a> Index<'a> {
     pub(super) fn new(bytes: &'a [u8]) -> Self {
         let named = |document| Some((str::from_utf8(fields(document, DOCUMENT_PATH).next()?).ok()?, document));

@@ -133,8 +133,7 @@ fn uses_in<'a>(graph: &CallGraph<'a>, caller: &Defined<'_>) -> Result<Uses<'a>, 
     let mut uses = Uses::default();
     uses.known.extend(references.filter_map(|own| sites.take(&own).map(|site| (own, site))));
     for site in sites.into_calls() {
-        match (site.kind == UseKind::CallOfBase && !site.is_member).then(|| base_class(graph, &site.position)).flatten()
-        {
+        match site.constructs_base().then(|| base_class(graph, &site.position)).flatten() {
             Some(base) => uses.known.push((base, site)),
             None => uses.unknown.push(site),
         }

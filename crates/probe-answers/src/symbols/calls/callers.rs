@@ -176,7 +176,7 @@ impl Search<'_> {
     fn derive(&mut self, target: &Target, file: &str, class: &Declaration) {
         let sites = Sites::read(self.graph.view, file, |line| (class.range[0]..=class.range[2]).contains(&line));
         let calls = sites.into_iter().flat_map(Sites::into_calls);
-        let of_constructor = calls.filter(|site| site.kind == UseKind::CallOfBase && !site.is_member);
+        let of_constructor = calls.filter(Site::constructs_base);
         let own: Vec<Site> =
             of_constructor.filter(|site| class.holds(site.position.line, site.position.column)).collect();
         if own.is_empty() {

@@ -20,6 +20,13 @@ pub(super) struct Site {
     pub(super) text: String,
 }
 
+impl Site {
+    /// As `super()` does, and `super.member()` does not.
+    pub(super) fn constructs_base(&self) -> bool {
+        self.kind == UseKind::CallOfBase && !self.is_member
+    }
+}
+
 /// The sites of one file, by their line and column as the index counts them.
 pub(super) struct Sites(BTreeMap<(u32, u32), Site>);
 
@@ -37,6 +44,7 @@ impl Sites {
             let (line, column) = positions.at(offset);
             let Some(code) = lines.get(line).filter(|_| is_wanted(line)) else { continue };
             let units: usize = code.chars().take(column as usize - 1).map(char::len_utf16).sum();
+            let before = content[..offset].trim_end();
             let site = Site {
                 position: Position { path: file.to_owned(), line, column },
                 kind,
@@ -45,8 +53,7 @@ impl Sites {
                     .find(|word| !word.is_empty())
                     .unwrap_or_default()
                     .to_owned(),
-                is_member: content[..offset].trim_end().ends_with('.')
-                    && !content[..offset].trim_end().ends_with("..."),
+                is_member: before.ends_with('.') && !before.ends_with("..."),
                 text: text::clip(code.trim(), WIDEST_TEXT),
             };
             sites.insert((line - 1, units as u32), site);
