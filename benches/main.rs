@@ -14,6 +14,7 @@ mod peers;
 mod pytest;
 mod repair;
 mod replay;
+mod sast;
 mod selection;
 mod shapes;
 mod suites;
@@ -75,6 +76,8 @@ enum Suite {
     Python,
     /// go-imports against `go list`, in speed and in what they find
     Go,
+    /// `sast` against plain semgrep, in speed and in what they find; it takes minutes
+    Sast,
     /// What `affected` selects on each of the last 30 commits, and why
     Replay,
     /// `bisect find --edge` over the last 1,000 commits, against `git bisect run` with dependency-cruiser and rev-dep
@@ -120,6 +123,7 @@ fn main() -> Result {
                 Suite::Pytest => pytest::run(&subject, work.path(), &arguments.requirement)?,
                 Suite::Python => languages::python(&subject, &tools, arguments.runs)?,
                 Suite::Go => languages::go(&subject, &tools, arguments.runs)?,
+                Suite::Sast => sast::run(&subject, &tools, arguments.runs)?,
                 Suite::Replay => replay::run(source, work.path())?,
                 Suite::Bisect => bisect::run(source, work.path(), &peers, arguments.runs)?,
                 Suite::Repair => repair::run(&subject, &peers, arguments.runs)?,

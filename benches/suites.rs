@@ -80,7 +80,8 @@ pub(crate) fn graph(subject: &Subject, peers: &Peers, runs: u32) -> Result {
 /// Joined by commas.
 pub(crate) fn ids_without_scip(root: &Path) -> Result<String> {
     let listed: Value = serde_json::from_str(&check(&mut probe(&["list", "--format", "json"], root))?)?;
-    let ids = listed["probes"].as_array().into_iter().flatten().filter_map(|probe| probe["id"].as_str());
+    let usual = listed["probes"].as_array().into_iter().flatten().filter(|probe| probe["on_request"] == false);
+    let ids = usual.filter_map(|probe| probe["id"].as_str());
     Ok(ids.filter(|id| *id != "scip-index").collect::<Vec<_>>().join(","))
 }
 

@@ -50,11 +50,12 @@ const LANGUAGE_WORDS: [&str; 24] = [
 ];
 
 /// Each file that may have some of those words, with the words. docs/architecture.md gives the reasons.
-const EXCEPTIONS: [(&str, &[&str]); 8] = [
+const EXCEPTIONS: [(&str, &[&str]); 9] = [
     ("probe-sdk/src/grammar.rs", &["typescript", "javascript", "\"tsx\""]),
     ("probe-grammar/src/lib.rs", &["typescript", "javascript", "\"tsx\""]),
     ("probe-sdk/src/tool.rs", &["npm"]),
     ("probe-exec/", &["npm", "package.json", "node_modules"]),
+    ("probe-exec/src/wheel.rs", &["python"]),
     ("probe-sdk/src/path.rs", &["node_modules"]),
     ("probe-macros/src/code_digest.rs", &["node_modules"]),
     ("probe-sdk/src/silence.rs", &["\"require("]),

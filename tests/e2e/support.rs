@@ -15,11 +15,15 @@ pub(crate) fn workspace() -> &'static Path {
 }
 
 /// The folder with ruff, go and a python that has grimp. Without it, the comparisons with those are left out.
-#[allow(clippy::print_stderr, reason = "the reader of a test run should know what it left out")]
 pub(crate) fn language_peers() -> Option<PathBuf> {
-    let folder = std::env::var_os("PROBE_TEST_PEERS").map(PathBuf::from);
+    tools_in("PROBE_TEST_PEERS", "a comparison with ruff, grimp or go")
+}
+
+/// The folder that `variable` names. Without it, the test says that it leaves out `what`.
+pub(crate) fn tools_in(variable: &str, what: &str) -> Option<PathBuf> {
+    let folder = std::env::var_os(variable).map(PathBuf::from);
     if folder.is_none() {
-        eprintln!("PROBE_TEST_PEERS is not set, so the comparison with ruff, grimp or go is left out");
+        probe_testkit::leave_out(what, variable);
     }
     folder
 }
@@ -70,7 +74,7 @@ impl Sandbox {
         Repo::parse(files).write_to(&root);
         fs::create_dir(top.join("bin")).unwrap();
         let search_path = std::env::var_os("PATH").unwrap();
-        for name in ["node", "sh", "sleep", "cat", "grep", "head", "mv", "setsid"] {
+        for name in ["node", "sh", "sleep", "cat", "grep", "head", "mv", "setsid", "uname"] {
             let real =
                 std::env::split_paths(&search_path).map(|folder| folder.join(name)).find(|program| program.exists());
             std::os::unix::fs::symlink(

@@ -7,6 +7,7 @@ mod severity;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use probe_engine::DatabaseAge;
 use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Finding, Rule, Severity, Silences};
 use probe_source::CommitId;
 use serde::Serialize;
@@ -50,6 +51,9 @@ pub struct Check {
     pub failures: Vec<Failure>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<CommitId>,
+    /// The ages of the databases behind the rules that were run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub databases: Vec<DatabaseAge>,
     /// Whether every probe has high confidence, which `--strict` asks for. A submodule or another language leaves it set.
     #[serde(skip)]
     pub is_complete: bool,
@@ -248,7 +252,10 @@ impl Project {
             failures.extend(base.failures.iter().cloned());
             unseen.add(base.excuse(view, &mut findings)?);
         }
-        findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        findings.sort_by_key(|finding| (std::cmp::Reverse(finding.severity), finding.rank));
+        for text in findings.iter_mut().flat_map(|finding| [&mut finding.message, &mut finding.subject]) {
+            *text = view.secrets().mask(std::mem::take(text));
+        }
 
         let count = |severity: Severity| findings.iter().filter(|finding| finding.severity == severity).count();
         let [errors, warnings, infos] = [Severity::Error, Severity::Warning, Severity::Info].map(count);
@@ -275,6 +282,7 @@ impl Project {
             obsolete,
             failures,
             base,
+            databases: session.database_ages(rules.iter().flat_map(|rule| view.registry().reporters(rule))),
             is_complete,
             has_baseline: !baseline.findings.is_empty(),
         }))

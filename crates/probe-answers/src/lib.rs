@@ -23,6 +23,7 @@ mod project;
 pub mod purpose;
 pub mod queries;
 pub mod search;
+mod secrets;
 pub mod symbols;
 pub mod unused;
 
@@ -31,3 +32,4 @@ pub use error::Error;
 pub use answer::{Answer, Listing};
 use globs::exact_glob;
 pub use project::{Project, View};
+pub use secrets::KnownSecrets;

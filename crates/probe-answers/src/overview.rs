@@ -100,7 +100,7 @@ impl Project {
         let (groups, group_of) = distinct([], paths.iter().map(|file| picture::group(file, collapse, Some(&packages))));
         let matcher = owners::matcher(&rules)?;
         let (owner_lists, owners_of) = distinct([Vec::new()], paths.iter().map(|file| matcher.owners_of(file)));
-        let judged = self.registry().probes().filter(|probe| !probe.info.runs_last);
+        let judged = self.registry().probes().filter(|probe| !probe.info.runs_last && view.session().is_in_use(probe));
         let judged: Vec<String> = judged.map(|probe| probe.info.id.to_owned()).collect();
         let compact = |edge| compact_edges(edge, &numbered);
         Ok(Overview {

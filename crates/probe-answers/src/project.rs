@@ -1,5 +1,7 @@
 //! A repository, and the views of it that answers are drawn from.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use probe_engine::{Config, Observer, Options, Places, Registry, Session, Subject};
@@ -9,23 +11,30 @@ use probe_source::{CommitId, Git, Hidden};
 
 use crate::Error;
 use crate::near;
+use crate::secrets::KnownSecrets;
 
 #[derive(Clone)]
 pub struct Project {
     registry: Registry,
     options: Options,
     heavy_work: Arc<Mutex<()>>,
+    pub(crate) known_secrets: KnownSecrets,
 }
 
 /// One snapshot, and the probes that have run on it so far.
 pub struct View {
     session: Session,
     heavy_work: Arc<Mutex<()>>,
+    /// The project's output folder.
+    pub(crate) output: PathBuf,
+    pub(crate) known_secrets: KnownSecrets,
+    /// The scanners whose secrets are among those, each with whether it had run in this view.
+    pub(crate) secrets_read: Mutex<BTreeSet<(&'static str, bool)>>,
 }
 
 impl Project {
     pub fn new(registry: Registry, options: Options) -> Self {
-        Self { registry, options, heavy_work: Arc::default() }
+        Self { registry, options, heavy_work: Arc::default(), known_secrets: KnownSecrets::default() }
     }
 
     /// The same repository, for a question that has an observer of its own.
@@ -51,7 +60,7 @@ impl Project {
     }
 
     /// The folder for what must last.
-    pub fn state_folder(&self) -> Result<std::path::PathBuf, Error> {
+    pub fn state_folder(&self) -> Result<PathBuf, Error> {
         Ok(self.places().state(Git::open(&self.places().root)?.as_ref())?)
     }
 
@@ -73,7 +82,13 @@ impl Project {
     pub fn view(&self, adjust: impl FnOnce(&mut Options)) -> Result<View, Error> {
         let mut options = self.options.clone();
         adjust(&mut options);
-        Ok(View { session: Session::open(self.registry.clone(), options)?, heavy_work: self.heavy_work.clone() })
+        Ok(View {
+            session: Session::open(self.registry.clone(), options)?,
+            heavy_work: self.heavy_work.clone(),
+            output: self.places().output.clone(),
+            known_secrets: self.known_secrets.clone(),
+            secrets_read: Mutex::default(),
+        })
     }
 
     /// Today's probe.toml: the work tree's, or in a bare repository that of `commit`.

@@ -274,7 +274,11 @@ impl<'a> CodeLines<'a> {
     fn at(&mut self, position: &Position) -> String {
         let read = || text::lines(&self.view.text(&position.path)).map(str::to_owned).collect();
         let lines = self.files.entry(position.path.clone()).or_insert_with(read);
-        lines.get(position.line as usize - 1).map_or("", |line| line.trim()).chars().take(WIDEST_TEXT).collect()
+        self.view
+            .concealed(lines.get(position.line as usize - 1).map_or("", |line| line.trim()))
+            .chars()
+            .take(WIDEST_TEXT)
+            .collect()
     }
 }
 

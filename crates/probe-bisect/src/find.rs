@@ -95,8 +95,16 @@ impl<'a> Finder<'a> {
             Sought::Rule(rule) => vec![project.registry().rule(rule)?.id.to_owned()],
             Sought::Edge { .. } => Vec::new(),
             Sought::Finding(given) => {
-                let all: Vec<String> = project.registry().rules().iter().map(|rule| rule.id.to_owned()).collect();
-                let found = whole_fingerprint(project.at(bad, &config)?.findings(&all)?.findings, given, bad)?;
+                let view = project.at(bad, &config)?;
+                // A scanner's finding can only have come from one that has been run here.
+                let here = if git.has_work_tree() { Some(project.now()?) } else { None };
+                let probes = project
+                    .registry()
+                    .probes()
+                    .filter(|probe| here.as_ref().unwrap_or(&view).session().is_in_use(probe));
+                let all: Vec<String> =
+                    probes.flat_map(|probe| probe.info.rules).map(|rule| rule.id.to_owned()).collect();
+                let found = whole_fingerprint(view.findings(&all)?.findings, given, bad)?;
                 *given = found.fingerprint;
                 vec![found.rule]
             }
@@ -306,7 +314,7 @@ impl<'a> Finder<'a> {
             .files;
         let Sighting { findings, edges, ends, .. } = self.look(commit.id, &view)?;
         let mut add = |path: &str, line: u32, column: Option<u32>, message: String| {
-            let text = text::lines(&view.text(path))
+            let text = text::lines(&view.concealed(&view.text(path)))
                 .nth((line as usize).saturating_sub(1))
                 .unwrap_or_default()
                 .chars()

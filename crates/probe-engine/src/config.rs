@@ -23,6 +23,7 @@ use crate::registry::Probe;
 use crate::{Error, Registry, schema, suggest};
 
 pub(crate) const FILE: &str = "probe.toml";
+pub(crate) const ENABLED_KEY: &str = "enabled";
 pub(crate) const TIMEOUT_KEY: &str = "timeout_seconds";
 
 /// The settings of one repository.
@@ -70,6 +71,8 @@ pub struct Config {
 pub(crate) struct ProbeConfig {
     pub(crate) value: Value,
     pub(crate) timeout: Duration,
+    /// What the table of a probe on request says about running it.
+    is_enabled: bool,
 }
 
 impl Config {
@@ -111,7 +114,7 @@ impl Config {
         for id in file.probes.keys() {
             registry.get(id).map_err(|error| at_key(&format!("probes.{id}"), &error.to_string()))?;
         }
-        let severities =
+        let mut severities =
             Severities::new(&file.rules, &file.overrides, registry).map_err(|(key, cause)| at_key(&key, &cause))?;
 
         let mut probes = BTreeMap::new();
@@ -131,8 +134,18 @@ impl Config {
             table.insert(key.to_owned(), serde_json::from_str(value).unwrap_or_else(|_| value.into()));
             probes.insert(probe.info.id, ProbeConfig::new(probe, table.clone()).map_err(|(_, why)| invalid(why))?);
         }
+        for probe in registry.probes().filter(|probe| probe.info.on_request) {
+            severities.set_default(probe.info.rules, probes[probe.info.id].is_enabled);
+        }
         let ConfigFile { exclude, max_file_bytes, .. } = file;
         Ok(Self { text: text.clone(), severities, affected, exclude, excluded, max_file_bytes, probes })
+    }
+
+    /// Whether the probe runs when none is named. One on request does if its table or one of its rules switches it on.
+    pub fn is_on(&self, probe: Probe) -> bool {
+        !probe.info.on_request
+            || self.of(probe).is_enabled
+            || probe.info.rules.iter().any(|rule| self.severities.is_on(rule))
     }
 
     pub fn excludes(&self, path: &str) -> bool {
@@ -181,6 +194,12 @@ impl ProbeConfig {
                 .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
                 .ok_or_else(|| (TIMEOUT_KEY.to_owned(), format!("{TIMEOUT_KEY} must be a number above 0")))?,
         };
+        let is_enabled = match probe.info.on_request.then(|| table.shift_remove(ENABLED_KEY)).flatten() {
+            None => false,
+            Some(given) => given
+                .as_bool()
+                .ok_or_else(|| (ENABLED_KEY.to_owned(), format!("{ENABLED_KEY} must be true or false")))?,
+        };
         let value = (probe.check_config)(table).map_err(|error| {
             let message = error.message.map(|message| format!("{}: {message}", error.key)).unwrap_or_else(|| {
                 let (above, key) = error.key.rsplit_once('.').unwrap_or(("", &error.key));
@@ -189,7 +208,7 @@ impl ProbeConfig {
             });
             (error.key, message)
         })?;
-        Ok(Self { value, timeout })
+        Ok(Self { value, timeout, is_enabled })
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) fn of_all(run: &Run) -> Vec<IndexHealth> {
 pub(crate) fn default_subjects(run: &Run) -> Vec<Probe> {
     let existing = with_sidecars(run);
     if existing.is_empty() {
-        run.inputs.registry.probes().filter(|probe| !probe.info.runs_last).collect()
+        run.inputs.default_probes().filter(|probe| !probe.info.runs_last).collect()
     } else {
         existing
     }

@@ -271,22 +271,24 @@ impl Host for ProbeHost {
 
     fn declared_tools(&self) -> Vec<Tool> {
         self.ask(Question::DeclaredTools);
-        self.run.inputs.registry.tools()
+        self.run.inputs.registry.usual_tools()
     }
 
     fn tool_version(&self, tool: &Tool) -> ToolVersion {
         match self.ask(Question::Tool(tool.name.to_owned())) {
-            Answer::Tool(version, _)
-                if self.run.inputs.registry.tools().iter().any(|known| known.name == tool.name) =>
-            {
-                version
-            }
+            Answer::Tool(version, _) if self.run.inputs.registry.tool(tool.name).is_some() => version,
             _ => ToolVersion::Broken { cause: "is not declared in any ProbeInfo".to_owned() },
         }
     }
 
     fn is_tool_named(&self, tool: &Tool) -> bool {
         self.ask(Question::ToolIsNamed(tool.name.to_owned())) == Answer::Flag(true)
+    }
+
+    fn database(&self, tool: &Tool) -> BTreeMap<String, Digest> {
+        let parts = self.ask_names(Question::Database(tool.name.to_owned()));
+        let parts = parts.iter().filter_map(|entry| entry.split_once(' '));
+        parts.filter_map(|(digest, part)| Some((part.to_owned(), Digest::from_hex(digest)?))).collect()
     }
 
     fn exec(&self, command: &Command) -> Result<Output, ProbeError> {

@@ -11,7 +11,7 @@ use probe_sdk::{BlindSpotKind, Digest, OnDisk, Select, ToolVersion, path};
 use probe_source::{CommitId, Git, Hidden, Snapshot};
 
 use crate::config::Config;
-use crate::registry::Registry;
+use crate::registry::{Probe, Registry};
 use crate::root::Places;
 use crate::trace::{Answer, Question};
 
@@ -34,13 +34,17 @@ impl Inputs {
         let absent = Answer::Fault(ReadFault::NotFound);
         match question {
             Question::Tool(name) => {
-                let tool = self.registry.tools().into_iter().find(|tool| tool.name == name);
+                let tool = self.registry.tool(name);
                 let (version, output) = tool.map_or((ToolVersion::Missing, None), |tool| self.tools.identity(&tool));
                 Answer::Tool(version, output)
             }
             Question::ToolIsNamed(name) => Answer::Flag(self.tools.is_named(name)),
+            Question::Database(name) => {
+                let parts = self.registry.tool(name).into_iter().flat_map(|tool| self.tools.database(&tool));
+                Answer::names(&parts.map(|(part, digest)| format!("{digest} {part}")).collect::<Vec<_>>())
+            }
             Question::DeclaredTools => {
-                Answer::names(&self.registry.tools().iter().map(|tool| tool.name).collect::<Vec<_>>())
+                Answer::names(&self.registry.usual_tools().iter().map(|tool| tool.name).collect::<Vec<_>>())
             }
             Question::Grammar(name) => self.grammar(name).map_or(absent, |grammar| Answer::Digest(grammar.digest)),
             Question::Content(path) => Answer::content(snapshot.digest(path)),
@@ -67,6 +71,11 @@ impl Inputs {
             Question::Languages => Answer::names(&self.registry.language_versions()),
             Question::Slice(_) => absent,
         }
+    }
+
+    /// The probes that run when none is named.
+    pub(crate) fn default_probes(&self) -> impl Iterator<Item = Probe> {
+        self.registry.probes().filter(|probe| self.config.is_on(probe))
     }
 
     /// A listing's answer takes in what could not be listed, since the sidecar reports that.

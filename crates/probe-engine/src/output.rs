@@ -28,7 +28,7 @@ pub(crate) struct OutputFolder {
     in_memory: Option<Mutex<BTreeMap<String, Vec<u8>>>>,
 }
 
-pub(crate) fn sidecar_name(probe: &str) -> String {
+pub fn sidecar_name(probe: &str) -> String {
     format!("slices/{probe}.json")
 }
 

@@ -47,6 +47,11 @@ impl Registry {
         self.probes.values().copied()
     }
 
+    /// Those that run without being asked for, sorted by id.
+    pub fn usual_probes(&self) -> impl Iterator<Item = Probe> {
+        self.probes().filter(|probe| !probe.info.on_request)
+    }
+
     pub fn get(&self, id: &str) -> Result<Probe, Error> {
         let unknown =
             || Error::Usage(format!("there is no probe `{id}`; {}", suggest(id, self.probes.keys().copied())));
@@ -123,8 +128,16 @@ impl Registry {
 
     /// Every declared tool, sorted by name.
     pub fn tools(&self) -> Vec<Tool> {
-        let tools = self.probes().flat_map(|probe| probe.info.tools);
-        tools.map(|tool| (tool.name, *tool)).collect::<BTreeMap<_, _>>().into_values().collect()
+        tools_of(self.probes())
+    }
+
+    /// Like [`tools`](Self::tools), less those that only probes on request use.
+    pub(crate) fn usual_tools(&self) -> Vec<Tool> {
+        tools_of(self.usual_probes())
+    }
+
+    pub(crate) fn tool(&self, name: &str) -> Option<Tool> {
+        self.tools().into_iter().find(|tool| tool.name == name)
     }
 
     /// The grammars of the probes and of the languages, sorted by name.
@@ -142,23 +155,23 @@ impl Registry {
         probe.info.grammars.iter().copied().chain(languages.filter_map(|language| language.grammar)).collect()
     }
 
-    /// The probes of `layers` and those named in `ids`; with neither, all of them.
+    /// The probes of `layers` and those named in `ids`; with neither, all but those that run on request.
     pub fn plan(&self, layers: &[String], ids: &[String]) -> Result<Plan, Error> {
         let known_layers = || self.probes().map(|probe| probe.info.layer);
         if let Some(layer) = layers.iter().find(|layer| !known_layers().any(|known| known == *layer)) {
             return Err(Error::Usage(format!("there is no layer `{layer}`; {}", suggest(layer, known_layers()))));
         }
         let mut wanted = ids.iter().map(|id| self.get(id)).collect::<Result<Vec<_>, _>>()?;
-        let everything = layers.is_empty() && ids.is_empty();
-        wanted.extend(self.probes().filter(|probe| everything || layers.iter().any(|layer| layer == probe.info.layer)));
+        wanted.extend(self.probes().filter(|probe| layers.iter().any(|layer| layer == probe.info.layer)));
+        wanted.extend(self.usual_probes().filter(|_| layers.is_empty() && ids.is_empty()));
         Ok(self.plan_of(wanted))
     }
 
-    /// The probes that start no program, and require none that does.
+    /// The usual probes that start no program, and require none that does.
     pub fn plan_in_process(&self) -> Plan {
         let is_in_process =
             |probe: &Probe| self.plan_of(vec![probe]).0.iter().all(|needed| needed.info.tools.is_empty());
-        self.plan_of(self.probes().filter(is_in_process).collect())
+        self.plan_of(self.usual_probes().filter(is_in_process).collect())
     }
 
     /// A probe is as urgent as the heaviest chain of probes that waits for it.
@@ -206,6 +219,11 @@ impl Plan {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
+}
+
+fn tools_of(probes: impl Iterator<Item = Probe>) -> Vec<Tool> {
+    let tools = probes.flat_map(|probe| probe.info.tools);
+    tools.map(|tool| (tool.name, *tool)).collect::<BTreeMap<_, _>>().into_values().collect()
 }
 
 fn invalid(cause: String) -> Error {

@@ -4,7 +4,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use crate::config::{ConfigFile, TIMEOUT_KEY};
+use crate::config::{ConfigFile, ENABLED_KEY, TIMEOUT_KEY};
 use crate::registry::Probe;
 use crate::{Registry, Sidecar};
 
@@ -45,6 +45,11 @@ pub fn config_schema(registry: &Registry) -> Value {
             "exclusiveMinimum": 0,
             "default": probe.info.timeout.as_secs(),
         });
+        if probe.info.on_request {
+            let description = "Whether `run` and `check` take it in without being asked.";
+            schema["properties"][ENABLED_KEY] =
+                json!({ "description": description, "type": "boolean", "default": false });
+        }
         (probe.info.id.to_owned(), schema)
     };
     let tables: Map<String, Value> = registry.probes().map(table).collect();
@@ -64,7 +69,8 @@ pub(crate) fn setting_names(probe: Probe, table: &str) -> Vec<String> {
     let steps = table.split('.').filter(|step| !step.is_empty());
     let inner = steps.fold(&schema, |schema, step| schema.get("items").unwrap_or(&schema["properties"][step]));
     let names = inner["properties"].as_object().into_iter().flat_map(Map::keys).cloned();
-    names.chain(table.is_empty().then(|| TIMEOUT_KEY.to_owned())).collect()
+    let of_the_engine = [TIMEOUT_KEY].into_iter().chain(probe.info.on_request.then_some(ENABLED_KEY));
+    names.chain(of_the_engine.filter(|_| table.is_empty()).map(str::to_owned)).collect()
 }
 
 fn for_output() -> SchemaGenerator {

@@ -131,6 +131,11 @@ impl Session {
         self.0.inputs.comments(path, text)
     }
 
+    /// A plan for the probes that run when none is named: all but those on request that probe.toml does not switch on.
+    pub fn default_plan(&self) -> Plan {
+        self.registry().plan_of(self.0.inputs.default_probes().collect())
+    }
+
     /// Runs those of the probes that have not run yet, together.
     pub fn need<'a>(&self, probes: impl IntoIterator<Item = &'a str>) -> Result<(), Error> {
         let probes = probes.into_iter().map(|id| self.registry().get(id)).collect::<Result<Vec<_>, _>>()?;

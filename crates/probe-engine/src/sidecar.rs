@@ -44,10 +44,11 @@ impl Sidecar {
     }
 }
 
-/// Sorts findings by position and gives each its fingerprint, which leaves out lines and messages.
+/// Sorts findings by rank and position, and gives each its fingerprint, which leaves out lines and messages.
 pub(crate) fn fingerprint(findings: &mut [Finding]) {
     findings.sort_by(|a, b| {
-        (&a.path, a.line, a.column, &a.rule, &a.subject).cmp(&(&b.path, b.line, b.column, &b.rule, &b.subject))
+        (a.rank, &a.path, a.line, a.column, &a.rule, &a.subject)
+            .cmp(&(b.rank, &b.path, b.line, b.column, &b.rule, &b.subject))
     });
     let mut earlier: BTreeMap<_, u32> = BTreeMap::new();
     for finding in findings {

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) enum Question {
     Tool(String),
     ToolIsNamed(String),
+    Database(String),
     DeclaredTools,
     Grammar(String),
     Providers(String),
@@ -106,6 +107,7 @@ fn describe(question: &Question, then: &Answer, now: &Answer) -> Vec<Change> {
         }
         Question::Tool(name) => other(format!("{name} changed from {} to {}", version(then), version(now)), true),
         Question::ToolIsNamed(name) => other(format!("--tool {name} was given or left out"), true),
+        Question::Database(name) => other(format!("the database of {name} changed"), true),
         Question::DeclaredTools => other("the set of declared tools changed".to_owned(), true),
         Question::Grammar(name) => other(format!("the {name} grammar changed"), true),
         Question::Providers(kind) => other(format!("the set of probes that provide {kind} changed"), true),

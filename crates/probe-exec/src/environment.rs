@@ -6,12 +6,21 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use crate::TemporaryFolder;
+use probe_sdk::Tool;
+
+use crate::wheel::Wheel;
+use crate::{TemporaryFolder, database};
 
 /// What any program needs, and what version managers need to find the real one.
 const INHERITED: [&str; 8] = ["HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR"];
 const INHERITED_PREFIXES: [&str; 9] =
     ["XDG_", "ASDF_", "MISE_", "VOLTA_", "NVM_", "FNM_", "NODENV_", "PYENV_", "RUSTUP_"];
+
+/// Where programs look for the user's settings, and leave files of their own.
+const PRIVATE_FOLDERS: [&str; 7] = ["HOME", "TMPDIR", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP"];
+
+/// Of two with one name, the later counts.
+pub(crate) type Variables = Vec<(OsString, OsString)>;
 
 pub struct Environment {
     repository: Option<PathBuf>,
@@ -46,7 +55,7 @@ impl Environment {
     }
 
     /// The variables for a child: the basic ones, and those that `also` picks by their uppercase name.
-    pub(crate) fn variables(&self, also: impl Fn(&str) -> bool) -> Vec<(OsString, OsString)> {
+    pub(crate) fn variables(&self, also: impl Fn(&str) -> bool) -> Variables {
         let is_inherited = |name: &str| {
             INHERITED.contains(&name)
                 || INHERITED_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
@@ -57,6 +66,21 @@ impl Environment {
         let fixed = [("PATH", search_path.unwrap_or_else(|| "/nonexistent".into())), ("NO_COLOR", "1".into())];
         let inherited = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_inherited));
         inherited.chain(fixed.map(|(name, value)| (name.into(), value))).collect()
+    }
+
+    /// The variables for `tool`, whose file is `program`. For an isolated one they name a home folder, which lasts while the
+    /// second value is kept.
+    pub(crate) fn variables_of(&self, tool: &Tool, program: &Path) -> io::Result<(Variables, Option<TemporaryFolder>)> {
+        let mut variables = self.variables(|_| false);
+        let home = tool.is_isolated.then(|| self.temporary_folder()).transpose()?;
+        if let Some(home) = &home {
+            variables.retain(|(name, _)| !name.as_encoded_bytes().starts_with(b"XDG_"));
+            variables.extend(PRIVATE_FOLDERS.map(|name| (name.into(), home.path().into())));
+            variables.extend(tool.wheel.and_then(|name| Wheel::of(program, name)).map(Wheel::into_variable));
+        }
+        variables.extend(tool.environment.iter().map(|(name, value)| (name.into(), value.into())));
+        variables.extend(tool.database.and_then(|own| Some((own.variable.into(), database::folder(&own)?.into()))));
+        Ok((variables, home))
     }
 
     fn is_in_repository(&self, path: &Path) -> bool {
@@ -72,8 +96,13 @@ pub(crate) fn is_executable(path: &Path) -> bool {
 
 /// The user's cache folder for this program, which holds the tools it installs.
 pub fn user_cache_folder() -> Option<PathBuf> {
+    Some(user_caches()?.join("probe"))
+}
+
+/// The folder in which the user's programs keep their caches.
+pub(crate) fn user_caches() -> Option<PathBuf> {
     let default =
         || Some(std::env::home_dir()?.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" }));
     let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    Some(chosen.or_else(default)?.join("probe"))
+    chosen.or_else(default)
 }

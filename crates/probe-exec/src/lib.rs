@@ -3,14 +3,17 @@
 
 pub mod attached;
 mod cleanup;
+mod database;
 mod environment;
 mod install;
 mod memo;
 mod npm_package;
 mod process;
 mod tools;
+mod wheel;
 
 pub use cleanup::{Mark, TemporaryFolder};
+pub use database::DatabaseAge;
 pub use environment::{Environment, user_cache_folder};
 pub use process::{Process, Processes};
 pub use tools::{Origin, Tools};

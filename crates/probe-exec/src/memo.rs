@@ -10,6 +10,7 @@ use std::time::Duration;
 use probe_sdk::{Digest, Hasher, Tool, ToolVersion};
 use probe_source::{Stamp, StatMemo};
 
+use crate::wheel::Wheel;
 use crate::{Environment, Process, Processes, npm_package};
 
 /// A program, the arguments that ask for its version, and its companions.
@@ -42,6 +43,9 @@ impl VersionMemo {
         if let Some(version) = npm_package::version(&real, tool.npm_companions) {
             return (version, None);
         }
+        if let Some(Wheel { version, .. }) = tool.wheel.and_then(|name| Wheel::of(&real, name)) {
+            return (ToolVersion::Found { version, companions: Vec::new() }, None);
+        }
         let stamp = Stamp::at(&real).filter(|_| !may_hide_an_upgrade(program, &real));
         let question = Hasher::new().add("whole output").add(tool.version_arguments.join("\0")).finish();
         let remembered = stamp.and_then(|stamp| self.identities.get(&stamp)?.strip_prefix(question.as_bytes()));
@@ -60,14 +64,16 @@ impl VersionMemo {
 
     /// What the program prints. Beside a standard output, its warnings may differ from run to run, so only their versions count.
     fn ask(&self, program: &Path, tool: &Tool, environment: &Environment) -> Result<String, String> {
+        let not_started = |error| format!("could not be started: {error}");
+        let (variables, _home) = environment.variables_of(tool, program).map_err(not_started)?;
         let process = Process {
             program: program.to_owned(),
             arguments: tool.version_arguments.iter().map(Into::into).collect(),
-            variables: environment.variables(|_| false),
+            variables,
             folder: "/".into(),
             timeout: Some(self.patience),
         };
-        let output = Processes::default().run(&process).map_err(|error| format!("could not be started: {error}"))?;
+        let output = Processes::default().run(&process).map_err(not_started)?;
         let printed = match output.stdout.trim() {
             "" => output.stderr.trim().to_owned(),
             stdout => [stdout].into_iter().chain(version_words(&output.stderr)).collect::<Vec<_>>().join("\n"),

@@ -1,19 +1,20 @@
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use probe_sdk::{Command, Output, ProbeError, Tool, ToolVersion};
+use probe_sdk::{Command, Digest, Output, ProbeError, Tool, ToolVersion};
 use probe_source::StatMemo;
 
 use crate::environment::is_executable;
 use crate::memo::{Identity, VersionMemo};
-use crate::{Environment, ExecError, Process, Processes, install};
+use crate::{Environment, ExecError, Process, Processes, database, install};
 
 /// The external tools of one run: where each is, its version, and running it.
 pub struct Tools {
     environment: Environment,
     located: Mutex<HashMap<String, Option<(PathBuf, Origin)>>>,
     memo: VersionMemo,
+    file_digests: Arc<StatMemo>,
 }
 
 /// How a tool was found, in order of precedence.
@@ -37,7 +38,7 @@ impl Tools {
             })?;
             located.insert(name.clone(), Some((program, Origin::Flag)));
         }
-        Ok(Self { environment, located: Mutex::new(located), memo: VersionMemo::new(memo) })
+        Ok(Self { environment, located: Mutex::new(located), memo: VersionMemo::new(memo.clone()), file_digests: memo })
     }
 
     pub fn environment(&self) -> &Environment {
@@ -81,6 +82,11 @@ impl Tools {
         self.memo.identity(&program, tool, &self.environment)
     }
 
+    /// The digest of each part of the tool's database, as it is now.
+    pub fn database(&self, tool: &Tool) -> BTreeMap<String, Digest> {
+        tool.database.map(|own| database::digests(&own, &self.file_digests)).unwrap_or_default()
+    }
+
     /// Runs `command` as one of `processes`.
     pub fn run(&self, command: &Command, processes: &Processes) -> Result<Output, ProbeError> {
         let Tool { name, remedy, interpreter, .. } = command.tool;
@@ -91,6 +97,8 @@ impl Tools {
             let lacking = || missing(format!("{name} needs {interpreter}, which is not on PATH; install it"));
             self.environment.find(interpreter).ok_or_else(lacking)
         };
+        let not_started = |error| ProbeError::failed("tool-failed", format!("{name} could not be started: {error}"));
+        let (mut variables, _home) = self.environment.variables_of(&command.tool, &program).map_err(not_started)?;
         let mut arguments = command.arguments.clone();
         let program = match (interpreter, &command.script) {
             (Some(interpreter), Some(script)) => {
@@ -102,11 +110,9 @@ impl Tools {
             (Some(interpreter), None) if origin != Origin::Flag => find(interpreter).map(|_| program)?,
             (_, None) => program,
         };
-        let mut variables = self.environment.variables(|_| false);
         variables.extend(command.environment.iter().map(|(name, value)| (name.into(), value.into())));
         let folder = command.folder.as_deref().unwrap_or(Path::new("/")).to_owned();
         let process = Process { program, arguments, variables, folder, timeout: command.timeout };
-        let not_started = |error| ProbeError::failed("tool-failed", format!("{name} could not be started: {error}"));
         processes.run(&process).map_err(not_started)
     }
 }

@@ -82,7 +82,11 @@ impl ServerHandler for Server {
         let tool = every_tool().find(|tool| tool.description.name == request.name).ok_or_else(unknown)?;
         let progress = Arc::new(Progress::new(self.0.clone(), context));
         let (project, arguments) = (self.0.observed_by(progress.clone()), request.arguments.unwrap_or_default());
-        let work = tokio::task::spawn_blocking(move || (tool.call)(&project, arguments.into()));
+        let work = tokio::task::spawn_blocking(move || {
+            let mut answer = (tool.call)(&project, arguments.into())?;
+            project.secrets().mask_json(&mut answer);
+            Ok::<_, Error>(answer)
+        });
         let answer = tokio::select! {
             answer = work => answer.map_err(|error| ErrorData::internal_error(error.to_string(), None))?,
             () = progress.report_until_cancelled() => Err(probe_engine::Error::Cancelled.into()),

@@ -170,10 +170,12 @@ fn about_changes() -> Vec<Tool> {
             "status",
             "Whether the sidecars on disk are fresh. You rarely need it: the other tools refresh what they need themselves.",
             |project, asked: Status| {
-                let mut indices = project.now()?.session().status(&asked.probes)?;
+                let view = project.now()?;
+                let mut indices = view.session().status(&asked.probes)?;
+                let databases = view.session().database_ages(indices.iter().map(|index| index.probe.as_str()));
                 let lists = indices.iter_mut().filter_map(|index| Some(&mut index.reason.as_mut()?.paths));
                 let cut: usize = lists.map(|paths| paths.drain(paths.len().min(PATHS_OF_A_REASON)..).count()).sum();
-                Ok(json!({ "indices": indices, "truncated": cut > 0 }))
+                Ok(json!({ "indices": indices, "databases": databases, "truncated": cut > 0 }))
             },
         ),
     ]

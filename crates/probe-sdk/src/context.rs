@@ -1,4 +1,5 @@
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -9,7 +10,7 @@ use crate::facts::Fact;
 use crate::host::{FactLookup, Host, ReadFault};
 use crate::{
     BlindSpotKind, Command, Diagnostic, Digest, Extractor, Grammar, IndexHealth, Language, Output, ProbeError, Scratch,
-    Select, Source, Tool, ToolVersion, Unit, UnitResult, Unlisted, text,
+    Select, Source, Tool, ToolVersion, Unit, UnitResult, Unlisted, secrets, text,
 };
 
 /// A probe's only view of the world.
@@ -70,6 +71,7 @@ impl Context {
     }
 
     /// Each file's facts, in the order of `paths`: from the cache, or else extracted on all cores.
+    /// Facts that repeat what looks like a [secret](crate::secrets) of their file are not cached.
     pub fn extract<E: Extractor>(&self, extractor: &E, paths: &[&str]) -> Vec<Result<E::Facts, ReadError>> {
         let options = serde_json::to_vec(extractor).expect("an extractor's options serialise to JSON");
         let store = self.0.facts(std::any::type_name::<E>(), &options);
@@ -83,7 +85,9 @@ impl Context {
             };
             let facts = extractor.extract(&Source { shared: &shared, languages: &*self.0 });
             // With field names, so that `skip_serializing_if` and the like read back correctly.
-            store.save(shared, store.keeps_facts().then(|| rmp_serde::to_vec_named(&facts).ok()).flatten());
+            let bytes = store.keeps_facts().then(|| rmp_serde::to_vec_named(&facts).ok()).flatten();
+            let bytes = bytes.filter(|bytes| !secrets::repeats_a_token(bytes, &shared.text));
+            store.save(shared, bytes);
             Ok(facts)
         });
         let facts = facts.collect();
@@ -144,7 +148,7 @@ impl Context {
         gaps
     }
 
-    /// Every tool that a registered probe declares, sorted by name.
+    /// Every tool that a registered probe declares, sorted by name, less those of the probes that run on request.
     pub fn declared_tools(&self) -> Vec<Tool> {
         self.0.declared_tools()
     }
@@ -169,6 +173,12 @@ impl Context {
             }
             ToolVersion::Broken { cause } => Err(ProbeError::failed("tool-broken", format!("{name} {cause}"))),
         }
+    }
+
+    /// The digest of each part of a declared tool's [database](Tool#structfield.database), by the part's name. It is
+    /// empty if there is none.
+    pub fn database(&self, tool: &Tool) -> BTreeMap<String, Digest> {
+        self.0.database(tool)
     }
 
     /// Runs a declared tool to its end. An exit code other than 0 is not an error here.

@@ -13,10 +13,12 @@ mod imports;
 mod influences;
 mod inventory;
 mod loading;
+mod lockfiles;
 mod name_uses;
 mod names;
 mod owners;
 mod packages;
+mod secrets;
 mod symbols;
 mod tasks;
 mod tests;
@@ -30,10 +32,12 @@ pub use self::imports::{Edge, EdgeKind, File, IMPORT_CYCLE, Imports, Resolution,
 pub use self::influences::{Influence, Influences};
 pub use self::inventory::{Generated, GeneratedFile, GeneratorScript, LanguageSize, LanguageSizes};
 pub use self::loading::{HarmlessFile, ImportPlace, LoadEffects, Loading};
+pub use self::lockfiles::{DirectDependency, LockedPackage, Lockfile, Lockfiles};
 pub use self::name_uses::{NameUses, UsedFile, UsedName};
 pub use self::names::{Alias, Export, ExportKind, FileExports, ImportUse, LocalName, Names, Origin};
 pub use self::owners::{OwnerMatcher, OwnerRule, Owners};
 pub use self::packages::{Dependency, EntryPoint, Package, Packages};
+pub use self::secrets::{Secret, Secrets};
 pub use self::symbols::{IncompleteReferences, NotIndexed, SymbolNaming, Symbols};
 pub use self::tasks::{Job, Jobs, Task, TaskPurpose, Tasks};
 pub use self::tests::{Suite, Tests};
@@ -80,6 +84,6 @@ fn check(holds: bool, otherwise: &'static str) -> garde::Result {
     if holds { Ok(()) } else { Err(garde::Error::new(otherwise)) }
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

@@ -68,6 +68,9 @@ pub struct Finding {
     /// The file that is at fault, where `path` is only the first of the places that show it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
+    /// Among findings of one severity, those of a lower rank come first.
+    #[serde(default, skip_serializing_if = "crate::facts::is_default")]
+    pub rank: u32,
     /// Identifies it across edits. The engine derives it from the rule, the owner or else the path, and the subject.
     pub fingerprint: String,
     /// For a cycle, its edges. It is new only if it has an edge that the accepted findings of its rule lack.
@@ -107,6 +110,7 @@ impl Finding {
             column: None,
             subject: String::new(),
             owner: None,
+            rank: 0,
             fingerprint: String::new(),
             edges: Vec::new(),
         }
@@ -135,6 +139,11 @@ impl Finding {
     /// Sets [`owner`](#structfield.owner).
     pub fn owner(self, owner: impl Into<String>) -> Self {
         Self { owner: Some(owner.into()), ..self }
+    }
+
+    /// Sets [`rank`](#structfield.rank).
+    pub fn rank(self, rank: u32) -> Self {
+        Self { rank, ..self }
     }
 
     /// Sets [`edges`](#structfield.edges).

@@ -7,6 +7,7 @@ mod registration;
 mod slices;
 
 use std::any::{Any, TypeId};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -54,6 +55,7 @@ pub trait Host: Languages + Send {
     fn declared_tools(&self) -> Vec<Tool>;
     fn tool_version(&self, tool: &Tool) -> ToolVersion;
     fn is_tool_named(&self, tool: &Tool) -> bool;
+    fn database(&self, tool: &Tool) -> BTreeMap<String, Digest>;
     fn exec(&self, command: &Command) -> Result<Output, ProbeError>;
     fn scratch(&self) -> Result<Box<dyn ScratchFolder>, ProbeError>;
     fn run_units(&self, units: &[Unit], compute: &ComputeUnit<'_>) -> Vec<UnitResult>;

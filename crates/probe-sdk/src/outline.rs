@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::facts::{Declaration, DeclarationKind};
+use crate::secrets;
 use crate::text::{self, Positions};
 
 const LONGEST_SIGNATURE: usize = 300;
@@ -36,7 +37,7 @@ impl<'a> Outline<'a> {
         let declaration = Declaration {
             name: name.to_owned(),
             kind,
-            signature: text::clip(&on_one_line(signature), LONGEST_SIGNATURE),
+            signature: text::clip(&secrets::mask(&on_one_line(signature)), LONGEST_SIGNATURE),
             summary: Self::summary(self.comment_above(extent.start)),
             ..Declaration::default()
         };
@@ -63,7 +64,7 @@ impl<'a> Outline<'a> {
         let ends_a_sentence =
             |&end: &usize| !["e.g", "i.e", "etc", "vs"].iter().any(|short| paragraph[..end].ends_with(short));
         let end = paragraph.match_indices(". ").map(|(end, _)| end).find(ends_a_sentence);
-        text::clip(end.map_or(paragraph.as_str(), |end| &paragraph[..=end]), LONGEST_SUMMARY)
+        text::clip(&secrets::mask(end.map_or(paragraph.as_str(), |end| &paragraph[..=end])), LONGEST_SUMMARY)
     }
 
     /// The declarations, in the order of the text.

@@ -18,7 +18,8 @@ pub trait Probe: 'static {
     const INFO: ProbeInfo;
 
     /// The probe's table in probe.toml, `[probes.ID]`. Keys left out keep their [`Default`] value,
-    /// and unknown keys are an error. The engine takes the key `timeout_seconds` for itself.
+    /// and unknown keys are an error. The engine takes the key `timeout_seconds` for itself, and `enabled`
+    /// if the probe runs [on request](ProbeInfo::on_request).
     type Config: Serialize + DeserializeOwned + Default + JsonSchema + Validate<Context = ()>;
 
     /// The sidecar's `data`. It is validated before it is written or cached.
@@ -100,6 +101,8 @@ pub struct ProbeInfo {
     pub cacheable: bool,
     /// Whether it waits for every other probe of the run, however those end.
     pub runs_last: bool,
+    /// Whether it runs only when it is named, required, or switched on in probe.toml. So do its rules.
+    pub on_request: bool,
 }
 
 impl ProbeInfo {
@@ -124,6 +127,7 @@ impl ProbeInfo {
             timeout: Duration::from_secs(600),
             cacheable: true,
             runs_last: false,
+            on_request: false,
         }
     }
 
@@ -195,6 +199,11 @@ impl ProbeInfo {
     /// Clears [`cacheable`](#structfield.cacheable).
     pub const fn uncached(self) -> Self {
         Self { cacheable: false, ..self }
+    }
+
+    /// Sets [`on_request`](#structfield.on_request).
+    pub const fn on_request(self) -> Self {
+        Self { on_request: true, ..self }
     }
 
     /// Sets [`runs_last`](#structfield.runs_last). Such a probe is never cached.

@@ -26,6 +26,33 @@ pub struct Tool {
     pub npm_binary: Option<&'static str>,
     /// Whether it only stands in for another tool, so that nothing is amiss if it is not installed.
     pub is_fallback: bool,
+    /// Variables that it always gets, also when it is asked for its version.
+    pub environment: &'static [(&'static str, &'static str)],
+    /// Whether it gets an empty home folder, so that none of the user's settings reach it.
+    pub is_isolated: bool,
+    /// The name of the wheel that it may be installed from. Its version is then read there, which costs no process.
+    pub wheel: Option<&'static str>,
+    /// The data that it reads from outside the repository.
+    pub database: Option<Database>,
+}
+
+/// Files outside the repository that a [`Tool`] reads, such as advisories. See [`Context::database`](crate::Context::database).
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Database {
+    /// The environment variable by which the user, and then the engine, names its folder to the tool.
+    pub variable: &'static str,
+    /// That folder by default, within the user's cache folder.
+    pub default_folder: &'static str,
+    /// The path of its files in that folder. One `*` stands for the name of a folder, which is the name of that part.
+    pub files: &'static str,
+}
+
+impl Database {
+    /// Declares a database.
+    pub const fn new(variable: &'static str, default_folder: &'static str, files: &'static str) -> Self {
+        Self { variable, default_folder, files }
+    }
 }
 
 impl Tool {
@@ -40,6 +67,10 @@ impl Tool {
             npm_install: None,
             npm_binary: None,
             is_fallback: false,
+            environment: &[],
+            is_isolated: false,
+            wheel: None,
+            database: None,
         }
     }
 
@@ -66,6 +97,26 @@ impl Tool {
     /// Sets [`is_fallback`](#structfield.is_fallback).
     pub const fn fallback(self) -> Self {
         Self { is_fallback: true, ..self }
+    }
+
+    /// Sets [`environment`](#structfield.environment).
+    pub const fn environment(self, environment: &'static [(&'static str, &'static str)]) -> Self {
+        Self { environment, ..self }
+    }
+
+    /// Sets [`is_isolated`](#structfield.is_isolated).
+    pub const fn isolated(self) -> Self {
+        Self { is_isolated: true, ..self }
+    }
+
+    /// Sets [`wheel`](#structfield.wheel).
+    pub const fn wheel(self, name: &'static str) -> Self {
+        Self { wheel: Some(name), ..self }
+    }
+
+    /// Sets [`database`](#structfield.database).
+    pub const fn database(self, database: Database) -> Self {
+        Self { database: Some(database), ..self }
     }
 
     /// Sets [`npm_binary`](#structfield.npm_binary).
@@ -194,7 +245,10 @@ impl Output {
 
 /// The end of `text`, less the stack frames that would push a crash's message out of it.
 fn last_lines(text: &str) -> Vec<String> {
-    let is_frame = |line: &str| line.starts_with("at ") || line.split_once(": 0x").is_some_and(|(n, _)| n.len() < 4);
+    let is_frame = |line: &str| {
+        ["at ", "Called from ", "Raised at ", "Re-raised at "].iter().any(|start| line.starts_with(start))
+            || line.split_once(": 0x").is_some_and(|(n, _)| n.len() < 4)
+    };
     let lines = text.lines().rev().map(str::trim).filter(|line| !line.is_empty() && !is_frame(line));
     let mut lines: Vec<String> = lines.take(6).map(|line| line.chars().take(400).collect()).collect();
     lines.reverse();

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_engine::Session;
+use probe_answers::View;
 use probe_journal::{Journal, Version, Withheld};
 use probe_sdk::{Digest, path};
 use probe_source::{IgnoreRules, Snapshot};
@@ -23,7 +23,7 @@ pub(crate) struct Earlier<'a> {
 impl Earlier<'_> {
     /// A secret stays one when it is renamed, copied or edited. An ignored file stays private when its
     /// rule goes, as with a stash or a checkout, until git tracks it.
-    pub(crate) fn withhold(&self, scan: &mut Scan, now: &Session, root: &std::path::Path) {
+    pub(crate) fn withhold(&self, scan: &mut Scan, now: &View, root: &std::path::Path) {
         if scan.changes.is_empty() {
             return;
         }
@@ -42,12 +42,14 @@ impl Earlier<'_> {
                 .flat_map(|snapshot| snapshot.unlistable())
                 .any(|spot| path::is_inside(file, &spot.path))
         };
-        let is_tracked = |file: &str| now.git().map(|git| git.tracks(&root.join(file)));
+        let is_tracked = |file: &str| now.session().git().map(|git| git.tracks(&root.join(file)));
 
+        let scanned = now.secrets();
         for change in &mut scan.changes {
             let (file, Some(new)) = (&change.file.path, &mut change.new) else { continue };
             new.withheld = new.withheld.or(match change.old.as_ref().map(|old| old.withheld) {
                 _ if secrets.contains(&new.digest) => Some(Withheld::Secret),
+                _ if scan.bodies.get(&new.digest).is_some_and(|body| scanned.any_in(body)) => Some(Withheld::Secret),
                 // Code is a secret only while it holds one.
                 Some(Some(Withheld::Secret)) => now.registry().language_of(file).is_none().then_some(Withheld::Secret),
                 Some(Some(Withheld::WasIgnored)) => (is_tracked(file) == Some(false)).then_some(Withheld::WasIgnored),

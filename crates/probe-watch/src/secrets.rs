@@ -42,6 +42,7 @@ pub(crate) fn is_likely_secret(file: &str, is_source: bool, bytes: &[u8]) -> boo
         || (is_data && !file.starts_with(".github/") && WORDS.iter().any(|word| name.contains(word)))
         || path::parent(file).split('/').any(|folder| FOLDERS.contains(&folder))
         || holds_a_private_key(bytes)
+        || probe_sdk::secrets::has_provider_token(bytes)
         || (!matches!(path::extension(&name), "md" | "mdx") && assigns_a_secret(bytes, is_source))
 }
 

@@ -179,7 +179,11 @@ impl<'a> Watcher<'a> {
         self.watches.cover(snapshot.folders());
         let mut files = self.journal.files()?;
         if files.is_none() {
+            let scanned = view.secrets();
             let read = |file: &&str| match scan::read(root, file, self.project.registry()) {
+                Reading::Whole(version, Some(body), _) if scanned.any_in(&body) => {
+                    Some(((*file).to_owned(), Version { withheld: Some(Withheld::Secret), ..version }, None))
+                }
                 Reading::Whole(version, body, _) => Some(((*file).to_owned(), version, body)),
                 _ => None,
             };
@@ -256,7 +260,7 @@ impl<'a> Watcher<'a> {
         let mut scan = self.scanner.scan(session.snapshot(), &self.journal);
         let snapshot = self.view.as_ref().map(|view| view.session().snapshot());
         let earlier = Earlier { files: &self.scanner.files, journal: &self.journal, snapshot };
-        earlier.withhold(&mut scan, session, &self.project.places().root);
+        earlier.withhold(&mut scan, &view, &self.project.places().root);
         self.scan_time = started.elapsed();
         if has_new_folders || scan.is_torn {
             self.burst.add(Instant::now());

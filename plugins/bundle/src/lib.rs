@@ -34,6 +34,7 @@ use probe_packages as _;
 use probe_patterns as _;
 use probe_python as _;
 use probe_reflection as _;
+use probe_scanners as _;
 use probe_scip_index as _;
 use probe_tasks as _;
 use probe_test_inventory as _;

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use probe_js_syntax::{COMPONENT_EXTENSIONS, Dialect, Lexed, SCRIPT_EXTENSIONS};
 use probe_sdk::prelude::*;
 use probe_sdk::rayon::prelude::*;
+use probe_sdk::secrets;
 use probe_sdk::text::Positions;
 use probe_sdk::tree_sitter::{Language, Node, Query, QueryCursor, QueryError, QueryErrorKind, StreamingIterator};
 use probe_sdk::{Grammar, path};
@@ -176,7 +177,8 @@ impl Extractor for Queries<'_> {
         let mut positions = Positions::new(text);
         let describe = |(offset, rule, code): (usize, usize, &str)| {
             // Without its white space, so that reformatting keeps the fingerprint.
-            let text = code.chars().filter(|letter| !letter.is_whitespace()).take(SUBJECT_LENGTH).collect();
+            let text =
+                secrets::mask(code).chars().filter(|letter| !letter.is_whitespace()).take(SUBJECT_LENGTH).collect();
             Match { rule, at: positions.at(offset), text }
         };
         let matches = found.into_iter().map(describe).collect();

@@ -1,4 +1,4 @@
-//! Python: `python-imports`, `python-packages` and `python-declarations`. They read the sources, manifests and lockfiles,
+//! Python: `python-imports`, `python-packages`, `python-lockfiles` and `python-declarations`. They read the sources, manifests and lockfiles,
 //! and need no interpreter.
 
 mod compare;
@@ -9,6 +9,7 @@ mod imports;
 mod index;
 mod influences;
 mod layout;
+mod locked;
 mod lockfile;
 mod manifest;
 mod mentions;
@@ -23,6 +24,7 @@ use probe_sdk::{Grammar, Highlight, Language, Role, path};
 
 pub use crate::declarations::PythonDeclarations;
 pub use crate::imports::PythonImports;
+pub use crate::locked::PythonLockfiles;
 pub use crate::project::PythonPackages;
 
 const LOCK: &str = include_str!("../../../tools/grammars.lock");

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::Hasher;
+use probe_sdk::facts::LockedPackage;
 use probe_sdk::prelude::*;
 use toml::{Table, Value};
 
@@ -80,6 +81,21 @@ impl Lockfile {
 
     pub(crate) fn version(&self, name: &str) -> Option<String> {
         self.0.get(name).map(|locked| locked.versions.join(", ")).filter(|versions| !versions.is_empty())
+    }
+
+    /// Each version of each distribution. The repository's own projects need nothing here, since their manifests tell.
+    pub(crate) fn packages(&self) -> Vec<LockedPackage> {
+        let versions: Vec<(&String, &String, &Locked)> = self
+            .0
+            .iter()
+            .flat_map(|(name, locked)| locked.versions.iter().map(move |version| (name, version, locked)))
+            .collect();
+        let package = |&(name, version, locked): &(&String, &String, &Locked)| {
+            let needs = (0..versions.len())
+                .filter(|&other| !locked.is_local && locked.dependencies.contains(versions[other].0));
+            LockedPackage::new(name, version, needs.collect())
+        };
+        versions.iter().map(package).collect()
     }
 
     /// A digest of the versions of the distribution and of all that it depends on. The repository's own projects are left

@@ -81,9 +81,9 @@ impl Probe for PythonPackages {
 }
 
 /// Each folder's lockfile, with its path.
-type Lockfiles<'a> = BTreeMap<&'a str, (&'a str, Lockfile)>;
+pub(crate) type Lockfiles<'a> = BTreeMap<&'a str, (&'a str, Lockfile)>;
 
-fn read_lockfiles(cx: &Context) -> (Lockfiles<'_>, Vec<Diagnostic>) {
+pub(crate) fn read_lockfiles(cx: &Context) -> (Lockfiles<'_>, Vec<Diagnostic>) {
     let mut files = cx.files(&Select::names(LOCKFILES));
     files.sort_by_key(|file| LOCKFILES.iter().position(|name| *name == path::file_name(file)));
     let (mut lockfiles, mut notes) = (Lockfiles::new(), Vec::new());
@@ -100,12 +100,17 @@ fn read_lockfiles(cx: &Context) -> (Lockfiles<'_>, Vec<Diagnostic>) {
     (lockfiles, notes)
 }
 
-fn package(project: &Project<'_>, layout: &Layout<'_>, lockfiles: &Lockfiles<'_>, graph: &Imports) -> Package {
+/// The lockfile that covers the project, with its path.
+pub(crate) fn lockfile_of<'a>(project: &Project<'_>, lockfiles: &'a Lockfiles<'a>) -> Option<&'a (&'a str, Lockfile)> {
     // A workspace's lockfile lists its members.
     let covers = |(file, lockfile): &&(&str, Lockfile)| {
         path::parent(file) == project.folder || project.name.as_ref().is_some_and(|name| lockfile.has(name))
     };
-    let lockfile = path::ancestors(project.folder).filter_map(|folder| lockfiles.get(folder)).find(covers);
+    path::ancestors(project.folder).filter_map(|folder| lockfiles.get(folder)).find(covers)
+}
+
+fn package(project: &Project<'_>, layout: &Layout<'_>, lockfiles: &Lockfiles<'_>, graph: &Imports) -> Package {
+    let lockfile = lockfile_of(project, lockfiles);
     let mut package = Package::default();
     package.name = project.name.clone();
     (package.path, package.manifest) = (path::shown(project.folder).to_owned(), project.files[0].to_owned());

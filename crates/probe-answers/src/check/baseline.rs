@@ -9,6 +9,7 @@ use probe_source::Git;
 use serde::{Deserialize, Serialize};
 
 use super::Findings;
+use super::known::comparable;
 use crate::Error;
 
 pub const FILE: &str = "probe-baseline.json";
@@ -109,10 +110,15 @@ impl Baseline {
     pub(super) fn replace(&mut self, found: &Findings, blind: &BTreeMap<String, BlindScope>) -> usize {
         let (old, others): (Vec<Entry>, Vec<Entry>) =
             self.findings.drain(..).partition(|entry| found.rules.contains(entry.rule.as_str()));
-        let (mut by_fingerprint, mut by_edge) = (BTreeMap::new(), BTreeMap::new());
+        let (mut by_fingerprint, mut by_edge, mut by_masked) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         for entry in &old {
             let Some(reason) = &entry.reason else { continue };
             by_fingerprint.entry(&entry.fingerprint).or_insert(reason);
+            by_masked.extend(
+                Some(comparable(&entry.subject))
+                    .filter(|masked| *masked != entry.subject)
+                    .map(|masked| ((&entry.path, masked), reason)),
+            );
             for (from, to) in entry.edge_pairs() {
                 by_edge.entry((&entry.rule, from, to)).or_insert(reason);
             }
@@ -131,7 +137,10 @@ impl Baseline {
                 continue;
             }
             let of_cycle = || finding.edges.iter().find_map(|edge| by_edge.get(&(&finding.rule, &edge.from, &edge.to)));
-            let reason = by_fingerprint.get(&finding.fingerprint).or_else(of_cycle);
+            let reason = by_fingerprint
+                .get(&finding.fingerprint)
+                .or_else(of_cycle)
+                .or_else(|| by_masked.get(&(&finding.path, finding.subject.clone())));
             self.findings.push(Entry { reason: reason.map(|reason| (*reason).clone()), ..finding.into() });
         }
         self.findings.extend(kept.iter().copied().cloned());

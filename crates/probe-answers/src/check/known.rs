@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use probe_graph::Graph;
-use probe_sdk::{CycleEdge, Finding, text};
+use probe_sdk::{CycleEdge, Finding, secrets, text};
 use probe_source::FileChange;
 
 use super::baseline::Entry;
@@ -38,6 +38,11 @@ impl<'a> Renames<'a> {
     }
 }
 
+/// An older baseline may quote code in which a finding's subject now has a secret masked.
+pub(super) fn comparable(subject: &str) -> String {
+    secrets::mask(subject).into_owned()
+}
+
 /// A rule and two strings: a path and a subject, or the ends of an edge.
 type Key = (String, String, String);
 
@@ -63,7 +68,7 @@ impl Known {
                 edges.insert((entry.rule.clone(), renames.moved(from), renames.moved(to)), number);
             }
             if entry.edges.is_empty() {
-                let subject = renames.moved_at_end(&entry.subject);
+                let subject = comparable(&renames.moved_at_end(&entry.subject));
                 let key = (entry.rule.clone(), renames.moved(&entry.path), subject);
                 by_fingerprint.entry((key.clone(), entry.fingerprint.clone())).or_default().push(number);
                 alike.entry(key).or_default().push_back(number);
@@ -83,7 +88,7 @@ impl Known {
         let mut left = Vec::new();
         for (index, finding) in findings.iter().enumerate().filter(|(_, finding)| finding.edges.is_empty()) {
             let Entry { rule, path, subject, fingerprint, .. } = finding.into();
-            let exact = ((rule, path, subject), fingerprint);
+            let exact = ((rule, path, comparable(&subject)), fingerprint);
             match self.by_fingerprint.get_mut(&exact).and_then(Vec::pop) {
                 Some(number) => (accepted[index], self.is_matched[number]) = (true, true),
                 None => left.push((index, exact.0)),

@@ -47,6 +47,7 @@ pub(super) fn check(project: &Project, format: Format, arguments: answers::Check
             failure.probe, failure.message
         ));
     }
+    answer.body.databases.iter().for_each(|age| terminal::note(&age.to_string()));
     if answer.body.obsolete > 0 && format == Format::Text {
         let entries = text::count(answer.body.obsolete, "finding");
         terminal::note(&format!(
@@ -71,7 +72,7 @@ fn text(view: &View, body: &Check, is_whole: bool) -> String {
     }
     text.extend((!infos.is_empty()).then_some('\n'));
     for same_file in serious.chunk_by(|left, right| left.path == right.path) {
-        let source = view.text(&same_file[0].path);
+        let source = view.concealed(&view.text(&same_file[0].path));
         let source = text::Lines::new(&source);
         text.extend(same_file.iter().map(|each| finding(each, &source) + "\n"));
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use probe_engine::{Config, Places, Registry};
-use probe_exec::{Environment, Origin, Tools};
+use probe_exec::{DatabaseAge, Environment, Origin, Tools};
 use probe_sdk::{Tool, ToolVersion};
 use probe_source::{Git, StatMemo};
 use serde::Serialize;
@@ -47,10 +47,15 @@ pub(super) fn doctor(registry: &Registry, global: &Global) -> Result<Answer, Err
     let is_tracked = git.as_ref().is_ok_and(|git| git.as_ref().is_some_and(|git| git.tracks(&places.cache)));
     let config = Config::load(&places.root, &global.set, registry);
     let is_wanted = |tool: &Tool| match &config {
-        Ok(config) => {
-            registry.probes().flat_map(|probe| config.wanted_tools(probe, &tools)).any(|other| other.name == tool.name)
+        Ok(config) => registry
+            .probes()
+            .filter(|probe| config.is_on(probe))
+            .flat_map(|probe| config.wanted_tools(probe, &tools))
+            .any(|other| other.name == tool.name),
+        Err(_) => {
+            !tool.is_fallback
+                && registry.usual_probes().flat_map(|probe| probe.info.tools).any(|other| other.name == tool.name)
         }
-        Err(_) => !tool.is_fallback,
     };
     let mut findings = vec![
         ("root", root(&places, registry)),
@@ -135,7 +140,21 @@ fn tool(tools: &Tools, tool: &Tool, is_wanted: bool) -> Finding {
         (_, Some(interpreter)) => {
             (Verdict::Warning, format!("it needs {interpreter}, which is not on PATH; install it"))
         }
-        (ToolVersion::Found { version, .. }, _) => (Verdict::Ok, format!("{version} at {}", program.display())),
+        (ToolVersion::Found { version, .. }, _) => {
+            let found = format!("{version} at {}", program.display());
+            match (tool.database, DatabaseAge::of(tool)) {
+                (None, _) => (Verdict::Ok, found),
+                (_, Some(age)) => (Verdict::Ok, format!("{found}; {age}")),
+                (Some(database), None) => {
+                    let verdict = if is_wanted { Verdict::Warning } else { Verdict::Ok };
+                    (verdict, format!("{found}; it has no database; fetch one, or set {}", database.variable))
+                }
+            }
+        }
+        // A scanner that nothing asks for keeps no run from working.
+        (ToolVersion::Broken { cause }, _) if tool.is_isolated && !is_wanted => {
+            (Verdict::Warning, format!("{} {cause}", program.display()))
+        }
         (ToolVersion::Broken { cause }, _) => (Verdict::Error, format!("{} {cause}", program.display())),
         _ => (Verdict::Error, format!("{} leads nowhere; {}", program.display(), tool.remedy)),
     }

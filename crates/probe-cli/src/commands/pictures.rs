@@ -44,7 +44,10 @@ pub(super) fn graph(project: &Project, format: Format, arguments: &answers::Grap
 
 pub(super) fn report(project: &Project, format: Format, output: Option<PathBuf>) -> Result<Answer, Error> {
     let (overview, places) = (project.overview()?, project.places());
-    let (page, file) = (probe_render::html(&overview), output.unwrap_or_else(|| places.output.join("report.html")));
+    let (page, file) = (
+        project.secrets().mask(probe_render::html(&overview)),
+        output.unwrap_or_else(|| places.output.join("report.html")),
+    );
     if file.as_os_str() == "-" {
         terminal::print_raw(&page)?;
     } else {

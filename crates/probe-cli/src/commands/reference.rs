@@ -36,7 +36,7 @@ pub(super) fn list(registry: &Registry, format: Format) -> Result<Answer, Error>
                 .collect();
             json!({
                 "id": id, "layer": layer, "description": description, "schema_version": schema_version, "requires": registry.requirements(probe), "provides": names(provides), "reads": names(reads),
-                "tools": tools, "rules": rules, "cacheable": cacheable, "crate": probe.package,
+                "tools": tools, "rules": rules, "cacheable": cacheable, "on_request": probe.info.on_request, "crate": probe.package,
             })
         };
         terminal::print_json(&json!({ "probes": by_layer(registry).into_iter().map(describe).collect::<Vec<_>>() }))?;
@@ -94,13 +94,14 @@ fn markdown(registry: &Registry, config: &Value) -> String {
         for (verb, names) in needs.into_iter().filter(|(_, names)| !names.is_empty()) {
             let _ = write!(page, " {verb} {}.", quoted(names));
         }
+        page += if info.on_request { " Only on request." } else { "" };
         page += if info.cacheable { "\n" } else { " Never cached.\n" };
 
         if !info.rules.is_empty() {
             page += "\n| rule | severity | meaning |\n|---|---|---|\n";
         }
         for rule in info.rules {
-            let remark = if rule.is_opt_in { ", off by default" } else { "" };
+            let remark = if rule.is_opt_in || info.on_request { ", off by default" } else { "" };
             let _ = writeln!(page, "| `{}` | {}{remark} | {} |", rule.id, name_of(rule.severity), rule.description);
         }
         page += "\n| setting | default | meaning |\n|---|---|---|\n";

@@ -31,7 +31,9 @@ pub(super) fn run(registry: Registry, mut global: Global, arguments: Run) -> Res
             terminal::note(&format!("the output for {} goes to .probe/revs/{commit}", terminal::inert(rev)));
         }
     }
-    execute(Session::open(registry, options)?, &plan, &global, &arguments.work)
+    let session = Session::open(registry, options)?;
+    let plan = if arguments.layer.is_empty() && arguments.probe.is_empty() { session.default_plan() } else { plan };
+    execute(session, &plan, &global, &arguments.work)
 }
 
 pub(super) fn refresh(registry: Registry, global: &Global, arguments: &Again) -> Result<Answer, Error> {

@@ -10,15 +10,18 @@ use crate::terminal::{self, DIM, GOOD, PLAIN, Table, WARN, name_of};
 const PATHS_SHOWN: usize = 10;
 
 pub(super) fn status(registry: Registry, global: &Global, ids: &[String], strict: bool) -> Result<Answer, Error> {
-    let indices = Session::open(registry.clone(), global.options(&registry, false)?)?.status(ids)?;
+    let session = Session::open(registry.clone(), global.options(&registry, false)?)?;
+    let indices = session.status(ids)?;
+    let databases = session.database_ages(indices.iter().map(|index| index.probe.as_str()));
     let is_stale = |strict: bool| {
         indices.iter().filter_map(|index| index.reason.as_ref()).any(|reason| strict || !reason.permanent)
     };
     match global.format {
-        Format::Json => terminal::print_json(&json!({ "indices": indices }))?,
+        Format::Json => terminal::print_json(&json!({ "indices": indices, "databases": databases }))?,
         _ => {
             let hint = if is_stale(false) { "Run `probe refresh` to bring them up to date.\n" } else { "" };
             terminal::print(&(table(&indices).render() + hint))?;
+            databases.iter().for_each(|age| terminal::note(&age.to_string()));
         }
     }
     Ok((!is_stale(strict)).into())

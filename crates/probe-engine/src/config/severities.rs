@@ -41,6 +41,8 @@ pub(crate) struct OverrideTable {
 pub struct Severities {
     everywhere: BTreeMap<String, Level>,
     overrides: Vec<(Globs, BTreeMap<String, Level>)>,
+    /// Whether the rules of the probes on request are on where no table names them.
+    on_by_default: BTreeMap<&'static str, bool>,
 }
 
 impl Severities {
@@ -62,7 +64,11 @@ impl Severities {
             let files = Globs::new(&table.files).map_err(|cause| (format!("overrides[{index}].files"), cause))?;
             overrides.push((files, table.rules.clone()));
         }
-        Ok(Self { everywhere: rules.clone(), overrides })
+        Ok(Self { everywhere: rules.clone(), overrides, on_by_default: BTreeMap::new() })
+    }
+
+    pub(super) fn set_default(&mut self, rules: &[Rule], is_on: bool) {
+        rules.iter().for_each(|rule| *self.on_by_default.entry(rule.id).or_default() |= is_on);
     }
 
     /// Whether the rule is on, for some files at least.
@@ -73,7 +79,8 @@ impl Severities {
 
     /// The severity that `[rules]` gives the rule, or else `default`. `None` if it is off.
     pub fn general(&self, rule: &Rule, default: Severity) -> Option<Severity> {
-        self.everywhere.get(rule.id).map_or((!rule.is_opt_in).then_some(default), |level| level.severity())
+        let is_on_by_default = self.on_by_default.get(rule.id).copied().unwrap_or(!rule.is_opt_in);
+        self.everywhere.get(rule.id).map_or(is_on_by_default.then_some(default), |level| level.severity())
     }
 
     /// The severity that the last override for `file` gives the rule, or else `otherwise`. `None` is off.

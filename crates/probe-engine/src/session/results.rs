@@ -61,6 +61,11 @@ impl Session {
         Ok(done)
     }
 
+    /// Whether the probe has run in this session, however it ended.
+    pub fn has_run(&self, id: &str) -> bool {
+        self.0.state.finished(id).is_some()
+    }
+
     pub fn artifact(&self, id: &str, name: &str) -> Option<Vec<u8>> {
         let done = self.0.state.finished(id)?;
         let (_, digest) = done.record.artifacts.iter().find(|(kept, _)| kept == name)?;

@@ -1,5 +1,6 @@
 //! Judges the sidecars, and plans what would bring them up to date.
 
+use probe_exec::DatabaseAge;
 use probe_sdk::{IndexHealth, StaleKind};
 
 use super::Session;
@@ -38,7 +39,23 @@ impl Session {
     pub fn plan_rebuild(&self, ids: &[String]) -> Result<Plan, Error> {
         let existing = self.0.inputs.registry.probes().filter(|probe| has_sidecar(&self.0, probe));
         let existing: Vec<String> = existing.map(|probe| probe.info.id.to_owned()).collect();
+        if ids.is_empty() && existing.is_empty() {
+            return Ok(self.default_plan());
+        }
         self.0.inputs.registry.plan(&[], if ids.is_empty() { &existing } else { ids })
+    }
+
+    /// Whether the probe runs by default, or has been run in this checkout.
+    pub fn is_in_use(&self, probe: Probe) -> bool {
+        self.config().is_on(probe) || has_sidecar(&self.0, probe)
+    }
+
+    /// The ages of the databases that these probes read.
+    pub fn database_ages<'a>(&self, ids: impl IntoIterator<Item = &'a str>) -> Vec<DatabaseAge> {
+        let probes = ids.into_iter().filter_map(|id| self.registry().get(id).ok());
+        let tools = probes.flat_map(|probe| probe.info.tools);
+        let tools = tools.filter(|tool| tool.database.is_some() && self.tools().locate(tool).is_some());
+        tools.filter_map(DatabaseAge::of).collect()
     }
 
     fn subjects(&self, ids: &[String]) -> Result<Vec<Probe>, Error> {

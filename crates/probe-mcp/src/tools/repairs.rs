@@ -2,7 +2,7 @@
 
 use probe_answers::{Listing, Project, check};
 use probe_repair::{Item, Offer, options};
-use probe_sdk::{PatchKind, path};
+use probe_sdk::{PatchKind, path, secrets};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -68,7 +68,7 @@ pub(super) fn preview(project: &Project, asked: Fix) -> Result<Value, Error> {
 fn repairable(Item { finding, options }: Item) -> Repairable {
     let repair = |Offer { id, label, safe, question, preview, patches, .. }: Offer| {
         let accepts = patches.iter().any(|patch| patch.kind == PatchKind::Accept);
-        Repair { id, label, safe, question, preview: (!accepts).then_some(preview) }
+        Repair { id, label, safe, question, preview: (!accepts).then(|| secrets::mask(&preview).into_owned()) }
     };
     Repairable {
         rule: finding.rule,

@@ -2,6 +2,7 @@
 
 mod compare;
 mod entry_points;
+mod locked;
 mod lockfile;
 mod tree;
 mod yarn;
@@ -12,9 +13,10 @@ use probe_js_project::documents::entries;
 use probe_js_project::{DEPENDENCY_FIELDS, Layout, Manifest, Manifests, Reach};
 use probe_sdk::prelude::*;
 use probe_sdk::rayon::prelude::*;
-use probe_sdk::{BlindSpotKind, Change, Impact, path, text};
+use probe_sdk::{BlindSpotKind, Change, Impact, path, secrets, text};
 use probe_slices::packages::{Dependency, DependencyKind, Package, PackageManager, Packages, Workspace};
 
+pub use crate::locked::JsLockfiles;
 use crate::lockfile::{LOCKFILES, Lockfile};
 
 /// In the order of [`DEPENDENCY_FIELDS`].
@@ -140,7 +142,7 @@ fn describe(cx: &Context, layout: &Layout, manifest: &Manifest, lockfile: Option
     (package.private, package.malformed) = (manifest.json["private"] == true, manifest.is_broken);
     package.lockfile = lockfile.map(|lockfile| lockfile.path.clone());
     package.scripts = entries(&manifest.json["scripts"])
-        .filter_map(|(name, command)| Some((name.clone(), command.as_str()?.to_owned())))
+        .filter_map(|(name, command)| Some((name.clone(), secrets::mask(command.as_str()?).into_owned())))
         .collect();
     package.entry_points = entry_points::of(cx, layout, manifest);
 

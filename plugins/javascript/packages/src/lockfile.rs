@@ -23,7 +23,7 @@ pub(crate) struct Lockfile {
     pub(crate) path: String,
     pub(crate) fault: Option<Diagnostic>,
     content: Content,
-    tree: LockedTree,
+    pub(crate) tree: LockedTree,
 }
 
 /// A locked version, its entry, and its key in the [`LockedTree`].
@@ -80,20 +80,29 @@ impl Lockfile {
         Self { path: file.to_owned(), fault, content, tree }
     }
 
-    /// Adds the locked version, the commands and the peers of a dependency of `manifest`.
-    pub(crate) fn fill_in(&self, manifest: &Manifest, dependency: &mut Dependency) {
-        let folder = manifest.folder()[path::parent(&self.path).len()..].trim_start_matches('/');
+    /// Where a dependency of the package `owner`, whose manifest is in `folder`, stands in the tree.
+    pub(crate) fn index_of(&self, folder: &str, owner: Option<&str>, dependency: &Dependency) -> Option<usize> {
+        self.tree.index_of(&self.find(folder, owner, dependency)?.2?)
+    }
+
+    fn find(&self, folder: &str, owner: Option<&str>, dependency: &Dependency) -> Found<'_> {
+        let folder = folder[path::parent(&self.path).len()..].trim_start_matches('/');
         let name = dependency.name.as_str();
-        let found = match &self.content {
+        match &self.content {
             Content::Npm(lock) => npm(lock, folder, name),
             Content::Pnpm(lock) => pnpm(lock, folder, name),
-            Content::Bun(lock) => bun(lock, manifest.name().filter(|_| !folder.is_empty()), name),
+            Content::Bun(lock) => bun(lock, owner.filter(|_| !folder.is_empty()), name),
             Content::Yarn(lock) => {
                 let entry = lock.entry(name, &dependency.range);
                 entry.and_then(|(key, entry)| Some((entry["version"].as_str()?, entry, Some(key.to_string()))))
             }
             Content::Unreadable => None,
-        };
+        }
+    }
+
+    /// Adds the locked version, the commands and the peers of a dependency of `manifest`.
+    pub(crate) fn fill_in(&self, manifest: &Manifest, dependency: &mut Dependency) {
+        let (found, name) = (self.find(manifest.folder(), manifest.name(), dependency), dependency.name.as_str());
         let Some((version, entry, key)) = found.filter(|(version, ..)| !version.is_empty()) else { return };
         let keys = |field: &str| entries(&entry[field]).map(|(key, _)| key.clone()).collect::<Vec<_>>();
         dependency.commands =

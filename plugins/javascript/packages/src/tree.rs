@@ -1,11 +1,14 @@
 //! What each locked package depends on, whatever the lockfile's format.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::OnceLock;
 
 use probe_js_project::documents::entries;
+use probe_sdk::facts::LockedPackage;
 use probe_sdk::{Digest, Hasher, path};
 use serde_json::Value;
+
+use crate::lockfile::after_name;
 
 /// Where an entry lists what it needs.
 pub(crate) const FIELDS: [&str; 4] =
@@ -17,6 +20,8 @@ pub(crate) struct Node {
     /// What is installed for it.
     pub(crate) identity: String,
     pub(crate) children: Vec<String>,
+    /// Its name in the registry, and its version.
+    pub(crate) package: (String, String),
 }
 
 #[derive(Default)]
@@ -26,6 +31,7 @@ pub(crate) struct LockedTree {
     /// Of each node and the identities of its children, so that two packages that swap versions both show it.
     digests: Vec<Digest>,
     closures: Vec<OnceLock<String>>,
+    nodes: Vec<Node>,
 }
 
 impl LockedTree {
@@ -44,7 +50,20 @@ impl LockedTree {
             Digest::of(identities.into_iter().fold(node.identity.clone(), |text, child| text + "\0" + child))
         };
         let digests = nodes.iter().zip(&children).map(digest).collect();
-        Self { closures: nodes.iter().map(|_| OnceLock::new()).collect(), by_key, children, digests }
+        Self { closures: nodes.iter().map(|_| OnceLock::new()).collect(), by_key, children, digests, nodes }
+    }
+
+    /// Where the package at `key` stands among the [packages](Self::packages).
+    pub(crate) fn index_of(&self, key: &str) -> Option<usize> {
+        self.by_key.get(key).copied()
+    }
+
+    pub(crate) fn packages(&self) -> Vec<LockedPackage> {
+        let package = |Node { package: (name, version), children, .. }: &Node| {
+            let needs: BTreeSet<usize> = children.iter().filter_map(|key| self.index_of(key)).collect();
+            LockedPackage::new(name, version, needs.into_iter().collect())
+        };
+        self.nodes.iter().map(package).collect()
     }
 
     /// A digest of the package at `key` and all that it reaches.
@@ -66,7 +85,7 @@ impl LockedTree {
     }
 
     pub(crate) fn of_npm(lock: &Value) -> Self {
-        let mut installed: HashMap<String, &Value> =
+        let mut installed: BTreeMap<String, &Value> =
             entries(&lock["packages"]).map(|(key, entry)| (key.clone(), entry)).collect();
         let (is_nested, mut pending) = (installed.is_empty(), vec![(String::new(), lock)]);
         while let Some((folder, entry)) = pending.pop().filter(|_| is_nested) {
@@ -83,7 +102,13 @@ impl LockedTree {
                 needed.filter_map(|(name, _)| npm_places(key, name).find(|place| installed.contains_key(place)));
             let name = key.rsplit("node_modules/").next().unwrap_or_default();
             let source = entry.get("integrity").unwrap_or(&entry["resolved"]);
+            let version = entry["version"].as_str().unwrap_or_default();
+            let package = match version.strip_prefix("npm:") {
+                Some(aliased) => name_and_version(aliased),
+                None => (entry["name"].as_str().unwrap_or(name).to_owned(), version.to_owned()),
+            };
             Node {
+                package,
                 key: key.clone(),
                 identity: format!("{name} {} {source}", entry["version"]),
                 children: children.collect(),
@@ -101,7 +126,7 @@ impl LockedTree {
             let patch = rest.split(')').next().filter(|first| first.starts_with("patch_hash=")).unwrap_or_default();
             let details = lock["packages"].get(package).unwrap_or(entry);
             let identity = format!("{package} {patch} {}", details["resolution"]["integrity"]);
-            Node { key: key.clone(), identity, children: children.collect() }
+            Node { key: key.clone(), identity, children: children.collect(), package: pnpm_package(package) }
         };
         Self::new(entries(pnpm_nodes(lock)).map(node).collect())
     }
@@ -113,12 +138,28 @@ impl LockedTree {
             let patch = entry[0].as_str().map_or(&Value::Null, |id| &lock["patchedDependencies"][id]);
             let identity = format!("{} {} {patch}", entry[0], parts.last().and_then(Value::as_str).unwrap_or_default());
             Node {
+                package: name_and_version(entry[0].as_str().unwrap_or_default()),
                 key: key.clone(),
                 identity,
                 children: needed.filter_map(|(name, _)| bun_key(lock, key, name)).collect(),
             }
         };
         Self::new(entries(&lock["packages"]).map(node).collect())
+    }
+}
+
+/// The two parts of `name@version` or `@scope/name@version`.
+pub(crate) fn name_and_version(descriptor: &str) -> (String, String) {
+    let version = after_name(descriptor).unwrap_or_default();
+    (descriptor[..descriptor.len() - version.len()].trim_end_matches('@').to_owned(), version.to_owned())
+}
+
+/// Before version 6, a key is `/name/version_peers`.
+fn pnpm_package(key: &str) -> (String, String) {
+    let key = key.trim_start_matches('/');
+    match key.rsplit_once('/').filter(|(name, _)| !name.starts_with('@') || name.contains('/')) {
+        Some((name, version)) => (name.to_owned(), version.split('_').next().unwrap_or_default().to_owned()),
+        None => name_and_version(key),
     }
 }
 

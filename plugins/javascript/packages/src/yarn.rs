@@ -74,7 +74,14 @@ impl YarnLock {
             let needed = tree::FIELDS.iter().flat_map(|field| entries(&entry[field]));
             let children = needed.flat_map(|(name, range)| self.candidates(name, range.as_str().unwrap_or_default()));
             let source = FIELDS[1..].iter().find_map(|field| entry[field].as_str()).unwrap_or_default();
+            // Berry resolves an alias to the real name, and the classic format has that in the range.
+            let real =
+                entry["resolution"].as_str().or(entry["aliased"].as_str()).map(|id| tree::name_and_version(id).0);
             Node {
+                package: (
+                    real.unwrap_or_else(|| name.to_owned()),
+                    entry["version"].as_str().unwrap_or_default().to_owned(),
+                ),
                 key: index.to_string(),
                 identity: format!("{name} {} {source}", entry["version"]),
                 children: children.chain(self.patches.get(name).into_iter().flatten()).map(usize::to_string).collect(),
@@ -97,6 +104,9 @@ impl YarnLock {
             let Some(range) = after_name(descriptor) else { continue };
             let name = &descriptor[..descriptor.len() - range.len() - 1];
             self.entries[index]["name"] = name.into();
+            if let Some(aliased) = range.strip_prefix("npm:").filter(|aliased| after_name(aliased).is_some()) {
+                self.entries[index]["aliased"] = aliased.into();
+            }
             let table = if range.starts_with("patch:") { &mut self.patches } else { &mut self.by_name };
             let known = table.entry(name.to_owned()).or_default();
             known.extend((known.last() != Some(&index)).then_some(index));

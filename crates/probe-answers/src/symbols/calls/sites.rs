@@ -54,7 +54,7 @@ impl Sites {
                     .unwrap_or_default()
                     .to_owned(),
                 is_member: before.ends_with('.') && !before.ends_with("..."),
-                text: text::clip(code.trim(), WIDEST_TEXT),
+                text: text::clip(&view.concealed(code.trim()), WIDEST_TEXT),
             };
             sites.insert((line - 1, units as u32), site);
         }

@@ -60,7 +60,7 @@ fn show(item: &Item, position: usize, total: usize, view: &View) {
     let mut text = format!(
         "\n{DIM}[{}/{total}]{DIM:#} {}",
         position + 1,
-        finding(&item.finding, &probe_sdk::text::Lines::new(&view.text(&item.finding.path)))
+        finding(&item.finding, &probe_sdk::text::Lines::new(&view.concealed(&view.text(&item.finding.path))))
     );
     for (number, offer) in (1..).zip(&item.options) {
         text += &format!("\n  {BOLD}{number}) {}{BOLD:#}\n", inert(&offer.label));

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use probe_js_syntax::Dialect;
 use probe_sdk::prelude::*;
-use probe_sdk::{Scratch, path, text};
+use probe_sdk::{Scratch, path, secrets, text};
 use scip::types::{Document, Index};
 
 use super::job::Job;
@@ -50,6 +50,7 @@ impl UnitIndex {
                 if let Some(relative) = relative_signature(text, scratch) {
                     *text = relative;
                 }
+                *text = secrets::mask(text).into_owned();
             }
 
             let source = text::decode(scratch.read(&document.relative_path)?);

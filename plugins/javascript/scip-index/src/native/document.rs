@@ -5,8 +5,8 @@
 
 use std::borrow::Cow;
 
-use probe_sdk::Scratch;
 use probe_sdk::prelude::*;
+use probe_sdk::{Scratch, secrets};
 
 use super::plan::COPY_MARK;
 use crate::artifact::{corrupt, relative_signature};
@@ -59,11 +59,20 @@ pub(super) struct Description<'a> {
 }
 
 impl<'a> Document<'a> {
-    /// Removes the paths of the temporary copy, which differ from run to run.
-    pub(super) fn without_paths(mut self, copy: &Scratch) -> Self {
+    /// Removes the paths of the temporary copy, which differ from run to run, and masks secrets, which the type of a
+    /// constant would repeat.
+    pub(super) fn fit_to_store(mut self, copy: &Scratch) -> Self {
         for definition in &mut self.definitions {
             if let Some(relative) = relative_signature(&definition.description.signature, copy) {
                 definition.description.signature = relative.replace(&format!("{COPY_MARK}\")"), "\")").into();
+            }
+        }
+        let external = self.symbols.iter_mut().filter_map(|symbol| symbol.external.as_mut());
+        for description in self.definitions.iter_mut().map(|definition| &mut definition.description).chain(external) {
+            for text in [&mut description.signature, &mut description.comment] {
+                if let Cow::Owned(masked) = secrets::mask(text) {
+                    *text = masked.into();
+                }
             }
         }
         self.faults = self.faults.iter().map(|fault| copy.relativize(fault)).collect();

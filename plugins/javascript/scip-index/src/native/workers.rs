@@ -158,7 +158,7 @@ impl Workers<'_> {
         let read_line = |line: &[u8]| {
             Some(match serde_json::from_slice(line).ok()? {
                 Report::Started(task) => (task, None),
-                Report::Finished(task, document) => (task, Some(Ok(document.without_paths(self.copy).to_bytes()))),
+                Report::Finished(task, document) => (task, Some(Ok(document.fit_to_store(self.copy).to_bytes()))),
                 Report::Rejected(task, message) => {
                     (task, Some(Err(ProbeError::failed("broken-project", self.copy.relativize(&message)))))
                 }

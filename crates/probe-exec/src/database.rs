@@ -1,0 +1,75 @@
+//! The files that a tool reads from outside the repository: where they are, what identifies them, and how old they are.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use probe_sdk::{Database, Digest, Tool, text};
+use probe_source::{Stamp, StatMemo};
+use serde::Serialize;
+
+use crate::environment::user_caches;
+
+const SECONDS_A_DAY: u64 = 24 * 60 * 60;
+
+pub(crate) fn folder(database: &Database) -> Option<PathBuf> {
+    match std::env::var_os(database.variable).filter(|folder| !folder.is_empty()) {
+        Some(chosen) => std::path::absolute(chosen).ok(),
+        None => Some(user_caches()?.join(database.default_folder)),
+    }
+}
+
+/// Each part's file, by the part's name.
+fn parts(database: &Database) -> BTreeMap<String, PathBuf> {
+    let (Some(folder), Some((above, below))) = (folder(database), database.files.split_once("*/")) else {
+        return BTreeMap::new();
+    };
+    let entries = fs::read_dir(folder.join(above)).into_iter().flatten().flatten();
+    let parts = entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path().join(below))));
+    parts.filter(|(_, file)| file.is_file()).collect()
+}
+
+/// A part that cannot be read is left out, as if it were not there.
+pub(crate) fn digests(database: &Database, memo: &StatMemo) -> BTreeMap<String, Digest> {
+    parts(database).into_iter().filter_map(|(name, file)| Some((name, digest(&file, memo)?))).collect()
+}
+
+fn digest(file: &Path, memo: &StatMemo) -> Option<Digest> {
+    let stamp = Stamp::at(file)?;
+    if let Some(known) = memo.get(&stamp).and_then(|known| known.try_into().ok()) {
+        return Some(Digest::from_bytes(known));
+    }
+    let digest =
+        Digest::from_bytes(blake3::Hasher::new().update_reader(fs::File::open(file).ok()?).ok()?.finalize().into());
+    memo.put(&stamp, digest.as_bytes());
+    Some(digest)
+}
+
+/// How long ago a tool's database was fetched. It depends on the clock, so it is in no sidecar.
+#[derive(Debug, Clone, Serialize)]
+pub struct DatabaseAge {
+    pub tool: &'static str,
+    pub parts: Vec<String>,
+    /// Whole days since the oldest part's file was written.
+    pub age_days: u64,
+}
+
+impl DatabaseAge {
+    /// `None` if the tool has no database on this machine.
+    pub fn of(tool: &Tool) -> Option<Self> {
+        let parts = parts(&tool.database?);
+        let oldest = parts.values().filter_map(|file| file.metadata().ok()?.modified().ok()).min()?;
+        let age_days = oldest.elapsed().unwrap_or_default().as_secs() / SECONDS_A_DAY;
+        Some(Self { tool: tool.name, parts: parts.into_keys().collect(), age_days })
+    }
+}
+
+impl std::fmt::Display for DatabaseAge {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let age = match self.age_days {
+            0 => "less than a day".to_owned(),
+            days => text::count(days as usize, "day"),
+        };
+        write!(formatter, "the database of {} ({}) is {age} old", self.tool, self.parts.join(", "))
+    }
+}

@@ -1,0 +1,55 @@
+//! `js-lockfiles`: what each locked package depends on.
+
+use std::collections::BTreeSet;
+
+use probe_sdk::facts::{self, DirectDependency, Lockfiles};
+use probe_sdk::prelude::*;
+use probe_sdk::text;
+use probe_slices::packages::{DependencyKind, Packages};
+
+use crate::lockfile::Lockfile;
+
+pub struct JsLockfiles;
+
+register!(JsLockfiles);
+
+impl Probe for JsLockfiles {
+    const INFO: ProbeInfo =
+        ProbeInfo::new("js-lockfiles", "a", "What each package in a JavaScript lockfile depends on")
+            .requires(&[Packages::ID])
+            .provides(&[Lockfiles::KIND])
+            .on_request();
+    type Config = NoConfig;
+    type Slice = Lockfiles;
+
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Lockfiles>, ProbeError> {
+        let packages = cx.slice::<Packages>(Packages::ID)?;
+        let files: BTreeSet<&String> =
+            packages.packages.iter().filter_map(|package| package.lockfile.as_ref()).collect();
+        let mut slice = Lockfiles::default();
+        slice.lockfiles = files.iter().map(|file| describe(&Lockfile::read(cx, file), &packages)).collect();
+        let outcome = Outcome::new(slice).gaps(cx.inherited_gaps());
+        Ok(if files.is_empty() {
+            outcome.skipped("no lockfile")
+        } else {
+            outcome.summary(text::count(files.len(), "lockfile"))
+        })
+    }
+}
+
+fn describe(lockfile: &Lockfile, packages: &Packages) -> facts::Lockfile {
+    let mut described = facts::Lockfile::default();
+    (described.path, described.packages) = (lockfile.path.clone(), lockfile.tree.packages());
+    for package in packages.packages.iter().filter(|package| package.lockfile.as_ref() == Some(&lockfile.path)) {
+        for dependency in package.dependencies.iter().filter(|dependency| dependency.workspace.is_none()) {
+            let Some(index) = lockfile.index_of(package.folder(), package.name.as_deref(), dependency) else {
+                continue;
+            };
+            let mut direct = DirectDependency::new(&package.manifest, index);
+            direct.alias = Some(dependency.name.clone()).filter(|name| *name != described.packages[index].name);
+            direct.is_for_development = dependency.kind == DependencyKind::Development;
+            described.direct.push(direct);
+        }
+    }
+    described
+}

@@ -1,0 +1,68 @@
+//! `python-lockfiles`: what each locked distribution depends on, and what the requirements files pin.
+
+use probe_sdk::facts::{DirectDependency, LockedPackage, Lockfile, Lockfiles};
+use probe_sdk::prelude::*;
+use probe_sdk::text;
+
+use crate::index::Index;
+use crate::layout::Layout;
+use crate::manifest::{Manifest, is_requirements_file, pinned_version};
+use crate::project::{lockfile_of, read_lockfiles};
+use crate::{PYTHON, distributions};
+
+pub struct PythonLockfiles;
+
+register!(PythonLockfiles);
+
+impl Probe for PythonLockfiles {
+    const INFO: ProbeInfo =
+        ProbeInfo::new("python-lockfiles", "a", "What each package in a Python lockfile depends on")
+            .provides(&[Lockfiles::KIND])
+            .on_request();
+    type Config = NoConfig;
+    type Slice = Lockfiles;
+
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Lockfiles>, ProbeError> {
+        let paths = cx.files(&Select::extensions(PYTHON.extensions.iter().copied()));
+        let (layout, (lockfiles, notes)) = (Layout::read(cx, &Index::new(cx, &paths)), read_lockfiles(cx));
+        let mut slice = Lockfiles::default();
+        for (file, lockfile) in lockfiles.values() {
+            let mut described = with_packages(file, lockfile.packages());
+            for project in layout.projects.values() {
+                if lockfile_of(project, &lockfiles).is_some_and(|(own, _)| own == file) {
+                    let is_required =
+                        |name| project.requirements.contains_key(name) && !project.links.contains_key(name);
+                    let required =
+                        (0..described.packages.len()).filter(|&index| is_required(&described.packages[index].name));
+                    let direct: Vec<_> = required.map(|index| DirectDependency::new(project.files[0], index)).collect();
+                    described.direct.extend(direct);
+                }
+            }
+            slice.lockfiles.push(described);
+        }
+        let requirements = layout.manifests.iter().filter(|(file, _)| is_requirements_file(file));
+        slice.lockfiles.extend(requirements.map(|(file, manifest)| pinned_in(file, manifest)));
+
+        let count = slice.lockfiles.len();
+        let outcome = Outcome::new(slice).notes(notes);
+        Ok(if count == 0 { outcome.skipped("no lockfile") } else { outcome.summary(text::count(count, "lockfile")) })
+    }
+}
+
+fn with_packages(file: &str, packages: Vec<LockedPackage>) -> Lockfile {
+    let mut lockfile = Lockfile::default();
+    (lockfile.path, lockfile.packages) = (file.to_owned(), packages);
+    lockfile.packages.iter_mut().for_each(|package| package.modules = distributions::modules_of(&package.name));
+    lockfile
+}
+
+fn pinned_in(file: &str, manifest: &Manifest) -> Lockfile {
+    let mut packages = Vec::new();
+    for (name, lines) in manifest.requirements() {
+        let versions = lines.iter().filter_map(|line| pinned_version(line));
+        packages.extend(versions.map(|version| LockedPackage::new(&name, version, Vec::new())));
+    }
+    let mut lockfile = with_packages(file, packages);
+    lockfile.is_flat = true;
+    lockfile
+}
