@@ -37,6 +37,18 @@ fn it_finds_what_semgrep_finds_and_scans_only_what_changed() {
 }
 
 #[test]
+fn scripts_are_scanned_and_a_base_may_be_older_than_the_rules() {
+    let Some(repo) = Sandbox::new("-- bin/deploy\n#!/usr/bin/env python3\neval(a)").with_scanners(&["semgrep"]) else {
+        return;
+    };
+    repo.commit();
+    repo.write("probe.toml", "[probes.sast]\nrules = ['rules.yml']");
+    repo.write("rules.yml", RULES.replace("typescript", "python").replace("-- rules.yml", ""));
+    let check = repo.probe("check --rule sast --base HEAD --format json").exits(1).json();
+    assert_eq!(lines(&check["findings"], &["path", "line"]), ["bin/deploy 2"]);
+}
+
+#[test]
 fn a_rule_that_semgrep_cannot_parse_fails_the_probe() {
     let rules = RULES.replace("pattern: eval($CODE)", "pattern: 'eval($CODE(('");
     let Some(repo) = Sandbox::new(&format!("{SETTINGS}{rules}-- a.ts\neval(1);")).with_scanners(&["semgrep"]) else {

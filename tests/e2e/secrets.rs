@@ -90,11 +90,25 @@ fn the_baseline_knows_a_secret_that_moved_and_not_one_that_was_replaced() {
 }
 
 #[test]
+fn a_secret_stays_masked_after_a_failed_run_and_a_move() {
+    let repo = with_gitleaks("-- a.ts\nimport './gone'; f('leak-plain-words');");
+    repo.run("--probe secrets");
+    repo.stand_in_for_gitleaks("exit 2");
+    std::fs::rename(repo.root.join("a.ts"), repo.root.join("b.ts")).unwrap();
+    for _ in 0..2 {
+        repo.probe("run --probe secrets").exits(1);
+        repo.probe("check").exits(1).says(&["f('****************')"]);
+    }
+}
+
+#[test]
 fn a_planted_value_appears_nowhere() {
     // The first looks like a secret by itself. Only the scanner knows the second.
     let (random, plain) = ("leak-x7Kq9ZpL2mVb8RtYc4Wn", "leak-plain-words");
     let repo = with_gitleaks(&format!(
-        "-- tsconfig.json\n{{}}\n-- package.json\n{{ \"name\": \"a\", \"scripts\": {{ \"test\": \"run {random}\" }} }}\n\
+        "-- tsconfig.json\n{{}}\n-- package.json\n{{ \"name\": \"a\", \"scripts\": {{ \"test\": \"run {random}\" }}, \
+         \"dependencies\": {{ \"b\": \"git+https://ci:{random}@host/b.git\" }} }}\n\
+         -- url.ts\nimport 'https://host/a.js?token={random}';\n\
          -- a.ts\n/** Uses {random}. */\nexport const A = '{random}';\nexport function f(b = '{random}') {{ return import('./x/' + A) }}\n\
          -- b.ts\nimport {{ f }} from './a'; import './gone'; export function g() {{ f('{plain}'); eval('{random}'); }}\n\
          -- c.py\ndef f(a='{random}'):\n    open('{random}/x.txt')\n\

@@ -114,10 +114,13 @@ fn the_database_is_in_the_key_and_its_age_is_not() {
 #[test]
 fn what_cannot_be_checked_is_said_and_hides_nothing_else() {
     let Some(repo) = Sandbox::new(
-        "-- api/pyproject.toml\n[project]\nname = 'api'\ndependencies = ['PyJWT']\n-- api/main.py\nimport jwt\n\
+        "-- api/pyproject.toml\n[project]\nname = 'api'\ndependencies = ['PyJWT', 'added']\n[dependency-groups]\ndev = ['linter']\n\
+         -- api/main.py\nimport jwt\n\
          -- api/uv.lock\nversion = 1\n[[package]]\nname = 'pyjwt'\nversion = '1.0.0'\nsource = { registry = 'r' }\ndependencies = [{ name = 'crypt' }]\n\
          [[package]]\nname = 'crypt'\nversion = '1.0.0'\nsource = { registry = 'r' }\n\
-         -- jobs/requirements.txt\ncrypt==2.0.0 \\\n  --hash=sha256:00\nloose>=1.0\n-r /etc/hosts\n-- jobs/run.py\n\
+         [[package]]\nname = 'linter'\nversion = '1.0.0'\nsource = { registry = 'r' }\n\
+         -- docs/system-requirements.txt\nA computer with a screen\n\
+         -- jobs/requirements.txt\ncrypt (==2.0.0) \\\n  --hash=sha256:00\nloose>=1.0\n-r /etc/hosts\n-- jobs/run.py\n\
          -- broken/package-lock.json\n{ cut\n-- loose/package.json\n{ \"dependencies\": { \"a\": \"1\" } }\n\
          -- tool/go.mod\nmodule tool\nrequire example.com/lib v1.0.0\n-- tool/main.go\npackage main\nimport \"example.com/lib/x\"\n\
          -- Cargo.lock\nversion = 3",
@@ -125,7 +128,11 @@ fn what_cannot_be_checked_is_said_and_hides_nothing_else() {
     .with_scanners(&["osv-scanner"]) else {
         return;
     };
-    advise(&repo, "osv", &["PyPI:crypt:HIGH", "PyPI:loose:HIGH", "npm:a:LOW", "Go:example.com/lib:LOW"]);
+    advise(
+        &repo,
+        "osv",
+        &["PyPI:crypt:HIGH", "PyPI:loose:HIGH", "PyPI:linter:HIGH", "npm:a:LOW", "Go:example.com/lib:LOW"],
+    );
     repo.probe("check --rule vulnerability").exits(1).says(&["did not finish"]);
     let sidecar = repo.sidecar("vulnerabilities");
     assert_eq!(
@@ -133,7 +140,8 @@ fn what_cannot_be_checked_is_said_and_hides_nothing_else() {
         [
             "api/uv.lock shipped [api/main.py,pyjwt,crypt]",
             "tool/go.mod shipped [tool/main.go,example.com/lib]",
-            "jobs/requirements.txt unknown null"
+            "jobs/requirements.txt unknown null",
+            "api/uv.lock tests-and-tools null",
         ]
     );
     let troubles = lines(&sidecar["diagnostics"], &["code", "path"]).join("\n").replace("vulnerabilities.", "");
@@ -142,9 +150,12 @@ fn what_cannot_be_checked_is_said_and_hides_nothing_else() {
         "tool-failed broken/package-lock.json",
         "no-lockfile loose/package.json",
         "unpinned jobs/requirements.txt",
+        "unscanned-include jobs/requirements.txt",
+        "unlocked-dependency api/pyproject.toml",
     ] {
         assert!(troubles.contains(trouble), "{troubles}");
     }
+    assert!(!troubles.contains("docs/"), "{troubles}");
 }
 
 #[test]
@@ -164,6 +175,10 @@ fn the_sbom_is_the_same_anywhere_and_says_what_syft_could_not_read() {
     }
     repo.append("src/index.ts", "\n");
     assert_eq!(repo.run("--probe sbom").of("sbom")["cache"], "hit");
+    repo.write("requirements/prod.txt", "crypt==2.0.0");
+    repo.run("--probe sbom");
+    let components = lines(&repo.sidecar("sbom")["data"]["components"], &["path", "name"]);
+    assert_eq!(components.last().unwrap(), "requirements/prod.txt crypt");
     repo.write("other/package-lock.json", "{ cut");
     for _ in 0..2 {
         let ran = repo.run("--probe sbom");

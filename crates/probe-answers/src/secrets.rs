@@ -1,11 +1,11 @@
 //! The values of the secrets that a scanner found, which are held in memory only to keep them out of answers.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use probe_sdk::facts::{Fact, Secrets};
-use probe_sdk::secrets;
+use probe_engine::{earlier_sidecar_name, sidecar_name};
+use probe_sdk::facts::{Fact, Secret, Secrets};
+use probe_sdk::{Select, path, secrets, text};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -41,10 +41,14 @@ impl KnownSecrets {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).is_empty()
+    }
+
     pub fn any_in(&self, bytes: &[u8]) -> bool {
         let values = self.0.read().unwrap_or_else(PoisonError::into_inner);
         !values.is_empty() && {
-            let text = probe_sdk::text::decode(bytes.to_owned());
+            let text = text::decode(bytes.to_owned());
             values.iter().any(|value| text.contains(value))
         }
     }
@@ -53,7 +57,10 @@ impl KnownSecrets {
 impl Project {
     /// The secrets of the work tree, if a scanner has been there, and those of every view so far.
     pub fn secrets(&self) -> &KnownSecrets {
-        if self.registry().providers(Secrets::KIND.name()).any(|id| sidecar_of(&self.places().output, id).exists())
+        if self
+            .registry()
+            .providers(Secrets::KIND.name())
+            .any(|id| self.places().output.join(sidecar_name(id)).exists())
             && let Ok(view) = self.now()
         {
             view.secrets();
@@ -74,14 +81,11 @@ impl View {
             if !self.secrets_read.lock().unwrap_or_else(PoisonError::into_inner).insert((id, session.has_run(id))) {
                 continue;
             }
-            let found = session.slice::<Secrets>(id).ok().or_else(|| self.stored_secrets(id).map(Arc::new));
-            for same_file in
-                found.iter().flat_map(|found| found.secrets.chunk_by(|left, right| left.path == right.path))
-            {
-                let content = self.text(&same_file[0].path);
-                let values = same_file.iter().filter_map(|secret| secret.find_in(&content));
-                let values: Vec<String> =
-                    values.filter(|value| value.len() >= SHORTEST_VALUE).map(str::to_owned).collect();
+            let current = session.slice::<Secrets>(id).ok().or_else(|| self.stored_secrets(&sidecar_name(id)));
+            for found in current.into_iter().chain(self.stored_secrets(&earlier_sidecar_name(id))) {
+                let files = found.secrets.chunk_by(|left, right| left.path == right.path);
+                let values = files.flat_map(|same_file| self.values_of(same_file));
+                let values: Vec<String> = values.filter(|value| value.len() >= SHORTEST_VALUE).collect();
                 self.known_secrets.0.write().unwrap_or_else(PoisonError::into_inner).extend(values);
             }
         }
@@ -93,18 +97,30 @@ impl View {
         secrets::mask(&self.secrets().mask(code.to_owned())).into_owned()
     }
 
+    /// A file that is gone may have been moved, so then the same lines of the files with its extension are searched.
+    fn values_of(&self, same_file: &[Secret]) -> Vec<String> {
+        let (file, snapshot) = (same_file[0].path.as_str(), self.session().snapshot());
+        if snapshot.resolve(file).is_some() {
+            let content = self.text(file);
+            return same_file.iter().filter_map(|secret| secret.find_in(&content)).map(str::to_owned).collect();
+        }
+        let mut values = Vec::new();
+        for content in snapshot.files(&Select::extensions([path::extension(file)])).iter().map(|file| self.text(file)) {
+            let find =
+                |secret: &Secret| secret.find_in(text::lines(&content).nth(secret.line.checked_sub(1)? as usize)?);
+            values.extend(same_file.iter().filter_map(find).map(str::to_owned));
+        }
+        values
+    }
+
     /// It is not checked against a record, since a wrong one could only mask more.
-    fn stored_secrets(&self, id: &str) -> Option<Secrets> {
+    fn stored_secrets(&self, name: &str) -> Option<Arc<Secrets>> {
         #[derive(Deserialize)]
         struct Stored {
             data: Secrets,
         }
-        let file = sidecar_of(&self.output, id);
+        let file = self.output.join(name);
         file.symlink_metadata().ok().filter(|found| found.is_file())?;
-        Some(serde_json::from_slice::<Stored>(&std::fs::read(file).ok()?).ok()?.data)
+        Some(Arc::new(serde_json::from_slice::<Stored>(&std::fs::read(file).ok()?).ok()?.data))
     }
-}
-
-fn sidecar_of(output: &std::path::Path, id: &str) -> PathBuf {
-    output.join(probe_engine::sidecar_name(id))
 }

@@ -4,7 +4,6 @@
 //! links lead to the checkout's code and not to the commit's.
 
 use std::collections::BTreeSet;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -30,7 +29,8 @@ pub(crate) struct Scratch(pub(crate) PathBuf);
 
 impl Scratch {
     pub(crate) fn create() -> Result<Self, Error> {
-        let created = tempfile::Builder::new().prefix(PREFIX).tempdir().and_then(|folder| folder.keep().canonicalize());
+        let created =
+            tempfile::Builder::new().prefix(PREFIX).tempdir().and_then(|folder| probe_os::canonical(&folder.keep()));
         created.map(Self).map_err(Error::NoScratchFolder)
     }
 
@@ -39,9 +39,7 @@ impl Scratch {
         let folder = folder.filter(|folder| {
             folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(PREFIX.as_bytes()))
         })?;
-        let is_own = folder
-            .symlink_metadata()
-            .is_ok_and(|found| found.is_dir() && found.uid() == rustix::process::geteuid().as_raw());
+        let is_own = folder.symlink_metadata().is_ok_and(|found| found.is_dir() && probe_os::is_own(&found));
         is_own.then(|| Self(folder.to_owned()))
     }
 

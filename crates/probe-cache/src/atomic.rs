@@ -1,12 +1,11 @@
 use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 use std::time::Duration;
 
-/// The listing of a work tree leaves out untracked files that have this and six letters for a name.
-const PREFIX: &str = ".partial-";
+use probe_os::{PARTIAL_PREFIX, replace, stage_in};
+
 /// No write takes this long, so an older temporary file was left by a killed run.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
@@ -27,15 +26,14 @@ impl AtomicWriter {
     /// Writes `path`, creating its folders.
     pub fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         self.swept.call_once(|| self.sweep(ABANDONED_AFTER));
-        let builder = temporary_file();
-        let mut file = builder.tempfile_in(&self.staging).or_else(|_| {
+        let mut file = stage_in(&self.staging).or_else(|_| {
             fs::create_dir_all(&self.staging)?;
-            builder.tempfile_in(&self.staging)
+            stage_in(&self.staging)
         })?;
         file.as_file_mut().write_all(bytes)?;
-        file.persist(path).map(drop).or_else(|failed| {
+        replace(file.into_temp_path(), path).or_else(|(_, staged)| {
             fs::create_dir_all(path.parent().unwrap_or(path))?;
-            failed.file.persist(path).map(drop).map_err(|failed| failed.error)
+            replace(staged, path).map_err(|(error, _)| error)
         })
     }
 
@@ -43,16 +41,11 @@ impl AtomicWriter {
     pub fn sweep(&self, age: Duration) {
         for file in fs::read_dir(&self.staging).into_iter().flatten().flatten() {
             let elapsed = file.metadata().ok().and_then(|metadata| metadata.modified().ok()?.elapsed().ok());
-            if file.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes()) && elapsed.unwrap_or_default() >= age
+            if file.file_name().as_encoded_bytes().starts_with(PARTIAL_PREFIX.as_bytes())
+                && elapsed.unwrap_or_default() >= age
             {
                 let _ = fs::remove_file(file.path());
             }
         }
     }
-}
-
-pub(crate) fn temporary_file() -> tempfile::Builder<'static, 'static> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(PREFIX).permissions(fs::Permissions::from_mode(0o666));
-    builder
 }

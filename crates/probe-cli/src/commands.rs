@@ -46,12 +46,14 @@ pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answe
         )));
     }
     let project = |rev: Option<&str>| global.project(registry.clone(), rev);
+    // For the commands that print declarations, which may hold a secret that a scanner has found.
+    let concealing = |rev: Option<&str>| project(rev).inspect(|project| terminal::conceal(project.secrets()));
     match command {
-        Command::Query(arguments) => query::query(&project(arguments.rev.as_deref())?, &global, &arguments),
-        Command::Context(arguments) => context::context(&project(None)?, global.format, arguments),
+        Command::Query(arguments) => query::query(&concealing(arguments.rev.as_deref())?, &global, &arguments),
+        Command::Context(arguments) => context::context(&concealing(None)?, global.format, arguments),
         Command::Affected(arguments) => affected::affected(&project(None)?, global.format, &arguments),
         Command::Check(arguments) => check::check(&project(None)?, global.format, arguments),
-        Command::Diff(arguments) => diff::diff(&project(None)?, global.format, &arguments),
+        Command::Diff(arguments) => diff::diff(&concealing(None)?, global.format, &arguments),
         Command::Bisect(command) => {
             let root = global.root.clone().or_else(|| probe_bisect::home_of(&std::env::current_dir().ok()?));
             let global = Global { root, ..global };

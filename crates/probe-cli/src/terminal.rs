@@ -1,8 +1,10 @@
 //! Printing. Colour follows the terminal and NO_COLOR, and a closed pipe is no error.
 
 use std::io::{ErrorKind, Write};
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
+use probe_answers::KnownSecrets;
 pub(crate) use probe_render::inert;
 use serde::Serialize;
 
@@ -16,6 +18,17 @@ pub(crate) const WARN: Style = AnsiColor::Yellow.on_default();
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 
+static CONCEALED: OnceLock<KnownSecrets> = OnceLock::new();
+
+/// Keeps these out of every result that is printed from now on.
+pub(crate) fn conceal(secrets: &KnownSecrets) {
+    CONCEALED.get_or_init(|| secrets.clone());
+}
+
+fn concealed() -> Option<&'static KnownSecrets> {
+    CONCEALED.get().filter(|secrets| !secrets.is_empty())
+}
+
 /// A message of several lines. Those after the first are indented, so none can pass for the program's own.
 pub(crate) fn inert_lines(text: &str) -> String {
     text.lines().map(inert).collect::<Vec<_>>().join("\n  ")
@@ -23,12 +36,14 @@ pub(crate) fn inert_lines(text: &str) -> String {
 
 /// Prints text that may hold styles.
 pub(crate) fn print(text: &str) -> Result<(), Error> {
-    finish(anstream::stdout().lock(), text)
+    let masked = concealed().map(|secrets| secrets.mask(text.to_owned()));
+    finish(anstream::stdout().lock(), masked.as_deref().unwrap_or(text))
 }
 
 /// Prints text exactly as it is.
 pub(crate) fn print_raw(text: impl AsRef<[u8]>) -> Result<(), Error> {
-    finish(std::io::stdout().lock(), text)
+    let masked = concealed().map(|secrets| secrets.mask(String::from_utf8_lossy(text.as_ref()).into_owned()));
+    finish(std::io::stdout().lock(), masked.as_ref().map_or(text.as_ref(), String::as_bytes))
 }
 
 /// Prints one line of a stream. Returns whether anyone is still reading.
@@ -37,11 +52,18 @@ pub(crate) fn stream(line: &str) -> bool {
 }
 
 pub(crate) fn print_json(value: &impl Serialize) -> Result<(), Error> {
-    print_raw(json(value))
+    finish(std::io::stdout().lock(), json(value))
 }
 
 pub(crate) fn json(value: &impl Serialize) -> String {
-    serde_json::to_string_pretty(value).expect("an answer serialises") + "\n"
+    let text = match concealed() {
+        None => serde_json::to_string_pretty(value),
+        Some(secrets) => serde_json::to_value(value).map(|mut value| {
+            secrets.mask_json(&mut value);
+            format!("{value:#}")
+        }),
+    };
+    text.expect("an answer serialises") + "\n"
 }
 
 /// The name that a value has in JSON.

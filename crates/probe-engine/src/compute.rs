@@ -52,6 +52,8 @@ pub(crate) fn run(run: &Arc<Run>, probe: Probe, identity: Identity, unmet: Optio
     run.observer.finished(id);
 
     let trace = host.recorder.take();
+    let setting = produced.as_ref().err().and_then(probe_sdk::host::wrong_setting);
+    let lacks_a_file = run.inputs.snapshot.commit().is_some() && setting.is_some_and(|own| own.names_a_missing_file);
     let (status, value, json, mut report) = match produced {
         Ok(Produced { value, json, mut report }) => {
             report.diagnostics.extend(gaps_in_listings(run, &trace));
@@ -70,6 +72,12 @@ pub(crate) fn run(run: &Arc<Run>, probe: Probe, identity: Identity, unmet: Optio
             };
             report.confidence = report.confidence.min(if is_partial { Confidence::Medium } else { Confidence::High });
             (status, Some(value), json, report)
+        }
+        Err(error) if lacks_a_file => {
+            let summary = "this commit lacks a file that the settings name".to_owned();
+            let diagnostics = vec![(Remark::Note, error.diagnostic().clone())];
+            let report = Report { summary, diagnostics, confidence: Confidence::Low, ..Report::default() };
+            (Status::Skipped, None, b"{}".to_vec(), report)
         }
         Err(error) => {
             if let Some(setting) = probe_sdk::host::wrong_setting(&error) {
@@ -146,7 +154,7 @@ pub(crate) fn run(run: &Arc<Run>, probe: Probe, identity: Identity, unmet: Optio
         units: units.computed + units.reused,
     };
     Computed {
-        is_cacheable: record.worst_remark() <= Remark::Gap && !record.is_torn && !tally.is_unbounded,
+        is_cacheable: record.worst_remark() <= Remark::Gap && !record.is_torn && !tally.is_unbounded && !lacks_a_file,
         artifacts: report.artifacts.into_iter().map(|(_, bytes)| bytes).collect(),
         unit_names: tally.unit_names,
         mismatch: tally.mismatch,

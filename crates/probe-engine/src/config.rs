@@ -86,7 +86,7 @@ impl Config {
     /// The text of the root's probe.toml, also if a sparse checkout leaves it out; empty if there is none.
     pub fn read(root: &Path, git: Option<&Git>) -> Result<String, Error> {
         let file = root.join(FILE);
-        let bytes = match file.canonicalize() {
+        let bytes = match probe_os::canonical(&file) {
             Err(_) if file.symlink_metadata().is_err() => left_out(git),
             Ok(real) if !real.starts_with(root) => Err("it is a link out of the repository".to_owned()),
             Ok(real) if !real.is_file() => Err("it is not a file".to_owned()),

@@ -31,7 +31,7 @@ mod trace;
 
 pub use config::{AffectedConfig, Config, Depends};
 pub use options::{CacheMode, Options, Shard, Subject};
-pub use output::sidecar_name;
+pub use output::{earlier_sidecar_name, sidecar_name};
 pub use probe_exec::DatabaseAge;
 pub use registry::{Plan, Registry};
 pub use report::{CacheUse, Observer, ProbeRun, Quiet, RunReport, UnitCounts};

@@ -7,6 +7,7 @@ use std::{fs, io};
 
 use probe_cache::{AtomicWriter, Entry, Seal};
 use probe_sdk::Digest;
+use probe_sdk::host::Remark;
 use probe_source::{Git, Stamp, StatMemo};
 
 use crate::record::Record;
@@ -30,6 +31,11 @@ pub(crate) struct OutputFolder {
 
 pub fn sidecar_name(probe: &str) -> String {
     format!("slices/{probe}.json")
+}
+
+/// The last complete sidecar of a probe that finds secrets, from before a run that was cut short.
+pub fn earlier_sidecar_name(probe: &str) -> String {
+    format!("local/earlier-{probe}.json")
 }
 
 pub(crate) fn artifact_name(name: &str) -> String {
@@ -103,6 +109,13 @@ impl OutputFolder {
         if self.in_memory.is_none() {
             let _ = self.path_to_change(name).and_then(fs::remove_file);
         }
+    }
+
+    /// Copies the probe's sidecar, if that is complete.
+    pub(crate) fn keep_as_earlier(&self, probe: &str) -> io::Result<()> {
+        let complete = self.record(probe).filter(|record| record.worst_remark() <= Remark::Gap);
+        let bytes = complete.and_then(|record| self.read(&sidecar_name(probe), record.sidecar));
+        bytes.map_or(Ok(()), |bytes| self.write(&earlier_sidecar_name(probe), &bytes))
     }
 
     /// The record of the probe's sidecar.

@@ -13,7 +13,7 @@ const DEFAULT_OUTPUT: &str = ".probe";
 pub fn find_root(given: Option<&Path>) -> Result<PathBuf, Error> {
     let start = given.unwrap_or(Path::new("."));
     let remedy = "give the folder of the repository to probe";
-    let folder = start.canonicalize().map_err(|error| match error.kind() {
+    let folder = probe_os::canonical(start).map_err(|error| match error.kind() {
         std::io::ErrorKind::NotFound => Error::Usage(format!("{} does not exist; {remedy}", start.display())),
         _ => Error::Usage(format!("cannot open {}: {error}; {remedy}", start.display())),
     })?;
@@ -38,8 +38,8 @@ pub fn enclosing_workspace<'a>(root: &'a Path, registry: &Registry) -> Option<&'
                 && std::fs::read(file).is_ok_and(|bytes| (language.is_workspace)(name, &probe_sdk::text::decode(bytes)))
         })
     };
-    let top = Git::work_tree_of(root).unwrap_or(Path::new("/"));
-    root.ancestors().skip(1).take_while(|above| above.starts_with(top)).find(is_workspace)
+    let top = Git::work_tree_of(root);
+    root.ancestors().skip(1).take_while(|above| top.is_none_or(|top| above.starts_with(top))).find(is_workspace)
 }
 
 /// Absolute paths, with links resolved as far as they exist.
@@ -117,7 +117,7 @@ impl Places {
                 .file_name()
                 .zip(whole.parent())
                 .map_or_else(|| resolve(&whole), |(name, above)| Ok(resolve(above)?.join(name)));
-            probe_sdk::path::join("", real.ok()?.strip_prefix(&self.root).ok()?.to_str()?)
+            probe_sdk::path::join("", &probe_os::relative(&real.ok()?, &self.root)?)
         };
         let found = below_root(folder).or_else(|| (!folder.starts_with(&self.root)).then(|| below_root(&self.root))?);
         found.ok_or_else(|| {
@@ -163,7 +163,8 @@ impl Places {
 
 fn resolve(path: &Path) -> std::io::Result<PathBuf> {
     let path = std::path::absolute(path)?;
-    let real =
-        |above: &Path| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?).components().collect());
+    let real = |above: &Path| {
+        Some(probe_os::canonical(above).ok()?.join(path.strip_prefix(above).ok()?).components().collect())
+    };
     Ok(path.ancestors().find_map(real).unwrap_or_else(|| path.clone()))
 }

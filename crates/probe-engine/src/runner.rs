@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use probe_cache::{Cache, Entry};
+use probe_sdk::facts::{Fact, Secrets};
 use probe_sdk::host::{Remark, SliceData};
 use probe_sdk::{Digest, ProbeError, Status};
 
@@ -53,6 +54,11 @@ pub(crate) fn run(run: &Arc<Run>, probe: Probe) -> Result<ProbeRun, Error> {
             // That is no failure of the probe, so its earlier sidecar stays.
             if run.observer.is_cancelled() && !computed.record.has_slice() {
                 return Err(Error::Cancelled);
+            }
+            // What an earlier run found must stay masked.
+            let finds_secrets = probe.info.provides.iter().any(|kind| kind.name() == Secrets::KIND.name());
+            if finds_secrets && computed.record.worst_remark() > Remark::Gap {
+                run.stores.output.keep_as_earlier(id).map_err(unwritable)?;
             }
             let entry = computed.record.to_entry(computed.unit_names.clone());
             let write = || run.stores.output.write(&sidecar_name(id), &computed.sidecar);

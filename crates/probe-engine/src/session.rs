@@ -52,7 +52,7 @@ impl Session {
 
         let output =
             OutputFolder::open(&places, git.as_deref(), options.cache_mode == CacheMode::Use, options.writes_output)?;
-        let inside = |folder: &PathBuf| Some(folder.strip_prefix(&places.root).ok()?.to_str()?.to_owned());
+        let inside = |folder: &PathBuf| probe_os::relative(folder, &places.root);
         let scope = Scope {
             exclude: config.excluded.clone(),
             own_folders: [&places.output, &places.cache].into_iter().filter_map(inside).collect(),

@@ -24,11 +24,6 @@ pub fn run(
 /// Starts this program again with its own arguments and `flag`, writing to `log`.
 pub fn again_in_background(flag: &str, log: &std::fs::File) -> io::Result<Child> {
     let mut command = Command::new(std::env::current_exe()?);
-    command
-        .args(std::env::args_os().skip(1))
-        .arg(flag)
-        .stdin(Stdio::null())
-        .stdout(log.try_clone()?)
-        .stderr(log.try_clone()?)
-        .spawn()
+    command.args(std::env::args_os().skip(1)).arg(flag);
+    probe_os::start_detached(command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?))
 }

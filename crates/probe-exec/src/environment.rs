@@ -3,9 +3,9 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use probe_os::is_executable;
 use probe_sdk::Tool;
 
 use crate::wheel::Wheel;
@@ -39,7 +39,8 @@ impl Environment {
 
     /// The first executable `name` on the search path.
     pub fn find(&self, name: &str) -> Option<PathBuf> {
-        let mut candidates = self.search_path.iter().map(|folder| folder.join(name));
+        let names = probe_os::file_names_of(name);
+        let mut candidates = self.search_path.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
         candidates.find(|program| is_executable(program) && !self.is_in_repository(program))
     }
 
@@ -47,7 +48,7 @@ impl Environment {
     /// Node and TypeScript look for packages in every folder above the one they work in.
     pub fn temporary_folder(&self) -> io::Result<TemporaryFolder> {
         let parents = [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into(), "/dev/shm".into()];
-        let mut parents: Vec<PathBuf> = parents.iter().filter_map(|parent| parent.canonicalize().ok()).collect();
+        let mut parents: Vec<PathBuf> = parents.iter().filter_map(|parent| probe_os::canonical(parent).ok()).collect();
         parents.retain(|parent| !self.is_in_repository(parent));
         parents.sort_by_key(|parent| parent.ancestors().any(|above| above.join("node_modules").exists()));
         let folder = parents.iter().find_map(|parent| TemporaryFolder::new_in(parent).ok());
@@ -59,13 +60,15 @@ impl Environment {
         let is_inherited = |name: &str| {
             INHERITED.contains(&name)
                 || INHERITED_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+                || probe_os::SYSTEM_VARIABLES.contains(&&*name.to_ascii_uppercase())
                 || also(&name.to_ascii_uppercase())
         };
         // An empty PATH would mean the current folder.
         let search_path = std::env::join_paths(&self.search_path).ok().filter(|joined| !joined.is_empty());
         let fixed = [("PATH", search_path.unwrap_or_else(|| "/nonexistent".into())), ("NO_COLOR", "1".into())];
         let inherited = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_inherited));
-        inherited.chain(fixed.map(|(name, value)| (name.into(), value))).collect()
+        let of_the_system = probe_os::fixed_variables().iter().map(|(name, value)| (name.into(), value.into()));
+        inherited.chain(of_the_system).chain(fixed.map(|(name, value)| (name.into(), value))).collect()
     }
 
     /// The variables for `tool`, whose file is `program`. For an isolated one they name a home folder, which lasts while the
@@ -85,13 +88,9 @@ impl Environment {
 
     fn is_in_repository(&self, path: &Path) -> bool {
         self.repository.as_ref().is_some_and(|repository| {
-            path.starts_with(repository) || path.canonicalize().is_ok_and(|real| real.starts_with(repository))
+            path.starts_with(repository) || probe_os::canonical(path).is_ok_and(|real| real.starts_with(repository))
         })
     }
-}
-
-pub(crate) fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
 }
 
 /// The user's cache folder for this program, which holds the tools it installs.
@@ -101,8 +100,6 @@ pub fn user_cache_folder() -> Option<PathBuf> {
 
 /// The folder in which the user's programs keep their caches.
 pub(crate) fn user_caches() -> Option<PathBuf> {
-    let default =
-        || Some(std::env::home_dir()?.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" }));
     let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    chosen.or_else(default)
+    chosen.or_else(probe_os::user_caches)
 }

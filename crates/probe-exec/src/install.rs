@@ -1,12 +1,13 @@
-//! Installs a tool's pinned npm package into the user's cache folder.
+//! A tool's pinned npm package: the copy that comes with probe's own npm package, or one that is installed into the user's
+//! cache folder.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use probe_sdk::{Hasher, Tool};
 
-use crate::{Environment, ExecError, Process, Processes, TemporaryFolder, user_cache_folder};
+use crate::{Environment, ExecError, Process, Processes, TemporaryFolder, npm_package, user_cache_folder};
 
 /// How the user reaches a registry. `npm run` also exports the repository's own npm settings, and
 /// those could name code to run, so other `npm_config_` variables are dropped.
@@ -24,7 +25,23 @@ const NETWORK_SETTINGS: [&str; 9] = [
 
 /// Where `tool` is once installed.
 pub(crate) fn program(tool: &Tool) -> Option<PathBuf> {
-    Some(folder(tool)?.join("node_modules/.bin").join(tool.npm_binary.unwrap_or(tool.name)))
+    program_in(&folder(tool)?, tool)
+}
+
+/// Where `tool` is if it came with this program. Only probe's own npm package is looked into: beside a copy of the
+/// program anywhere else, the repository could have put such a folder.
+pub(crate) fn packaged(tool: &Tool) -> Option<PathBuf> {
+    let executable = probe_os::canonical(&std::env::current_exe().ok()?).ok()?;
+    let package = executable.parent()?.parent()?;
+    let is_ours =
+        package.file_name()?.to_str()?.starts_with("repo-probe-") && package.parent()?.ends_with("node_modules");
+    let (folder, (project, _)) = (package.join("tools").join(tool.name), tool.npm_install?);
+    let has_the_pin = || fs::read_to_string(folder.join("package.json")).is_ok_and(|own| own == project);
+    (is_ours && has_the_pin()).then(|| program_in(&folder, tool))?
+}
+
+fn program_in(folder: &Path, tool: &Tool) -> Option<PathBuf> {
+    npm_package::script_in(folder, tool.npm_install?.0, tool.npm_binary.unwrap_or(tool.name))
 }
 
 /// Named after the lock, so that another pin gets another folder.
@@ -62,7 +79,7 @@ pub(crate) fn install(tool: &Tool, environment: &Environment) -> Result<(), Exec
         return Err(fail(format!("npm {}", output.last_words())));
     }
     // Another run may have finished the same install first. Anything else there is a damaged one.
-    if !program(tool).is_some_and(|program| program.exists()) {
+    if program(tool).is_none() {
         let _ = fs::remove_dir_all(&destination);
     }
     match fs::rename(&project, &destination) {

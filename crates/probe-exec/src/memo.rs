@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io::Read;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
@@ -39,7 +38,7 @@ impl VersionMemo {
     }
 
     fn find_out(&self, program: &Path, tool: &Tool, environment: &Environment) -> Identity {
-        let Ok(real) = program.canonicalize() else { return (ToolVersion::Missing, None) };
+        let Ok(real) = probe_os::canonical(program) else { return (ToolVersion::Missing, None) };
         if let Some(version) = npm_package::version(&real, tool.npm_companions) {
             return (version, None);
         }
@@ -105,20 +104,22 @@ fn version_words(text: &str) -> impl Iterator<Item = &str> {
 fn may_hide_an_upgrade(program: &Path, real: &Path) -> bool {
     let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let mut start = [0; 2];
-    let Ok(metadata) = std::fs::File::open(real).and_then(|mut file| file.read_exact(&mut start).and(file.metadata()))
+    let Ok(stat) =
+        std::fs::File::open(real).and_then(|mut file| file.read_exact(&mut start).and(probe_os::Stat::of(&file)))
     else {
         return true;
     };
     &start == b"#!"
-        || metadata.nlink() > 1
+        // There, the launchers of package managers are executables too.
+        || cfg!(windows)
+        || stat.names > 1
         || !name(real).starts_with(&name(program))
         || program.parent().is_some_and(|folder| name(folder) == "shims")
 }
 
 #[cfg(test)]
+#[cfg(unix)]
 mod tests {
-    use std::os::unix::fs::PermissionsExt;
-
     use super::*;
 
     const TOOL: Tool = Tool::new("tool", "");
@@ -129,7 +130,7 @@ mod tests {
         let write =
             std::process::Command::new("sh").args(["-c", "printf %s \"$1\" > \"$0\""]).arg(&path).arg(body).status();
         assert!(write.unwrap().success());
-        std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o755)).unwrap();
+        probe_os::set_mode(&path, 0o755).unwrap();
         path
     }
 

@@ -1,16 +1,16 @@
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::io;
-use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use probe_os::{Group, signal_of};
 use probe_sdk::Output;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use crate::cleanup;
+use crate::cleanup::{self, Groups};
 
 const MOST_OUTPUT: usize = 16 << 20;
 /// How long to keep reading once the group has ended. Only a process that left it holds a pipe longer.
@@ -35,7 +35,7 @@ pub struct Processes {
 
 #[derive(Default)]
 struct State {
-    groups: BTreeSet<i32>,
+    groups: Groups,
     is_cancelled: bool,
 }
 
@@ -50,7 +50,7 @@ impl Processes {
     pub fn cancel(&self) -> bool {
         let mut state = self.state();
         state.is_cancelled = true;
-        state.groups.iter().copied().for_each(cleanup::kill_group);
+        state.groups.values().for_each(|group| group.kill());
         let any = !state.groups.is_empty();
         drop(self.ended.wait_timeout_while(state, 2 * DRAIN_TIME, |state| !state.groups.is_empty()));
         any
@@ -62,21 +62,22 @@ impl Processes {
 
     async fn supervise(&self, process: &Process) -> io::Result<Output> {
         let mut command = tokio::process::Command::new(&process.program);
-        command.args(&process.arguments).current_dir(&process.folder).process_group(0);
+        command.args(&process.arguments).current_dir(&process.folder).kill_on_drop(true);
         command.env_clear().envs(process.variables.iter().cloned());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        die_with_parent(&mut command);
+        Group::prepare(command.as_std_mut());
 
-        let (mut child, group) = {
+        let (mut child, id, group) = {
             let (mut live, mut state) = (cleanup::live(), self.state());
             if state.is_cancelled {
                 return Err(io::Error::new(io::ErrorKind::TimedOut, "the probe's time had run out"));
             }
             let child = command.spawn()?;
-            let group = child.id().unwrap_or_default() as i32;
-            live.groups.insert(group);
-            state.groups.insert(group);
-            (child, group)
+            let id = child.id().unwrap_or_default();
+            let group = Arc::new(Group::of(id)?);
+            live.groups.insert(id, group.clone());
+            state.groups.insert(id, group.clone());
+            (child, id, group)
         };
 
         let (mut stdout, mut stderr) = (Tail::default(), Tail::default());
@@ -86,7 +87,7 @@ impl Processes {
         let (stop_reading, stopped) = tokio::sync::oneshot::channel::<()>();
         let wait = async {
             timed_out = tokio::time::timeout(process.timeout.unwrap_or(Duration::MAX), child.wait()).await.is_err();
-            cleanup::kill_group(group);
+            group.kill();
             status = child.wait().await;
             drop(stop_reading);
         };
@@ -98,14 +99,15 @@ impl Processes {
         };
         tokio::join!(wait, read);
 
-        cleanup::live().groups.remove(&group);
+        cleanup::live().groups.remove(&id);
         let mut state = self.state();
-        state.groups.remove(&group);
+        state.groups.remove(&id);
         self.ended.notify_all();
         let status = status?;
         let mut output = Output::default();
-        (output.code, output.signal) = (status.code(), status.signal());
-        output.timed_out = timed_out || (state.is_cancelled && status.signal().is_some());
+        (output.code, output.signal) = (status.code(), signal_of(status));
+        // On Windows, a process that was killed looks like one that exited, even with code 0.
+        output.timed_out = timed_out || (state.is_cancelled && (cfg!(windows) || output.signal.is_some()));
         output.truncated = stdout.truncated || stderr.truncated;
         (output.stdout, output.stderr) = (stdout.into_text(), stderr.into_text());
         Ok(output)
@@ -115,19 +117,6 @@ impl Processes {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
-
-/// After a `kill -9` no handler can clean up, so the kernel is asked to end the child. The request
-/// is tied to the spawning thread, which waits for the child.
-#[cfg(target_os = "linux")]
-#[expect(unsafe_code, reason = "the request can only be made between fork and exec")]
-fn die_with_parent(command: &mut tokio::process::Command) {
-    let request = || Ok(rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?);
-    // SAFETY: the closure makes one system call, and neither allocates nor takes a lock.
-    unsafe { command.pre_exec(request) };
-}
-
-#[cfg(not(target_os = "linux"))]
-fn die_with_parent(_command: &mut tokio::process::Command) {}
 
 /// The end of a stream.
 #[derive(Default)]
@@ -154,6 +143,7 @@ impl Tail {
 }
 
 #[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use super::*;
 

@@ -2,12 +2,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use probe_os::is_executable;
 use probe_sdk::{Command, Digest, Output, ProbeError, Tool, ToolVersion};
 use probe_source::StatMemo;
 
-use crate::environment::is_executable;
 use crate::memo::{Identity, VersionMemo};
-use crate::{Environment, ExecError, Process, Processes, database, install};
+use crate::{Environment, ExecError, Process, Processes, database, install, npm_package};
 
 /// The external tools of one run: where each is, its version, and running it.
 pub struct Tools {
@@ -48,12 +48,13 @@ impl Tools {
     /// Where the tool is. The answer holds for the run, also when it is nowhere.
     pub fn locate(&self, tool: &Tool) -> Option<(PathBuf, Origin)> {
         let search = || {
-            let installed = || install::program(tool).filter(|program| is_executable(program));
+            let installed = || install::packaged(tool).or_else(|| install::program(tool));
             let on_path = self.environment.find(tool.name).map(|program| (program, Origin::SearchPath));
             on_path.or_else(|| Some((installed()?, Origin::Installed)))
         };
         let mut located = self.located.lock().unwrap_or_else(PoisonError::into_inner);
-        located.entry(tool.name.to_owned()).or_insert_with(search).clone()
+        let (program, origin) = located.entry(tool.name.to_owned()).or_insert_with(search).clone()?;
+        Some((tool.interpreter.and_then(|_| npm_package::behind_shim(&program)).unwrap_or(program), origin))
     }
 
     /// Whether the tool's path was given with `--tool`.
@@ -106,6 +107,10 @@ impl Tools {
                 find(interpreter)?
             }
             (None, Some(_)) => return Err(ProbeError::failed("undeclared", format!("{name} has no interpreter"))),
+            (Some(interpreter), None) if !is_executable(&program) => {
+                arguments.insert(0, program.into());
+                find(interpreter)?
+            }
             // A program that the user names may bring its own interpreter.
             (Some(interpreter), None) if origin != Origin::Flag => find(interpreter).map(|_| program)?,
             (_, None) => program,

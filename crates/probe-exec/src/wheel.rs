@@ -13,7 +13,7 @@ pub(crate) struct Wheel {
 impl Wheel {
     /// The one installed wheel called `name` whose record has `program`, at the size that it has now.
     pub(crate) fn of(program: &Path, name: &str) -> Option<Self> {
-        let program = program.canonicalize().ok()?;
+        let program = probe_os::canonical(program).ok()?;
         let (prefix, size) = (program.parent()?.parent()?, program.metadata().ok()?.len().to_string());
         let by_version = entries(&prefix.join("lib")).into_iter().filter(|folder| !folder.is_symlink());
         let sites = by_version.chain([prefix.join("Lib")]).map(|folder| folder.join("site-packages"));
@@ -23,7 +23,7 @@ impl Wheel {
             let is_the_program = |line: &str| {
                 let (file, rest) = line.split_once(',').unwrap_or_default();
                 rest.rsplit(',').next() == Some(&size)
-                    && folder.with_file_name(file).canonicalize().is_ok_and(|file| file == program)
+                    && probe_os::canonical(&folder.with_file_name(file)).is_ok_and(|file| file == program)
             };
             fs::read_to_string(folder.join("RECORD")).ok()?.lines().any(is_the_program).then(|| version.to_owned())
         });

@@ -46,10 +46,8 @@ fn library(language: &str, bytes: &[u8]) -> Result<LanguageFn, String> {
 }
 
 fn from_private_folder(language: &str, bytes: &[u8]) -> Result<LanguageFn, String> {
-    use std::os::unix::fs::PermissionsExt;
-
     let load = || -> Result<LanguageFn, Box<dyn Error>> {
-        let folder = tempfile::Builder::new().permissions(std::fs::Permissions::from_mode(0o700)).tempdir()?;
+        let folder = probe_os::private_folder(&std::env::temp_dir())?;
         let path = folder.path().join(language);
         std::fs::File::create_new(&path)?.write_all(bytes)?;
         open(language, &path)

@@ -12,7 +12,6 @@ mod upkeep;
 pub use error::Error;
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -74,10 +73,9 @@ impl Journal {
     pub fn open(folder: &Path) -> Result<Self, Error> {
         let file = folder.join(FILE);
         let connect = || {
-            std::os::unix::fs::DirBuilderExt::mode(std::fs::DirBuilder::new().recursive(true), 0o700).create(folder)?;
+            probe_os::create_private_folder(folder)?;
             // SQLite does not wait for a lock while it switches a new file to its write-ahead log.
-            let turn = std::fs::File::open(folder)?;
-            turn.lock()?;
+            let _turn = probe_os::lock_folder(folder)?;
             let mut connection = Connection::open(&file)?;
             connection.busy_timeout(Duration::from_secs(30))?;
             match connection.pragma_query_value(None, "user_version", |row| row.get(0))? {
@@ -214,7 +212,7 @@ pub fn now_ms() -> i64 {
 }
 
 fn inode_of(file: &Path) -> Option<u64> {
-    file.metadata().ok().map(|found| found.ino())
+    probe_os::Stat::at(file).ok().map(|found| found.inode)
 }
 
 fn checked_name(name: &str) -> Result<&str, Fault> {

@@ -1,7 +1,6 @@
 //! Works out what patches make of their files. Nothing is written here.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use jsonc_parser::cst::{CstObject, CstRootNode};
@@ -60,7 +59,7 @@ pub(crate) fn plan<'a>(root: &Path, patches: impl IntoIterator<Item = &'a Patch>
         }
         // Whatever else was to be done to a file goes with it.
         if patches.iter().any(|patch| patch.kind == PatchKind::Delete) {
-            let mode = root.join(file).metadata().ok().map(|found| found.permissions().mode() & 0o777);
+            let mode = probe_os::mode_of(&root.join(file));
             return Ok(FileEdit { path: file.to_owned(), before, after: None, mode });
         }
         let after = patched(&text::decode(before.clone().unwrap_or_default()), &patches)?;
@@ -189,7 +188,7 @@ mod tests {
         std::fs::create_dir(&root).unwrap();
         std::fs::write(root.join("a"), text).unwrap();
         std::fs::write(folder.path().join("outside"), text).unwrap();
-        std::os::unix::fs::symlink(folder.path(), root.join("link")).unwrap();
+        probe_os::link_folder(folder.path(), &root.join("link")).unwrap();
 
         std::fs::write(root.join("latin"), b"\xe0").unwrap();
         let twice = [patch("a", text, 2..3), patch("a", text, 2..3)];

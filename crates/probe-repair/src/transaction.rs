@@ -4,7 +4,6 @@
 //! change is not final, and whoever finds it rolls the change back. Renaming it to `last.json` makes
 //! it final, and renaming it back is an undo.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -101,8 +100,7 @@ impl Transactions {
                     None => fs::remove_file(&file).map_err(|error| unwritable(&file, &error))?,
                 }
                 if let Some(mode) = changed.mode {
-                    let permissions = fs::Permissions::from_mode(mode & 0o777);
-                    fs::set_permissions(&file, permissions).map_err(|error| unwritable(&file, &error))?;
+                    probe_os::set_mode(&file, mode).map_err(|error| unwritable(&file, &error))?;
                 }
                 restored.files.push(changed.path.clone());
             } else if present != Some(changed.before) {
@@ -169,7 +167,7 @@ impl Transactions {
     fn rename(&self, from: &str, to: &str) -> Result<(), Error> {
         let target = self.folder.join(to);
         fs::rename(self.folder.join(from), &target)
-            .and_then(|()| fs::File::open(&self.folder)?.sync_all())
+            .and_then(|()| probe_os::sync_folder(&self.folder))
             .map_err(|error| unwritable(&target, &error))
     }
 

@@ -2,19 +2,18 @@
 
 use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use probe_answers::Project;
 use probe_engine::Subject;
 use probe_journal::{Change, now_ms};
+use probe_os::Interruption;
 use probe_watch::Control;
 use ratatui::crossterm::event::{
     self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyCode, KeyEventKind, KeyModifiers,
 };
 use ratatui::crossterm::execute;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use tui_input::InputRequest;
 
 use crate::Error;
@@ -37,18 +36,13 @@ impl Drop for Taken {
 
 /// Shows the batches after `since`, until the user quits.
 pub fn walk(project: &Project, since: i64) -> Result<(), Error> {
-    let signal = Arc::new(AtomicUsize::new(0));
-    for number in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
-        signal_hook::flag::register_usize(number, signal.clone(), number as usize).map_err(Error::NoTerminal)?;
-    }
-    let outcome = run(project, since, &signal);
-    if let number @ 1.. = signal.load(Ordering::Relaxed) {
-        let _ = signal_hook::low_level::emulate_default_handler(number as i32);
-    }
+    let interruption = Interruption::watch().map_err(Error::NoTerminal)?;
+    let outcome = run(project, since, &interruption);
+    interruption.pass_on();
     outcome
 }
 
-fn run(project: &Project, since: i64, signal: &AtomicUsize) -> Result<(), Error> {
+fn run(project: &Project, since: i64, interruption: &Interruption) -> Result<(), Error> {
     let control = Control::of(project)?;
     let (journal, mut for_notes) = (control.journal()?, control.journal()?);
     // A view of no files, which has only the verified grammars.
@@ -69,7 +63,7 @@ fn run(project: &Project, since: i64, signal: &AtomicUsize) -> Result<(), Error>
     // On a thread, since crossterm never returns from a terminal that has been closed.
     let (sender, events) = mpsc::channel();
     std::thread::spawn(move || while sender.send(event::read()).is_ok() {});
-    while signal.load(Ordering::Relaxed) == 0 && io::stdin().is_terminal() {
+    while !interruption.has_come() && io::stdin().is_terminal() {
         walker.receive(journal.batches_since(walker.newest().unwrap_or(since))?, &load);
         walker.forget_before(journal.oldest()?.unwrap_or(i64::MAX), &load);
         (around.notes, around.is_watched, around.now_ms) = (journal.notes(None, true)?, control.is_held(), now_ms());

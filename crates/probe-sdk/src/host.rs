@@ -88,6 +88,7 @@ pub fn acceptance(target: &str, digest: Option<Digest>, fingerprint: &str, entry
 pub struct Setting {
     pub key: String,
     pub offset: Option<usize>,
+    pub names_a_missing_file: bool,
 }
 
 pub fn wrong_setting(error: &ProbeError) -> Option<&Setting> {
@@ -125,6 +126,7 @@ pub enum FactLookup<'a> {
 pub trait ScratchFolder: Send + Sync {
     fn path(&self) -> &Path;
     fn write(&self, path: &str, bytes: &[u8]) -> Result<(), ProbeError>;
+    fn make_executable(&self, path: &str) -> Result<(), ProbeError>;
     fn read(&self, path: &str) -> Result<Vec<u8>, ProbeError>;
     fn mount(&self, path: &str) -> Result<(), ProbeError>;
     fn relativize(&self, text: &str) -> String;

@@ -187,7 +187,14 @@ impl ProbeError {
     /// A setting is wrong in a way that only running shows: the command exits with 2, and points into
     /// probe.toml. `key` is as in `rules[2].query`, and `offset` counts bytes into a string value.
     pub fn setting(key: &str, offset: Option<usize>, message: impl Into<String>) -> Self {
-        let setting = Some(Box::new(Setting { key: key.to_owned(), offset }));
+        let setting = Some(Box::new(Setting { key: key.to_owned(), offset, names_a_missing_file: false }));
+        Self { setting, ..Self::failed("invalid-config", message) }
+    }
+
+    /// Like [`setting`](Self::setting), for one that names a file that is not there. A commit may be older than the file,
+    /// so on a commit the probe is skipped instead.
+    pub fn missing_file(key: &str, message: impl Into<String>) -> Self {
+        let setting = Some(Box::new(Setting { key: key.to_owned(), offset: None, names_a_missing_file: true }));
         Self { setting, ..Self::failed("invalid-config", message) }
     }
 

@@ -15,6 +15,11 @@ impl Scratch {
         self.0.path()
     }
 
+    /// Its absolute path with slashes, also on Windows, as compilers write it.
+    pub fn path_text(&self) -> String {
+        self.path().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
     /// Writes a file, creating its folders.
     pub fn write(&self, path: &str, bytes: impl AsRef<[u8]>) -> Result<(), ProbeError> {
         self.0.write(path, bytes.as_ref())

@@ -89,9 +89,8 @@ impl CommitFiles {
 
     /// Writes what is below `folder` into the same place below `target`, where nothing may be yet.
     pub fn lay_out(&self, folder: &str, target: &Path) -> io::Result<()> {
-        use std::os::unix::fs::OpenOptionsExt;
         let write = |entry: &TreeEntry| {
-            let file = target.join(&entry.path);
+            let file = probe_os::below(target, &entry.path)?;
             fs::create_dir_all(if entry.kind == EntryKind::Submodule {
                 &file
             } else {
@@ -100,10 +99,9 @@ impl CommitFiles {
             let bytes = || self.checked_out(entry).map_err(|fault| io::Error::other(fault.at(&entry.path)));
             match entry.kind {
                 EntryKind::Submodule => Ok(()),
-                EntryKind::Link => std::os::unix::fs::symlink(&*String::from_utf8_lossy(&bytes()?), &file),
+                EntryKind::Link => probe_os::create_link(&String::from_utf8_lossy(&bytes()?), &file),
                 kind => {
-                    let mode = if kind == EntryKind::Executable { 0o777 } else { 0o666 };
-                    let mut created = fs::File::options().write(true).create_new(true).mode(mode).open(&file)?;
+                    let mut created = probe_os::create_file(&file, kind == EntryKind::Executable)?;
                     io::Write::write_all(&mut created, &bytes()?)
                 }
             }

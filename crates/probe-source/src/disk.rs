@@ -1,5 +1,6 @@
 //! What is on disk but not listed. See [`probe_sdk::Unlisted`].
 
+pub(crate) use probe_os::Kind;
 use probe_sdk::host::ReadFault;
 use probe_sdk::{Digest, Hasher, OnDisk, Select, path};
 use rayon::prelude::*;
@@ -7,13 +8,6 @@ use rayon::prelude::*;
 use crate::Scope;
 use crate::ignores::Ignores;
 use crate::snapshot::{Origin, follow_links};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    File,
-    Folder,
-    Link,
-}
 
 /// Where the listing stopped.
 #[derive(Default)]

@@ -7,7 +7,6 @@ mod sparse;
 pub(crate) mod tree;
 
 use std::collections::BTreeMap;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -58,7 +57,7 @@ impl Git {
         let is_bare = is_bare
             || repository.workdir().is_none()
             || (repository.is_bare() && repository.git_dir() == repository.common_dir());
-        let prefix = root.strip_prefix(top).unwrap_or(root).to_string_lossy().into_owned();
+        let prefix = probe_os::with_slashes(root.strip_prefix(top).unwrap_or(root));
         Ok(Some(Self {
             repository: repository.into_sync(),
             idle: Mutex::default(),
@@ -87,7 +86,9 @@ impl Git {
     /// Whether git tracks `folder`, anything in it, or a link or submodule on the way to it.
     pub fn tracks(&self, folder: &Path) -> bool {
         let Ok(folder) = folder.strip_prefix(&self.top) else { return false };
-        let folder = folder.as_os_str().as_bytes();
+        let folder =
+            gix::path::to_unix_separators_on_windows(gix::bstr::BStr::new(folder.as_os_str().as_encoded_bytes()));
+        let folder: &[u8] = &folder;
         // Without regard to case, for a file system that would serve `.PROBE` as `.probe`.
         let within = |inner: &[u8], outer: &[u8]| {
             inner.get(outer.len()).is_none_or(|&next| next == b'/')

@@ -50,7 +50,7 @@ impl IgnoreRules {
 impl Ignores {
     pub(crate) fn new(root: &Path, git: Option<Arc<Git>>) -> Self {
         let in_git = git.and_then(|git| {
-            let prefix = root.strip_prefix(git.work_tree()).ok()?.to_str()?;
+            let prefix = &probe_os::relative(root, git.work_tree())?;
             Some(Self::counting_from(Some(git.clone()), git.work_tree(), prefix))
         });
         // Git would list nothing in a root that it ignores. Whoever names such a root means it, so

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
+use probe_os::Stat;
 use probe_sdk::Digest;
 
 const MAGIC: &[u8; 8] = b"probeSM1";
@@ -27,25 +28,21 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between targets")]
-    pub fn of(stat: &rustix::fs::Stat) -> Self {
-        let nanoseconds = |seconds: i64, rest: i64| seconds.saturating_mul(1_000_000_000).saturating_add(rest);
-        let modified = nanoseconds(stat.st_mtime as i64, stat.st_mtime_nsec as i64);
-        let changed = nanoseconds(stat.st_ctime as i64, stat.st_ctime_nsec as i64);
-        let fields = [stat.st_ino as i64, stat.st_dev as i64, stat.st_size as i64, modified, changed];
+    pub fn of(stat: &Stat) -> Self {
+        let fields = [stat.inode as i64, stat.device as i64, stat.size as i64, stat.modified_ns, stat.changed_ns];
         let mut key = [0; KEY];
         key.copy_from_slice(fields.map(i64::to_be_bytes).as_flattened());
-        Self { key, last_change: modified.max(changed) }
+        Self { key, last_change: stat.modified_ns.max(stat.changed_ns) }
     }
 
     /// The stamp of what `path` leads to.
     pub fn at(path: &std::path::Path) -> Option<Self> {
-        rustix::fs::stat(path).ok().map(|stat| Self::of(&stat))
+        Stat::at(path).ok().map(|stat| Self::of(&stat))
     }
 
     /// The stamp of `path` itself, even if it is a link.
     pub fn without_following(path: &std::path::Path) -> Option<Self> {
-        rustix::fs::lstat(path).ok().map(|stat| Self::of(&stat))
+        Stat::without_following(path).ok().map(|stat| Self::of(&stat))
     }
 
     /// Whether it is old enough to vouch for the content: a later write could not have the same timestamps.

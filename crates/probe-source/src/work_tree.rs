@@ -1,18 +1,18 @@
 //! The snapshot of a folder on disk.
 
 mod folder;
+mod spelling;
 mod walk;
 
-use std::io::Read;
-use std::os::fd::OwnedFd;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use probe_os::Folder;
 use probe_sdk::host::ReadFault;
 use probe_sdk::{Digest, path};
-use rustix::fs::{AtFlags, FileType, Mode, OFlags};
-use rustix::io::Errno;
 
+use self::spelling::Spelling;
 use crate::disk::{Checkout, Kind, Pruned};
 use crate::ignores::Ignores;
 use crate::snapshot::Origin;
@@ -20,7 +20,9 @@ use crate::{Git, Scope, Snapshot, SourceError, Stamp, StatMemo, hidden};
 
 struct WorkTree {
     root: PathBuf,
-    handle: OwnedFd,
+    handle: Folder,
+    /// Only on a file system that ignores case.
+    spelling: Option<Spelling>,
     scope: Scope,
     memo: Arc<StatMemo>,
     ignores: Ignores,
@@ -36,16 +38,16 @@ impl Snapshot {
         scope: Scope,
         memo: Arc<StatMemo>,
     ) -> Result<Self, SourceError> {
-        let unreadable = |error: Errno| {
-            SourceError(format!("cannot read {}: {}; check its permissions", root.display(), describe(error)))
+        let unreadable = |error: io::Error| {
+            SourceError(format!("cannot read {}: {}; check its permissions", root.display(), error.kind()))
         };
-        let handle = rustix::fs::open(root, OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())
-            .map_err(unreadable)?;
+        let (handle, ignores) = (Folder::open(root).map_err(unreadable)?, Ignores::new(root, git.clone()));
         let disk = WorkTree {
             root: root.to_owned(),
-            trusts_folder_stamps: folder::stamps_are_reliable(&handle),
+            trusts_folder_stamps: handle.has_reliable_folder_times(),
+            spelling: spelling::ignores_case(&handle).then(|| Spelling::new(&ignores.tracked())),
             handle,
-            ignores: Ignores::new(root, git.clone()),
+            ignores,
             scope,
             memo,
             pruned: OnceLock::new(),
@@ -74,21 +76,15 @@ impl Checkout for WorkTree {
     }
 
     fn link_target(&self, path: &str) -> Option<Option<String>> {
-        let target = rustix::fs::readlinkat(&self.handle, path, Vec::new()).ok()?;
-        let Ok(target) = target.to_str() else { return Some(None) };
-        Some(match Path::new(target).strip_prefix(&self.root) {
-            Ok(inside) => inside.to_str().and_then(|inside| path::join("", inside)),
-            Err(_) => path::join(path::parent(path), target),
+        let target = self.handle.read_link(path).ok().filter(|_| self.is_spelt_right(path))?;
+        Some(match target.has_root() {
+            true => probe_os::relative(&target, &self.root).and_then(|inside| path::join("", &inside)),
+            false => target.to_str().and_then(|_| path::join(path::parent(path), &probe_os::with_slashes(&target))),
         })
     }
 
     fn kind(&self, path: &str) -> Option<Kind> {
-        match FileType::from_raw_mode(self.stat(path).ok()?.st_mode) {
-            FileType::RegularFile => Some(Kind::File),
-            FileType::Directory => Some(Kind::Folder),
-            FileType::Symlink => Some(Kind::Link),
-            _ => None,
-        }
+        self.handle.stat(path).ok()?.kind.filter(|_| self.is_spelt_right(path))
     }
 
     fn child_paths(&self, folder: &str) -> Vec<(String, Kind)> {
@@ -100,31 +96,23 @@ impl Checkout for WorkTree {
     }
 }
 
-impl WorkTree {
-    fn stat(&self, path: &str) -> Result<rustix::fs::Stat, Errno> {
-        rustix::fs::statat(&self.handle, if path.is_empty() { "." } else { path }, AtFlags::SYMLINK_NOFOLLOW)
-    }
-}
-
 impl Origin for WorkTree {
     fn read(&self, path: &str) -> Result<(Vec<u8>, Digest), ReadFault> {
-        let fault = |error: Errno| match error {
-            Errno::NOENT | Errno::NOTDIR => ReadFault::NotFound,
-            _ => ReadFault::Unreadable(describe(error)),
+        let fault = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => ReadFault::NotFound,
+            other => ReadFault::Unreadable(other.to_string()),
         };
         // Since the listing, the file may have become a link, or a pipe that would block.
-        let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        let file = rustix::fs::openat(&self.handle, path, flags, Mode::empty()).map_err(fault)?;
-        let stat = rustix::fs::fstat(&file).map_err(fault)?;
-        let (size, limit) = (stat.st_size as u64, self.scope.max_file_bytes);
-        if FileType::from_raw_mode(stat.st_mode) != FileType::RegularFile {
+        let (file, stat) = self.handle.open_file(path).map_err(fault)?;
+        let (size, limit) = (stat.size, self.scope.max_file_bytes);
+        if stat.kind != Some(Kind::File) {
             return Err(ReadFault::NotFound);
         } else if size > limit {
             return Err(ReadFault::TooLarge { limit });
         }
         let mut bytes = Vec::with_capacity(size as usize);
         // Stopping at the size saves a system call. If the file grew, its stamp is already outdated.
-        let read = std::fs::File::from(file).take(size).read_to_end(&mut bytes);
+        let read = file.take(size).read_to_end(&mut bytes);
         read.map_err(|error| ReadFault::Unreadable(error.kind().to_string()))?;
         let digest = Digest::of(&bytes);
         self.memo.put(&Stamp::of(&stat), digest.as_bytes());
@@ -135,9 +123,8 @@ impl Origin for WorkTree {
         if self.memo.is_empty() {
             return None;
         }
-        let stat = self.stat(path).ok().filter(|stat| stat.st_size as u64 <= self.scope.max_file_bytes)?;
-        let is_file = FileType::from_raw_mode(stat.st_mode) == FileType::RegularFile;
-        let digest = self.memo.get(&Stamp::of(&stat)).filter(|_| is_file)?;
+        let stat = self.handle.stat(path).ok().filter(|stat| stat.size <= self.scope.max_file_bytes)?;
+        let digest = self.memo.get(&Stamp::of(&stat)).filter(|_| stat.kind == Some(Kind::File))?;
         digest.try_into().ok().map(Digest::from_bytes)
     }
 
@@ -148,8 +135,4 @@ impl Origin for WorkTree {
     fn checkout(&self) -> Option<&dyn Checkout> {
         Some(self)
     }
-}
-
-fn describe(error: Errno) -> String {
-    std::io::Error::from(error).kind().to_string()
 }

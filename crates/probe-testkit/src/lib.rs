@@ -127,7 +127,7 @@ impl Repo {
     pub fn assert_conforms<P: Probe>(&self) {
         let id = P::INFO.id;
         let temporary = tempfile::tempdir().expect("a temporary folder");
-        let top = temporary.path().canonicalize().expect("the temporary folder exists");
+        let top = probe_os::canonical(temporary.path()).expect("the temporary folder exists");
         let [here, elsewhere, cache] = ["here", "quite (elsewhere)/é", "cache"].map(|name| top.join(name));
         self.write_to(&here);
         self.write_to(&elsewhere);

@@ -1,7 +1,4 @@
 //! How other processes find the watcher and speak to it: a lock, a heartbeat and request files.
-//!
-//! The lock is the kernel's, so it goes when its holder does, and the kernel names that holder. No
-//! process id is ever taken from a file.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -10,8 +7,7 @@ use std::{fs, io};
 use probe_answers::Project;
 use probe_cache::AtomicWriter;
 use probe_journal::{Journal, now_ms};
-use rustix::fs::FlockOperation;
-use rustix::process::{Flock, FlockType, Signal};
+use probe_os::PidLock;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -96,10 +92,7 @@ impl Control {
 
     /// The process that has the lock. One in another process namespace has the id 0.
     fn holder(&self) -> Option<i32> {
-        let lock =
-            rustix::process::fcntl_getlk(fs::File::open(self.lock_file()).ok()?, &Flock::from(FlockType::WriteLock))
-                .ok()??;
-        Some(lock.pid.map_or(0, |pid| pid.as_raw_pid()))
+        PidLock::holder(&self.lock_file())
     }
 
     /// Starts this program again as the watcher, unless one runs, and returns once it has caught up.
@@ -155,9 +148,7 @@ impl Control {
         if let Standing::Running { pid, .. } | Standing::Unresponsive { pid } = standing {
             fs::write(self.requests().join(STOP), "").map_err(|error| self.unwritable(&error))?;
             if matches!(standing, Standing::Unresponsive { .. }) || !has_gone(LAST_BATCH_TIME) {
-                rustix::process::Pid::from_raw(pid)
-                    .into_iter()
-                    .for_each(|pid| _ = rustix::process::kill_process(pid, Signal::KILL));
+                probe_os::kill(pid);
             }
             if !has_gone(LAST_BATCH_TIME) {
                 return Err(Error::NotStopped(pid));
@@ -216,18 +207,11 @@ impl Control {
     }
 
     /// Takes the lock, unless another process has it.
-    pub(crate) fn acquire(&self) -> Result<Option<fs::File>, Error> {
-        let file = fs::create_dir_all(self.requests())
-            .and_then(|()| fs::File::options().append(true).create(true).open(self.lock_file()));
-        let file = file.map_err(|error| self.unwritable(&error))?;
+    pub(crate) fn acquire(&self) -> Result<Option<PidLock>, Error> {
+        let lock = fs::create_dir_all(self.requests()).and_then(|()| PidLock::acquire(&self.lock_file()));
+        let lock = lock.map_err(|error| self.unwritable(&error))?;
         // A request to stop was for an earlier watcher, unless that one is still there.
-        match rustix::fs::fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive) {
-            Err(rustix::io::Errno::AGAIN | rustix::io::Errno::ACCESS) => Ok(None),
-            locked => {
-                let _ = fs::remove_file(self.requests().join(STOP));
-                locked.map(|()| Some(file)).map_err(|error| self.unwritable(&error.into()))
-            }
-        }
+        Ok(lock.inspect(|_| _ = fs::remove_file(self.requests().join(STOP))))
     }
 
     pub(crate) fn beat(&self, heartbeat: &Heartbeat) {

@@ -40,9 +40,11 @@ impl Burst {
     }
 }
 
-/// One watch for each listed folder, so that node_modules and ignored output cost none.
+/// On Linux, one watch for each listed folder, so that node_modules and ignored output cost none. Elsewhere, one for the
+/// whole tree: macOS allows only about 21 separate ones, and Windows cannot rename a folder above a watched one.
 pub(crate) struct Watches {
     root: PathBuf,
+    mode: RecursiveMode,
     watcher: Option<RecommendedWatcher>,
     folders: BTreeSet<PathBuf>,
     receiver: mpsc::Receiver<notify::Result<notify::Event>>,
@@ -55,6 +57,11 @@ pub(crate) struct Watches {
 impl Watches {
     /// An event in `requests` only ends a wait.
     pub(crate) fn new(root: &Path, requests: &Path, polls: bool) -> Self {
+        let mode = if cfg!(target_os = "linux") { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive };
+        Self::with_mode(root, requests, polls, mode)
+    }
+
+    fn with_mode(root: &Path, requests: &Path, polls: bool, mode: RecursiveMode) -> Self {
         let (sender, receiver) = mpsc::channel();
         // Without the mask, the watcher would hear its own reads.
         let watcher =
@@ -63,6 +70,7 @@ impl Watches {
         let polling = watcher.as_ref().err().map(describe).or(polls.then(|| "it was asked to".to_owned()));
         Self {
             root: root.to_owned(),
+            mode,
             watcher: watcher.ok(),
             folders: BTreeSet::new(),
             receiver,
@@ -75,18 +83,21 @@ impl Watches {
         self.folders.len()
     }
 
-    /// Watches the root and exactly these folders. Returns whether one is new, in which case something
+    /// Watches the root and these folders. Returns whether one is new, in which case something
     /// may have happened in it before its watch began.
     pub(crate) fn cover(&mut self, folders: &[String]) -> bool {
         let Some(watcher) = self.watcher.as_mut().filter(|_| self.polling.is_none()) else { return false };
+        let folders = if self.mode == RecursiveMode::Recursive { &[] } else { folders };
         let wanted: BTreeSet<PathBuf> =
             folders.iter().map(|folder| self.root.join(folder)).chain([self.root.clone()]).collect();
         self.folders.retain(|folder| wanted.contains(folder) || watcher.unwatch(folder).is_ok_and(|()| false));
         let before = self.folders.len();
         for folder in wanted.into_iter().filter(|folder| !self.folders.contains(folder)).collect::<Vec<_>>() {
-            match watcher.watch(&folder, RecursiveMode::NonRecursive) {
+            match watcher.watch(&folder, self.mode) {
                 Ok(()) => drop(self.folders.insert(folder)),
-                Err(error) if matches!(error.kind, ErrorKind::MaxFilesWatch) => {
+                Err(error)
+                    if matches!(error.kind, ErrorKind::MaxFilesWatch) || self.mode == RecursiveMode::Recursive =>
+                {
                     // Part of the tree is of no use, and other programs need watches too.
                     std::mem::take(&mut self.folders).iter().for_each(|folder| drop(watcher.unwatch(folder)));
                     self.polling = Some(describe(&error));
@@ -117,7 +128,7 @@ impl Watches {
                     gone.iter().for_each(|folder| drop(self.watcher.as_mut().map(|watcher| watcher.unwatch(folder))));
                 }
             }
-            if event.paths.iter().filter_map(|path| path.strip_prefix(&self.root).ok()?.to_str()).any(&matters) {
+            if event.paths.iter().filter_map(|path| probe_os::relative(path, &self.root)).any(|path| matters(&path)) {
                 burst.add(Instant::now());
             }
         }
@@ -126,7 +137,7 @@ impl Watches {
 
 fn describe(error: &notify::Error) -> String {
     match error.kind {
-        ErrorKind::MaxFilesWatch => {
+        ErrorKind::MaxFilesWatch if cfg!(target_os = "linux") => {
             "the system has run out of inotify watches; raise fs.inotify.max_user_watches, and start again".to_owned()
         }
         _ => format!("events are not available: {error}"),
@@ -136,6 +147,24 @@ fn describe(error: &notify::Error) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn one_recursive_watch_hears_of_any_depth() {
+        let (top, requests) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let root = probe_os::canonical(top.path()).unwrap();
+        let folders: Vec<String> = (0..40).map(|number| format!("{number}/deep")).collect();
+        folders.iter().for_each(|folder| std::fs::create_dir_all(root.join(folder)).unwrap());
+        let mut watches = Watches::with_mode(&root, requests.path(), false, RecursiveMode::Recursive);
+        assert!(watches.cover(&folders) && !watches.cover(&[]));
+        assert_eq!((watches.count(), &watches.polling), (1, &None));
+
+        std::fs::write(root.join("39/deep/file"), "").unwrap();
+        let (mut burst, deadline) = (Burst::default(), Instant::now() + Duration::from_secs(20));
+        while burst.end().is_none() && Instant::now() < deadline {
+            watches.listen(deadline, &mut burst, |path| path == "39/deep/file");
+        }
+        assert!(burst.end().is_some());
+    }
 
     #[test]
     fn the_window_grows_under_load_within_its_limits() {

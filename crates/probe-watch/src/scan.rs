@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::Read;
-use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use probe_answers::Project;
 use probe_engine::Registry;
 use probe_journal::{Change, Journal, LARGEST_BODY, Version, Withheld};
+use probe_os::{Kind, Stat};
 use probe_patch::{EXECUTABLE_MODE, FILE_MODE, LINK_MODE};
 use probe_sdk::{Digest, Select};
 use probe_source::Stamp;
@@ -174,21 +173,19 @@ pub(crate) fn read(root: &Path, file: &str, registry: &Registry) -> Reading {
     let stamp = Stamp::without_following(&path);
     // Taken before the read: by its end, a write in the same instant as the last could no longer be told apart.
     let settled_stamp = stamp.filter(Stamp::is_settled);
-    let Some(found) = path.symlink_metadata().ok().filter(|found| found.is_file() || found.is_symlink()) else {
+    let Some(found) =
+        Stat::without_following(&path).ok().filter(|found| matches!(found.kind, Some(Kind::File | Kind::Link)))
+    else {
         return Reading::Gone;
     };
     let content = || -> std::io::Result<(Digest, Option<Vec<u8>>)> {
-        if found.is_symlink() {
-            let target = fs::read_link(&path)?.into_os_string().into_vec();
+        if found.kind == Some(Kind::Link) {
+            let target = fs::read_link(&path)?.into_os_string().into_encoded_bytes();
             return Ok((Digest::of(&target), Some(target)));
         }
         // Since it was seen, it may have become a link, or a pipe that would block.
-        let flags = rustix::fs::OFlags::NOFOLLOW | rustix::fs::OFlags::NONBLOCK;
-        let (mut opened, mut bytes) = (
-            fs::File::options().read(true).custom_flags(flags.bits() as i32).open(&path)?.take(found.len()),
-            Vec::new(),
-        );
-        if found.len() > LARGEST_BODY {
+        let (mut opened, mut bytes) = (probe_os::open_without_following(&path)?.take(found.size), Vec::new());
+        if found.size > LARGEST_BODY {
             return Ok((Digest::from_bytes(blake3::Hasher::new().update_reader(opened)?.finalize().into()), None));
         }
         opened.read_to_end(&mut bytes).map(|_| (Digest::of(&bytes), Some(bytes)))
@@ -199,9 +196,15 @@ pub(crate) fn read(root: &Path, file: &str, registry: &Registry) -> Reading {
     }
     let (digest, body, is_readable) = match content {
         Ok((digest, body)) => (digest, body, true),
-        Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
-            (Digest::of(format!("{} {:?}", found.len(), (found.mtime(), found.mtime_nsec()))), None, false)
-        }
+        Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => (
+            Digest::of(format!(
+                "{} {:?}",
+                found.size,
+                (found.modified_ns / 1_000_000_000, found.modified_ns % 1_000_000_000)
+            )),
+            None,
+            false,
+        ),
         Err(error) => return Reading::Failed(error),
     };
     let is_wide_text = |bytes: &[u8]| bytes.starts_with(&[0xFF, 0xFE]) || bytes.starts_with(&[0xFE, 0xFF]);
@@ -212,14 +215,14 @@ pub(crate) fn read(root: &Path, file: &str, registry: &Registry) -> Reading {
         None => Some(if is_readable { Withheld::Large } else { Withheld::Unreadable }),
         Some(bytes) => (bytes.contains(&0) && !is_wide_text(bytes)).then_some(Withheld::Binary),
     };
-    let mode = match found.mode() & 0o100 {
-        _ if found.is_symlink() => LINK_MODE,
-        0 => FILE_MODE,
-        _ => EXECUTABLE_MODE,
+    let mode = match found.is_executable {
+        _ if found.kind == Some(Kind::Link) => LINK_MODE,
+        false => FILE_MODE,
+        true => EXECUTABLE_MODE,
     };
 
     Reading::Whole(
-        Version { digest, size: found.len(), mode, withheld },
+        Version { digest, size: found.size, mode, withheld },
         body.filter(|_| withheld.is_none()),
         settled_stamp,
     )

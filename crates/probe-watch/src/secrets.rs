@@ -78,7 +78,7 @@ pub(crate) fn is_transient(file: &str) -> bool {
     name.ends_with('~')
         || name == "4913"
         || name.starts_with(".#")
-        || name.starts_with(".partial-")
+        || name.starts_with(probe_os::PARTIAL_PREFIX)
         || name.contains("___jb_")
         || (name.starts_with('#') && name.ends_with('#'))
         || (name.starts_with('.') && matches!(path::extension(name), "swp" | "swo" | "swx"))

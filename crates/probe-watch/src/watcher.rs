@@ -1,8 +1,6 @@
 //! The watcher's loop. Each round lists the files, refreshes the slices, and journals what changed.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
@@ -50,7 +48,7 @@ pub struct Watcher<'a> {
     settings: Settings,
     journal: Journal,
     /// It stands after `journal` so that it is dropped after it: `stop` returns as soon as the lock is free.
-    lock: fs::File,
+    lock: probe_os::PidLock,
     watches: Watches,
     scanner: Scanner,
     /// The last probe.toml that had no mistake.
@@ -70,7 +68,7 @@ impl<'a> Watcher<'a> {
         let journal = control.journal()?;
         let Some(lock) = control.acquire()? else { return Ok(None) };
         if settings.is_detached {
-            let _ = rustix::process::setsid();
+            probe_os::detach();
         }
         Ok(Some(Self {
             watches: Watches::new(root, &control.requests(), settings.poll),
@@ -319,9 +317,7 @@ impl<'a> Watcher<'a> {
 
     /// If the lock's file was removed with the repository, another watcher could take a new one.
     fn has_its_lock(&self) -> bool {
-        self.lock.metadata().is_ok_and(|lock| lock.nlink() > 0)
-            && self.control.lock_file().exists()
-            && self.project.places().root.exists()
+        self.lock.has_a_name() && self.control.lock_file().exists() && self.project.places().root.exists()
     }
 }
 

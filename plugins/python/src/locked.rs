@@ -2,10 +2,10 @@
 
 use probe_sdk::facts::{DirectDependency, LockedPackage, Lockfile, Lockfiles};
 use probe_sdk::prelude::*;
-use probe_sdk::text;
+use probe_sdk::{path, text};
 
 use crate::index::Index;
-use crate::layout::Layout;
+use crate::layout::{Layout, Project};
 use crate::manifest::{Manifest, is_requirements_file, pinned_version};
 use crate::project::{lockfile_of, read_lockfiles};
 use crate::{PYTHON, distributions};
@@ -34,7 +34,15 @@ impl Probe for PythonLockfiles {
                         |name| project.requirements.contains_key(name) && !project.links.contains_key(name);
                     let required =
                         (0..described.packages.len()).filter(|&index| is_required(&described.packages[index].name));
-                    let direct: Vec<_> = required.map(|index| DirectDependency::new(project.files[0], index)).collect();
+                    let for_users = layout.manifests[project.files[0]].requirements_for_users();
+                    let declared = layout.manifests[project.files[0]].requirements();
+                    let describe = |index: usize| {
+                        let (mut direct, name) =
+                            (DirectDependency::new(project.files[0], index), &described.packages[index].name);
+                        direct.is_for_development = declared.contains_key(name) && !for_users.contains_key(name);
+                        direct
+                    };
+                    let direct: Vec<_> = required.map(describe).collect();
                     described.direct.extend(direct);
                 }
             }
@@ -42,6 +50,24 @@ impl Probe for PythonLockfiles {
         }
         let requirements = layout.manifests.iter().filter(|(file, _)| is_requirements_file(file));
         slice.lockfiles.extend(requirements.map(|(file, manifest)| pinned_in(file, manifest)));
+
+        // Pipenv's lockfile is not read, so what it lacks is not known.
+        let uses_pipenv = |project: &Project<'_>| cx.resolve(&path::child(project.folder, "Pipfile.lock")).is_some();
+        for project in layout.projects.values().filter(|project| !uses_pipenv(project)) {
+            let is_locked = |name: &String| {
+                let is_pinned =
+                    || project.requirements.get(name).into_iter().flatten().any(|line| pinned_version(line).is_some());
+                lockfile_of(project, &lockfiles).is_some_and(|(_, lockfile)| lockfile.has(name))
+                    || project.links.contains_key(name)
+                    || project.name.as_ref() == Some(name)
+                    || (project.files.iter().any(|file| is_requirements_file(file)) && is_pinned())
+            };
+            for file in project.files.iter().filter(|file| !is_requirements_file(file)) {
+                for name in layout.manifests[file].requirements().into_keys().filter(|name| !is_locked(name)) {
+                    slice.unlocked.entry((*file).to_owned()).or_default().insert(name);
+                }
+            }
+        }
 
         let count = slice.lockfiles.len();
         let outcome = Outcome::new(slice).notes(notes);

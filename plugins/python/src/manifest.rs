@@ -123,13 +123,23 @@ impl Manifest {
 
     /// All that it says about each distribution that it requires, by the normalised name.
     pub(crate) fn requirements(&self) -> BTreeMap<String, Vec<String>> {
+        self.requirements_in(&REQUIREMENT_KEYS, &REQUIREMENT_TABLES)
+    }
+
+    /// The same without the groups for development. Extras count, since users install them.
+    pub(crate) fn requirements_for_users(&self) -> BTreeMap<String, Vec<String>> {
+        let tables = ["tool/poetry/dependencies", "tool/poetry/group/main/dependencies", "packages"];
+        self.requirements_in(&["project/dependencies", "project/optional-dependencies/*"], &tables)
+    }
+
+    fn requirements_in(&self, keys: &[&str], tables: &[&str]) -> BTreeMap<String, Vec<String>> {
         let mut found: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        for line in self.strings(&REQUIREMENT_KEYS) {
+        for line in self.strings(keys) {
             if let Some(name) = requirement_name(line) {
                 found.entry(name).or_default().push(line.to_owned());
             }
         }
-        for (name, value) in self.entries(&REQUIREMENT_TABLES).into_iter().filter(|(name, _)| *name != "python") {
+        for (name, value) in self.entries(tables).into_iter().filter(|(name, _)| *name != "python") {
             found.entry(normalized(name)).or_default().push(format!("{value:?}"));
         }
         found

@@ -1,5 +1,6 @@
 //! Layer g: `sast`, `secrets`, `sbom` and `vulnerabilities`. Each runs an outside scanner, offline and on request.
 
+mod requirements;
 mod sast;
 mod sbom;
 mod secrets;

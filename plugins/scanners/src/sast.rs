@@ -94,7 +94,7 @@ impl Scanner for Rules {
         let log: Result<Value, _> = job.json();
         // A rule that cannot be parsed is left out, and the exit code is still 0.
         if let Some(error) =
-            log.iter().flat_map(|log| items(&log["errors"])).find(|error| is_about_the_run(error, self))
+            log.iter().flat_map(|log| items(&log["errors"])).find(|error| is_about_the_run(error, self, job))
         {
             let said = error["message"].as_str().or(error["long_msg"].as_str()).unwrap_or_default();
             return Err(job.failure(&format!("cannot use the rules: {}", text::clip(said, 600))));
@@ -106,9 +106,11 @@ impl Scanner for Rules {
     }
 }
 
-fn is_about_the_run(error: &Value, rules: &Rules) -> bool {
+/// One about a rule has no path, that of the rule's file, or that of a temporary file of semgrep's.
+fn is_about_the_run(error: &Value, rules: &Rules, job: &Job<'_>) -> bool {
     let is_in_a_rule = kind_of(error).contains("Rule") || kind_of(error).to_lowercase().contains("pattern");
-    error["path"].as_str().is_none_or(|file| is_in_a_rule && rules.files.iter().any(|own| file.ends_with(own.as_str())))
+    let file = job.path_of(string(&error["path"]));
+    (is_in_a_rule && rules.files.contains(&file)) || job.read(&file).is_err()
 }
 
 /// A kind that has details is a list, with its name first.
@@ -126,7 +128,8 @@ fn read_log(log: &Value, job: &Job<'_>) -> Result<Report<Hit>, ProbeError> {
     }
     for (file, results) in by_file {
         let content = job.read(&file)?;
-        results.into_iter().for_each(|result| report.add(&file, hit(result, &content)));
+        let text = String::from_utf8_lossy(&content);
+        results.into_iter().for_each(|result| report.add(&file, hit(result, &content).in_file(&text)));
     }
     // Its messages quote the code, so only their kinds are kept.
     for error in items(&log["errors"]) {

@@ -1,12 +1,14 @@
 //! `sbom`: syft's list of the components that the manifests and lockfiles name, and its CycloneDX document.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use probe_sdk::prelude::*;
 use probe_sdk::scan::{DependsOn, Job, Report, Scanner};
-use probe_sdk::{BlindSpotKind, Command, Tool, path, text};
+use probe_sdk::{BlindSpotKind, Command, Tool, path, secrets, text};
 use serde_json::Value;
 
+use crate::requirements::{self, is_requirements_file};
 use crate::{items, string};
 
 const ARTIFACT: &str = "sbom.cdx.json";
@@ -26,6 +28,9 @@ javascript: { include-dev-dependencies: true, search-remote-licenses: false }
 python: { search-remote-licenses: false }
 unknowns: { remove-when-packages-defined: false, executables-without-packages: false, unexpanded-archives: false }
 ";
+
+/// syft reads a requirements file only if its name says that it is one, so `requirements/prod.txt` gets this after its name.
+const ALIAS_ENDING: &str = ".as-requirements.txt";
 
 /// The files that syft is given, besides GitHub's workflows.
 #[rustfmt::skip]
@@ -80,9 +85,8 @@ impl Probe for Sbom {
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Slice>, ProbeError> {
         let mut files = cx.files(&Select::names(NAMES));
-        files.retain(|file| {
-            !file.ends_with(".txt") || file.ends_with("conanfile.txt") || path::file_name(file).contains("requirements")
-        });
+        let is_for_pip = |file: &str| is_requirements_file(file) && !requirements::is_prose(cx, file);
+        files.retain(|file| !file.ends_with(".txt") || file.ends_with("conanfile.txt") || is_for_pip(file));
         files.extend(cx.files(&Select::extensions(["yml", "yaml"]).under(".github/workflows")));
         files.sort_unstable();
         files.dedup();
@@ -101,8 +105,7 @@ impl Probe for Sbom {
         slice.components.dedup();
         let summary =
             format!("{} in {}", text::count(slice.components.len(), "component"), text::count(scanned.files, "file"));
-        let outcome =
-            scanned.outcome(slice).summary(summary).gaps(crate::vulnerabilities::unlocked_manifests(cx, &files));
+        let outcome = scanned.outcome(slice).summary(summary).gaps(crate::vulnerabilities::unscanned(cx, &files));
         Ok(document.into_iter().fold(outcome, |outcome, text| outcome.artifact(ARTIFACT, text.into_bytes())))
     }
 }
@@ -130,7 +133,7 @@ impl Scanner for Syft {
         for artifact in items(&catalogue["artifacts"]) {
             let field = |name: &str| string(&artifact[name]).to_owned();
             let component = Component {
-                path: job.path_of(string(&artifact["locations"][0]["path"])),
+                path: file_of(job, artifact),
                 name: field("name"),
                 version: field("version"),
                 kind: field("type"),
@@ -143,14 +146,34 @@ impl Scanner for Syft {
         let mut document: Value = job.json_beside(ARTIFACT)?;
         document.as_object_mut().map(|fields| fields.shift_remove("serialNumber"));
         document["metadata"].as_object_mut().map(|fields| fields.shift_remove("timestamp"));
-        report.add(job.files()[0], Item::Document(format!("{document}\n")));
+        report.add(job.files()[0], Item::Document(format!("{document}\n").replace(ALIAS_ENDING, "")));
         Ok(report)
     }
+}
+
+/// The file that names a package of syft's catalogue.
+pub(crate) fn file_of(job: &Job<'_>, artifact: &Value) -> String {
+    job.path_of(string(&artifact["locations"][0]["path"]).trim_end_matches(ALIAS_ENDING))
+}
+
+/// syft copies the URLs of packages into its documents, with their credentials.
+fn prepare<T>(job: &Job<'_>, report: &mut Report<T>) -> Result<(), ProbeError> {
+    requirements::keep_only_pins(job, report)?;
+    for file in job.files() {
+        let bytes = job.read(file)?;
+        if is_requirements_file(file) && !path::file_name(file).contains("requirements") {
+            job.replace(&format!("{file}{ALIAS_ENDING}"), bytes)?;
+        } else if let Ok(Cow::Owned(masked)) = str::from_utf8(&bytes).map(secrets::mask_urls) {
+            job.replace(file, masked)?;
+        }
+    }
+    Ok(())
 }
 
 /// Runs syft on the job's files, and adds to `report` what it could not read. Returns the path and the content of its own format.
 pub(crate) fn catalogue<T>(job: &Job<'_>, report: &mut Report<T>) -> Result<(PathBuf, Value), ProbeError> {
     const CATALOGUE: &str = "syft.json";
+    prepare(job, report)?;
     let config = job.write_beside("syft.yaml", SYFT_CONFIG)?;
     let output = |format: &str, name: &str| {
         ["--output".to_owned(), format!("{format}={}", config.with_file_name(name).display())]

@@ -15,7 +15,7 @@ use probe_sdk::prelude::*;
 use probe_sdk::scan::Scanned;
 use probe_sdk::{Tool, ToolVersion, text};
 
-pub(crate) use self::ecosystems::unlocked_manifests;
+pub(crate) use self::ecosystems::unscanned;
 use self::exposure::Repository;
 use self::grype::GRYPE;
 use self::osv::OSV_SCANNER;
@@ -96,7 +96,8 @@ impl Probe for VulnerabilitiesProbe {
         // Where the graph has gaps, shipped code may reach more than was seen. No finding is missing for that.
         let doubts =
             cx.inherited_gaps().into_iter().filter(|_| !slice.packages.iter().all(|package| is_shipped(&package)));
-        let (doubts, unlocked): (Vec<_>, _) = (doubts.collect(), unlocked_manifests(cx, &files));
+        let (doubts, mut unlocked): (Vec<_>, _) = (doubts.collect(), unscanned(cx, &files));
+        unlocked.extend(ecosystems::partly_locked(&*cx.all()?, &unlocked));
         let outcome = scanned.outcome(slice).summary(summary).findings(findings).errors(errors).notes(doubts);
         Ok(if files.is_empty() && unlocked.is_empty() {
             outcome.skipped("no lockfile")

@@ -79,7 +79,7 @@ pub(super) fn set_up(project: &Project, format: Format) -> Result<Answer, Error>
 /// `change` gets the file's text, which is empty if there is no file. Its error continues a sentence that the name begins.
 fn plan(root: &Path, name: &'static str, change: impl Fn(&str) -> Result<String, String>) -> Result<Edit, Error> {
     let refuse = |cause: &str| Error::usage(format!("{name} {cause}. Nothing was changed"));
-    let (file, original) = match root.join(name).canonicalize() {
+    let (file, original) = match probe_os::canonical(&root.join(name)) {
         Ok(file) => {
             let inside = file.strip_prefix(root).ok().filter(|inside| !inside.iter().any(|part| part == ".git"));
             inside

@@ -56,7 +56,7 @@ pub(super) fn report(project: &Project, format: Format, output: Option<PathBuf>)
         written.map_err(|error| {
             Error::usage(format!("cannot write {}: {}; give another --output", file.display(), error.kind()))
         })?;
-        let shown = whole.strip_prefix(&places.root).unwrap_or(&whole).to_string_lossy();
+        let shown = probe_os::with_slashes(whole.strip_prefix(&places.root).unwrap_or(&whole));
         match format {
             Format::Json => terminal::print_json(&json!({ "path": shown }))?,
             _ => terminal::print(&format!("Wrote {}\n", terminal::inert(&whole.to_string_lossy())))?,

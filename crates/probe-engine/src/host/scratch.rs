@@ -26,7 +26,7 @@ impl Scratch {
     fn create(&self, path: &str, create: impl Fn(&Path) -> io::Result<()>) -> Result<(), ProbeError> {
         let attempt = || {
             let inside = path::join("", path).ok_or(io::ErrorKind::InvalidInput)?;
-            let target = self.path().join(&inside);
+            let target = probe_os::below(self.path(), &inside)?;
             if path::ancestors(&inside).any(|above| self.path().join(above).is_symlink()) {
                 return Err(io::ErrorKind::ReadOnlyFilesystem.into());
             }
@@ -48,18 +48,22 @@ impl ScratchFolder for Scratch {
         self.create(path, |target| fs::write(target, bytes))
     }
 
+    fn make_executable(&self, path: &str) -> Result<(), ProbeError> {
+        self.create(path, |target| probe_os::set_mode(target, 0o700))
+    }
+
     fn read(&self, path: &str) -> Result<Vec<u8>, ProbeError> {
         let inside = path::join("", path).ok_or(io::ErrorKind::InvalidInput.into());
-        let bytes = inside.and_then(|inside| fs::read(self.path().join(inside)));
+        let bytes = inside.and_then(|inside| fs::read(probe_os::below(self.path(), &inside)?));
         bytes.map_err(|error| ProbeError::failed("scratch", format!("the tool left no {path}: {}", error.kind())))
     }
 
     fn mount(&self, path: &str) -> Result<(), ProbeError> {
         match self.run.inputs.snapshot.commit() {
             Some(commit) => self.create(path, |_| commit.lay_out(path, self.path())),
-            None => {
-                self.create(path, |target| std::os::unix::fs::symlink(self.run.inputs.places.root.join(path), target))
-            }
+            None => self.create(path, |target| {
+                probe_os::link_folder(&probe_os::below(&self.run.inputs.places.root, path)?, target)
+            }),
         }
     }
 
@@ -70,7 +74,16 @@ impl ScratchFolder for Scratch {
 
 /// Makes the paths in `text` that start with `folder` relative to it.
 pub(super) fn strip(text: &str, folder: &Path) -> String {
-    let Some(folder) = folder.to_str().filter(|folder| folder.len() > 1) else { return text.to_owned() };
+    if folder.parent().is_none() {
+        return text.to_owned();
+    }
+    // On Windows, tools write a path either way.
+    let (own, with_slashes) = (folder.to_string_lossy(), probe_os::with_slashes(folder));
+    let stripped = strip_spelt(text, &own);
+    if own == with_slashes { stripped } else { strip_spelt(&stripped, &with_slashes) }
+}
+
+fn strip_spelt(text: &str, folder: &str) -> String {
     let is_name_part = |letter: char| letter.is_alphanumeric() || "._-".contains(letter);
     let (mut stripped, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once(folder) {
@@ -79,7 +92,7 @@ pub(super) fn strip(text: &str, folder: &Path) -> String {
         // A short root such as /app also occurs inside other paths.
         if before.ends_with(is_name_part) || after.starts_with(is_name_part) {
             stripped.push_str(folder);
-        } else if let Some(below) = after.strip_prefix('/') {
+        } else if let Some(below) = after.strip_prefix(std::path::is_separator) {
             rest = below;
         } else {
             stripped.push('.');

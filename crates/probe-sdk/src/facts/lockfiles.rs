@@ -1,3 +1,5 @@
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::{Kind, is_default, repository_path};
 use crate::prelude::*;
 
@@ -8,17 +10,22 @@ pub struct Lockfiles {
     /// In any fixed order.
     #[garde(dive)]
     pub lockfiles: Vec<Lockfile>,
+    /// For each manifest, the dependencies that nothing pins.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[garde(skip)]
+    pub unlocked: BTreeMap<String, BTreeSet<String>>,
 }
 
 impl Fact for Lockfiles {
     const KIND: Kind = Kind::of::<Self>("lockfiles");
 
     fn is_empty(&self) -> bool {
-        self.lockfiles.is_empty()
+        self.lockfiles.is_empty() && self.unlocked.is_empty()
     }
 
     fn merge(&mut self, other: &Self) {
         self.lockfiles.extend(other.lockfiles.iter().cloned());
+        self.unlocked.extend(other.unlocked.clone());
     }
 }
 

@@ -38,6 +38,16 @@ impl Hit {
         }
     }
 
+    /// Also masks what the message quotes from the strings in the rest of the file, as when a rule follows a constant.
+    pub fn in_file(self, content: &str) -> Self {
+        let quoted = ['"', '\'', '`'].into_iter().flat_map(|quote| self.message.split(quote).skip(1));
+        let words = self.message.split(' ').flat_map(|word| [word, word.trim_matches(['(', ')', ',', '.', ':', ';'])]);
+        let is_a_string =
+            |value: &&str| ["\"", "'", "`"].iter().any(|quote| content.contains(&[quote, *value, quote].concat()));
+        let values = quoted.chain(words).filter(|value| value.len() >= SHORTEST_SECRET).filter(is_a_string);
+        Self { message: values.fold(self.message.clone(), |message, value| message.replace(value, "***")), ..self }
+    }
+
     /// Replaces the default severity of the probe's rule.
     pub fn severity(self, severity: Severity) -> Self {
         Self { severity: Some(severity), ..self }
@@ -109,6 +119,8 @@ mod tests {
         let code = "connect(databaseAddress, 'correct horse battery', planted-0-value, 'utf-8')";
         let hit = Hit::new("rule", &format!("do not\n  {code}"), (1, 1), code);
         assert_eq!(hit.message, "do not connect(databaseAddress, '***', ***, 'utf-8')");
+        let followed = Hit::new("rule", "sends plain-words to connection.", (2, 1), "send(A)");
+        assert_eq!(followed.in_file("const A = 'plain-words';\nsend(A)").message, "sends *** to connection.");
         assert_eq!(hit.checksum, Hit::new("rule", "", (9, 9), &code.replace(", ", ",\n  ")).checksum);
     }
 }

@@ -29,9 +29,16 @@ impl<'a> Job<'a> {
         processes: usize,
     ) -> Result<Self, ProbeError> {
         let job = Self { cx, tool, scratch: cx.scratch(&[])?, files, processes };
-        job.files.par_iter().try_for_each(|file| job.replace(file, cx.read(file)?))?;
+        job.files.par_iter().try_for_each(|file| job.copy(file))?;
         settings.iter().try_for_each(|file| job.replace(file, cx.read(file)?))?;
         Ok(job)
+    }
+
+    /// semgrep takes a file for a script only if it is executable. The content decides that here, since no key holds the mode.
+    fn copy(&self, file: &str) -> Result<(), ProbeError> {
+        let bytes = self.cx.read(file)?;
+        self.replace(file, &bytes)?;
+        if bytes.starts_with(b"#!") { self.scratch.0.make_executable(&format!("{COPY}/{file}")) } else { Ok(()) }
     }
 
     /// The files to scan.

@@ -31,7 +31,7 @@ impl Job<'_> {
                     self.read(&file).map_err(|_| self.failure(&format!("reported {file}, which it was not given")))?;
                 let content = text::decode(content);
                 let lines: Vec<&str> = text::lines(&content).collect();
-                results.into_iter().for_each(|result| report.add(&file, hit(result, run, &lines)));
+                results.into_iter().for_each(|result| report.add(&file, hit(result, run, &lines).in_file(&content)));
             }
         }
         Ok(report)

@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Arc;
 
 use gix::ObjectId;
 use gix::index::entry::Flags;
+use probe_os::{Kind, Stat};
 use probe_sdk::{BlindSpotKind, Globs, Select, path};
 use rayon::prelude::*;
 
@@ -57,7 +56,7 @@ impl Git {
         present.extend(self.skipped().keys().filter(|path| !path.ends_with('/')).cloned());
         let paths: BTreeSet<&str> = before.keys().copied().chain(present.iter().map(String::as_str)).collect();
 
-        let indexed_at = fs::metadata(self.index.path()).map_or((0, 0), |index| (index.mtime(), index.mtime_nsec()));
+        let indexed_at = Stat::at(self.index.path()).map_or(0, |index| index.modified_ns);
         let links: BTreeSet<String> = work_tree.links().into_iter().map(|link| self.in_repository(link)).collect();
         let has_modes = self.with(|repository| repository.config_snapshot().boolean("core.fileMode").unwrap_or(true));
         let compare = |path: &str| {
@@ -99,39 +98,42 @@ impl Git {
     }
 
     /// What the work tree has at `path`: a blob, if it is the same as the index's or as `old`.
-    fn present(&self, path: &str, old: Option<&TreeEntry>, indexed_at: (i64, i64), has_modes: bool) -> Option<Content> {
+    fn present(&self, path: &str, old: Option<&TreeEntry>, indexed_at: i64, has_modes: bool) -> Option<Content> {
         let (file, staged) = (self.top.join(path), self.index.entry_by_path(path.into()));
-        let Ok(found) = file.symlink_metadata() else {
+        let Ok(found) = Stat::without_following(&file) else {
             return self.skipped().get(path).copied().map(Content::Blob);
         };
-        if found.is_dir() {
+        if found.kind == Some(Kind::Folder) {
             let staged = staged.filter(|entry| entry.mode.is_submodule())?;
             let checked_out = super::is_repository(&file).then(|| Git::open(&file).ok()??.head()).flatten();
             return Some(Content::Blob(checked_out.map_or(staged.id, |commit| commit.0)));
         }
         if has_modes
-            && found.is_file()
-            && old.is_some_and(|old| (old.kind == EntryKind::Executable) != (found.mode() & 0o100 != 0))
+            && cfg!(unix)
+            && found.kind == Some(Kind::File)
+            && old.is_some_and(|old| (old.kind == EntryKind::Executable) != found.is_executable)
         {
             return Some(Content::OnDisk);
         }
         // As in git, the index vouches for a file whose stamp it holds, unless it was written in the same instant.
         let vouches = |entry: &&gix::index::Entry| {
-            let times = [(found.mtime(), found.mtime_nsec()), (found.ctime(), found.ctime_nsec())];
-            let recorded =
-                [entry.stat.mtime, entry.stat.ctime].map(|time| (i64::from(time.secs), i64::from(time.nsecs)));
-            times == recorded && times.iter().all(|time| *time < indexed_at) && entry.stat.size == found.len() as u32
+            let times = [found.modified_ns, found.changed_ns];
+            let recorded = [entry.stat.mtime, entry.stat.ctime]
+                .map(|time| i64::from(time.secs) * 1_000_000_000 + i64::from(time.nsecs));
+            times == recorded && times.iter().all(|time| *time < indexed_at) && entry.stat.size == found.size as u32
         };
         if let Some(entry) = staged.filter(vouches).filter(|entry| !entry.flags.contains(Flags::INTENT_TO_ADD)) {
             return Some(Content::Blob(entry.id));
         }
         let is_old = |old: &&TreeEntry| {
-            let Some(size) =
-                self.blob_size(old.id).ok().filter(|_| (old.kind == EntryKind::Link) == found.is_symlink())
+            let Some(size) = self
+                .blob_size(old.id)
+                .ok()
+                .filter(|_| (old.kind == EntryKind::Link) == (found.kind == Some(probe_os::Kind::Link)))
             else {
                 return false;
             };
-            let bytes = (size..=2 * size).contains(&found.len()).then(|| self.read_on_disk(path)).flatten();
+            let bytes = (size..=2 * size).contains(&found.size).then(|| self.read_on_disk(path)).flatten();
             bytes.zip(self.blob(old.id).ok()).is_some_and(|(now, then)| now == then || self.as_added(path, now) == then)
         };
         Some(old.filter(is_old).map_or(Content::OnDisk, |old| Content::Blob(old.id)))
@@ -157,7 +159,7 @@ impl Git {
     fn read_on_disk(&self, path: &str) -> Option<Vec<u8>> {
         let file = self.top.join(path);
         match fs::read_link(&file) {
-            Ok(target) => Some(target.as_os_str().as_bytes().to_owned()),
+            Ok(target) => Some(target.into_os_string().into_encoded_bytes()),
             Err(_) => file.is_file().then(|| fs::read(file).ok())?,
         }
     }

@@ -2,9 +2,8 @@
 
 use probe_sdk::{BlindSpotKind, path};
 use rayon::prelude::*;
-use rustix::io::Errno;
 
-use super::{WorkTree, describe};
+use super::WorkTree;
 use crate::Hidden;
 use crate::disk::{Checkout, Kind, Pruned};
 use crate::snapshot::Listing;
@@ -51,9 +50,9 @@ pub(super) fn list(disk: &WorkTree) -> (Listing, Pruned) {
 fn walk<'a>(disk: &WorkTree, folder: &str, tracked: &'a [&'a [u8]]) -> Vec<Found<'a>> {
     let entries = match disk.entries(folder) {
         Ok(entries) => entries,
-        Err(Errno::NOENT) => return Vec::new(),
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Vec::new(),
         Err(error) => {
-            let cause = format!("the folder cannot be read: {}", describe(error));
+            let cause = format!("the folder cannot be read: {}", error.kind());
             return vec![Found::Hidden(Box::new(Hidden::folder(folder.to_owned(), BlindSpotKind::Unreadable, cause)))];
         }
     };
@@ -113,7 +112,7 @@ fn walk<'a>(disk: &WorkTree, folder: &str, tracked: &'a [&'a [u8]]) -> Vec<Found
 
 /// Whether it has the name of the temporary file that probe writes before it replaces one of the user's.
 fn is_left_by_a_killed_write(name: &str) -> bool {
-    name.strip_prefix(".partial-")
+    name.strip_prefix(probe_os::PARTIAL_PREFIX)
         .is_some_and(|rest| rest.len() == 6 && rest.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }
 

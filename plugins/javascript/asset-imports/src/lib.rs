@@ -8,7 +8,7 @@ use probe_js_syntax::imports::{FileImports, Form, Import, Mode};
 use probe_js_syntax::{COMPONENT_EXTENSIONS, Lexed};
 use probe_sdk::facts::{EdgeKind, File, Imports, Resolution, UnresolvedReason};
 use probe_sdk::prelude::*;
-use probe_sdk::{path, text};
+use probe_sdk::{path, secrets, text};
 
 use crate::links::Link;
 use crate::stylesheets::Stylesheets;
@@ -60,9 +60,9 @@ fn in_markup(source: &Source<'_>) -> Vec<Import> {
     let read = |(at, call): (usize, &str)| {
         let rest = text[at + call.len()..].trim_start();
         let quote = rest.chars().next().filter(|quote| "\"'`".contains(*quote) && !is_in_a_script(at))?;
-        let specifier = rest[1..].split(quote).next().filter(|specifier| !specifier.contains(['{', '\n']))?.to_owned();
+        let specifier = rest[1..].split(quote).next().filter(|specifier| !specifier.contains(['{', '\n']))?;
         Some(Import {
-            specifier,
+            specifier: secrets::mask_urls(specifier).into_owned(),
             form: Form::Dynamic,
             at: positions.at(text.len() - rest.len()),
             type_only: false,

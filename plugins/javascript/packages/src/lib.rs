@@ -154,7 +154,7 @@ fn describe(cx: &Context, layout: &Layout, manifest: &Manifest, lockfile: Option
             offset += text[offset..].find(&format!("\"{name}\"")).unwrap_or(0);
             let mut dependency = Dependency::default();
             (dependency.name, dependency.kind, dependency.line) = (name.clone(), kind, positions.at(offset).0);
-            dependency.range = range.as_str().unwrap_or_default().to_owned();
+            dependency.range = secrets::mask_urls(range.as_str().unwrap_or_default()).into_owned();
             match layout.manifests.linked(manifest.folder(), name) {
                 Some(linked) => {
                     dependency.workspace = Some(path::shown(linked.folder()).to_owned());

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use probe_sdk::facts::{self, DirectDependency, Lockfiles};
 use probe_sdk::prelude::*;
 use probe_sdk::text;
-use probe_slices::packages::{DependencyKind, Packages};
+use probe_slices::packages::{Dependency, DependencyKind, Packages};
 
 use crate::lockfile::Lockfile;
 
@@ -28,6 +28,11 @@ impl Probe for JsLockfiles {
             packages.packages.iter().filter_map(|package| package.lockfile.as_ref()).collect();
         let mut slice = Lockfiles::default();
         slice.lockfiles = files.iter().map(|file| describe(&Lockfile::read(cx, file), &packages)).collect();
+        for package in &packages.packages {
+            for dependency in package.dependencies.iter().filter(|dependency| is_unlocked(dependency)) {
+                slice.unlocked.entry(package.manifest.clone()).or_default().insert(dependency.name.clone());
+            }
+        }
         let outcome = Outcome::new(slice).gaps(cx.inherited_gaps());
         Ok(if files.is_empty() {
             outcome.skipped("no lockfile")
@@ -35,6 +40,14 @@ impl Probe for JsLockfiles {
             outcome.summary(text::count(files.len(), "lockfile"))
         })
     }
+}
+
+fn is_unlocked(dependency: &Dependency) -> bool {
+    let is_local = ["file:", "link:", "portal:", "workspace:", "."].iter().any(|own| dependency.range.starts_with(own));
+    dependency.locked.is_none()
+        && dependency.workspace.is_none()
+        && dependency.kind != DependencyKind::Peer
+        && !is_local
 }
 
 fn describe(lockfile: &Lockfile, packages: &Packages) -> facts::Lockfile {

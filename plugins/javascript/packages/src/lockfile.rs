@@ -2,7 +2,7 @@
 
 use probe_js_project::Manifest;
 use probe_js_project::documents::{Document, Syntax, entries};
-use probe_sdk::{BlindSpotKind, Context, Diagnostic, path};
+use probe_sdk::{BlindSpotKind, Context, Diagnostic, path, secrets};
 use probe_slices::packages::Dependency;
 use serde_json::Value;
 
@@ -39,8 +39,9 @@ enum Content {
 
 impl Lockfile {
     pub(crate) fn read(cx: &Context, file: &str) -> Self {
+        let text = || cx.read_text(file).map(|text| secrets::mask_urls(&text).into_owned());
         let document = |syntax, content: fn(Value) -> Content| {
-            let Document { value, fault } = Document::parse(file, cx.read_text(file), syntax).with_objects(
+            let Document { value, fault } = Document::parse(file, text(), syntax).with_objects(
                 cx,
                 file,
                 &["packages", "importers", "dependencies"],
@@ -62,12 +63,10 @@ impl Lockfile {
                     Some(Diagnostic::new("binary-lockfile", message).path(file).blind(BlindSpotKind::Unreadable)),
                 )
             }
-            "yarn.lock" => {
-                match cx.read_text(file).map(|text| YarnLock::parse(&text.replace("\r\n", "\n").replace('\r', "\n"))) {
-                    Ok((lock, fault)) => (Content::Yarn(lock), fault.map(|fault| fault.path(file))),
-                    Err(error) => (Content::Unreadable, Some(error.into())),
-                }
-            }
+            "yarn.lock" => match text().map(|text| YarnLock::parse(&text.replace("\r\n", "\n").replace('\r', "\n"))) {
+                Ok((lock, fault)) => (Content::Yarn(lock), fault.map(|fault| fault.path(file))),
+                Err(error) => (Content::Unreadable, Some(error.into())),
+            },
             _ => document(Syntax::Json, Content::Npm),
         };
         let tree = match &content {

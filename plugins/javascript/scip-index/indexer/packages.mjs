@@ -1,10 +1,10 @@
 // The symbols of files outside the repository: installed packages and the standard library.
 
-import { readFileSync, realpathSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
 import { escape } from "./names.mjs";
-import { isStandardLibrary } from "./program.mjs";
+import { isStandardLibrary, realPath } from "./program.mjs";
 
 const SCHEME = "scip-typescript npm";
 const NO_PACKAGE = `${SCHEME} . . `;
@@ -51,7 +51,7 @@ function symbolOfFolder(folder) {
 export function stopAtRepository({ root, mounts }) {
   folderSymbols.set(root, NO_PACKAGE);
   for (const mount of mounts) {
-    const real = realpathSync(join(root, mount));
+    const real = realPath(root, mount);
     if (real.endsWith(`/${mount}`)) folderSymbols.set(real.slice(0, -mount.length - 1), NO_PACKAGE);
   }
 }

@@ -1,7 +1,7 @@
 // One project's program in the compiler, and the requests to its checker.
 
 import { realpathSync } from "node:fs";
-import { join } from "node:path";
+import { isAbsolute, posix, sep } from "node:path";
 
 import { client } from "./typescript.mjs";
 
@@ -94,11 +94,11 @@ export class Program {
 function parseOptions(root, project) {
   const json = { compilerOptions: project.options, files: [] };
   /** @type {APIMethodInfo["parseJsonConfigFileContent"]["result"]} */
-  const parsed = client.apiRequest("parseJsonConfigFileContent", { json, configDirectory: join(root, project.folder) });
+  const parsed = client.apiRequest("parseJsonConfigFileContent", { json, configDirectory: posix.join(root, project.folder) });
   const error = parsed.errors.find(({ code }) => code !== NO_FILES);
   if (error) throw new OptionsError(error.text);
   // The compiler looks for the packages in `types` from the config's folder.
-  return { ...parsed.options, configFilePath: join(root, project.folder, "tsconfig.json") };
+  return { ...parsed.options, configFilePath: posix.join(root, project.folder, "tsconfig.json") };
 }
 
 /**
@@ -112,7 +112,7 @@ function parseOptions(root, project) {
 function createProgram(root, project, files, compilerOptions, resolvesSources) {
   /** @param {string | null} target */
   const resolve = (target) => {
-    if (target?.split("/").includes("node_modules")) return realpathSync(join(root, target));
+    if (target?.split("/").includes("node_modules")) return realPath(root, target);
     return target && resolvesSources ? `${root}/${target}` : undefined;
   };
   const entries = project.resolutions.map(([folder, moduleName, target]) => ({
@@ -122,7 +122,7 @@ function createProgram(root, project, files, compilerOptions, resolvesSources) {
   }));
   const moduleResolutions = { entries, fallback: project.importers ? "resolve" : "unresolved" };
   const moduleResolver = client.apiRequest("createModuleResolver", { compilerOptions, moduleResolutions });
-  const rootFiles = files.map((file) => (file.startsWith("/") ? file : resolveFile(root, file)));
+  const rootFiles = files.map((file) => (isAbsolute(file) ? file : resolveFile(root, file)));
   /** @type {APIMethodInfo["createSnapshot"]["result"]} */
   const created = client.apiRequest("createSnapshot", {
     createPrograms: [{ rootFiles, compilerOptions, options: { moduleResolver } }],
@@ -135,7 +135,17 @@ function createProgram(root, project, files, compilerOptions, resolvesSources) {
  * @param {string} file
  */
 function resolveFile(root, file) {
-  return file.split("/").includes("node_modules") ? realpathSync(join(root, file)) : `${root}/${file}`;
+  return file.split("/").includes("node_modules") ? realPath(root, file) : `${root}/${file}`;
+}
+
+/**
+ * With links resolved, and with slashes as the compiler writes them on Windows too.
+ * @param {string} root
+ * @param {string} path
+ * @returns {string}
+ */
+export function realPath(root, path) {
+  return realpathSync(`${root}/${path}`).replaceAll(sep, "/");
 }
 
 /**

@@ -67,7 +67,8 @@ pub(crate) fn document(file: &str) -> Document {
 
 /// The type of an imported namespace prints with its absolute path. `None` if the signature has none.
 pub(crate) fn relative_signature(signature: &str, copy: &Scratch) -> Option<String> {
-    signature.contains("(\"/").then(|| copy.relativize(signature).replace("import(\"/", "import(\""))
+    (signature.contains("(\"/") || (cfg!(windows) && signature.contains(":/")))
+        .then(|| copy.relativize(signature).replace("import(\"/", "import(\""))
 }
 
 pub(crate) fn encode(message: &impl Message) -> Result<Vec<u8>, ProbeError> {

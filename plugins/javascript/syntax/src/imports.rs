@@ -15,7 +15,7 @@ use std::borrow::Cow;
 
 pub use declarations::{Binding, Declaration};
 use probe_sdk::text::Positions;
-use probe_sdk::{Extractor, Source};
+use probe_sdk::{Extractor, Source, secrets};
 use serde::{Deserialize, Serialize};
 
 use self::requirers::Requirers;
@@ -106,6 +106,7 @@ struct Found {
 
 impl Found {
     fn add(&mut self, offset: usize, specifier: String, form: Form) -> &mut Import {
+        let specifier = if specifier.contains(':') { secrets::mask_urls(&specifier).into_owned() } else { specifier };
         let import = Import { specifier, form, at: (0, 0), type_only: false, lazy: false };
         &mut self.imports.push_mut((offset, import)).1
     }

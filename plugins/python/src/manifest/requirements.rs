@@ -48,7 +48,7 @@ pub(crate) fn requirement_name(requirement: &str) -> Option<String> {
 /// The version after `==`.
 pub(crate) fn pinned_version(requirement: &str) -> Option<&str> {
     let (_, version) = requirement.split(';').next()?.split_once("==")?;
-    Some(version.trim_matches(['=', ' '])).filter(|version| !version.contains(['*', ',']))
+    Some(version.trim_matches(['=', ' ', ')'])).filter(|version| !version.contains(['*', ',']))
 }
 
 /// A distribution's name as package indexes compare it.

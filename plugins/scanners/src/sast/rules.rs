@@ -24,6 +24,12 @@ const LANGUAGES: [(&[&str], &[&str]); 9] = [
     (&["yaml"], &["yaml", "yml"]),
 ];
 
+/// The extensions of files that are never scripts.
+#[rustfmt::skip]
+const NO_SCRIPTS: [&str; 18] = [
+    "css", "csv", "html", "less", "lock", "map", "md", "mdx", "po", "pot", "rst", "scss", "snap", "sql", "svg", "toml", "txt", "xml",
+];
+
 #[derive(Default, Serialize)]
 pub(super) struct Rules {
     pub(super) files: BTreeSet<String>,
@@ -46,7 +52,7 @@ impl Rules {
                 let message = format!(
                     "`{place}` is no YAML or JSON file of this repository, nor a folder with one; rules are never downloaded, so commit them"
                 );
-                return Err(ProbeError::setting(&format!("rules[{index}]"), None, message));
+                return Err(ProbeError::missing_file(&format!("rules[{index}]"), message));
             }
             rules.files.extend(files);
         }
@@ -59,18 +65,24 @@ impl Rules {
         Ok(rules)
     }
 
-    /// The files that some rule may be for. One without an extension may be a script.
+    /// The files that some rule may be for. One without a known extension may be a script.
     pub(super) fn targets<'a>(&self, cx: &'a Context) -> Vec<&'a str> {
         let of_language =
             |name: &String| LANGUAGES.iter().find(|(names, _)| names.contains(&name.as_str())).map(|(_, own)| *own);
-        match self.languages.iter().map(of_language).collect::<Option<Vec<_>>>().filter(|_| !self.look_across_files) {
-            Some(extensions) => {
-                let mut files = cx.files(&Select::extensions(extensions.concat().into_iter().chain([""])));
-                files.retain(|file| !path::extension(file).is_empty() || !path::file_name(file).starts_with('.'));
-                files
-            }
-            None => text_files(cx),
+        let is_known = |extension: &str| {
+            NO_SCRIPTS.contains(&extension) || LANGUAGES.iter().any(|(_, own)| own.contains(&extension))
+        };
+        let mut files = text_files(cx);
+        if let Some(wanted) = self.languages.iter().map(of_language).collect::<Option<Vec<_>>>()
+            && !self.look_across_files
+        {
+            files.retain(|file| {
+                let extension = path::extension(file);
+                wanted.iter().any(|own| own.contains(&extension))
+                    || !(is_known(extension) || path::file_name(file).starts_with('.'))
+            });
         }
+        files
     }
 
     fn add_rules(&mut self, cx: &Context, file: &str) -> Result<(), ProbeError> {

@@ -1,8 +1,13 @@
 //! Which files pin versions, for which registry, and which manifests have none.
 
+use std::collections::BTreeSet;
+
+use probe_sdk::facts::Lockfiles;
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, path};
 use serde_json::Value;
+
+use crate::requirements;
 
 pub(super) struct Ecosystem {
     /// As OSV has it.
@@ -22,7 +27,7 @@ const fn ecosystem(
     Ecosystem { name, lockfiles, manifests, extensions: &[] }
 }
 
-pub(super) const REQUIREMENTS: &str = "requirements.txt";
+const REQUIREMENTS: &str = "requirements.txt";
 
 static ECOSYSTEMS: [Ecosystem; 10] = [
     Ecosystem {
@@ -46,18 +51,17 @@ static ECOSYSTEMS: [Ecosystem; 10] = [
     ecosystem("RubyGems", &["Gemfile.lock"], &["Gemfile"]),
     ecosystem("Packagist", &["composer.lock"], &["composer.json"]),
     ecosystem("Maven", &["gradle.lockfile"], &["pom.xml", "build.gradle", "build.gradle.kts"]),
-    ecosystem("NuGet", &["packages.lock.json"], &[]),
+    ecosystem("NuGet", &["packages.lock.json"], &["*.csproj", "*.fsproj"]),
     ecosystem("Pub", &["pubspec.lock"], &["pubspec.yaml"]),
     ecosystem("Hex", &["mix.lock"], &["mix.exs"]),
 ];
 
 /// The usual name of the lockfiles that have the format of `file`.
 pub(super) fn format_of(file: &str) -> &str {
-    let name = path::file_name(file);
-    match path::extension(name) {
-        "txt" if name.contains("requirements") || path::file_name(path::parent(file)) == "requirements" => REQUIREMENTS,
-        _ if name == "npm-shrinkwrap.json" => "package-lock.json",
-        _ => name,
+    match path::file_name(file) {
+        _ if requirements::is_requirements_file(file) => REQUIREMENTS,
+        "npm-shrinkwrap.json" => "package-lock.json",
+        name => name,
     }
 }
 
@@ -68,7 +72,7 @@ pub(super) fn of(lockfile: &str) -> Option<&'static Ecosystem> {
 pub(super) fn lockfiles(cx: &Context) -> Vec<&str> {
     let names = ECOSYSTEMS.iter().flat_map(|ecosystem| ecosystem.lockfiles).copied();
     let mut files = cx.files(&Select::extensions(["txt"]).or_names(names));
-    files.retain(|file| of(file).is_some());
+    files.retain(|file| of(file).is_some() && !requirements::is_prose(cx, file));
     files
 }
 
@@ -78,8 +82,32 @@ pub(super) fn folder_of(lockfile: &str) -> &str {
     if path::file_name(folder) == "requirements" { path::parent(folder) } else { folder }
 }
 
-/// A gap for each manifest with dependencies that has none of the `scanned` lockfiles beside it or above it.
-pub(crate) fn unlocked_manifests(cx: &Context, scanned: &[&str]) -> Vec<Diagnostic> {
+/// The gaps for the dependencies that none of the `scanned` files has.
+pub(crate) fn unscanned(cx: &Context, scanned: &[&str]) -> Vec<Diagnostic> {
+    [unlocked_manifests(cx, scanned), linked_lockfiles(cx, scanned), requirements::unscanned_includes(cx, scanned)]
+        .concat()
+}
+
+fn linked_lockfiles(cx: &Context, scanned: &[&str]) -> Vec<Diagnostic> {
+    let is_left_out = |link: &&str| of(link).is_some() && !cx.resolve(link).is_some_and(|file| scanned.contains(&file));
+    let message = "it is a link to a file that is not scanned; put the file itself here";
+    let gap = |link: &str| Diagnostic::new("linked-lockfile", message).path(link).blind(BlindSpotKind::Other);
+    cx.links().into_iter().filter(is_left_out).map(gap).collect()
+}
+
+/// A gap for each manifest that a lockfile seems to cover, but that has dependencies that are not in it.
+pub(super) fn partly_locked(lockfiles: &Lockfiles, known: &[Diagnostic]) -> Vec<Diagnostic> {
+    let is_new = |(manifest, _): &(&String, _)| !known.iter().any(|gap| gap.path.as_ref() == Some(manifest));
+    let gap = |(manifest, names): (&String, &BTreeSet<String>)| {
+        let names = super::findings::some_of(&Vec::from_iter(names));
+        let message = format!("no lockfile has a version for {names}; lock the dependencies of this manifest");
+        Diagnostic::new("unlocked-dependency", message).path(manifest).blind(BlindSpotKind::Other)
+    };
+    lockfiles.unlocked.iter().filter(is_new).map(gap).collect()
+}
+
+/// Those with dependencies that have no lockfile beside them or above them.
+fn unlocked_manifests(cx: &Context, scanned: &[&str]) -> Vec<Diagnostic> {
     let mut gaps = Vec::new();
     for ecosystem in &ECOSYSTEMS {
         let own = scanned.iter().filter(|file| ecosystem.lockfiles.contains(&format_of(file)));
@@ -108,6 +136,7 @@ fn may_have_dependencies(cx: &Context, manifest: &str) -> bool {
         "package.json" => serde_json::from_str::<Value>(&content)
             .map_or(true, |json| json.as_object().into_iter().flatten().any(is_a_list)),
         "pyproject.toml" | "Cargo.toml" => content.contains("dependenc"),
+        name if name.ends_with("proj") => content.contains("PackageReference"),
         _ => true,
     }
 }

@@ -83,11 +83,8 @@ impl<'a> Repository<'a> {
         let above = Graph::new(packages.len(), needed_by).search(vulnerable, usize::MAX, |_| true);
 
         let (mut leads, mut direct) = (self.undeclared_leads(lockfile, &above), Vec::new());
-        let mut has_an_unimported_one = false;
         for dependency in lockfile.direct.iter().filter(|dependency| above.parent(dependency.package).is_some()) {
             let own = self.leads_of(dependency, lockfile);
-            has_an_unimported_one |= !dependency.is_for_development
-                && own.iter().all(|lead| !lead.by.is_at_run_time || self.shipped.is_unused(lead.by.file));
             direct.push(Direct {
                 name: packages[dependency.package].name.clone(),
                 manifest: dependency.manifest.clone(),
@@ -111,10 +108,13 @@ impl<'a> Repository<'a> {
         direct.sort_by_key(|direct| (direct.path.len(), direct.development));
 
         let chain = self.shortest_chain(&leads, &above, packages);
+        // A file that nothing is seen to use may still be started or loaded by name.
+        let may_be_loaded = direct.iter().any(|direct| !direct.development)
+            || leads.iter().any(|lead| lead.by.is_at_run_time && self.shipped.is_unused(lead.by.file));
         let reach = match &chain {
             Some(_) => Reach::Shipped,
             None if lockfile.is_flat || direct.is_empty() => Reach::Unknown,
-            None if has_an_unimported_one => Reach::Unimported,
+            None if may_be_loaded => Reach::Unimported,
             None => Reach::TestsAndTools,
         };
         let importers = self.files_of(&leads);

@@ -69,7 +69,9 @@ fn exposure(package: &Package) -> String {
             format!("Only tests and tools import it ({importers}), but which packages need it is not known.")
         }
         (Reach::Unknown, true) => "No import of it was seen, and which packages need it is not known.".to_owned(),
-        (Reach::Unimported, _) => "No shipped code was seen to import that, but it may be loaded by name.".to_owned(),
+        (Reach::Unimported, _) => {
+            "No shipped code was seen to import that, but it may be loaded in another way.".to_owned()
+        }
         (Reach::TestsAndTools, true) => "That is only for development, and nothing imports it.".to_owned(),
         (Reach::TestsAndTools, false) => format!("Only tests and tools reach it: {importers}."),
     };
@@ -78,7 +80,7 @@ fn exposure(package: &Package) -> String {
     format!("{origin}{reach}{owners}")
 }
 
-fn some_of(names: &[impl AsRef<str>]) -> String {
+pub(super) fn some_of(names: &[impl AsRef<str>]) -> String {
     let shown: Vec<&str> = names.iter().take(NAMES_SHOWN).map(AsRef::as_ref).collect();
     match names.len() - shown.len() {
         0 => shown.join(", "),

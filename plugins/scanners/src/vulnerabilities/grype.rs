@@ -9,7 +9,7 @@ use probe_sdk::{Database, Tool, path};
 use serde_json::Value;
 
 use super::slice::{Advisory, Rating};
-use super::{Match, ecosystems, findings};
+use super::{Match, findings};
 use crate::sbom::{self, SYFT};
 use crate::{items, string};
 
@@ -19,6 +19,8 @@ pub(super) const GRYPE: Tool =
         .environment(&[("GRYPE_CHECK_FOR_APP_UPDATE", "false"), ("GRYPE_DB_AUTO_UPDATE", "false")])
         .database(Database::new(FOLDER_VARIABLE, "grype/db", "*/vulnerability.db"))
         .isolated();
+
+const UNREAD_BY_SYFT: [&str; 2] = ["bun.lock", "npm-shrinkwrap.json"];
 
 /// In place of the repository's .grype.yaml. Without `validate-age`, the result does not depend on the date.
 const CONFIG: &str = "\
@@ -50,7 +52,7 @@ impl Scanner for Grype {
     fn scan(&self, job: &Job<'_>) -> Result<Report<Match>, ProbeError> {
         let mut report = Report::default();
         let (catalogue, _) = sbom::catalogue(job, &mut report)?;
-        for file in job.files().iter().filter(|file| !is_read_by_syft(file)) {
+        for file in job.files().iter().filter(|file| UNREAD_BY_SYFT.contains(&path::file_name(file))) {
             report.gap(
                 file,
                 Diagnostic::new("unread-lockfile", "syft, which feeds grype, does not read this file; use osv-scanner"),
@@ -74,14 +76,8 @@ impl Scanner for Grype {
                 fixed_in: items(&record["fix"]["versions"]).map(|version| string(version).to_owned()).collect(),
             };
             let (package, version) = (string(&artifact["name"]).to_owned(), string(&artifact["version"]).to_owned());
-            report.add(&job.path_of(string(&artifact["locations"][0]["path"])), Match { package, version, advisory });
+            report.add(&sbom::file_of(job, artifact), Match { package, version, advisory });
         }
         Ok(report)
     }
-}
-
-fn is_read_by_syft(file: &str) -> bool {
-    let name = path::file_name(file);
-    !matches!(name, "bun.lock" | "npm-shrinkwrap.json")
-        && (ecosystems::format_of(file) == name || name.contains("requirements"))
 }

@@ -2,12 +2,12 @@
 
 use probe_sdk::prelude::*;
 use probe_sdk::scan::{DependsOn, Job, Report, Scanned, Scanner};
-use probe_sdk::{BlindSpotKind, Database, Tool, path, text};
+use probe_sdk::{Database, Tool, path, secrets};
 use serde_json::Value;
 
 use super::slice::{Advisory, Rating};
 use super::{Match, ecosystems};
-use crate::{items, listed_file, string};
+use crate::{items, listed_file, requirements, string};
 
 const FOLDER_VARIABLE: &str = "OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY";
 pub(super) const OSV_SCANNER: Tool =
@@ -75,9 +75,7 @@ impl Scanner for OsvScanner {
 
     fn scan(&self, job: &Job<'_>) -> Result<Report<Match>, ProbeError> {
         let mut report = Report::default();
-        for file in job.files().iter().filter(|file| ecosystems::format_of(file) == ecosystems::REQUIREMENTS) {
-            keep_only_pins(job, file, &mut report)?;
-        }
+        requirements::keep_only_pins(job, &mut report)?;
         let Err(error) = scan_files(job, job.files(), &mut report) else { return Ok(report) };
         // One broken lockfile ends the whole run, so each is tried alone.
         let mut failures = Vec::new();
@@ -90,27 +88,6 @@ impl Scanner for OsvScanner {
         failures.into_iter().for_each(|(file, error)| report.fail(file, error.diagnostic().clone()));
         Ok(report)
     }
-}
-
-/// osv-scanner would take `>=1.0` for version 1.0, and follow `-r` to any file on this machine.
-fn keep_only_pins(job: &Job<'_>, file: &str, report: &mut Report<Match>) -> Result<(), ProbeError> {
-    let (content, mut pins, mut first_unpinned) = (text::decode(job.read(file)?), String::new(), None);
-    for (number, line) in (1..).zip(text::lines(&content)) {
-        let requirement =
-            line.split(['#', ';', '\\']).next().unwrap_or_default().split(" --").next().unwrap_or_default().trim();
-        if requirement.starts_with(|first: char| first.is_ascii_alphanumeric()) {
-            match requirement.contains("==") && !requirement.contains(['*', ',', '@']) {
-                true => pins += &format!("{requirement}\n"),
-                false => _ = first_unpinned.get_or_insert(number),
-            }
-        }
-    }
-    if let Some(line) = first_unpinned {
-        let message =
-            "some requirements are not pinned with `==`, so they are not checked; pin them, or commit a lockfile";
-        report.gap(file, Diagnostic::new("unpinned", message).line(line).blind(BlindSpotKind::Other));
-    }
-    job.replace(file, pins)
 }
 
 fn scan_files(job: &Job<'_>, files: &[&str], report: &mut Report<Match>) -> Result<(), ProbeError> {
@@ -144,7 +121,7 @@ fn scan_files(job: &Job<'_>, files: &[&str], report: &mut Report<Match>) -> Resu
                     &file,
                     Match {
                         package: package.to_owned(),
-                        version: version.to_owned(),
+                        version: secrets::mask_urls(version).into_owned(),
                         advisory: advisory(group, entry),
                     },
                 );

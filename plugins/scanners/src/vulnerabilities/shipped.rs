@@ -10,6 +10,8 @@ use probe_sdk::{Language, Role, path};
 const TOOL_FOLDERS: [&str; 9] =
     ["bench", "benches", "benchmark", "benchmarks", "docs", "example", "examples", "scripts", "tools"];
 const TEST_FOLDERS: [&str; 4] = ["__mocks__", "__tests__", "test", "tests"];
+/// Below these, a folder is a part of a URL, whatever its name.
+const ROUTE_FOLDERS: [&str; 3] = ["app", "pages", "routes"];
 
 /// What a file is by itself. One that shipped code imports is shipped, whatever it is.
 #[derive(Clone, Copy, PartialEq)]
@@ -89,11 +91,10 @@ fn purposes(
         (in_suites.chain(unused(true)).collect(), unused(false).collect());
     let purpose = |File { path: file, .. }: &File| {
         let is_in = |folders: &[&str]| path::parent(file).split('/').any(|name| folders.contains(&name));
+        let is_in_tests = is_in(&TEST_FOLDERS) && !is_in(&ROUTE_FOLDERS) && usage.keeper_of(file).is_some();
         match role_of(file, languages) {
             Role::Config => Purpose::Tool,
-            Role::Ordinary if of_tests.contains(file) || (is_in(&TEST_FOLDERS) && usage.keeper_of(file).is_some()) => {
-                Purpose::Test
-            }
+            Role::Ordinary if of_tests.contains(file) || is_in_tests => Purpose::Test,
             Role::Ordinary if is_among_tools(file, packages) => Purpose::Tool,
             Role::Ordinary if unused.contains(file) => Purpose::Unused,
             Role::Ordinary if is_in(&TOOL_FOLDERS) => Purpose::Script,

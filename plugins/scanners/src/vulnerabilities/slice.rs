@@ -87,9 +87,10 @@ pub enum Reach {
     Shipped,
     /// No shipped code was seen to import it, but it is not known which packages bring it in.
     Unknown,
-    /// Nothing imports a dependency that brings it in, though that is not only for development. It may be loaded by name.
+    /// No shipped code imports a dependency that brings it in, but that is not only for development, or a file that seems
+    /// unused imports it. It may be loaded by name.
     Unimported,
-    /// Only tests, tools and imports of types lead to it.
+    /// It is only for development, and only tests, tools and imports of types lead to it.
     TestsAndTools,
 }
 

@@ -208,8 +208,8 @@ struct PackageFileSystem(Option<Arc<Layout>>);
 
 impl PackageFileSystem {
     /// The view, the package, and the path below node_modules.
-    fn split<'a>(&self, path: &'a Path) -> Option<(&'a str, &Manifest, &'a str)> {
-        let mut parts = path.to_str()?.splitn(5, '/').skip(1);
+    fn split<'a>(&self, path: &'a str) -> Option<(&'a str, &Manifest, &'a str)> {
+        let mut parts = path.splitn(5, '/').skip(1);
         let (view, index) = (parts.next()?, parts.next()?.parse::<usize>().ok()?);
         let below = parts.next().filter(|name| *name == "node_modules").and(parts.next())?;
         Some((view, self.0.as_ref()?.manifests.all().get(index)?, below))
@@ -220,7 +220,8 @@ impl PackageFileSystem {
     }
 
     fn find(&self, path: &Path) -> Option<Found> {
-        let (layout, (view, package, below)) = (self.0.as_ref()?, self.split(path)?);
+        let path = with_slashes(path);
+        let (layout, (view, package, below)) = (self.0.as_ref()?, self.split(&path)?);
         let Some(file) = Self::in_repository(package, below) else {
             // Any other package exists, as a folder with an index at every path.
             let other = below
@@ -239,6 +240,11 @@ impl PackageFileSystem {
     }
 }
 
+/// On Windows, oxc_resolver joins names with backslashes.
+fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 impl FileSystem for PackageFileSystem {
     fn new() -> Self {
         Self(None)
@@ -247,7 +253,8 @@ impl FileSystem for PackageFileSystem {
     /// Only manifests are read. They are served as already parsed, so a broken one harms nothing here.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let manifest = || {
-            let (view, package, below) = self.split(path)?;
+            let path = with_slashes(path);
+            let (view, package, below) = self.split(&path)?;
             let file = Self::in_repository(package, below)?;
             let mut json = self.0.as_ref()?.manifests.in_folder(path::parent(&file))?.json.as_object()?.clone();
             let is_for_types =

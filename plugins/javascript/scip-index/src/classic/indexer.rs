@@ -68,7 +68,7 @@ fn lay_out(scratch: &Scratch, graph: &Graph<'_>, job: &Job<'_>) -> Result<String
         .chain(job.scope.files.iter().map(String::as_str))
         .collect();
     let tsconfig = path::child(&job.scope.options.folder, TSCONFIG);
-    scratch.write(&tsconfig, job.tsconfig.render(&scratch.path().to_string_lossy(), &roots))?;
+    scratch.write(&tsconfig, job.tsconfig.render(&scratch.path_text(), &roots))?;
     job.scope.installed.mounts.iter().try_for_each(|folder| scratch.mount(folder))?;
     Ok(tsconfig)
 }

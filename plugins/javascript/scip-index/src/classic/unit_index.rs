@@ -34,11 +34,15 @@ pub(super) struct IndexedFile {
 
 impl UnitIndex {
     pub(super) fn new(
-        index: Index,
+        mut index: Index,
         job: &Job<'_>,
         scratch: &Scratch,
         crashes: Vec<String>,
     ) -> Result<Self, ProbeError> {
+        // On Windows, the indexer writes paths with backslashes.
+        for document in index.documents.iter_mut().filter(|_| cfg!(windows)) {
+            document.relative_path = document.relative_path.replace('\\', "/");
+        }
         let mut seen = BTreeSet::new();
         let is_wanted = |document: &Document| {
             job.scope.files.binary_search(&document.relative_path).is_ok()

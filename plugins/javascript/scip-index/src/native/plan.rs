@@ -74,7 +74,7 @@ impl<'a> Planner<'a> {
             programs.iter().flat_map(|(project, program)| program.iter().chain(&self.environments[*project].importers));
         let needed: BTreeSet<ModuleId> = needed.copied().collect();
 
-        let root = copy.path().to_string_lossy().into_owned();
+        let root = copy.path_text();
         let (mounts, files, projects, copies) = Default::default();
         let mut plan = Plan { root, mounts, files, projects, copies };
         for (id, name, file) in self.copy_files(copy, &needed)? {

@@ -1,0 +1,5 @@
+pub(crate) mod files;
+pub(crate) mod folder;
+pub(crate) mod locks;
+pub(crate) mod processes;
+pub(crate) mod programs;
