@@ -57,6 +57,7 @@ fn an_empty_folder_and_a_repository_with_no_commit() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "macOS has no such names")]
 fn a_name_that_is_not_utf8_is_a_gap_only_where_it_matters() {
     let repo = Sandbox::new("-- a.ts\n-- package.json\n{}");
     repo.run("--probe import-graph");

@@ -1,5 +1,9 @@
 //! End-to-end tests of the real binary and the real SCIP indexers, which they install on first use.
 //! A stand-in for one appears only to inject a failure or to count processes.
+//!
+//! They use shell scripts, links and signals. On Windows, .ci/test-packages runs the real binary instead.
+
+#![cfg(unix)]
 
 mod affected;
 mod affected_edges;

@@ -100,6 +100,18 @@ fn the_core_names_no_probe_and_knows_no_language() {
 }
 
 #[test]
+fn only_one_crate_calls_the_system_directly() {
+    let files = ["crates", "plugins"].into_iter().flat_map(|folder| files_under(&workspace().join(folder)));
+    let calls_it = |text: String| ["::os::", "rustix", "windows_sys"].iter().any(|word| text.contains(word));
+    let callers = files
+        .filter(|file| file.extension().is_some_and(|extension| extension == "rs"))
+        .filter(|file| !file.starts_with(workspace().join("crates/probe-os")))
+        .filter(|file| calls_it(fs::read_to_string(file).unwrap()));
+    // It seals a library in Linux's memory, and has a portable way too.
+    assert_eq!(Vec::from_iter(callers), [workspace().join("crates/probe-grammar/src/load.rs")]);
+}
+
+#[test]
 fn the_released_example_is_unchanged() {
     // Those of e6fcb75. The example compiles with the workspace, which shows that the SDK's released items still work.
     let released = [

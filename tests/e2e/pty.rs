@@ -27,7 +27,7 @@ impl Terminal {
             || File::options().read(true).write(true).open(ptsname(&keyboard, []).unwrap().to_str().unwrap()).unwrap();
         tcsetwinsize(&keyboard, Winsize { ws_row: ROWS, ws_col: COLUMNS, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
         // setsid makes it the program's controlling terminal.
-        let mut command = Command::new(repo.top.join("bin/setsid"));
+        let mut command = Command::new(crate::support::program("setsid"));
         command.args(["--ctty", PROBE]);
         let child = repo
             .isolate(command, arguments)

@@ -24,7 +24,10 @@ fn a_commit_gives_the_sidecars_of_its_clean_checkout() {
     repo.link("scripts/link.js", "clean.js");
     repo.link("scripts/folder", "../packages/money/src");
     repo.link("scripts/out.js", "../../outside.js");
-    std::fs::write(repo.root.join(OsStr::from_bytes(b"scripts/\xff.js")), "").unwrap();
+    // macOS has no such names.
+    if cfg!(target_os = "linux") {
+        std::fs::write(repo.root.join(OsStr::from_bytes(b"scripts/\xff.js")), "").unwrap();
+    }
     repo.commit();
     repo.git(&["add", "-f", "scripts/forced.js"]);
     repo.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},sub", "1".repeat(40))]);

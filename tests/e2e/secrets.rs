@@ -97,7 +97,7 @@ fn a_secret_stays_masked_after_a_failed_run_and_a_move() {
     std::fs::rename(repo.root.join("a.ts"), repo.root.join("b.ts")).unwrap();
     for _ in 0..2 {
         repo.probe("run --probe secrets").exits(1);
-        repo.probe("check").exits(1).says(&["f('****************')"]);
+        assert!(repo.probe("check").exits(1).stdout().contains("f('****************')"));
     }
 }
 

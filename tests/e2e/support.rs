@@ -14,6 +14,13 @@ pub(crate) fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }
 
+/// The first of that name on PATH.
+pub(crate) fn program(name: &str) -> PathBuf {
+    let search_path = std::env::var_os("PATH").unwrap();
+    let found = std::env::split_paths(&search_path).map(|folder| folder.join(name)).find(|program| program.exists());
+    found.unwrap_or_else(|| panic!("the tests need {name}"))
+}
+
 /// The folder with ruff, go and a python that has grimp. Without it, the comparisons with those are left out.
 pub(crate) fn language_peers() -> Option<PathBuf> {
     tools_in("PROBE_TEST_PEERS", "a comparison with ruff, grimp or go")
@@ -73,15 +80,8 @@ impl Sandbox {
         let root = top.join("my repo (c++)");
         Repo::parse(files).write_to(&root);
         fs::create_dir(top.join("bin")).unwrap();
-        let search_path = std::env::var_os("PATH").unwrap();
-        for name in ["node", "sh", "sleep", "cat", "grep", "head", "mv", "setsid", "uname"] {
-            let real =
-                std::env::split_paths(&search_path).map(|folder| folder.join(name)).find(|program| program.exists());
-            std::os::unix::fs::symlink(
-                real.unwrap_or_else(|| panic!("the tests need {name}")),
-                top.join("bin").join(name),
-            )
-            .unwrap();
+        for name in ["node", "sh", "sleep", "cat", "grep", "head", "mv", "uname"] {
+            std::os::unix::fs::symlink(program(name), top.join("bin").join(name)).unwrap();
         }
         Self { top, root, _folder: folder }
     }

@@ -1,4 +1,5 @@
 pub(crate) mod answers;
+pub(crate) mod help;
 pub(crate) mod sessions;
 
 use std::path::PathBuf;
@@ -6,7 +7,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use probe_engine::{ByteSize, Shard};
 
-const EXIT_CODES: &str = "Exit codes: 0 done; 1 the answer is no (a probe failed, a finding is an error, something is stale); \
+const EXIT_CODES: &str = "`probe COMMAND --help` has the options of one command.\n\n\
+    Exit codes: 0 done; 1 the answer is no (a probe failed, a finding is an error, something is stale); \
     2 wrong usage, config or environment; 3 an integrity refusal.";
 
 /// Gathers structural facts about a repository, and answers questions from them
@@ -70,7 +72,7 @@ impl Command {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Run probes and write their sidecars
+    /// Run probes, and write what each finds to a JSON file (its sidecar) in .probe/
     Run(Run),
     /// Write a brief on the repository, on some paths, or on what a branch did
     Context(answers::Context),
@@ -87,9 +89,9 @@ pub(crate) enum Command {
     /// Find the commit that brought something in, without touching the checkout
     #[command(subcommand)]
     Bisect(sessions::Bisect),
-    /// Follow changes as they are saved, keep the slices fresh, and journal each batch
+    /// Keep the facts fresh as files are saved, and record each batch of changes
     Watch(sessions::Watch),
-    /// Step through the journal's batches, and write notes on them
+    /// Step through the recorded batches, and write notes on them
     Walk {
         /// Write the batches out instead, without a terminal
         #[arg(long)]
@@ -128,7 +130,7 @@ pub(crate) enum Command {
     Rebuild(Again),
     /// List the probes
     List,
-    /// Print the JSON Schema of a probe's slice
+    /// Print the JSON Schema of a probe's data
     Schema {
         /// A probe, or `probe.toml` for the schema of that file
         id: String,
@@ -161,7 +163,7 @@ pub(crate) enum Command {
 pub(crate) struct Run {
     /// The root of the repository
     pub(crate) path: Option<PathBuf>,
-    /// Run a layer's probes [default: every probe]
+    /// Run a layer's probes: a is the layout, b the structure of the code, g the security scanners [default: all but g]
     #[arg(long, value_delimiter = ',')]
     pub(crate) layer: Vec<String>,
     /// Run one probe, and what it requires

@@ -9,7 +9,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 
 use crate::error::Error;
 
@@ -30,7 +30,8 @@ impl From<bool> for Answer {
 
 /// Runs the `probe` command with every probe that is linked into the program.
 pub fn main() -> ExitCode {
-    match commands::dispatch(arguments::Arguments::parse()) {
+    let arguments = arguments::Arguments::from_arg_matches(&arguments::help::command().get_matches());
+    match commands::dispatch(arguments.unwrap_or_else(|error| error.exit())) {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(1),
         Ok(Answer::TimedOut) => ExitCode::from(124),

@@ -141,7 +141,6 @@ impl Verified {
     }
 }
 
-/// Where libraries are embedded, nothing names the linked grammars and the linker drops them.
 fn linked(language: &str) -> Option<LanguageFn> {
     match language {
         #[cfg(any(test, not(embedded_grammars)))]

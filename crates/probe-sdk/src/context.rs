@@ -114,6 +114,11 @@ impl Context {
         self.0.slice(probe)?.get()
     }
 
+    /// Like [`slice`](Self::slice), for a slice that is read as a kind of fact. It is quicker to compile.
+    pub fn facts_of<F: Fact>(&self, probe: &str) -> Result<Arc<F>, ProbeError> {
+        self.0.slice(probe)?.facts()
+    }
+
     /// All facts of one kind, merged over its providers. The kind must be among those that the probe
     /// [`reads`](crate::ProbeInfo::reads). Linking a further provider invalidates the result.
     pub fn all<F: Fact>(&self) -> Result<Arc<F>, ProbeError> {

@@ -7,6 +7,16 @@
 //! Later versions add fields and variants, so build these types from their constructors or from `Default`, and match
 //! them with a wildcard.
 
+/// The default [`Fact::from_json`] is compiled again in each crate that reads the fact, which costs build time and size.
+macro_rules! compile_parser_here {
+    () => {
+        #[inline(never)]
+        fn from_json(json: &[u8]) -> serde_json::Result<Self> {
+            serde_json::from_slice(json)
+        }
+    };
+}
+
 mod cycles;
 mod declarations;
 mod imports;
@@ -53,19 +63,24 @@ pub trait Fact: Clone + Default + DeserializeOwned + Send + Sync + 'static {
 
     /// Adds what another provider says. Providers are merged in the order of their ids.
     fn merge(&mut self, other: &Self);
+
+    #[doc(hidden)]
+    fn from_json(json: &[u8]) -> serde_json::Result<Self> {
+        serde_json::from_slice(json)
+    }
 }
 
 /// The name of a type of [`Fact`].
 #[derive(Debug, Clone, Copy)]
 pub struct Kind {
     name: &'static str,
-    pub(crate) check: fn(&serde_json::Value) -> Result<(), serde_json::Error>,
+    pub(crate) check: fn(&[u8]) -> serde_json::Result<()>,
 }
 
 impl Kind {
     /// The kind of `F`. Its `name` must be unique among the kinds in a program.
     pub const fn of<F: Fact>(name: &'static str) -> Self {
-        Self { name, check: |slice| F::deserialize(slice).map(drop) }
+        Self { name, check: |json| F::from_json(json).map(drop) }
     }
 
     /// Such as `imports`.

@@ -19,8 +19,8 @@ const SHORTEST_VALUE: usize = 8;
 const SURE_NAMES: [&str; 4] = ["secret", "passw", "passphrase", "credential"];
 /// At the end of the name of something that is a secret if its value has a digit.
 const LIKELY_NAMES: [&str; 7] = ["token", "key", "auth", "authorization", "pwd", "pass", "signature"];
-/// A random word before one of these is a hash in a file's name.
-const EXTENSIONS: [&str; 10] = ["css", "jpg", "js", "json", "map", "mjs", "png", "svg", "ts", "wasm"];
+/// Before an extension of these lengths, a random word is a hash in a file's name.
+const EXTENSION_LENGTHS: Range<usize> = 2..5;
 const COMMIT_ID_LENGTH: usize = 40;
 /// How far before a value its name may start.
 const NAME_REACH: usize = 60;
@@ -76,12 +76,13 @@ fn is_a_name(text: &str, span: &Range<usize>) -> bool {
     let (before, word, after) = (&text[..span.start], &text[span.clone()], &text[span.end..]);
     let extension =
         after.strip_prefix('.').and_then(|rest| rest.split(|letter: char| !letter.is_alphanumeric()).next());
+    // After two slashes, it is a host.
+    let is_a_file = extension.is_some_and(|own| EXTENSION_LENGTHS.contains(&own.len())) && !before.ends_with("//");
     let is_a_commit = word.len() == COMMIT_ID_LENGTH
         && word.bytes().all(|byte| byte.is_ascii_hexdigit())
         && before.ends_with(['#', '@', '/'])
         && !after.starts_with(['@', ':']);
-    !has_prefix(word.as_bytes())
-        && (after.starts_with('(') || is_a_commit || extension.is_some_and(|own| EXTENSIONS.contains(&own)))
+    !has_prefix(word.as_bytes()) && (after.starts_with('(') || is_a_commit || is_a_file)
 }
 
 fn is_word_byte(byte: u8) -> bool {
@@ -216,7 +217,7 @@ mod tests {
             "const ASIA_PACIFIC_REGION_NAMES = toUTF8OrUTF16String(getXMLHttpRequestById);",
             "{ key: 'navigation', token: `${prefix}12345678`, url: 'http://localhost:3000/a@b' }",
             "import './migrations/20240101120000-add-secret.js';",
-            "const convertS3ToEc2ForX509Certificate = toX1Y2Z3Matrix4x4(import('./chunk-9f86d081884c7d659a2f.js'));",
+            "const uploadS3ObjectWith2FactorSha256Checksum = toX1Y2Z3Matrix4x4(import('./chunk-9f86d081884c7d659a2f.js'));",
             "uses: actions/checkout@9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
             "fetch(url, { credentials: 'same-origin', author: 'someone-2024' }); connect(token=settings.token2)",
             r#"["http://localhost:3000","a@b"]"#,

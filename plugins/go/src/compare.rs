@@ -21,7 +21,7 @@ pub(crate) fn impact(cx: &Context, change: &Change<'_>) -> Result<Impact, ProbeE
     if files.is_empty() {
         return Ok(Impact::default());
     }
-    let graph = cx.slice::<Imports>(GoImports::INFO.id)?;
+    let graph = cx.facts_of::<Imports>(GoImports::INFO.id)?;
     let mut comparison =
         Comparison { cx, change, graph: &graph, modules: Modules::read(cx), impact: Impact::default() };
     for file in files {

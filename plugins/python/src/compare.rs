@@ -33,7 +33,7 @@ pub(crate) fn impact(cx: &Context, change: &Change<'_>) -> Result<Impact, ProbeE
     if files.is_empty() {
         return Ok(Impact::default());
     }
-    let graph = cx.slice::<Imports>(PythonImports::INFO.id)?;
+    let graph = cx.facts_of::<Imports>(PythonImports::INFO.id)?;
     let paths = crate::sources::paths(cx);
     let index = Index::new(cx, &paths);
     let layout = Layout::read(cx, &index);

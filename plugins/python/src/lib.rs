@@ -28,13 +28,14 @@ pub use crate::locked::PythonLockfiles;
 pub use crate::project::PythonPackages;
 
 const LOCK: &str = include_str!("../../../tools/grammars.lock");
-const LIBRARY: &[u8] = include_bytes!("../../../tools/grammars/x86_64-unknown-linux-gnu/libtree-sitter-python.so");
 /// Each target gets one copy: the library where the lock has one, and else the linked grammar.
-const GRAMMAR: Grammar = if cfg!(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu")) {
+#[cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))]
+const GRAMMAR: Grammar = {
+    const LIBRARY: &[u8] = include_bytes!("../../../tools/grammars/x86_64-unknown-linux-gnu/libtree-sitter-python.so");
     Grammar::locked("python", LOCK, &[("x86_64-unknown-linux-gnu", LIBRARY)])
-} else {
-    Grammar::locked("python", LOCK, &[]).or_linked(tree_sitter_python::LANGUAGE)
 };
+#[cfg(not(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu")))]
+const GRAMMAR: Grammar = Grammar::locked("python", LOCK, &[]).or_linked(tree_sitter_python::LANGUAGE);
 
 const PYTHON: Language = Language::new("Python", &["py", "pyi"])
     .grammar(GRAMMAR)

@@ -47,7 +47,7 @@ impl Probe for PythonPackages {
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Slice>, ProbeError> {
         let mut slice = Slice { known_runners: suites::RUNNERS.map(str::to_owned).into(), ..Slice::default() };
-        let graph = cx.slice::<Imports>(PythonImports::INFO.id)?;
+        let graph = cx.facts_of::<Imports>(PythonImports::INFO.id)?;
         let paths: Vec<&str> =
             graph.files.iter().map(|file| file.path.as_str()).filter(|file| PYTHON.has_file(file)).collect();
         if paths.is_empty() {

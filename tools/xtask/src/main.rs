@@ -2,6 +2,7 @@
 
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "a command-line tool")]
 
+mod dist;
 mod grammars;
 mod new_probe;
 
@@ -15,6 +16,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 #[command(name = "cargo xtask")]
 enum Task {
+    /// Build the release archive with its checksum, the npm packages and the wheel
+    Dist(dist::Options),
     /// Rebuild this machine's grammar libraries and their lock from the pinned crates
     Grammars {
         /// The folder that holds grammars.lock and grammars/, in a workspace that depends on the crates [default: tools]
@@ -32,6 +35,7 @@ enum Task {
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
+        Task::Dist(options) => dist::run(options),
         Task::Grammars { dir } => grammars::rebuild(&dir.unwrap_or_else(|| workspace().join("tools"))),
         Task::NewProbe { name } => new_probe(&name),
         Task::Reference => reference(),
@@ -65,9 +69,18 @@ fn reference() -> Result {
 }
 
 fn cargo(arguments: &[&str]) -> Result {
-    let status = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
-        .args(arguments)
-        .current_dir(workspace())
-        .status()?;
-    if status.success() { Ok(()) } else { Err(format!("`cargo {}` failed", arguments.join(" ")).into()) }
+    run(&mut cargo_command(arguments))
+}
+
+fn cargo_command(arguments: &[&str]) -> Command {
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.args(arguments).current_dir(workspace());
+    command
+}
+
+fn run(command: &mut Command) -> Result {
+    let words = [command.get_program()].into_iter().chain(command.get_args()).map(|word| word.to_string_lossy());
+    let line = words.collect::<Vec<_>>().join(" ");
+    let status = command.status().map_err(|error| format!("`{line}` did not start: {error}"))?;
+    if status.success() { Ok(()) } else { Err(format!("`{line}` failed").into()) }
 }

@@ -75,7 +75,8 @@ pub(super) fn write(registry: &Registry, folder: &Path) -> Result<Answer, Error>
 }
 
 fn markdown(registry: &Registry, config: &Value) -> String {
-    let mut page = "# Probes\n\nGenerated from the registry by `cargo xtask reference`. Each probe writes `.probe/slices/ID.json`, \
+    let mut page = "# Probes\n\n```sh\nprobe list\nprobe run --probe import-graph\nprobe schema import-graph\n```\n\n\
+        Generated from the registry by `cargo xtask reference`. Each probe writes `.probe/slices/ID.json`, \
         and takes its settings from `[probes.ID]` in probe.toml.\n"
         .to_owned();
     let quoted = |names: Vec<&str>| names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");

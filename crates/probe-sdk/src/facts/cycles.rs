@@ -14,6 +14,8 @@ pub struct Cycles {
 impl Fact for Cycles {
     const KIND: Kind = Kind::of::<Self>("cycles");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         self.cycles.is_empty()
     }

@@ -56,6 +56,8 @@ impl Declarations {
 impl Fact for Declarations {
     const KIND: Kind = Kind::of::<Self>("declarations");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         self.files.is_empty()
     }

@@ -55,6 +55,8 @@ impl Imports {
 impl Fact for Imports {
     const KIND: Kind = Kind::of::<Self>("imports");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         self.files.is_empty()
     }

@@ -23,6 +23,8 @@ pub struct Influences {
 impl Fact for Influences {
     const KIND: Kind = Kind::of::<Self>("influences");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         *self == Self::default()
     }

@@ -14,6 +14,8 @@ pub struct LanguageSizes {
 impl Fact for LanguageSizes {
     const KIND: Kind = Kind::of::<Self>("language-sizes");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         self.languages.is_empty()
     }
@@ -52,6 +54,8 @@ impl Generated {
 
 impl Fact for Generated {
     const KIND: Kind = Kind::of::<Self>("generated");
+
+    compile_parser_here!();
 
     fn is_empty(&self) -> bool {
         self.files.is_empty()

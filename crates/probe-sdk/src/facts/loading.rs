@@ -15,6 +15,8 @@ pub struct Loading {
 impl Fact for Loading {
     const KIND: Kind = Kind::of::<Self>("loading");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         self.erased.is_empty() && self.kept.is_empty()
     }
@@ -63,6 +65,8 @@ impl LoadEffects {
 
 impl Fact for LoadEffects {
     const KIND: Kind = Kind::of::<Self>("load-effects");
+
+    compile_parser_here!();
 
     fn is_empty(&self) -> bool {
         self.harmless.is_empty()

@@ -19,6 +19,8 @@ pub struct Lockfiles {
 impl Fact for Lockfiles {
     const KIND: Kind = Kind::of::<Self>("lockfiles");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         self.lockfiles.is_empty() && self.unlocked.is_empty()
     }

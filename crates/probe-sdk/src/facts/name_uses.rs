@@ -28,6 +28,8 @@ impl NameUses {
 impl Fact for NameUses {
     const KIND: Kind = Kind::of::<Self>("name-uses");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         self.files.is_empty()
     }

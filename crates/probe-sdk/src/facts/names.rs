@@ -21,6 +21,8 @@ impl Names {
 impl Fact for Names {
     const KIND: Kind = Kind::of::<Self>("names");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         self.files.is_empty()
     }

@@ -31,6 +31,8 @@ impl Owners {
 impl Fact for Owners {
     const KIND: Kind = Kind::of::<Self>("owners");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         self.rules.is_empty()
     }

@@ -71,6 +71,8 @@ impl Packages {
 impl Fact for Packages {
     const KIND: Kind = Kind::of::<Self>("packages");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         self.packages.is_empty()
     }

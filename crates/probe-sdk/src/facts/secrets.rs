@@ -14,6 +14,8 @@ pub struct Secrets {
 impl Fact for Secrets {
     const KIND: Kind = Kind::of::<Self>("secrets");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         self.secrets.is_empty()
     }

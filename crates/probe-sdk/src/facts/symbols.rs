@@ -22,6 +22,8 @@ pub struct Symbols {
 impl Fact for Symbols {
     const KIND: Kind = Kind::of::<Self>("symbols");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         *self == Self::default()
     }

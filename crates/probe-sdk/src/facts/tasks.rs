@@ -13,6 +13,8 @@ pub struct Tasks {
 impl Fact for Tasks {
     const KIND: Kind = Kind::of::<Self>("tasks");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         self.tasks.is_empty()
     }
@@ -73,6 +75,8 @@ pub struct Jobs {
 
 impl Fact for Jobs {
     const KIND: Kind = Kind::of::<Self>("jobs");
+
+    compile_parser_here!();
 
     fn is_empty(&self) -> bool {
         self.jobs.is_empty()

@@ -17,6 +17,8 @@ pub struct Tests {
 impl Fact for Tests {
     const KIND: Kind = Kind::of::<Self>("tests");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         self.suites.is_empty() && self.known_runners.is_empty()
     }

@@ -27,6 +27,8 @@ impl Usage {
 impl Fact for Usage {
     const KIND: Kind = Kind::of::<Self>("usage");
 
+    compile_parser_here!();
+
     fn is_empty(&self) -> bool {
         self.unused_files.is_empty() && self.unused_exports.is_empty() && self.kept.is_empty()
     }

@@ -33,11 +33,19 @@ impl SliceData {
     }
 
     pub fn get<T: DeserializeOwned + Any + Send + Sync>(&self) -> Result<Arc<T>, ProbeError> {
+        self.parsed_by(|json| serde_json::from_slice(json))
+    }
+
+    pub fn facts<F: Fact>(&self) -> Result<Arc<F>, ProbeError> {
+        self.parsed_by(F::from_json)
+    }
+
+    fn parsed_by<T: Any + Send + Sync>(&self, parse: fn(&[u8]) -> serde_json::Result<T>) -> Result<Arc<T>, ProbeError> {
         let mut values = self.values.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(value) = values.iter().find_map(|value| value.clone().downcast().ok()) {
             return Ok(value);
         }
-        let value: Arc<T> = serde_json::from_slice(&(self.load_json)()?).map(Arc::new).map_err(|error| {
+        let value: Arc<T> = parse(&(self.load_json)()?).map(Arc::new).map_err(|error| {
             let wanted = std::any::type_name::<T>();
             ProbeError::failed("slice-mismatch", format!("a required slice does not fit {wanted}: {error}"))
         })?;
@@ -69,7 +77,7 @@ impl KindData {
         }
         let mut all = Arc::new(F::default());
         for provider in &self.providers {
-            let facts = provider.get::<F>()?;
+            let facts = provider.facts::<F>()?;
             if all.is_empty() {
                 all = facts;
             } else if !facts.is_empty() {
@@ -83,5 +91,5 @@ impl KindData {
 
 /// Checks that a slice reads as a kind of fact.
 pub fn check_kind(kind: &Kind, slice: &serde_json::Value) -> Result<(), serde_json::Error> {
-    (kind.check)(slice)
+    (kind.check)(slice.to_string().as_bytes())
 }

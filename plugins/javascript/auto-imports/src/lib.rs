@@ -31,7 +31,7 @@ impl Probe for AutoImportsProbe {
     type Slice = Imports;
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Imports>, ProbeError> {
-        let graph = cx.slice::<Imports>(ImportGraph::ID)?;
+        let graph = cx.facts_of::<Imports>(ImportGraph::ID)?;
         let (nuxt_configs, plugin_users) = (nuxt::configs(cx), unplugin::users(&graph));
         if nuxt_configs.is_empty() && plugin_users.is_empty() {
             return Ok(Outcome::new(Imports::default()).skipped("nothing imports automatically"));

@@ -37,7 +37,7 @@ impl Probe for ExportsProbe {
     type Slice = Names;
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Names>, ProbeError> {
-        let graph = cx.slice::<Imports>(ImportGraph::ID)?;
+        let graph = cx.facts_of::<Imports>(ImportGraph::ID)?;
         let mut slice = Names::default();
         if graph.files.is_empty() {
             return Ok(Outcome::new(slice).skipped("no TypeScript or JavaScript files"));

@@ -35,7 +35,7 @@ struct Mender<'a> {
 }
 
 pub(crate) fn offer(cx: &Context, findings: &[Finding], history: &History<'_>) -> Result<Vec<Repair>, ProbeError> {
-    let (graph, exports) = (cx.slice::<Imports>(ImportGraph::ID)?, cx.slice::<Names>(Exports::ID)?);
+    let (graph, exports) = (cx.facts_of::<Imports>(ImportGraph::ID)?, cx.facts_of::<Names>(Exports::ID)?);
     let resolver = Resolver::new(cx, Reach::Listed);
     let written = |finding: &Finding| {
         let file = graph.file(&finding.path)?;

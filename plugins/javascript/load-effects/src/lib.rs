@@ -25,11 +25,11 @@ impl Probe for LoadEffectsProbe {
     type Slice = LoadEffects;
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<LoadEffects>, ProbeError> {
-        let (graph, mut slice) = (cx.slice::<Imports>(ImportGraph::ID)?, LoadEffects::default());
+        let (graph, mut slice) = (cx.facts_of::<Imports>(ImportGraph::ID)?, LoadEffects::default());
         if graph.files.is_empty() {
             return Ok(Outcome::new(slice).skipped("no TypeScript or JavaScript files"));
         }
-        let (names, packages) = (cx.slice::<Names>(Exports::ID)?, cx.all::<Packages>()?);
+        let (names, packages) = (cx.facts_of::<Names>(Exports::ID)?, cx.all::<Packages>()?);
         // A component's script runs when it is rendered, and nothing in a declaration file runs.
         let runs = |file: &File| SCRIPT_EXTENSIONS.contains(&path::extension(&file.path)) && !file.only_declares;
         let scripts: Vec<&str> = graph.files.iter().filter(|file| runs(file)).map(|file| file.path.as_str()).collect();

@@ -55,7 +55,7 @@ impl Probe for MissingExportsProbe {
     type Slice = Slice;
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Slice>, ProbeError> {
-        let (graph, names) = (cx.slice::<Imports>(ImportGraph::ID)?, cx.slice::<Names>(Exports::ID)?);
+        let (graph, names) = (cx.facts_of::<Imports>(ImportGraph::ID)?, cx.facts_of::<Names>(Exports::ID)?);
         if graph.files.is_empty() {
             return Ok(Outcome::new(Slice::default()).skipped("no TypeScript or JavaScript files"));
         }
@@ -77,7 +77,7 @@ impl Probe for MissingExportsProbe {
         findings: &[Finding],
         history: &History<'_>,
     ) -> Result<Vec<Repair>, ProbeError> {
-        let (graph, names) = (cx.slice::<Imports>(ImportGraph::ID)?, cx.slice::<Names>(Exports::ID)?);
+        let (graph, names) = (cx.facts_of::<Imports>(ImportGraph::ID)?, cx.facts_of::<Names>(Exports::ID)?);
         Ok(repairs::offer(cx, &names, &suspects::missing(cx, &graph, &names), findings, history))
     }
 }

@@ -120,7 +120,7 @@ impl Probe for PackageGraphProbe {
     type Slice = PackageGraph;
 
     fn run(cx: &Context, config: &Config) -> Result<Outcome<PackageGraph>, ProbeError> {
-        let (packages, graph) = (cx.slice::<Packages>(Packages::ID)?, cx.slice::<Imports>(ImportGraph::ID)?);
+        let (packages, graph) = (cx.slice::<Packages>(Packages::ID)?, cx.facts_of::<Imports>(ImportGraph::ID)?);
         let mut slice = PackageGraph::default();
         if packages.packages.is_empty() {
             return Ok(Outcome::new(slice).skipped("no package.json"));

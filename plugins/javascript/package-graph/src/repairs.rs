@@ -18,7 +18,7 @@ use crate::unused::UNUSED_DEPENDENCY;
 const RANGE: &str = r"(?:(?:[<>]=?|[=~^])? *v?[0-9xX*][\w.*+-]*(?: +- +| *\|\| *| +|$))+|[\w@./~][^\s]*";
 
 pub(crate) fn offer(cx: &Context, findings: &[Finding]) -> Result<Vec<Repair>, ProbeError> {
-    let (packages, graph) = (cx.slice::<Packages>(Packages::ID)?, cx.slice::<Imports>(ImportGraph::ID)?);
+    let (packages, graph) = (cx.slice::<Packages>(Packages::ID)?, cx.facts_of::<Imports>(ImportGraph::ID)?);
     let repository = Repository::new(&packages, &graph);
     let is_unseen_manifest =
         |spot: &Diagnostic| spot.path.as_deref().is_none_or(|file| !path::file_name(file).contains("lock"));

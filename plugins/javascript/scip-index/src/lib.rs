@@ -140,7 +140,7 @@ impl Probe for ScipIndexProbe {
         slice.indexer_version =
             if is_native { native::require_compiler(cx) } else { cx.require_tool(&SCIP_TYPESCRIPT) }?;
 
-        let (imports, resolver) = (cx.slice::<Imports>(ImportGraph::ID)?, Resolver::new(cx, Reach::Disk));
+        let (imports, resolver) = (cx.facts_of::<Imports>(ImportGraph::ID)?, Resolver::new(cx, Reach::Disk));
         let graph = Graph::new(cx, &resolver, &imports, is_native);
         let projects = projects::with_components(&projects.projects, &components, resolver.layout());
         let (mut ledger, mut admitted) = (Ledger::default(), Vec::new());

@@ -61,7 +61,7 @@ fn config(cx: &Context, change: &Change<'_>, file: &str, impact: &mut Impact) ->
         return Ok(());
     }
     // A file that a config has just dropped is no longer listed under it, and a component never is.
-    let graph = cx.slice::<Imports>(ImportGraph::ID)?;
+    let graph = cx.facts_of::<Imports>(ImportGraph::ID)?;
     let folders: BTreeSet<&str> =
         projects.iter().filter_map(|project| project.config.as_deref().map(path::parent)).collect();
     let in_folders = folders.into_iter().flat_map(|folder| graph.files_under(folder)).map(|other| &other.path);

@@ -13,7 +13,7 @@ use probe_slices::exports::Exports;
 use crate::UNUSED_FILE;
 
 pub(crate) fn offer(cx: &Context, findings: &[Finding]) -> Result<Vec<Repair>, ProbeError> {
-    let (graph, names) = (cx.all::<Imports>()?, cx.slice::<Names>(Exports::ID)?);
+    let (graph, names) = (cx.all::<Imports>()?, cx.facts_of::<Names>(Exports::ID)?);
     let mut importers: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for file in &graph.files {
         file.imports
