@@ -45,9 +45,9 @@ runs:
 
     # The folders in the home folder hold what --install-tools installs on each system.
     # An entry cannot be overwritten, so each run saves its own, and the next restores the newest.
+    # It is saved when the job has passed, and so has the work of later steps too.
     - id: cache
-      if: inputs.args != ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache@v4
       with:
         path: |
           ${{ runner.temp }}/probe/cache
@@ -56,14 +56,15 @@ runs:
           ~/AppData/Local/probe
         key: probe-cache-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.id }}-${{ inputs.cache-key }}-${{ github.sha }}
         restore-keys: probe-cache-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.id }}-${{ inputs.cache-key }}-
-    - name: Run probe
+    - id: probe
+      name: Run probe
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
         ARGUMENTS: ${{ inputs.args }}
       run: bash "$GITHUB_ACTION_PATH/tools/action/run"
-    # Also when a check has failed: the run that mends it needs the cache most.
-    - if: ${{ !cancelled() && steps.cache.outcome == 'success' && steps.cache.outputs.cache-hit != 'true' }}
+    # When the command has failed, it is saved now: the run that mends the failure needs the cache most.
+    - if: ${{ !cancelled() && steps.probe.outcome == 'failure' && steps.cache.outputs.cache-hit != 'true' }}
       uses: actions/cache/save@v4
       with:
         path: |
@@ -71,4 +72,4 @@ runs:
           ~/.cache/probe
           ~/Library/Caches/probe
           ~/AppData/Local/probe
-        key: ${{ steps.cache.outputs.cache-primary-key }}
+        key: probe-cache-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.id }}-${{ inputs.cache-key }}-${{ github.sha }}

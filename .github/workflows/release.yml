@@ -49,8 +49,11 @@ jobs:
           brew install util-linux
           ln -s "$(brew --prefix util-linux)/bin/setsid" "$(brew --prefix)/bin"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
-      - run: cargo test --workspace --locked
+      - run: cargo test --workspace --locked --no-fail-fast
       - run: cargo xtask dist --target "$TARGET"
+      - if: runner.os == 'Linux'
+        name: Check that the old glibc was linked
+        run: ls target/dist/*manylinux_2_17*.whl
       - run: bash .ci/test-packages target/dist
       - id: archive
         env:

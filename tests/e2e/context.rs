@@ -190,7 +190,7 @@ fn init_for_agents_keeps_all_else_and_can_be_run_twice() {
     let repo = Sandbox::new("-- .vscode/mcp.json\n{\n  // mine\n  \"servers\": { \"other\": {} },\n}");
     repo.write("notes/rules.md", "\u{feff}# Rules\r\nBe kind.");
     repo.link("AGENTS.md", "notes/rules.md");
-    repo.probe("init --agents").ok();
+    repo.probe("init --agents").ok().says(&["is not on PATH"]);
     let files =
         || [".mcp.json", ".vscode/mcp.json", "notes/rules.md"].map(|file| String::from_utf8(repo.read(file)).unwrap());
     let first = files();

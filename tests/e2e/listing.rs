@@ -66,6 +66,14 @@ fn the_files_are_those_git_would_list() {
 }
 
 #[test]
+fn ignore_rules_keep_their_case_whatever_git_is_told() {
+    let repo = Sandbox::new("-- .gitignore\nOut\n-- out/a.ts");
+    repo.git(&["init", "-q"]);
+    repo.git(&["config", "core.ignoreCase", "true"]);
+    assert_eq!(sources(&repo), ["out/a.ts"]);
+}
+
+#[test]
 fn a_link_is_no_importer_and_leads_to_its_target_within_the_root() {
     let repo = Sandbox::new(
         "-- real/a.ts\n-- m.ts\nimport './alias'; import './folder/a'; import './loop'; import './out/x'; import './self/self/real/a';",

@@ -49,8 +49,16 @@ fn nothing_in_the_repository_runs_unless_it_is_named() {
     assert!(repo.log().ends_with("ran\n"));
 }
 
+/// A zombie has ended too. Linux may lack `ps`, and other systems lack /proc.
+fn has_ended(pid: &str) -> bool {
+    if cfg!(target_os = "linux") {
+        return std::fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z"));
+    }
+    let state = Command::new("/bin/ps").args(["-o", "state=", "-p", pid]).output().unwrap().stdout;
+    state.is_empty() || state.starts_with(b"Z")
+}
+
 #[test]
-#[cfg(target_os = "linux")]
 fn an_interrupt_ends_the_whole_process_group_and_leaves_no_copy() {
     let repo = Sandbox::new("-- a.ts");
     repo.stand_in("sleep 600 & echo \"$! $output\" > \"$log\"; wait");
@@ -61,8 +69,6 @@ fn an_interrupt_ends_the_whole_process_group_and_leaves_no_copy() {
 
     let log = repo.log();
     let (grandchild, output) = log.trim().split_once(' ').unwrap();
-    eventually(|| {
-        std::fs::read_to_string(format!("/proc/{grandchild}/stat")).map_or(true, |stat| stat.contains(") Z"))
-    });
+    eventually(|| has_ended(grandchild));
     assert!(!Path::new(output).parent().unwrap().exists());
 }

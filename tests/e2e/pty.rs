@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::process::{Child, Command, ExitStatus};
 use std::sync::{Arc, Mutex};
 
+use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{LocalModes, Winsize, tcgetattr, tcsetwinsize};
 
@@ -21,18 +22,21 @@ pub(crate) struct Terminal {
 
 impl Terminal {
     pub(crate) fn start(repo: &Sandbox, arguments: &str) -> Self {
-        let keyboard = File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap());
+        let keyboard = File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
+        fcntl_setfd(&keyboard, FdFlags::CLOEXEC).unwrap();
         grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
         let device =
             || File::options().read(true).write(true).open(ptsname(&keyboard, []).unwrap().to_str().unwrap()).unwrap();
-        tcsetwinsize(&keyboard, Winsize { ws_row: ROWS, ws_col: COLUMNS, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
+        // macOS takes a size only while the device is open.
+        let input = device();
+        tcsetwinsize(&input, Winsize { ws_row: ROWS, ws_col: COLUMNS, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
         // setsid makes it the program's controlling terminal.
         let mut command = Command::new(crate::support::program("setsid"));
         command.args(["--ctty", PROBE]);
         let child = repo
             .isolate(command, arguments)
             .env("TERM", "xterm")
-            .stdin(device())
+            .stdin(input)
             .stdout(device())
             .stderr(device())
             .spawn()

@@ -9,9 +9,10 @@ use probe_engine::{ByteSize, Shard};
 
 const EXIT_CODES: &str = "`probe COMMAND --help` has the options of one command.\n\n\
     Exit codes: 0 done; 1 the answer is no (a probe failed, a finding is an error, something is stale); \
-    2 wrong usage, config or environment; 3 an integrity refusal.";
+    2 wrong usage, config or environment; 3 a grammar does not match its lock.";
 
-/// Gathers structural facts about a repository, and answers questions from them
+/// Gathers structural facts about a repository, and answers questions from them. Each kind of fact, such as the import
+/// graph, comes from one probe
 #[derive(Parser)]
 #[command(name = "probe", version, after_help = EXIT_CODES, max_term_width = 110)]
 pub(crate) struct Arguments {

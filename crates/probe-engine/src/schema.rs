@@ -46,7 +46,7 @@ pub fn config_schema(registry: &Registry) -> Value {
             "default": probe.info.timeout.as_secs(),
         });
         if probe.info.on_request {
-            let description = "Whether `run` and `check` take it in without being asked.";
+            let description = "Whether `run` and `check` include this probe by default.";
             schema["properties"][ENABLED_KEY] =
                 json!({ "description": description, "type": "boolean", "default": false });
         }

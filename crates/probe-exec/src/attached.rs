@@ -5,6 +5,8 @@ use std::io;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 
+use crate::Environment;
+
 /// Git must not find the user's repository from a scratch folder.
 const GIT_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"];
 
@@ -15,7 +17,10 @@ pub fn run(
     folder: &Path,
     variables: &[(&str, &OsStr)],
 ) -> io::Result<ExitStatus> {
-    let mut command = Command::new(program);
+    // For a bare name Windows itself tries only `.exe`, and most commands of packages are `.cmd` files.
+    let name = program.to_str().filter(|_| cfg!(windows) && program.components().count() == 1);
+    let found = name.and_then(|name| Environment::new(None).find(name));
+    let mut command = Command::new(found.as_deref().unwrap_or(program));
     GIT_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
     command.env("GIT_CEILING_DIRECTORIES", folder.parent().unwrap_or(folder)).env("PWD", folder);
     command.args(arguments).current_dir(folder).envs(variables.iter().copied()).stdout(io::stderr()).status()

@@ -31,13 +31,25 @@ pub(crate) fn program(tool: &Tool) -> Option<PathBuf> {
 /// Where `tool` is if it came with this program. Only probe's own npm package is looked into: beside a copy of the
 /// program anywhere else, the repository could have put such a folder.
 pub(crate) fn packaged(tool: &Tool) -> Option<PathBuf> {
+    let (folder, (project, _)) = (own_package()?.join("tools").join(tool.name), tool.npm_install?);
+    let has_the_pin = fs::read_to_string(folder.join("package.json")).is_ok_and(|own| own == project);
+    has_the_pin.then(|| program_in(&folder, tool))?
+}
+
+/// The npm package that holds this program, if one does.
+fn own_package() -> Option<PathBuf> {
     let executable = probe_os::canonical(&std::env::current_exe().ok()?).ok()?;
     let package = executable.parent()?.parent()?;
     let is_ours =
         package.file_name()?.to_str()?.starts_with("repo-probe-") && package.parent()?.ends_with("node_modules");
-    let (folder, (project, _)) = (package.join("tools").join(tool.name), tool.npm_install?);
-    let has_the_pin = || fs::read_to_string(folder.join("package.json")).is_ok_and(|own| own == project);
-    (is_ours && has_the_pin()).then(|| program_in(&folder, tool))?
+    is_ours.then(|| package.to_owned())
+}
+
+/// The command that starts this program from `root`, if it was installed as a dependency of the project there.
+/// It is the same on every system, and never downloads anything.
+pub fn command_as_dependency(root: &Path) -> Option<[&'static str; 2]> {
+    const LAUNCHER: &str = "node_modules/repo-probe/bin/probe.cjs";
+    (own_package().is_some() && root.join(LAUNCHER).is_file()).then_some(["node", LAUNCHER])
 }
 
 fn program_in(folder: &Path, tool: &Tool) -> Option<PathBuf> {

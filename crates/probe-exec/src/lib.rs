@@ -15,6 +15,7 @@ mod wheel;
 pub use cleanup::{Mark, TemporaryFolder};
 pub use database::DatabaseAge;
 pub use environment::{Environment, user_cache_folder};
+pub use install::command_as_dependency;
 pub use process::{Process, Processes};
 pub use tools::{Origin, Tools};
 

@@ -158,6 +158,7 @@ mod tests {
         Processes::default().run(&process).unwrap()
     }
 
+    /// Without /proc this is always true, which leaves the check to Linux.
     fn has_ended(pid: &str) -> bool {
         (0..200).any(|_| {
             std::thread::sleep(Duration::from_millis(10));

@@ -125,9 +125,8 @@ impl Git {
         self.index.entries().iter().map(|entry| &**entry.path(&self.index))
     }
 
-    /// The ignore files that apply to the whole work tree, weakest first, and whether patterns
-    /// match without regard to case.
-    pub(crate) fn global_ignores(&self) -> (Vec<PathBuf>, bool) {
+    /// The ignore files that apply to the whole work tree, weakest first.
+    pub(crate) fn global_ignores(&self) -> Vec<PathBuf> {
         let repository = self.repository.to_thread_local();
         let config = repository.config_snapshot();
         let default = || {
@@ -136,8 +135,7 @@ impl Git {
         };
         let users = config.trusted_path("core.excludesFile").ok().flatten().or_else(default);
         let files = users.map(|file| self.top.join(file)).into_iter();
-        let files = files.chain([repository.common_dir().join("info/exclude")]).collect();
-        (files, config.boolean("core.ignoreCase").unwrap_or(false))
+        files.chain([repository.common_dir().join("info/exclude")]).collect()
     }
 }
 

@@ -17,7 +17,7 @@ pub(crate) struct Ignores {
     prefix: String,
     /// The .gitignore files of a commit, by folder. Without them, those on disk apply.
     committed: Option<FxHashMap<String, Vec<u8>>>,
-    global: OnceLock<(Arc<Patterns>, Case)>,
+    global: OnceLock<Arc<Patterns>>,
     folders: RwLock<FxHashMap<String, Arc<FolderRules>>>,
 }
 
@@ -88,7 +88,8 @@ impl Ignores {
     }
 
     fn matches(&self, rules: &FolderRules, path: &str, is_folder: bool) -> bool {
-        let case = self.global().1;
+        // Whatever `core.ignoreCase` says, so that the answers are the same on every file system.
+        let case = Case::Sensitive;
         let verdict = |file: &Arc<Patterns>| {
             let relative = path[file.folder_length..].trim_start_matches('/');
             let name_start = relative.rfind('/').map(|slash| slash + 1);
@@ -108,7 +109,7 @@ impl Ignores {
             unknown.extend(rules.is_none().then_some(above));
             rules
         });
-        let outermost = || Arc::new(FolderRules { is_ignored: false, files: vec![self.global().0.clone()] });
+        let outermost = || Arc::new(FolderRules { is_ignored: false, files: vec![self.global().clone()] });
         unknown.into_iter().rev().fold(known.unwrap_or_else(outermost), |outer, folder| {
             let is_ignored = !folder.is_empty() && self.matches(&outer, folder, true);
             let mut files = outer.files.clone();
@@ -134,12 +135,12 @@ impl Ignores {
         }
     }
 
-    fn global(&self) -> &(Arc<Patterns>, Case) {
+    fn global(&self) -> &Arc<Patterns> {
         self.global.get_or_init(|| {
-            let (files, ignore_case) = self.git.as_ref().map(|git| git.global_ignores()).unwrap_or_default();
+            let files = self.git.as_ref().map(|git| git.global_ignores()).unwrap_or_default();
             let patterns =
                 files.iter().flat_map(|file| patterns_in(&std::fs::read(file).unwrap_or_default())).collect();
-            (Arc::new(Patterns { folder_length: 0, patterns }), if ignore_case { Case::Fold } else { Case::Sensitive })
+            Arc::new(Patterns { folder_length: 0, patterns })
         })
     }
 }

@@ -1,3 +1,6 @@
+// Windows has no grammar libraries: its grammars are linked.
+#![cfg(unix)]
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use probe_answers::Project;
+use probe_exec::Environment;
 use probe_sdk::text;
 use serde_json::json;
 
@@ -43,14 +44,16 @@ struct Edit {
 
 pub(super) fn set_up(project: &Project, format: Format) -> Result<Answer, Error> {
     let root = &project.places().root;
+    let as_dependency = probe_exec::command_as_dependency(root);
+    let command = as_dependency.as_ref().map_or(&[SERVER][..], |words| words);
     // All are worked out first, so that a mistake in one leaves every file as it was.
     let mut edits = Vec::new();
     for (index, (name, key)) in CONFIGS.into_iter().enumerate() {
         if index == 0 || root.join(name).exists() {
-            edits.push(plan(root, name, |content| with_server(content, key))?);
+            edits.push(plan(root, name, |content| with_server(content, key, command))?);
         }
     }
-    edits.push(plan(root, INSTRUCTIONS, with_section)?);
+    edits.push(plan(root, INSTRUCTIONS, |content| with_section(content, command))?);
 
     let (mut written, mut unchanged) = (Vec::new(), Vec::new());
     for Edit { name, file, content } in edits {
@@ -64,6 +67,12 @@ pub(super) fn set_up(project: &Project, format: Format) -> Result<Answer, Error>
             ))
         })?;
         written.push(name);
+    }
+    if as_dependency.is_none() && !written.is_empty() && Environment::new(Some(root)).find(SERVER).is_none() {
+        terminal::note(
+            "the server is started as `probe`, which is not on PATH outside this repository; \
+             put it there, or write its path as the `command` in .mcp.json",
+        );
     }
     if format == Format::Json {
         terminal::print_json(&json!({ "written": written, "unchanged": unchanged }))?;
@@ -103,7 +112,7 @@ fn plan(root: &Path, name: &'static str, change: impl Fn(&str) -> Result<String,
 }
 
 /// A server of that name that is there already stays as it is.
-fn with_server(content: &str, key: &str) -> Result<String, String> {
+fn with_server(content: &str, key: &str, command: &[&str]) -> Result<String, String> {
     let content = if content.trim().is_empty() { "{}\n" } else { content };
     // Editors allow comments and a last comma in these files, and nothing else beyond JSON.
     let options = ParseOptions {
@@ -118,15 +127,16 @@ fn with_server(content: &str, key: &str) -> Result<String, String> {
     let servers = document.object_value_or_create().and_then(|top| top.object_value_or_create(key));
     let servers = servers.ok_or_else(|| format!("does not have an object as `{key}`; mend it"))?;
     if servers.get(SERVER).is_none() {
+        let arguments = command[1..].iter().chain(&["mcp"]).map(|&word| word.into()).collect();
         let entries =
-            [("type", "stdio".into()), ("command", SERVER.into()), ("args", CstInputValue::Array(vec!["mcp".into()]))];
+            [("type", "stdio".into()), ("command", command[0].into()), ("args", CstInputValue::Array(arguments))];
         servers.append(SERVER, CstInputValue::Object(entries.map(|(key, value)| (key.to_owned(), value)).into()));
     }
     Ok(document.to_string())
 }
 
 /// A section that is there already stays as it is, since somebody may have edited it.
-fn with_section(content: &str) -> Result<String, String> {
+fn with_section(content: &str, command: &[&str]) -> Result<String, String> {
     if text::lines(content).any(|line| line.trim() == START) {
         return Ok(content.to_owned());
     }
@@ -136,9 +146,13 @@ fn with_section(content: &str) -> Result<String, String> {
     } else {
         content.strip_suffix(line_end).map_or(0, |rest| 1 + usize::from(rest.ends_with(line_end)))
     };
+    let how_to_start = match command.join(" ") {
+        line if line == SERVER => String::new(),
+        line => format!("\nprobe is a dependency of this project: in place of `probe`, run `{line}`.\n"),
+    };
     Ok(format!(
         "{content}{}{}",
         line_end.repeat(2 - ends),
-        format!("{START}\n{SECTION}{END}\n").replace('\n', line_end)
+        format!("{START}\n{SECTION}{how_to_start}{END}\n").replace('\n', line_end)
     ))
 }

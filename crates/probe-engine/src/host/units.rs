@@ -192,8 +192,6 @@ pub(super) fn available_memory_mib() -> Option<u64> {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::AtomicU32;
-
     use super::*;
 
     #[test]
@@ -209,6 +207,8 @@ mod tests {
     #[test]
     #[cfg(target_os = "linux")]
     fn units_that_do_not_fit_in_memory_together_run_one_by_one() {
+        use std::sync::atomic::AtomicU32;
+
         let units = vec![Unit::new("huge", None).memory_mib(1 << 40); 4];
         let (running, ran) = (AtomicU32::new(0), AtomicU32::new(0));
         in_parallel(&units, vec![0, 1, 2, 3], &|_, _| {

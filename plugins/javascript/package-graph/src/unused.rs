@@ -191,6 +191,8 @@ fn is_exempt(repository: &Repository<'_>, package: &Package, dependency: &Depend
 
     name.starts_with("@types/") || (dependency.commands.is_empty() && may_be_run(package, name)) || enclosing().any(is_preset_of)
         || name.ends_with("-types")
+        // Whoever reads this finding is running probe.
+        || name == "repo-probe" || name.starts_with("repo-probe-")
         || package.dependencies.iter().any(is_for_consumers)
         // A development tool may well be run by hand.
         || (dependency.has_commands && dependency.kind == DependencyKind::Development)

@@ -114,6 +114,13 @@ fn unused_means_that_there_is_no_sign_of_use() {
 }
 
 #[test]
+fn probes_own_packages_are_in_use() {
+    let manifest = r#"{ "devDependencies": { "repo-probe": "1", "repo-probe-linux-x64": "1", "idle": "1" } }"#;
+    let repo = Repo::parse("-- a.js").file("package.json", manifest);
+    assert_eq!(findings(&repo), ["unused-dependency package.json:1 idle"]);
+}
+
+#[test]
 fn a_dependency_that_another_package_gets_by_hoisting_is_in_use() {
     let workspace = Repo::parse(
         r#"

@@ -11,7 +11,7 @@ use super::platform::{PLATFORMS, Platform};
 use super::{DESCRIPTION, LICENCE, NAME, Release, SUMMARY, VERSION, licences, read};
 use crate::{Result, run, workspace};
 
-const LAUNCHER: &str = include_str!("../../../package/probe.mjs");
+const LAUNCHER: &str = include_str!("../../../package/probe.cjs");
 /// The pin that `--install-tools` installs.
 const COMPILER_PROJECT: &str = "plugins/javascript/scip-index/npm/native";
 /// Where the executable looks for the tool of this name.
@@ -25,11 +25,11 @@ pub(super) fn launcher() -> Result<(String, Vec<u8>)> {
         "version": VERSION,
         "description": SUMMARY,
         "license": LICENCE,
-        "bin": { "probe": "bin/probe.mjs" },
+        "bin": { "probe": "bin/probe.cjs" },
         "engines": { "node": ">=18" },
         "optionalDependencies": platforms,
     });
-    let members = vec![Member::executable("bin/probe.mjs", LAUNCHER), Member::file("README.md", DESCRIPTION)];
+    let members = vec![Member::executable("bin/probe.cjs", LAUNCHER), Member::file("README.md", DESCRIPTION)];
     tarball(NAME, &manifest, [members, licences::own()?].concat())
 }
 

@@ -1,18 +1,17 @@
 #!/usr/bin/env node
 // Starts the executable of this platform's package, and ends as that does.
+// This is CommonJS because Yarn's Plug'n'Play cannot always load a module from its archives.
+"use strict";
 
-import { spawn } from "node:child_process";
-import { createRequire } from "node:module";
-import { constants } from "node:os";
+const { spawn } = require("node:child_process");
+const { constants } = require("node:os");
 
-const require = createRequire(import.meta.url);
 /** @type {{ name: string, version: string, optionalDependencies: Record<string, string> }} */
-const launcher = require("../package.json");
+const launcher = require(`${__dirname}/../package.json`);
 const name = `${launcher.name}-${process.platform}-${process.arch}`;
 const isWindows = process.platform === "win32";
 
-const FROM_SOURCE = "build probe from its source with `cargo install --locked --path plugins/bundle`";
-const NEEDS_GLIBC = `On Alpine or another Linux without glibc, use an image such as node:22-slim, or ${FROM_SOURCE}.`;
+const FROM_SOURCE = "run `cargo install --locked --path plugins/bundle` in a checkout of probe's source";
 /** @type {NodeJS.Signals[]} */
 const SIGNALS = isWindows ? ["SIGINT"] : ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"];
 
@@ -26,16 +25,26 @@ function fail(message) {
   process.exit(2);
 }
 
+/** Exits on a Linux whose C library the executable cannot use. Node is slow to tell, so this is asked only after a failure. */
+function failWithoutGlibc() {
+  if (process.platform !== "linux") return;
+  const report = /** @type {{ header: { glibcVersionRuntime?: string } }} */ (process.report.getReport());
+  if (report.header.glibcVersionRuntime === undefined) {
+    fail(`probe needs glibc, which Alpine and other musl systems lack; use an image such as node:22-slim, or ${FROM_SOURCE}`);
+  }
+}
+
 /** @returns {string} */
 function findExecutable() {
   if (!(name in launcher.optionalDependencies)) {
-    fail(`${launcher.name} has no executable for ${process.platform} on ${process.arch}; ${FROM_SOURCE}`);
+    const remedy = isWindows ? `use the x64 build of Node, or ${FROM_SOURCE}` : FROM_SOURCE;
+    fail(`${launcher.name} has no executable for ${process.platform} on ${process.arch}; ${remedy}`);
   }
   try {
     return require.resolve(`${name}/bin/probe${isWindows ? ".exe" : ""}`);
   } catch {
-    const remedy = `install again without --omit=optional, or add ${name}@${launcher.version} yourself.`;
-    return fail(`the package ${name} is not installed; ${remedy}${process.platform === "linux" ? `\n${NEEDS_GLIBC}` : ""}`);
+    failWithoutGlibc();
+    return fail(`the package ${name} is not installed; install again without --omit=optional, or add ${name}@${launcher.version} yourself`);
   }
 }
 
@@ -47,7 +56,8 @@ for (const signal of SIGNALS) {
   process.on(signal, () => isWindows || child.kill(signal));
 }
 child.on("error", (error) => {
-  fail(`${executable} did not start: ${error.message}\n${process.platform === "linux" ? NEEDS_GLIBC : "Install it again."}`);
+  failWithoutGlibc();
+  fail(`${executable} did not start: ${error.message}; install it again`);
 });
 child.on("exit", (code, signal) => {
   if (signal === null) process.exit(code);
