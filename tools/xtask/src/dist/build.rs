@@ -1,6 +1,7 @@
 //! Builds the executable so that it also runs on older systems than this one.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cargo_metadata::MetadataCommand;
@@ -20,7 +21,7 @@ pub(super) fn executable(platform: &Platform) -> Result<PathBuf> {
     let setting = |name: &str| format!("CARGO_TARGET_{}_{name}", target.to_uppercase().replace('-', "_"));
     match platform.os {
         "linux" => {
-            if let Some(compiler) = compiler_for_old_glibc(platform, folder.join("old-glibc"))? {
+            if let Some(compiler) = compiler_for_old_glibc(platform, &folder.join("old-glibc"))? {
                 command.env(setting("LINKER"), &compiler).env(format!("CC_{}", target.replace('-', "_")), &compiler);
             }
         }
@@ -37,20 +38,32 @@ pub(super) fn executable(platform: &Platform) -> Result<PathBuf> {
 }
 
 /// A program needs at least the glibc that it was linked with, so conda-forge's GCC with an old one is installed into `folder`.
-fn compiler_for_old_glibc(platform: &Platform, folder: PathBuf) -> Result<Option<PathBuf>> {
-    let compiler = folder.join(format!("bin/{}-conda-linux-gnu-gcc", platform.machine));
-    if compiler.exists() {
-        return Ok(Some(compiler));
+fn compiler_for_old_glibc(platform: &Platform, folder: &Path) -> Result<Option<PathBuf>> {
+    // Under the name `gcc`, Rust would not link with LLD.
+    let compiler = folder.join(format!("bin/{}-conda-linux-gnu-cc", platform.machine));
+    if !compiler.exists() && !install_compiler(platform, folder)? {
+        return Ok(None);
     }
+    // conda-forge adds this file, which makes every program look for libraries in `folder` first, on any machine.
+    let specs = Command::new(&compiler).arg("-print-file-name=specs").output()?.stdout;
+    let specs = Path::new(str::from_utf8(&specs)?.trim_end());
+    if specs.is_absolute() {
+        fs::remove_file(specs)?;
+    }
+    Ok(Some(compiler))
+}
+
+/// Returns false if micromamba is missing.
+fn install_compiler(platform: &Platform, folder: &Path) -> Result<bool> {
     if Command::new("micromamba").arg("--version").output().is_err() {
         eprintln!(
             "warning: the executable will need this machine's glibc; install micromamba to build for glibc {OLDEST_GLIBC}"
         );
-        return Ok(None);
+        return Ok(false);
     }
     let subdir = if platform.cpu == "x64" { "linux-64" } else { "linux-aarch64" };
     let packages = [format!("gcc_impl_{subdir}"), format!("sysroot_{subdir}={OLDEST_GLIBC}")];
     let options = ["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"];
     run(Command::new("micromamba").args(options).arg(folder).args(packages))?;
-    Ok(Some(compiler))
+    Ok(true)
 }
