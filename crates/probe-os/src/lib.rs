@@ -93,11 +93,24 @@ mod tests {
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }
 
+    fn long_path() -> String {
+        vec!["a-folder-with-a-long-name"; 14].join("/")
+    }
+
+    #[test]
+    fn a_long_canonical_path_has_the_form_of_a_short_one() {
+        let top = tempfile::tempdir().unwrap();
+        let root = canonical(top.path()).unwrap();
+        let path = below(&root, &long_path()).unwrap();
+        fs::create_dir_all(&path).unwrap();
+        assert_eq!(relative(&canonical(&path).unwrap(), &root), Some(long_path()));
+    }
+
     #[test]
     fn a_folder_serves_paths_of_any_length_with_slashes() {
         let top = tempfile::tempdir().unwrap();
         let root = canonical(top.path()).unwrap();
-        let deep = vec!["a-folder-with-a-long-name"; 14].join("/");
+        let deep = long_path();
         fs::create_dir_all(below(&root, &deep).unwrap()).unwrap();
         let (name, folder) = (format!("{deep}/é.txt"), Folder::open(&root).unwrap());
         let path = below(&root, &name).unwrap();
@@ -105,7 +118,6 @@ mod tests {
             .map_err(|(error, _)| error)
             .unwrap();
 
-        assert_eq!(relative(&canonical(&path).unwrap(), &root).as_ref(), Some(&name));
         assert_eq!(folder.entries(&deep).unwrap().1, [("é.txt".into(), Kind::File)]);
         let (mut text, (mut file, stat)) = (String::new(), folder.open_file(&name).unwrap());
         file.read_to_string(&mut text).unwrap();
