@@ -32,7 +32,9 @@ pub(crate) struct Words {
 impl Words {
     /// Reads commands, settings or markup.
     pub(super) fn add_text(&mut self, text: &str) {
-        let words = text.split(|letter: char| letter.is_whitespace() || "\"'`=;<>:".contains(letter));
+        let words = text.split(|letter: char| {
+            letter.is_whitespace() || matches!(letter, '"' | '\'' | '`' | '=' | ';' | '<' | '>' | ':')
+        });
         let (mut previous, mut awaits_script) = ("", false);
         for word in words.map(|word| word.trim_matches([',', '(', ')'])).filter(|word| !word.is_empty()) {
             let is_option = word.starts_with('-') || matches!(word, "run" | "watch");
@@ -104,9 +106,10 @@ impl Extractor for ReadDocument {
         if matches!(source.extension(), "md" | "mdx") {
             // Prose may speak of any file. A command, an import, a layout or an included snippet needs it.
             let needs_a_file = |line: &&str| {
-                let mut parts = line.split([' ', '`']);
+                // As bytes, since this reads all of a repository's prose.
+                let mut parts = line.as_bytes().split(|byte| matches!(byte, b' ' | b'`'));
                 ["<<<", "import ", "layout:"].iter().any(|start| line.trim_start().starts_with(start))
-                    || parts.any(|word| RUNNERS.contains(&word) || word == "deno")
+                    || parts.any(|word| RUNNERS.iter().any(|runner| runner.as_bytes() == word) || word == b"deno")
             };
             text.lines().filter(needs_a_file).for_each(|line| words.add_text(line));
         } else {
