@@ -28,16 +28,12 @@ pub(crate) fn run(subject: &Subject, tools: &Path, runs: u32) -> Result {
         Ok(command)
     };
     let original = fs::read(&edited)?;
-    let [start_up, whole, cold, unchanged, one_edit] = side_by_side(
-        runs,
-        [
-            &|| plain(&edited),
-            &|| fs::write(&edited, &original).map_err(Into::into).and_then(|()| plain(Path::new("."))),
-            &|| cold(&arguments, root),
-            &|| Ok(probe(&arguments, root)),
-            &|| edit(&edited).map(|()| probe(&arguments, root)),
-        ],
-    )?;
+    // Apart from the long runs, since whichever short one follows those starts more slowly.
+    let [start_up, one_edit] =
+        side_by_side(3 * runs, [&|| plain(&edited), &|| edit(&edited).map(|()| probe(&arguments, root))])?;
+    fs::write(&edited, original)?;
+    let [whole, cold, unchanged] =
+        side_by_side(runs, [&|| plain(Path::new(".")), &|| cold(&arguments, root), &|| Ok(probe(&arguments, root))])?;
     header();
     row("semgrep", whole, &[]);
     row("semgrep on one file, its start-up", start_up, &[]);
@@ -48,7 +44,6 @@ pub(crate) fn run(subject: &Subject, tools: &Path, runs: u32) -> Result {
     let theirs = places(&report, "results", ["/check_id", "/path", "/start/line"])?;
     let ours = places(&root.join(".probe/slices/sast.json"), "findings", ["/name", "/path", "/line"])?;
     println!("\nOf semgrep's {} findings, {} differ.", theirs.len(), theirs.symmetric_difference(&ours).count());
-    fs::write(&edited, original)?;
     Ok(fs::remove_file(root.join(RULES))?)
 }
 
