@@ -101,9 +101,11 @@ mod tests {
     fn a_long_canonical_path_has_the_form_of_a_short_one() {
         let top = tempfile::tempdir().unwrap();
         let root = canonical(top.path()).unwrap();
-        let path = below(&root, &long_path()).unwrap();
-        fs::create_dir_all(&path).unwrap();
-        assert_eq!(relative(&canonical(&path).unwrap(), &root), Some(long_path()));
+        let name = format!("{}/é.txt", long_path());
+        let path = below(&root, &name).unwrap();
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, "text").unwrap();
+        assert_eq!(relative(&canonical(&path).unwrap(), &root), Some(name));
     }
 
     #[test]
