@@ -57,11 +57,9 @@ impl Select {
     pub fn matches(&self, path: &str) -> bool {
         let name = path::file_name(path);
         let extension = path::extension(name);
-        let named = |pattern: &String| match pattern.split_once('*') {
-            Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
-            None => pattern == name,
-        };
-        (self.everything || self.extensions.iter().any(|wanted| wanted == extension) || self.names.iter().any(named))
+        let has_extension = |wanted: &String| wanted.len() == extension.len() && wanted.bytes().eq(extension.bytes());
+        let has_name = |pattern: &String| is_named(name.as_bytes(), pattern.as_bytes());
+        (self.everything || self.extensions.iter().any(has_extension) || self.names.iter().any(has_name))
             && path::is_inside(path, &self.under)
             && !self.except.iter().any(|folder| path::is_inside(path, folder))
     }
@@ -70,6 +68,15 @@ impl Select {
     pub fn reaches(&self, folder: &str) -> bool {
         (path::is_inside(folder, &self.under) || path::is_inside(&self.under, folder))
             && !self.except.iter().any(|excepted| path::is_inside(folder, excepted))
+    }
+}
+
+/// Whether `name` fits `pattern`. It stops at the first byte that differs, since each selection is tried on every file.
+fn is_named(name: &[u8], pattern: &[u8]) -> bool {
+    let shared = pattern.iter().zip(name).take_while(|&(&wanted, &found)| wanted != b'*' && wanted == found).count();
+    match &pattern[shared..] {
+        [b'*', end @ ..] => name[shared..].ends_with(end),
+        rest => rest.is_empty() && shared == name.len(),
     }
 }
 
@@ -87,5 +94,15 @@ mod tests {
             assert!(!select.matches(path), "{path}");
         }
         assert!(select.reaches("") && select.reaches("app/x") && !select.reaches("lib") && !select.reaches("app/out"));
+    }
+
+    #[test]
+    fn a_name_matches_whole_and_its_star_stands_for_any_text() {
+        let matches = |pattern: &str, name: &str| Select::names([pattern]).matches(name);
+        assert!(matches("Makefile", "Makefile") && !matches("Makefile", "Makefile.in") && !matches("Makefile", "Make"));
+        assert!(
+            matches("*.lock", "a.lock") && matches("pre-*", "pre-") && matches("a*b", "a*b") && matches("é*", "éa")
+        );
+        assert!(!matches("ab*ba", "aba") && !matches("pre-*", "pre") && !matches("é*", "èa"));
     }
 }

@@ -1,5 +1,6 @@
 //! What one Go file says about its package, its imports and the files that it embeds.
 
+use memchr::memmem;
 use probe_sdk::prelude::*;
 use probe_sdk::text::Positions;
 use probe_sdk::tree_sitter::{Node, Tree};
@@ -64,7 +65,7 @@ impl Extractor for ReadHeader {
                 None => header.mistake = Some(1),
             }
         }
-        if text.contains(EMBED) {
+        if memmem::find(text.as_bytes(), EMBED.as_bytes()).is_some() {
             header.embeds = source.tree(GRAMMAR).map(|tree| embeds(&tree, text)).unwrap_or_default();
         }
         header

@@ -92,6 +92,7 @@ impl<'a> Tokens<'a> {
         self.list.is_empty()
     }
 
+    #[inline]
     pub fn kind(&self, index: usize) -> Kind {
         self.list.get(index).map_or(Kind::Nothing, |token| token.kind)
     }
@@ -161,9 +162,10 @@ impl<'a> Tokens<'a> {
 
     /// +1 for a token that opens a bracket or a template, -1 for one that closes it.
     pub fn nesting(&self, index: usize) -> i32 {
-        match (self.kind(index), self.text(index)) {
-            (Kind::TemplateHead, _) | (Kind::Punctuation, "(" | "[" | "{") => 1,
-            (Kind::TemplateTail, _) | (Kind::Punctuation, ")" | "]" | "}") => -1,
+        let Some(token) = self.list.get(index) else { return 0 };
+        match (token.kind, self.text.as_bytes().get(token.start as usize..token.end as usize)) {
+            (Kind::TemplateHead, _) | (Kind::Punctuation, Some(b"(" | b"[" | b"{")) => 1,
+            (Kind::TemplateTail, _) | (Kind::Punctuation, Some(b")" | b"]" | b"}")) => -1,
             _ => 0,
         }
     }

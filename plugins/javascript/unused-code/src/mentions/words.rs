@@ -70,6 +70,10 @@ impl Words {
     }
 
     pub(super) fn add(&mut self, word: &str) {
+        // Most words have neither an ending nor a folder.
+        if !word.bytes().any(|byte| matches!(byte, b'.' | b'/')) {
+            return;
+        }
         // What follows `#` is an export or a fragment, and what follows `?` a query.
         let word = word.split('#').next().unwrap_or_default();
         let word = word.split_once('?').filter(|(file, _)| is_source(file)).map_or(word, |(file, _)| file);
