@@ -304,9 +304,10 @@ fn a_sparse_partial_clone_compares_what_it_has() {
 
 #[test]
 fn a_language_that_compiles_to_javascript_may_use_any_script_or_package() {
-    let repo = Sandbox::new(
-        "-- package.json\n{ \"dependencies\": { \"lodash\": \"4\" } }\n-- a.js\n-- z.coffee\nrequire 'lodash'",
-    );
-    assert_eq!(repo.probe("check --strict --format json").ok().json()["findings"], json!([]));
-    assert_blind_spots(&repo, "query importers a.js", &["unread_language z.coffee"]);
+    for file in ["z.coffee", "z.ripple", "z.tsrx"] {
+        let repo = Sandbox::new("-- package.json\n{ \"dependencies\": { \"lodash\": \"4\" } }\n-- a.js");
+        repo.write(file, "require 'lodash'");
+        assert_eq!(repo.probe("check --strict --format json").ok().json()["findings"], json!([]));
+        assert_blind_spots(&repo, "query importers a.js", &[&format!("unread_language {file}")]);
+    }
 }

@@ -48,6 +48,8 @@ pub(crate) fn unread_dialects(cx: &Context) -> Option<Diagnostic> {
         "marko",
         "res",
         "riot",
+        "ripple",
+        "tsrx",
     ]));
     let message = format!(
         "no probe reads files like this one, so the imports of {} are not known",
