@@ -106,3 +106,24 @@ fn ignored_files_change_no_edge_and_only_a_broken_import_is_a_finding() {
     repo.write(".gitignore", "*.js");
     assert_eq!(targets(&repo, "m.ts")[0], "generated/client.ts");
 }
+
+#[test]
+fn a_virtual_environment_is_never_listed() {
+    let repo = Sandbox::new("-- a.ts\n-- tool/lib/own.ts\n-- tool/setup.cfg");
+    let install = |folder: &str, marker: &str| {
+        for file in [marker, "lib/python3.12/site-packages/p/static.js", "share/p/page.js"] {
+            repo.write(&format!("{folder}{file}"), "");
+        }
+    };
+    install("committed/", "pyvenv.cfg");
+    repo.commit();
+    for (folder, marker) in
+        [("env/", "pyvenv.cfg"), ("conda/", "conda-meta/history"), ("tool/", "pyvenv.cfg"), ("", "pyvenv.cfg")]
+    {
+        install(folder, marker);
+    }
+    assert_eq!(sources(&repo), ["a.ts", "tool/lib/own.ts"]);
+    assert_eq!(repo.probe("affected --format json").ok().json()["changed"], serde_json::json!([]));
+    repo.run("--probe import-graph --rev HEAD --out ../at-head");
+    assert_eq!(repo.read("../at-head/slices/import-graph.json"), repo.read(".probe/slices/import-graph.json"));
+}

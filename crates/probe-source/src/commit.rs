@@ -13,7 +13,7 @@ use crate::git::line_endings::{Conversion, LineEndings};
 use crate::git::tree::{EntryKind, TreeEntry};
 use crate::ignores::Ignores;
 use crate::snapshot::{Listing, Origin};
-use crate::{CommitId, Git, Hidden, Scope, Snapshot, SourceError};
+use crate::{CommitId, Git, Hidden, Scope, Snapshot, SourceError, environments};
 
 /// The files of one commit below the root.
 pub struct CommitFiles {
@@ -116,8 +116,12 @@ impl CommitFiles {
 
     fn list(&self) -> (Listing, Pruned) {
         let (mut listing, mut pruned) = (Listing::default(), Pruned::default());
+        pruned.environments = self.environments();
         for entry in &self.entries {
             let path = &entry.path;
+            if pruned.environments.iter().any(|folder| path::is_inside(path, folder)) {
+                continue;
+            }
             let ends = path.match_indices('/').map(|(slash, _)| slash).chain([path.len()]);
             let hides = |above: &&str| self.is_never_listed(above, path::file_name(above));
             let hidden = ends.clone().map(|end| &path[..end]).find(hides);
@@ -148,6 +152,22 @@ impl CommitFiles {
         listing.hidden.dedup();
         pruned.folders.dedup();
         (listing, pruned)
+    }
+
+    /// The folders that hold a virtual environment and nothing else.
+    fn environments(&self) -> Vec<String> {
+        let mut folders = Vec::new();
+        for entry in &self.entries {
+            let marked =
+                environments::MARKERS.iter().find_map(|marker| entry.path.strip_suffix(marker)?.strip_suffix('/'));
+            if let Some(folder) = marked.filter(|_| entry.kind.is_file()) {
+                let children = self.child_paths(folder);
+                if environments::fills(folder, children.iter().map(|(child, _)| path::file_name(child))) {
+                    folders.push(folder.to_owned());
+                }
+            }
+        }
+        folders
     }
 
     fn find(&self, path: &str) -> Option<usize> {

@@ -5,9 +5,9 @@ use probe_sdk::host::ReadFault;
 use probe_sdk::{Digest, Hasher, OnDisk, Select, path};
 use rayon::prelude::*;
 
-use crate::Scope;
 use crate::ignores::Ignores;
 use crate::snapshot::{Origin, follow_links};
+use crate::{Scope, environments};
 
 /// Where the listing stopped.
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub(crate) struct Pruned {
     pub(crate) folders: Vec<String>,
     /// Submodules and other repositories inside this one.
     pub(crate) repositories: Vec<String>,
+    /// Virtual environments, and their parts where one shares its folder with a project.
+    pub(crate) environments: Vec<String>,
 }
 
 /// A work tree, or a commit as it would be checked out.
@@ -34,15 +36,21 @@ pub(crate) trait Checkout: Origin {
     fn is_never_listed(&self, path: &str, name: &str) -> bool {
         matches!(name, ".git" | ".probe" | probe_sdk::path::INSTALLED_FOLDER)
             || self.scope().own_folders.iter().any(|folder| folder == path)
+            || environments::is_package_folder(path, |folder| self.is_environment(folder))
+    }
+
+    fn is_environment(&self, folder: &str) -> bool {
+        environments::MARKERS.iter().any(|marker| self.kind(&path::child(folder, marker)) == Some(Kind::File))
     }
 
     /// Whether an untracked file at `path` would be left out of the listing.
     fn leaves_out(&self, path: &str) -> bool {
-        let mut submodules = self.pruned().into_iter().flat_map(|pruned| &pruned.repositories);
+        let mut foreign =
+            self.pruned().into_iter().flat_map(|pruned| pruned.repositories.iter().chain(&pruned.environments));
         path::ancestors(path).any(|above| self.is_never_listed(above, path::file_name(above)))
             || self.scope().exclude.matches(path)
             || self.ignores().is_ignored(path, false)
-            || submodules.any(|folder| path::is_inside(path, folder))
+            || foreign.any(|folder| path::is_inside(path, folder))
     }
 }
 

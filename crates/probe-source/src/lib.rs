@@ -4,6 +4,7 @@
 
 mod commit;
 mod disk;
+mod environments;
 mod git;
 mod hidden;
 mod ignores;

@@ -4,9 +4,9 @@ use probe_sdk::{BlindSpotKind, path};
 use rayon::prelude::*;
 
 use super::WorkTree;
-use crate::Hidden;
 use crate::disk::{Checkout, Kind, Pruned};
 use crate::snapshot::Listing;
+use crate::{Hidden, environments};
 
 enum Found<'a> {
     File(String),
@@ -16,6 +16,7 @@ enum Found<'a> {
     Walked(String, Vec<Found<'a>>),
     Pruned(String, Kind),
     Repository(String),
+    Environment(String),
     Hidden(Box<Hidden>),
 }
 
@@ -39,6 +40,7 @@ pub(super) fn list(disk: &WorkTree) -> (Listing, Pruned) {
                 listing.hidden.push(Hidden::submodule(path.clone()));
                 pruned.repositories.push(path);
             }
+            Some(Found::Environment(path)) => pruned.environments.push(path),
             Some(Found::Hidden(hidden)) => listing.hidden.push(*hidden),
             Some(Found::Pruned(_, Kind::Link) | Found::Unwalked(..)) => {}
         }
@@ -64,6 +66,13 @@ fn walk<'a>(disk: &WorkTree, folder: &str, tracked: &'a [&'a [u8]]) -> Vec<Found
     {
         return vec![Found::Repository(folder.to_owned())];
     }
+    let is_environment = entries.iter().any(|(name, _)| environments::may_mark(name)) && disk.is_environment(folder);
+    if is_environment {
+        let names: Vec<&str> = entries.iter().map(|(name, _)| str::from_utf8(name).unwrap_or_default()).collect();
+        if environments::fills(folder, names.into_iter()) {
+            return vec![Found::Environment(folder.to_owned())];
+        }
+    }
 
     // The tracked paths all start with the folder, so comparisons can skip that part.
     let skip = if folder.is_empty() { 0 } else { folder.len() + 1 };
@@ -80,6 +89,10 @@ fn walk<'a>(disk: &WorkTree, folder: &str, tracked: &'a [&'a [u8]]) -> Vec<Found
             continue;
         }
         let below = if kind == Kind::Folder { below(from_name, skip, raw_name) } else { &[] };
+        if is_environment && !is_tracked && below.is_empty() && environments::owns(&name) {
+            found.push(Found::Environment(path));
+            continue;
+        }
         let is_pruned = disk.scope.exclude.matches(&path)
             || (!is_tracked && below.is_empty() && disk.ignores.is_ignored(&path, kind == Kind::Folder));
         found.push(match kind {
