@@ -12,6 +12,7 @@ mod repository;
 mod runners;
 mod served;
 mod strings;
+mod test_aliases;
 mod variants;
 
 use probe_js_project::roles;
@@ -68,6 +69,7 @@ impl Probe for InfluencesProbe {
         loading.extend(jsx_runtimes(&repository));
         loading.extend(variants::find(&repository));
         loading.extend(aliases::find(&repository));
+        loading.extend(test_aliases::find(&repository));
         loading.extend(loaders::find(&repository));
         // An alias for types alone would be in a tsconfig, and so be known.
         influences.extend(

@@ -47,6 +47,16 @@ struct Alias {
     target: String,
     /// Whether the target is surely a path. If not, it may also be a package.
     is_path: bool,
+    /// It applies only while tests run.
+    is_for_tests: bool,
+}
+
+/// A path that an alias makes of a specifier.
+pub(crate) struct Expansion {
+    pub(crate) path: String,
+    /// If not, it may also be a package.
+    pub(crate) is_surely_a_path: bool,
+    pub(crate) is_for_tests: bool,
 }
 
 /// The aliases of each folder that has a config.
@@ -80,7 +90,9 @@ impl Aliases {
             let package = manifests.above(folder).next().map_or(folder, |manifest| manifest.folder());
             let scope = if name.starts_with("webpack") { package } else { folder };
             let found = aliases.by_folder.entry(scope.to_owned()).or_default();
-            Reader { tokens: lexed.tokens(&text), folder, package, found }.read();
+            let is_for_tests =
+                name.split(['.', '-']).any(|word| matches!(word, "vitest" | "jest" | "test" | "tests" | "karma"));
+            Reader { tokens: lexed.tokens(&text), folder, package, is_for_tests, found }.read();
 
             let framework = ["svelte", "nuxt", "docusaurus"].into_iter().find(|framework| name.starts_with(framework));
             let defaults: &[(&str, &str)] = match framework {
@@ -124,15 +136,19 @@ impl Aliases {
         above.find(|above| self.by_folder.contains_key(*above))
     }
 
+    pub(crate) fn has_any_for_tests(&self) -> bool {
+        self.by_folder.values().flatten().any(|alias| alias.is_for_tests)
+    }
+
     /// A number above 0 that only this scope has.
     pub(crate) fn id(&self, scope: &str) -> usize {
         self.by_folder.get(scope).map_or(0, |aliases| std::ptr::from_ref(aliases).addr())
     }
 
-    /// The paths that `specifier` may stand for, the nearest config first, and whether each is surely a path.
-    pub(crate) fn expand<'a>(&'a self, scope: &'a str, specifier: &'a str) -> impl Iterator<Item = (String, bool)> {
+    /// The paths that `specifier` may stand for, the nearest config first.
+    pub(crate) fn expand<'a>(&'a self, scope: &'a str, specifier: &'a str) -> impl Iterator<Item = Expansion> {
         let aliases = path::ancestors(scope).filter_map(|above| self.by_folder.get(above)).flatten();
-        aliases.filter_map(move |Alias { key, target, is_path }| {
+        aliases.filter_map(move |Alias { key, target, is_path, is_for_tests }| {
             let expanded = match key {
                 Key::Exact(key) => (key == specifier).then(|| target.clone())?,
                 Key::Prefix(key) => {
@@ -147,7 +163,8 @@ impl Aliases {
                     format!("{replaced}/{}", &specifier[captures.get(0)?.end()..])
                 }
             };
-            Some((path::join("", expanded.trim_start_matches('/'))?, *is_path))
+            let path = path::join("", expanded.trim_start_matches('/'))?;
+            Some(Expansion { path, is_surely_a_path: *is_path, is_for_tests: *is_for_tests })
         })
     }
 
@@ -178,13 +195,14 @@ impl Aliases {
 
 impl Alias {
     fn new(key: Key, folder: &str, target: &str, is_path: bool) -> Option<Self> {
-        Some(Self { key, target: path::join(folder, target.trim_start_matches('/'))?, is_path })
+        Some(Self { key, target: path::join(folder, target.trim_start_matches('/'))?, is_path, is_for_tests: false })
     }
 
     /// A mapper for a file ending replaces assets with a stub, and is no alias.
     fn of_jest(expression: &str, root: &str, target: &str) -> Option<Self> {
         let start = expression.trim_start_matches(['^', '(']);
         let key = Regex::new(&format!("^(?:{expression})")).ok().filter(|_| !start.starts_with(['.', '\\']))?;
-        Self::new(Key::Expression(key), root, target.strip_prefix("<rootDir>")?, false)
+        let alias = Self::new(Key::Expression(key), root, target.strip_prefix("<rootDir>")?, false)?;
+        Some(Self { is_for_tests: true, ..alias })
     }
 }

@@ -5,8 +5,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use crate::documents::{Document, Syntax, strings};
+use crate::documents::{Document, Syntax, entries, strings};
 use crate::glob::Globs;
+use crate::outputs::is_output_folder;
 
 pub const DEPENDENCY_FIELDS: [&str; 4] =
     ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
@@ -18,6 +19,8 @@ pub struct Manifest {
     pub json: Value,
     pub is_broken: bool,
     pub(crate) index: usize,
+    /// The build folder that is installed in the place of the package's own. The manifest's paths then count from there.
+    pub installed_from: Option<String>,
 }
 
 impl Manifest {
@@ -89,7 +92,10 @@ impl Manifests {
                 linking.push(path::parent(path));
             }
             if is_manifest {
-                all.push(Manifest { path: path.to_owned(), json: value, is_broken: fault.is_some(), index: all.len() });
+                let published = value["publishConfig"]["directory"].as_str();
+                let installed_from = published.and_then(|folder| path::join(path::parent(path), folder));
+                let is_broken = fault.is_some();
+                all.push(Manifest { path: path.to_owned(), json: value, is_broken, index: all.len(), installed_from });
             }
             faults.extend(fault);
         }
@@ -100,7 +106,56 @@ impl Manifests {
         let workspaces: Vec<Workspace> = patterns.into_iter().rev().map(workspace).collect();
         let workspace_by_root = workspaces.iter().map(|workspace| workspace.root.clone()).zip(0..).collect();
         let by_folder = all.iter().map(|manifest| (manifest.folder().to_owned(), manifest.index)).collect();
-        Self { all, by_folder, workspaces, workspace_by_root, faults }
+        let mut manifests = Self { all, by_folder, workspaces, workspace_by_root, faults };
+        for (index, folder) in manifests.linked_build_folders() {
+            manifests.all[index].installed_from.get_or_insert(folder);
+        }
+        manifests
+    }
+
+    /// Each package that another links by a folder which is not its own, with that folder.
+    fn linked_build_folders(&self) -> Vec<(usize, String)> {
+        let mut found = Vec::new();
+        for declarer in &self.all {
+            for (name, range) in DEPENDENCY_FIELDS.iter().flat_map(|field| entries(&declarer.json[field])) {
+                let Some(relative) = range.as_str().and_then(linked_path).filter(|path| !is_archive(path)) else {
+                    continue;
+                };
+                let package = self.at_path(declarer, name, relative);
+                if let Some((package, folder)) = package.zip(path::join(declarer.folder(), relative))
+                    && folder != package.folder()
+                {
+                    found.push((package.index, folder));
+                }
+            }
+        }
+        // A folder inside the package is the one to believe.
+        found.sort_by_key(|(index, folder)| !path::is_inside(folder, self.all[*index].folder()));
+        found
+    }
+
+    /// The package that `declarer` installs as `name` from a path. A build may make what is there: a folder inside the
+    /// package, one elsewhere, or an archive.
+    fn at_path(&self, declarer: &Manifest, name: &str, relative: &str) -> Option<&Manifest> {
+        let place = path::join(declarer.folder(), relative)?;
+        if let Some(there) = self.in_folder(&place) {
+            // Output that is committed has a copy of its package's manifest.
+            let is_original = |outer: &&Manifest| outer.name().is_some() && outer.name() == there.name();
+            let outer = self.above(path::parent(&place)).next().filter(is_original);
+            return outer.filter(|_| is_output_folder(path::file_name(&place))).or(Some(there));
+        }
+        let has_the_name = |manifest: &&Manifest| manifest.name() == Some(name);
+        let mut namesakes = self.all.iter().filter(has_the_name);
+        let only_namesake = namesakes.next().filter(|_| namesakes.next().is_none());
+        let member = || self.workspaces_above(declarer.folder()).find_map(|workspace| workspace.by_name.get(name));
+        let around = self.above(&place).next();
+        // Under another name, only the output folder of a package other than the declarer's own is surely that package's.
+        let renamed = around.filter(|around| {
+            around.index != declarer.index
+                && path::parent(&place) == around.folder()
+                && is_output_folder(path::file_name(&place))
+        });
+        around.filter(has_the_name).or_else(|| Some(&self.all[*member()?])).or(only_namesake).or(renamed)
     }
 
     /// Sorted by path.
@@ -159,10 +214,10 @@ impl Manifests {
         else {
             return member(name, false);
         };
-        let at_path = |relative: &str| self.in_folder(&path::join(declarer.folder(), relative)?);
+        if let Some(relative) = linked_path(range) {
+            return self.at_path(declarer, name, relative);
+        }
         match range.split_once(':') {
-            Some(("file" | "link" | "portal", relative)) => at_path(relative),
-            Some(("workspace", relative)) if relative.starts_with('.') => at_path(relative),
             Some(("workspace", range)) => member(range.rsplit_once('@').map_or(name, |(aliased, _)| aliased), true),
             Some(("catalog", _)) => member(name, false),
             Some(("npm", alias)) if self.workspaces_above(folder).any(|workspace| workspace.links_by_preference) => {
@@ -170,7 +225,6 @@ impl Manifests {
                 member(real, false).filter(|member| may_satisfy(member.json["version"].as_str(), range))
             }
             Some(_) => None,
-            None if range.starts_with('.') => at_path(range),
             None => member(name, false).filter(|member| may_satisfy(member.json["version"].as_str(), range)),
         }
     }
@@ -196,6 +250,20 @@ impl Workspace {
             members.iter().rev().filter_map(|member| Some((member.name()?.to_owned(), member.index))).collect();
         Self { root: root.to_owned(), patterns, members: indices, by_name, links_by_preference: false }
     }
+}
+
+/// The path in a range such as `link:../core`.
+fn linked_path(range: &str) -> Option<&str> {
+    match range.split_once(':') {
+        Some(("file" | "link" | "portal", relative)) => Some(relative),
+        Some(("workspace", relative)) if relative.starts_with('.') => Some(relative),
+        None if range.starts_with('.') => Some(range),
+        _ => None,
+    }
+}
+
+fn is_archive(path: &str) -> bool {
+    matches!(path::extension(path), "tgz" | "gz" | "tar")
 }
 
 /// pnpm's `linkWorkspacePackages`, which is in its workspace's `settings` or in the .npmrc in `folder`.

@@ -20,7 +20,16 @@ const SOURCE_ENDINGS: [&str; 9] = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx",
 impl Layout {
     /// The listed file that a build turns into `output`, which need not exist.
     pub fn source_of(&self, output: &str) -> Option<&str> {
-        self.by_out_dir(output).or_else(|| self.by_convention(output))
+        self.by_out_dir(output).or_else(|| self.by_convention(output)).or_else(|| self.by_installed_folder(output))
+    }
+
+    /// In a package that is installed from its build folder, `core/sql.js` stands for `core/dist/sql.js`.
+    fn by_installed_folder(&self, output: &str) -> Option<&str> {
+        let package = self.manifests.above(path::parent(output)).next()?;
+        let built = package.installed_from.as_deref().filter(|_| self.with_source_ending(output).is_none())?;
+        let rest = output[package.folder().len()..].trim_start_matches('/');
+        let as_usual = || self.by_convention(&path::join(package.folder(), &format!("dist/{rest}"))?);
+        self.by_out_dir(&path::child(built, rest)).or_else(as_usual)
     }
 
     /// The source files that a target of `package` with a `*` in it stands for, as they are or once they are built.
@@ -78,8 +87,6 @@ impl Layout {
     }
 
     fn by_convention(&self, output: &str) -> Option<&str> {
-        let is_output_folder =
-            |name: &str| OUTPUT_FOLDERS.iter().any(|known| name.split(['-', '_']).next() == Some(known));
         // Output often has a package.json of its own, just to set its module format.
         let manifest = self.manifests.above(path::parent(output)).find(|manifest| manifest.name().is_some())?;
         let package = manifest.folder();
@@ -129,6 +136,10 @@ impl Layout {
             named("").or_else(|| named("/index"))
         })
     }
+}
+
+pub(crate) fn is_output_folder(name: &str) -> bool {
+    name.split(['-', '_']).next().is_some_and(|start| OUTPUT_FOLDERS.contains(&start))
 }
 
 /// Whether the manifest offers anything in `folder` to the outside.

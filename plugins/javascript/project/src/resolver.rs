@@ -17,8 +17,8 @@ use probe_slices::import_graph::UnresolvedReason;
 use self::candidates::Rules;
 use self::packages::PackageResolver;
 pub use self::specifiers::{module_path, quoted};
-use crate::aliases::Aliases;
-use crate::{Layout, Manifest, Owner, Project, Reach, package_name};
+use crate::aliases::{Aliases, Expansion};
+use crate::{Layout, Manifest, Manifests, Owner, Project, Reach, package_name, roles};
 
 /// The modules of frameworks and bundler plugins that look like packages.
 const VIRTUAL_PREFIXES: [&str; 9] = [
@@ -72,12 +72,19 @@ pub struct Importer<'a> {
     alias_scope: Option<&'a str>,
     rules: Rules<'a>,
     is_commonjs: bool,
+    /// It runs only in a test runner.
+    is_for_tests: bool,
 }
 
 impl Resolver {
     pub fn new(cx: &Context, reach: Reach) -> Self {
         let layout = Arc::new(Layout::load(cx, reach));
         Self { aliases: Aliases::load(cx, &layout.manifests), packages: PackageResolver::new(layout.clone()), layout }
+    }
+
+    /// Whether a test runner's config has an alias. It costs less than a resolver does.
+    pub fn has_test_aliases(cx: &Context) -> bool {
+        Aliases::load(cx, &Manifests::load(cx)).has_any_for_tests()
     }
 
     pub fn layout(&self) -> &Layout {
@@ -99,13 +106,15 @@ impl Resolver {
             _ if owner.editors.is_some_and(Project::bundles_commonjs) => true,
             _ => rules.strategy == "node16" && manifest.is_none_or(|manifest| manifest.json["type"] != "module"),
         };
+        let alias_scope = self.aliases.scope(folder);
         Importer {
+            is_for_tests: alias_scope.is_some() && roles::is_for_tests(file),
             resolver: self,
             file,
             folder,
             owner,
             manifest,
-            alias_scope: self.aliases.scope(folder),
+            alias_scope,
             rules,
             is_commonjs,
         }
@@ -126,7 +135,7 @@ impl<'a> Importer<'a> {
         [
             address(self.owner.editors),
             address(self.owner.includer),
-            manifest * 2 + usize::from(self.is_commonjs),
+            manifest * 4 + usize::from(self.is_for_tests) * 2 + usize::from(self.is_commonjs),
             aliases,
             self.layout().manifests.workspace_id(self.folder),
         ]
@@ -175,10 +184,41 @@ impl<'a> Importer<'a> {
             paths.extend(substitute(project, specifier).0.into_iter().map(|(path, _)| path));
             paths.extend(project.path_option("baseUrl").and_then(|base| path::join(base, specifier)));
         }
-        if let Some(scope) = self.alias_scope {
-            paths.extend(self.resolver.aliases.expand(scope, specifier).map(|(path, _)| path));
-        }
+        paths.extend(self.expansions(specifier).map(|expansion| expansion.path));
         paths
+    }
+
+    /// The file that an alias of a test runner puts in the place of `specifier`.
+    pub fn under_test(&self, specifier: &str) -> Option<String> {
+        let mut expansions =
+            self.expansions(specifier).filter(|expansion| expansion.is_for_tests && !is_relative(specifier));
+        expansions.find_map(|expansion| self.rules.load(&expansion.path, false))
+    }
+
+    fn expansions<'s>(&'s self, specifier: &'s str) -> impl Iterator<Item = Expansion> {
+        self.alias_scope.into_iter().flat_map(move |scope| self.resolver.aliases.expand(scope, specifier))
+    }
+
+    /// An alias for tests often repeats one that the build has where it cannot be read. So other code takes it too, unless
+    /// the specifier means something without it, or it leads to a stand-in.
+    fn takes(&self, expansion: &Expansion, specifier: &str) -> bool {
+        if !expansion.is_for_tests || self.is_for_tests {
+            return true;
+        }
+        let manifests = &self.layout().manifests;
+        let name = package_name(specifier);
+        let types = format!("@types/{}", name.trim_start_matches('@').replace('/', "__"));
+        let is_declared = |manifest: &Manifest| manifest.dependency(name).or(manifest.dependency(&types)).is_some();
+        let is_a_module = manifests.above(self.folder).any(is_declared)
+            || self.is_virtual(specifier)
+            || nodejs_built_in_modules::BUILTINS.contains(&specifier);
+        !is_a_module && !roles::is_stand_in(&expansion.path)
+    }
+
+    fn is_virtual(&self, specifier: &str) -> bool {
+        let aliases = &self.resolver.aliases;
+        let is_provided = |scope| aliases.is_framework_module(scope, specifier) || aliases.is_fetched(scope, specifier);
+        self.alias_scope.is_some_and(is_provided) || VIRTUAL_PREFIXES.iter().any(|prefix| specifier.starts_with(prefix))
     }
 
     /// The file in `__mocks__` that stands in for a mocked module.
@@ -239,20 +279,14 @@ impl<'a> Importer<'a> {
         if let Some(resolved) = by_scheme(specifier).or_else(|| self.in_own_package(specifier, loader)) {
             return resolved;
         }
-        for (candidate, is_path) in
-            self.alias_scope.into_iter().flat_map(|scope| self.resolver.aliases.expand(scope, specifier))
-        {
-            if let Some(found) = self.rules.load(&candidate, false) {
+        for expansion in self.expansions(specifier).filter(|expansion| self.takes(expansion, specifier)) {
+            if let Some(found) = self.rules.load(&expansion.path, false) {
                 return self.file(found, None);
             }
-            claimed.extend(is_path.then_some(candidate));
+            claimed.extend(expansion.is_surely_a_path.then_some(expansion.path));
         }
 
-        let aliases = &self.resolver.aliases;
-        let is_framework_module = self
-            .alias_scope
-            .is_some_and(|scope| aliases.is_framework_module(scope, specifier) || aliases.is_fetched(scope, specifier));
-        if is_framework_module || VIRTUAL_PREFIXES.iter().any(|prefix| specifier.starts_with(prefix)) {
+        if self.is_virtual(specifier) {
             return Resolved::Virtual;
         } else if nodejs_built_in_modules::BUILTINS.contains(&specifier) || specifier == "bun" {
             return Resolved::Builtin;

@@ -22,6 +22,22 @@ pub fn is_in_test_folder(file: &str) -> bool {
     is_in(file, &TEST_FOLDERS)
 }
 
+/// Whether only a test runner loads it: a test, what lies among the tests, or a runner's config or setup file.
+pub fn is_for_tests(file: &str) -> bool {
+    let name = path::file_name(file);
+    is_named_as_test(file)
+        || is_in_test_folder(file)
+        || is_in(file, &["__mocks__"])
+        || ["vitest.", "jest.", "setupTests."].iter().any(|start| name.starts_with(start))
+}
+
+/// Whether a file or a folder is named as a replacement for real code.
+pub fn is_stand_in(place: &str) -> bool {
+    let lower_case = place.to_lowercase();
+    ["mock", "stub", "fake", "shim"].iter().any(|word| lower_case.contains(word))
+        || place.split('/').any(|name| TEST_FOLDERS.contains(&name))
+}
+
 /// Whether it is a fixture or a template: code that is never run where it stands.
 pub fn is_sample(file: &str) -> bool {
     let (mut above, mut is_in_an_app, mut is_for_scaffolding) = ("", false, false);

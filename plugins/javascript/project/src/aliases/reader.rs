@@ -20,6 +20,8 @@ pub(super) struct Reader<'a> {
     pub(super) tokens: Tokens<'a>,
     pub(super) folder: &'a str,
     pub(super) package: &'a str,
+    /// The whole config is a test runner's.
+    pub(super) is_for_tests: bool,
     pub(super) found: &'a mut Vec<Alias>,
 }
 
@@ -27,9 +29,15 @@ impl Reader<'_> {
     pub(super) fn read(&mut self) {
         let tokens = self.tokens;
         let mut index = 0;
+        // Vite and Babel have their settings for tests under the key `test`.
+        let mut end_of_test_settings = 0;
         while index < tokens.len() {
             let name = tokens.name(index).unwrap_or_default();
             let value = self.value_of(index).filter(|&value| matches!(tokens.text(value), "{" | "["));
+            if let Some(value) = value.filter(|_| name == "test") {
+                end_of_test_settings = end_of_test_settings.max(tokens.skip_nearby(value).unwrap_or(value));
+            }
+            let is_for_tests = self.is_for_tests || index < end_of_test_settings;
             let assigned = |value: usize| value..self.statement_end(value);
             let aliases: Vec<Alias> = match (name.as_str(), value) {
                 ("alias" | "aliases" | "entries" | "resolveAlias" | "moduleNameMapper", Some(value)) => {
@@ -66,7 +74,9 @@ impl Reader<'_> {
                 }
                 _ => Vec::new(),
             };
-            self.found.extend(aliases);
+            self.found.extend(
+                aliases.into_iter().map(|alias| Alias { is_for_tests: alias.is_for_tests || is_for_tests, ..alias }),
+            );
             index += 1;
         }
     }

@@ -84,7 +84,7 @@ impl<'a> Importer<'a> {
                 .alias_scope
                 .into_iter()
                 .flat_map(|scope| self.resolver.aliases.expand(scope, &file))
-                .map(|(candidate, _)| candidate);
+                .map(|expansion| expansion.path);
             let based = self.projects().filter_map(|project| path::join(project.path_option("baseUrl")?, &file));
             let name = package_name(&file);
             let linked = self

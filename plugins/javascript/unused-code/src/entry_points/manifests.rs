@@ -44,6 +44,7 @@ pub(super) fn add(repository: &Repository<'_>, reach: &mut Reach<'_>) {
             add_usual(package.folder(), reach);
         }
         add_unmapped_wildcards(repository, package, reach);
+        add_modules_of_a_build_folder(repository, package, reach);
         // A linter or a compiler finds each file of a shared config by its name.
         if package.name.as_deref().is_some_and(|name| name.contains("config") || name.contains("preset")) {
             let at_the_top =
@@ -62,6 +63,19 @@ pub(super) fn add(repository: &Repository<'_>, reach: &mut Reach<'_>) {
     }
     if repository.facts.packages.owner("package.json").is_none() {
         add_usual("", reach);
+    }
+}
+
+/// A package that is published from its build folder offers each file there by its path, unless it has `exports`.
+fn add_modules_of_a_build_folder(repository: &Repository<'_>, package: &Package, reach: &mut Reach<'_>) {
+    let manifest = repository.layout.manifests.in_folder(package.folder());
+    let offers_all =
+        manifest.is_some_and(|manifest| manifest.installed_from.is_some() && manifest.json["exports"].is_null());
+    if offers_all && !package.private {
+        let sources = path::child(package.folder(), "src");
+        for file in repository.under(&sources).filter(|&file| !repository.is_for_tests(file)) {
+            reach.enter(file, "is built into the folder that its package is published from");
+        }
     }
 }
 
