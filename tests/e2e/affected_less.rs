@@ -24,7 +24,7 @@ fn workspace() -> Sandbox {
         -- .github/actions/prepare/action.yml
         runs: { steps: [{ run: "echo hello" }] }
         -- .github/workflows/verify.yml
-        jobs: { verify: { steps: [{ uses: ./.github/actions/prepare }, { run: "npm run ci" }, { uses: upload@v1 }] } }
+        jobs: { verify: { steps: [{ uses: ./.github/actions/prepare }, { run: "npm run ci" }, { uses: actions/upload-artifact@v1 }] } }
         -- a/package.json
         { "name": "a", "version": "1.0.0", "dependencies": { "dayjs": "catalog:" } }
         -- a/a.test.ts
@@ -63,7 +63,7 @@ fn what_changed_inside_a_file_decides() {
         (".github/workflows/label.yml", "label", "tag", ""),
         (".github/workflows/label.yml", "run lint", "run ci", BOTH),
         (".github/workflows/verify.yml", "run ci", "run lint", BOTH),
-        (".github/workflows/verify.yml", "upload@v1", "upload@v2", ""),
+        (".github/workflows/verify.yml", "artifact@v1", "artifact@v2", ""),
         (".github/workflows/verify.yml", "{ steps", "{ container: node, steps", BOTH),
         (".github/actions/greet/action.yml", "hello", "hi", ""),
         (".github/actions/prepare/action.yml", "hello", "hi", BOTH),
@@ -91,6 +91,17 @@ fn the_note_on_a_wide_selection_has_settings_that_work() {
     let settings: Vec<&str> = note.lines().skip_while(|line| line.trim() != "[affected]").take(2).collect();
     repo.write("probe.toml", settings.join("\n"));
     assert_eq!(repo.words("affected --tests banner.svg"), "");
+}
+
+#[test]
+fn the_note_never_advises_making_code_or_its_settings_inert() {
+    let repo = workspace();
+    for file in ["native/lib.rs", "native/Cargo.toml", "schema.sql", "build.unheard-of", "fixtures/logo.png"] {
+        repo.write(file, "");
+        let answer = repo.probe(&format!("affected --tests {file} --format json")).ok().json();
+        assert_eq!(answer["causes"][0]["path"], file);
+        assert!(answer["causes"][0]["settings"].is_null(), "{file}");
+    }
 }
 
 #[test]

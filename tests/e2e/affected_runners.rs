@@ -117,3 +117,32 @@ fn a_setup_file_belongs_to_the_tests_of_its_config_wherever_that_is() {
     // Nothing imports it, but a test is named after it.
     assert_eq!(repo.words("affected --tests slow/query.js"), "slow/query.test.js");
 }
+
+#[test]
+fn a_runners_paths_count_from_the_current_folder() {
+    let repo = Sandbox::new(
+        "
+        -- web/a.test.ts
+        import { it } from 'vitest';
+        -- admin/b.test.ts
+        import { it } from 'vitest';
+        -- web/go.mod
+        module example.com/web
+        -- web/a_test.go
+        package web
+        -- web/cart/b_test.go
+        package cart
+        ",
+    );
+    repo.commit();
+    let in_web =
+        |arguments: &str| crate::support::Ran::of(repo.command(arguments).current_dir(repo.root.join("web"))).ok();
+    assert_eq!(in_web("affected --runner vitest,go .").stdout(), ".\n./cart\na.test.ts\n");
+    let both = in_web("affected --runner vitest ..").says(&["1 path outside the current folder"]);
+    assert_eq!(both.stdout(), "../admin/b.test.ts\na.test.ts\n");
+    let answer = in_web("affected --runner vitest a.test.ts --why --format json").json();
+    assert_eq!(answer["tests"][0], "a.test.ts");
+    assert_eq!(answer["runners"]["a.test.ts"][0], "vitest");
+    assert_eq!(answer["why"]["a.test.ts"][0]["path"], "web/a.test.ts");
+    assert_eq!(in_web("affected --tests a.test.ts").stdout(), "web/a.test.ts\n");
+}

@@ -1,4 +1,4 @@
-//! Every command on a repository of several languages, and what must not change for scripts that know only JavaScript.
+//! Every command on a repository of several languages.
 
 use serde_json::json;
 
@@ -57,9 +57,13 @@ fn findings(repo: &Sandbox) -> Vec<String> {
 }
 
 #[test]
-fn plain_tests_stay_those_of_javascript() {
+fn plain_tests_are_those_of_every_language() {
     let (repo, changed) = (mixed(), "api/app/crud.py tax/rate.go web/a.ts");
-    let ran = repo.probe(&format!("affected --tests {changed}")).ok().says(&["1 go, 1 pytest", "--runner all"]);
+    assert_eq!(
+        repo.words(&format!("affected --tests {changed}")),
+        "api/tests/test_crud.py cart/cart_test.go web/a.test.ts"
+    );
+    let ran = repo.probe(&format!("affected --runner vitest {changed}")).ok().says(&["1 go, 1 pytest", "--runner all"]);
     assert_eq!(ran.stdout(), "web/a.test.ts\n");
     assert_eq!(repo.words(&format!("affected --runner pytest,go {changed}")), "./cart api/tests/test_crud.py");
     assert_eq!(
@@ -105,19 +109,25 @@ fn a_script_that_starts_another_language_depends_on_what_it_runs() {
     repo.write("web/named.test.ts", starter("python3 api/app/crud.py"));
     repo.write("web/any.test.ts", starter("go run ./tax"));
     let selected = |file: &str| repo.words(&format!("affected --tests {file}"));
-    assert_eq!(["api/app/models.py", "cart/cart.go"].map(selected), ["web/named.test.ts", "web/any.test.ts"]);
+    assert_eq!(selected("api/app/models.py"), "api/tests/test_crud.py web/named.test.ts");
+    assert_eq!(selected("cart/cart.go"), "cart/cart_test.go web/any.test.ts");
 }
 
 #[test]
-fn findings_are_info_until_they_are_configured() {
+fn a_rule_has_one_severity_in_every_language() {
     let repo = mixed();
-    repo.probe("check --strict").ok();
-    repo.run("--probe import-cycles,python-packages,go-modules --strict");
+    repo.probe("check").exits(1);
     let expected = ["import-cycle api/app/crud.py", "unresolved-import api/app/crud.py", "import-cycle cart/cart.go"];
-    assert_eq!(findings(&repo), expected.map(|finding| format!("{finding} info")));
+    assert_eq!(findings(&repo), expected.map(|finding| format!("{finding} error")));
+}
 
-    assert_eq!(repo.probe("init --format json").ok().json()["errors"], 3);
-    assert_eq!(findings(&repo)[..3], expected.map(|finding| format!("{finding} error")));
+#[test]
+fn a_file_that_cannot_be_parsed_fails_a_strict_run_in_every_language() {
+    let repo = mixed();
+    repo.write("tax/broken.go", "package tax\nimport (");
+    for probe in ["python-imports", "go-imports"] {
+        repo.probe(&format!("run --strict --probe {probe}")).exits(1);
+    }
 }
 
 #[test]
@@ -142,8 +152,8 @@ fn boundaries_and_patterns_hold_in_the_languages_that_they_are_written_for() {
             "boundary api/app/crud.py error",
             "boundary cart/cart.go error",
             "pattern api/app/crud.py warning",
-            "pattern web/a.ts warning",
-            "pattern api/app/crud.py info"
+            "pattern api/app/crud.py warning",
+            "pattern web/a.ts warning"
         ]
     );
     repo.write("api/app/crud.py", "import django.db  # probe-ignore layers");

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::facts::{IMPORT_CYCLE, UNRESOLVED_IMPORT};
-use probe_sdk::{Finding, Rule, Severity, path};
+use probe_sdk::{Finding, Severity, path};
 
 use crate::purpose::SHOWCASES;
 use crate::{Error, Project};
@@ -13,7 +12,7 @@ const SCAFFOLD_PREFIXES: [&str; 3] = ["template-", "starter-", "example-"];
 
 #[derive(Debug, Default)]
 pub struct Advice {
-    /// The rules that are off, or only `info` in some language, until they are configured, each with its severity.
+    /// The rules that are off until they are configured, each with its severity.
     pub rules: Vec<(&'static str, Severity)>,
     /// The folders of examples and the like that have findings, each with the rules of those.
     pub showcases: BTreeMap<String, BTreeSet<String>>,
@@ -39,11 +38,7 @@ impl Project {
 
         let view = self.view(|options| options.writes_output = false)?;
         let files = view.files();
-        let has_advisory_files = files.iter().any(|file| registry.language_of(file).is_some_and(|own| own.is_advisory));
-        let is_lenient = |rule: &&&Rule| {
-            rule.is_opt_in || (has_advisory_files && [UNRESOLVED_IMPORT.id, IMPORT_CYCLE.id].contains(&rule.id))
-        };
-        let stricter = rules.iter().filter(is_lenient).map(|rule| (rule.id, rule.severity));
+        let stricter = rules.iter().filter(|rule| rule.is_opt_in).map(|rule| (rule.id, rule.severity));
         let mut advice = Advice { rules: stricter.collect(), ..Advice::default() };
 
         let settings = format!("[rules]\n{}", advice.rule_settings());

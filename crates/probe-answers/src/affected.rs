@@ -20,7 +20,6 @@ pub use self::causes::Cause;
 pub use self::change::{Change, Facts, TextOf};
 use self::dependents::Dependents;
 use self::reach::{Barrels, Reach};
-pub use self::runners::ALL_RUNNERS;
 use self::runners::Runners;
 use self::seeds::Seeds;
 use crate::answer::{ABRIDGED, cut};
@@ -36,7 +35,7 @@ pub struct Request {
     /// Compare with the merge base of this and HEAD. With no files either, HEAD itself.
     pub base: Option<String>,
     pub select: Selection,
-    /// Select only these runners' tests. Empty for all but the secondary ones.
+    /// Select only these runners' tests. Empty for every test.
     pub runners: Vec<String>,
     /// List packages by their folders, as `./packages/a`.
     pub as_folders: bool,
@@ -93,6 +92,19 @@ impl Affected {
     pub fn items(&self) -> &[String] {
         self.selected.values().next().map_or(&[], Vec::as_slice)
     }
+
+    /// Writes each item in another way, wherever it stands for itself.
+    pub fn rename_items(&mut self, rename: impl Fn(&str) -> String) {
+        for item in self.selected.values_mut().flatten() {
+            *item = rename(item);
+        }
+        self.runners = self.runners.take().map(|runners| renamed(runners, &rename));
+        self.why = self.why.take().map(|why| renamed(why, &rename));
+    }
+}
+
+fn renamed<T>(by_item: BTreeMap<String, T>, rename: impl Fn(&str) -> String) -> BTreeMap<String, T> {
+    by_item.into_iter().map(|(item, value)| (rename(&item), value)).collect()
 }
 
 impl Listing for Affected {

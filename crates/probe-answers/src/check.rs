@@ -3,11 +3,13 @@
 pub(crate) mod base;
 pub mod baseline;
 pub(crate) mod known;
+mod lost_modules;
 mod severity;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_engine::DatabaseAge;
+use probe_sdk::facts::UNRESOLVED_IMPORT;
 use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Finding, Rule, Severity, Silences};
 use probe_source::CommitId;
 use serde::Serialize;
@@ -158,6 +160,11 @@ impl View {
 
     /// Runs the probes that declare `rules`, or without any those of every rule that is on.
     pub fn findings(&self, rules: &[String]) -> Result<Findings, Error> {
+        self.findings_with(rules, Vec::new())
+    }
+
+    /// `further` are findings that no probe can make. They are treated like those of the probes.
+    fn findings_with(&self, rules: &[String], further: Vec<Finding>) -> Result<Findings, Error> {
         let registry = self.registry();
         let mut chosen = rules.iter().map(|id| registry.rule(id)).collect::<Result<Vec<_>, _>>()?;
         if rules.is_empty() {
@@ -178,6 +185,7 @@ impl View {
             let is_about_settings = |note: &Diagnostic| note.path.as_deref() == Some(probe_engine::Config::FILE);
             found.unseen.listed.extend(sidecar.diagnostics.into_iter().filter(is_about_settings));
         }
+        found.findings.extend(further);
         self.add_blind_spots(&mut found)?;
 
         found
@@ -234,14 +242,22 @@ impl Project {
         } else {
             Baseline::read(&self.places().root, session.git())?
         };
+        let mut changes = Vec::new();
+        let mut lost = Vec::new();
+        if let Some(base) = base {
+            changes = git()?.changes_since(&base, session.snapshot())?.files;
+            if request.rules.is_empty() || request.rules.iter().any(|rule| rule == UNRESOLVED_IMPORT.id) {
+                lost = lost_modules::find(self, view, base, &changes)?;
+            }
+        }
+        let changes = &changes[..];
         let Findings { findings, silenced, mut failures, rules, mut unseen, probe_confidence } =
-            view.findings(&request.rules)?;
+            view.findings_with(&request.rules, lost)?;
 
         let earlier = match base {
-            Some(base) if !findings.is_empty() => Some(Base::read(self, view, git()?, base, &findings)?),
+            Some(base) if !findings.is_empty() => Some(Base::read(self, view, git()?, base, changes, &findings)?),
             _ => None,
         };
-        let changes = earlier.as_ref().map_or(&[][..], |base| &base.changes);
         let renames = Renames::of(changes);
         let listed = baseline.findings.iter().filter(|entry| rules.contains(entry.rule.as_str()));
         let at_base = earlier.iter().flat_map(|base| &base.findings);

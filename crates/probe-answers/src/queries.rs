@@ -334,10 +334,13 @@ impl View {
 pub fn names(edge: &Edge, wanted: &str) -> bool {
     let Some(module) = edge.module().filter(|_| !wanted.is_empty()) else { return false };
     let scheme = module.find(':').map_or("", |colon| &module[..=colon]);
-    let [written, wanted_path] =
-        [edge.specifier.as_str(), wanted].map(|name| name.strip_prefix(scheme).unwrap_or(name));
-    // A dot starts a subpath only after the whole name of the module: `lodash.merge` is no part of `lodash`.
-    let is_dotted_subpath =
-        || wanted.starts_with(&*module) && written.strip_prefix(wanted).is_some_and(|rest| rest.starts_with('.'));
-    module == wanted || path::is_inside(written, wanted_path) || is_dotted_subpath()
+    let wanted_path = wanted.strip_prefix(scheme).unwrap_or(wanted);
+    let is_within = |written: &str| {
+        let written = written.strip_prefix(scheme).unwrap_or(written);
+        // A dot starts a subpath only after the whole name of the module: `lodash.merge` is no part of `lodash`.
+        let is_dotted_subpath =
+            wanted.starts_with(&*module) && written.strip_prefix(wanted).is_some_and(|rest| rest.starts_with('.'));
+        is_dotted_subpath || path::is_inside(written, wanted_path)
+    };
+    module == wanted || edge.module_paths().any(|written| is_within(&written))
 }

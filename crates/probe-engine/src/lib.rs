@@ -39,6 +39,7 @@ pub use root::{Places, enclosing_workspace, find_root};
 pub use schema::{config_schema, sidecar_schema, slice_schema};
 pub use session::Session;
 pub use sidecar::Sidecar;
+pub use sidecar::fingerprint;
 pub use size::ByteSize;
 
 /// A digest of the engine and everything it links. It is part of every cache key.

@@ -45,7 +45,7 @@ impl Sidecar {
 }
 
 /// Sorts findings by rank and position, and gives each its fingerprint, which leaves out lines and messages.
-pub(crate) fn fingerprint(findings: &mut [Finding]) {
+pub fn fingerprint(findings: &mut [Finding]) {
     findings.sort_by(|a, b| {
         (a.rank, &a.path, a.line, a.column, &a.rule, &a.subject)
             .cmp(&(b.rank, &b.path, b.line, b.column, &b.rule, &b.subject))

@@ -36,9 +36,6 @@ pub struct Language {
     /// Whether providers of [`Names`](crate::facts::Names) and the like cover its files. If not, the questions about
     /// symbols say that it has no index.
     pub has_index: bool,
-    /// The findings that probes for any language make in its files are `info`, until probe.toml gives their rule a severity.
-    /// So linking the language fails no check that passed without it.
-    pub is_advisory: bool,
 }
 
 /// From a file's text and extension to the byte ranges of its comments, in order and with their openers.
@@ -67,7 +64,6 @@ impl Language {
             manifests: &[],
             is_workspace: |_, _| false,
             has_index: false,
-            is_advisory: false,
         }
     }
 
@@ -109,11 +105,6 @@ impl Language {
     /// Sets [`has_index`](#structfield.has_index).
     pub const fn with_index(self) -> Self {
         Self { has_index: true, ..self }
-    }
-
-    /// Sets [`is_advisory`](#structfield.is_advisory).
-    pub const fn advisory(self) -> Self {
-        Self { is_advisory: true, ..self }
     }
 
     /// Whether the file at `path` has one of its extensions.

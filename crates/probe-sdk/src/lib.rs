@@ -59,6 +59,7 @@ pub mod text;
 mod tool;
 mod unit;
 mod unlisted;
+pub mod yaml;
 
 pub use blind_spot::{BlindScope, BlindSpot, BlindSpotKind};
 pub use change::{Change, ChangedFile, Impact};

@@ -93,8 +93,7 @@ impl Structure {
             earlier_text: Some(&earlier_text),
             named: Default::default(),
         };
-        let runners = vec![affected::ALL_RUNNERS.to_owned()];
-        let request = Request { select: Selection::Tests, runners, ..Request::default() };
+        let request = Request { select: Selection::Tests, ..Request::default() };
         let tests = view.affected(&change, &request)?.body;
         impact.tests = tests.items().iter().take(MOST_KEPT).cloned().collect();
         impact.truncated = (tests.count() > MOST_KEPT) | impact.edges.cut(MOST_KEPT) | impact.findings.cut(MOST_KEPT);

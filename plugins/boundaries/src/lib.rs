@@ -1,14 +1,16 @@
 //! `boundaries`: the imports that rules in probe.toml forbid.
 
 mod chains;
+mod links;
 mod network;
 mod selectors;
+mod sides;
 
 use probe_sdk::facts::Imports;
 use probe_sdk::facts::Packages;
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindScope, BlindSpotKind, Globs};
-use probe_slices::rule_tally::{AdvisoryLanguages, RuleTally, rule_name};
+use probe_slices::rule_tally::{RuleTally, rule_name};
 
 use crate::network::Network;
 use crate::selectors::Selectors;
@@ -86,11 +88,10 @@ impl Probe for BoundariesProbe {
                 .iter()
                 .filter(|spot| !matches!(spot.blind_kind(), Some(BlindSpotKind::Submodule | BlindSpotKind::Computed))),
         );
-        let (advisory, mut partly_followed) = (AdvisoryLanguages::new(cx), Vec::new());
+        let mut partly_followed = Vec::new();
         for boundary in &config.rules {
-            let mut checked = network.check(boundary, &unseen);
-            advisory.soften(&checked.files, &mut checked.findings);
-            tally.add(&boundary.name, checked.files.len(), checked.findings.len());
+            let checked = network.check(boundary, &unseen);
+            tally.add(&boundary.name, checked.files, checked.findings.len());
             findings.extend(checked.findings);
             if !checked.partly_followed.is_empty() {
                 let message =

@@ -8,6 +8,9 @@ use probe_sdk::{Globs, path};
 pub(crate) enum Place<'a> {
     /// With the name and the folder of its package.
     File { path: &'a str, package: Option<(&'a str, &'a str)> },
+    /// The file of a package, where it only runs because a module below it is imported. A chain can lead through it, but
+    /// no selector matches it.
+    Parent { path: &'a str },
     /// A package or a built-in module, with any subpath.
     Outside { name: String, module_length: usize },
 }
@@ -20,7 +23,7 @@ impl<'a> Place<'a> {
 
     pub(crate) fn name(&self) -> &str {
         match self {
-            Self::File { path, .. } => path,
+            Self::File { path, .. } | Self::Parent { path } => path,
             Self::Outside { name, .. } => name,
         }
     }
@@ -94,6 +97,7 @@ impl Selectors {
                 let dots = name.match_indices('.').filter(|(at, _)| is_dotted && at >= module_length);
                 dots.map(|(at, _)| &name[..at]).chain([name.as_str()]).any(is_named).then_some(Home::Outside)
             }
+            Place::Parent { .. } => None,
             Place::File { path, package } => (self.globs.outermost(path).map(Home::Path))
                 .or_else(|| package.filter(|(name, _)| is_named(name)).map(|(_, folder)| Home::Package(folder))),
         }

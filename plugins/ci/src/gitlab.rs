@@ -1,17 +1,22 @@
-//! .gitlab-ci.yml, with its local includes, `extends`, `default` and `!reference`.
+//! The jobs of .gitlab-ci.yml.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod expansion;
+mod includes;
+
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use probe_sdk::BlindSpotKind;
 use probe_sdk::facts::Job;
 use probe_sdk::prelude::*;
-use probe_sdk::{BlindSpotKind, Globs};
+use probe_sdk::serde_json::Value;
+use probe_sdk::yaml::{entries, items, strings};
 use regex_lite::Regex;
-use yaml_rust2::Yaml;
-use yaml_rust2::yaml::Hash;
 
+use self::expansion::Expansion;
+use self::includes::Merged;
+use crate::documents::text;
 use crate::secrets::{is_named_as_secret, pattern, redact};
-use crate::yaml::{self, entries, items, key, strings, text};
 
 const MAIN_FILE: &str = ".gitlab-ci.yml";
 /// The top-level keys that are no jobs.
@@ -27,139 +32,119 @@ const KEYWORDS: [&str; 10] = [
     "variables",
     "workflow",
 ];
-const SCRIPTS: [&str; 3] = ["before_script", "script", "after_script"];
-/// GitLab's own limit on `extends`.
-const DEEPEST: usize = 11;
-/// How many templates or references one job follows. It ends one that multiplies itself.
-const MOST_STEPS: usize = 1000;
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{?([A-Za-z_]\w*)"));
 
 pub(crate) fn jobs(cx: &Context, notes: &mut Vec<Diagnostic>) -> Vec<Job> {
-    let mut pipeline = Pipeline { top: Yaml::Hash(Hash::new()), files: BTreeMap::new(), read: BTreeSet::new() };
-    if cx.resolve(MAIN_FILE).is_some() {
-        pipeline.include(cx, MAIN_FILE, notes);
+    if cx.resolve(MAIN_FILE).is_none() {
+        return Vec::new();
     }
-    let is_a_job = |id: &str| !id.starts_with('.') && !KEYWORDS.contains(&id);
-    let definitions = entries(&pipeline.top).filter(|(id, definition)| is_a_job(id) && definition.is_hash());
-    definitions.map(|(id, definition)| pipeline.job(id, definition)).collect()
-}
+    let mut merged = Merged::default();
+    merged.add(cx, MAIN_FILE);
 
-struct Pipeline {
-    /// All files, merged.
-    top: Yaml,
-    /// The file that last defined each top-level key.
-    files: BTreeMap<String, String>,
-    read: BTreeSet<String>,
-}
-
-impl Pipeline {
-    /// A file overrides those that it includes.
-    fn include(&mut self, cx: &Context, file: &str, notes: &mut Vec<Diagnostic>) {
-        let Some(document) = self.read.insert(file.to_owned()).then(|| yaml::load(cx, file, notes)).flatten() else {
-            return;
-        };
-        for include in items(&document["include"]) {
-            let local = include.as_str().or(include["local"].as_str()).filter(|name| !name.contains("://"));
-            let found = local.map(|name| local_files(cx, name)).unwrap_or_default();
-            if found.is_empty() {
-                let name = redact(strings(include).first().unwrap_or(&""));
-                let message =
-                    format!("it includes `{name}`, which is not in this repository, so those jobs are not known");
-                notes.push(Diagnostic::new("unread-include", message).path(file).blind(BlindSpotKind::Other));
-            }
-            for included in found {
-                self.include(cx, included, notes);
-            }
+    let mut expansion = Expansion::new(&merged.top);
+    let mut jobs = Vec::new();
+    for (id, definition) in entries(&merged.top) {
+        if !id.starts_with('.') && !KEYWORDS.contains(&id.as_str()) && definition.is_object() {
+            jobs.push(Definition { expansion: &mut expansion, id }.job(merged.files[id]));
         }
-        self.files.extend(entries(&document).map(|(name, _)| (name, file.to_owned())));
-        merge(&mut self.top, &document);
     }
+    let blind_spot =
+        |message: &str, file: &str| Diagnostic::new("unread-template", message).path(file).blind(BlindSpotKind::Other);
+    // An include that was not read already says why a template is missing.
+    if expansion.is_incomplete() && merged.notes.is_empty() {
+        let message = "an `extends` or `!reference` is missing, circular or too large, so some commands are not known";
+        notes.push(blind_spot(message, MAIN_FILE));
+    }
+    if let Some(job) = jobs.iter().find(|job| job.id.contains("$[[")) {
+        notes.push(blind_spot("the names of its jobs are made from inputs, so those jobs are not known", &job.path));
+    }
+    notes.append(&mut merged.notes);
+    jobs
+}
 
-    fn job(&self, id: String, definition: &Yaml) -> Job {
-        let (mut templates_left, mut steps_left) = (MOST_STEPS, MOST_STEPS);
-        let definition = self.extended(definition, 0, &mut templates_left);
+/// One job, as the pipeline defines it.
+struct Definition<'a, 'top> {
+    expansion: &'a mut Expansion<'top>,
+    id: &'a str,
+}
+
+impl Definition<'_, '_> {
+    fn job(&mut self, file: &str) -> Job {
         let mut job = Job::default();
-        (job.service, job.path, job.id) = ("gitlab".to_owned(), self.files[&id].clone(), id);
-        job.stage = text(&definition["stage"]).or(Some("test".to_owned()));
-        job.needs = items(&definition["needs"]).iter().filter_map(|need| text(need).or(text(&need["job"]))).collect();
-        for name in SCRIPTS {
-            let inherits = match &definition["inherit"]["default"] {
-                Yaml::Array(names) => names.contains(&key(name)),
-                other => other.as_bool() != Some(false),
-            };
-            let defaults = [&self.top["default"][name], &self.top[name]].into_iter().filter(|_| inherits);
-            let mut scripts = [&definition[name]].into_iter().chain(defaults);
-            if let Some(script) = scripts.find(|script| !script.is_badvalue() && definition["trigger"].is_badvalue()) {
-                self.add_commands(script, 0, &mut steps_left, &mut job.commands);
-            }
+        job.service = "gitlab".to_owned();
+        job.path = file.to_owned();
+        job.id = self.id.to_owned();
+        job.stage = text(&self.own("stage")).or(Some("test".to_owned()));
+        job.needs = needed_jobs(&self.own("needs"));
+
+        let trigger = self.own("trigger");
+        if trigger.is_null() {
+            let hooks = self.own_or_default("hooks");
+            let steps = self.own("run");
+            let mut scripts = vec![hooks, self.own_or_default("before_script"), self.own("script")];
+            scripts.extend(items(&steps).iter().map(|step| step["script"].clone()));
+            scripts.push(self.own_or_default("after_script"));
+            job.commands = scripts.iter().flat_map(strings).map(redact).collect();
         }
-        let trigger = &definition["trigger"];
-        let triggered =
-            trigger.as_str().or(trigger["project"].as_str()).into_iter().chain(strings(&trigger["include"]));
-        job.uses = triggered.map(redact).collect();
-        job.secrets = self.secrets(&definition, &job.commands).into_iter().collect();
+        let project = trigger.as_str().or(trigger["project"].as_str());
+        job.uses = project.into_iter().chain(strings(&trigger["include"])).map(redact).collect();
+        job.secrets = self.secrets(&job.commands).into_iter().collect();
         job
     }
 
-    fn extended(&self, definition: &Yaml, depth: usize, steps_left: &mut usize) -> Yaml {
-        let mut whole = Yaml::Hash(Hash::new());
-        for template in items(&definition["extends"]).iter().filter_map(Yaml::as_str) {
-            if depth < DEEPEST && *steps_left > 0 && self.top[template].is_hash() {
-                *steps_left -= 1;
-                merge(&mut whole, &self.extended(&self.top[template], depth + 1, steps_left));
-            }
-        }
-        merge(&mut whole, definition);
-        whole
+    fn own(&mut self, key: &str) -> Value {
+        self.expansion.get(&[self.id, key])
     }
 
-    fn add_commands(&self, script: &Yaml, depth: usize, steps_left: &mut usize, commands: &mut Vec<String>) {
-        let Some(lines) = script.as_vec() else { return commands.extend(text(script).map(|command| redact(&command))) };
-        if depth == DEEPEST || *steps_left == 0 {
-            return;
+    fn own_or_default(&mut self, key: &str) -> Value {
+        let own = self.own(key);
+        if !own.is_null() || !inherits(&self.own("inherit")["default"], key) {
+            return own;
         }
-        *steps_left -= 1;
-        // The loader drops tags. So `!reference [.setup, script]` is known by naming something that exists.
-        let keys: Vec<&str> = lines.iter().map_while(Yaml::as_str).collect();
-        let referenced = keys.iter().fold(&self.top, |value, name| &value[*name]);
-        if keys.len() == lines.len() && !keys.is_empty() && !referenced.is_badvalue() && !referenced.is_hash() {
-            return self.add_commands(referenced, depth + 1, steps_left, commands);
-        }
-        for line in lines {
-            self.add_commands(line, depth + 1, steps_left, commands);
+        match self.expansion.get(&["default", key]) {
+            // The older place for a default script is the top level.
+            Value::Null if KEYWORDS.contains(&key) => self.expansion.get(&[key]),
+            default => default,
         }
     }
 
     /// Those that the job declares. Most are variables in the project's settings, though, and only their names show it.
-    fn secrets(&self, job: &Yaml, commands: &[String]) -> BTreeSet<String> {
-        let declared = ["secrets", "id_tokens"].into_iter().flat_map(|name| entries(&job[name]));
-        let variables = [&job["variables"], &self.top["variables"]];
-        let set = variables.into_iter().flat_map(entries).map(|(name, _)| name);
-        let texts = commands.iter().map(String::as_str).chain(variables.into_iter().flat_map(strings));
-        let read = texts.flat_map(|text| VARIABLE.captures_iter(text)).map(|variable| variable[1].to_owned());
-        declared.map(|(name, _)| name).chain(set.chain(read).filter(|name| is_named_as_secret(name))).collect()
-    }
-}
-
-/// The listed files that an include names. Its path counts from the root, and may have wildcards.
-fn local_files<'a>(cx: &'a Context, written: &str) -> Vec<&'a str> {
-    let name = written.trim_start_matches("./").trim_start_matches('/');
-    if !name.contains('*') {
-        return Vec::from_iter(cx.resolve(name));
-    }
-    // To GitLab, `**.yml` reaches into folders.
-    let Ok(globs) = Globs::new([format!("/{}", name.replace("**.", "**/*."))]) else { return Vec::new() };
-    cx.files(&Select::extensions(["yml", "yaml"])).into_iter().filter(|file| globs.matches(file)).collect()
-}
-
-/// Mappings merge at any depth, and anything else replaces what was there.
-fn merge(base: &mut Yaml, over: &Yaml) {
-    let (Some(known), Some(entries)) = (base.as_mut_hash(), over.as_hash()) else { return base.clone_from(over) };
-    for (name, value) in entries {
-        match known.get_mut(name) {
-            Some(earlier) => merge(earlier, value),
-            None => _ = known.insert(name.clone(), value.clone()),
+    fn secrets(&mut self, commands: &[String]) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
+        for declared in [self.own("secrets"), self.own_or_default("id_tokens")] {
+            names.extend(entries(&declared).map(|(name, _)| name.clone()));
         }
+        let choice = self.own("inherit");
+        let global = self.expansion.get(&["variables"]);
+        let own = self.own("variables");
+        let inherited = entries(&global).filter(|(name, _)| inherits(&choice["variables"], name));
+
+        let mut variables = Vec::new();
+        let mut texts: Vec<&str> = commands.iter().map(String::as_str).collect();
+        for (name, value) in inherited.chain(entries(&own)) {
+            variables.push(name.clone());
+            texts.extend(strings(value));
+        }
+        variables.extend(texts.iter().flat_map(|text| VARIABLE.captures_iter(text)).map(|read| read[1].to_owned()));
+        names.extend(variables.into_iter().filter(|name| is_named_as_secret(name)));
+        names
+    }
+}
+
+/// `choice` is a value under `inherit`: all, none, or a list of names.
+fn inherits(choice: &Value, name: &str) -> bool {
+    match choice {
+        Value::Array(names) => names.iter().any(|listed| listed == name),
+        Value::String(flag) => !["false", "no", "off"].contains(&flag.to_lowercase().as_str()),
+        _ => true,
+    }
+}
+
+/// A reference can put a list inside the list.
+fn needed_jobs(needs: &Value) -> Vec<String> {
+    match needs {
+        Value::Array(items) => items.iter().flat_map(needed_jobs).collect(),
+        need => Vec::from_iter(text(need).or(text(&need["job"]))),
     }
 }

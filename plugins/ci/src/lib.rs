@@ -1,9 +1,9 @@
 //! `ci`: the jobs of GitHub Actions and GitLab CI, with their commands and the names of their secrets.
 
+mod documents;
 mod github;
 mod gitlab;
 mod secrets;
-mod yaml;
 
 use probe_sdk::facts::Jobs;
 use probe_sdk::prelude::*;
@@ -30,7 +30,7 @@ impl Probe for CiProbe {
             return Ok(Outcome::new(slice).skipped("no jobs"));
         }
         let summary = text::count(slice.jobs.len(), "job");
-        // They are notes and not gaps, so that a pipeline that cannot be read fails no `--strict`.
+        // They are notes and not gaps, since no rule depends on the jobs.
         Ok(Outcome::new(slice).summary(summary).notes(notes))
     }
 }

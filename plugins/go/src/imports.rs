@@ -65,8 +65,7 @@ impl Probe for GoImports {
         notes.extend(spots.filter(|spot| spot.path.as_deref().is_none_or(is_listed)));
         let imports = text::count(files.iter().map(|file| file.imports.len()).sum(), "import");
         let summary = format!("{}, {imports}, {} broken", text::count(files.len(), "file"), findings.len());
-        // They are notes and not gaps, so that Go files fail no `--strict` that passes without them.
-        Ok(Outcome::new(Imports::new(files)).summary(summary).findings(findings).notes(notes))
+        Ok(Outcome::new(Imports::new(files)).summary(summary).findings(findings).gaps(notes))
     }
 }
 
@@ -75,7 +74,7 @@ fn finding(file: &str, edge: &Edge) -> Finding {
         EdgeKind::Asset => format!("`{}` matches no file to embed", edge.specifier),
         _ => format!("`{}` names no package of this repository's modules", edge.specifier),
     };
-    let finding = Finding::new(&UNRESOLVED_IMPORT, file, message).severity(Severity::Info);
+    let finding = Finding::new(&UNRESOLVED_IMPORT, file, message);
     finding.line(edge.line).column(edge.column).subject(&edge.specifier)
 }
 

@@ -36,8 +36,7 @@ const GO: Language = Language::new("Go", &["go"])
     .grammar(GRAMMAR)
     .role(role)
     .highlight(highlight)
-    .manifests(&["go.mod", "go.work"], |name, _| name == "go.work")
-    .advisory();
+    .manifests(&["go.mod", "go.work"], |name, _| name == "go.work");
 
 fn highlight(node: Node<'_>, field: Option<&str>, _: &[&str]) -> Option<Highlight> {
     match (node.kind(), field) {

@@ -51,7 +51,7 @@ impl Probe for GoModules {
 
         let listed = || folders.iter().filter(|(name, _)| folders::is_listed_by_go(name, &modules));
         let mut suite = Suite::new(Some(RUNNER), listed().flat_map(|(_, folder)| folder.tests()));
-        (suite.is_secondary, suite.takes_folders) = (true, true);
+        suite.takes_folders = true;
         slice.influences = influences::find(cx, &folders);
         slice.servers = listed().flat_map(|(_, folder)| influences::servers(folder)).map(str::to_owned).collect();
 

@@ -86,7 +86,7 @@ fn imports_resolve_by_modules_and_replacements() {
     );
     let findings: Vec<_> =
         run.findings.iter().map(|finding| (finding.subject.as_str(), finding.line, finding.severity)).collect();
-    assert_eq!((findings, run.diagnostics), (vec![("shop/gone", Some(14), Severity::Info)], Vec::new()));
+    assert_eq!((findings, run.diagnostics), (vec![("shop/gone", Some(14), Severity::Error)], Vec::new()));
 }
 
 #[test]
@@ -161,7 +161,7 @@ fn a_broken_file_costs_one_diagnostic_and_no_other_edges() {
     for (file, content) in broken {
         let run = repo.clone().file(file, content).run::<GoImports>();
         let paths: Vec<_> = run.diagnostics.iter().map(|diagnostic| diagnostic.path.as_deref()).collect();
-        assert_eq!((paths, run.status), (vec![Some(file)], Status::Ok));
+        assert_eq!((paths, run.status), (vec![Some(file)], Status::Partial));
         assert_eq!(edges(&run.slice, "c/c.go"), ["b"]);
     }
 }

@@ -4,7 +4,9 @@ mod workflows;
 
 use probe_sdk::facts::Influences;
 use probe_sdk::prelude::*;
-use probe_sdk::{Change, Globs, Impact, text};
+use probe_sdk::{Change, Globs, Impact, path, text};
+
+use crate::workflows::Workflows;
 
 /// In any folder, as in probe.toml. Configs that a compiler, a bundler or a package manager reads are not among them.
 const HOUSEKEEPING: [&str; 19] = [
@@ -49,14 +51,13 @@ impl Probe for HousekeepingProbe {
         let globs = |patterns: &[&str]| Globs::new(patterns).map_err(|cause| ProbeError::failed("invalid-glob", cause));
         let (housekeeping, data) = (globs(&HOUSEKEEPING)?, globs(&DATA)?);
         let files = cx.files(&Select::all());
-        let (testing, idle): (Vec<&str>, Vec<&str>) =
-            files.iter().filter(|file| workflows::is_one(file)).partition(|file| workflows::may_run_tests(cx, file));
-        let idle_actions = workflows::actions_unused_by(cx, &files, &testing);
+        let workflows = Workflows::read(cx);
         let is_inert = |file: &&str| {
-            let is_data = || !file.starts_with(".github/") && data.matches(probe_sdk::path::parent(file));
-            (housekeeping.matches(file) && !is_data())
-                || idle.contains(file)
-                || idle_actions.iter().any(|action| probe_sdk::path::is_inside(file, action))
+            if path::is_inside(file, workflows::FOLDER) {
+                workflows.is_idle(file) || (housekeeping.matches(file) && !workflows.serves_tests(file))
+            } else {
+                housekeeping.matches(file) && !data.matches(path::parent(file))
+            }
         };
         let mut slice = Influences::default();
         slice.inert = files.iter().copied().filter(is_inert).map(str::to_owned).collect();
@@ -66,10 +67,12 @@ impl Probe for HousekeepingProbe {
 
     fn compare(cx: &Context, _: &NoConfig, change: &Change<'_>) -> Result<Impact, ProbeError> {
         let mut impact = Impact::default();
+        let mut workflows = None;
         for file in change.files().iter().filter(|file| workflows::is_one(file.path) && !file.is_used) {
+            let workflows = workflows.get_or_insert_with(|| Workflows::read(cx));
             let [earlier, present] = [change.earlier_text(file.path), cx.read_text(file.path).ok()]
-                .map(|text| workflows::up_to_its_tests(cx, &text?));
-            if earlier.is_some() && earlier == present {
+                .map(|text| workflows.up_to_its_tests(&text?));
+            if earlier.is_some() && earlier == present && !workflows.serves_tests(file.path) {
                 impact.explain(file.path);
             } else {
                 impact.widen_to(file.path, "", "it may decide how tests are run");

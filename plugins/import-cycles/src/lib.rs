@@ -41,12 +41,7 @@ impl Probe for ImportCyclesProbe {
         }
         loads.retain(|load| !silenced.contains(&(load.from, load.edge.line)));
         let reported = Loops::new(&imports, &loads);
-        let mut findings: Vec<Finding> = reported.graph.groups().iter().map(|group| reported.finding(group)).collect();
-        for language in cx.languages().into_iter().filter(|language| language.is_advisory) {
-            for finding in findings.iter_mut().filter(|finding| language.has_file(&finding.path)) {
-                finding.severity = Severity::Info;
-            }
-        }
+        let findings: Vec<Finding> = reported.graph.groups().iter().map(|group| reported.finding(group)).collect();
 
         let files = slice.cycles.iter().map(|cycle| cycle.files.len()).sum();
         let summary = format!("{} of {}", text::count(slice.cycles.len(), "cycle"), text::count(files, "file"));
@@ -91,14 +86,17 @@ fn loads_on_loops<'a>(imports: &'a Imports, loading: &Loading) -> Vec<Load<'a>> 
 struct Loops<'a> {
     imports: &'a Imports,
     graph: Graph,
-    /// The first import between each two files.
-    first: BTreeMap<(usize, usize), &'a Load<'a>>,
+    /// The imports between each two files, in the order of the text.
+    between: BTreeMap<(usize, usize), Vec<&'a Edge>>,
 }
 
 impl<'a> Loops<'a> {
     fn new(imports: &'a Imports, loads: &'a [Load<'a>]) -> Self {
-        let first: BTreeMap<_, _> = loads.iter().rev().map(|load| ((load.from, load.to), load)).collect();
-        Self { imports, graph: Graph::new(imports.files.len(), first.keys().copied()), first }
+        let mut between: BTreeMap<(usize, usize), Vec<&Edge>> = BTreeMap::new();
+        for load in loads {
+            between.entry((load.from, load.to)).or_default().push(load.edge);
+        }
+        Self { imports, graph: Graph::new(imports.files.len(), between.keys().copied()), between }
     }
 
     fn path(&self, file: usize) -> &'a str {
@@ -106,7 +104,13 @@ impl<'a> Loops<'a> {
     }
 
     fn edge(&self, (from, to): (usize, usize)) -> CycleEdge {
-        CycleEdge::new(self.path(from), self.path(to), self.first[&(from, to)].edge.line)
+        CycleEdge::new(self.path(from), self.path(to), self.between[&(from, to)][0].line)
+    }
+
+    /// One entry for each line that must go to part the two files.
+    fn every_line(&self, (from, to): (usize, usize)) -> Vec<CycleEdge> {
+        let lines: BTreeSet<u32> = self.between[&(from, to)].iter().map(|edge| edge.line).collect();
+        lines.into_iter().map(|line| CycleEdge::new(self.path(from), self.path(to), line)).collect()
     }
 
     fn shortest_loop(&self, group: &[usize]) -> Vec<(usize, usize)> {
@@ -118,13 +122,13 @@ impl<'a> Loops<'a> {
         let mut cycle = Cycle::default();
         cycle.files = group.iter().map(|&file| self.path(file).to_owned()).collect();
         cycle.shortest_loop = self.shortest_loop(group).into_iter().map(|ends| self.edge(ends)).collect();
-        cycle.cut = self.graph.cut(group).into_iter().map(|ends| self.edge(ends)).collect();
+        cycle.cut = self.graph.cut(group).into_iter().flat_map(|ends| self.every_line(ends)).collect();
         cycle
     }
 
     fn finding(&self, group: &[usize]) -> Finding {
         let shortest = self.shortest_loop(group);
-        let (start, import) = (self.path(shortest[0].0), self.first[&shortest[0]].edge);
+        let (start, import) = (self.path(shortest[0].0), self.between[&shortest[0]][0]);
         let chain: String = shortest.iter().map(|(_, to)| format!(" -> {}", self.path(*to))).collect();
         let others =
             if group.len() > shortest.len() { format!(", in a group of {} files", group.len()) } else { String::new() };

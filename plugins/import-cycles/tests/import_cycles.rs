@@ -79,3 +79,11 @@ fn a_group_is_one_finding_and_a_comment_silences_only_its_own_import() {
     assert_eq!(messages, [("files load each other: a.js -> b.js -> c.js -> a.js", 3)]);
     repo.assert_conforms::<ImportCyclesProbe>();
 }
+
+#[test]
+fn a_cut_has_every_line_that_joins_its_two_files() {
+    let repo =
+        Repo::parse("-- a.js\nimport './b';\n\nexport * from './b';\n-- b.js\nimport './a';\n\nexport * from './a';");
+    let cut = repo.run::<ImportCyclesProbe>().slice.cycles.remove(0).cut;
+    assert_eq!(Vec::from_iter(cut.iter().map(|edge| (&edge.from, edge.line))), [(&cut[0].from, 1), (&cut[0].from, 3)]);
+}

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, Globs, Grammar, text};
-use probe_slices::rule_tally::{AdvisoryLanguages, RuleTally, rule_name};
+use probe_slices::rule_tally::{RuleTally, rule_name};
 
 use crate::queries::Queries;
 
@@ -87,18 +87,12 @@ impl Probe for PatternsProbe {
                 );
             }
         }
-        let advisory = AdvisoryLanguages::new(cx);
-        for (rule, mut found) in by_rule.into_iter().enumerate() {
-            let searched: Vec<&str> = files.iter().copied().filter(|file| applies(rule, file)).collect();
-            advisory.soften(&searched, &mut found);
-            tally.add(&config.rules[rule].name, searched.len(), found.len());
+        for (rule, found) in by_rule.into_iter().enumerate() {
+            let searched = files.iter().filter(|file| applies(rule, file)).count();
+            tally.add(&config.rules[rule].name, searched, found.len());
             findings.extend(found);
         }
 
-        // What is not seen in an advisory language is said, but does not fail `--strict`.
-        let is_complete = misread.iter().all(|(file, _)| advisory.has_file(file));
-        let (notes, gaps): (Vec<_>, Vec<_>) =
-            unread.into_iter().partition(|spot| spot.path.as_ref().is_some_and(|file| advisory.has_file(file)));
         let misread = misread.first().map(|(file, line)| {
             let scope = misread.iter().skip(1).map(|(other, _)| *other);
             let others = if misread.len() > 1 {
@@ -113,7 +107,7 @@ impl Probe for PatternsProbe {
                 .blind(BlindSpotKind::Malformed)
                 .scope(scope)
         });
-        let confidence = if is_complete { Confidence::High } else { Confidence::Medium };
-        Ok(tally.into_outcome(findings).confidence(confidence).notes(misread).notes(notes).gaps(gaps))
+        let confidence = if misread.is_none() { Confidence::High } else { Confidence::Medium };
+        Ok(tally.into_outcome(findings).confidence(confidence).notes(misread).gaps(unread))
     }
 }

@@ -9,9 +9,11 @@ use rustc_hash::FxHashSet;
 use toml::{Table, Value};
 
 use crate::index::Index;
-use crate::layout::{Layout, Project, is_part_of_a_package};
+use crate::layout::{Layout, Project, is_part_of_a_package, modules_of};
 use crate::lockfile::{LOCKFILES, Lockfile};
-use crate::manifest::{Manifest, PROJECT_FILES, REQUIREMENT_KEYS, REQUIREMENT_TABLES, is_requirements_file};
+use crate::manifest::{
+    Manifest, PROJECT_FILES, REQUIREMENT_KEYS, REQUIREMENT_TABLES, is_requirements_file, normalized, requirement_name,
+};
 use crate::{PYTHON, PythonImports, PythonPackages, distributions, suites};
 
 /// The keys of `project` and `tool.poetry` that only describe the project.
@@ -39,7 +41,8 @@ pub(crate) fn impact(cx: &Context, change: &Change<'_>) -> Result<Impact, ProbeE
     let layout = Layout::read(cx, &index);
     let project = cx.slice::<crate::project::Slice>(PythonPackages::INFO.id)?;
     let tested = suites::loaded_by(&project.suites, &graph);
-    let mut comparison = Comparison { cx, change, graph: &graph, layout: &layout, tested, impact: Impact::default() };
+    let mut comparison =
+        Comparison { cx, change, graph: &graph, index: &index, layout: &layout, tested, impact: Impact::default() };
     for file in files {
         let governed = comparison.files_governed_by(file);
         let is_no_manifest = is_part_of_a_package(file, &index);
@@ -63,6 +66,7 @@ struct Comparison<'a> {
     cx: &'a Context,
     change: &'a Change<'a>,
     graph: &'a Imports,
+    index: &'a Index<'a>,
     layout: &'a Layout<'a>,
     /// The files that some test loads.
     tested: FxHashSet<&'a str>,
@@ -110,9 +114,21 @@ impl<'a> Comparison<'a> {
                 self.impact.select(reader, Some(edge.line), format!("may read the version in {file}"));
             }
         }
-        let [earlier, present] = [earlier, present].map(|side| side.requirements());
-        let moved: BTreeSet<&String> =
-            earlier.keys().chain(present.keys()).filter(|name| earlier.get(*name) != present.get(*name)).collect();
+        let mut names = BTreeSet::new();
+        for key in keys.iter().filter(|key| is_of_requirements(key)) {
+            let own_name = present.name();
+            for name in moved_requirements(key, [&earlier, &present]) {
+                // A project's requirement of itself includes its extras.
+                match name.filter(|name| Some(name) != own_name.as_ref()) {
+                    Some(name) => _ = names.insert(name),
+                    None => {
+                        let cause = format!("its `{}` includes other requirements", key.replace('/', "."));
+                        return self.widen(file, governed, cause);
+                    }
+                }
+            }
+        }
+        let moved: BTreeSet<&String> = names.iter().collect();
         self.select_users(file, governed, &moved, &moved);
         let is_locked =
             |folder: &str| LOCKFILES.iter().any(|name| self.cx.resolve(&path::child(folder, name)).is_some());
@@ -158,7 +174,7 @@ impl<'a> Comparison<'a> {
     fn select_users(&mut self, file: &str, governed: &[&File], moved: &BTreeSet<&String>, direct: &BTreeSet<&String>) {
         let mut unimported = None;
         for &name in moved {
-            let modules = distributions::modules_of(name);
+            let modules = modules_of(name, self.index);
             let users =
                 importers(governed, |edge| installed_module(edge).is_some_and(|module| modules.contains(&module)));
             for (user, edge) in &users {
@@ -213,6 +229,19 @@ fn differing_keys(above: &str, earlier: &Table, present: &Table, keys: &mut Vec<
     }
 }
 
+/// The distributions whose entries differ at `key`, which is a list of requirements or lies in a table of them. One that only
+/// went to another group counts too, since that group may not be installed. `None` is an entry that includes a group.
+fn moved_requirements(key: &str, sides: [&Manifest; 2]) -> Vec<Option<String>> {
+    let names: Vec<&str> = key.split('/').collect();
+    if let Some(table) = REQUIREMENT_TABLES.iter().find(|table| is_at_or_below(key, table)) {
+        return vec![names.get(table.split('/').count()).map(|name| normalized(name))];
+    }
+    let [earlier, present] = sides.map(|side| side.values(key));
+    let gone = earlier.iter().filter(|entry| !present.contains(entry));
+    let added = present.iter().filter(|entry| !earlier.contains(entry));
+    gone.chain(added).map(|entry| entry.as_str().and_then(requirement_name)).collect()
+}
+
 fn is_idle(key: &str) -> bool {
     match Vec::from_iter(key.split('/'))[..] {
         ["project", name, ..] | ["tool", "poetry", name, ..] => METADATA.contains(&name),
@@ -222,9 +251,11 @@ fn is_idle(key: &str) -> bool {
 }
 
 fn is_of_requirements(key: &str) -> bool {
-    let is_at_or_below = |pattern: &&str| {
-        let mut names = key.split('/');
-        pattern.split('/').all(|wanted| names.next().is_some_and(|name| wanted == "*" || wanted == name))
-    };
-    REQUIREMENT_KEYS.iter().chain(&REQUIREMENT_TABLES).any(is_at_or_below) && !key.ends_with("/python")
+    let mut places = REQUIREMENT_KEYS.iter().chain(&REQUIREMENT_TABLES);
+    places.any(|place| is_at_or_below(key, place)) && !key.ends_with("/python")
+}
+
+fn is_at_or_below(key: &str, pattern: &str) -> bool {
+    let mut names = key.split('/');
+    pattern.split('/').all(|wanted| names.next().is_some_and(|name| wanted == "*" || wanted == name))
 }

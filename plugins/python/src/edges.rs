@@ -43,9 +43,15 @@ impl<'a> Surroundings<'a> {
     /// False only if `from package import name` is sure to fail.
     fn may_define(&self, package: Module<'_>, name: &str) -> bool {
         let may_have_it =
-            |text: &str| text.contains(name) || SIGNS_OF_HIDDEN_NAMES.iter().any(|sign| text.contains(sign));
+            |text: &str| has_word(text, name) || SIGNS_OF_HIDDEN_NAMES.iter().any(|sign| text.contains(sign));
         name.starts_with("__") || package.files().any(|file| self.package_text(file).is_none_or(may_have_it))
     }
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let mut places = text.match_indices(word).map(|(start, _)| start);
+    places.any(|start| !text[..start].ends_with(is_in_name) && !text[start + word.len()..].starts_with(is_in_name))
 }
 
 pub(crate) fn of_file(surroundings: &Surroundings<'_>, resolver: &Resolver<'_>, imports: &[Import]) -> File {
@@ -102,7 +108,7 @@ impl<'a> Builder<'a> {
         let walk = match self.resolver.find(level, parts) {
             Found::Local(walk) => walk,
             _ if import.form == Form::Reference => return,
-            found => return self.add_outside(import, &found),
+            found => return self.add_outside(import, &found, None),
         };
         let names_a_member = matches!(import.form, Form::Patch | Form::Reference | Form::App);
         if names_a_member && walk.end().is_some() {
@@ -117,7 +123,7 @@ impl<'a> Builder<'a> {
         let longer = [parts, &[name]].concat();
         let walk = match self.resolver.find(level, &longer) {
             Found::Local(walk) => walk,
-            found => return self.add_outside(import, &found),
+            found => return self.add_outside(import, &found, Some(name).filter(|name| *name != "*")),
         };
         let submodule = || format!("{}{}{name}", import.module, if parts.is_empty() { "" } else { "." });
         let package = walk.end().filter(|module| module.is_package);
@@ -150,8 +156,12 @@ impl<'a> Builder<'a> {
 
     /// For a name that must be a module in all its `parts`.
     fn add_whole(&mut self, import: &Import, specifier: &str, walk: &Walk<'a>, parts: &[&str]) {
-        // A plain module can make up submodules, as `six` does.
-        if walk.end().is_some_and(|module| walk.missing == 0 || !module.is_package) {
+        // A plain module can make up submodules, as `six` does. So can a compiled one.
+        let repository = self.resolver.repository;
+        let may_have_submodules = |module: Module<'_>| {
+            repository.extends_its_path(module) || module.source.is_none_or(|source| !source.ends_with(".py"))
+        };
+        if walk.end().is_some_and(|module| walk.missing == 0 || (!module.is_package && may_have_submodules(module))) {
             return self.add_end(import, specifier, walk);
         }
         self.add_parents(import, specifier, &walk.modules);
@@ -210,10 +220,9 @@ impl<'a> Builder<'a> {
             return edge;
         }
         let repository = self.resolver.repository;
-        let package = walk.end().and_then(|package| repository.file(package.source?));
         let is_built = VERSION_MODULES.contains(&name) && cx.is_ignored(&candidates[0]);
         let is_compiled = repository.index.has_native_code && name.starts_with('_');
-        if is_built || is_compiled || package.is_some_and(|package| package.syntax.extends_its_path) {
+        if is_built || is_compiled || walk.end().is_some_and(|package| repository.extends_its_path(package)) {
             (edge.resolution, edge.reason) = (Resolution::Virtual, None);
         } else if hidden.overlaps(&stem) || hidden.covers(&candidates[0]) {
             edge.reason = Some(UnresolvedReason::Unseen);
@@ -225,8 +234,15 @@ impl<'a> Builder<'a> {
         edge
     }
 
-    fn add_outside(&mut self, import: &Import, found: &Found<'_>) {
+    /// `taken` is a name that the import takes from the module. The names of one import share an edge.
+    fn add_outside(&mut self, import: &Import, found: &Found<'_>, taken: Option<&str>) {
+        let taken = taken.filter(|_| matches!(found, Found::Standard | Found::Installed)).map(str::to_owned);
+        let mut of_this_import = self.file.imports[self.first_of_import..].iter_mut();
+        if let Some(known) = of_this_import.find(|edge| edge.module().is_some()) {
+            return known.submodules.extend(taken);
+        }
         let mut edge = Edge::new(&import.module, import.line, import.column, None);
+        edge.submodules.extend(taken);
         let top = import.module.split('.').next().map(str::to_owned);
         match found {
             Found::Standard => (edge.resolution, edge.reason, edge.builtin) = (Resolution::Builtin, None, top),
@@ -257,7 +273,7 @@ impl<'a> Builder<'a> {
                 // A folder without an `__init__.py` is not found by its name alone.
                 Found::Installed
                     if !self.resolver.repository.layout.is_installed(self.resolver.importer, package[0]) => {}
-                found @ (Found::Standard | Found::Installed) => return self.add_outside(import, &found),
+                found @ (Found::Standard | Found::Installed) => return self.add_outside(import, &found, None),
                 _ => {}
             }
         }

@@ -45,8 +45,8 @@ impl Probe for PythonImports {
         }
         let index = Index::new(cx, &paths);
         let (sources, layout) = rayon::join(|| sources::read(cx, &paths), || Layout::read(cx, &index));
-        let (configured_roots, mut notes) = configured_roots(config, &index)?;
-        let repository = Repository { index: &index, layout: &layout, files: &sources, configured_roots };
+        let (configured_roots, notes) = configured_roots(config, &index)?;
+        let repository = Repository::new(&index, &layout, &sources, configured_roots);
         let surroundings = Surroundings::new(cx, &paths);
 
         let of_source = |source: &PythonFile<'_>| {
@@ -78,14 +78,21 @@ impl Probe for PythonImports {
             text::count(all().count(), "import"),
             findings.len()
         );
-        notes.extend(sources.iter().filter_map(blind_spot_of));
+        let mut spots: Vec<Diagnostic> = sources.iter().filter_map(blind_spot_of).collect();
         for mistake in &layout.mistakes {
             let scope =
                 index.files_starting(&path::child(path::parent(mistake.path.as_deref().unwrap_or_default()), ""));
-            notes.extend((!scope.is_empty()).then(|| mistake.clone().scope(scope.iter().copied())));
+            spots.extend((!scope.is_empty()).then(|| mistake.clone().scope(scope.iter().copied())));
         }
-        // They are notes and not gaps, so that Python files fail no `--strict` that passes without them.
-        Ok(Outcome::new(Imports::new(files)).summary(summary).findings(findings).notes(notes))
+        // A fixture may be broken on purpose.
+        let (in_samples, gaps): (Vec<_>, Vec<_>) =
+            spots.into_iter().partition(|spot| spot.path.as_deref().is_some_and(crate::is_sample));
+        Ok(Outcome::new(Imports::new(files))
+            .summary(summary)
+            .findings(findings)
+            .notes(notes)
+            .notes(in_samples)
+            .gaps(gaps))
     }
 }
 
@@ -123,7 +130,7 @@ fn entry_points(cx: &Context, layout: &Layout<'_>, file: &str) -> Vec<Import> {
 
 fn finding((file, edge): (&File, &Edge)) -> Finding {
     let message = format!("`{}` does not resolve to any module", edge.specifier);
-    let finding = Finding::new(&UNRESOLVED_IMPORT, &file.path, message).severity(Severity::Info);
+    let finding = Finding::new(&UNRESOLVED_IMPORT, &file.path, message);
     finding.line(edge.line).column(edge.column).subject(&edge.specifier)
 }
 

@@ -96,6 +96,16 @@ impl<'a> Index<'a> {
         has_package(&self.modules, folder)
     }
 
+    /// The folder, if it has Python files in or below it and is neither a package nor the root.
+    pub(crate) fn plain_folder(&self, folder: &str) -> Option<&'a str> {
+        self.folders.get(folder).copied().filter(|folder| !folder.is_empty() && !self.modules.contains_key(folder))
+    }
+
+    /// Every [plain folder](Self::plain_folder).
+    pub(crate) fn plain_folders(&self) -> impl Iterator<Item = &'a str> {
+        self.folders.iter().filter_map(|folder| self.plain_folder(folder))
+    }
+
     pub(crate) fn top_level(&self, name: &str) -> &[&'a str] {
         self.top_level.get(name).map_or(&[], Vec::as_slice)
     }
@@ -141,6 +151,11 @@ fn has_package(modules: &FxHashMap<&str, Module<'_>>, folder: &str) -> bool {
 }
 
 impl<'a> Walk<'a> {
+    /// Whether more is left of the name than one member of the plain module that it ends at.
+    pub(crate) fn goes_beyond_a_module(&self) -> bool {
+        self.missing > 1 && self.end().is_some_and(|module| !module.is_package)
+    }
+
     /// The module that it ends at.
     pub(crate) fn end(&self) -> Option<Module<'a>> {
         self.modules.last().copied().filter(|_| !self.ends_at_namespace)

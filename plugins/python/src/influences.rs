@@ -50,6 +50,7 @@ fn packages_of_modules(repository: &Repository<'_>) -> Vec<Influence> {
 
 /// An import of a package that no manifest requires may be one of the repository's, by a path that only the run knows.
 fn unresolved_by_name(repository: &Repository<'_>, graph: &Imports) -> Vec<Influence> {
+    let layout = repository.layout;
     let mut importers: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for file in &graph.files {
         let names = file
@@ -57,7 +58,9 @@ fn unresolved_by_name(repository: &Repository<'_>, graph: &Imports) -> Vec<Influ
             .iter()
             .filter(|edge| edge.resolution == Resolution::Package)
             .filter_map(|edge| edge.package.as_deref());
-        for name in names.filter(|name| !repository.layout.is_installed(&file.path, name)) {
+        for name in
+            names.filter(|name| !layout.is_installed(&file.path, name) && !layout.shares_namespace(&file.path, name))
+        {
             importers.entry(name).or_default().push(&file.path);
         }
     }
@@ -167,23 +170,24 @@ pub(crate) fn servers(graph: &Imports, suites: &[Suite]) -> Vec<String> {
 
 fn imports_any(file: &File, modules: &[&str]) -> bool {
     let is_one = |edge: &Edge| {
-        modules.contains(&edge.specifier.as_str())
+        edge.module_paths().any(|name| modules.contains(&&*name))
             || edge.package.as_deref().is_some_and(|name| modules.contains(&name))
     };
     file.imports.iter().any(is_one)
 }
 
 /// The reStructuredText beside a Sphinx conf.py or a manifest, unless pytest may run it as doctests.
-pub(crate) fn documentation(cx: &Context, repository: &Repository<'_>) -> Vec<String> {
+pub(crate) fn documentation(cx: &Context, repository: &Repository<'_>, suites: &[Suite]) -> Vec<String> {
+    let tests = all_tests(suites);
     let is_inert = |file: &&str| {
-        let options =
-            repository.layout.pytest_config(file).map(|(_, settings)| settings.pytest("addopts")).unwrap_or_default();
+        let options = repository.layout.pytest_config(file).map(|config| config.setting("addopts")).unwrap_or_default();
         let is_of_sphinx = |folder: &str| {
             !repository.index.is_package(folder) && repository.file(&path::child(folder, "conf.py")).is_some()
         };
         let is_documentation = path::ancestors(path::parent(file)).any(is_of_sphinx)
             || repository.layout.projects.contains_key(path::parent(file));
         is_documentation
+            && !tests.contains(file)
             && crate::test_folder(file).is_none()
             && !options.iter().any(|option| option.starts_with("--doctest"))
     };

@@ -7,7 +7,8 @@ use probe_sdk::{BlindSpotKind, path};
 
 use crate::distributions;
 use crate::index::Index;
-use crate::manifest::{Manifest, PROJECT_FILES, PYTEST_FILES, is_requirements_file};
+use crate::manifest::{Manifest, PROJECT_FILES, PYTEST_FILES, is_requirements_file, normalized};
+use crate::pytest;
 
 #[derive(Default)]
 pub(crate) struct Layout<'a> {
@@ -19,8 +20,8 @@ pub(crate) struct Layout<'a> {
     root_owners: BTreeMap<String, Vec<&'a str>>,
     /// The roots that stand for a package, each with its project's folder.
     package_roots: Vec<(Root, &'a str)>,
-    /// The file that configures pytest in each folder that has one.
-    pytest_configs: BTreeMap<&'a str, &'a str>,
+    /// By their folders.
+    pytest_configs: BTreeMap<&'a str, pytest::Config<'a>>,
     /// One for each file that is broken. They have no scope yet.
     pub(crate) mistakes: Vec<Diagnostic>,
 }
@@ -39,6 +40,8 @@ pub(crate) struct Project<'a> {
     pub(crate) links: BTreeMap<String, &'a str>,
     /// The top-level modules of its other requirements, in lower case.
     installed: BTreeSet<String>,
+    /// The repository's folders that those may add modules to, as `shop-core` adds `shop.core`.
+    shared_namespaces: BTreeSet<String>,
 }
 
 impl Project<'_> {
@@ -84,15 +87,15 @@ impl<'a> Layout<'a> {
         }
         let mut pytest_configs = BTreeMap::new();
         for name in PYTEST_FILES {
-            for (file, _) in
+            for (file, manifest) in
                 manifests.iter().filter(|(file, own)| path::file_name(file) == name && own.has_pytest_settings())
             {
-                pytest_configs.entry(path::parent(file)).or_insert(*file);
+                pytest_configs.entry(path::parent(file)).or_insert_with(|| pytest::Config::new(file, manifest));
             }
         }
         let mut layout = Self { manifests, pytest_configs, mistakes, ..Self::default() };
         layout.add_projects(index);
-        layout.link_projects();
+        layout.link_projects(index);
         layout
     }
 
@@ -135,7 +138,7 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn link_projects(&mut self) {
+    fn link_projects(&mut self, index: &Index<'_>) {
         let mut by_name: BTreeMap<String, Vec<&'a str>> = BTreeMap::new();
         for project in self.projects.values().filter(|project| !crate::is_sample(project.files[0])) {
             by_name.entry(project.name.clone().unwrap_or_default()).or_default().push(project.folder);
@@ -162,6 +165,7 @@ impl<'a> Layout<'a> {
         }
         for (project, links) in self.projects.values_mut().zip(all_links) {
             let others = project.requirements.keys().filter(|name| !links.contains_key(*name));
+            project.shared_namespaces = others.clone().filter_map(|name| shared_namespace(name, index)).collect();
             project.installed = others.flat_map(|name| distributions::modules_of(name)).collect();
             project.links = links;
         }
@@ -193,11 +197,47 @@ impl<'a> Layout<'a> {
         self.around(file).any(|project| project.installed.contains(&module))
     }
 
-    /// The config that pytest takes when it is given `file`.
-    pub(crate) fn pytest_config(&self, file: &str) -> Option<(&'a str, &Manifest)> {
-        let config = *path::ancestors(path::parent(file)).find_map(|folder| self.pytest_configs.get(folder))?;
-        Some((config, &self.manifests[config]))
+    /// Whether a project around `file` requires a distribution that may add modules to the namespace `module`.
+    pub(crate) fn shares_namespace(&self, file: &str, module: &str) -> bool {
+        self.around(file).any(|project| project.shared_namespaces.contains(module))
     }
+
+    /// Whether `folder` is a source root of some project.
+    pub(crate) fn is_root(&self, folder: &str) -> bool {
+        self.root_owners.contains_key(folder)
+    }
+
+    /// Whether installing the nearest project makes `folder` a package. Of the project's own folder, only what has the
+    /// project's name is installed.
+    pub(crate) fn installs(&self, folder: &str) -> bool {
+        let Some(project) = self.around(folder).next() else { return false };
+        let Some(name) = &project.name else { return false };
+        project.roots.iter().filter(|root| path::is_inside(folder, &root.folder)).any(|root| {
+            let top = folder[root.folder.len()..].trim_start_matches('/').split('/').next().unwrap_or_default();
+            let has_the_name = *name == normalized(top) || name.split('-').next() == Some(top);
+            (root.folder != project.folder || has_the_name)
+                && crate::test_folder(&path::child(folder, "file")).is_none()
+        })
+    }
+
+    /// The config that pytest takes when it is given `file`.
+    pub(crate) fn pytest_config(&self, file: &str) -> Option<&pytest::Config<'a>> {
+        path::ancestors(path::parent(file)).find_map(|folder| self.pytest_configs.get(folder))
+    }
+}
+
+/// The first word of a distribution's name, if the repository has a folder of that name which is no package.
+fn shared_namespace(distribution: &str, index: &Index<'_>) -> Option<String> {
+    let (first, _) = distribution.split_once('-')?;
+    let mut holders = index.top_level(first).iter();
+    holders.any(|folder| index.plain_folder(&path::child(folder, first)).is_some()).then(|| first.to_owned())
+}
+
+/// The top-level modules that a distribution likely has, in lower case, with a namespace that it shares with the repository.
+pub(crate) fn modules_of(distribution: &str, index: &Index<'_>) -> Vec<String> {
+    let mut modules = distributions::modules_of(distribution);
+    modules.extend(shared_namespace(distribution, index).filter(|namespace| !modules.contains(namespace)));
+    modules
 }
 
 /// A module may well be called setup.py, and a template requirements.txt.

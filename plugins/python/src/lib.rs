@@ -13,8 +13,11 @@ mod locked;
 mod lockfile;
 mod manifest;
 mod mentions;
+mod namespaces;
 mod project;
+mod pytest;
 mod resolver;
+mod search_path;
 mod sources;
 mod suites;
 mod syntax;
@@ -42,8 +45,7 @@ const PYTHON: Language = Language::new("Python", &["py", "pyi"])
     .role(role)
     .folder_modules(&["__init__"])
     .highlight(highlight)
-    .manifests(&manifest::PROJECT_FILES, |_, text| text.contains("[tool.uv.workspace]"))
-    .advisory();
+    .manifests(&manifest::PROJECT_FILES, |_, text| text.contains("[tool.uv.workspace]"));
 
 const TEST_FOLDERS: [&str; 3] = ["test", "tests", "testing"];
 const SAMPLE_FOLDERS: [&str; 3] = ["fixtures", "testdata", "test_data"];

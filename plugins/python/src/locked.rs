@@ -4,11 +4,11 @@ use probe_sdk::facts::{DirectDependency, LockedPackage, Lockfile, Lockfiles};
 use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
 
+use crate::PYTHON;
 use crate::index::Index;
-use crate::layout::{Layout, Project};
+use crate::layout::{Layout, Project, modules_of};
 use crate::manifest::{Manifest, is_requirements_file, pinned_version};
 use crate::project::{lockfile_of, read_lockfiles};
-use crate::{PYTHON, distributions};
 
 pub struct PythonLockfiles;
 
@@ -24,10 +24,12 @@ impl Probe for PythonLockfiles {
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Lockfiles>, ProbeError> {
         let paths = cx.files(&Select::extensions(PYTHON.extensions.iter().copied()));
-        let (layout, (lockfiles, notes)) = (Layout::read(cx, &Index::new(cx, &paths)), read_lockfiles(cx));
+        let index = Index::new(cx, &paths);
+        let layout = Layout::read(cx, &index);
+        let (lockfiles, notes) = read_lockfiles(cx);
         let mut slice = Lockfiles::default();
         for (file, lockfile) in lockfiles.values() {
-            let mut described = with_packages(file, lockfile.packages());
+            let mut described = with_packages(file, lockfile.packages(), &index);
             for project in layout.projects.values() {
                 if lockfile_of(project, &lockfiles).is_some_and(|(own, _)| own == file) {
                     let is_required =
@@ -49,7 +51,7 @@ impl Probe for PythonLockfiles {
             slice.lockfiles.push(described);
         }
         let requirements = layout.manifests.iter().filter(|(file, _)| is_requirements_file(file));
-        slice.lockfiles.extend(requirements.map(|(file, manifest)| pinned_in(file, manifest)));
+        slice.lockfiles.extend(requirements.map(|(file, manifest)| pinned_in(file, manifest, &index)));
 
         // Pipenv's lockfile is not read, so what it lacks is not known.
         let uses_pipenv = |project: &Project<'_>| cx.resolve(&path::child(project.folder, "Pipfile.lock")).is_some();
@@ -75,20 +77,20 @@ impl Probe for PythonLockfiles {
     }
 }
 
-fn with_packages(file: &str, packages: Vec<LockedPackage>) -> Lockfile {
+fn with_packages(file: &str, packages: Vec<LockedPackage>, index: &Index<'_>) -> Lockfile {
     let mut lockfile = Lockfile::default();
     (lockfile.path, lockfile.packages) = (file.to_owned(), packages);
-    lockfile.packages.iter_mut().for_each(|package| package.modules = distributions::modules_of(&package.name));
+    lockfile.packages.iter_mut().for_each(|package| package.modules = modules_of(&package.name, index));
     lockfile
 }
 
-fn pinned_in(file: &str, manifest: &Manifest) -> Lockfile {
+fn pinned_in(file: &str, manifest: &Manifest, index: &Index<'_>) -> Lockfile {
     let mut packages = Vec::new();
     for (name, lines) in manifest.requirements() {
         let versions = lines.iter().filter_map(|line| pinned_version(line));
         packages.extend(versions.map(|version| LockedPackage::new(&name, version, Vec::new())));
     }
-    let mut lockfile = with_packages(file, packages);
+    let mut lockfile = with_packages(file, packages, index);
     lockfile.is_flat = true;
     lockfile
 }

@@ -172,10 +172,8 @@ impl Manifest {
         !self.values("tool/pytest").is_empty()
     }
 
-    /// The words of one of pytest's settings.
-    pub(crate) fn pytest(&self, setting: &str) -> Vec<&str> {
-        let values = self.strings(&[&format!("tool/pytest/ini_options/{setting}"), &format!("tool/pytest/{setting}")]);
-        values.into_iter().flat_map(str::split_whitespace).map(|word| word.trim_matches(['"', '\''])).collect()
+    pub(crate) fn pytest_settings(&self) -> Vec<(&String, &Value)> {
+        self.entries(&["tool/pytest", "tool/pytest/ini_options"])
     }
 }
 

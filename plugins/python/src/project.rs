@@ -7,11 +7,11 @@ use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, Change, Impact, path, text};
 
 use crate::index::Index;
-use crate::layout::{Layout, Project};
+use crate::layout::{Layout, Project, modules_of};
 use crate::lockfile::{LOCKFILES, Lockfile, ReadLockfile};
 use crate::manifest::{entry_point_module, pinned_version};
 use crate::resolver::Repository;
-use crate::{GRAMMAR, PYTHON, PythonImports, compare, distributions, influences, sources, suites};
+use crate::{GRAMMAR, PYTHON, PythonImports, compare, influences, sources, suites};
 
 pub struct PythonPackages;
 
@@ -55,7 +55,7 @@ impl Probe for PythonPackages {
         }
         let index = Index::new(cx, &paths);
         let (layout, files) = (Layout::read(cx, &index), sources::read(cx, &paths));
-        let repository = Repository { index: &index, layout: &layout, files: &files, configured_roots: Vec::new() };
+        let repository = Repository::new(&index, &layout, &files, Vec::new());
 
         let (lockfiles, notes) = read_lockfiles(cx);
         let with_code = layout
@@ -63,11 +63,12 @@ impl Probe for PythonPackages {
             .values()
             .filter(|project| !index.files_starting(&path::child(project.folder, "")).is_empty());
         slice.packages =
-            Packages::new(with_code.map(|project| package(project, &layout, &lockfiles, &graph)).collect()).packages;
+            Packages::new(with_code.map(|project| package(project, &repository, &lockfiles, &graph)).collect())
+                .packages;
         slice.extensions = PYTHON.extensions.iter().map(|extension| (*extension).to_owned()).collect();
         slice.suites = suites::find(cx, &repository);
         slice.influences = influences::find(cx, &repository, &graph, &slice.suites);
-        slice.inert = influences::documentation(cx, &repository);
+        slice.inert = influences::documentation(cx, &repository, &slice.suites);
         slice.servers = influences::servers(&graph, &slice.suites);
 
         let tests = suites::all_tests(&slice.suites).len();
@@ -109,7 +110,7 @@ pub(crate) fn lockfile_of<'a>(project: &Project<'_>, lockfiles: &'a Lockfiles<'a
     path::ancestors(project.folder).filter_map(|folder| lockfiles.get(folder)).find(covers)
 }
 
-fn package(project: &Project<'_>, layout: &Layout<'_>, lockfiles: &Lockfiles<'_>, graph: &Imports) -> Package {
+fn package(project: &Project<'_>, repository: &Repository<'_>, lockfiles: &Lockfiles<'_>, graph: &Imports) -> Package {
     let lockfile = lockfile_of(project, lockfiles);
     let mut package = Package::default();
     package.name = project.name.clone();
@@ -126,7 +127,7 @@ fn package(project: &Project<'_>, layout: &Layout<'_>, lockfiles: &Lockfiles<'_>
         let mut dependency = Dependency::default();
         dependency.locked = lockfile.and_then(|(_, lockfile)| lockfile.version(name)).or_else(pinned);
         dependency.locked_tree = lockfile.and_then(|(_, lockfile)| lockfile.tree(name));
-        for module in distributions::modules_of(name) {
+        for module in modules_of(name, repository.index) {
             dependency.name = module;
             package.dependencies.push(dependency.clone());
         }
@@ -134,7 +135,7 @@ fn package(project: &Project<'_>, layout: &Layout<'_>, lockfiles: &Lockfiles<'_>
     package.dependencies.sort_by(|left, right| left.name.cmp(&right.name));
 
     for file in &project.files {
-        for target in layout.manifests[file].entry_points() {
+        for target in repository.layout.manifests[file].entry_points() {
             let mut edges = graph.file(file).into_iter().flat_map(|file| &file.imports);
             let edge = edges.rfind(|edge| edge.specifier == entry_point_module(target));
             let mut entry = EntryPoint::default();

@@ -4,8 +4,10 @@ use probe_sdk::path;
 use ruff_python_stdlib::sys::{is_builtin_module, is_known_standard_library};
 
 use crate::distributions::NAMESPACES;
-use crate::index::{Index, Walk};
-use crate::layout::{Layout, Root, usual_roots};
+use crate::index::{Index, Module, Walk};
+use crate::layout::{Layout, Root};
+use crate::namespaces::Namespaces;
+use crate::search_path::SearchPath;
 use crate::sources::PythonFile;
 
 /// The oldest and the newest minor version of Python 3 that Ruff has a list for. A module of either counts as standard.
@@ -31,61 +33,43 @@ pub(crate) struct Repository<'a> {
     pub(crate) files: &'a [PythonFile<'a>],
     /// Those that probe.toml names.
     pub(crate) configured_roots: Vec<Root>,
+    pub(crate) namespaces: Namespaces<'a>,
 }
 
 pub(crate) struct Resolver<'a> {
     pub(crate) repository: &'a Repository<'a>,
     pub(crate) importer: &'a str,
-    /// What is on the path before the standard library.
-    first: Vec<Root>,
+    own_path: SearchPath,
 }
 
 impl<'a> Repository<'a> {
+    pub(crate) fn new(
+        index: &'a Index<'a>,
+        layout: &'a Layout<'a>,
+        files: &'a [PythonFile<'a>],
+        configured_roots: Vec<Root>,
+    ) -> Self {
+        let namespaces = Namespaces::find(index, layout, files, &configured_roots);
+        Self { index, layout, files, configured_roots, namespaces }
+    }
+
     pub(crate) fn file(&self, path: &str) -> Option<&'a PythonFile<'a>> {
         self.files.binary_search_by(|file| file.path.cmp(path)).ok().map(|position| &self.files[position])
     }
 
-    /// `importer` may also be a manifest or a config, for the modules that it names.
-    pub(crate) fn resolver(&'a self, importer: &'a str) -> Resolver<'a> {
-        let folder = path::parent(importer);
-        let nearest = self.layout.around(importer).next();
-        let mut first = self.configured_roots.clone();
-        first.sort_by_key(|root| !path::is_inside(importer, &root.folder));
-
-        let conftests = path::ancestors(folder).filter_map(|above| self.file(&path::child(above, "conftest.py")));
-        let conftests: Vec<&PythonFile<'_>> = conftests.collect();
-        for file in self.file(importer).iter().chain(&conftests) {
-            for added in &file.syntax.search_paths {
-                let working_folder = nearest.map_or("", |project| project.folder);
-                let starts =
-                    [path::parent(file.path)].into_iter().chain((!added.is_from_file).then_some(working_folder));
-                first.extend(starts.filter_map(|start| path::join(start, &added.relative)).map(Root::new));
-            }
-        }
-        first.extend(self.own_root(importer).map(Root::new));
-        // pytest puts the root of each conftest.py on the path.
-        if is_named_as_test(importer) || crate::test_folder(importer).is_some() {
-            first.extend(conftests.iter().filter_map(|conftest| self.own_root(conftest.path)).map(Root::new));
-        }
-        if let Some((config, settings)) = self.layout.pytest_config(importer) {
-            let folders =
-                settings.pytest("pythonpath").into_iter().filter_map(|entry| path::join(path::parent(config), entry));
-            first.extend(folders.map(Root::new));
-        }
-        first.extend(nearest.map_or_else(|| usual_roots("", self.index), |project| project.roots.clone()));
-        first.dedup();
-        Resolver { repository: self, importer, first }
+    /// Whether the module may give itself submodules that have no files below it.
+    pub(crate) fn extends_its_path(&self, module: Module<'_>) -> bool {
+        module.source.and_then(|source| self.file(source)).is_some_and(|file| file.syntax.extends_its_path)
     }
 
-    /// The folder above the file's outermost package. For a script or a test outside any package, its own folder.
-    fn own_root<'f>(&self, file: &'f str) -> Option<&'f str> {
-        let folder = path::parent(file);
-        let project = self.layout.around(file).next().map_or("", |project| project.folder);
-        let packages = path::ancestors(folder).filter(|above| !above.is_empty() && self.index.is_package(above));
-        if let Some(outermost) = packages.take_while(|above| above.len() >= project.len()).last() {
-            return Some(path::parent(outermost));
-        }
-        (is_named_as_test(file) || self.file(file).is_some_and(|file| file.syntax.is_script)).then_some(folder)
+    /// The nearest first.
+    pub(crate) fn conftests_above(&self, place: &str) -> impl Iterator<Item = &'a PythonFile<'a>> {
+        path::ancestors(path::parent(place)).filter_map(|folder| self.file(&path::child(folder, "conftest.py")))
+    }
+
+    /// `importer` may also be a manifest or a config, for the modules that it names.
+    pub(crate) fn resolver(&'a self, importer: &'a str) -> Resolver<'a> {
+        Resolver { repository: self, importer, own_path: SearchPath::of(self, importer) }
     }
 }
 
@@ -104,22 +88,38 @@ impl<'a> Resolver<'a> {
         // A folder without an `__init__.py` hides no package that is installed or standard, unless that is a namespace too.
         let is_required = layout.is_installed(self.importer, top) && !NAMESPACES.contains(&top);
         let is_regular = |walk: &Walk<'a>| index.module(&top_of(walk, parts)).is_some();
-        if let Some(walk) =
-            self.search(&self.first, parts).filter(|walk| is_regular(walk) || !(is_required || is_standard(top)))
-        {
-            return Found::Local(walk);
-        }
+        let on_own_path = self.search(&self.own_path.roots, parts);
         if is_standard(top) {
-            return Found::Standard;
+            let hiding = on_own_path.filter(|walk| is_regular(walk) && self.hides_a_standard_module(walk, parts));
+            return hiding.map_or(Found::Standard, Found::Local);
+        }
+        if let Some(walk) = on_own_path.filter(|walk| is_regular(walk) || !is_required) {
+            return Found::Local(walk);
         }
         let linked =
             layout.roots_with(top, index).into_iter().filter(|(_, project)| layout.is_linked(self.importer, project));
         let around = layout.around(self.importer).skip(1).flat_map(|project| project.roots.clone());
         let installed: Vec<Root> = linked.map(|(root, _)| root).chain(around).collect();
         let found = self.search(&installed, parts).filter(|walk| is_regular(walk) || !is_required);
-        let guess =
-            || if is_required { None } else { self.search_above(parts).or_else(|| self.search_everywhere(parts)) };
-        found.or_else(guess).map_or(Found::Installed, Found::Local)
+        if found.is_some() || is_required {
+            return found.map_or(Found::Installed, Found::Local);
+        }
+        let guess = self.search_above(parts).or_else(|| self.search_everywhere(parts));
+        guess.or_else(|| self.search_own_namespaces(parts)).map_or(Found::Installed, Found::Local)
+    }
+
+    /// An import of a submodule that only the repository has shows that its folder comes first.
+    fn hides_a_standard_module(&self, walk: &Walk<'a>, parts: &[&str]) -> bool {
+        let top = top_of(walk, parts);
+        walk.modules.len() > 1 || self.own_path.is_before_the_standard_library(self.repository, path::parent(&top))
+    }
+
+    /// For a name that leads to no module: the namespace package that it ends at, if only the repository can add to that.
+    fn search_own_namespaces(&self, parts: &[&str]) -> Option<Walk<'a>> {
+        let Repository { index, layout, namespaces, .. } = self.repository;
+        let roots = self.own_path.roots.iter().filter(|root| root.package.is_empty());
+        let walk = roots.filter_map(|root| index.walk_from(&root.folder, parts)).min_by_key(|walk| walk.missing)?;
+        namespaces.is_closed(&walk, parts, self.importer, index, layout).then_some(walk)
     }
 
     /// The file of the repository's module with this absolute name.
@@ -141,10 +141,11 @@ impl<'a> Resolver<'a> {
             .map(|walk| self.search_everywhere(parts).filter(|other| other.missing < walk.missing).unwrap_or(walk))
     }
 
-    /// Whether it stops at a package that adds other folders to itself, as `pkgutil.extend_path` does.
+    /// Whether it stops at a package that adds other folders to itself, as `pkgutil.extend_path` does. So it does at a plain
+    /// module that the name goes far beyond, since the order of the roots is partly a guess.
     fn may_go_on_elsewhere(&self, walk: &Walk<'a>) -> bool {
-        let source = walk.end().and_then(|package| self.repository.file(package.source?));
-        walk.missing > 0 && source.is_some_and(|file| file.syntax.extends_its_path)
+        let Some(module) = walk.end().filter(|_| walk.missing > 0) else { return false };
+        self.repository.extends_its_path(module) || walk.goes_beyond_a_module()
     }
 
     /// A program's working directory is not known, so each folder above the importer may be on the path.
@@ -152,7 +153,9 @@ impl<'a> Resolver<'a> {
         let is_script = self.repository.file(self.importer).is_some_and(|file| file.syntax.is_script);
         let own = path::parent(self.importer);
         let folders = path::ancestors(own)
-            .filter(|folder| !self.repository.index.is_package(folder) || (is_script && *folder == own));
+            .filter(|folder| !self.repository.index.is_package(folder) || (is_script && *folder == own))
+            // The name of a namespace package means that package, and not the module of the same name inside it.
+            .filter(|folder| !(self.repository.namespaces.contains(folder) && path::file_name(folder) == parts[0]));
         folders.filter_map(|folder| self.walk(&Root::new(folder), parts)).find(is_plausible)
     }
 
@@ -196,12 +199,7 @@ impl<'a> Resolver<'a> {
     }
 }
 
-fn is_named_as_test(file: &str) -> bool {
-    let name = path::file_name(file);
-    name.starts_with("test_") || name.ends_with("_test.py") || name == "conftest.py"
-}
-
-fn is_standard(top: &str) -> bool {
+pub(crate) fn is_standard(top: &str) -> bool {
     // Ruff sorts `__future__` apart, and so its list lacks it.
     top == "__future__" || MINOR_VERSIONS.iter().any(|&minor| is_known_standard_library(minor, top))
 }

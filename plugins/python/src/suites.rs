@@ -2,44 +2,43 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use globset::{GlobBuilder, GlobSet};
 use probe_sdk::facts::{Edge, Imports, Suite};
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::layout::Project;
-use crate::manifest::{Manifest, PROJECT_FILES, entry_point_module};
+use crate::manifest::{PROJECT_FILES, entry_point_module};
+use crate::pytest::{Collection, Config};
 use crate::resolver::Repository;
-use crate::syntax::{Form, Syntax};
+use crate::syntax::Form;
 
 pub(crate) const RUNNERS: [&str; 2] = ["pytest", "unittest"];
-const DEFAULT_NAMES: [&str; 2] = ["test_*.py", "*_test.py"];
-const DEFAULT_SKIPPED_FOLDERS: [&str; 8] = ["*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv"];
 
 /// A test's runner, config and setup files.
 type RunWith<'a> = (Option<&'a str>, Option<&'a str>, Vec<&'a str>);
 
 pub(crate) fn find(cx: &Context, repository: &Repository<'_>) -> Vec<Suite> {
-    let mut by_config: BTreeMap<Option<&str>, Pytest<'_>> = BTreeMap::new();
+    let mut by_config: BTreeMap<&str, Pytest<'_>> = BTreeMap::new();
     let mut groups: BTreeMap<RunWith<'_>, Vec<&str>> = BTreeMap::new();
     let plugins = plugins(repository);
+    let defaults = Config::default();
+    let files = cx.files(&Select::all());
     let modules =
         repository.files.iter().filter(|file| file.path.ends_with(".py")).map(|file| (file.path, Some(&file.syntax)));
-    let documents = cx.files(&Select::extensions(["md", "rst", "txt"])).into_iter().map(|file| (file, None));
-    for (file, syntax) in modules.chain(documents) {
+    let others = files.iter().filter(|file| !crate::PYTHON.has_file(file)).map(|file| (*file, None));
+    for (file, syntax) in modules.chain(others) {
         let config = repository.layout.pytest_config(file);
-        let config_file = config.map(|(file, _)| file);
-        let pytest = by_config.entry(config_file).or_insert_with(|| Pytest::new(repository, config));
+        let config_file = config.map(|config| config.file);
+        let config = config.unwrap_or(&defaults);
+        let pytest = by_config.entry(config.file).or_insert_with(|| Pytest::new(repository, config, &files));
         let is_test = match syntax {
-            Some(syntax) => pytest.is_test(file, syntax),
-            None => {
-                ends_in_a_match(&pytest.documents, file) && cx.read_text(file).is_ok_and(|text| text.contains(">>> "))
-            }
+            Some(syntax) => pytest.collection.is_test(file, syntax),
+            None => pytest.collection.is_document(file) && cx.read_text(file).is_ok_and(|text| text.contains(">>> ")),
         };
         if is_test {
             // A test that a plain `pytest` leaves out may be run by some other command.
-            let runner = pytest.searches_for(repository, file).then_some(RUNNERS[0]);
+            let runner = pytest.collection.finds(file).then_some(RUNNERS[0]);
             let setup = [pytest.setup_files(repository, file, &plugins), django_settings(repository, file)].concat();
             groups.entry((runner, config_file, setup)).or_default().push(file);
         }
@@ -57,7 +56,6 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>) -> Vec<Suite> {
             .into_iter()
             .collect();
         suite.setup_files = BTreeSet::from_iter(setup).into_iter().map(str::to_owned).collect();
-        suite.is_secondary = true;
         suites.push(suite);
     }
     suites
@@ -81,66 +79,20 @@ pub(crate) fn loaded_by<'a>(suites: &'a [Suite], graph: &'a Imports) -> FxHashSe
 
 /// One config of pytest, or its defaults.
 struct Pytest<'a> {
-    /// The config's folder.
-    rootdir: &'a str,
-    names: GlobSet,
-    runs_doctests: bool,
-    /// The text files whose doctests it runs.
-    documents: GlobSet,
-    /// Empty if it searches everywhere.
-    test_paths: GlobSet,
-    skipped_folders: GlobSet,
-    ignored_paths: GlobSet,
+    collection: Collection<'a>,
     /// The plugins and the Django settings that the config names.
     named_files: Vec<&'a str>,
 }
 
 impl<'a> Pytest<'a> {
-    fn new(repository: &'a Repository<'a>, config: Option<(&'a str, &Manifest)>) -> Self {
-        let (file, rootdir) = config.map_or(("", ""), |(file, _)| (file, path::parent(file)));
-        let setting = |name: &str| config.map(|(_, settings)| settings.pytest(name)).unwrap_or_default();
-        let or_default = |name: &str, default: &[&str]| {
-            let given = setting(name);
-            globs(if given.is_empty() { default } else { &given })
-        };
-        let from_rootdir =
-            |paths: Vec<&str>| globs(&Vec::from_iter(paths.into_iter().filter_map(|own| path::join(rootdir, own))));
-        let options = setting("addopts");
+    fn new(repository: &'a Repository<'a>, config: &Config<'a>, files: &[&str]) -> Self {
         let modules =
-            [option_values(&options, "-p"), option_values(&options, "--ds"), setting("DJANGO_SETTINGS_MODULE")];
-        let (resolver, below) = (repository.resolver(file), repository.index.files_starting(&path::child(rootdir, "")));
+            [config.option_values("-p"), config.option_values("--ds"), config.setting("DJANGO_SETTINGS_MODULE")];
+        let resolver = repository.resolver(config.file);
         Self {
-            rootdir,
-            names: or_default("python_files", &DEFAULT_NAMES),
-            runs_doctests: options.contains(&"--doctest-modules"),
-            documents: globs(&[option_values(&options, "--doctest-glob"), vec!["test*.txt"]].concat()),
-            // If they match nothing, pytest searches everywhere.
-            test_paths: Some(from_rootdir(setting("testpaths")))
-                .filter(|paths| below.iter().any(|file| path::ancestors(file).any(|place| paths.is_match(place))))
-                .unwrap_or_default(),
-            skipped_folders: or_default("norecursedirs", &DEFAULT_SKIPPED_FOLDERS),
-            ignored_paths: from_rootdir(
-                [option_values(&options, "--ignore"), option_values(&options, "--ignore-glob")].concat(),
-            ),
+            collection: Collection::new(repository, config, files),
             named_files: modules.concat().into_iter().filter_map(|module| resolver.file_of(module)).collect(),
         }
-    }
-
-    fn is_test(&self, file: &str, syntax: &Syntax) -> bool {
-        (ends_in_a_match(&self.names, file) && !matches!(path::file_name(file), "conftest.py" | "setup.py"))
-            || (self.runs_doctests && syntax.has_doctests)
-    }
-
-    /// Whether `pytest` finds the test when it is run without arguments, in the folder of the test's project or its config.
-    fn searches_for(&self, repository: &Repository<'_>, test: &str) -> bool {
-        let project = repository.layout.around(test).next().map_or("", |project| project.folder);
-        let is_nested = project.len() > self.rootdir.len();
-        let named = path::ancestors(test).find(|place| self.test_paths.is_match(place));
-        let start = named.unwrap_or(if is_nested { project } else { self.rootdir });
-        let mut below_start = path::ancestors(path::parent(test)).take_while(|folder| folder.len() > start.len());
-        (named.is_some() || is_nested || self.test_paths.is_empty())
-            && !below_start.any(|folder| ends_in_a_match(&self.skipped_folders, folder))
-            && !path::ancestors(test).any(|place| self.ignored_paths.is_match(place))
     }
 
     /// A conftest.py above the config counts too, since pytest may be run from further up.
@@ -150,8 +102,7 @@ impl<'a> Pytest<'a> {
         test: &str,
         plugins: &[(&Project<'_>, &'a str)],
     ) -> Vec<&'a str> {
-        let conftests = path::ancestors(path::parent(test))
-            .filter_map(|folder| repository.file(&path::child(folder, "conftest.py")));
+        let conftests = repository.conftests_above(test);
         let is_installed =
             |project: &Project<'_>| path::is_inside(test, project.folder) || repository.layout.is_linked(test, project);
         let plugins = plugins.iter().filter(|(project, _)| is_installed(project)).map(|(_, file)| *file);
@@ -182,25 +133,4 @@ fn django_settings<'a>(repository: &'a Repository<'a>, test: &str) -> Vec<&'a st
     let Some(script) = path::ancestors(path::parent(test)).find_map(in_folder) else { return Vec::new() };
     let settings = script.syntax.imports.iter().filter(|import| import.form == Form::Settings);
     settings.filter_map(|import| repository.resolver(script.path).file_of(&import.module)).collect()
-}
-
-/// The values of `--flag=value`, `--flag value` and `-fvalue`.
-fn option_values<'a>(words: &[&'a str], flag: &str) -> Vec<&'a str> {
-    let value = |(position, word): (usize, &&'a str)| match word.strip_prefix(flag)? {
-        "" => words.get(position + 1).copied(),
-        rest if flag.starts_with("--") => Some(rest.strip_prefix('=')?.trim_matches(['"', '\''])),
-        rest => Some(rest),
-    };
-    words.iter().enumerate().filter_map(value).collect()
-}
-
-fn globs(patterns: &[impl AsRef<str>]) -> GlobSet {
-    let compile = |pattern: &str| GlobBuilder::new(pattern.trim_end_matches('/')).literal_separator(true).build().ok();
-    GlobSet::new(patterns.iter().filter_map(|pattern| compile(pattern.as_ref()))).unwrap_or_default()
-}
-
-/// As in pytest, a pattern is for the last name of a path, or for its last few if it has a slash.
-fn ends_in_a_match(patterns: &GlobSet, place: &str) -> bool {
-    let mut ends = place.match_indices('/').map(|(slash, _)| &place[slash + 1..]).chain([place]);
-    ends.any(|end| patterns.is_match(end))
 }

@@ -40,6 +40,9 @@ pub(crate) struct Syntax {
     pub(crate) loads_entry_points: bool,
     /// It may give its package submodules that are not in the package's folder.
     pub(crate) extends_its_path: bool,
+    /// In a conftest.py: the paths and the patterns that pytest leaves out on every run. `None` if it does not set the list.
+    pub(crate) collect_ignore: Option<Vec<String>>,
+    pub(crate) collect_ignore_glob: Option<Vec<String>>,
     /// The line of its first syntax error, and the cause.
     pub(crate) mistake: Option<(u32, String)>,
 }

@@ -127,19 +127,27 @@ fn the_code_around_an_import_makes_it_type_only_lazy_or_optional() {
 }
 
 #[test]
-fn only_what_is_sure_to_fail_is_a_finding_and_it_is_info() {
+fn only_what_is_sure_to_fail_is_a_finding() {
     let repo = Repo::parse(SHOP)
         .file("shop/lazy/__init__.py", "def __getattr__(name): ...")
+        .file("shop/six.py", "sys.meta_path.append(finder)")
         .file("shop/_native.pyx", "")
         .file(
             "shop/cart.py",
             "from shop import nothing\nimport shop.missing\nfrom shop.lazy import anything\nfrom . import _native\n\
-         import not_installed\nfrom .tax.moves import x\nwith suppress(ImportError):\n    import shop.extra",
+         import not_installed\nfrom .six.moves import x\nwith suppress(ImportError):\n    import shop.extra\nimport shop.tax.rates",
         );
     let findings = repo.run::<PythonImports>().findings;
     let found: Vec<_> =
         findings.iter().map(|finding| (finding.subject.as_str(), finding.line, finding.severity)).collect();
-    assert_eq!(found, [("shop.nothing", Some(1), Severity::Info), ("shop.missing", Some(2), Severity::Info)]);
+    assert_eq!(
+        found,
+        [("shop.nothing", 1), ("shop.missing", 2), ("shop.tax.rates", 9)].map(|(subject, line)| (
+            subject,
+            Some(line),
+            Severity::Error
+        ))
+    );
 }
 
 #[test]
@@ -294,7 +302,7 @@ fn a_broken_file_costs_one_diagnostic_and_no_other_edges() {
         let run =
             Repo::parse(SHOP).file("shop/cart.py", "from . import tax").file(file, content).run::<PythonImports>();
         let paths: Vec<_> = run.diagnostics.iter().map(|diagnostic| diagnostic.path.as_deref()).collect();
-        assert_eq!((paths, run.status), (vec![Some(file)], Status::Ok));
+        assert_eq!((paths, run.status), (vec![Some(file)], Status::Partial));
         assert_eq!(edges(&run.slice, "shop/cart.py"), ["shop/tax.py"]);
     }
 }

@@ -41,31 +41,6 @@ impl RuleTally {
     }
 }
 
-/// The languages in which findings are `info` until they are configured.
-pub struct AdvisoryLanguages(Vec<&'static probe_sdk::Language>);
-
-impl AdvisoryLanguages {
-    pub fn new(cx: &Context) -> Self {
-        Self(cx.languages())
-    }
-
-    pub fn has_file(&self, file: &str) -> bool {
-        self.0.iter().any(|language| language.is_advisory && language.has_file(file))
-    }
-
-    /// Makes those of one rule's `findings` that are in these languages `info`, if the rule's `files` take in another
-    /// language too. The rule may then have been written for that one alone.
-    pub fn soften(&self, files: &[&str], findings: &mut [Finding]) {
-        let is_in_another =
-            |file: &&str| self.0.iter().any(|language| !language.is_advisory && language.has_file(file));
-        if files.iter().any(is_in_another) {
-            for finding in findings.iter_mut().filter(|finding| self.has_file(&finding.path)) {
-                finding.severity = Severity::Info;
-            }
-        }
-    }
-}
-
 /// Checks that a rule's name is one word, so that a comment can name it: `#[garde(custom(rule_name))]`.
 pub fn rule_name(name: &str, _: &()) -> garde::Result {
     let is_word = !name.is_empty()

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::path;
+use probe_sdk::{Role, path};
 use serde::Serialize;
 
 use super::Facts;
@@ -15,6 +15,12 @@ use crate::{View, exact_glob};
 const MOST_CAUSES: usize = 2;
 /// A further cause is named only if it stands behind at least one in so many of the selected tests.
 const SMALLEST_PART: usize = 10;
+/// Documents, pictures, fonts and recordings. Any other file may be code, or may configure it.
+#[rustfmt::skip]
+const NO_CODE: [&str; 24] = [
+    "adoc", "avif", "bmp", "drawio", "eot", "gif", "ico", "jpeg", "jpg", "markdown", "md", "mp3", "mp4", "ogg", "otf", "pdf", "png",
+    "rst", "svg", "ttf", "webm", "webp", "woff", "woff2",
+];
 
 #[derive(Debug, Serialize)]
 pub struct Cause {
@@ -48,7 +54,7 @@ pub(super) fn of(view: &View, now: &Facts, reach: &Reach<'_>, widening: &Widenin
                 (Some(UNKNOWN_SERVER), _) => (format!("is selected since {UNKNOWN_SERVER}"), Some(bound_clients(now))),
                 (Some(caveat), _) => (format!("is selected since {caveat}"), Some(bound_loading(path))),
                 (_, Some(spot)) if spot.code == "unseen-use" => {
-                    (format!("changed: {}", spot.message), bound_use(view, now, path))
+                    (format!("changed: {}", spot.message), bound_use(view, path))
                 }
                 (_, Some(_)) => (origin.reason.clone(), Some(bound_loading(path))),
                 _ => (origin.reason.clone(), None),
@@ -82,10 +88,10 @@ fn bound_clients(now: &Facts) -> String {
     )
 }
 
-/// No setting should hide a change to a manifest or a lockfile.
-fn bound_use(view: &View, now: &Facts, file: &str) -> Option<String> {
-    let mut packages = now.packages.packages.iter();
-    if packages.any(|package| package.manifest == file || package.lockfile.as_deref() == Some(file)) {
+/// Making a file inert hides it from its tests, so that is advised only for one that is known to be no code and no fixture.
+fn bound_use(view: &View, file: &str) -> Option<String> {
+    let is_no_code = NO_CODE.contains(&path::extension(file).to_ascii_lowercase().as_str());
+    if !is_no_code || view.registry().role_of(file) != Role::Ordinary {
         return None;
     }
     let pattern = exact_glob(file);

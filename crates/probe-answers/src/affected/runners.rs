@@ -8,7 +8,7 @@ use probe_sdk::{BlindSpotKind, Diagnostic, path};
 use crate::{Error, near};
 
 /// Stands for every runner, and for the tests of none.
-pub const ALL_RUNNERS: &str = "all";
+const ALL_RUNNERS: &str = "all";
 
 pub(super) struct Runners<'a> {
     by_test: BTreeMap<&'a str, BTreeSet<&'a str>>,
@@ -29,14 +29,13 @@ impl<'a> Runners<'a> {
             return Err(Error::UnknownRunner { name: name.clone(), hint, known: known.join(", ") });
         }
         let is_named = |runner: &str| names.iter().any(|name| name == runner);
-        let has_primary = tests.suites.iter().any(|suite| !suite.is_secondary && !suite.tests.is_empty());
+        let wants_all = names.is_empty() || is_named(ALL_RUNNERS);
         let mut runners = Self { by_test: BTreeMap::new(), wanted: BTreeSet::new(), by_folder: BTreeSet::new() };
         for suite in &tests.suites {
             let is_asked_for = suite.runner.as_deref().is_some_and(is_named);
-            let is_default = names.is_empty() && !(suite.is_secondary && has_primary);
             for test in &suite.tests {
                 runners.by_test.entry(test).or_default().extend(suite.runner.as_deref());
-                if is_asked_for || is_default || is_named(ALL_RUNNERS) {
+                if is_asked_for || wants_all {
                     runners.wanted.insert(test);
                 }
                 if is_asked_for && suite.takes_folders {
@@ -78,7 +77,8 @@ impl<'a> Runners<'a> {
     /// A test that is left out for having no known runner may well be one of the wanted runner's.
     pub(super) fn doubt_about(&self, left_out: &[&str]) -> Option<Diagnostic> {
         let test = left_out.iter().find(|test| self.of(test).is_empty())?;
-        let message = "this test is affected, but its runner is not known, so only `--runner all` lists it";
+        let message =
+            "this test is affected, but its runner is not known, so only `--tests` without `--runner` lists it";
         Some(Diagnostic::new("unknown-runner", message).path(*test).blind(BlindSpotKind::Other))
     }
 }

@@ -19,7 +19,7 @@ pub(super) struct Base<'a> {
     pub(super) findings: Vec<Finding>,
     pub(super) failures: Vec<Failure>,
     /// From the base to the work tree.
-    pub(super) changes: Vec<FileChange>,
+    changes: &'a [FileChange],
 }
 
 impl<'a> Base<'a> {
@@ -29,6 +29,7 @@ impl<'a> Base<'a> {
         now: &View,
         git: &'a Git,
         commit: CommitId,
+        changes: &'a [FileChange],
         findings: &[Finding],
     ) -> Result<Self, Error> {
         let rules: BTreeSet<String> = findings.iter().map(|finding| finding.rule.clone()).collect();
@@ -40,7 +41,7 @@ impl<'a> Base<'a> {
         };
         Ok(Self {
             failures: found.failures.into_iter().map(explained).collect(),
-            changes: git.changes_since(&commit, now.session().snapshot())?.files,
+            changes,
             findings: found.findings,
             git,
             commit,
@@ -52,7 +53,7 @@ impl<'a> Base<'a> {
     /// to blame. It is an error if a fetch would tell.
     pub(super) fn excuse(&self, now: &View, new: &mut Vec<Finding>) -> Result<Vec<Diagnostic>, Error> {
         let rules: BTreeSet<String> = new.iter().map(|finding| finding.rule.clone()).collect();
-        let to_earlier = Renames::of(&self.changes).reversed();
+        let to_earlier = Renames::of(self.changes).reversed();
         let mut blamed = Vec::new();
         for rule in &rules {
             let mut spots = self.view.blind_spots_of_rules(&[rule])?;

@@ -39,7 +39,7 @@ pub(super) fn brief(project: &Project, facts: &Facts<'_>, places: &[String]) -> 
         importers("Importers", facts, &[view], &chosen).rest_by(format!("probe query importers {argument}")),
         imports(facts, &sources, &chosen).rest_by(format!("probe query imports {argument}")),
         sections::tests("Tests that reach it", facts, &files, reached.body.items())
-            .rest_by(format!("probe affected --runner all {argument}")),
+            .rest_by(format!("probe affected --tests {argument}")),
         sections::owners("Owners", &facts.owners, &files)?,
         sections::findings("Findings", checked.body.findings.iter().filter(is_about_them)).rest_by("probe check"),
     ]);

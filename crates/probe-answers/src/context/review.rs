@@ -66,7 +66,7 @@ pub(super) fn brief(
         paths::importers("Who is hit", facts, &[view, &old], &files.iter().copied().collect())
             .rest_by(format!("probe affected --base {base}")),
         sections::tests("Tests to run", facts, &files, reached.body.items())
-            .rest_by(format!("probe affected --base {base} --runner all")),
+            .rest_by(format!("probe affected --base {base} --tests")),
         sections::owners("Owners to ask", &rules, &files)?,
         changed_files(facts, &diff).rest_by(format!("probe diff {}", commit.short())),
     ];

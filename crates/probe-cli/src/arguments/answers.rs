@@ -140,10 +140,11 @@ pub(crate) struct Affected {
     /// Take everything since the merge base of REV and HEAD, and the uncommitted work
     #[arg(long, value_name = "REV")]
     pub(crate) base: Option<String>,
-    /// List only test files
+    /// List only test files, of every language
     #[arg(long, conflicts_with = "packages")]
     pub(crate) tests: bool,
-    /// List only this runner's tests, such as vitest, playwright, pytest or go, or `all`
+    /// List only this runner's tests, such as vitest, playwright, pytest or go, or `all`. Their paths count from
+    /// the current folder, as the runner takes them
     #[arg(long, value_name = "NAME", value_delimiter = ',', conflicts_with = "packages")]
     pub(crate) runner: Vec<String>,
     /// List packages by name

@@ -1,5 +1,8 @@
+use std::path::Path;
+
 use probe_answers::Project;
 use probe_answers::affected::{Affected, Request, Selection};
+use probe_sdk::{path, text};
 
 use crate::Answer;
 use crate::Error;
@@ -23,17 +26,37 @@ pub(super) fn affected(project: &Project, format: Format, arguments: &answers::A
         types: arguments.types.get(),
         why: arguments.why,
     };
-    let answer = project.affected(&request)?.limit(arguments.limit);
+    let mut answer = project.affected(&request)?.limit(arguments.limit);
+    if !arguments.runner.is_empty() {
+        let here = std::env::current_dir()
+            .and_then(|folder| probe_os::canonical(&folder))
+            .map_err(|error| Error::usage(format!("cannot find the current folder: {error}; change to another")))?;
+        answer.body.rename_items(|test| seen_from(&here, &project.places().root, test));
+    }
     if arguments.null && format == Format::Text {
         terminal::print_raw(answer.body.items().iter().map(|item| as_argument(item) + "\0").collect::<String>())?;
         caveats(&answer);
     } else {
-        present(&answer, format, text)?;
+        present(&answer, format, as_text)?;
     }
     if format == Format::Text {
         notes(&answer.body, answer.total).iter().for_each(|note| terminal::note(note));
     }
     Ok(Answer::Yes)
+}
+
+/// The way from the folder `here` to `test`, which counts from `root`. A folder keeps its `./`, without which a runner may
+/// take it for a package's name.
+fn seen_from(here: &Path, root: &Path, test: &str) -> String {
+    let whole: std::path::PathBuf = root.join(test).components().collect();
+    // On Windows, no way leads to another drive.
+    if whole.components().next() != here.components().next() {
+        return probe_os::with_slashes(&whole);
+    }
+    let [here, whole] = [here, &whole].map(probe_os::with_slashes);
+    let way = path::relative(here.trim_matches('/'), whole.trim_matches('/'));
+    let is_folder = test == "." || test.starts_with("./");
+    if is_folder { way } else { way.trim_start_matches("./").to_owned() }
 }
 
 /// A selection of fewer tests is explained only where a setting could make it smaller.
@@ -50,6 +73,13 @@ fn notes(body: &Affected, total: usize) -> Vec<String> {
         let counts: Vec<String> = body.other_runners.iter().map(|(name, count)| format!("{count} {name}")).collect();
         notes.push(format!("other runners' tests are affected too ({}); `--runner all` lists them", counts.join(", ")));
     }
+    let outside = body.items().iter().filter(|item| *item == ".." || item.starts_with("../")).count();
+    if outside > 0 {
+        let paths = text::count(outside, "path");
+        notes.push(format!(
+            "the list has {paths} outside the current folder, where a runner that starts here may not look"
+        ));
+    }
     for cause in body.causes.iter().filter(|cause| cause.settings.is_some() || total >= FEWEST_TESTS_EXPLAINED) {
         let (path, message) = (inert(&cause.path), inert(&cause.message));
         let mut note = format!("most tests are selected, {} of them because {path} {message}", cause.tests);
@@ -62,7 +92,7 @@ fn notes(body: &Affected, total: usize) -> Vec<String> {
     notes
 }
 
-fn text(body: &Affected) -> String {
+fn as_text(body: &Affected) -> String {
     let Some(why) = &body.why else { return lines(body.items()) };
     let mut text = String::new();
     for (item, chain) in why {

@@ -104,8 +104,7 @@ arguments!(Affected {
     pub(super) base: Option<String>,
     /// What to list; files by default.
     pub(super) select: Option<Select>,
-    /// Only the tests of these runners, such as vitest, pytest or go, or `all`. By default, a repository with JavaScript
-    /// tests lists only those, and counts the rest in `other_runners`.
+    /// Only the tests of these runners, such as vitest, pytest or go. `other_runners` counts the rest.
     #[serde(default)]
     pub(super) runners: Vec<String>,
     /// Follow imported names through re-exports, for a smaller selection.

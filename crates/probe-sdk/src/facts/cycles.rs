@@ -36,7 +36,8 @@ pub struct Cycle {
     #[garde(length(min = 1))]
     /// The edges of a shortest loop among them.
     pub shortest_loop: Vec<CycleEdge>,
-    /// Removing these leaves no loop. They are the fewest possible in a group of up to 16 files.
+    /// Removing these imports leaves no loop. A file that imports another on several lines has an entry for each. In a group of
+    /// up to 16 files, they part the fewest pairs of files possible.
     #[garde(length(min = 1))]
     pub cut: Vec<CycleEdge>,
 }

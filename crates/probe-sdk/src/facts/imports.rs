@@ -164,6 +164,10 @@ pub struct Edge {
     /// For `builtin`: the module's full name, without any subpath.
     #[serde(default, skip_serializing_if = "is_default")]
     pub builtin: Option<String>,
+    /// For `package` and `builtin`, in a language whose imports do not tell a submodule from a name: what it takes from the
+    /// module. `from a import b` may load `a.b`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub submodules: Vec<String>,
     /// Why it is `unresolved`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reason: Option<UnresolvedReason>,
@@ -210,6 +214,12 @@ impl Edge {
     /// The package or built-in module that it names.
     pub fn module(&self) -> Option<Cow<'_, str>> {
         self.builtin.as_deref().or(self.package.as_deref()).map(Into::into)
+    }
+
+    /// The specifier, and then the dotted name of each of its [`submodules`](#structfield.submodules).
+    pub fn module_paths(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        let longer = self.submodules.iter().map(|name| Cow::Owned(format!("{}.{name}", self.specifier)));
+        std::iter::once(Cow::Borrowed(self.specifier.as_str())).chain(longer)
     }
 
     /// The file that it loads along with `importer`, unless it is `type_only` or a [`Loading`](super::Loading) says otherwise.
@@ -270,7 +280,7 @@ pub enum EdgeKind {
     Asset,
     /// A use of a name that a framework imports unasked. It makes no cycle and crosses no boundary.
     Auto,
-    /// A package that loads on the way to the module that is named. It makes no cycle and crosses no boundary.
+    /// A package that loads on the way to the module that is named. It makes no cycle, and only a transitive boundary follows it.
     Parent,
 }
 

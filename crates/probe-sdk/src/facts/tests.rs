@@ -46,10 +46,6 @@ pub struct Suite {
     /// The files that load before or around each test. They count as the configs do.
     #[serde(default, skip_serializing_if = "is_default")]
     pub setup_files: Vec<String>,
-    /// Unless a runner is asked for, these tests are listed only in a repository whose suites are all secondary. That
-    /// keeps them out of the pipes that feed another language's runner.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub is_secondary: bool,
     /// The runner takes folders and not files, so it is given `./folder` when it is asked for by name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub takes_folders: bool,

@@ -2,10 +2,10 @@
 
 use jsonc_parser::ParseOptions;
 use probe_sdk::text::Positions;
+use probe_sdk::yaml::{self, Duplicates};
+pub use probe_sdk::yaml::{entries, strings as nested_strings};
 use probe_sdk::{BlindSpotKind, Context, Diagnostic, ReadError};
-use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
-use yaml_rust2::parser::{Event, Parser};
 
 /// What could be read of a file, and what is wrong with it. The value is an object, or else null. Such files
 /// configure their folder, so if nothing could be read, the fault has that folder as its scope.
@@ -30,7 +30,7 @@ impl Document {
             Ok(text) => text,
             Err(error) => return Self::unread(path, error.into()),
         };
-        let parsed = if syntax == Syntax::Yaml { yaml(&text) } else { json(&text, syntax) };
+        let parsed = if syntax == Syntax::Yaml { last_yaml_document(&text) } else { json(&text, syntax) };
         let (value, (line, cause)) = match parsed {
             Ok(value @ Value::Object(_)) => return Self { value, fault: None },
             Ok(Value::Null) if syntax != Syntax::Json => return Self { value: Map::new().into(), fault: None },
@@ -82,20 +82,6 @@ pub fn strings(value: &Value) -> impl Iterator<Item = &str> {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str)
 }
 
-/// The strings at any depth, as under the conditions of `exports`, in the order they are written.
-pub fn nested_strings(value: &Value) -> Vec<&str> {
-    match value {
-        Value::Array(values) => values.iter().flat_map(nested_strings).collect(),
-        Value::Object(conditions) => conditions.values().flat_map(nested_strings).collect(),
-        other => other.as_str().into_iter().collect(),
-    }
-}
-
-/// The entries of an object, and none of anything else.
-pub fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    value.as_object().into_iter().flatten()
-}
-
 fn json(text: &str, syntax: Syntax) -> Result<Value, (usize, String)> {
     if let Ok(value) = serde_json::from_str(text) {
         return Ok(value);
@@ -111,54 +97,10 @@ fn json(text: &str, syntax: Syntax) -> Result<Value, (usize, String)> {
     jsonc_parser::parse_to_serde_value(text, &options).map_err(|error| (error.line_display(), error.kind().to_string()))
 }
 
-/// Builds the value from the parser's events. The library's own loader would expand aliases without
-/// limit, which lets a few lines fill the memory.
-fn yaml(text: &str) -> Result<Value, (usize, String)> {
-    const DEEPEST: usize = 64;
-    let mut parser = Parser::new_from_str(text);
-    // Each open container, its anchor, the key that awaits a value, and the nodes built before it.
-    let mut open: Vec<(Value, usize, Option<String>, usize)> = Vec::new();
-    let mut anchors: FxHashMap<usize, (Value, usize)> = FxHashMap::default();
-    let (mut nodes, mut document) = (0, Value::Null);
-    loop {
-        let (event, mark) = parser.next_token().map_err(|error| (error.marker().line(), error.info().to_owned()))?;
-        if open.len() > DEEPEST || nodes > 4 * text.len() + 1000 {
-            return Err((mark.line(), "it nests or repeats too much".to_owned()));
-        }
-        let (value, anchor, start) = match event {
-            // Of several documents the last counts: pnpm puts its own packages' lock before the project's.
-            Event::StreamEnd => return Ok(document),
-            Event::MappingStart(anchor, _) | Event::SequenceStart(anchor, _) => {
-                let is_mapping = matches!(event, Event::MappingStart(..));
-                open.push((if is_mapping { Map::new().into() } else { Value::Array(Vec::new()) }, anchor, None, nodes));
-                continue;
-            }
-            Event::MappingEnd | Event::SequenceEnd => {
-                let (value, anchor, _, start) = open.pop().unwrap_or_default();
-                (value, anchor, start)
-            }
-            Event::Scalar(text, _, anchor, _) => (Value::String(text), anchor, nodes),
-            Event::Alias(anchor) => {
-                let (value, size) = anchors.get(&anchor).cloned().unwrap_or_default();
-                nodes += size;
-                (value, 0, nodes)
-            }
-            _ => continue,
-        };
-        nodes += 1 + value.as_str().map_or(0, str::len);
-        if anchor != 0 {
-            anchors.insert(anchor, (value.clone(), nodes - start));
-        }
-        match open.last_mut() {
-            None if value.as_str() == Some("") => {}
-            None => document = value,
-            Some((Value::Object(map), _, key, _)) => match key.take() {
-                Some(key) => drop(map.insert(key, value)),
-                None => *key = Some(value.as_str().unwrap_or_default().to_owned()),
-            },
-            Some((list, ..)) => list.as_array_mut().into_iter().next().map_or((), |list| list.push(value)),
-        }
-    }
+/// Of several documents the last counts: pnpm puts its own packages' lock before the project's.
+fn last_yaml_document(text: &str) -> Result<Value, (usize, String)> {
+    let documents = yaml::load(text, Duplicates::Refuse).map_err(|error| (error.line as usize, error.cause))?;
+    Ok(documents.into_iter().rfind(|document| !document.is_null()).unwrap_or_default())
 }
 
 #[cfg(test)]
@@ -181,12 +123,5 @@ mod tests {
         assert_eq!(parse(&"[".repeat(100_000), Syntax::Json), (Value::Null, Some(1)));
         assert_eq!(parse("// nothing", Syntax::Jsonc), (json!({}), None));
         assert_eq!(parse("a: 1\nb: 'x", Syntax::Yaml), (Value::Null, Some(2)));
-    }
-
-    #[test]
-    fn yaml_aliases_expand_within_a_limit() {
-        assert_eq!(parse("a: &v [1.10]\nb: *v", Syntax::Yaml), (json!({ "a": ["1.10"], "b": ["1.10"] }), None));
-        let levels: String = (1..40).map(|n| format!("k{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
-        assert!(parse(&format!("k0: &a0 x\n{levels}"), Syntax::Yaml).1.is_some());
     }
 }

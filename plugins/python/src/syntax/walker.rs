@@ -104,9 +104,29 @@ impl<'a> Walker<'a> {
                 if let Some((target, value)) = assignment(statement) {
                     self.strings.assignment(target, value, &self.values, scope, &mut self.walked.syntax);
                     self.values.assign(target, value);
+                    self.note_ignored_tests(statement, target, value);
                 }
             }
         }
+    }
+
+    /// An entry that is added under a condition is not noted, and a list that is replaced under one counts as empty.
+    fn note_ignored_tests(&mut self, statement: &Stmt, target: &Expr, value: &Expr) {
+        let list = match target.as_name_expr().map(|name| name.id.as_str()) {
+            Some("collect_ignore") => &mut self.walked.syntax.collect_ignore,
+            Some("collect_ignore_glob") => &mut self.walked.syntax.collect_ignore_glob,
+            _ => return,
+        };
+        let list = list.get_or_insert_default();
+        if !statement.is_aug_assign_stmt() {
+            list.clear();
+        }
+        let entries = match value {
+            Expr::List(entries) if self.depth == 1 => &entries.elts[..],
+            Expr::Tuple(entries) if self.depth == 1 => &entries.elts[..],
+            _ => &[],
+        };
+        list.extend(entries.iter().filter_map(string_value).map(str::to_owned));
     }
 
     fn import_from(&mut self, statement: &'a ast::StmtImportFrom) {

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use probe_sdk::prelude::*;
+use probe_sdk::yaml::{self, Duplicates};
 use probe_sdk::{path, text};
-use yaml_rust2::{Yaml, YamlLoader};
 
 use crate::{listed_file, refused, text_files};
 
@@ -87,24 +87,23 @@ impl Rules {
 
     fn add_rules(&mut self, cx: &Context, file: &str) -> Result<(), ProbeError> {
         let content = cx.read_text(file)?.replace("\r\n", "\n").replace('\r', "\n");
-        let documents = YamlLoader::load_from_str(&content).map_err(|error| {
-            refused(file, format!("line {} is not valid YAML: {}", error.marker().line(), error.info()))
-        })?;
+        let documents = yaml::load(&content, Duplicates::Refuse)
+            .map_err(|error| refused(file, format!("line {} is not valid YAML: {}", error.line, error.cause)))?;
         if !documents.iter().any(|document| document["rules"].is_array()) {
             return Err(refused(file, "it has no list `rules`, so it is no file of semgrep rules".to_owned()));
         }
         // At any depth, since a rule can take keys from anywhere in the file.
-        let mut pending: Vec<&Yaml> = documents.iter().collect();
+        let mut pending: Vec<_> = documents.iter().collect();
         while let Some(node) = pending.pop() {
-            pending.extend(node.as_vec().into_iter().flatten());
-            for (key, value) in node.as_hash().into_iter().flatten() {
-                match key.as_str().unwrap_or_default() {
+            pending.extend(node.as_array().into_iter().flatten());
+            for (key, value) in yaml::entries(node) {
+                match key.as_str() {
                     "languages" => {
-                        let names = value.as_vec().into_iter().flatten().filter_map(Yaml::as_str);
+                        let names = yaml::strings(value).into_iter();
                         self.languages.extend(names.map(str::to_lowercase));
                     }
                     "join" | "interfile" | "r2c-internal-project-depends-on" => {
-                        self.look_across_files |= value.as_bool() != Some(false)
+                        self.look_across_files |= value != "false"
                     }
                     "rule" if value.as_str().is_some() => {
                         self.add_joined(cx, file, value.as_str().unwrap_or_default())?
