@@ -27,7 +27,7 @@ runs:
         ARCHIVE: ${{ inputs.archive }}
       run: bash "$GITHUB_ACTION_PATH/tools/action/identify"
     - id: program
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/probe/bin
         key: probe-program-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.id }}
@@ -38,7 +38,7 @@ runs:
         ARCHIVE: ${{ inputs.archive }}
       run: bash "$GITHUB_ACTION_PATH/tools/action/install"
     - if: steps.program.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/probe/bin
         key: ${{ steps.program.outputs.cache-primary-key }}
@@ -47,7 +47,7 @@ runs:
     # An entry cannot be overwritten, so each run saves its own, and the next restores the newest.
     # It is saved when the job has passed, and so has the work of later steps too.
     - id: cache
-      uses: actions/cache@v4
+      uses: actions/cache@v5
       with:
         path: |
           ${{ runner.temp }}/probe/cache
@@ -65,7 +65,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/tools/action/run"
     # When the command has failed, it is saved now: the run that mends the failure needs the cache most.
     - if: ${{ !cancelled() && steps.probe.outcome == 'failure' && steps.cache.outputs.cache-hit != 'true' }}
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: |
           ${{ runner.temp }}/probe/cache
