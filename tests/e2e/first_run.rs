@@ -84,12 +84,12 @@ fn init_writes_settings_that_fit() {
 }
 
 #[test]
-fn sarif_has_a_fingerprint_for_github_that_outlasts_an_edit() {
+fn sarif_has_a_fingerprint_that_outlasts_an_edit_and_leaves_github_s_own_to_its_upload() {
     let repo = broken();
     let hashes = || {
         let results = repo.probe("check --format sarif").json()["runs"][0]["results"].take();
-        [0, 1]
-            .map(|index| results[index]["partialFingerprints"]["primaryLocationLineHash"].as_str().unwrap().to_owned())
+        assert_eq!(results[0]["partialFingerprints"].get("primaryLocationLineHash"), None);
+        [0, 1].map(|index| results[index]["partialFingerprints"]["probe/v1"].as_str().unwrap().to_owned())
     };
     let before = hashes();
     repo.write("examples/a.ts", "\n\nimport './gone';");

@@ -32,11 +32,8 @@ pub fn sarif(answer: &Answer<Check>, rules: &[&Rule], prefix: &str) -> Value {
             "level": level(finding.severity),
             "message": message(&finding.message),
             "locations": [location(&finding.path, finding.line, finding.column)],
-            "partialFingerprints": {
-                "probe/v1": finding.fingerprint,
-                // The only key that GitHub reads.
-                "primaryLocationLineHash": format!("{}:1", finding.fingerprint.trim_start_matches("v1:")),
-            },
+            // GitHub's upload action adds `primaryLocationLineHash`, and warns of each result that has another value there.
+            "partialFingerprints": { "probe/v1": finding.fingerprint },
         })
     };
     let rule = |rule: &&Rule| json!({ "id": rule.id, "shortDescription": message(rule.description), "defaultConfiguration": { "level": level(rule.severity) } });
