@@ -1,4 +1,4 @@
-use crate::support::Sandbox;
+use crate::support::{Ran, Sandbox};
 
 pub(crate) const SHOP: &str = r#"
     -- package.json
@@ -211,4 +211,40 @@ fn init_for_agents_keeps_all_else_and_can_be_run_twice() {
     std::fs::write(repo.top.join("outside.md"), "").unwrap();
     repo.link("AGENTS.md", repo.top.join("outside.md"));
     repo.probe("init --agents").exits(2).says(&["AGENTS.md is a link"]);
+}
+
+#[test]
+fn init_for_agents_reaches_claude_code_wherever_it_starts() {
+    let written = |repo: &Sandbox, folder: &str| {
+        let ran = Ran::of(repo.command("init --agents --format json").current_dir(repo.root.join(folder)));
+        let mut names: Vec<String> = serde_json::from_value(ran.ok().json()["written"].take()).unwrap();
+        names.retain(|name| name != ".mcp.json");
+        names.join(" ")
+    };
+    for (files, expected) in [
+        ("", "AGENTS.md"),
+        ("-- CLAUDE.md\n@AGENTS.md\n-- api/CLAUDE.md", "AGENTS.md CLAUDE.md"),
+        ("-- .claude/CLAUDE.md", "AGENTS.md .claude/CLAUDE.md"),
+        (
+            "-- api/CLAUDE.md\n-- api/v1/CLAUDE.md\n-- web/.claude/CLAUDE.md",
+            "AGENTS.md api/CLAUDE.md web/.claude/CLAUDE.md",
+        ),
+        ("-- CLAUDE.local.md", "AGENTS.md CLAUDE.md"),
+    ] {
+        let repo = Sandbox::new(&format!("-- probe.toml\n-- api/a.ts\n{files}"));
+        assert_eq!(written(&repo, "api"), expected);
+        for name in expected.split(' ') {
+            assert_has(&String::from_utf8(repo.read(name)).unwrap(), &["probe context"]);
+        }
+        assert_eq!(written(&repo, ""), "");
+    }
+
+    let below_another = Sandbox::new("-- AGENTS.md\nBe kind.");
+    std::fs::write(below_another.top.join("CLAUDE.md"), "").unwrap();
+    assert_eq!(written(&below_another, ""), "AGENTS.md CLAUDE.md");
+    assert!(below_another.read("CLAUDE.md").starts_with(b"@AGENTS.md\n\n<!-- probe:start -->"));
+
+    let linked = Sandbox::new("-- AGENTS.md\nBe kind.");
+    linked.link("CLAUDE.md", "AGENTS.md");
+    assert_eq!(written(&linked, ""), "AGENTS.md");
 }

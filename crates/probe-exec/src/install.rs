@@ -45,11 +45,12 @@ fn own_package() -> Option<PathBuf> {
     is_ours.then(|| package.to_owned())
 }
 
-/// The command that starts this program from `root`, if it was installed as a dependency of the project there.
-/// It is the same on every system, and never downloads anything.
-pub fn command_as_dependency(root: &Path) -> Option<[&'static str; 2]> {
-    const LAUNCHER: &str = "node_modules/repo-probe/bin/probe.cjs";
-    (own_package().is_some() && root.join(LAUNCHER).is_file()).then_some(["node", LAUNCHER])
+/// The command that starts this program in `root` or any folder below it, if it was installed as a dependency of the project
+/// there. It is the same on every system, and never downloads anything.
+pub fn command_as_dependency(root: &Path) -> Option<[&'static str; 4]> {
+    let is_installed = own_package().is_some() && root.join("node_modules/repo-probe/bin/probe.cjs").is_file();
+    // The last word stands where the launcher expects its own path.
+    is_installed.then_some(["node", "-e", "require('repo-probe/bin/probe.cjs')", "probe"])
 }
 
 fn program_in(folder: &Path, tool: &Tool) -> Option<PathBuf> {

@@ -1,4 +1,6 @@
-//! `init --agents`: adds the MCP server to the project's configs and a section to AGENTS.md, and keeps all else in them.
+//! `init --agents`: adds the MCP server to the project's configs and a section to its instructions, and keeps all else in them.
+
+mod claude;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -7,6 +9,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use probe_answers::Project;
 use probe_exec::Environment;
+use probe_render::inert;
 use probe_sdk::text;
 use serde_json::json;
 
@@ -35,7 +38,7 @@ const SECTION: &str = "\
 
 /// One file, as it is to be.
 struct Edit {
-    name: &'static str,
+    name: String,
     /// Where it really is, if it is a link.
     file: PathBuf,
     /// `None` if it is right already.
@@ -54,6 +57,14 @@ pub(super) fn set_up(project: &Project, format: Format) -> Result<Answer, Error>
         }
     }
     edits.push(plan(root, INSTRUCTIONS, |content| with_section(content, command))?);
+    for name in claude::instruction_files(project)? {
+        let is_new = !root.join(&name).exists();
+        let edit = plan(root, &name, |content| with_section(if is_new { claude::NEW_FILE } else { content }, command))?;
+        // One is often a link to the other.
+        if !edits.iter().any(|other| other.file == edit.file) {
+            edits.push(edit);
+        }
+    }
 
     let (mut written, mut unchanged) = (Vec::new(), Vec::new());
     for Edit { name, file, content } in edits {
@@ -77,16 +88,18 @@ pub(super) fn set_up(project: &Project, format: Format) -> Result<Answer, Error>
     if format == Format::Json {
         terminal::print_json(&json!({ "written": written, "unchanged": unchanged }))?;
     } else {
-        let written = written.iter().map(|name| format!("Added probe to {name}\n"));
+        let written = written.iter().map(|name| format!("Added probe to {}\n", inert(name)));
         terminal::print(
-            &written.chain(unchanged.iter().map(|name| format!("{name} has it already\n"))).collect::<String>(),
+            &written
+                .chain(unchanged.iter().map(|name| format!("{} has it already\n", inert(name))))
+                .collect::<String>(),
         )?;
     }
     Ok(Answer::Yes)
 }
 
 /// `change` gets the file's text, which is empty if there is no file. Its error continues a sentence that the name begins.
-fn plan(root: &Path, name: &'static str, change: impl Fn(&str) -> Result<String, String>) -> Result<Edit, Error> {
+fn plan(root: &Path, name: &str, change: impl Fn(&str) -> Result<String, String>) -> Result<Edit, Error> {
     let refuse = |cause: &str| Error::usage(format!("{name} {cause}. Nothing was changed"));
     let (file, original) = match probe_os::canonical(&root.join(name)) {
         Ok(file) => {
@@ -105,10 +118,10 @@ fn plan(root: &Path, name: &'static str, change: impl Fn(&str) -> Result<String,
     let before = text::decode(original.clone());
     let after = change(&before).map_err(|cause| refuse(&cause))?;
     if after == before {
-        return Ok(Edit { name, file, content: None });
+        return Ok(Edit { name: name.to_owned(), file, content: None });
     }
     let content = text::encode_like(&original, &after).ok_or_else(|| refuse("is not valid UTF-8; save it as that"))?;
-    Ok(Edit { name, file, content: Some(content) })
+    Ok(Edit { name: name.to_owned(), file, content: Some(content) })
 }
 
 /// A server of that name that is there already stays as it is.
@@ -146,7 +159,8 @@ fn with_section(content: &str, command: &[&str]) -> Result<String, String> {
     } else {
         content.strip_suffix(line_end).map_or(0, |rest| 1 + usize::from(rest.ends_with(line_end)))
     };
-    let how_to_start = match command.join(" ") {
+    let quoted = |word: &&str| if word.contains('(') { format!("\"{word}\"") } else { (*word).to_owned() };
+    let how_to_start = match command.iter().map(quoted).collect::<Vec<_>>().join(" ") {
         line if line == SERVER => String::new(),
         line => format!("\nprobe is a dependency of this project: in place of `probe`, run `{line}`.\n"),
     };
