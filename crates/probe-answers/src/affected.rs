@@ -174,6 +174,12 @@ impl View {
         if is_of_tests && chosen.len() * 2 > runners.count() {
             causes = causes::of(self, &now, &reach, &widening, &Vec::from_iter(chosen.values().copied()));
         }
+        if is_of_tests
+            && let Some(&step) = chosen.values().min()
+            && let Some(placeholder) = runners.placeholder_for(chosen.keys())
+        {
+            chosen.insert(placeholder.to_owned(), step);
+        }
 
         let reached = reach.files().map(|(file, _)| file).collect();
         let mut unseen = self.blind_spots_of_selection(&now, &in_graph, &reached, request.select)?;

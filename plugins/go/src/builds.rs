@@ -53,6 +53,7 @@ impl Build {
                 let found = files.find_map(|(folder, file)| Some((*folder, file.replacement(module, version)?)));
                 let Some((folder, replacement)) = found else { return Place::Downloaded };
                 match replacement.folder() {
+                    Some(absolute) if !absolute.starts_with('.') => Place::OutsideRoot,
                     Some(relative) => path::join(folder, relative).map_or(Place::OutsideRoot, Place::Folder),
                     None => Place::Replaced(replacement.by.clone()),
                 }

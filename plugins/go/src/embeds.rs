@@ -1,12 +1,12 @@
 //! The files that a `//go:embed` pattern takes in.
 
-use globset::GlobBuilder;
 use probe_sdk::facts::{Edge, EdgeKind, UnresolvedReason};
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindScope, path};
 
 use crate::header::Written;
 use crate::modules::Modules;
+use crate::pattern::Pattern;
 use crate::resolver::unresolved;
 
 /// One edge for each file, or one that is unresolved.
@@ -19,25 +19,34 @@ pub(crate) fn edges(
 ) -> Vec<Edge> {
     let pattern = embed.text.strip_prefix("all:").unwrap_or(&embed.text);
     let takes_hidden = pattern != embed.text;
-    // Braces mean nothing in Go's patterns.
-    let escaped = pattern.replace('{', "[{]").replace('}', "[}]");
-    let glob = GlobBuilder::new(&escaped).literal_separator(true).build().map(|glob| glob.compile_matcher());
+    let glob = Pattern::parse(pattern);
     let is_embedded = |file: &&str| {
         let within = file[folder.len()..].trim_start_matches('/');
         // Below a folder that the pattern matches, names with a leading dot or underscore are left out.
         let is_visible =
             |matched: &str| takes_hidden || !["/.", "/_"].iter().any(|mark| within[matched.len()..].contains(mark));
-        let mut matches = path::ancestors(within).filter(|part| glob.as_ref().is_ok_and(|glob| glob.is_match(part)));
+        let mut matches = path::ancestors(within).filter(|part| glob.as_ref().is_some_and(|glob| glob.matches(part)));
         matches.any(|matched| !matched.is_empty() && is_visible(matched))
             && modules.around(path::parent(file)) == modules.around(folder)
     };
-    let files = cx.files(&Select::all().under(folder)).into_iter().filter(is_embedded);
-    let mut edges: Vec<Edge> = files.map(|file| Edge::new(&embed.text, embed.line, embed.column, Some(file))).collect();
+    let mut files = cx.files(&Select::all().under(folder));
+    files.retain(is_embedded);
+    if files.is_empty() {
+        // With `GODEBUG=embedfollowsymlinks=1`, a pattern may name a link.
+        let links = cx.links().into_iter().filter(|link| path::is_inside(path::parent(link), folder));
+        files.extend(links.filter(is_embedded).filter_map(|link| cx.resolve(link)));
+    }
+    let mut edges: Vec<Edge> =
+        files.into_iter().map(|file| Edge::new(&embed.text, embed.line, embed.column, Some(file))).collect();
     if edges.is_empty() {
         let sample = path::child(folder, &pattern.replace('*', "x"));
+        // A build step may write them. git often keeps such a folder by one hidden file, which the pattern leaves out.
+        let samples = ["", "/x", "/index.html", "/x.js"].map(|below| format!("{sample}{below}"));
+        let is_on_disk =
+            || cx.unlisted().files(&Select::all().under(folder)).iter().any(|file| is_embedded(&file.as_str()));
         let reason = if unseen.overlaps(folder) {
             UnresolvedReason::Unseen
-        } else if cx.is_ignored(&sample) || cx.is_ignored(&path::child(&sample, "x")) {
+        } else if samples.iter().any(|sample| cx.is_ignored(sample)) || is_on_disk() {
             UnresolvedReason::Ignored
         } else {
             UnresolvedReason::NotFound

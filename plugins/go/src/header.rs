@@ -6,6 +6,8 @@ use probe_sdk::text::Positions;
 use probe_sdk::tree_sitter::{Node, Tree};
 
 use crate::GRAMMAR;
+use crate::constraint::Constraint;
+use crate::literal::first_word;
 use crate::shapes::Shapes;
 
 const EMBED: &str = "//go:embed";
@@ -22,8 +24,7 @@ pub(crate) struct ReadHeader {
 pub(crate) struct Header {
     /// Empty if there is no package clause.
     pub(crate) package: String,
-    /// It has `//go:build ignore`, which by convention no build satisfies.
-    pub(crate) is_ignored: bool,
+    pub(crate) constraint: Option<Constraint>,
     pub(crate) imports: Vec<Written>,
     pub(crate) embeds: Vec<Written>,
     /// The first line that the grammar rejects, among those that hold the imports.
@@ -50,7 +51,7 @@ impl Extractor for ReadHeader {
     fn extract(&self, source: &Source<'_>) -> Header {
         let text = source.text();
         let start = after_line_comments(text);
-        let mut header = Header { is_ignored: is_ignored(&text[..start]), ..Header::default() };
+        let mut header = Header { constraint: Constraint::of_text(text), ..Header::default() };
         let top = &text[start..before_declarations(text, start)];
         if let Some((package, imports)) = self.shapes.read(source, top) {
             let mut positions = Positions::new(text);
@@ -65,7 +66,7 @@ impl Extractor for ReadHeader {
                 None => header.mistake = Some(1),
             }
         }
-        if memmem::find(text.as_bytes(), EMBED.as_bytes()).is_some() {
+        if header.has_import("embed") && memmem::find(text.as_bytes(), EMBED.as_bytes()).is_some() {
             header.embeds = source.tree(GRAMMAR).map(|tree| embeds(&tree, text)).unwrap_or_default();
         }
         header
@@ -73,6 +74,10 @@ impl Extractor for ReadHeader {
 }
 
 impl Header {
+    pub(crate) fn has_import(&self, path: &str) -> bool {
+        self.imports.iter().any(|import| import.text == path)
+    }
+
     /// `tree` is that of the text from `start` on.
     fn read_imports(&mut self, tree: &Tree, text: &str, start: usize) {
         let (code, mut positions) = (&text[start..], Positions::new(text));
@@ -90,8 +95,8 @@ impl Header {
                         self.package = node.named_child(0).map_or("", |name| &code[name.byte_range()]).to_owned();
                     }
                     ("import_spec", Some(path)) if !path.has_error() => {
-                        let written = code[path.byte_range()].trim_matches(['"', '`']);
-                        self.imports.push(Written::new(written, positions.at(start + path.start_byte())));
+                        let (written, _) = first_word(&code[path.byte_range()]);
+                        self.imports.push(Written::new(&written, positions.at(start + path.start_byte())));
                     }
                     _ => {}
                 }
@@ -125,18 +130,10 @@ fn before_declarations(text: &str, start: usize) -> usize {
     start + text[start..].split_inclusive('\n').take_while(|line| !is_declaration(line)).map(str::len).sum::<usize>()
 }
 
-/// Whether the build constraint among `comments` needs the tag `ignore`.
-fn is_ignored(comments: &str) -> bool {
-    let needs_it =
-        |constraint: &str| !constraint.contains("||") && constraint.split("&&").any(|tag| tag.trim() == "ignore");
-    comments
-        .lines()
-        .any(|line| line.strip_prefix("//go:build ").or(line.strip_prefix("// +build ")).is_some_and(needs_it))
-}
-
 /// The part of the text that decides which package the file is in.
 pub(crate) fn membership(text: &str) -> (bool, Option<&str>) {
-    (is_ignored(&text[..after_line_comments(text)]), text.lines().find(|line| line.starts_with("package ")))
+    let is_ignored = Constraint::of_text(text).is_some_and(|constraint| constraint.is_ignored());
+    (is_ignored, text.lines().find(|line| line.starts_with("package ")))
 }
 
 fn embeds(tree: &Tree, text: &str) -> Vec<Written> {
@@ -148,11 +145,8 @@ fn embeds(tree: &Tree, text: &str) -> Vec<Written> {
         while rest.starts_with([' ', '\t']) && !rest.trim().is_empty() {
             rest = rest.trim_start();
             let position = positions.at(comment.end_byte() - rest.len());
-            let (pattern, after) = match rest.chars().next() {
-                Some(quote @ ('"' | '`')) => rest[1..].split_once(quote).unwrap_or((&rest[1..], "")),
-                _ => rest.split_at(rest.find(char::is_whitespace).unwrap_or(rest.len())),
-            };
-            found.push(Written::new(pattern, position));
+            let (pattern, after) = first_word(rest);
+            found.push(Written::new(&pattern, position));
             rest = after;
         }
     }

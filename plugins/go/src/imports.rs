@@ -6,7 +6,7 @@ use probe_sdk::rayon::prelude::*;
 use probe_sdk::{BlindScope, BlindSpotKind, path, text};
 
 use crate::builds::Build;
-use crate::folders::{self, Folder, Folders, GoFile};
+use crate::folders::{self, Built, Folder, Folders, GoFile};
 use crate::modules::Modules;
 use crate::resolver::Resolver;
 use crate::{GO, GRAMMAR, embeds};
@@ -54,12 +54,12 @@ impl Probe for GoImports {
 
         let is_listed = |file: &str| folders::is_listed_by_go(path::parent(file), &modules);
         let mut findings = Vec::new();
-        for file in &files {
-            let broken = file
-                .imports
-                .iter()
-                .filter(|edge| edge.reason == Some(UnresolvedReason::NotFound) && is_listed(&file.path));
-            findings.extend(broken.map(|edge| finding(&file.path, edge)));
+        for (source, file) in folders.values().flat_map(|folder| &folder.files).zip(&files) {
+            for edge in file.imports.iter().filter(|edge| edge.reason == Some(UnresolvedReason::NotFound)) {
+                if source.is_built() && is_listed(source.path) {
+                    findings.push(finding(source, edge));
+                }
+            }
         }
         let spots = folders.values().flat_map(|folder| &folder.files).filter_map(blind_spot_of);
         notes.extend(spots.filter(|spot| spot.path.as_deref().is_none_or(is_listed)));
@@ -70,13 +70,16 @@ impl Probe for GoImports {
     }
 }
 
-fn finding(file: &str, edge: &Edge) -> Finding {
+fn finding(file: &GoFile<'_>, edge: &Edge) -> Finding {
     let message = match edge.kind {
         EdgeKind::Asset => format!("`{}` matches no file to embed", edge.specifier),
         _ => format!("`{}` names no package of this repository's modules", edge.specifier),
     };
-    let finding = Finding::new(&UNRESOLVED_IMPORT, file, message).severity(Severity::Info);
-    finding.line(edge.line).column(edge.column).subject(&edge.specifier)
+    let finding = Finding::new(&UNRESOLVED_IMPORT, file.path, message);
+    let finding = finding.line(edge.line).column(edge.column).subject(&edge.specifier);
+    // The build that sets the tag usually makes those files first.
+    let may_be_made_later = edge.kind == EdgeKind::Asset && file.built == Built::WithTags;
+    if may_be_made_later { finding.severity(Severity::Warning) } else { finding }
 }
 
 fn blind_spot_of(file: &GoFile<'_>) -> Option<Diagnostic> {

@@ -1,23 +1,30 @@
-//! Go: `go-imports`, `go-modules` and `go-declarations`. They read the sources and the go.mod files, and need no toolchain.
+//! Go: `go-imports`, `go-modules`, `go-cycles` and `go-declarations`. They read the sources and the go.mod files, and need no toolchain.
 
 mod builds;
 mod compare;
+mod constraint;
+mod cycles;
 mod declarations;
 mod embeds;
 mod folders;
 mod header;
 mod imports;
 mod influences;
+mod literal;
 mod mentions;
 mod module_file;
 mod modules;
+mod pattern;
 mod project;
 mod resolver;
 mod shapes;
+mod standard;
+mod targets;
 
 use probe_sdk::tree_sitter::Node;
 use probe_sdk::{Grammar, Highlight, Language, Role, path};
 
+pub use crate::cycles::GoCycles;
 pub use crate::declarations::GoDeclarations;
 pub use crate::imports::GoImports;
 pub use crate::project::GoModules;

@@ -30,7 +30,8 @@ pub(crate) struct Replacement {
 
 impl Replacement {
     pub(crate) fn folder(&self) -> Option<&str> {
-        Some(self.by.as_str()).filter(|by| by.starts_with(['.', '/']))
+        let has_drive = self.by.get(1..2) == Some(":");
+        Some(self.by.as_str()).filter(|by| by.starts_with(['.', '/']) || has_drive)
     }
 }
 
@@ -63,14 +64,14 @@ impl ModuleFile {
     fn add(&mut self, verb: &str, arguments: &[&str]) -> bool {
         let mut replace = |module: &str, version: Option<&str>, by: &[&str]| {
             let (module, version) = (module.to_owned(), version.map(str::to_owned));
-            self.replaces.push(Replacement { module, version, by: by.join(" ") });
+            self.replaces.push(Replacement { module, version, by: by.join(" ").replace('\\', "/") });
         };
         match (verb, arguments) {
             ("module", &[module]) => self.module = Some(module.to_owned()),
             ("require", &[module, version]) => _ = self.requires.insert(module.to_owned(), version.to_owned()),
             ("replace", [module, "=>", by @ ..]) if !by.is_empty() => replace(module, None, by),
             ("replace", [module, version, "=>", by @ ..]) if !by.is_empty() => replace(module, Some(version), by),
-            ("use", &[folder]) => self.uses.push(folder.to_owned()),
+            ("use", &[folder]) => self.uses.push(folder.replace('\\', "/")),
             ("ignore", &[folder]) => self.ignores.push(folder.trim_end_matches('/').to_owned()),
             ("go" | "toolchain" | "godebug" | "exclude", [_, ..]) => {
                 self.settings.push(format!("{verb} {}", arguments.join(" ")));

@@ -10,6 +10,7 @@ use crate::modules::Modules;
 use crate::{GRAMMAR, compare, influences};
 
 const RUNNER: &str = "go";
+const PACKAGE_WITHOUT_TESTS: &str = "unsafe";
 
 pub struct GoModules;
 
@@ -50,14 +51,24 @@ impl Probe for GoModules {
         slice.extensions = vec!["go".to_owned()];
 
         let listed = || folders.iter().filter(|(name, _)| folders::is_listed_by_go(name, &modules));
-        let mut suite = Suite::new(Some(RUNNER), listed().flat_map(|(_, folder)| folder.tests()));
-        (suite.is_secondary, suite.takes_folders) = (true, true);
-        slice.influences = influences::find(cx, &folders);
+        let tests = |is_always_accepted: bool| {
+            let chosen = listed().filter(move |(_, folder)| folder.is_always_accepted() == is_always_accepted);
+            let mut suite = Suite::new(Some(RUNNER), chosen.flat_map(|(_, folder)| folder.tests()));
+            (suite.is_secondary, suite.takes_folders) = (true, true);
+            suite
+        };
+        slice.suites.push(tests(true));
+        let mut constrained = tests(false);
+        if !constrained.tests.is_empty() {
+            constrained.placeholder = Some(PACKAGE_WITHOUT_TESTS.to_owned());
+            slice.suites.push(constrained);
+        }
+        slice.influences = influences::find(cx, &folders, &modules);
         slice.servers = listed().flat_map(|(_, folder)| influences::servers(folder)).map(str::to_owned).collect();
 
+        let test_files = slice.suites.iter().map(|suite| suite.tests.len()).sum();
         let summary =
-            format!("{}, {}", text::count(slice.packages.len(), "module"), text::count(suite.tests.len(), "test file"));
-        slice.suites.push(suite);
+            format!("{}, {}", text::count(slice.packages.len(), "module"), text::count(test_files, "test file"));
         Ok(Outcome::new(slice).summary(summary))
     }
 

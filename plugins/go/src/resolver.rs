@@ -2,15 +2,20 @@
 
 use probe_sdk::facts::{Edge, Resolution, UnresolvedReason};
 use probe_sdk::prelude::*;
-use probe_sdk::{BlindScope, path};
+use probe_sdk::{BlindScope, OnDisk, path};
 
 use crate::builds::{Build, Place};
 use crate::folders::Folders;
 use crate::header::Written;
 use crate::modules::Modules;
+use crate::standard;
 
 /// Names that generated files often have. If git ignores one of them, a folder without Go files may just not be built yet.
-const GENERATED_NAMES: [&str; 4] = ["x.go", "x.pb.go", "x.gen.go", "x_gen.go"];
+#[rustfmt::skip]
+const GENERATED_NAMES: [&str; 13] = [
+    "x.go", "x.pb.go", "x.gen.go", "x_gen.go", "x.generated.go", "x_generated.go", "generated.go", "zz_generated.x.go", "mock_x.go",
+    "x_mock.go", "x_templ.go", "x.sql.go", "docs.go",
+];
 
 /// Resolves the imports of the files that one build compiles.
 pub(crate) struct Resolver<'a> {
@@ -32,6 +37,10 @@ impl Resolver<'_> {
                 None => unresolved(import, UnresolvedReason::OutsideRoot),
             };
         }
+        let may_be_of_a_module = path::ancestors(name).any(|prefix| self.build.visible.contains_key(prefix));
+        if may_be_of_a_module && standard::has(name) {
+            return builtin(import);
+        }
         // The module with the longest path that has such a package provides it.
         let mut lacking = None;
         for (module, place) in path::ancestors(name).filter_map(|prefix| self.build.visible.get_key_value(prefix)) {
@@ -42,8 +51,10 @@ impl Resolver<'_> {
             match place {
                 Place::Folder(home) => {
                     let Some(folder) = path::join(home, name[module.len()..].trim_start_matches('/')) else { continue };
-                    if self.folders.contains_key(folder.as_str()) && self.is_in_module(&folder, home) {
-                        return to_folder(import, &folder, Some(module));
+                    if self.is_in_module(&folder, home)
+                        && let Some(found) = self.package_at(&folder, importer)
+                    {
+                        return to_folder(import, &found, Some(module));
                     }
                     lacking.get_or_insert(folder);
                 }
@@ -54,12 +65,28 @@ impl Resolver<'_> {
         }
         match lacking {
             Some(folder) => unresolved(import, self.why_empty(&folder)),
-            None if is_standard(name) => standard(import),
+            None if standard::may_have(name) => builtin(import),
             None => match self.vendored(name) {
                 Some(copy) => to_folder(import, &copy, None),
                 None if self.unseen.covers(importer) => unresolved(import, UnresolvedReason::Unseen),
                 None => external(import, name),
             },
+        }
+    }
+
+    /// The folder with the package that an import of `folder` loads, which is another if it is reached by a link.
+    fn package_at(&self, folder: &str, importer: &str) -> Option<String> {
+        if let Some(found) = self.folders.get(folder) {
+            // A folder that has only tests can be imported by those.
+            let is_importable = found.members().next().is_some() || path::parent(importer) == folder;
+            return is_importable.then(|| folder.to_owned());
+        }
+        if !self.cx.links().iter().any(|link| path::is_inside(folder, link)) {
+            return None;
+        }
+        match self.cx.unlisted().lookup(folder) {
+            OnDisk::Folder(real) if self.folders.contains_key(real.as_str()) => Some(real),
+            _ => None,
         }
     }
 
@@ -74,18 +101,30 @@ impl Resolver<'_> {
 
     fn why_empty(&self, folder: &str) -> UnresolvedReason {
         if self.unseen.overlaps(folder) {
-            UnresolvedReason::Unseen
-        } else if GENERATED_NAMES.iter().any(|name| self.cx.is_ignored(&path::child(folder, name))) {
+            return UnresolvedReason::Unseen;
+        }
+        if GENERATED_NAMES.iter().any(|name| self.cx.is_ignored(&path::child(folder, name))) {
+            return UnresolvedReason::Ignored;
+        }
+        let on_disk = self.cx.unlisted();
+        if on_disk.lookup(folder) == OnDisk::Outside {
+            return UnresolvedReason::OutsideRoot;
+        }
+        let is_left_out = |name: &String| name.ends_with(".go") && self.cx.is_ignored(&path::child(folder, name));
+        // If the package is in another module, a go.work that is not committed may join the two.
+        let has_package = self.folders.get(folder).is_some_and(|found| found.members().next().is_some());
+        let is_a_workspace = |above: &str| {
+            let file = path::child(above, "go.work");
+            self.cx.is_ignored(&file) && on_disk.lookup(&file) != OnDisk::Absent
+        };
+        if on_disk.children(folder).iter().any(is_left_out)
+            || (has_package && path::ancestors(folder).any(is_a_workspace))
+        {
             UnresolvedReason::Ignored
         } else {
             UnresolvedReason::NotFound
         }
     }
-}
-
-/// The go command's own test: the first part of the path has no dot.
-fn is_standard(name: &str) -> bool {
-    !name.is_empty() && !name.split('/').next().unwrap_or_default().contains('.')
 }
 
 pub(crate) fn unresolved(import: &Written, reason: UnresolvedReason) -> Edge {
@@ -107,7 +146,7 @@ fn external(import: &Written, module: &str) -> Edge {
 }
 
 /// `"C"`, which stands for cgo, counts too.
-fn standard(import: &Written) -> Edge {
+fn builtin(import: &Written) -> Edge {
     let mut edge = Edge::new(&import.text, import.line, import.column, None);
     (edge.resolution, edge.reason, edge.builtin) = (Resolution::Builtin, None, Some(import.text.clone()));
     edge

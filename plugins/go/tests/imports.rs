@@ -1,4 +1,4 @@
-use probe_go::{GoImports, GoModules};
+use probe_go::{GoCycles, GoImports, GoModules};
 use probe_sdk::facts::{Edge, Imports};
 use probe_sdk::{Severity, Status};
 use probe_testkit::Repo;
@@ -86,7 +86,7 @@ fn imports_resolve_by_modules_and_replacements() {
     );
     let findings: Vec<_> =
         run.findings.iter().map(|finding| (finding.subject.as_str(), finding.line, finding.severity)).collect();
-    assert_eq!((findings, run.diagnostics), (vec![("shop/gone", Some(14), Severity::Info)], Vec::new()));
+    assert_eq!((findings, run.diagnostics), (vec![("shop/gone", Some(14), Severity::Error)], Vec::new()));
 }
 
 #[test]
@@ -131,6 +131,7 @@ fn embed_patterns_lead_to_their_files() {
         module a
         -- web/web.go
         package web
+        import "embed"
         //go:embed static "two words.txt" *.sql
         var plain embed.FS
         //go:embed all:hidden missing
@@ -146,7 +147,7 @@ fn embed_patterns_lead_to_their_files() {
     "#;
     assert_eq!(
         edges(&Repo::parse(files).run::<GoImports>().slice, "web/web.go"),
-        ["web/static/deep/a.css", "web/two words.txt", "web/a.sql", "web/hidden/.keep", "NotFound"]
+        ["Builtin:embed", "web/static/deep/a.css", "web/two words.txt", "web/a.sql", "web/hidden/.keep", "NotFound"]
     );
 }
 
@@ -167,8 +168,9 @@ fn a_broken_file_costs_one_diagnostic_and_no_other_edges() {
 }
 
 #[test]
-fn both_probes_conform() {
+fn the_probes_conform() {
     let repo = Repo::parse(MODULES).file("tax/testdata/rates.csv", "1");
     repo.assert_conforms::<GoImports>();
     repo.assert_conforms::<GoModules>();
+    repo.assert_conforms::<GoCycles>();
 }

@@ -10,11 +10,16 @@ use crate::{Error, near};
 /// Stands for every runner, and for the tests of none.
 pub const ALL_RUNNERS: &str = "all";
 
+const PATTERN_END: &str = "/...";
+
+#[derive(Default)]
 pub(super) struct Runners<'a> {
     by_test: BTreeMap<&'a str, BTreeSet<&'a str>>,
     wanted: BTreeSet<&'a str>,
     /// The tests that a runner which was asked for takes by their folders.
     by_folder: BTreeSet<&'a str>,
+    /// Those of them whose folder is given as a pattern, each with its suite's placeholder.
+    by_pattern: BTreeMap<&'a str, &'a str>,
 }
 
 impl<'a> Runners<'a> {
@@ -30,7 +35,7 @@ impl<'a> Runners<'a> {
         }
         let is_named = |runner: &str| names.iter().any(|name| name == runner);
         let has_primary = tests.suites.iter().any(|suite| !suite.is_secondary && !suite.tests.is_empty());
-        let mut runners = Self { by_test: BTreeMap::new(), wanted: BTreeSet::new(), by_folder: BTreeSet::new() };
+        let mut runners = Self::default();
         for suite in &tests.suites {
             let is_asked_for = suite.runner.as_deref().is_some_and(is_named);
             let is_default = names.is_empty() && !(suite.is_secondary && has_primary);
@@ -41,6 +46,9 @@ impl<'a> Runners<'a> {
                 }
                 if is_asked_for && suite.takes_folders {
                     runners.by_folder.insert(test);
+                    if let Some(placeholder) = &suite.placeholder {
+                        runners.by_pattern.insert(test, placeholder);
+                    }
                 }
             }
         }
@@ -53,7 +61,17 @@ impl<'a> Runners<'a> {
 
     /// What to give the wanted runner so that it runs `test`.
     pub(super) fn argument_for(&self, test: &str) -> String {
-        if self.by_folder.contains(test) { path::relative("", path::parent(test)) } else { test.to_owned() }
+        if !self.by_folder.contains(test) {
+            return test.to_owned();
+        }
+        let folder = path::relative("", path::parent(test));
+        if self.by_pattern.contains_key(test) { format!("{folder}{PATTERN_END}") } else { folder }
+    }
+
+    /// The argument that the runner needs beside `chosen`, if those are all patterns that may match nothing.
+    pub(super) fn placeholder_for<'c>(&self, mut chosen: impl Iterator<Item = &'c String>) -> Option<&'a str> {
+        let placeholder = self.by_pattern.values().next()?;
+        chosen.all(|argument| argument.ends_with(PATTERN_END)).then_some(placeholder)
     }
 
     /// How many arguments run all of the wanted runners' tests.

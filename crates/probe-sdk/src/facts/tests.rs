@@ -53,6 +53,11 @@ pub struct Suite {
     /// The runner takes folders and not files, so it is given `./folder` when it is asked for by name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub takes_folders: bool,
+    /// Set if the runner refuses these folders under some of its settings. Each is then given as the pattern
+    /// `./folder/...`, which may match nothing. Where there are only patterns, the runner also gets this argument, which
+    /// has no tests, since it fails when it has nothing at all to run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub placeholder: Option<String>,
 }
 
 impl Suite {
