@@ -30,7 +30,7 @@ fn shop() -> Sandbox {
 }
 
 /// Writes the database where the tool keeps it by default.
-fn advise(repo: &Sandbox, tool: &str, advisories: &[&str]) {
+pub(crate) fn advise(repo: &Sandbox, tool: &str, advisories: &[&str]) {
     let (programs, caches) =
         (scanners().unwrap(), repo.top.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" }));
     let mut command = Command::new(programs.join("python"));

@@ -13,6 +13,8 @@ import zipfile
 from pathlib import Path
 
 FIXED = "9.0.0"
+# grype's names for an ecosystem and for the format of its versions.
+GRYPE_NAMES = {"npm": ("npm", "semver"), "PyPI": ("python", "python"), "Go": ("go-module", "go")}
 
 
 def write_osv(folder, advisories):
@@ -73,8 +75,9 @@ def add_to_grype(database, ecosystem, package, severity):
         return database.execute(f"insert into {table} ({', '.join(row)}) values ({marks})", [*row.values()]).lastrowid
 
     name = f"GHSA-{package}"
+    kind, scheme = GRYPE_NAMES[ecosystem]
     about = {"id": name, "description": "Made up", "severities": [{"scheme": "CHML", "value": severity.lower()}]}
-    versions = {"version": {"type": "semver", "constraint": f"<{FIXED}"}, "fix": {"version": FIXED, "state": "fixed"}}
+    versions = {"version": {"type": scheme, "constraint": f"<{FIXED}"}, "fix": {"version": FIXED, "state": "fixed"}}
     advisory = insert(
         "vulnerability_handles",
         name=name,
@@ -85,7 +88,7 @@ def add_to_grype(database, ecosystem, package, severity):
     insert(
         "affected_package_handles",
         vulnerability_id=advisory,
-        package_id=insert("packages", ecosystem=ecosystem, name=package),
+        package_id=insert("packages", ecosystem=kind, name=package),
         blob_id=insert("blobs", value=json.dumps({"ranges": [versions]})),
     )
 

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use probe_os::is_executable;
 use probe_sdk::Tool;
 
+use crate::TemporaryFolder;
 use crate::wheel::Wheel;
-use crate::{TemporaryFolder, database};
 
 /// What any program needs, and what version managers need to find the real one.
 const INHERITED: [&str; 8] = ["HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR"];
@@ -82,7 +82,6 @@ impl Environment {
             variables.extend(tool.wheel.and_then(|name| Wheel::of(program, name)).map(Wheel::into_variable));
         }
         variables.extend(tool.environment.iter().map(|(name, value)| (name.into(), value.into())));
-        variables.extend(tool.database.and_then(|own| Some((own.variable.into(), database::folder(&own)?.into()))));
         Ok((variables, home))
     }
 

@@ -85,7 +85,7 @@ impl Tools {
 
     /// The digest of each part of the tool's database, as it is now.
     pub fn database(&self, tool: &Tool) -> BTreeMap<String, Digest> {
-        tool.database.map(|own| database::digests(&own, &self.file_digests)).unwrap_or_default()
+        database::Located::of(tool, self).map(|database| database.digests(&self.file_digests)).unwrap_or_default()
     }
 
     /// Runs `command` as one of `processes`.
@@ -115,6 +115,9 @@ impl Tools {
             (Some(interpreter), None) if origin != Origin::Flag => find(interpreter).map(|_| program)?,
             (_, None) => program,
         };
+        if let Some(database) = database::Located::of(&command.tool, self) {
+            variables.extend(database.variables());
+        }
         variables.extend(command.environment.iter().map(|(name, value)| (name.into(), value.into())));
         let folder = command.folder.as_deref().unwrap_or(Path::new("/")).to_owned();
         let process = Process { program, arguments, variables, folder, timeout: command.timeout };

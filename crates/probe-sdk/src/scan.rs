@@ -35,6 +35,11 @@ pub trait Scanner: Serialize + Sync {
         Vec::new()
     }
 
+    /// The options that hold for `file` alone. They are part of its key only, so keep them out of the serialised fields.
+    fn options_for(&self, _file: &str) -> Vec<u8> {
+        Vec::new()
+    }
+
     /// What the result for one file depends on.
     fn depends_on(&self) -> DependsOn {
         DependsOn::OwnFile
@@ -140,7 +145,9 @@ impl Context {
         let unit = |group: &&[(&str, Digest)]| {
             let mut inputs = Hasher::new();
             inputs.add(shared);
-            group.iter().for_each(|(file, digest)| _ = inputs.add(file).add(digest));
+            for (file, digest) in *group {
+                inputs.add(file).add(digest).add(scanner.options_for(file));
+            }
             Unit::new(group[0].0, (scanner.depends_on() != DependsOn::Anything).then(|| inputs.finish()))
         };
         Ok(groups.iter().map(unit).collect())

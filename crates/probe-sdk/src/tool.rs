@@ -46,12 +46,29 @@ pub struct Database {
     pub default_folder: &'static str,
     /// The path of its files in that folder. One `*` stands for the name of a folder, which is the name of that part.
     pub files: &'static str,
+    /// The version of the tool from which on it is kept elsewhere, and where.
+    pub moved: Option<(&'static [u64], &'static Database)>,
 }
 
 impl Database {
     /// Declares a database.
     pub const fn new(variable: &'static str, default_folder: &'static str, files: &'static str) -> Self {
-        Self { variable, default_folder, files }
+        Self { variable, default_folder, files, moved: None }
+    }
+
+    /// Says that the tool keeps it as `later` does from `version` on, such as `&[2, 5]`. The earlier variable still
+    /// names its folder.
+    pub const fn moved_in(self, version: &'static [u64], later: &'static Database) -> Self {
+        Self { moved: Some((version, later)), ..self }
+    }
+
+    /// Where the tool keeps it in `version`.
+    pub fn in_version(&self, version: &str) -> &Self {
+        let numbers: Vec<u64> = version.split(['.', '-', '+']).map_while(|part| part.parse().ok()).collect();
+        match self.moved {
+            Some((since, later)) if numbers.as_slice() >= since => later,
+            _ => self,
+        }
     }
 }
 

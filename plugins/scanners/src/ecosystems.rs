@@ -1,142 +1,118 @@
-//! Which files pin versions, for which registry, and which manifests have none.
+//! Which files pin versions, and for which registry.
 
-use std::collections::BTreeSet;
-
-use probe_sdk::facts::Lockfiles;
+use probe_sdk::path;
 use probe_sdk::prelude::*;
-use probe_sdk::{BlindSpotKind, path};
-use serde_json::Value;
 
+use crate::pins::{go, scripts};
 use crate::requirements;
 
-pub(super) struct Ecosystem {
+pub(crate) struct Ecosystem {
     /// As OSV has it.
-    pub(super) name: &'static str,
-    lockfiles: &'static [&'static str],
+    pub(crate) name: &'static str,
+    /// As a package URL has it.
+    pub(crate) purl_type: &'static str,
+    pub(crate) lockfiles: &'static [&'static str],
     /// The files that declare dependencies without pinning them.
-    manifests: &'static [&'static str],
+    pub(crate) manifests: &'static [&'static str],
     /// Those of the source files that import its packages, as far as probe reads them.
-    pub(super) extensions: &'static [&'static str],
+    pub(crate) extensions: &'static [&'static str],
 }
 
 const fn ecosystem(
     name: &'static str,
+    purl_type: &'static str,
     lockfiles: &'static [&'static str],
     manifests: &'static [&'static str],
 ) -> Ecosystem {
-    Ecosystem { name, lockfiles, manifests, extensions: &[] }
+    Ecosystem { name, purl_type, lockfiles, manifests, extensions: &[] }
 }
 
-const REQUIREMENTS: &str = "requirements.txt";
+pub(crate) const REQUIREMENTS: &str = "requirements.txt";
+pub(crate) const PYLOCK: &str = "pylock.toml";
+pub(crate) const GO_SUM: &str = "go.sum";
 
-static ECOSYSTEMS: [Ecosystem; 10] = [
+pub(crate) const PYPI: Ecosystem = Ecosystem {
+    extensions: &["py"],
+    ..ecosystem(
+        "PyPI",
+        "pypi",
+        &["uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", PYLOCK, REQUIREMENTS],
+        &["pyproject.toml", "Pipfile", "setup.py", "setup.cfg", "requirements*.in"],
+    )
+};
+
+pub(crate) static ECOSYSTEMS: [Ecosystem; 10] = [
     Ecosystem {
         extensions: &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "vue", "svelte", "astro", "mdx"],
         ..ecosystem(
+            "npm",
             "npm",
             &["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"],
             &["package.json"],
         )
     },
-    Ecosystem {
-        extensions: &["py"],
-        ..ecosystem(
-            "PyPI",
-            &["uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", REQUIREMENTS],
-            &["pyproject.toml", "Pipfile", "setup.py"],
-        )
-    },
-    Ecosystem { extensions: &["go"], ..ecosystem("Go", &["go.mod"], &[]) },
-    ecosystem("crates.io", &["Cargo.lock"], &["Cargo.toml"]),
-    ecosystem("RubyGems", &["Gemfile.lock"], &["Gemfile"]),
-    ecosystem("Packagist", &["composer.lock"], &["composer.json"]),
-    ecosystem("Maven", &["gradle.lockfile"], &["pom.xml", "build.gradle", "build.gradle.kts"]),
-    ecosystem("NuGet", &["packages.lock.json"], &["*.csproj", "*.fsproj"]),
-    ecosystem("Pub", &["pubspec.lock"], &["pubspec.yaml"]),
-    ecosystem("Hex", &["mix.lock"], &["mix.exs"]),
+    PYPI,
+    Ecosystem { extensions: &["go"], ..ecosystem("Go", "golang", &["go.mod", GO_SUM], &[]) },
+    ecosystem("crates.io", "cargo", &["Cargo.lock"], &["Cargo.toml"]),
+    ecosystem("RubyGems", "gem", &["Gemfile.lock"], &["Gemfile", "gems.rb", "*.gemspec"]),
+    ecosystem("Packagist", "composer", &["composer.lock"], &["composer.json"]),
+    ecosystem("Maven", "maven", &["gradle.lockfile"], &["build.gradle", "build.gradle.kts"]),
+    ecosystem("NuGet", "nuget", &["packages.lock.json"], &["*.csproj", "*.fsproj", "*.vbproj"]),
+    ecosystem("Pub", "pub", &["pubspec.lock"], &["pubspec.yaml"]),
+    ecosystem("Hex", "hex", &["mix.lock"], &["mix.exs"]),
 ];
 
 /// The usual name of the lockfiles that have the format of `file`.
-pub(super) fn format_of(file: &str) -> &str {
+pub(crate) fn format_of(file: &str) -> &str {
     match path::file_name(file) {
         _ if requirements::is_requirements_file(file) => REQUIREMENTS,
         "npm-shrinkwrap.json" => "package-lock.json",
+        "gems.locked" => "Gemfile.lock",
+        name if name.ends_with("-gradle.lockfile") => "gradle.lockfile",
+        name if name.starts_with("pylock.") && name.ends_with(".toml") => PYLOCK,
         name => name,
     }
 }
 
-pub(super) fn of(lockfile: &str) -> Option<&'static Ecosystem> {
-    ECOSYSTEMS.iter().find(|ecosystem| ecosystem.lockfiles.contains(&format_of(lockfile)))
+/// `None` for a Python script and its lock, which hold for no code but the script.
+pub(crate) fn of(lockfile: &str) -> Option<&'static Ecosystem> {
+    let format = format_of(lockfile);
+    ECOSYSTEMS.iter().find(|ecosystem| ecosystem.lockfiles.contains(&format))
 }
 
-pub(super) fn lockfiles(cx: &Context) -> Vec<&str> {
+/// That of one of the [`lockfiles`].
+pub(crate) fn of_pins_in(file: &str) -> &'static Ecosystem {
+    of(file).unwrap_or(&PYPI)
+}
+
+/// Whether a scanner gets one of the [`lockfiles`] only as a list of its pins, since it would misread the file or pass it over.
+pub(crate) fn is_given_as_a_list(file: &str) -> bool {
+    of(file).is_none() || [REQUIREMENTS, PYLOCK, GO_SUM].contains(&format_of(file))
+}
+
+/// All the files that pin versions in one of the ecosystems, sorted.
+pub(crate) fn lockfiles(cx: &Context) -> Vec<&str> {
     let names = ECOSYSTEMS.iter().flat_map(|ecosystem| ecosystem.lockfiles).copied();
-    let mut files = cx.files(&Select::extensions(["txt"]).or_names(names));
-    files.retain(|file| of(file).is_some() && !requirements::is_prose(cx, file));
+    let select = Select::extensions(["txt", "lock", "locked", "lockfile"]).or_names(names).or_names(["pylock.*"]);
+    let mut files = cx.files(&select);
+    files.retain(|file| match format_of(file) {
+        REQUIREMENTS => !requirements::is_prose(cx, file),
+        GO_SUM => go::has_modules_of_its_own(cx, file),
+        _ => of(file).is_some(),
+    });
+    files.extend(scripts::with_dependencies(cx));
+    files.sort_unstable();
+    files.dedup();
     files
 }
 
 /// The folder of the code that the lockfile is for.
-pub(super) fn folder_of(lockfile: &str) -> &str {
+pub(crate) fn folder_of(lockfile: &str) -> &str {
     let folder = path::parent(lockfile);
     if path::file_name(folder) == "requirements" { path::parent(folder) } else { folder }
 }
 
-/// The gaps for the dependencies that none of the `scanned` files has.
-pub(crate) fn unscanned(cx: &Context, scanned: &[&str]) -> Vec<Diagnostic> {
-    [unlocked_manifests(cx, scanned), linked_lockfiles(cx, scanned), requirements::unscanned_includes(cx, scanned)]
-        .concat()
-}
-
-fn linked_lockfiles(cx: &Context, scanned: &[&str]) -> Vec<Diagnostic> {
-    let is_left_out = |link: &&str| of(link).is_some() && !cx.resolve(link).is_some_and(|file| scanned.contains(&file));
-    let message = "it is a link to a file that is not scanned; put the file itself here";
-    let gap = |link: &str| Diagnostic::new("linked-lockfile", message).path(link).blind(BlindSpotKind::Other);
-    cx.links().into_iter().filter(is_left_out).map(gap).collect()
-}
-
-/// A gap for each manifest that a lockfile seems to cover, but that has dependencies that are not in it.
-pub(super) fn partly_locked(lockfiles: &Lockfiles, known: &[Diagnostic]) -> Vec<Diagnostic> {
-    let is_new = |(manifest, _): &(&String, _)| !known.iter().any(|gap| gap.path.as_ref() == Some(manifest));
-    let gap = |(manifest, names): (&String, &BTreeSet<String>)| {
-        let names = super::findings::some_of(&Vec::from_iter(names));
-        let message = format!("no lockfile has a version for {names}; lock the dependencies of this manifest");
-        Diagnostic::new("unlocked-dependency", message).path(manifest).blind(BlindSpotKind::Other)
-    };
-    lockfiles.unlocked.iter().filter(is_new).map(gap).collect()
-}
-
-/// Those with dependencies that have no lockfile beside them or above them.
-fn unlocked_manifests(cx: &Context, scanned: &[&str]) -> Vec<Diagnostic> {
-    let mut gaps = Vec::new();
-    for ecosystem in &ECOSYSTEMS {
-        let own = scanned.iter().filter(|file| ecosystem.lockfiles.contains(&format_of(file)));
-        let folders: Vec<&str> = own.map(|file| folder_of(file)).collect();
-        for manifest in cx.files(&Select::names(ecosystem.manifests.iter().copied())) {
-            let is_covered =
-                scanned.contains(&manifest) || folders.iter().any(|folder| path::is_inside(manifest, folder));
-            if !is_covered && may_have_dependencies(cx, manifest) {
-                let message = format!(
-                    "its dependencies are in no lockfile that can be scanned; commit one of {}",
-                    ecosystem.lockfiles.join(", ")
-                );
-                gaps.push(Diagnostic::new("no-lockfile", message).path(manifest).blind(BlindSpotKind::Other));
-            }
-        }
-    }
-    gaps
-}
-
-fn may_have_dependencies(cx: &Context, manifest: &str) -> bool {
-    let Ok(content) = cx.read_text(manifest) else { return true };
-    let is_a_list = |(key, list): (&String, &Value)| {
-        key.to_lowercase().ends_with("dependencies") && list.as_object().is_some_and(|list| !list.is_empty())
-    };
-    match path::file_name(manifest) {
-        "package.json" => serde_json::from_str::<Value>(&content)
-            .map_or(true, |json| json.as_object().into_iter().flatten().any(is_a_list)),
-        "pyproject.toml" | "Cargo.toml" => content.contains("dependenc"),
-        name if name.ends_with("proj") => content.contains("PackageReference"),
-        _ => true,
-    }
+/// Registries differ in whether case and separators matter, and scanners in whether they keep them.
+pub(crate) fn comparable(name: &str) -> String {
+    name.to_lowercase().replace(['_', '.'], "-")
 }

@@ -1,9 +1,14 @@
 //! Layer g: `sast`, `secrets`, `sbom` and `vulnerabilities`. Each runs an outside scanner, offline and on request.
 
+mod ecosystems;
+mod handover;
+mod pins;
 mod requirements;
 mod sast;
 mod sbom;
 mod secrets;
+mod syft;
+mod unscanned;
 mod vulnerabilities;
 
 use probe_sdk::path;
@@ -37,6 +42,15 @@ fn listed_file(cx: &Context, folder: &str, named: &str) -> Option<String> {
 /// The error for a scanner's config that cannot be used.
 fn refused(file: &str, message: String) -> ProbeError {
     ProbeError::failed("invalid-settings", format!("{file}: {message}"))
+}
+
+fn some_of(names: &[impl AsRef<str>]) -> String {
+    const MOST_SHOWN: usize = 3;
+    let shown: Vec<&str> = names.iter().take(MOST_SHOWN).map(AsRef::as_ref).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

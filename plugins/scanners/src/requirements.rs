@@ -1,12 +1,22 @@
 //! pip's requirements files, reduced to what a scanner can check.
 
 use probe_sdk::prelude::*;
-use probe_sdk::scan::{Job, Report};
 use probe_sdk::{BlindSpotKind, path, text};
 
+use crate::pins::Pin;
+
+/// Rye's lockfiles are in this format too.
 pub(crate) fn is_requirements_file(file: &str) -> bool {
-    path::extension(file) == "txt"
-        && (path::file_name(file).contains("requirements") || path::file_name(path::parent(file)) == "requirements")
+    let name = path::file_name(file);
+    match path::extension(file) {
+        "txt" => {
+            name.contains("requirements")
+                || name.contains("constraints")
+                || path::file_name(path::parent(file)) == "requirements"
+        }
+        "lock" => name.starts_with("requirements"),
+        _ => false,
+    }
 }
 
 /// Whether such a file is a text about requirements, and nothing that pip could read.
@@ -19,33 +29,31 @@ pub(crate) fn is_prose(cx: &Context, file: &str) -> bool {
             .is_ok_and(|content| !content.contains("==") && statements(&content).any(|(_, line)| is_a_sentence(line)))
 }
 
-/// Leaves only the `==` pins in the job's requirements files. osv-scanner would take `>=1.0` for version 1.0, and follow
-/// `-r` to any file on this machine.
-pub(crate) fn keep_only_pins<T>(job: &Job<'_>, report: &mut Report<T>) -> Result<(), ProbeError> {
-    for file in job.files().iter().filter(|file| is_requirements_file(file)) {
-        let (content, mut pins, mut first_unpinned) = (text::decode(job.read(file)?), String::new(), None);
-        for (number, line) in statements(&content) {
-            let is_named = line.starts_with(|first: char| first.is_ascii_alphanumeric());
-            if is_named && line.split_once("==").is_some_and(|(name, version)| is_one_version(name, version)) {
-                pins += &format!("{}\n", line.replace(['(', ')', ' '], ""));
-            } else if is_named || argument_of(line, &["--editable", "-e"]).is_some_and(|source| source.contains("://"))
-            {
-                first_unpinned.get_or_insert(number);
-            }
+/// Each requirement from outside the repository, with its line.
+pub(crate) fn requirements_in(content: &str) -> Vec<(u32, String)> {
+    let mut found = Vec::new();
+    for (number, line) in statements(content) {
+        let is_named = line.starts_with(|first: char| first.is_ascii_alphanumeric());
+        let is_a_clone = argument_of(line, &["--editable", "-e"]).is_some_and(|source| source.contains("://"));
+        if is_named || is_a_clone {
+            found.push((number, line.to_owned()));
         }
-        if let Some(line) = first_unpinned {
-            let message =
-                "some requirements are not pinned with `==`, so they are left out; pin them, or commit a lockfile";
-            report.gap(file, Diagnostic::new("unpinned", message).line(line).blind(BlindSpotKind::Other));
-        }
-        job.replace(file, pins)?;
     }
-    Ok(())
+    found
 }
 
-/// A name's extras may have commas.
-fn is_one_version(name: &str, version: &str) -> bool {
-    !name.contains(['@', '/', '<', '>', '!', '~']) && !version.contains(['*', ','])
+/// The one version that a requirement allows, under the name that advisories use: `Flask_Cors[x] == 3.0` is `flask-cors 3.0`.
+pub(crate) fn pin_of(requirement: &str) -> Option<Pin> {
+    let (name, version) = requirement.split(';').next()?.split_once("==")?;
+    let name = name.split(['[', '(']).next()?.trim();
+    let words: Vec<&str> = name.split(['-', '_', '.']).filter(|word| !word.is_empty()).collect();
+    let is_a_name =
+        !words.is_empty() && words.iter().all(|word| word.chars().all(|letter| letter.is_ascii_alphanumeric()));
+    if !is_a_name || version.contains(['*', ',']) {
+        return None;
+    }
+    let version = version.trim_start_matches('=').split_whitespace().next()?.trim_end_matches(')');
+    Some(Pin::new(&words.join("-").to_lowercase(), version)).filter(Pin::has_a_number)
 }
 
 /// A gap for each file that one of the `scanned` files includes, unless it is scanned itself.

@@ -1,5 +1,7 @@
 //! `sast`: semgrep, with rules from the repository.
 
+mod languages;
+mod reading;
 mod rules;
 
 use std::collections::BTreeMap;
@@ -10,6 +12,7 @@ use probe_sdk::scan::{Coverage, DependsOn, Hit, Job, Report, Scanner};
 use probe_sdk::{BlindSpotKind, Tool, text};
 use serde_json::Value;
 
+use self::reading::{Given, IGNORED};
 use self::rules::Rules;
 use crate::{items, string};
 
@@ -38,7 +41,7 @@ const SYNTAX_ERRORS: [&str; 5] =
     ["PartialParsing", "Syntax error", "Lexical error", "Other syntax error", "AST builder error"];
 /// The reasons to skip a file that the rules or the ignore files asked for, or that an error tells more about.
 const CHOSEN_SKIPS: [&str; 6] = [
-    "semgrepignore_patterns_match",
+    IGNORED,
     "excluded_by_config",
     "wrong_language",
     "irrelevant_rule",
@@ -89,7 +92,11 @@ impl Scanner for Rules {
     fn scan(&self, job: &Job<'_>) -> Result<Report<Hit>, ProbeError> {
         // With `./`, no name is taken for one in the registry.
         let configs = self.files.iter().flat_map(|file| ["--config".to_owned(), format!("./{file}")]);
-        let command = job.command().arg("scan").args(OPTIONS).arg(format!("--jobs={}", job.cores())).args(configs);
+        let mut command = job.command().arg("scan").args(OPTIONS).arg(format!("--jobs={}", job.cores())).args(configs);
+        let given = Given::prepare(job, self)?;
+        if let Some(rules) = given.idle_rules() {
+            command = command.arg("--config").arg(job.write_beside("idle.json", rules)?);
+        }
         let output = job.try_run(&command.arg("--output").arg(job.report_path()).arg("."))?;
         let log: Result<Value, _> = job.json();
         // A rule that cannot be parsed is left out, and the exit code is still 0.
@@ -102,7 +109,7 @@ impl Scanner for Rules {
         if !output.success() {
             return Err(job.failure(&output.last_words()));
         }
-        read_log(&log?, job)
+        read_log(&log?, job, &given)
     }
 }
 
@@ -118,7 +125,7 @@ fn kind_of(error: &Value) -> &str {
     error["type"].as_str().unwrap_or(string(&error["type"][0]))
 }
 
-fn read_log(log: &Value, job: &Job<'_>) -> Result<Report<Hit>, ProbeError> {
+fn read_log(log: &Value, job: &Job<'_>, given: &Given<'_>) -> Result<Report<Hit>, ProbeError> {
     if !log["results"].is_array() {
         return Err(job.failure("wrote a report without a list of results"));
     }
@@ -126,14 +133,15 @@ fn read_log(log: &Value, job: &Job<'_>) -> Result<Report<Hit>, ProbeError> {
     for result in items(&log["results"]).filter(|result| result["extra"]["is_ignored"] != true) {
         by_file.entry(job.path_of(string(&result["path"]))).or_default().push(result);
     }
-    for (file, results) in by_file {
-        let content = job.read(&file)?;
+    for (copy, results) in by_file {
+        let file = given.file_of(&results[0]["path"]);
+        let content = job.read(&copy)?;
         let text = String::from_utf8_lossy(&content);
         results.into_iter().for_each(|result| report.add(&file, hit(result, &content).in_file(&text)));
     }
     // Its messages quote the code, so only their kinds are kept.
     for error in items(&log["errors"]) {
-        let (file, kind) = (job.path_of(string(&error["path"])), kind_of(error));
+        let (file, kind) = (given.file_of(&error["path"]), kind_of(error));
         if SYNTAX_ERRORS.contains(&kind) {
             let message = "semgrep cannot parse this, so its rules may miss code here";
             let line = error["spans"][0]["start"]["line"].as_u64().unwrap_or(1) as u32;
@@ -148,8 +156,9 @@ fn read_log(log: &Value, job: &Job<'_>) -> Result<Report<Hit>, ProbeError> {
     for skipped in items(&log["paths"]["skipped"]).filter(|skipped| !CHOSEN_SKIPS.contains(&string(&skipped["reason"])))
     {
         let message = format!("semgrep skipped this file ({}); list it in .semgrepignore", string(&skipped["reason"]));
-        report.skip(&job.path_of(string(&skipped["path"])), Diagnostic::new("skipped-file", message));
+        report.skip(&given.file_of(&skipped["path"]), Diagnostic::new("skipped-file", message));
     }
+    given.compare(log, &mut report);
     Ok(report)
 }
 

@@ -1,6 +1,5 @@
 //! `vulnerabilities`: the advisories for the locked versions, each joined with what leads to its package.
 
-mod ecosystems;
 mod exposure;
 mod findings;
 mod grype;
@@ -12,15 +11,15 @@ use std::collections::BTreeMap;
 
 use probe_sdk::facts::{Imports, Lockfiles, Owners, Packages, Tests, Usage};
 use probe_sdk::prelude::*;
-use probe_sdk::scan::Scanned;
 use probe_sdk::{Tool, ToolVersion, text};
 
-pub(crate) use self::ecosystems::unscanned;
 use self::exposure::Repository;
 use self::grype::GRYPE;
 use self::osv::OSV_SCANNER;
 use self::slice::{Advisory, Reach, Vulnerabilities};
-use crate::sbom::SYFT;
+use crate::pins::Pins;
+use crate::syft::SYFT;
+use crate::{ecosystems, unscanned};
 
 const VULNERABILITY: Rule = Rule::new("vulnerability", Severity::Error, "A locked version has a known vulnerability");
 
@@ -74,13 +73,14 @@ impl Probe for VulnerabilitiesProbe {
             choice => matches!(choice, Choice::Grype),
         };
         let (scanner, files) = (if takes_grype { GRYPE } else { OSV_SCANNER }.name, ecosystems::lockfiles(cx));
+        let pins = Pins::read(cx, &files)?;
         let (mut scanned, errors) =
-            if takes_grype { (grype::scan(cx, &files)?, Vec::new()) } else { osv::scan(cx, &files)? };
+            if takes_grype { (grype::scan(cx, &files, &pins)?, Vec::new()) } else { osv::scan(cx, &files, &pins)? };
 
         let mut slice = Vulnerabilities { scanner: scanner.to_owned(), lockfiles: scanned.files, packages: Vec::new() };
-        if !scanned.items.is_empty() {
+        if !scanned.found.is_empty() {
             let repository = Repository::read(cx, &files)?;
-            for ((lockfile, name, version), advisories) in by_package(&mut scanned) {
+            for ((lockfile, name, version), advisories) in by_package(std::mem::take(&mut scanned.found)) {
                 slice.packages.push(repository.describe(&lockfile, &name, &version, advisories));
             }
             slice.packages.sort_by_key(|package| (package.reach, std::cmp::Reverse(package.advisories[0].severity)));
@@ -94,10 +94,9 @@ impl Probe for VulnerabilitiesProbe {
             slice.packages.iter().filter(is_shipped).count()
         );
         // Where the graph has gaps, shipped code may reach more than was seen. No finding is missing for that.
-        let doubts =
-            cx.inherited_gaps().into_iter().filter(|_| !slice.packages.iter().all(|package| is_shipped(&package)));
-        let (doubts, mut unlocked): (Vec<_>, _) = (doubts.collect(), unscanned(cx, &files));
-        unlocked.extend(ecosystems::partly_locked(&*cx.all()?, &unlocked));
+        let are_all_shipped = slice.packages.iter().all(|package| is_shipped(&package));
+        let doubts = if are_all_shipped { Vec::new() } else { cx.inherited_gaps() };
+        let unlocked = unscanned::gaps(cx, &files, &pins)?;
         let outcome = scanned.outcome(slice).summary(summary).findings(findings).errors(errors).notes(doubts);
         Ok(if files.is_empty() && unlocked.is_empty() {
             outcome.skipped("no lockfile")
@@ -112,9 +111,9 @@ impl Probe for VulnerabilitiesProbe {
 }
 
 /// The advisories of each lockfile's packages, the most severe first.
-fn by_package(scanned: &mut Scanned<Match>) -> BTreeMap<(String, String, String), Vec<Advisory>> {
+fn by_package(matches: Vec<(String, Match)>) -> BTreeMap<(String, String, String), Vec<Advisory>> {
     let mut by_package = BTreeMap::<_, Vec<Advisory>>::new();
-    for (lockfile, Match { package, version, mut advisory }) in scanned.items.drain(..) {
+    for (lockfile, Match { package, version, mut advisory }) in matches {
         advisory.fixed_in.retain(|fixed| numbers_of(fixed) >= numbers_of(&version));
         advisory.fixed_in.sort_by_key(|fixed| numbers_of(fixed));
         advisory.fixed_in.dedup();

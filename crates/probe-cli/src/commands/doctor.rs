@@ -142,12 +142,13 @@ fn tool(tools: &Tools, tool: &Tool, is_wanted: bool) -> Finding {
         }
         (ToolVersion::Found { version, .. }, _) => {
             let found = format!("{version} at {}", program.display());
-            match (tool.database, DatabaseAge::of(tool)) {
+            match (tool.database, DatabaseAge::of(tool, tools)) {
                 (None, _) => (Verdict::Ok, found),
                 (_, Some(age)) => (Verdict::Ok, format!("{found}; {age}")),
                 (Some(database), None) => {
                     let verdict = if is_wanted { Verdict::Warning } else { Verdict::Ok };
-                    (verdict, format!("{found}; it has no database; fetch one, or set {}", database.variable))
+                    let variable = database.in_version(&version).variable;
+                    (verdict, format!("{found}; it has no database; fetch one, or set {variable}"))
                 }
             }
         }

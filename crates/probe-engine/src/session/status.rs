@@ -55,7 +55,7 @@ impl Session {
         let probes = ids.into_iter().filter_map(|id| self.registry().get(id).ok());
         let tools = probes.flat_map(|probe| probe.info.tools);
         let tools = tools.filter(|tool| tool.database.is_some() && self.tools().locate(tool).is_some());
-        tools.filter_map(DatabaseAge::of).collect()
+        tools.filter_map(|tool| DatabaseAge::of(tool, self.tools())).collect()
     }
 
     fn subjects(&self, ids: &[String]) -> Result<Vec<Probe>, Error> {

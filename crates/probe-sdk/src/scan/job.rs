@@ -61,6 +61,13 @@ impl<'a> Job<'a> {
         self.scratch.write(&format!("{COPY}/{file}"), bytes)
     }
 
+    /// Takes a file out of the copy, to give it to the tool in another form or under another name.
+    pub fn remove(&self, file: &str) -> Result<(), ProbeError> {
+        self.read(file)?;
+        std::fs::remove_file(self.folder().join(file))
+            .map_err(|error| self.failure(&format!("cannot be given {file} in another form: {}", error.kind())))
+    }
+
     /// Writes a file beside the copy, such as a config that the repository must not supply. Returns its path.
     pub fn write_beside(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<PathBuf, ProbeError> {
         self.scratch.write(name, bytes).map(|()| self.scratch.path().join(name))

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Outcome};
+use crate::{Diagnostic, Outcome, text};
+
+/// The same gap in more whole files than this is said once.
+const MOST_REPEATS: usize = 5;
 
 /// What one [`Job`](super::Job) came to. A file that is not mentioned was scanned whole, and nothing was found. What is
 /// said of a file that is not the job's is dropped.
@@ -90,6 +93,29 @@ impl<T> Scanned<T> {
 
     /// An outcome with `slice`, and with all that was not scanned.
     pub fn outcome<S>(&self, slice: S) -> Outcome<S> {
-        Outcome::new(slice).gaps(self.gaps.clone()).omissions(self.omissions.clone()).errors(self.errors.clone())
+        let gaps = without_repeats(&self.gaps);
+        Outcome::new(slice).gaps(gaps).omissions(self.omissions.clone()).errors(self.errors.clone())
     }
+}
+
+/// A gap that many files have becomes one, with those files as its scope.
+fn without_repeats(gaps: &[Diagnostic]) -> Vec<Diagnostic> {
+    let mut kept = Vec::new();
+    let mut by_message = BTreeMap::<&str, Vec<&Diagnostic>>::new();
+    for gap in gaps {
+        match gap.line {
+            Some(_) => kept.push(gap.clone()),
+            None => by_message.entry(&gap.message).or_default().push(gap),
+        }
+    }
+    for (message, alike) in by_message {
+        if alike.len() <= MOST_REPEATS {
+            kept.extend(alike.into_iter().cloned());
+            continue;
+        }
+        let mut gap = alike[0].clone().scope(alike.iter().filter_map(|gap| gap.path.as_deref()));
+        gap.message = format!("{message} (also for {})", text::count(alike.len() - 1, "other file"));
+        kept.push(gap);
+    }
+    kept
 }

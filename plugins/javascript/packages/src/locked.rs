@@ -7,7 +7,7 @@ use probe_sdk::prelude::*;
 use probe_sdk::text;
 use probe_slices::packages::{Dependency, DependencyKind, Packages};
 
-use crate::lockfile::Lockfile;
+use crate::lockfile::{LOCKFILES, Lockfile};
 
 pub struct JsLockfiles;
 
@@ -24,8 +24,9 @@ impl Probe for JsLockfiles {
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Lockfiles>, ProbeError> {
         let packages = cx.slice::<Packages>(Packages::ID)?;
-        let files: BTreeSet<&String> =
-            packages.packages.iter().filter_map(|package| package.lockfile.as_ref()).collect();
+        // Also those that no manifest uses, since scanners are checked against them.
+        let mut files = BTreeSet::from_iter(cx.files(&Select::names(LOCKFILES.map(|(name, _)| name))));
+        files.extend(packages.packages.iter().filter_map(|package| package.lockfile.as_deref()));
         let mut slice = Lockfiles::default();
         slice.lockfiles = files.iter().map(|file| describe(&Lockfile::read(cx, file), &packages)).collect();
         for package in &packages.packages {

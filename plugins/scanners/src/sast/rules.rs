@@ -6,29 +6,14 @@ use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
 use yaml_rust2::{Yaml, YamlLoader};
 
+use super::languages::{self, Language};
 use crate::{listed_file, refused, text_files};
 
 const RULE_EXTENSIONS: [&str; 3] = ["yml", "yaml", "json"];
 const IGNORE_FILE: &str = ".semgrepignore";
 
-/// The names of some languages, and their files' extensions. Rules in any other language are given every file.
-const LANGUAGES: [(&[&str], &[&str]); 9] = [
-    (&["javascript", "js", "typescript", "ts"], &["cjs", "cts", "js", "jsx", "mjs", "mts", "ts", "tsx", "vue"]),
-    (&["python", "python2", "python3", "py"], &["py", "pyi"]),
-    (&["go", "golang"], &["go"]),
-    (&["java"], &["java"]),
-    (&["ruby"], &["rb"]),
-    (&["rust"], &["rs"]),
-    (&["bash", "sh"], &["bash", "sh"]),
-    (&["json"], &["json", "ipynb"]),
-    (&["yaml"], &["yaml", "yml"]),
-];
-
-/// The extensions of files that are never scripts.
-#[rustfmt::skip]
-const NO_SCRIPTS: [&str; 18] = [
-    "css", "csv", "html", "less", "lock", "map", "md", "mdx", "po", "pot", "rst", "scss", "snap", "sql", "svg", "toml", "txt", "xml",
-];
+/// The languages of the rules that match any text.
+const ANY_TEXT: [&str; 5] = ["aliengrep", "generic", "none", "regex", "spacegrep"];
 
 #[derive(Default, Serialize)]
 pub(super) struct Rules {
@@ -36,6 +21,8 @@ pub(super) struct Rules {
     /// The ignore files with what they include, and the rules that others join.
     pub(super) further_files: BTreeSet<String>,
     pub(super) look_across_files: bool,
+    /// Some rule is only for some paths.
+    pub(super) have_paths: bool,
     languages: BTreeSet<String>,
 }
 
@@ -67,22 +54,27 @@ impl Rules {
 
     /// The files that some rule may be for. One without a known extension may be a script.
     pub(super) fn targets<'a>(&self, cx: &'a Context) -> Vec<&'a str> {
-        let of_language =
-            |name: &String| LANGUAGES.iter().find(|(names, _)| names.contains(&name.as_str())).map(|(_, own)| *own);
-        let is_known = |extension: &str| {
-            NO_SCRIPTS.contains(&extension) || LANGUAGES.iter().any(|(_, own)| own.contains(&extension))
-        };
         let mut files = text_files(cx);
-        if let Some(wanted) = self.languages.iter().map(of_language).collect::<Option<Vec<_>>>()
-            && !self.look_across_files
-        {
-            files.retain(|file| {
-                let extension = path::extension(file);
-                wanted.iter().any(|own| own.contains(&extension))
-                    || !(is_known(extension) || path::file_name(file).starts_with('.'))
-            });
+        let are_all_known = self.languages.iter().all(|name| languages::named(name).next().is_some());
+        if are_all_known && !self.look_across_files {
+            let wanted = self.known_languages();
+            let is_wanted = |file: &str| wanted.iter().any(|language| language.has_extension(path::extension(file)));
+            files.retain(|file| is_wanted(file) || languages::may_be_a_script(file));
         }
         files
+    }
+
+    pub(super) fn known_languages(&self) -> Vec<&'static Language> {
+        self.languages.iter().flat_map(|name| languages::named(name)).collect()
+    }
+
+    pub(super) fn take_any_text(&self) -> bool {
+        ANY_TEXT.iter().any(|name| self.languages.contains(*name))
+    }
+
+    /// Without an ignore file at the root, semgrep goes by a list of its own.
+    pub(super) fn replace_default_ignores(&self) -> bool {
+        self.further_files.contains(IGNORE_FILE)
     }
 
     fn add_rules(&mut self, cx: &Context, file: &str) -> Result<(), ProbeError> {
@@ -109,6 +101,7 @@ impl Rules {
                     "rule" if value.as_str().is_some() => {
                         self.add_joined(cx, file, value.as_str().unwrap_or_default())?
                     }
+                    "paths" => self.have_paths = true,
                     "metadata" => continue,
                     _ => {}
                 }

@@ -8,9 +8,9 @@ use probe_sdk::facts::{DirectDependency, Imports, LockedPackage, Lockfile, Lockf
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 
-use super::ecosystems;
 use super::shipped::{Shipped, is_at_run_time};
 use super::slice::{Advisory, Direct, Package, Reach};
+use crate::ecosystems::{self, comparable};
 
 /// The package that advisories name for it.
 const GO_STANDARD_LIBRARY: &str = "stdlib";
@@ -35,11 +35,6 @@ struct Use {
 struct Lead {
     by: Use,
     package: usize,
-}
-
-/// Registries differ in whether case and separators matter, and scanners in whether they keep them.
-pub(super) fn comparable(name: &str) -> String {
-    name.to_lowercase().replace(['_', '.'], "-")
 }
 
 impl<'a> Repository<'a> {
@@ -191,7 +186,12 @@ impl<'a> Repository<'a> {
     fn uses_of(&self, module: &str, lockfile: &Lockfile) -> impl Iterator<Item = Use> {
         let extensions = ecosystems::of(&lockfile.path).map_or(&[][..], |ecosystem| ecosystem.extensions);
         let uses = self.uses.get(module).into_iter().flatten().copied();
-        uses.filter(move |by| extensions.contains(&path::extension(&self.imports.files[by.file].path)))
+        // A script's own list, or its lock, is for that script alone.
+        let script = lockfile.path.trim_end_matches(".lock");
+        uses.filter(move |by| {
+            let file = &self.imports.files[by.file].path;
+            extensions.contains(&path::extension(file)) || file == script
+        })
     }
 
     fn nearest<'f>(&self, by: &Use, folders: &BTreeSet<&'f str>) -> Option<&'f str> {

@@ -6,11 +6,11 @@ use probe_sdk::prelude::*;
 use probe_sdk::text;
 
 use super::VULNERABILITY;
-use super::exposure::comparable;
 use super::slice::{Advisory, Package, Rating, Reach};
+use crate::ecosystems::comparable;
+use crate::some_of;
 
 const LONGEST_SUMMARY: usize = 160;
-const NAMES_SHOWN: usize = 3;
 
 pub(super) fn of(cx: &Context, packages: &[Package]) -> Vec<Finding> {
     let (mut findings, mut contents) = (Vec::new(), BTreeMap::new());
@@ -80,19 +80,13 @@ fn exposure(package: &Package) -> String {
     format!("{origin}{reach}{owners}")
 }
 
-pub(super) fn some_of(names: &[impl AsRef<str>]) -> String {
-    let shown: Vec<&str> = names.iter().take(NAMES_SHOWN).map(AsRef::as_ref).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
-}
-
 /// In every format, an entry starts with the name, and has the version there or just below.
 fn line_of(package: &Package, content: &str) -> Option<u32> {
     let is_part = |letter: char| letter.is_alphanumeric() || "-_.".contains(letter);
     let is_named = |line: &str| {
-        let line = ["name = ", "require "].iter().fold(line.trim(), |line, start| line.trim_start_matches(start));
+        let line = ["#", "dependencies = [", "name = ", "require "]
+            .iter()
+            .fold(line, |line, start| line.trim().trim_start_matches(start));
         let start = line.split(' ').next().unwrap_or_default().rsplit("node_modules/").next().unwrap_or_default();
         let start = comparable(start.trim_start_matches(['"', '\'', '/']));
         start.strip_prefix(&comparable(&package.name)).is_some_and(|rest| !rest.starts_with(is_part))

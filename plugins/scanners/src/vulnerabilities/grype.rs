@@ -4,13 +4,15 @@
 //! read, and would run the go command.
 
 use probe_sdk::prelude::*;
-use probe_sdk::scan::{Job, Report, Scanned, Scanner};
-use probe_sdk::{Database, Tool, path};
+use probe_sdk::scan::{Job, Report, Scanner};
+use probe_sdk::{Database, Tool};
 use serde_json::Value;
 
 use super::slice::{Advisory, Rating};
 use super::{Match, findings};
-use crate::sbom::{self, SYFT};
+use crate::handover::{self, Checked, Lists, Reported};
+use crate::pins::Pins;
+use crate::syft::{self, SYFT};
 use crate::{items, string};
 
 const FOLDER_VARIABLE: &str = "GRYPE_DB_CACHE_DIR";
@@ -20,8 +22,6 @@ pub(super) const GRYPE: Tool =
         .database(Database::new(FOLDER_VARIABLE, "grype/db", "*/vulnerability.db"))
         .isolated();
 
-const UNREAD_BY_SYFT: [&str; 2] = ["bun.lock", "npm-shrinkwrap.json"];
-
 /// In place of the repository's .grype.yaml. Without `validate-age`, the result does not depend on the date.
 const CONFIG: &str = "\
 check-for-app-update: false
@@ -29,7 +29,7 @@ external-sources: { enable: false }
 db: { auto-update: false, require-update-check: false, validate-age: false }
 ";
 
-pub(super) fn scan(cx: &Context, files: &[&str]) -> Result<Scanned<Match>, ProbeError> {
+pub(super) fn scan(cx: &Context, files: &[&str], pins: &Pins) -> Result<Checked<Match>, ProbeError> {
     cx.require_tool(&GRYPE)?;
     if cx.database(&GRYPE).is_empty() {
         let message = format!(
@@ -37,27 +37,28 @@ pub(super) fn scan(cx: &Context, files: &[&str]) -> Result<Scanned<Match>, Probe
         );
         return Err(ProbeError::unavailable("database-missing", message));
     }
-    cx.scan(&Grype { syft_version: cx.require_tool(&SYFT)? }, files)
+    let syft_version = &cx.require_tool(&SYFT)?;
+    handover::check(SYFT.name, pins, |lists| cx.scan(&Grype { syft_version, lists }, files))
 }
 
 #[derive(Serialize)]
-struct Grype {
-    syft_version: String,
+struct Grype<'a> {
+    syft_version: &'a str,
+    #[serde(skip)]
+    lists: &'a Lists,
 }
 
-impl Scanner for Grype {
+impl Scanner for Grype<'_> {
     const TOOL: Tool = GRYPE;
-    type Item = Match;
+    type Item = Reported<Match>;
 
-    fn scan(&self, job: &Job<'_>) -> Result<Report<Match>, ProbeError> {
+    fn options_for(&self, file: &str) -> Vec<u8> {
+        self.lists.key_of(file)
+    }
+
+    fn scan(&self, job: &Job<'_>) -> Result<Report<Self::Item>, ProbeError> {
         let mut report = Report::default();
-        let (catalogue, _) = sbom::catalogue(job, &mut report)?;
-        for file in job.files().iter().filter(|file| UNREAD_BY_SYFT.contains(&path::file_name(file))) {
-            report.gap(
-                file,
-                Diagnostic::new("unread-lockfile", "syft, which feeds grype, does not read this file; use osv-scanner"),
-            );
-        }
+        let (catalogue, _) = syft::catalogue(job, self.lists, &mut report)?;
         let command = job
             .command()
             .arg(format!("sbom:{}", catalogue.display()))
@@ -75,8 +76,11 @@ impl Scanner for Grype {
                 severity: Rating::named(string(&record["severity"])),
                 fixed_in: items(&record["fix"]["versions"]).map(|version| string(version).to_owned()).collect(),
             };
-            let (package, version) = (string(&artifact["name"]).to_owned(), string(&artifact["version"]).to_owned());
-            report.add(&sbom::file_of(job, artifact), Match { package, version, advisory });
+            for file in syft::files_of(job, artifact) {
+                let package = string(&artifact["name"]).to_owned();
+                let version = string(&artifact["version"]).to_owned();
+                report.add(&file, Reported::Found(Match { package, version, advisory: advisory.clone() }));
+            }
         }
         Ok(report)
     }

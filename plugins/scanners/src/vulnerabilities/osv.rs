@@ -1,134 +1,217 @@
 //! osv-scanner, on a database that the user has fetched.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use probe_sdk::prelude::*;
-use probe_sdk::scan::{DependsOn, Job, Report, Scanned, Scanner};
+use probe_sdk::scan::{DependsOn, Job, Report, Scanner};
 use probe_sdk::{Database, Tool, path, secrets};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::Match;
 use super::slice::{Advisory, Rating};
-use super::{Match, ecosystems};
-use crate::{items, listed_file, requirements, string};
+use crate::ecosystems::{self, GO_SUM, comparable};
+use crate::handover::{self, Checked, LIST_ENDING, Lists, Reported};
+use crate::pins::{Pin, Pins};
+use crate::{items, listed_file, string};
 
-const FOLDER_VARIABLE: &str = "OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY";
+const DATABASE: Database = Database::new("OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY", "", "osv-scanner/*/all.zip")
+    .moved_in(&[2, 5], &Database::new("OSV_SCALIBR_LOCAL_DB_CACHE_DIRECTORY", "", "osv-scalibr/*/all.zip"));
 pub(super) const OSV_SCANNER: Tool =
     Tool::new("osv-scanner", "install version 2, as from conda-forge, or pass --tool osv-scanner=PATH")
-        .database(Database::new(FOLDER_VARIABLE, "", "osv-scanner/*/all.zip"))
+        .database(DATABASE)
         .isolated();
 
+const CONFIG: &str = "osv-scanner.toml";
 /// Call analysis would run the go command or cargo on the repository's code.
-const OPTIONS: [&str; 7] =
-    ["scan", "source", "--offline", "--no-resolve", "--no-call-analysis=all", "--format", "json"];
+const OPTIONS: [&str; 8] =
+    ["scan", "source", "--offline", "--no-resolve", "--no-call-analysis=all", "--all-packages", "--format", "json"];
+/// Its name for the format of a plain list.
+const LIST_FORMAT: &str = "osv-scanner";
 const FOUND_SOME: i32 = 1;
 const FOUND_NO_PACKAGES: i32 = 128;
 /// It goes on without a database that it cannot load, and may then exit as if all were well.
 const NO_DATABASE: &str = "could not load db";
 
 /// With an error for each of `files` that has no database.
-pub(super) fn scan(cx: &Context, files: &[&str]) -> Result<(Scanned<Match>, Vec<Diagnostic>), ProbeError> {
-    cx.require_tool(&OSV_SCANNER)?;
+pub(super) fn scan(cx: &Context, files: &[&str], pins: &Pins) -> Result<(Checked<Match>, Vec<Diagnostic>), ProbeError> {
+    let version = cx.require_tool(&OSV_SCANNER)?;
     let database = cx.database(&OSV_SCANNER);
-    let name_of = |file: &str| ecosystems::of(file).map_or("", |ecosystem| ecosystem.name);
-    let (ready, lacking): (Vec<&str>, Vec<&str>) = files.iter().partition(|file| database.contains_key(name_of(file)));
-    let no_database = |file: &&str| {
-        format!(
-            "osv-scanner has no database for {}; fetch it with `osv-scanner scan source --offline --download-offline-databases -r .`, \
-             or set {FOLDER_VARIABLE} to the folder that has it",
-            name_of(file)
-        )
-    };
-    if let Some(file) = lacking.first().filter(|_| ready.is_empty()) {
-        return Err(ProbeError::unavailable("database-missing", no_database(file)));
+    let mut ready = Vec::new();
+    let mut errors = Vec::new();
+    for &file in files {
+        let ecosystem = ecosystems::of_pins_in(file).name;
+        let is_an_empty_list =
+            ecosystems::is_given_as_a_list(file) && pins.by_file.get(file).is_none_or(BTreeSet::is_empty);
+        if database.contains_key(ecosystem) {
+            ready.push(file);
+        } else if !is_an_empty_list {
+            errors.push(Diagnostic::new("database-missing", no_database(ecosystem, &version)).path(file));
+        }
     }
-    let errors =
-        lacking.iter().map(|file| Diagnostic::new("database-missing", no_database(file)).path(*file)).collect();
+    if let Some(error) = errors.first().filter(|_| ready.is_empty()) {
+        return Err(ProbeError::unavailable("database-missing", &error.message));
+    }
 
-    let mut configs: Vec<String> =
-        ready.iter().filter_map(|file| listed_file(cx, path::parent(file), "osv-scanner.toml")).collect();
-    configs.dedup();
+    let configs: BTreeSet<String> =
+        ready.iter().filter_map(|file| listed_file(cx, path::parent(file), CONFIG)).collect();
     let expires = |config: &String| {
         cx.read_text(config).is_ok_and(|content| {
             ["ignoreuntil", "effectiveuntil"].iter().any(|key| content.to_lowercase().contains(key))
         })
     };
-    let scanner = OsvScanner { depends_on_the_date: configs.iter().any(expires), configs };
-    Ok((cx.scan(&scanner, &ready)?, errors))
+    let depends_on_the_date = configs.iter().any(expires);
+    let scan = |lists: &Lists| cx.scan(&OsvScanner { configs: &configs, depends_on_the_date, lists }, &ready);
+    Ok((handover::check(OSV_SCANNER.name, pins, scan)?, errors))
+}
+
+fn no_database(ecosystem: &str, version: &str) -> String {
+    let database = DATABASE.in_version(version);
+    format!(
+        "osv-scanner has no database for {ecosystem}; fetch it with `osv-scanner scan source --offline --download-offline-databases -r .`, \
+         or set {} to a folder that has {}",
+        database.variable,
+        database.files.replace('*', ecosystem)
+    )
 }
 
 #[derive(Serialize)]
-struct OsvScanner {
+struct OsvScanner<'a> {
     /// The lists of ignored advisories, each beside a lockfile.
-    configs: Vec<String>,
+    configs: &'a BTreeSet<String>,
     depends_on_the_date: bool,
+    #[serde(skip)]
+    lists: &'a Lists,
 }
 
-impl Scanner for OsvScanner {
+impl Scanner for OsvScanner<'_> {
     const TOOL: Tool = OSV_SCANNER;
-    type Item = Match;
+    type Item = Reported<Match>;
 
     fn settings(&self) -> Vec<&str> {
         self.configs.iter().map(String::as_str).collect()
+    }
+
+    fn options_for(&self, file: &str) -> Vec<u8> {
+        self.lists.key_of(file)
     }
 
     fn depends_on(&self) -> DependsOn {
         if self.depends_on_the_date { DependsOn::Anything } else { DependsOn::OwnFile }
     }
 
-    fn scan(&self, job: &Job<'_>) -> Result<Report<Match>, ProbeError> {
+    fn scan(&self, job: &Job<'_>) -> Result<Report<Self::Item>, ProbeError> {
+        for file in job.files() {
+            if let Some(pins) = self.lists.of(file) {
+                job.replace(&format!("{file}{LIST_ENDING}"), as_a_list(file, pins).to_string())?;
+            }
+            // It would read this along with go.mod, whose key does not hold it.
+            if path::file_name(file) == GO_SUM {
+                job.remove(file)?;
+            }
+        }
         let mut report = Report::default();
-        requirements::keep_only_pins(job, &mut report)?;
-        let Err(error) = scan_files(job, job.files(), &mut report) else { return Ok(report) };
+        let Err(error) = self.scan_files(job, job.files(), &mut report) else { return Ok(report) };
+        if let [file] = job.files() {
+            report.fail(file, error.diagnostic().clone());
+            return Ok(report);
+        }
         // One broken lockfile ends the whole run, so each is tried alone.
-        let mut failures = Vec::new();
-        for file in job.files().iter().filter(|_| job.files().len() > 1) {
-            failures.extend(scan_files(job, &[file], &mut report).err().map(|error| (file, error)));
+        for file in job.files() {
+            if let Err(error) = self.scan_files(job, &[file], &mut report) {
+                report.fail(file, error.diagnostic().clone());
+            }
         }
-        if job.files().len() == 1 {
-            failures.push((&job.files()[0], error));
-        }
-        failures.into_iter().for_each(|(file, error)| report.fail(file, error.diagnostic().clone()));
         Ok(report)
     }
 }
 
-fn scan_files(job: &Job<'_>, files: &[&str], report: &mut Report<Match>) -> Result<(), ProbeError> {
-    // An earlier attempt's report must not pass for this one's.
-    job.write_beside("report", "")?;
-    let lockfiles =
-        files.iter().flat_map(|file| ["--lockfile".to_owned(), format!("{}:{file}", ecosystems::format_of(file))]);
-    let command = job.command().args(OPTIONS).arg("--output").arg(job.report_path()).args(lockfiles);
-    let output = job.run(&command, &[0, FOUND_SOME, FOUND_NO_PACKAGES])?;
-    let mut said = output.stderr.lines().chain(output.stdout.lines());
-    if let Some(line) = said.find(|line| {
-        [NO_DATABASE, "Error during extraction", "is not a valid", "Ignored invalid config"]
-            .iter()
-            .any(|sign| line.contains(sign))
-    }) {
-        return Err(job.failure(&format!("left something out: {line}")));
-    }
-    if output.code == Some(FOUND_NO_PACKAGES) {
-        return Ok(());
-    }
-    let log: Value = job.json()?;
-    if log.get("results").is_none() {
-        return Err(job.failure("wrote a report without a list of results"));
-    }
-    for source in items(&log["results"]) {
-        let file = job.path_of(string(&source["source"]["path"]));
-        for entry in items(&source["packages"]) {
-            let (package, version) = (string(&entry["package"]["name"]), string(&entry["package"]["version"]));
-            for group in items(&entry["groups"]) {
-                report.add(
-                    &file,
-                    Match {
-                        package: package.to_owned(),
-                        version: secrets::mask_urls(version).into_owned(),
-                        advisory: advisory(group, entry),
-                    },
-                );
+impl OsvScanner<'_> {
+    fn scan_files(
+        &self,
+        job: &Job<'_>,
+        files: &[&str],
+        report: &mut Report<Reported<Match>>,
+    ) -> Result<(), ProbeError> {
+        let mut inputs = Vec::new();
+        for file in files {
+            if !ecosystems::is_given_as_a_list(file) {
+                inputs.push(format!("{}:{file}", ecosystems::format_of(file)));
+            }
+            if self.lists.of(file).is_some() {
+                inputs.push(format!("{LIST_FORMAT}:{file}{LIST_ENDING}"));
             }
         }
+        let run = if inputs.is_empty() { Run::default() } else { run(job, &inputs)? };
+
+        let mut read = BTreeMap::<String, BTreeSet<Pin>>::new();
+        for source in items(&run.results) {
+            let file = job.path_of(string(&source["source"]["path"]).trim_end_matches(LIST_ENDING));
+            for entry in items(&source["packages"]) {
+                let package = string(&entry["package"]["name"]);
+                let version = secrets::mask_urls(string(&entry["package"]["version"]));
+                read.entry(file.clone()).or_default().insert(Pin::new(package, &version));
+                for group in items(&entry["groups"]) {
+                    let found = Match {
+                        package: package.to_owned(),
+                        version: version.to_string(),
+                        advisory: advisory(group, entry),
+                    };
+                    report.add(&file, Reported::Found(found));
+                }
+            }
+        }
+        for file in files {
+            let mut own = read.remove(*file).unwrap_or_default();
+            if self.configs.contains(&path::child(path::parent(file), CONFIG)) {
+                own.extend(run.ignored.iter().cloned());
+            }
+            report.add(file, Reported::Read(own));
+        }
+        Ok(())
     }
-    Ok(())
+}
+
+fn as_a_list(file: &str, pins: &BTreeSet<Pin>) -> Value {
+    let ecosystem = ecosystems::of_pins_in(file).name;
+    let entry = |pin: &Pin| json!({ "package": { "ecosystem": ecosystem, "name": pin.name, "version": pin.version.trim_start_matches('v') } });
+    json!({ "results": [{ "packages": Value::from_iter(pins.iter().map(entry)) }] })
+}
+
+#[derive(Default)]
+struct Run {
+    results: Value,
+    /// The packages that it read, and that a config keeps out of the results.
+    ignored: Vec<Pin>,
+}
+
+/// Each of `inputs` is `FORMAT:PATH`.
+fn run(job: &Job<'_>, inputs: &[String]) -> Result<Run, ProbeError> {
+    // An earlier attempt's report must not pass for this one's.
+    job.write_beside("report", "")?;
+    let lockfiles = inputs.iter().flat_map(|input| ["--lockfile", input]);
+    let command = job.command().args(OPTIONS).arg("--output").arg(job.report_path()).args(lockfiles);
+    let output = job.run(&command, &[0, FOUND_SOME, FOUND_NO_PACKAGES])?;
+    let mut run = Run::default();
+    for line in output.stderr.lines().chain(output.stdout.lines()) {
+        let signs = [NO_DATABASE, "Error during extraction", "is not a valid", "Ignored invalid config"];
+        if signs.iter().any(|sign| line.contains(sign)) {
+            return Err(job.failure(&format!("left something out: {line}")));
+        }
+        run.ignored.extend(ignored_package(line));
+    }
+    if output.code != Some(FOUND_NO_PACKAGES) {
+        let mut log: Value = job.json()?;
+        let results = log.get_mut("results").ok_or_else(|| job.failure("wrote a report without a list of results"))?;
+        run.results = results.take();
+    }
+    Ok(run)
+}
+
+/// `Package ECOSYSTEM/NAME/VERSION has been filtered out because: REASON`
+fn ignored_package(line: &str) -> Option<Pin> {
+    let (package, _) = line.strip_prefix("Package ")?.split_once(" has been filtered out")?;
+    let (name, version) = package.split_once('/')?.1.rsplit_once('/')?;
+    Some(Pin::new(name, &secrets::mask_urls(version)))
 }
 
 /// A group is the records of several databases about one vulnerability.
@@ -139,10 +222,9 @@ fn advisory(group: &Value, entry: &Value) -> Advisory {
     // A record from another database that comes later must not rename the finding.
     let id = ids.iter().min_by_key(|id| (!id.starts_with("GHSA-"), **id)).copied().unwrap_or_default();
     let first = |read: fn(&Value) -> &Value| records.iter().find_map(|record| read(record).as_str());
-    let name = super::exposure::comparable(string(&entry["package"]["name"]));
+    let name = comparable(string(&entry["package"]["name"]));
     let affected = records.iter().flat_map(|record| items(&record["affected"]));
-    let affected =
-        affected.filter(|affected| super::exposure::comparable(string(&affected["package"]["name"])) == name);
+    let affected = affected.filter(|affected| comparable(string(&affected["package"]["name"])) == name);
     let ranges = affected.flat_map(|affected| items(&affected["ranges"])).filter(|range| range["type"] != "GIT");
     let events = ranges.flat_map(|range| items(&range["events"]));
     let named = || Rating::named(first(|record| &record["database_specific"]["severity"]).unwrap_or_default());

@@ -36,7 +36,7 @@ pub struct Package {
     pub owners: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Advisory {
     pub id: String,
