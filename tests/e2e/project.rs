@@ -55,6 +55,7 @@ const EXCEPTIONS: [(&str, &[&str]); 9] = [
     ("probe-grammar/src/lib.rs", &["typescript", "javascript", "\"tsx\""]),
     ("probe-sdk/src/tool.rs", &["npm"]),
     ("probe-exec/", &["npm", "package.json", "node_modules"]),
+    ("probe-exec/src/install.rs", &["\"require("]),
     ("probe-exec/src/wheel.rs", &["python"]),
     ("probe-sdk/src/path.rs", &["node_modules"]),
     ("probe-macros/src/code_digest.rs", &["node_modules"]),

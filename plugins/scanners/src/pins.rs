@@ -106,9 +106,10 @@ fn of_javascript(file: &str, lockfiles: &Lockfiles, packages: &Packages) -> Vec<
     let mut pins = Vec::new();
     for lockfile in lockfiles.lockfiles.iter().filter(|lockfile| lockfile.path == file) {
         for package in &lockfile.packages {
+            let is_local_text = |text: &str| LOCAL_VERSIONS.iter().any(|start| text.starts_with(start));
             let is_a_folder = package.name.is_empty() || (package.name.contains('/') && !package.name.starts_with('@'));
             let is_local =
-                package.version.is_empty() || LOCAL_VERSIONS.iter().any(|start| package.version.starts_with(start));
+                package.version.is_empty() || is_local_text(&package.version) || is_local_text(&package.name);
             if !is_a_folder && !is_local && !own_names.contains(package.name.as_str()) {
                 pins.push(Pin::new(&package.name, &package.version));
             }

@@ -29,7 +29,7 @@ const TYPESCRIPT: Language = Language {
 };
 
 /// Rules in any other language are given every file, and what semgrep reads for them is not checked.
-static LANGUAGES: [Language; 26] = [
+static LANGUAGES: [Language; 25] = [
     TYPESCRIPT,
     // A rule for JavaScript holds for TypeScript too.
     Language { names: &["javascript", "js"], read: &["ts", "tsx", "cjs", "js", "jsx", "mjs"], ..TYPESCRIPT },
@@ -55,7 +55,6 @@ static LANGUAGES: [Language; 26] = [
     Language { renamed: &["*.sbt", "*.sc"], ..language(&["scala"], &["scala"]) },
     Language { renamed: &["*.csx"], embedding: &["cshtml", "razor"], ..language(&["csharp", "c#"], &["cs"]) },
     Language { embedding: &["jsp"], ..language(&["java"], &["java"]) },
-    Language { renamed: &["*.psm1"], ..language(&["powershell"], &["ps1"]) },
     Language {
         renamed: &["*.cppm", "*.h++", "*.ixx"],
         ..language(&["cpp", "c++"], &["cpp", "c++", "cc", "cxx", "h", "hh", "hpp", "hxx", "inl", "ipp", "tpp"])
@@ -74,6 +73,8 @@ static LANGUAGES: [Language; 26] = [
     language(&["xml"], &["xml", "plist"]),
     language(&["yaml"], &["yaml", "yml"]),
 ];
+
+const PLAIN_INTERPRETERS: [&str; 8] = ["bash", "node", "php", "python", "python2", "python3", "ruby", "sh"];
 
 /// The extensions of other files that are never scripts.
 #[rustfmt::skip]
@@ -106,13 +107,25 @@ impl Language {
     }
 
     fn is_started_by(&self, content: &[u8]) -> bool {
-        let Some(rest) = content.strip_prefix(b"#!") else { return false };
-        let line = String::from_utf8_lossy(rest.split(|byte| *byte == b'\n').next().unwrap_or_default());
-        let mut programs = line.split_whitespace().map(path::file_name);
-        let program =
-            programs.find(|word| !["env", "npx"].contains(word) && !word.starts_with('-') && !word.contains('='));
+        let words = interpreter_line(content);
+        let mut programs = words.iter().map(|word| path::file_name(word));
+        let program = programs.find(|word| *word != "npx" && !word.starts_with('-') && !word.contains('='));
         let without_version =
             program.unwrap_or_default().trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
         self.interpreters.contains(&without_version)
     }
+}
+
+/// Whether semgrep knows the language of a script without help.
+pub(super) fn is_a_plain_script(file: &str, content: &[u8]) -> bool {
+    let words = interpreter_line(content);
+    path::extension(file).is_empty()
+        && matches!(&words[..], [program] if PLAIN_INTERPRETERS.contains(&path::file_name(program)))
+}
+
+/// The words of the `#!` line, less `env`.
+fn interpreter_line(content: &[u8]) -> Vec<String> {
+    let line = content.strip_prefix(b"#!").and_then(|rest| rest.split(|byte| *byte == b'\n').next());
+    let line = String::from_utf8_lossy(line.unwrap_or_default());
+    line.split_whitespace().filter(|word| path::file_name(word) != "env").map(str::to_owned).collect()
 }

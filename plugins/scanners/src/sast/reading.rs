@@ -36,11 +36,14 @@ impl<'a> Given<'a> {
                 let Some(extension) = wanted.iter().find_map(|language| language.extension_for(file, &content)) else {
                     continue;
                 };
+                given.expected.insert(file);
+                if languages::is_a_plain_script(file, &content) {
+                    continue;
+                }
                 let alias = format!("{file}/{}.{extension}", path::file_name(file));
                 job.remove(file)?;
                 job.replace(&alias, content)?;
                 given.renamed.insert(alias, file);
-                given.expected.insert(file);
             }
         }
         Ok(given)
