@@ -50,7 +50,7 @@ const LANGUAGE_WORDS: [&str; 24] = [
 ];
 
 /// Each file that may have some of those words, with the words. docs/architecture.md gives the reasons.
-const EXCEPTIONS: [(&str, &[&str]); 9] = [
+const EXCEPTIONS: [(&str, &[&str]); 10] = [
     ("probe-sdk/src/grammar.rs", &["typescript", "javascript", "\"tsx\""]),
     ("probe-grammar/src/lib.rs", &["typescript", "javascript", "\"tsx\""]),
     ("probe-sdk/src/tool.rs", &["npm"]),

@@ -11,7 +11,7 @@ use crate::folders::{Folder, Folders};
 use crate::mentions::ReadMentions;
 use crate::modules::Modules;
 use crate::resolver::Resolver;
-use crate::{GO, is_test, standard, testdata_folder};
+use crate::{GO, is_test, programs, standard, testdata_folder};
 
 /// The other files that the go command builds into a package.
 #[rustfmt::skip]
@@ -53,6 +53,7 @@ pub(crate) fn find(cx: &Context, folders: &Folders<'_>, modules: &Modules<'_>) -
         found.extend(tested_apart(folder));
     }
     found.push(included_by_native_code(folders, &native));
+    found.extend(programs::started_by_tests(cx, folders, modules));
     found.extend(imported_in_other_builds(cx, folders, modules));
     found.extend(read_at_run_time(cx, folders, &testdata, &NamedFiles::new(others)));
     let is_idle = |influence: &Influence| influence.files.len() == 1 && influence.dependents == influence.files;

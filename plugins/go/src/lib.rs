@@ -15,6 +15,7 @@ mod mentions;
 mod module_file;
 mod modules;
 mod pattern;
+mod programs;
 mod project;
 mod resolver;
 mod shapes;

@@ -24,10 +24,7 @@ impl Extractor for ReadMentions {
     type Facts = Mentions;
 
     fn extract(&self, source: &Source<'_>) -> Mentions {
-        let code = source.text().lines().filter(|line| !line.trim_start().starts_with("//"));
-        let quoted = code.flat_map(|line| line.split(['"', '`']).skip(1).step_by(2));
-        let strings: Vec<&str> =
-            quoted.filter(|string| string.len() <= LONGEST_PATH && !string.contains(' ')).collect();
+        let strings = strings_in(source.text());
         let parts = || strings.iter().flat_map(|string| string.split('/'));
 
         let mut mentions = Mentions { names_testdata: parts().any(|part| part == "testdata"), ..Mentions::default() };
@@ -40,4 +37,11 @@ impl Extractor for ReadMentions {
         }
         mentions
     }
+}
+
+/// The strings that are short and have no space.
+pub(crate) fn strings_in(text: &str) -> Vec<&str> {
+    let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let quoted = code.flat_map(|line| line.split(['"', '`']).skip(1).step_by(2));
+    quoted.filter(|string| string.len() <= LONGEST_PATH && !string.contains(' ')).collect()
 }
