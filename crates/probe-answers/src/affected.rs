@@ -77,6 +77,9 @@ pub struct Affected {
     /// For each item, the chain from it to a change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why: Option<BTreeMap<String, Vec<Step>>>,
+    /// The item that is no path, but an argument that the runner needs.
+    #[serde(skip)]
+    placeholder: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -93,13 +96,15 @@ impl Affected {
         self.selected.values().next().map_or(&[], Vec::as_slice)
     }
 
-    /// Writes each item in another way, wherever it stands for itself.
-    pub fn rename_items(&mut self, rename: impl Fn(&str) -> String) {
+    /// Writes each selected path in another way, wherever it stands for itself.
+    pub fn rename_items(&mut self, new_path: impl Fn(&str) -> String) {
+        let placeholder = self.placeholder.as_deref();
+        let rename = |item: &str| if Some(item) == placeholder { item.to_owned() } else { new_path(item) };
         for item in self.selected.values_mut().flatten() {
             *item = rename(item);
         }
-        self.runners = self.runners.take().map(|runners| renamed(runners, &rename));
-        self.why = self.why.take().map(|why| renamed(why, &rename));
+        self.runners = self.runners.take().map(|runners| renamed(runners, rename));
+        self.why = self.why.take().map(|why| renamed(why, rename));
     }
 }
 
@@ -186,6 +191,10 @@ impl View {
         if is_of_tests && chosen.len() * 2 > runners.count() {
             causes = causes::of(self, &now, &reach, &widening, &Vec::from_iter(chosen.values().copied()));
         }
+        let placeholder = runners.placeholder_for(chosen.keys()).filter(|_| is_of_tests);
+        if let Some((placeholder, &step)) = placeholder.zip(chosen.values().min()) {
+            chosen.insert(placeholder.to_owned(), step);
+        }
 
         let reached = reach.files().map(|(file, _)| file).collect();
         let mut unseen = self.blind_spots_of_selection(&now, &in_graph, &reached, request.select)?;
@@ -200,6 +209,7 @@ impl View {
             runners: is_of_tests.then_some(runners_by_item),
             other_runners: runners.tally(&left_out),
             causes,
+            placeholder: placeholder.map(str::to_owned),
             widened,
             why: request.why.then(|| chosen.iter().map(|(item, step)| (item.clone(), reach.chain(*step))).collect()),
             selected: BTreeMap::from([(request.select, chosen.into_keys().collect())]),
