@@ -33,6 +33,23 @@ fn a_sibling_that_is_installed_from_its_output_is_imported_as_source() {
 }
 
 #[test]
+fn what_only_the_build_can_tell_widens_the_selection() {
+    let repo = Sandbox::new(
+        r#"
+        -- core/package.json
+        { "name": "core" }
+        -- core/parts/one.ts
+        -- app/package.json
+        { "dependencies": { "core": "file:../dist/core" } }
+        -- app/a.test.ts
+        import "core";
+        "#,
+    );
+    repo.probe("check --rule unresolved-import").ok();
+    assert_eq!(repo.words("affected --tests core/parts/one.ts"), "app/a.test.ts");
+}
+
+#[test]
 fn an_alias_for_tests_replaces_a_module_only_while_they_run() {
     for (config, text) in [
         (
@@ -50,9 +67,9 @@ fn an_alias_for_tests_replaces_a_module_only_while_they_run() {
             -- package.json
             { "main": "src/viewer.ts", "dependencies": { "pdf": "1" } }
             -- src/blank.ts
-            -- src/page.ts
+            -- src/Shimmer.ts
             -- src/viewer.ts
-            import "pdf"; import "@/page";
+            import "pdf"; import "@/Shimmer";
             -- src/viewer.test.ts
             import "./viewer";
             -- src/direct.test.ts
@@ -62,7 +79,7 @@ fn an_alias_for_tests_replaces_a_module_only_while_they_run() {
         repo.write(config, text);
         assert_eq!(repo.words("query consumers pdf"), "src/viewer.ts", "{config}");
         assert_eq!(repo.words("query importers src/blank.ts"), "src/direct.test.ts", "{config}");
-        assert_eq!(repo.words("query importers src/page.ts"), "src/viewer.ts", "{config}");
+        assert_eq!(repo.words("query importers src/Shimmer.ts"), "src/viewer.ts", "{config}");
         assert_eq!(repo.words("affected --tests src/blank.ts"), "src/direct.test.ts src/viewer.test.ts", "{config}");
     }
 }

@@ -14,7 +14,7 @@ const FILES: [&str; 9] = [
     "tests/test_notes.txt",
 ];
 
-/// Each list is what pytest 9 collects.
+/// Each list is what pytest 9 collects. With a path in `addopts` it passes over `testpaths`, which probe lists too.
 #[test]
 fn the_tests_are_the_files_that_pytest_collects() {
     const USUAL: &str = "tests/test_live.py tests/test_notes.txt tests/unit/test_a.py tests/unit/test_live.py";
@@ -34,6 +34,12 @@ fn the_tests_are_the_files_that_pytest_collects() {
         ("addopts = --ignore=tests/*_live.py", "", USUAL),
         ("addopts = --doctest-glob='*.rst' --ignore tests", "", "guide.rst"),
         ("norecursedirs = tests/u*", "", "tests/test_live.py tests/test_notes.txt tests/{arch}/test_b.py"),
+        (
+            "testpaths = tests/unit\naddopts = -q checks.py",
+            "",
+            "checks.py tests/unit/test_a.py tests/unit/test_live.py",
+        ),
+        ("", "collect_ignore = ['unit']\ncollect_ignore.remove('unit')", USUAL),
         ("", "collect_ignore = ['unit']", "tests/test_live.py tests/test_notes.txt"),
         ("", "collect_ignore_glob = ['*_live.py']", WITHOUT_LIVE),
         ("", "collect_ignore = []\nif __debug__ is None:\n    collect_ignore = ['unit']", USUAL),
@@ -47,6 +53,14 @@ fn the_tests_are_the_files_that_pytest_collects() {
         repo.write("tests/conftest.py", conftest);
         assert_eq!(repo.words("affected --runner pytest ."), expected, "{settings}{conftest}");
     }
+}
+
+#[test]
+fn a_test_counts_if_any_config_above_it_collects_it() {
+    let repo = Sandbox::new(
+        "-- pytest.ini\n-- tests/pytest.ini\n[pytest]\npython_files = check_*\n-- tests/test_a.py\n-- tests/check_b.py",
+    );
+    assert_eq!(repo.words("affected --runner pytest ."), "tests/check_b.py tests/test_a.py");
 }
 
 #[test]

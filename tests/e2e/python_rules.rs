@@ -18,17 +18,59 @@ fn moving_a_module_that_others_import_fails_the_check() {
         ("app/users.py", "from app import users"),
         ("src/shop/users.py", "from shop.users import User"),
         ("users.py", "import users"),
+        ("starred/users.py", "from starred import users"),
+        ("app/_users.py", "import app._users"),
+        ("app/typed.py", "import app.typed"),
         ("people/users.py", "from people import users"),
     ] {
         let repo = Sandbox::new(
             "-- pyproject.toml\nproject.name = 'shop'\n-- app/__init__.py\nall_users = []\n-- src/shop/a.py",
         );
+        repo.write("starred/__init__.py", "from os import *");
+        repo.write("native.c", "");
+        repo.write("app/typed.pyi", "");
         repo.write(moved, "class User: ...");
         repo.write("main.py", import);
         repo.commit();
         repo.probe("check").ok();
         repo.git(&["mv", moved, "accounts.py"]);
         assert!(repo.probe("check --base HEAD").exits(1).stdout().contains("main.py:1"), "{import}");
+    }
+}
+
+#[test]
+fn a_module_may_go_that_is_optional_or_ignored_from_now_on() {
+    let repo = Sandbox::new(
+        "-- local.py\n-- secret.py\n-- main.py\nimport secret\ntry: import local\nexcept ImportError: pass",
+    );
+    repo.commit();
+    repo.remove("local.py");
+    repo.git(&["rm", "-q", "--cached", "secret.py"]);
+    repo.write(".gitignore", "secret.py");
+    repo.probe("check --base HEAD").ok();
+}
+
+#[test]
+fn code_that_works_has_no_broken_import() {
+    for files in [
+        "-- examples/pydantic/__init__.py\n-- shop/a.py\nfrom pydantic import BaseModel",
+        "-- plugins/starlette/__init__.py\n-- shop/a.py\nfrom starlette import status",
+        "-- requirements.txt\napache-airflow\n-- airflow/helper.py\n-- a.py\nimport airflow.helper, airflow.models",
+        "-- redis/client.py\n-- a.py\nimport redis.client, redis.exceptions",
+        "-- utils/__init__.py\n-- job/utils.py\n-- job/handler.py\nfrom utils import x",
+        "-- shop/__init__.py\n-- shop/a.py\nimport shop._version, shop.api_pb2",
+        "-- shop/__init__.py\n-- shop/a.py\nif sys.version_info < (3,): import shop.old",
+        "-- a.py\nimport b\n-- b.py\nif False: import a",
+    ] {
+        assert_eq!(findings(&Sandbox::new(files), ""), [""; 0], "{files}");
+    }
+}
+
+#[test]
+fn a_neighbour_with_the_name_of_a_roots_module_may_be_the_one_that_loads() {
+    let repo = Sandbox::new("-- utils.py\n-- job/utils.py\n-- job/handler.py\nimport utils");
+    for file in ["utils.py", "job/utils.py"] {
+        assert!(repo.words(&format!("affected {file}")).contains("job/handler.py"), "{file}");
     }
 }
 

@@ -44,6 +44,8 @@ fn a_step_may_run_tests_unless_it_is_known_to_run_none() {
         ("run: 'echo $(bazel run //:all)'", true),
         ("run: git bisect run ./check", true),
         ("run: docker build .", true),
+        ("run: tsup --onSuccess just", true),
+        ("run: ls, shell: 'bash tools/all.sh {0}'", true),
         ("run: ls, shell: python", true),
         ("uses: acme/quality-gate@v1", true),
         ("uses: actions/github-script@v8, with: { script: \"await exec.exec('just')\" }", true),
@@ -55,6 +57,7 @@ fn a_step_may_run_tests_unless_it_is_known_to_run_none() {
 
 #[test]
 fn what_a_testing_workflow_calls_names_or_waits_for_is_not_inert() {
+    const BOTH: &str = ".github/actions/greet/b.test.ts a.test.ts";
     let repo = project();
     repo.write(
         WORKFLOW,
@@ -67,11 +70,16 @@ fn what_a_testing_workflow_calls_names_or_waits_for_is_not_inert() {
     }
     repo.write(".github/matrix.json", "[1]");
     repo.write(".github/labels.json", "[1]");
+    repo.write(".github/compose.yml", "a: 1");
+    repo.write(".github/actions/greet/action.yml", "runs: { steps: [{ run: echo }] }");
+    repo.write(".github/actions/greet/b.test.ts", "1");
     repo.commit();
     for (name, expected) in [
-        ("workflows/Early.yml", "a.test.ts"),
-        ("workflows/build.yml", "a.test.ts"),
-        ("matrix.json", "a.test.ts"),
+        ("workflows/Early.yml", BOTH),
+        ("workflows/build.yml", BOTH),
+        ("matrix.json", BOTH),
+        ("compose.yml", BOTH),
+        ("actions/greet/b.test.ts", ".github/actions/greet/b.test.ts"),
         ("workflows/alone.yml", ""),
         ("labels.json", ""),
     ] {

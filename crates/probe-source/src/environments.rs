@@ -30,7 +30,11 @@ pub(crate) fn owns(name: &str) -> bool {
     (INSTALLED.contains(&name) && name != ".gitignore") || name == CONDA_FOLDER
 }
 
-/// Whether `path` is the folder of an environment's packages: `lib/VERSION/site-packages`, or `Lib/site-packages`.
+/// Whether `path` is the folder of an environment's packages: `lib/VERSION/site-packages`, or `Lib/site-packages`. Without
+/// an environment, it is `__pypackages__`.
 pub(crate) fn is_package_folder(path: &str, is_environment: impl Fn(&str) -> bool) -> bool {
-    path::file_name(path) == "site-packages" && path::ancestors(path).skip(2).take(2).any(is_environment)
+    match path::file_name(path) {
+        "site-packages" => path::ancestors(path).skip(2).take(2).any(is_environment),
+        name => name == "__pypackages__",
+    }
 }

@@ -9,14 +9,16 @@ use probe_sdk::{Change, Globs, Impact, path, text};
 use crate::workflows::Workflows;
 
 /// In any folder, as in probe.toml. Configs that a compiler, a bundler or a package manager reads are not among them.
-const HOUSEKEEPING: [&str; 19] = [
+const HOUSEKEEPING: [&str; 21] = [
     "{.changeset,.changes,changelog.d,newsfragments,.release-notes}",
     "{CHANGELOG,CHANGES,HISTORY,RELEASE_NOTES}{.txt,.rst,.json}",
     "{CHANGELOG,CHANGES,HISTORY,LICENSE,LICENCE,COPYING,NOTICE,AUTHORS,CONTRIBUTORS,PATENTS}",
     "{LICENSE,LICENCE,license,COPYING,NOTICE,AUTHORS,CONTRIBUTORS,PATENTS}{.txt,.rst,-MIT,-APACHE}",
     "{CODEOWNERS,CITATION.cff,FUNDING.json,funding.json,.all-contributorsrc,.mailmap,.git-blame-ignore-revs}",
     "/.github/{ISSUE_TEMPLATE,DISCUSSION_TEMPLATE,PULL_REQUEST_TEMPLATE,codeql}",
-    "/.github/*.{yml,yaml,json,json5,txt,png,svg,jpg,gif}",
+    "/.github/*.{png,svg,jpg,gif}",
+    "/.github/{FUNDING,actionlint,auto_assign,codecov,config,dependabot,labeler,labels,lock,mergify}.{yml,yaml,json}",
+    "/.github/{pr-labeler,release,release-drafter,secret_scanning,semantic,settings,stale,zizmor}.{yml,yaml,json}",
     "{renovate.json,renovate.json5,.renovaterc,.renovaterc.json,.kodiak.toml,.mergify.yml,.coderabbit.yaml}",
     "{release-please-config.json,.release-please-manifest.json,.releaserc*,.release-it.*,cliff.toml}",
     "{codecov.yml,.codecov.yml,.coveralls.yml,sonar-project.properties,.snyk,socket.yml,crowdin.yml}",

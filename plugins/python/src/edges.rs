@@ -13,6 +13,8 @@ use crate::syntax::{Form, Import, OWN_NAME};
 
 /// Build backends write modules of these names.
 const VERSION_MODULES: [&str; 4] = ["_version", "version", "__version__", "__about__"];
+/// The modules of these endings are generated, whether git ignores them or not.
+const GENERATED_ENDINGS: [&str; 2] = ["_pb2", "_pb2_grpc"];
 /// With one of these, an `__init__.py` may have names that it does not spell out.
 const SIGNS_OF_HIDDEN_NAMES: [&str; 8] =
     ["import *", "__getattr__", "globals()", "locals()", "vars()", "setattr(", "sys.modules", "exec("];
@@ -40,11 +42,16 @@ impl<'a> Surroundings<'a> {
         self.package_texts.get(file)?.get_or_init(|| self.cx.read_text(file).ok()).as_deref()
     }
 
+    fn spells_out(&self, package: Module<'_>, name: &str) -> bool {
+        package.files().any(|file| self.package_text(file).is_none_or(|text| has_word(text, name)))
+    }
+
     /// False only if `from package import name` is sure to fail.
     fn may_define(&self, package: Module<'_>, name: &str) -> bool {
-        let may_have_it =
-            |text: &str| has_word(text, name) || SIGNS_OF_HIDDEN_NAMES.iter().any(|sign| text.contains(sign));
-        name.starts_with("__") || package.files().any(|file| self.package_text(file).is_none_or(may_have_it))
+        let hides_names = |text: &str| SIGNS_OF_HIDDEN_NAMES.iter().any(|sign| text.contains(sign));
+        name.starts_with("__")
+            || self.spells_out(package, name)
+            || package.files().any(|file| self.package_text(file).is_some_and(hides_names))
     }
 }
 
@@ -141,7 +148,17 @@ impl<'a> Builder<'a> {
                 self.add_listed_submodules(import, &walk);
             }
             // It is a name in the module or package `a.b`.
-            1 if package.map_or(!walk.ends_at_namespace, may_define) => self.add_end(import, &import.module, &walk),
+            1 if package.map_or(!walk.ends_at_namespace, may_define) => {
+                self.add_end(import, &import.module, &walk);
+                if package.is_some_and(|package| !self.surroundings.spells_out(package, name)) {
+                    let mut of_this_import = self.file.imports[self.first_of_import..].iter_mut();
+                    if let Some(edge) =
+                        of_this_import.rfind(|edge| edge.specifier == import.module && edge.kind != EdgeKind::Parent)
+                    {
+                        edge.submodules.push(name.to_owned());
+                    }
+                }
+            }
             // It is a submodule, which is there or is missing.
             0 | 1 => self.add_whole(import, &submodule(), &walk, &longer),
             // `a.b` itself is missing.
@@ -164,11 +181,23 @@ impl<'a> Builder<'a> {
         if walk.end().is_some_and(|module| walk.missing == 0 || (!module.is_package && may_have_submodules(module))) {
             return self.add_end(import, specifier, walk);
         }
-        self.add_parents(import, specifier, &walk.modules);
         let edge = match parts.get(parts.len() - walk.missing) {
             None => Edge::to_folder(specifier, import.line, import.column, &walk.path),
             Some(name) => self.missing(import, specifier, walk, name),
         };
+        // Before an absolute import counts as broken, its other readings are tried.
+        if edge.reason == Some(UnresolvedReason::NotFound) && !specifier.starts_with('.') {
+            let taken = parts.last().copied().filter(|name| import.names.iter().any(|taken| taken == name));
+            let is_complete =
+                |other: &Walk<'a>| other.path != walk.path && other.missing <= usize::from(taken.is_some());
+            if let Some(other) = self.resolver.beside(parts).filter(is_complete).filter(|other| other.end().is_some()) {
+                return self.add_end(import, if other.missing == 0 { specifier } else { &import.module }, &other);
+            }
+            if walk.is_far_guess {
+                return self.add_outside(import, &Found::Installed, taken);
+            }
+        }
+        self.add_parents(import, specifier, &walk.modules);
         self.push(import, edge);
     }
 
@@ -220,7 +249,9 @@ impl<'a> Builder<'a> {
             return edge;
         }
         let repository = self.resolver.repository;
-        let is_built = VERSION_MODULES.contains(&name) && cx.is_ignored(&candidates[0]);
+        let is_built = name == "_version"
+            || GENERATED_ENDINGS.iter().any(|ending| name.ends_with(ending))
+            || (VERSION_MODULES.contains(&name) && cx.is_ignored(&candidates[0]));
         let is_compiled = repository.index.has_native_code && name.starts_with('_');
         if is_built || is_compiled || walk.end().is_some_and(|package| repository.extends_its_path(package)) {
             (edge.resolution, edge.reason) = (Resolution::Virtual, None);
@@ -290,9 +321,14 @@ impl<'a> Builder<'a> {
             };
         }
         edge.type_only = import.scope.type_only || self.file.only_declares;
+        edge.optional = import.scope.guarded;
         edge.lazy = import.scope.lazy || edge.kind == EdgeKind::Glob;
         let known = if edge.kind == EdgeKind::Glob { &[] } else { &self.file.imports[self.first_of_import..] };
-        if !known.contains(&edge) {
+        let is_the_same = |other: &Edge| {
+            (&other.specifier, &other.target, other.kind, other.resolution)
+                == (&edge.specifier, &edge.target, edge.kind, edge.resolution)
+        };
+        if !known.iter().any(is_the_same) {
             self.file.imports.push(edge);
         }
     }

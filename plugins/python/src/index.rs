@@ -44,6 +44,8 @@ pub(crate) struct Walk<'a> {
     pub(crate) missing: usize,
     /// The last part that was found is a folder without an `__init__.py`.
     pub(crate) ends_at_namespace: bool,
+    /// Nothing but its name links the package to the importer.
+    pub(crate) is_far_guess: bool,
 }
 
 impl<'a> Index<'a> {
@@ -120,12 +122,21 @@ impl<'a> Index<'a> {
     pub(crate) fn walk_in(&self, folder: &str, parts: &[&str]) -> Walk<'a> {
         let package = self.module(folder).filter(|module| module.is_package);
         let (modules, path) = (package.into_iter().collect(), folder.to_owned());
-        self.go_on(Walk { modules, path, missing: parts.len(), ends_at_namespace: package.is_none() }, parts)
+        self.go_on(
+            Walk { modules, path, missing: parts.len(), ends_at_namespace: package.is_none(), is_far_guess: false },
+            parts,
+        )
     }
 
     /// Starts at a source root. `None` if that has nothing of the first part's name.
     pub(crate) fn walk_from(&self, root: &str, parts: &[&str]) -> Option<Walk<'a>> {
-        let start = Walk { modules: Vec::new(), path: root.to_owned(), missing: parts.len(), ends_at_namespace: true };
+        let start = Walk {
+            modules: Vec::new(),
+            path: root.to_owned(),
+            missing: parts.len(),
+            ends_at_namespace: true,
+            is_far_guess: false,
+        };
         Some(self.go_on(start, parts)).filter(|walk| walk.missing < parts.len())
     }
 

@@ -1,8 +1,9 @@
 //! What Python files depend on without an import.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::facts::{Edge, File, Imports, Influence, Resolution, Suite};
+use probe_sdk::facts::{Edge, EdgeKind, File, Imports, Influence, Resolution, Suite};
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 use rustc_hash::FxHashSet;
@@ -28,6 +29,7 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>, graph: &Imports, s
     found.extend(mentions::in_doctests(cx, repository, &tests));
     found.extend(mentions::entry_points(repository));
     found.extend(unresolved_by_name(repository, graph));
+    found.extend(neighbours_of_the_same_name(repository, graph));
     found.extend(loose_among_tests(repository, graph, suites));
     found.extend(django_apps(repository));
     found.extend(migrations(repository, graph, &tests));
@@ -85,6 +87,24 @@ fn unresolved_by_name(repository: &Repository<'_>, graph: &Imports) -> Vec<Influ
                 .guess(),
             );
         }
+    }
+    found
+}
+
+/// A file outside any package may be run from its own folder, and then finds its neighbours before any root's modules.
+fn neighbours_of_the_same_name(repository: &Repository<'_>, graph: &Imports) -> Vec<Influence> {
+    let mut found = Vec::new();
+    for file in graph.files.iter().filter(|file| repository.index.plain_folder(path::parent(&file.path)).is_some()) {
+        let resolver = LazyCell::new(|| repository.resolver(&file.path));
+        let mut neighbours = Vec::new();
+        for edge in file.imports.iter().filter(|edge| edge.target.is_some() && edge.kind == EdgeKind::Import) {
+            let parts: Vec<&str> = edge.specifier.split('.').collect();
+            if repository.index.top_level(parts[0]).len() > 1 {
+                let neighbour = resolver.beside(&parts).and_then(|walk| walk.end()?.source);
+                neighbours.extend(neighbour.filter(|neighbour| !edge.targets().any(|target| target == *neighbour)));
+            }
+        }
+        found.push(Influence::new([&file.path], "has an import that may be", neighbours).guess());
     }
     found
 }

@@ -7,7 +7,7 @@ use probe_sdk::{BlindSpotKind, path};
 
 use crate::distributions;
 use crate::index::Index;
-use crate::manifest::{Manifest, PROJECT_FILES, PYTEST_FILES, is_requirements_file, normalized};
+use crate::manifest::{Manifest, PROJECT_FILES, PYTEST_FILES, is_requirements_file, normalized, requirements_folder};
 use crate::pytest;
 
 #[derive(Default)]
@@ -109,7 +109,7 @@ impl<'a> Layout<'a> {
             if is_requirements_file(file) {
                 // Those of a project's docs or tests are that project's.
                 let mut around = path::ancestors(folder).filter_map(|above| self.projects.get(above));
-                let own = if path::file_name(folder) == "requirements" { path::parent(folder) } else { folder };
+                let own = requirements_folder(file).map_or(folder, path::parent);
                 folder = around
                     .find(|project| project.folder == own || project.name.is_some())
                     .map_or(own, |project| project.folder);
@@ -222,13 +222,18 @@ impl<'a> Layout<'a> {
 
     /// The config that pytest takes when it is given `file`.
     pub(crate) fn pytest_config(&self, file: &str) -> Option<&pytest::Config<'a>> {
-        path::ancestors(path::parent(file)).find_map(|folder| self.pytest_configs.get(folder))
+        self.pytest_configs_above(file).next()
+    }
+
+    /// The nearest first.
+    pub(crate) fn pytest_configs_above(&self, file: &str) -> impl Iterator<Item = &pytest::Config<'a>> {
+        path::ancestors(path::parent(file)).filter_map(|folder| self.pytest_configs.get(folder))
     }
 }
 
 /// The first word of a distribution's name, if the repository has a folder of that name which is no package.
 fn shared_namespace(distribution: &str, index: &Index<'_>) -> Option<String> {
-    let (first, _) = distribution.split_once('-')?;
+    let (first, _) = distribution.split_once('-').filter(|_| !distributions::is_linter(distribution))?;
     let mut holders = index.top_level(first).iter();
     holders.any(|folder| index.plain_folder(&path::child(folder, first)).is_some()).then(|| first.to_owned())
 }

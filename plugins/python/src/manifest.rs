@@ -9,7 +9,9 @@ use std::collections::BTreeMap;
 use probe_sdk::{path, text};
 use toml::{Table, Value};
 
-pub(crate) use self::requirements::{is_requirements_file, normalized, pinned_version, requirement_name};
+pub(crate) use self::requirements::{
+    is_requirements_file, normalized, pinned_version, requirement_name, requirements_folder,
+};
 
 /// Those that make their folder a project, the one that speaks for it first.
 pub(crate) const PROJECT_FILES: [&str; 4] = ["pyproject.toml", "setup.cfg", "setup.py", "Pipfile"];

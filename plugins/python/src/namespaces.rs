@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use probe_sdk::path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::distributions::NAMESPACES;
+use crate::distributions::{NAMESPACES, is_linter};
 use crate::index::{Index, Walk};
 use crate::layout::{Layout, Root};
 use crate::manifest::normalized;
@@ -104,7 +104,9 @@ impl<'a> Namespaces<'a> {
             return false;
         }
         let wanted = normalized(&parts[..parts.len().min(2)].join("-"));
-        for distribution in layout.around(importer).flat_map(|project| project.requirements.keys()) {
+        let requirements = layout.around(importer).flat_map(|project| project.requirements.keys());
+        let requirements: Vec<&String> = requirements.filter(|distribution| !is_linter(distribution)).collect();
+        for &distribution in &requirements {
             // If nothing imports the module of a distribution's name, it is not known which modules that one has.
             if shares_it(distribution) && (*distribution == wanted || !self.portions.contains(distribution)) {
                 return false;
@@ -113,8 +115,14 @@ impl<'a> Namespaces<'a> {
         // A namespace that is made to be shared holds only packages.
         let has_modules =
             || index.files_starting(&format!("{}/", walk.path)).iter().any(|file| path::parent(file) == walk.path);
-        own_names.contains(&name.as_str())
-            || (self.imported.contains(walk.path.as_str()) && has_modules() && !own_names.into_iter().any(shares_it))
+        if own_names.contains(&name.as_str()) {
+            return true;
+        }
+        // An installed package of the folder's name would hide it, so a manifest must show that there is none.
+        let may_be_installed = layout.around(importer).next().is_none()
+            || requirements.iter().any(|distribution| distribution.contains(&name))
+            || own_names.into_iter().any(shares_it);
+        self.imported.contains(walk.path.as_str()) && !may_be_installed && has_modules()
     }
 }
 

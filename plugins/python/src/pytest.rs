@@ -11,6 +11,9 @@ use toml::Value;
 pub(crate) use self::collection::Collection;
 use crate::manifest::Manifest;
 
+/// The usual long options that take no value.
+const FLAGS: [&str; 5] = ["--doctest-modules", "--pyargs", "--strict-config", "--strict-markers", "--verbose"];
+
 #[derive(Default)]
 pub(crate) struct Config<'a> {
     /// Empty for pytest's defaults.
@@ -64,6 +67,26 @@ impl<'a> Config<'a> {
 
     pub(crate) fn setting(&self, name: &str) -> Vec<&str> {
         self.settings.get(name).into_iter().flatten().map(String::as_str).collect()
+    }
+
+    /// A setting that is there but empty does not have its default.
+    fn setting_or<'s>(&'s self, name: &str, default: &[&'s str]) -> Vec<&'s str> {
+        if self.settings.contains_key(name) { self.setting(name) } else { default.to_vec() }
+    }
+
+    /// The words of `addopts` that may be paths to collect. One after a long option may be that option's value.
+    fn arguments(&self) -> Vec<&str> {
+        let words = self.setting("addopts");
+        let takes_a_value =
+            |option: &str| option.starts_with("--") && !option.contains('=') && !FLAGS.contains(&option);
+        let mut arguments = Vec::new();
+        for (position, word) in words.iter().enumerate() {
+            let is_a_value = position > 0 && takes_a_value(words[position - 1]);
+            if !word.starts_with('-') && !is_a_value {
+                arguments.push(*word);
+            }
+        }
+        arguments
     }
 
     pub(crate) fn has_option(&self, flag: &str) -> bool {

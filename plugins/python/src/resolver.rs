@@ -16,6 +16,9 @@ const MINOR_VERSIONS: [u8; 2] = [7, 15];
 /// Python has loaded these before any program starts. Like those that are compiled in, nothing on the path can hide them.
 const PRELOADED: [&str; 8] = ["__main__", "abc", "codecs", "encodings", "io", "os", "site", "stat"];
 
+/// Packages in these folders are often named after the library that they show.
+const SHOWCASES: [&str; 6] = ["demo", "doc", "docs", "example", "examples", "samples"];
+
 pub(crate) enum Found<'a> {
     /// The name starts in the repository, though the rest of it may be missing.
     Local(Walk<'a>),
@@ -122,6 +125,13 @@ impl<'a> Resolver<'a> {
         namespaces.is_closed(&walk, parts, self.importer, index, layout).then_some(walk)
     }
 
+    /// Where an absolute name leads if the importer is run from its own folder, as one outside any package may be.
+    pub(crate) fn beside(&self, parts: &[&str]) -> Option<Walk<'a>> {
+        let Repository { index, namespaces, .. } = self.repository;
+        let folder = index.plain_folder(path::parent(self.importer)).filter(|folder| !namespaces.contains(folder))?;
+        self.walk(&Root::new(folder), parts)
+    }
+
     /// The file of the repository's module with this absolute name.
     pub(crate) fn file_of(&self, module: &str) -> Option<&'a str> {
         let Found::Local(walk) = self.find(0, &Vec::from_iter(module.split('.'))) else { return None };
@@ -161,7 +171,7 @@ impl<'a> Resolver<'a> {
 
     /// The only project of the repository that has such a module, or else the only such package outside the tests.
     fn search_everywhere(&self, parts: &[&str]) -> Option<Walk<'a>> {
-        let Repository { index, layout, .. } = self.repository;
+        let Repository { index, layout, namespaces, .. } = self.repository;
         let is_within_reach = |walk: &Walk<'a>| {
             let inside = path::child(&top_of(walk, parts), "file");
             let folder = crate::test_folder(path::parent(&inside));
@@ -173,9 +183,19 @@ impl<'a> Resolver<'a> {
         let mut walks: Vec<Walk<'a>> =
             named.filter_map(|(root, _)| self.walk(&root, parts)).filter(is_within_reach).collect();
         if walks.is_empty() {
+            let is_a_root = |folder: &str| {
+                let is_apart = |above: &str| {
+                    index.is_package(above)
+                        || (SHOWCASES.contains(&path::file_name(above)) && !path::is_inside(self.importer, above))
+                };
+                !namespaces.contains(folder)
+                    && !path::ancestors(folder).any(|above| !above.is_empty() && is_apart(above))
+            };
+            let holders = index.top_level(parts[0]).iter();
             let holders =
-                index.top_level(parts[0]).iter().filter(|folder| index.is_package(&path::child(folder, parts[0])));
-            walks.extend(holders.filter_map(|folder| self.walk(&Root::new(*folder), parts)).filter(is_within_reach));
+                holders.filter(|folder| index.is_package(&path::child(folder, parts[0])) && is_a_root(folder));
+            let found = holders.filter_map(|folder| self.walk(&Root::new(*folder), parts)).filter(is_within_reach);
+            walks.extend(found.map(|walk| Walk { is_far_guess: true, ..walk }));
         }
         let fewest = walks.iter().map(|walk| walk.missing).min()?;
         walks.retain(|walk| walk.missing == fewest);

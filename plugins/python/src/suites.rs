@@ -28,19 +28,26 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>) -> Vec<Suite> {
         repository.files.iter().filter(|file| file.path.ends_with(".py")).map(|file| (file.path, Some(&file.syntax)));
     let others = files.iter().filter(|file| !crate::PYTHON.has_file(file)).map(|file| (*file, None));
     for (file, syntax) in modules.chain(others) {
-        let config = repository.layout.pytest_config(file);
-        let config_file = config.map(|config| config.file);
-        let config = config.unwrap_or(&defaults);
-        let pytest = by_config.entry(config.file).or_insert_with(|| Pytest::new(repository, config, &files));
-        let is_test = match syntax {
-            Some(syntax) => pytest.collection.is_test(file, syntax),
-            None => pytest.collection.is_document(file) && cx.read_text(file).is_ok_and(|text| text.contains(">>> ")),
-        };
-        if is_test {
+        // pytest takes the nearest config when it is given the file, and an outer one when it is run further up.
+        let configs = repository.layout.pytest_configs_above(file);
+        let configs = configs.chain(repository.layout.pytest_config(file).is_none().then_some(&defaults));
+        for (position, config) in configs.enumerate() {
+            let pytest = by_config.entry(config.file).or_insert_with(|| Pytest::new(repository, config, &files));
+            let is_test = match syntax {
+                Some(syntax) => pytest.collection.is_test(file, syntax),
+                None => {
+                    pytest.collection.is_document(file) && cx.read_text(file).is_ok_and(|text| text.contains(">>> "))
+                }
+            };
+            if !is_test || (position > 0 && !pytest.collection.finds(file)) {
+                continue;
+            }
             // A test that a plain `pytest` leaves out may be run by some other command.
             let runner = pytest.collection.finds(file).then_some(RUNNERS[0]);
+            let config_file = Some(config.file).filter(|file| !file.is_empty());
             let setup = [pytest.setup_files(repository, file, &plugins), django_settings(repository, file)].concat();
             groups.entry((runner, config_file, setup)).or_default().push(file);
+            break;
         }
         if syntax.is_some_and(|syntax| syntax.has_test_case) && path::file_name(file).starts_with("test") {
             groups.entry((Some(RUNNERS[1]), None, django_settings(repository, file))).or_default().push(file);

@@ -129,9 +129,10 @@ impl Extractor for ReadSyntax {
         }
         syntax.mistake = mistake.map(|(offset, cause)| (positions.at(offset).0, cause));
         syntax.has_doctests = text.contains(">>> ");
-        syntax.extends_its_path = ["__path__ =", "__path__.", "declare_namespace", "sys.modules[", "sys.meta_path"]
-            .iter()
-            .any(|sign| text.contains(sign));
+        syntax.extends_its_path =
+            ["__path__ =", "__path__=", "__path__.", "declare_namespace", "sys.modules[", "sys.meta_path"]
+                .iter()
+                .any(|sign| text.contains(sign));
         syntax.names.sort();
         syntax.names.dedup();
         syntax

@@ -145,9 +145,9 @@ impl<'a> Seeds<'a> {
     }
 
     fn add_changed_files(&self, reach: &mut Reach<'a>) {
-        for (&file, &kind) in
-            self.paths.iter().filter(|(file, _)| !self.is_inert(file) || self.dependents.exist_for(file))
-        {
+        let counts =
+            |file: &str| !self.is_inert(file) || self.dependents.exist_for(file) || self.dependents.is_test(file);
+        for (&file, &kind) in self.paths.iter().filter(|(file, _)| counts(file)) {
             let (extent, reason) = match kind {
                 ChangeKind::Added => (Extent::Text, "was added"),
                 ChangeKind::Renamed => (Extent::Text, "was moved here"),

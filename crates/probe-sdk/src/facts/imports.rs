@@ -164,8 +164,8 @@ pub struct Edge {
     /// For `builtin`: the module's full name, without any subpath.
     #[serde(default, skip_serializing_if = "is_default")]
     pub builtin: Option<String>,
-    /// For `package` and `builtin`, in a language whose imports do not tell a submodule from a name: what it takes from the
-    /// module. `from a import b` may load `a.b`.
+    /// In a language whose imports do not tell a submodule from a name: those that it takes, and that may be either.
+    /// `from a import b` may load `a.b`. It leaves out the names that a file of the repository is seen to have.
     #[serde(default, skip_serializing_if = "is_default")]
     pub submodules: Vec<String>,
     /// Why it is `unresolved`.
@@ -177,6 +177,9 @@ pub struct Edge {
     /// It does not load with the module.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lazy: bool,
+    /// The code is written to do without it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub optional: bool,
     /// It gives the target's text or address, and does not run it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub as_data: bool,

@@ -28,7 +28,8 @@ const HARMLESS: &[&str] = &[
     "psf/black", "zizmorcore/zizmor-action",
 ];
 /// A script of actions/github-script that has none of these can only call GitHub.
-const WAYS_TO_RUN_CODE: [&str; 6] = ["exec", "spawn", "require", "import", "eval", "${{ matrix"];
+const WAYS_TO_RUN_CODE: [&str; 8] =
+    ["exec", "spawn", "require", "import", "eval", "${{ matrix", "${{ inputs", "${{ env"];
 
 /// The commands that the step hands to the action `used`, or `None` if the action itself may run tests.
 pub(super) fn commands_of<'a>(used: &str, inputs: &'a Value) -> Option<Vec<&'a str>> {

@@ -7,7 +7,7 @@ use probe_sdk::path;
 const HARMLESS: &[&str] = &[
     // The shell and its tools
     ":", "[", "[[", "base64", "basename", "break", "cat", "cd", "chmod", "chown", "cmp", "continue", "cp", "curl", "cut", "date", "df",
-    "diff", "dirname", "du", "echo", "exit", "export", "false", "for", "grep", "gunzip", "gzip", "head", "jq", "ln", "local", "ls",
+    "diff", "dirname", "du", "echo", "exit", "export", "false", "find", "for", "grep", "gunzip", "gzip", "head", "jq", "ln", "local", "ls",
     "mkdir", "mktemp", "mv", "popd", "printenv", "printf", "pushd", "pwd", "read", "realpath", "return", "rimraf", "rm", "rsync", "sed",
     "set", "sha256sum", "shasum", "shopt", "sleep", "sort", "tail", "tar", "tee", "test", "touch", "tr", "true", "uname", "uniq",
     "unset", "unzip", "wc", "wget", "which", "yq", "zip",
@@ -16,16 +16,18 @@ const HARMLESS: &[&str] = &[
     "golangci-lint", "isort", "knip", "markdownlint", "markdownlint-cli2", "mypy", "oxfmt", "oxlint", "prettier", "publint", "pylint",
     "pyright", "ruff", "shellcheck", "stylelint", "svelte-check", "tsc", "typos", "vue-tsc", "yamllint", "zizmor",
     // Bundlers, installers and publishers
-    "apt", "apt-get", "brew", "changelogithub", "codecov", "esbuild", "gh", "husky", "mkdocs", "patch-package", "pip", "pip3", "rollup",
+    "apt", "apt-get", "changelogithub", "codecov", "esbuild", "husky", "mkdocs", "patch-package", "pip", "pip3", "rollup",
     "simple-git-hooks", "tsdown", "tsup", "twine", "typedoc", "unbuild", "vitepress",
 ];
 /// These start no test with one of the first arguments that are listed.
 #[rustfmt::skip]
 const HARMLESS_SUBCOMMANDS: &[(&str, &[&str])] = &[
+    ("brew", &["install", "update"]),
     ("cargo", &["build", "check", "clippy", "doc", "fmt", "publish"]),
     ("changeset", &["status", "version"]),
     ("corepack", &["enable", "install", "prepare"]),
     ("docker", &["login", "logout", "pull", "push", "tag"]),
+    ("gh", &["api", "auth", "cache", "issue", "label", "pr", "release", "repo"]),
     ("go", &["build", "env", "fmt", "install", "list", "mod", "version", "vet"]),
     ("node", &["--version", "-v"]),
     ("pipx", &["install"]),
@@ -41,7 +43,9 @@ const PREFIXES: &[&[&str]] = &[
     &["poetry", "run"], &["pipx", "run"], &["python", "-m"], &["python3", "-m"],
 ];
 /// With one of these among its arguments, git runs a command.
-const COMMANDS_OF_GIT: [&str; 6] = ["bisect", "foreach", "--exec", "-x", "hook", "filter-branch"];
+const COMMANDS_OF_GIT: [&str; 5] = ["bisect", "foreach", "-x", "hook", "filter-branch"];
+/// An argument that starts so gives an otherwise harmless program a command to run.
+const COMMAND_OPTIONS: [&str; 6] = ["--exec", "-exec", "-ok", "--onSuccess", "--on-success", "alias."];
 
 /// The scripts of package.json that a package manager runs by itself.
 const ON_INSTALL: [&str; 3] = ["install", "prepublish", "prepare"];
@@ -67,12 +71,12 @@ pub(super) fn effect<'a>(mut words: &[&'a str]) -> Effect<'a> {
         *name == program && arguments.first().is_some_and(|first| subcommands.contains(first))
     };
     match (program, arguments) {
+        _ if arguments.iter().any(|word| COMMAND_OPTIONS.iter().any(|start| word.starts_with(start))) => {
+            Effect::Unknown
+        }
         ("npm" | "pnpm" | "yarn" | "bun", _) => of_package_manager(program, arguments),
         ("changeset", ["publish", ..]) => Effect::Lifecycle(&ON_PUBLISH),
         ("git", _) if !arguments.iter().any(|word| COMMANDS_OF_GIT.contains(word)) => Effect::None,
-        ("find", _) if !arguments.iter().any(|word| word.starts_with("-exec") || word.starts_with("-ok")) => {
-            Effect::None
-        }
         ("bash" | "sh" | "source" | ".", [script, ..]) => Effect::ShellScript(script),
         _ if path::extension(program) == "sh" => Effect::ShellScript(program),
         _ if HARMLESS.contains(&program) || HARMLESS_SUBCOMMANDS.iter().any(is_listed) => Effect::None,

@@ -55,7 +55,8 @@ impl<'a> Search<'a> {
         if let Some(script) = step["run"].as_str() {
             let shells = [&step["shell"], &job["defaults"]["run"]["shell"], &workflow["defaults"]["run"]["shell"]];
             let shell = shells.into_iter().find_map(Value::as_str).unwrap_or("bash");
-            return !matches!(shell.split(' ').next(), Some("bash" | "sh")) || self.may_test_in_script(script);
+            let is_plain = |word: &str| word.starts_with('-') || matches!(word, "bash" | "sh" | "pipefail" | "{0}");
+            return !shell.split_whitespace().all(is_plain) || self.may_test_in_script(script);
         }
         let Some(used) = step["uses"].as_str() else { return true };
         if let Some(local) = used.strip_prefix("./") {

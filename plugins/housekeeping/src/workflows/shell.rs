@@ -35,7 +35,7 @@ impl Reader<'_> {
             };
             if next == '#' {
                 self.rest = &self.rest[self.rest.find('\n').unwrap_or(self.rest.len())..];
-            } else if words.last().is_some_and(|word| word == "[[") {
+            } else if opens_a_test(&words) {
                 // The operators in a test join no commands.
                 self.skip_inert_text("]]")?;
                 words.push("]]".to_owned());
@@ -48,7 +48,7 @@ impl Reader<'_> {
                     '(' => open_subshells += 1,
                     ')' if open_subshells > 0 => open_subshells -= 1,
                     ')' => return (self.depth > 0).then_some(()),
-                    '\n' if let Some(end) = here_document.take() => self.skip_inert_text(&format!("\n{end}"))?,
+                    '\n' if let Some(end) = here_document.take() => self.skip_here_document(&end)?,
                     _ => {}
                 }
             } else {
@@ -114,11 +114,25 @@ impl Reader<'_> {
         Some(())
     }
 
+    fn skip_here_document(&mut self, end: &str) -> Option<()> {
+        while !self.rest.is_empty() {
+            let (line, rest) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
+            self.rest = rest;
+            if line.trim() == end {
+                return Some(());
+            }
+            if may_run_a_command(line) {
+                break;
+            }
+        }
+        None
+    }
+
     /// Skips past `end`, unless the text before it may run a command.
     fn skip_inert_text(&mut self, end: &str) -> Option<()> {
         let (text, rest) = self.rest.split_once(end)?;
         self.rest = rest;
-        (!text.contains("$(") && !text.contains('`')).then_some(())
+        (!may_run_a_command(text)).then_some(())
     }
 
     fn eat(&mut self, start: &str) -> bool {
@@ -126,6 +140,15 @@ impl Reader<'_> {
         self.rest = rest.unwrap_or(self.rest);
         rest.is_some()
     }
+}
+
+fn opens_a_test(words: &[String]) -> bool {
+    let is_a_keyword = |word: &String| matches!(word.as_str(), "!" | "if" | "elif" | "while" | "until" | "then" | "do");
+    words.split_last().is_some_and(|(last, before)| last == "[[" && before.iter().all(is_a_keyword))
+}
+
+fn may_run_a_command(text: &str) -> bool {
+    text.contains("$(") || text.contains('`')
 }
 
 #[cfg(test)]
@@ -144,6 +167,8 @@ mod tests {
             ("a ${{ x && y }} > out 2>&1", Some("a")),
             ("a <<'END' | b\nc; d\nEND\ne", Some("a b e")),
             ("[[ x && y ]] || a", Some("[[ a")),
+            ("a <<END\nEND\nb\nc <<END\nx\nEND", Some("a b c")),
+            ("a [[\nb\nc ]]", Some("a b c")),
             ("a <(b)", Some("a b")),
             ("a `b`", None),
             ("a <<END\n$(b)\nEND", None),

@@ -69,7 +69,8 @@ impl Layout {
             .as_str()
             .and_then(|source| self.files.listed(&path::join(package.folder(), source)?));
         let mut conventions =
-            ["src/index.js", "src/main.js", "source/index.js", "lib/index.js", "index.js"].into_iter();
+            ["src/index.js", "src/main.js", "source/index.js", "lib/index.js", "index.js", "src/public-api.js"]
+                .into_iter();
         declared
             .or_else(|| conventions.find_map(|entry| self.with_source_ending(&path::child(package.folder(), entry))))
     }

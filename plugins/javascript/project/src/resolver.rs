@@ -212,7 +212,9 @@ impl<'a> Importer<'a> {
         let is_a_module = manifests.above(self.folder).any(is_declared)
             || self.is_virtual(specifier)
             || nodejs_built_in_modules::BUILTINS.contains(&specifier);
-        !is_a_module && !roles::is_stand_in(&expansion.path)
+        let within = expansion.path.strip_prefix(self.manifest.map_or("", Manifest::folder)).unwrap_or(&expansion.path);
+        let replaces_it = roles::is_stand_in(within) && !roles::is_stand_in(specifier);
+        !is_a_module && !replaces_it
     }
 
     fn is_virtual(&self, specifier: &str) -> bool {

@@ -8,9 +8,12 @@ use super::insert;
 pub(crate) fn is_requirements_file(file: &str) -> bool {
     let name = path::file_name(file);
     matches!(path::extension(name), "txt" | "in")
-        && (name.contains("requirements")
-            || name.starts_with("constraints")
-            || path::file_name(path::parent(file)) == "requirements")
+        && (name.contains("requirements") || name.starts_with("constraints") || requirements_folder(file).is_some())
+}
+
+/// The folder called `requirements` that the file is in, directly or as in requirements/extras/redis.txt.
+pub(crate) fn requirements_folder(file: &str) -> Option<&str> {
+    path::ancestors(path::parent(file)).take(2).find(|folder| path::file_name(folder) == "requirements")
 }
 
 pub(super) fn parse(content: &str) -> Table {

@@ -22,6 +22,8 @@ pub(crate) struct Collection<'a> {
     documents: Endings,
     /// The files and folders that it starts at. Empty if it searches everywhere.
     starts: GlobSet,
+    /// Further ones that `addopts` may name.
+    arguments: Vec<String>,
     skipped_folders: Endings,
     ignored_paths: Vec<String>,
     ignored_globs: GlobSet,
@@ -30,8 +32,7 @@ pub(crate) struct Collection<'a> {
 impl<'a> Collection<'a> {
     /// `files` are all that the repository has, sorted.
     pub(crate) fn new(repository: &'a Repository<'a>, config: &Config<'a>, files: &[&str]) -> Self {
-        let or_default =
-            |given: Vec<&str>, default: &[&str]| Endings::new(if given.is_empty() { default } else { &given });
+        let documents = config.option_values("--doctest-glob");
         let mut starts = config.paths(config.setting("testpaths"));
         if config.has_option("--pyargs") {
             starts.extend(places_of_modules(repository, config));
@@ -44,12 +45,13 @@ impl<'a> Collection<'a> {
         Self {
             repository,
             rootdir: config.rootdir(),
-            names: or_default(config.setting("python_files"), &DEFAULT_NAMES),
+            names: Endings::new(&config.setting_or("python_files", &DEFAULT_NAMES)),
             runs_doctests: config.has_option("--doctest-modules"),
-            documents: or_default(config.option_values("--doctest-glob"), &DEFAULT_DOCUMENTS),
+            documents: Endings::new(if documents.is_empty() { &DEFAULT_DOCUMENTS } else { &documents }),
             // If they match nothing, pytest searches everywhere.
             starts: if has_a_start { starts } else { GlobSet::empty() },
-            skipped_folders: or_default(config.setting("norecursedirs"), &DEFAULT_SKIPPED_FOLDERS),
+            skipped_folders: Endings::new(&config.setting_or("norecursedirs", &DEFAULT_SKIPPED_FOLDERS)),
+            arguments: config.paths(config.arguments()),
             ignored_paths: config.paths(config.option_values("--ignore")),
             ignored_globs: patterns::fnmatch(config.paths(config.option_values("--ignore-glob"))),
         }
@@ -60,19 +62,19 @@ impl<'a> Collection<'a> {
         let name = path::file_name(file);
         let has_doctests = self.runs_doctests && syntax.has_doctests && name != "__main__.py";
         has_doctests
-            || ((self.names.matches(file) || self.starts.is_match(file)) && !matches!(name, "conftest.py" | "setup.py"))
+            || ((self.names.matches(file) || self.is_start(file)) && !matches!(name, "conftest.py" | "setup.py"))
     }
 
     /// Whether it runs the examples in `file`, which is not Python.
     pub(crate) fn is_document(&self, file: &str) -> bool {
-        self.documents.matches(file) || (matches!(path::extension(file), "rst" | "txt") && self.starts.is_match(file))
+        self.documents.matches(file) || (matches!(path::extension(file), "rst" | "txt") && self.is_start(file))
     }
 
     /// Whether it finds the test when it is run in the folder of the test's project or of its config.
     pub(crate) fn finds(&self, test: &str) -> bool {
         let project = self.repository.layout.around(test).next().map_or("", |project| project.folder);
         let is_nested = project.len() > self.rootdir.len();
-        let start = match path::ancestors(test).find(|place| self.starts.is_match(place)) {
+        let start = match path::ancestors(test).find(|place| self.is_start(place)) {
             Some(named) => named,
             None if is_nested => project,
             None if self.starts.is_empty() => self.rootdir,
@@ -80,6 +82,10 @@ impl<'a> Collection<'a> {
         };
         let mut below_start = path::ancestors(test).take_while(|place| place.len() > start.len());
         !below_start.any(|place| self.ignores(place) || (place != test && self.skipped_folders.matches(place)))
+    }
+
+    fn is_start(&self, place: &str) -> bool {
+        self.starts.is_match(place) || self.arguments.iter().any(|argument| argument == place)
     }
 
     fn ignores(&self, place: &str) -> bool {

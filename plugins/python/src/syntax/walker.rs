@@ -110,16 +110,21 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// An entry that is added under a condition is not noted, and a list that is replaced under one counts as empty.
+    /// An entry that is added under a condition is not noted, and a list that may lose entries counts as empty.
     fn note_ignored_tests(&mut self, statement: &Stmt, target: &Expr, value: &Expr) {
-        let list = match target.as_name_expr().map(|name| name.id.as_str()) {
-            Some("collect_ignore") => &mut self.walked.syntax.collect_ignore,
-            Some("collect_ignore_glob") => &mut self.walked.syntax.collect_ignore_glob,
+        let name = target.as_name_expr().map_or("", |name| name.id.as_str());
+        let list = match name {
+            "collect_ignore" => &mut self.walked.syntax.collect_ignore,
+            "collect_ignore_glob" => &mut self.walked.syntax.collect_ignore_glob,
             _ => return,
         };
         let list = list.get_or_insert_default();
+        let can_shrink = ["remove(", "pop(", "clear("].iter().any(|call| self.text.contains(&format!("{name}.{call}")));
         if !statement.is_aug_assign_stmt() {
             list.clear();
+        }
+        if can_shrink {
+            return;
         }
         let entries = match value {
             Expr::List(entries) if self.depth == 1 => &entries.elts[..],
@@ -161,6 +166,7 @@ impl<'a> Walker<'a> {
             if let Some(test) = test {
                 self.visit_expr(test);
                 scope.type_only |= is_only_for_checkers(test);
+                scope.guarded |= is_for_python_2(&self.text[test.range()]);
                 scope.lazy |= is_main_guard(test);
                 self.walked.syntax.is_script |= is_main_guard(test);
                 rest.type_only |=
@@ -205,6 +211,15 @@ fn assignment(statement: &Stmt) -> Option<(&Expr, &Expr)> {
     }
 }
 
+/// `test` is the text of a condition. Its branch may import what was dropped with Python 2.
+fn is_for_python_2(test: &str) -> bool {
+    let test: String = test.split_whitespace().collect();
+    ["version_info<(3,)", "version_info<(3,0)", "version_info[0]<3", "version_info[0]==2", "PY2"]
+        .iter()
+        .any(|end| test.ends_with(end))
+        && !test.starts_with("not")
+}
+
 fn is_type_checking(test: &Expr) -> bool {
     matches!(last_name(test), Some("TYPE_CHECKING" | "MYPY"))
 }
@@ -212,6 +227,7 @@ fn is_type_checking(test: &Expr) -> bool {
 fn is_only_for_checkers(test: &Expr) -> bool {
     match test {
         Expr::BoolOp(all) if all.op == BoolOp::And => all.values.iter().any(is_type_checking),
+        Expr::BooleanLiteral(literal) => !literal.value,
         _ => is_type_checking(test),
     }
 }

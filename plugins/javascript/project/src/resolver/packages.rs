@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions, ResolverGeneric};
 use probe_js_syntax::is_declaration_file;
 use probe_sdk::path;
+use probe_slices::import_graph::UnresolvedReason;
 use rustc_hash::FxHashMap;
 
 use super::{Importer, Loader, Resolved};
@@ -138,6 +139,10 @@ impl Importer<'_> {
         };
         match by_manifest().or_else(asset).or_else(by_path).or_else(conventional) {
             Some(target) => self.with_runtime_target(self.file(target, Some(package)), package, subpath, loader),
+            // Only the build knows what its folder holds.
+            None if package.installed_from.is_some() && !has_exports => {
+                Resolved::Unresolved(UnresolvedReason::Ignored, named)
+            }
             None => self.missing(named.into_iter().chain(inside.filter(|_| !has_exports))),
         }
     }
