@@ -6,7 +6,7 @@ use crate::mcp::session;
 use crate::scanning::lines;
 use crate::support::{Sandbox, files_under};
 
-fn with_gitleaks(files: &str) -> Sandbox {
+pub(crate) fn with_gitleaks(files: &str) -> Sandbox {
     let repo = Sandbox::new(files);
     repo.stand_in_for_gitleaks("");
     repo

@@ -2,8 +2,12 @@
 
 pub(crate) mod base;
 pub mod baseline;
+mod history;
+mod key;
 pub(crate) mod known;
+mod seals;
 mod severity;
+pub(crate) mod withheld;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,6 +19,7 @@ use serde::Serialize;
 use self::base::Base;
 use self::baseline::Baseline;
 use self::known::{Known, Renames};
+pub use self::seals::Seals;
 use self::severity::Judge;
 use crate::Error;
 use crate::answer::{ABRIDGED, cut};
@@ -184,11 +189,13 @@ impl View {
             .findings
             .sort_by(|left, right| (&left.path, left.line, left.column).cmp(&(&right.path, right.line, right.column)));
         let judge = Judge::new(self, &chosen, &found.findings)?;
-        let all: Vec<Finding> = found.findings.drain(..).filter_map(|finding| judge.with_severity(finding)).collect();
-        for same_file in all.chunk_by(|left, right| left.path == right.path) {
+        let mut all: Vec<Finding> =
+            found.findings.drain(..).filter_map(|finding| judge.with_severity(finding)).collect();
+        for same_file in all.chunk_by_mut(|left, right| left.path == right.path) {
             let text = self.text(&same_file[0].path);
+            withheld::identify(same_file, &text);
             let silences = Silences::in_comments(&text, || self.session().comments(&same_file[0].path, &text));
-            for finding in same_file {
+            for finding in same_file.iter() {
                 let mut names = [finding.rule.as_str()].into_iter().chain(finding.name.as_deref());
                 if names.any(|name| silences.covers(finding.line.unwrap_or(1), name)) {
                     found.silenced += 1;
@@ -229,7 +236,7 @@ impl Project {
         let session = view.session();
         let git = || session.git().ok_or_else(|| self.places().outside_git());
         let base = request.base.as_deref().map(|base| Ok::<_, Error>(git()?.merge_base(base, "HEAD")?)).transpose()?;
-        let baseline = if request.ignores_baseline {
+        let mut baseline = if request.ignores_baseline {
             Baseline::default()
         } else {
             Baseline::read(&self.places().root, session.git())?
@@ -243,6 +250,7 @@ impl Project {
         };
         let changes = earlier.as_ref().map_or(&[][..], |base| &base.changes);
         let renames = Renames::of(changes);
+        unseen.add(Seals::new(self, view).tie(&mut baseline.findings, &findings, &renames));
         let listed = baseline.findings.iter().filter(|entry| rules.contains(entry.rule.as_str()));
         let at_base = earlier.iter().flat_map(|base| &base.findings);
         let mut known = [Known::new(listed.cloned(), &renames), Known::new(at_base.map(Into::into), &renames)];
@@ -293,7 +301,8 @@ impl Project {
         Baseline::require_on_disk(view.session().git())?;
         let mut baseline = Baseline::read(&self.places().root, None)?;
         let found = view.findings(rules)?.complete().map_err(|error| Error::BaselineUnchanged(Box::new(error)))?;
-        let kept = baseline.replace(&found, &view.blind_scopes(found.rules.iter().copied())?);
+        let kept =
+            baseline.replace(&found, &view.blind_scopes(found.rules.iter().copied())?, Seals::new(self, view))?;
         baseline.write(&self.places().root)?;
         let accepted = baseline.findings.iter().filter(|entry| found.rules.contains(entry.rule.as_str())).count();
         let update = BaselineUpdate { findings: [], accepted, kept, baseline: baseline::FILE };

@@ -21,6 +21,7 @@ use crate::blind_spots::{hides_findings, languages};
 use crate::check::Findings;
 use crate::check::base::require_objects;
 use crate::check::known::{self, Known, Renames};
+use crate::check::withheld;
 use crate::purpose::{Purpose, Purposes};
 use crate::{Answer, Listing, Project, View, check, package_links};
 
@@ -301,6 +302,9 @@ pub fn is_same_finding(earlier: &Finding, later: &Finding, changes: &[FileChange
     let is_alike = earlier.rule == later.rule
         && moved == files(later, &Renames::default())
         && (subject == later.subject || !later.edges.is_empty());
+    if earlier.withheld.is_some() || later.withheld.is_some() {
+        return is_alike && withheld::identity(earlier) == withheld::identity(later);
+    }
     earlier.fingerprint == later.fingerprint || (has_moved && is_alike)
 }
 

@@ -71,6 +71,8 @@ pub enum Error {
     BaselineDamaged(serde_json::Error),
     #[error("probe-baseline.json has version {found}, and this probe reads version {known}; upgrade probe")]
     BaselineTooNew { found: u32, known: u32 },
+    #[error("the system gives no random numbers, which an entry of the baseline needs: {0}")]
+    NoRandomness(String),
     #[error(transparent)]
     Engine(#[from] probe_engine::Error),
     #[error(transparent)]

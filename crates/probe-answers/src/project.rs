@@ -69,6 +69,14 @@ impl Project {
         self.view(|_| {})
     }
 
+    /// Like [`now`](Self::now). Where the output folder cannot be written, it leaves no sidecars.
+    pub fn now_even_if_read_only(&self) -> Result<View, Error> {
+        let output = &self.places().output;
+        let existing = output.ancestors().find(|folder| folder.exists()).unwrap_or(output);
+        let can_write = probe_os::stage_in(existing).is_ok();
+        self.view(|options| options.writes_output &= can_write)
+    }
+
     /// A commit under the settings `config`, so that the same rules apply on both sides of a
     /// comparison. It leaves no sidecars.
     pub fn at(&self, commit: CommitId, config: &str) -> Result<View, Error> {

@@ -314,7 +314,7 @@ impl<'a> Finder<'a> {
             .files;
         let Sighting { findings, edges, ends, .. } = self.look(commit.id, &view)?;
         let mut add = |path: &str, line: u32, column: Option<u32>, message: String| {
-            let text = text::lines(&view.concealed(&view.text(path)))
+            let text = text::lines(&view.concealed_text(path))
                 .nth((line as usize).saturating_sub(1))
                 .unwrap_or_default()
                 .chars()

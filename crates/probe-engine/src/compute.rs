@@ -7,7 +7,7 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use probe_sdk::host::{Produced, Remark, Report};
-use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Digest, Hasher, ProbeError, Status, ToolVersion};
+use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Digest, Hasher, ProbeError, Status, ToolVersion, secrets};
 
 use crate::config::TIMEOUT_KEY;
 use crate::host::ProbeHost;
@@ -96,8 +96,10 @@ pub(crate) fn run(run: &Arc<Run>, probe: Probe, identity: Identity, unmet: Optio
     };
     for (_, diagnostic) in &mut report.diagnostics {
         diagnostic.code = format!("{id}.{}", diagnostic.code);
-        diagnostic.message = host.relativize(&diagnostic.message);
+        // It may quote a config's URL, or what a tool printed.
+        diagnostic.message = secrets::mask_urls(&host.relativize(&diagnostic.message)).into_owned();
     }
+    report.summary = secrets::mask_urls(&report.summary).into_owned();
     report.diagnostics.sort_by(|a, b| b.0.cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
     report.diagnostics.dedup();
     sidecar::fingerprint(&mut report.findings);

@@ -7,6 +7,7 @@ mod batch;
 mod error;
 mod export;
 mod notes;
+mod purge;
 mod upkeep;
 
 pub use error::Error;
@@ -65,8 +66,11 @@ impl Journal {
             .unwrap_or(usual))
     }
 
+    /// The project's journal, [purged](Self::purge) of the secrets that a scanner has found.
     pub fn of(project: &Project) -> Result<Self, Error> {
-        Self::open(&Self::folder(project)?)
+        let mut journal = Self::open(&Self::folder(project)?)?;
+        journal.purge(&project.secrets().sure())?;
+        Ok(journal)
     }
 
     /// Opens the journal in `folder`, which is created if there is none.

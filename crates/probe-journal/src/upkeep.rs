@@ -86,7 +86,7 @@ impl Journal {
     }
 
     /// Gives the free room back, and returns the size.
-    fn compact(&self) -> Result<u64, Error> {
+    pub(crate) fn compact(&self) -> Result<u64, Error> {
         self.read(|connection| {
             connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")?;
             Ok(self.file.metadata()?.len())

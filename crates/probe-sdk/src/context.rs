@@ -83,10 +83,12 @@ impl Context {
                     Err(_) => store.source(path)?,
                 },
             };
-            let facts = extractor.extract(&Source { shared: &shared, languages: &*self.0 });
+            let source = Source { shared: &shared, languages: &*self.0 };
+            let facts = extractor.extract(&source);
+            let is_kept = store.keeps_facts() && extractor.may_cache(&source);
             // With field names, so that `skip_serializing_if` and the like read back correctly.
-            let bytes = store.keeps_facts().then(|| rmp_serde::to_vec_named(&facts).ok()).flatten();
-            let bytes = bytes.filter(|bytes| !secrets::repeats_a_token(bytes, &shared.text));
+            let bytes = is_kept.then(|| rmp_serde::to_vec_named(&facts).ok()).flatten();
+            let bytes = bytes.filter(|bytes| !secrets::repeats_a_credential(bytes, &shared.text));
             store.save(shared, bytes);
             Ok(facts)
         });

@@ -1,6 +1,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Withheld;
+
 /// A kind of finding. A probe declares its rules, so the engine knows which probes to run for each. Several may declare one.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
@@ -65,6 +67,9 @@ pub struct Finding {
     /// What in the file it is about, such as a specifier or a dependency's name.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub subject: String,
+    /// The code that tells it from others of the same subject, if that may be a secret.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<Box<Withheld>>,
     /// The file that is at fault, where `path` is only the first of the places that show it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
@@ -109,6 +114,7 @@ impl Finding {
             line: None,
             column: None,
             subject: String::new(),
+            withheld: None,
             owner: None,
             rank: 0,
             fingerprint: String::new(),
@@ -134,6 +140,11 @@ impl Finding {
     /// Sets [`name`](#structfield.name).
     pub fn name(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }
+    }
+
+    /// Sets [`withheld`](#structfield.withheld).
+    pub fn withheld(self, withheld: Option<Withheld>) -> Self {
+        Self { withheld: withheld.map(Box::new), ..self }
     }
 
     /// Sets [`owner`](#structfield.owner).

@@ -39,6 +39,7 @@ pub mod facts;
 mod finding;
 mod globs;
 mod grammar;
+mod hashed_path;
 mod health;
 #[doc(hidden)]
 pub mod host;
@@ -59,6 +60,7 @@ pub mod text;
 mod tool;
 mod unit;
 mod unlisted;
+mod withheld;
 
 pub use blind_spot::{BlindScope, BlindSpot, BlindSpotKind};
 pub use change::{Change, ChangedFile, Impact};
@@ -67,6 +69,7 @@ pub use digest::{Digest, Hasher};
 pub use finding::{CycleEdge, Finding, Rule, Severity};
 pub use globs::Globs;
 pub use grammar::Grammar;
+pub use hashed_path::{HashedPath, Vocabulary};
 pub use health::{Freshness, IndexHealth, StaleKind, StaleReason};
 pub use language::{FindComments, FindUses, Highlight, Highlighter, Language, Role, UseKind};
 pub use named_files::NamedFiles;
@@ -81,6 +84,7 @@ pub use source::{Extractor, Source};
 pub use tool::{Command, Database, Output, Tool, ToolVersion};
 pub use unit::{Unit, UnitResult};
 pub use unlisted::{OnDisk, Unlisted};
+pub use withheld::{Excerpt, Withheld};
 pub use {garde, rayon, schemars, serde, serde_json, tree_sitter};
 
 /// What nearly every probe needs. The derives also want `serde`, `schemars` and `garde` among the

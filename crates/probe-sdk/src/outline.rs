@@ -25,7 +25,7 @@ impl<'a> Outline<'a> {
     }
 
     /// Adds a declaration whose name starts at `name_offset`. Its summary comes from the comment above it. Set the other
-    /// fields on what this returns.
+    /// fields on what this returns. Leave string values out of the signature, since any of them may be a secret.
     pub fn add(
         &mut self,
         kind: DeclarationKind,
@@ -37,8 +37,8 @@ impl<'a> Outline<'a> {
         let declaration = Declaration {
             name: name.to_owned(),
             kind,
-            signature: text::clip(&secrets::mask(&on_one_line(signature)), LONGEST_SIGNATURE),
-            summary: Self::summary(self.comment_above(extent.start)),
+            signature: text::clip(&secrets::mask_code(&on_one_line(signature)), LONGEST_SIGNATURE),
+            summary: Self::summary_of(name, self.comment_above(extent.start)),
             ..Declaration::default()
         };
         &mut self.found.push_mut((declaration, [extent.start, name_offset, extent.end])).0
@@ -55,8 +55,25 @@ impl<'a> Outline<'a> {
         code + self.text.get(start..range.end).unwrap_or_default()
     }
 
+    /// Like [`code`](Self::code), with `"…"` for each of the `values` in it. Those are sorted, and do not overlap.
+    pub fn code_without(&self, range: Range<usize>, values: &[Range<usize>]) -> String {
+        let first = values.partition_point(|value| value.start < range.start);
+        let mut code = String::new();
+        let mut start = range.start;
+        for value in values[first..].iter().take_while(|value| value.end <= range.end) {
+            code += &self.code(start..value.start);
+            code += "\"…\"";
+            start = value.end;
+        }
+        code + &self.code(start..range.end)
+    }
+
     /// The first sentence of a comment or a documentation string, without the comment's marks.
     pub fn summary(documentation: &str) -> String {
+        Self::summary_of("", documentation)
+    }
+
+    fn summary_of(name: &str, documentation: &str) -> String {
         let lines = text::lines(documentation).map(|line| line.trim_matches(['/', '*', '#', ' ', '\t']));
         let is_prose = |line: &&str| !line.is_empty() && !line.starts_with('@') && !is_directive(line);
         let paragraph: Vec<&str> = lines.skip_while(|line| line.is_empty()).take_while(is_prose).collect();
@@ -64,7 +81,8 @@ impl<'a> Outline<'a> {
         let ends_a_sentence =
             |&end: &usize| !["e.g", "i.e", "etc", "vs"].iter().any(|short| paragraph[..end].ends_with(short));
         let end = paragraph.match_indices(". ").map(|(end, _)| end).find(ends_a_sentence);
-        text::clip(&secrets::mask(end.map_or(paragraph.as_str(), |end| &paragraph[..=end])), LONGEST_SUMMARY)
+        let sentence = end.map_or(paragraph.as_str(), |end| &paragraph[..=end]);
+        text::clip(&secrets::mask_around(sentence, name), LONGEST_SUMMARY)
     }
 
     /// The declarations, in the order of the text.

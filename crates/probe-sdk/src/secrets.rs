@@ -1,38 +1,97 @@
-//! Keeps what looks like a credential out of text that is stored or shown.
+//! The one detector of credentials in text that is stored or shown.
 //!
-//! This needs no scanner, so it judges by looks alone: a word with a provider's prefix or of random characters, the
-//! password of a URL, and a value that is assigned to a name such as `token`. Pass any code that goes into a slice or a
-//! finding through [`mask`].
+//! It needs no scanner, so it judges by looks alone: a provider's token, a private key, a word of random characters, the
+//! credentials of a URL, a value that is given to a name such as `token`, and the password options of common programs.
+//! Looks can deceive, so store no value that nothing reads. Pass the text that must be stored through one of the `mask`
+//! functions. They differ only in what a word without quotes can be.
+
+mod literals;
+mod names;
+mod options;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod urls;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-#[rustfmt::skip]
-const PREFIXES: [&str; 19] = [
-    "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "AKIA", "ASIA", "AIza", "sk_live_", "rk_live_", "sk_test_",
-    "sk-ant-", "sk-proj-", "xoxa-", "xoxb-", "xoxp-", "pypi-Ag",
-];
-const SHORTEST_WITH_PREFIX: usize = 20;
-const SHORTEST_RANDOM: usize = 16;
-const SHORTEST_VALUE: usize = 8;
-/// In the name of something that is a secret whatever its value looks like.
-const SURE_NAMES: [&str; 4] = ["secret", "passw", "passphrase", "credential"];
-/// At the end of the name of something that is a secret if its value has a digit.
-const LIKELY_NAMES: [&str; 7] = ["token", "key", "auth", "authorization", "pwd", "pass", "signature"];
-/// Before an extension of these lengths, a random word is a hash in a file's name.
-const EXTENSION_LENGTHS: Range<usize> = 2..5;
-const COMMIT_ID_LENGTH: usize = 40;
-/// How far before a value its name may start.
-const NAME_REACH: usize = 60;
+pub(crate) use self::literals::Literals;
 
-/// The text with a `*` for each character of what looks like a credential. Lines and columns stay as they are.
+/// What kind of text is searched.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TextKind {
+    /// Source code. A word outside its strings and comments is an identifier.
+    Code,
+    /// A comment, a message or a document. A word is a value only if it looks like one.
+    Prose,
+    /// A command or a file of settings, where values need no quotes.
+    Settings,
+}
+
+impl TextKind {
+    /// The kind of a file's text. `is_source` says whether it is in a language that some probe declares.
+    pub fn of(file: &str, is_source: bool) -> Self {
+        match file.rsplit_once('.') {
+            Some((_, "adoc" | "html" | "md" | "mdx" | "rst")) => Self::Prose,
+            _ if is_source => Self::Code,
+            _ => Self::Settings,
+        }
+    }
+}
+
+/// Whether the text has something that looks like a credential.
+pub fn is_in(text: &str, kind: TextKind) -> bool {
+    !find(text, kind).is_empty()
+}
+
+/// Whether a variable of this name holds a secret.
+pub fn is_secret_name(name: &str) -> bool {
+    names::is_sure(name)
+}
+
+/// Prose, with a `*` for each character of what looks like a credential. Lines and columns stay as they are.
 ///
 /// ```
-/// assert_eq!(probe_sdk::secrets::mask(r#"const password = "hunter2-hunter2";"#), r#"const password = "***************";"#);
+/// assert_eq!(probe_sdk::secrets::mask("Run it with API_TOKEN=hunter2."), "Run it with API_TOKEN=********");
 /// ```
 pub fn mask(text: &str) -> Cow<'_, str> {
-    let tokens = tokens(text.as_bytes()).filter(|span| !is_a_name(text, span));
-    masked(text, tokens.chain(named_values(text)).chain(url_credentials(text)))
+    mask_as(text, TextKind::Prose)
+}
+
+/// Like [`mask`], for any kind of text.
+pub fn mask_as(text: &str, kind: TextKind) -> Cow<'_, str> {
+    with_stars(text, find(text, kind))
+}
+
+/// Like [`mask`], for source code. It never masks an identifier.
+///
+/// ```
+/// assert_eq!(probe_sdk::secrets::mask_code(r#"login(password = "hunter2", token=token2)"#), r#"login(password = "*******", token=token2)"#);
+/// ```
+pub fn mask_code(code: &str) -> Cow<'_, str> {
+    mask_as(code, TextKind::Code)
+}
+
+/// A command, with `***` for each credential that is written out. A reference to a variable stays.
+///
+/// ```
+/// assert_eq!(probe_sdk::secrets::mask_command("deploy --token 'abcdef' --password $A"), "deploy --token *** --password $A");
+/// ```
+pub fn mask_command(command: &str) -> String {
+    let mut masked = String::new();
+    let mut copied = 0;
+    for span in find(command, TextKind::Settings) {
+        let before = &command[copied.min(span.start)..span.start];
+        let is_quoted =
+            ['"', '\''].into_iter().any(|quote| before.ends_with(quote) && command[span.end..].starts_with(quote));
+        masked += &before[..before.len() - usize::from(is_quoted)];
+        masked += "***";
+        copied = span.end + usize::from(is_quoted);
+    }
+    masked + &command[copied..]
 }
 
 /// Like [`mask`], for the credentials in URLs alone. It suits a specifier, a range or a lockfile, whose hashes must stay.
@@ -41,188 +100,93 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 /// assert_eq!(probe_sdk::secrets::mask_urls("git+https://ci:letmein@host/a.git"), "git+https://ci:*******@host/a.git");
 /// ```
 pub fn mask_urls(text: &str) -> Cow<'_, str> {
-    masked(text, url_credentials(text))
+    with_stars(text, merged(urls::credentials(text)))
 }
 
-fn masked(text: &str, spans: impl Iterator<Item = Range<usize>>) -> Cow<'_, str> {
-    let mut masked = Cow::Borrowed(text);
-    for span in spans {
-        masked.to_mut().replace_range(span.clone(), &"*".repeat(span.len()));
-    }
-    masked
+/// Like [`mask`], for the documentation of something that is called `name`.
+pub(crate) fn mask_around<'a>(text: &'a str, name: &str) -> Cow<'a, str> {
+    let mut spans = find(text, TextKind::Prose);
+    spans.retain(|span| &text[span.clone()] != name);
+    with_stars(text, spans)
 }
 
-/// Whether the text has a token with the prefix of a known provider, which a hash or an id never has.
-pub fn has_provider_token(text: &[u8]) -> bool {
-    long_words(text).any(|word| has_prefix(&text[word]))
-}
-
-/// Whether `derived` has a token that `source` has too. Digests look alike, but are not in the source.
-pub(crate) fn repeats_a_token(derived: &[u8], source: &str) -> bool {
+/// Whether `derived` has a token, or the credential of a URL, that `source` has too. Digests look alike, but are not in the source.
+pub(crate) fn repeats_a_credential(derived: &[u8], source: &str) -> bool {
     // In binary data, a byte on either side may look like one more letter.
-    tokens(derived)
-        .any(|span| memchr::memmem::find(source.as_bytes(), &derived[span.start + 1..span.end - 1]).is_some())
+    let is_in_source =
+        |span: Range<usize>| memchr::memmem::find(source.as_bytes(), &derived[span.start + 1..span.end - 1]).is_some();
+    let repeats_a_url_credential = || {
+        let text = String::from_utf8_lossy(derived);
+        urls::credentials(&text).into_iter().any(|span| source.contains(&text[span]))
+    };
+    tokens::in_bytes(derived).any(is_in_source)
+        || (memchr::memmem::find(derived, b"://").is_some() && repeats_a_url_credential())
 }
 
-fn tokens(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    long_words(text).filter(|span| {
-        let word = &text[span.clone()];
-        has_prefix(word) || has_prefix(&word[1..]) || word.split(|byte| !byte.is_ascii_alphanumeric()).any(is_random)
-    })
-}
-
-/// Whether what surrounds a random word shows that it names a function, a file or a commit.
-fn is_a_name(text: &str, span: &Range<usize>) -> bool {
-    let (before, word, after) = (&text[..span.start], &text[span.clone()], &text[span.end..]);
-    let extension =
-        after.strip_prefix('.').and_then(|rest| rest.split(|letter: char| !letter.is_alphanumeric()).next());
-    // After two slashes, it is a host.
-    let is_a_file = extension.is_some_and(|own| EXTENSION_LENGTHS.contains(&own.len())) && !before.ends_with("//");
-    let is_a_commit = word.len() == COMMIT_ID_LENGTH
-        && word.bytes().all(|byte| byte.is_ascii_hexdigit())
-        && before.ends_with(['#', '@', '/'])
-        && !after.starts_with(['@', ':']);
-    !has_prefix(word.as_bytes()) && (after.starts_with('(') || is_a_commit || is_a_file)
-}
-
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'+')
-}
-
-/// It steps a word's length ahead and looks back, so most bytes are never read.
-fn long_words(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let mut start = 0;
-    std::iter::from_fn(move || {
-        loop {
-            match text.get(start..start + SHORTEST_RANDOM)?.iter().rposition(|&byte| !is_word_byte(byte)) {
-                Some(last) => start += last + 1,
-                None => {
-                    let length = text[start..].iter().take_while(|&&byte| is_word_byte(byte)).count();
-                    start += length;
-                    return Some(start - length..start);
-                }
-            }
-        }
-    })
-}
-
-fn has_prefix(word: &[u8]) -> bool {
-    let is_no_name = |rest: &[u8]| rest.iter().any(u8::is_ascii_digit) || !rest.contains(&b'_');
-    word.len() >= SHORTEST_WITH_PREFIX
-        && PREFIXES.iter().filter_map(|prefix| word.strip_prefix(prefix.as_bytes())).any(is_no_name)
-}
-
-/// A name changes between digits and letters, or between cases, far less often than random characters do.
-fn is_random(word: &[u8]) -> bool {
-    let changes = |class: fn(&u8) -> bool| word.windows(2).filter(|pair| class(&pair[0]) != class(&pair[1])).count();
-    word.len() >= SHORTEST_RANDOM && !is_made_of_words(word) && {
-        let (of_digits, of_case) = (changes(u8::is_ascii_digit), changes(u8::is_ascii_uppercase));
-        of_digits >= 5 || (of_digits > 0 && 2 * (of_digits + of_case) > word.len() + 3) || 5 * of_case > 3 * word.len()
+/// Where the credentials are. The ranges are sorted, and do not overlap.
+fn find(text: &str, kind: TextKind) -> Vec<Range<usize>> {
+    let mut spans = names::values(text, kind);
+    spans.extend(options::values(text));
+    spans.extend(tokens::random(text));
+    if kind == TextKind::Code && !spans.is_empty() {
+        let literals = Literals::of(text);
+        let (quoted, bare): (Vec<_>, Vec<_>) = spans.into_iter().partition(|span| literals.contains(span.start));
+        // A comment or a string may repeat an identifier.
+        let identifiers: BTreeSet<&str> = bare.into_iter().map(|span| &text[span]).collect();
+        spans = quoted;
+        spans.retain(|span| !identifiers.contains(&text[span.clone()]) || !tokens::is_random_name(&text[span.clone()]));
     }
+    // No identifier looks like these, so they count wherever they stand.
+    spans.extend(tokens::of_providers(text));
+    spans.extend(tokens::private_keys(text));
+    spans.extend(urls::credentials(text));
+    merged(spans)
 }
 
-/// Whether it is in camel case, with most of its length in words of four letters or more.
-fn is_made_of_words(name: &[u8]) -> bool {
-    let runs = name.chunk_by(|left, right| left.is_ascii_alphabetic() && right.is_ascii_lowercase());
-    let in_words: usize = runs.map(<[u8]>::len).filter(|&length| length >= 4).sum();
-    name.iter().any(u8::is_ascii_uppercase) && 10 * in_words >= 7 * name.len()
-}
-
-fn has_sure_name(name: &str) -> bool {
-    SURE_NAMES.iter().any(|word| name.contains(word))
-}
-
-fn has_likely_name(name: &str) -> bool {
-    let mut parts = name.split(|letter: char| !letter.is_alphabetic());
-    parts.any(|part| LIKELY_NAMES.iter().any(|word| part.ends_with(word)))
-}
-
-/// The values in `name = "value"`, `"name": 'value'` and `NAME=value`.
-fn named_values(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let bytes = text.as_bytes();
-    memchr::memchr2_iter(b'=', b':', bytes).filter_map(move |sign| {
-        let start = sign + 1 + bytes[sign + 1..].iter().take_while(|&&byte| byte == b' ').count();
-        let is_quoted = matches!(bytes.get(start)?, b'"' | b'\'' | b'`');
-        if !is_quoted && (bytes[sign] != b'=' || start > sign + 1) {
-            return None;
-        }
-        let start = start + usize::from(is_quoted);
-        let is_inside = |byte: &&u8| match is_quoted {
-            true => byte.is_ascii_graphic() && **byte != bytes[start - 1],
-            false => is_word_byte(**byte) || matches!(byte, b'/' | b'.'),
-        };
-        let value = &bytes[start..start + bytes[start..].iter().take_while(is_inside).count()];
-        // An option of `fetch`, or a property.
-        let is_code = value == b"same-origin" || (!is_quoted && value.contains(&b'.'));
-        if value.len() < SHORTEST_VALUE || matches!(value[0], b'$' | b'{' | b'.' | b'/') || is_code {
-            return None;
-        }
-        let before = bytes[sign.saturating_sub(NAME_REACH)..sign].rsplit(|byte| b"\n\r,;({".contains(byte)).next()?;
-        let name = String::from_utf8_lossy(before).to_lowercase();
-        let is_secret = (is_quoted && has_sure_name(&name))
-            || (value.iter().any(u8::is_ascii_digit) && (has_sure_name(&name) || has_likely_name(&name)));
-        is_secret.then_some(start..start + value.len())
-    })
-}
-
-/// The password of each URL, a user name as long as a token, and the values of parameters such as `token`.
-fn url_credentials(text: &str) -> impl Iterator<Item = Range<usize>> {
-    memchr::memmem::find_iter(text.as_bytes(), "://").flat_map(|scheme_end| {
-        let is_outside = |letter: char| !letter.is_ascii_graphic() || "\"'`\\".contains(letter);
-        let url = text[scheme_end + 3..].split(is_outside).next().unwrap_or_default();
-        let mut values = Vec::new();
-        if let Some((login, _)) = url.split('/').next().and_then(|authority| authority.rsplit_once('@')) {
-            let (user, password) = login.split_once(':').unwrap_or((login, ""));
-            values.extend([password, if user.len() >= SHORTEST_RANDOM { user } else { "" }]);
-        }
-        for (name, value) in url.split(['?', '&', '#', ')']).skip(1).filter_map(|parameter| parameter.split_once('=')) {
-            let name = name.to_lowercase();
-            if value.len() >= SHORTEST_VALUE && (has_sure_name(&name) || has_likely_name(&name)) {
-                values.push(value);
-            }
-        }
-        values.retain(|value| !value.is_empty() && !value.starts_with(['$', '{']));
-        let start_of = |value: &str| value.as_ptr().addr() - text.as_ptr().addr();
-        values.into_iter().map(move |value| start_of(value)..start_of(value) + value.len())
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn credentials_are_masked_in_place() {
-        let provider = format!("ghp_{}", "a".repeat(36));
-        for (text, secret) in [
-            ("call('#')", provider.as_str()),
-            ("// é: #", "9f86d081884c7d659a2feaa0c55ad015"),
-            ("f(`#`)", "q7ZpLx2mVb9RtKc4"),
-            ("const apiKey: string = \"#\";", "planted-value-1"),
-            ("const DB_PASSWORD: \"#\"", "correct-horse"),
-            ("run --auth=# now", "abcdef12"),
-            ("postgres://user:#@host/db", "letmein"),
-            ("https://#@host/a.git", "plain-words-of-a-token"),
-            ("'https://host/a.js?v=1&access_token=#'", "plainwords"),
-        ] {
-            assert_eq!(mask(&text.replace('#', secret)), text.replace('#', &"*".repeat(secret.len())));
+fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    spans.sort_by_key(|span| span.start);
+    let mut merged: Vec<Range<usize>> = Vec::new();
+    for span in spans {
+        match merged.last_mut() {
+            Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
+            _ => merged.push(span),
         }
     }
+    merged
+}
 
-    #[test]
-    fn ordinary_code_stays() {
-        for text in [
-            "import x from 'eslint-plugin-jsx-a11y';",
-            "function importKey(key: Uint8Array, auth: OAuth2Authenticator): Promise<Base64UrlEncodedString>",
-            "const ASIA_PACIFIC_REGION_NAMES = toUTF8OrUTF16String(getXMLHttpRequestById);",
-            "{ key: 'navigation', token: `${prefix}12345678`, url: 'http://localhost:3000/a@b' }",
-            "import './migrations/20240101120000-add-secret.js';",
-            "const uploadS3ObjectWith2FactorSha256Checksum = toX1Y2Z3Matrix4x4(import('./chunk-9f86d081884c7d659a2f.js'));",
-            "uses: actions/checkout@9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
-            "fetch(url, { credentials: 'same-origin', author: 'someone-2024' }); connect(token=settings.token2)",
-            r#"["http://localhost:3000","a@b"]"#,
-        ] {
-            assert_eq!(mask(text), text);
-        }
+fn with_stars(text: &str, spans: Vec<Range<usize>>) -> Cow<'_, str> {
+    if spans.is_empty() {
+        return Cow::Borrowed(text);
     }
+    let mut masked = String::with_capacity(text.len());
+    let mut copied = 0;
+    for span in spans {
+        masked += &text[copied..span.start];
+        masked
+            .extend(text[span.clone()].chars().map(|letter| if matches!(letter, '\n' | '\r') { letter } else { '*' }));
+        copied = span.end;
+    }
+    Cow::Owned(masked + &text[copied..])
+}
+
+/// The range in `text` of `part`, which is a slice of it.
+fn range_of(text: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
+}
+
+/// At most the first `reach` bytes. Each search is bounded so, which keeps the work linear in a very long line.
+fn head(text: &str, reach: usize) -> &str {
+    &text[..text.floor_char_boundary(reach)]
+}
+
+/// At most the last `reach` bytes.
+fn tail(text: &str, reach: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(reach))..]
+}
+
+/// The start of `text`, up to the first character that `ends` it.
+fn until(text: &str, ends: impl Fn(char) -> bool) -> &str {
+    &text[..text.find(ends).unwrap_or(text.len())]
 }

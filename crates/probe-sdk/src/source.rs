@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tree_sitter::{Language, ParseOptions, ParseState, Parser, Tree};
 
-use crate::Grammar;
 use crate::host::{Languages, SharedSource};
+use crate::{Grammar, secrets};
 
 /// One file's text in, facts out. Run it with [`Context::extract`](crate::Context::extract).
 ///
@@ -20,6 +20,12 @@ pub trait Extractor: Serialize + Sync {
 
     /// Reads one file.
     fn extract(&self, source: &Source<'_>) -> Self::Facts;
+
+    /// Whether the file's facts may be cached. If they quote or hash its strings, that is so only unless it
+    /// [has a secret](Source::has_secret).
+    fn may_cache(&self, _source: &Source<'_>) -> bool {
+        true
+    }
 }
 
 /// A file as an [`Extractor`] sees it. It has no path, so that its facts survive a rename.
@@ -42,6 +48,11 @@ impl<'a> Source<'a> {
     /// The last extension of the file's name, without the dot.
     pub fn extension(&self) -> &'a str {
         &self.shared.extension
+    }
+
+    /// Whether the file, read as code, has what looks like a [secret](crate::secrets).
+    pub fn has_secret(&self) -> bool {
+        *self.memo("has-secret", || secrets::is_in(self.text(), secrets::TextKind::Code))
     }
 
     /// The syntax tree of the whole file. Probes of one run share the parse.

@@ -208,12 +208,14 @@ pub(crate) fn read(root: &Path, file: &str, registry: &Registry) -> Reading {
         Err(error) => return Reading::Failed(error),
     };
     let is_wide_text = |bytes: &[u8]| bytes.starts_with(&[0xFF, 0xFE]) || bytes.starts_with(&[0xFE, 0xFF]);
-    let withheld = match body.as_deref() {
-        bytes if is_likely_secret(file, registry.language_of(file).is_some(), bytes.unwrap_or_default()) => {
+    let text = body.as_deref().filter(|bytes| !bytes.contains(&0) || is_wide_text(bytes));
+    let withheld = match (&body, text) {
+        _ if is_likely_secret(file, registry.language_of(file).is_some(), text.unwrap_or_default()) => {
             Some(Withheld::Secret)
         }
-        None => Some(if is_readable { Withheld::Large } else { Withheld::Unreadable }),
-        Some(bytes) => (bytes.contains(&0) && !is_wide_text(bytes)).then_some(Withheld::Binary),
+        (None, _) => Some(if is_readable { Withheld::Large } else { Withheld::Unreadable }),
+        (Some(_), None) => Some(Withheld::Binary),
+        (Some(_), Some(_)) => None,
     };
     let mode = match found.is_executable {
         _ if found.kind == Some(Kind::Link) => LINK_MODE,

@@ -1,6 +1,7 @@
 //! The files whose bodies must not be stored, and those that are no concern of the journal at all.
 
-use probe_sdk::path;
+use probe_sdk::secrets::{self, TextKind};
+use probe_sdk::{path, text};
 
 const NAMES: [&str; 16] = [
     ".dev.vars",
@@ -26,10 +27,8 @@ const STARTS: [&str; 7] = [".env", ".npmrc", ".dev.vars", "id_dsa", "id_ecdsa", 
 const FOLDERS: [&str; 4] = [".aws", ".gnupg", ".kube", ".ssh"];
 /// In the name of a file that is not code.
 const WORDS: [&str; 4] = ["credential", "secret", "service-account", "serviceaccount"];
-/// At the end of the name of a variable.
-const VARIABLES: [&str; 7] = ["_auth", "_key", "apikey", "passwd", "password", "secret", "token"];
 
-/// Source code has names and assignments like those of secrets, so with `is_source` only a key or a quoted value counts.
+/// By its name, or by what its text has. `is_source` says whether it is in a language that some probe declares.
 pub(crate) fn is_likely_secret(file: &str, is_source: bool, bytes: &[u8]) -> bool {
     let name = path::file_name(file).to_lowercase();
     let is_data =
@@ -41,35 +40,7 @@ pub(crate) fn is_likely_secret(file: &str, is_source: bool, bytes: &[u8]) -> boo
         || file.ends_with(".docker/config.json")
         || (is_data && !file.starts_with(".github/") && WORDS.iter().any(|word| name.contains(word)))
         || path::parent(file).split('/').any(|folder| FOLDERS.contains(&folder))
-        || holds_a_private_key(bytes)
-        || probe_sdk::secrets::has_provider_token(bytes)
-        || (!matches!(path::extension(&name), "md" | "mdx") && assigns_a_secret(bytes, is_source))
-}
-
-/// A line such as `API_TOKEN=abcdef`, as a .env or a .npmrc has them under any name.
-fn assigns_a_secret(bytes: &[u8], is_source: bool) -> bool {
-    let is_secret = |(name, value): (&str, &str)| {
-        name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_./:@-".contains(letter))
-            && VARIABLES.iter().any(|word| name.to_ascii_lowercase().ends_with(word))
-            && value.len() >= 6
-            && (!is_source || value.starts_with(['"', '\'']))
-            && !value.contains(['`', ' '])
-            && !value.trim_start_matches(['"', '\'']).starts_with(['$', '{'])
-    };
-    String::from_utf8_lossy(bytes)
-        .lines()
-        .filter_map(|line| line.trim_start_matches("export ").split_once('='))
-        .any(is_secret)
-}
-
-/// The header of a PEM block with a key after it, and not just code that mentions one.
-fn holds_a_private_key(bytes: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(bytes);
-    let is_key = |rest: &str| {
-        let block = rest.trim_start_matches(" BLOCK").trim_start_matches('-').split("-----").next().unwrap_or_default();
-        block.split(|letter: char| !letter.is_ascii_alphanumeric() && !"+/".contains(letter)).any(|run| run.len() >= 16)
-    };
-    text.split("PRIVATE KEY").skip(1).any(|rest| rest.trim_start_matches(" BLOCK").starts_with("-----") && is_key(rest))
+        || secrets::is_in(&text::decode(bytes.to_owned()), TextKind::of(file, is_source))
 }
 
 /// An editor's swap, backup or lock file, or a write of probe's own that is under way.

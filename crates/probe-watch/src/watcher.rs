@@ -57,6 +57,8 @@ pub struct Watcher<'a> {
     view: Option<View>,
     structure: Option<Structure>,
     head: Option<CommitId>,
+    /// The secrets that the journal has been purged of.
+    purged: Vec<String>,
     burst: Burst,
     scan_time: Duration,
 }
@@ -77,6 +79,7 @@ impl<'a> Watcher<'a> {
             view: None,
             structure: None,
             head: None,
+            purged: Vec::new(),
             burst: Burst::default(),
             scan_time: Duration::ZERO,
             project,
@@ -255,6 +258,12 @@ impl<'a> Watcher<'a> {
         let session = view.session();
         self.config = Some(session.config().text().to_owned());
         let has_new_folders = self.watches.cover(session.snapshot().folders());
+        let secrets = view.secrets().sure();
+        if secrets != self.purged {
+            self.journal.purge(&secrets)?;
+            self.scanner.files = self.journal.files()?.unwrap_or_default();
+            self.purged = secrets;
+        }
         let mut scan = self.scanner.scan(session.snapshot(), &self.journal);
         let snapshot = self.view.as_ref().map(|view| view.session().snapshot());
         let earlier = Earlier { files: &self.scanner.files, journal: &self.journal, snapshot };

@@ -34,7 +34,12 @@ pub(crate) fn jobs(cx: &Context, notes: &mut Vec<Diagnostic>) -> Vec<Job> {
             (job.name, job.triggers) = (text(&definition["name"]), triggers.clone());
             job.needs = items(&definition["needs"]).iter().filter_map(text).collect();
             job.commands = steps.iter().filter_map(|step| text(&step["run"])).map(|run| redact(&run)).collect();
-            job.uses = [definition].into_iter().chain(steps).filter_map(|step| text(&step["uses"])).collect();
+            job.uses = [definition]
+                .into_iter()
+                .chain(steps)
+                .filter_map(|step| text(&step["uses"]))
+                .map(|used| redact(&used))
+                .collect();
             job.secrets = secrets(definition, &workflow["env"]).into_iter().collect();
             jobs.push(job);
         }

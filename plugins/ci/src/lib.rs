@@ -9,8 +9,6 @@ use probe_sdk::facts::Jobs;
 use probe_sdk::prelude::*;
 use probe_sdk::text;
 
-pub use crate::secrets::redact;
-
 pub struct CiProbe;
 
 register!(CiProbe);

@@ -42,7 +42,9 @@ impl Extractor for ReadDeclarations {
         let mistake = mistake.blind(BlindSpotKind::Malformed);
         let Some(tree) = source.parse(GRAMMAR, &with_blank_bodies(text)) else { return (Vec::new(), Some(mistake)) };
         let root = tree.root_node();
-        let mut reader = Reader { text, outline: Outline::new(text, comments(root)) };
+        let outline = Outline::new(text, ranges_of(root, &["comment"]));
+        let strings = ranges_of(root, &["interpreted_string_literal", "raw_string_literal"]);
+        let mut reader = Reader { text, outline, strings };
         for node in children(root) {
             reader.declaration(node);
         }
@@ -78,12 +80,12 @@ fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk()).collect()
 }
 
-/// Those outside bodies and values.
-fn comments(root: Node<'_>) -> Vec<Range<usize>> {
+/// The nodes of some kinds, outside bodies and values.
+fn ranges_of(root: Node<'_>, kinds: &[&str]) -> Vec<Range<usize>> {
     let (mut found, mut pending) = (Vec::new(), vec![root]);
     while let Some(node) = pending.pop() {
         match node.kind() {
-            "comment" => found.push(node.byte_range()),
+            kind if kinds.contains(&kind) => found.push(node.byte_range()),
             "block" | "expression_list" | "import_declaration" => {}
             _ => pending.extend(children(node).into_iter().rev()),
         }
@@ -94,6 +96,8 @@ fn comments(root: Node<'_>) -> Vec<Range<usize>> {
 struct Reader<'a> {
     text: &'a str,
     outline: Outline<'a>,
+    /// The tags of fields. One may hold a default, so no signature shows them.
+    strings: Vec<Range<usize>>,
 }
 
 impl Reader<'_> {
@@ -105,7 +109,7 @@ impl Reader<'_> {
                 let receiver = receiver.map(|name| &self.text[name.byte_range()]);
                 let kind = if receiver.is_some() { DeclarationKind::Method } else { DeclarationKind::Function };
                 if let Some(name) = node.child_by_field_name("name") {
-                    self.add(kind, name, node.byte_range(), receiver, &self.outline.code(node.start_byte()..end));
+                    self.add(kind, name, node.byte_range(), receiver, &self.code(node.start_byte()..end));
                 }
             }
             "type_declaration" | "const_declaration" | "var_declaration" => {
@@ -133,11 +137,11 @@ impl Reader<'_> {
         let (Some(name), Some(shape)) = (spec.child_by_field_name("name"), spec.child_by_field_name("type")) else {
             return;
         };
-        let head = format!("type {}", self.outline.code(spec.start_byte()..shape.start_byte()));
+        let head = format!("type {}", self.code(spec.start_byte()..shape.start_byte()));
         let (kind, rest, members) = match shape.kind() {
             "struct_type" => (DeclarationKind::Class, "struct".to_owned(), shape.named_child(0).map(children)),
             "interface_type" => (DeclarationKind::Interface, "interface".to_owned(), Some(children(shape))),
-            _ => (DeclarationKind::Type, self.outline.code(shape.byte_range()), None),
+            _ => (DeclarationKind::Type, self.code(shape.byte_range()), None),
         };
         self.add(kind, name, extent, None, &(head + &rest));
         let container = Some(&self.text[name.byte_range()]);
@@ -145,7 +149,7 @@ impl Reader<'_> {
             let kind = if member.kind() == "method_elem" { DeclarationKind::Method } else { DeclarationKind::Property };
             let end = member.child_by_field_name("tag").map_or(member.end_byte(), |tag| tag.start_byte());
             let mut names = names_of(member);
-            let rest = self.outline.code(names.last().map_or(member.start_byte(), Node::end_byte)..end);
+            let rest = self.code(names.last().map_or(member.start_byte(), Node::end_byte)..end);
             let is_embedded = names.is_empty();
             // An embedded type is a field of its own name.
             if is_embedded {
@@ -160,7 +164,7 @@ impl Reader<'_> {
 
     /// Their values are not shown, since a literal may be a secret.
     fn variables(&mut self, keyword: &str, spec: Node<'_>, extent: &Range<usize>) {
-        let annotation = spec.child_by_field_name("type").map(|shape| self.outline.code(shape.byte_range()));
+        let annotation = spec.child_by_field_name("type").map(|shape| self.code(shape.byte_range()));
         for name in names_of(spec) {
             let written = &self.text[name.byte_range()];
             if written != "_" {
@@ -168,6 +172,10 @@ impl Reader<'_> {
                 self.add(DeclarationKind::Variable, name, extent.clone(), None, &signature);
             }
         }
+    }
+
+    fn code(&self, range: Range<usize>) -> String {
+        self.outline.code_without(range, &self.strings)
     }
 
     fn add(

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use probe_sdk::facts::Influence;
 use probe_sdk::prelude::*;
-use probe_sdk::{NamedFiles, path};
+use probe_sdk::{HashedPath, NamedFiles, Vocabulary, path};
 
 use crate::folders::{Folder, Folders};
 use crate::mentions::ReadMentions;
@@ -66,19 +66,21 @@ fn read_at_run_time(
     let (paths, contents): (Vec<&str>, Vec<&str>) =
         files.map(|file| (file.path, file.links_to.unwrap_or(file.path))).unzip();
     let (mut found, mut readers) = (Vec::new(), BTreeMap::<&str, Vec<&str>>::new());
+    let vocabulary = Vocabulary::of(cx.files(&Select::all()));
     for (file, mentions) in paths.into_iter().zip(cx.extract(&ReadMentions, &contents)) {
         let mentions = mentions.unwrap_or_default();
         if mentions.names_testdata || is_test(file) {
             readers.entry(path::parent(file)).or_default().push(file);
         }
         if !mentions.folders.is_empty() {
-            let is_meant =
-                |owner: &&&str| path::is_inside(file, owner) || mentions.folders.contains(path::file_name(owner));
+            let is_meant = |owner: &&&str| {
+                path::is_inside(file, owner) || mentions.folders.contains(&HashedPath::new(path::file_name(owner)))
+            };
             for owner in testdata.keys().filter(is_meant) {
                 readers.entry(owner).or_default().push(file);
             }
         }
-        let named = mentions.files.iter().flat_map(|string| others.named_by(file, string));
+        let named = mentions.files.iter().flat_map(|string| others.named_by(file, &vocabulary.restore(string)));
         let mut influence = Influence::new([file], "has a string that may name", named).guess();
         influence.only_if_changed = true;
         found.push(influence);

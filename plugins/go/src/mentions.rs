@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use probe_sdk::path;
 use probe_sdk::prelude::*;
+use probe_sdk::{HashedPath, path};
 
 const LONGEST_PATH: usize = 200;
 
@@ -13,11 +13,11 @@ pub(crate) struct ReadMentions;
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Mentions {
     /// The strings that end in an extension.
-    pub(crate) files: BTreeSet<String>,
+    pub(crate) files: BTreeSet<HashedPath>,
     /// A string has `testdata` as a part.
     pub(crate) names_testdata: bool,
     /// If it may mean another folder's testdata, the parts of all its strings that could be a folder's name.
-    pub(crate) folders: BTreeSet<String>,
+    pub(crate) folders: BTreeSet<HashedPath>,
 }
 
 impl Extractor for ReadMentions {
@@ -32,12 +32,16 @@ impl Extractor for ReadMentions {
 
         let mut mentions = Mentions { names_testdata: parts().any(|part| part == "testdata"), ..Mentions::default() };
         let files = strings.iter().filter(|string| path::extension(string).starts_with(char::is_alphabetic));
-        mentions.files = files.map(|string| (*string).to_owned()).collect();
+        mentions.files = files.map(|string| HashedPath::new(string)).collect();
         let is_elsewhere =
             |string: &&str| string.starts_with("..") || string.trim_start_matches("./").contains("/testdata");
         if mentions.names_testdata && strings.iter().any(is_elsewhere) {
-            mentions.folders = parts().map(str::to_owned).collect();
+            mentions.folders = parts().map(HashedPath::new).collect();
         }
         mentions
+    }
+
+    fn may_cache(&self, source: &Source<'_>) -> bool {
+        !source.has_secret()
     }
 }

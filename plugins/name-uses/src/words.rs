@@ -57,6 +57,10 @@ impl Extractor for ReadWords {
         hashes.dedup();
         Words(hashes)
     }
+
+    fn may_cache(&self, source: &Source<'_>) -> bool {
+        !source.has_secret()
+    }
 }
 
 fn hash(before: Option<&str>, word: &str) -> u32 {

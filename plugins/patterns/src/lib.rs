@@ -1,11 +1,12 @@
 //! `patterns`: the code that the tree-sitter queries in probe.toml match.
 
 mod queries;
+mod subject;
 
 use std::collections::BTreeSet;
 
 use probe_sdk::prelude::*;
-use probe_sdk::{BlindSpotKind, Globs, Grammar, text};
+use probe_sdk::{BlindSpotKind, Globs, Grammar, Withheld, text};
 use probe_slices::rule_tally::{AdvisoryLanguages, RuleTally, rule_name};
 
 use crate::queries::Queries;
@@ -83,6 +84,7 @@ impl Probe for PatternsProbe {
                     finding
                         .name(name)
                         .subject(format!("{name}: {}", found.text))
+                        .withheld(found.withheld.map(|excerpt| Withheld::new(vec![excerpt])))
                         .severity(severity.unwrap_or(PATTERN.severity)),
                 );
             }

@@ -6,13 +6,11 @@ use std::sync::OnceLock;
 use probe_js_syntax::{COMPONENT_EXTENSIONS, Dialect, Lexed, SCRIPT_EXTENSIONS};
 use probe_sdk::prelude::*;
 use probe_sdk::rayon::prelude::*;
-use probe_sdk::secrets;
 use probe_sdk::text::Positions;
 use probe_sdk::tree_sitter::{Language, Node, Query, QueryCursor, QueryError, QueryErrorKind, StreamingIterator};
-use probe_sdk::{Grammar, path};
+use probe_sdk::{Excerpt, Grammar, path};
 
-/// How much of the matched code tells one finding from another.
-const SUBJECT_LENGTH: usize = 80;
+use crate::subject::Subject;
 
 #[derive(Serialize)]
 pub(crate) struct Queries<'a> {
@@ -41,7 +39,10 @@ pub(crate) struct Matches {
 pub(crate) struct Match {
     pub(crate) rule: usize,
     pub(crate) at: (u32, u32),
+    /// The start of the code, without its values.
     pub(crate) text: String,
+    /// The place of that code, if it has values.
+    pub(crate) withheld: Option<Excerpt>,
 }
 
 impl<'a> Queries<'a> {
@@ -168,18 +169,16 @@ impl Extractor for Queries<'_> {
                         (Some(capture.index) != chosen, capture.node.start_byte(), usize::MAX - capture.node.end_byte())
                     };
                     let node = matched.captures().iter().min_by_key(rank).map(|capture| capture.node);
-                    found.extend(node.map(|node| (range.start + node.start_byte(), rule, &code[node.byte_range()])));
+                    found.extend(node.map(|node| (range.start + node.start_byte(), rule, Subject::of(node, code))));
                 }
             }
         }
         found.sort_unstable();
         found.dedup();
         let mut positions = Positions::new(text);
-        let describe = |(offset, rule, code): (usize, usize, &str)| {
-            // Without its white space, so that reformatting keeps the fingerprint.
-            let text =
-                secrets::mask(code).chars().filter(|letter| !letter.is_whitespace()).take(SUBJECT_LENGTH).collect();
-            Match { rule, at: positions.at(offset), text }
+        let describe = |(offset, rule, subject): (usize, usize, Subject<'_>)| {
+            let at = positions.at(offset);
+            Match { rule, at, withheld: subject.withheld().map(|code| Excerpt::new(at, &code)), text: subject.text }
         };
         let matches = found.into_iter().map(describe).collect();
         Matches { matches, first_mistake: mistakes.first().map(|&offset| positions.at(offset).0) }

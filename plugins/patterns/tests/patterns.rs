@@ -45,3 +45,12 @@ fn code_that_cannot_be_parsed_lowers_the_confidence() {
     let run = repo("(debugger_statement)").file("e.ts", "\nlet = = 1;\ndebugger;").run::<PatternsProbe>();
     assert_eq!((run.confidence, run.diagnostics[0].line, run.findings.len()), (Confidence::Medium, Some(2), 2));
 }
+
+#[test]
+fn a_subject_has_the_names_of_the_code_and_none_of_its_values() {
+    let code = "f(a?.b, this, true, 1);\nf('c', `d${e}`, /g/, 1234 /* h */);";
+    let findings =
+        repo("((call_expression function: (identifier) @f) @match)").file("e.ts", code).run::<PatternsProbe>().findings;
+    let subjects = findings.iter().map(|found| (found.subject.as_str(), found.withheld.is_some()));
+    assert_eq!(Vec::from_iter(subjects), [("n: f(a?.b,this,true,1)", false), ("n: f('…',`…${e}`,/…/,…)", true)]);
+}

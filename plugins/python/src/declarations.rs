@@ -1,14 +1,15 @@
 //! `python-declarations`: the functions, classes and variables of each Python file, with the classes' members.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use probe_sdk::facts::{Declaration, DeclarationKind, Declarations, Outlined};
 use probe_sdk::prelude::*;
 use probe_sdk::text::{self, Positions};
 use probe_sdk::{BlindSpotKind, Outline};
-use ruff_python_ast::token::TokenKind;
+use ruff_python_ast::token::{TokenKind, Tokens};
 use ruff_python_ast::{self as ast, Decorator, Expr, Identifier, Stmt};
-use ruff_text_size::{Ranged, TextSize};
+use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use crate::{sources, syntax};
 
@@ -51,7 +52,7 @@ impl Extractor for ReadDeclarations {
             let parsed = ruff_python_parser::parse_unchecked_source(text, syntax::source_type(source));
             let comments = parsed.tokens().iter().filter(|token| token.kind() == TokenKind::Comment);
             let outline = Outline::new(text, comments.map(|comment| comment.range().into()).collect());
-            let mut reader = Reader { outline, assigned: BTreeSet::new() };
+            let mut reader = Reader { outline, tokens: parsed.tokens(), assigned: BTreeSet::new() };
             reader.block(parsed.suite(), None, 0);
             let mistake = parsed.errors().first().map(|error| {
                 let message = format!("it is not valid Python 3, so some declarations may be missing: {}", error.error);
@@ -65,6 +66,7 @@ impl Extractor for ReadDeclarations {
 
 struct Reader<'a> {
     outline: Outline<'a>,
+    tokens: &'a Tokens,
     /// The variables so far, each with its class. Only the first assignment declares one.
     assigned: BTreeSet<(Option<String>, String)>,
 }
@@ -82,7 +84,7 @@ impl Reader<'_> {
                         [inner.arguments.as_deref().map(Ranged::end), inner.type_params.as_deref().map(Ranged::end)];
                     let end = end.into_iter().flatten().next().unwrap_or(inner.name.end());
                     let signature =
-                        self.decorators(&inner.decorator_list) + "class " + &self.code(inner.name.start(), end);
+                        self.decorators(&inner.decorator_list) + "class " + &self.code(inner.name.start(), end, &[]);
                     let added = self.add(DeclarationKind::Class, &inner.name, inner, class, &signature);
                     describe(added, &inner.body);
                     let name = added.full_name().into_owned();
@@ -98,8 +100,7 @@ impl Reader<'_> {
                 }
                 Stmt::TypeAlias(alias) => {
                     if let Expr::Name(name) = &*alias.name {
-                        let (name, signature) = (identifier(name), self.code(alias.start(), alias.end()));
-                        self.add(DeclarationKind::Type, &name, alias, class, &signature);
+                        self.add(DeclarationKind::Type, &identifier(name), alias, class, &self.type_code(alias));
                     }
                 }
                 _ => {
@@ -122,9 +123,12 @@ impl Reader<'_> {
         };
         let mut signature = self.decorators(&function.decorator_list);
         signature += if function.is_async { "async def " } else { "def " };
-        signature += &self.code(function.name.start(), function.parameters.end());
+        let annotations = function.parameters.iter().filter_map(|parameter| parameter.annotation().map(Ranged::range));
+        let types: Vec<TextRange> =
+            function.type_params.as_deref().map(Ranged::range).into_iter().chain(annotations).collect();
+        signature += &self.code(function.name.start(), function.parameters.end(), &types);
         if let Some(returns) = &function.returns {
-            signature += &format!(" -> {}", self.code(returns.start(), returns.end()));
+            signature += &format!(" -> {}", self.type_code(&**returns));
         }
         describe(self.add(kind, &function.name, function, class, &signature), &function.body);
     }
@@ -146,7 +150,7 @@ impl Reader<'_> {
             }
             let mut signature = name.id.to_string();
             if let Some(annotation) = annotation {
-                signature += &format!(": {}", self.code(annotation.start(), annotation.end()));
+                signature += &format!(": {}", self.type_code(annotation));
             }
             if let Some(called) = value.and_then(|value| syntax::last_name(&value.as_call_expr()?.func)) {
                 signature += &format!(" = {called}(…)");
@@ -170,17 +174,51 @@ impl Reader<'_> {
         added
     }
 
-    /// They often say what a function is for, as a route does.
+    /// They often say what a function is for. A route does, so that is the one string that stays.
     fn decorators(&self, decorators: &[Decorator]) -> String {
         let shown = |decorator: &Decorator| {
-            let written = self.code(decorator.start(), decorator.end());
+            let first = decorator.expression.as_call_expr().and_then(|call| call.arguments.args.first());
+            let route =
+                first.and_then(Expr::as_string_literal_expr).filter(|first| first.value.to_str().starts_with('/'));
+            let written = self.code(decorator.start(), decorator.end(), route.map(Ranged::range).as_slice());
             text::clip(&written.split_whitespace().collect::<Vec<_>>().join(" "), LONGEST_DECORATOR) + " "
         };
         decorators.iter().map(shown).collect()
     }
 
-    fn code(&self, start: TextSize, end: TextSize) -> String {
-        self.outline.code(start.to_usize()..end.to_usize())
+    fn type_code(&self, node: &impl Ranged) -> String {
+        self.code(node.start(), node.end(), &[node.range()])
+    }
+
+    /// The code without its strings, since any of them may be a secret. Those in `kept`, which is sorted, stay unless they
+    /// are arguments of a call there.
+    fn code(&self, start: TextSize, end: TextSize, kept: &[TextRange]) -> String {
+        let first = self.tokens.partition_point(|token| token.start() < start);
+        let mut values: Vec<Range<usize>> = Vec::new();
+        let mut open_templates = Vec::new();
+        // For each open parenthesis in a kept range, whether it is that of a call.
+        let mut parentheses = Vec::new();
+        let mut previous = TokenKind::Newline;
+        for token in self.tokens[first..].iter().take_while(|token| token.end() <= end) {
+            let next_kept = kept.get(kept.partition_point(|range| range.end() <= token.start()));
+            let is_kept = next_kept.is_some_and(|range| range.contains(token.start()));
+            match token.kind() {
+                TokenKind::FStringStart | TokenKind::TStringStart => open_templates.push(token.start()),
+                TokenKind::FStringEnd | TokenKind::TStringEnd => {
+                    let opening = open_templates.pop().filter(|_| open_templates.is_empty());
+                    values.extend(opening.map(|opening| opening.to_usize()..token.end().to_usize()));
+                }
+                _ if !open_templates.is_empty() => {}
+                TokenKind::Lpar if is_kept => parentheses.push(previous == TokenKind::Name),
+                TokenKind::Rpar if is_kept => _ = parentheses.pop(),
+                TokenKind::String if is_kept && !parentheses.contains(&true) => {}
+                TokenKind::String if token.range().len() > TextSize::of("''") => values.push(token.range().into()),
+                _ => {}
+            }
+            previous = token.kind();
+        }
+        values.extend(open_templates.first().map(|opening| opening.to_usize()..end.to_usize()));
+        self.outline.code_without(start.to_usize()..end.to_usize(), &values)
     }
 }
 

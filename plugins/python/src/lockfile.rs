@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::Hasher;
 use probe_sdk::facts::LockedPackage;
 use probe_sdk::prelude::*;
+use probe_sdk::{Hasher, secrets};
 use toml::{Table, Value};
 
 use crate::manifest::{normalized, requirement_name};
@@ -53,7 +53,12 @@ impl Lockfile {
                     || source.get("type").and_then(Value::as_str) == Some("directory")
             });
             locked.versions.extend(entry.get("version").and_then(Value::as_str).map(str::to_owned));
-            locked.sources.extend(source.into_iter().chain(entry.get("revision")).map(|source| format!("{source:?}")));
+            locked.sources.extend(
+                source
+                    .into_iter()
+                    .chain(entry.get("revision"))
+                    .map(|source| secrets::mask_urls(&format!("{source:?}")).into_owned()),
+            );
 
             let extras =
                 entry.get("optional-dependencies").and_then(Value::as_table).into_iter().flat_map(Table::values);

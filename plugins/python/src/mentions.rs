@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use probe_sdk::facts::Influence;
 use probe_sdk::prelude::*;
-use probe_sdk::{NamedFiles, path, text};
+use probe_sdk::{NamedFiles, Vocabulary, path, text};
 use rustc_hash::FxHashMap;
 
 use crate::PYTHON;
@@ -22,10 +22,13 @@ pub(crate) fn in_strings(cx: &Context, repository: &Repository<'_>) -> Vec<Influ
             commands.entry(command).or_default().extend(repository.resolver(file).file_of(entry_point_module(target)));
         }
     }
+    let vocabulary =
+        Vocabulary::of(cx.files(&Select::all()).into_iter().chain(cx.links()).chain(commands.keys().copied()));
     let mut found = Vec::new();
     for file in repository.files.iter().filter(|file| !file.syntax.names.is_empty()) {
         let (resolver, mut loaded, mut read) = (repository.resolver(file.path), Vec::new(), Vec::new());
         for name in &file.syntax.names {
+            let name = &vocabulary.restore(name);
             loaded.extend(commands.get(name.as_str()).into_iter().flatten());
             loaded.extend(modules_named(&resolver, name));
             for other in files.named_by(file.path, name) {

@@ -8,6 +8,7 @@ mod strings;
 mod values;
 mod walker;
 
+use probe_sdk::HashedPath;
 use probe_sdk::prelude::*;
 use probe_sdk::text::Positions;
 use ruff_python_ast::PySourceType;
@@ -30,7 +31,7 @@ pub(crate) struct Syntax {
     /// What it adds to `sys.path`.
     pub(crate) search_paths: Vec<SearchPath>,
     /// The other strings that look like the name of a module or a file, sorted.
-    pub(crate) names: Vec<String>,
+    pub(crate) names: Vec<HashedPath>,
     /// It has `if __name__ == "__main__"`.
     pub(crate) is_script: bool,
     /// It has a class that may derive from `unittest.TestCase`.
@@ -132,6 +133,10 @@ impl Extractor for ReadSyntax {
         syntax.names.sort();
         syntax.names.dedup();
         syntax
+    }
+
+    fn may_cache(&self, source: &Source<'_>) -> bool {
+        !source.has_secret()
     }
 }
 

@@ -51,3 +51,18 @@ fn a_mistake_or_deep_nesting_is_a_blind_spot_at_most() {
     let run = repo.run::<PythonDeclarations>();
     assert_eq!((run.slice.of("a.py").len(), run.slice.of("deep.py").len(), run.diagnostics[0].line), (1, 1, Some(2)));
 }
+
+#[test]
+fn a_signature_keeps_the_strings_of_types_and_routes_and_no_others() {
+    let text = r#"@app.get("/a", key="b")
+def f(a: Literal["c"] = "c", b: Annotated["D", Field("e")] = f"{g['h']}", c=b"i", d="") -> "J": ...
+class TestV1ToV2Migration(Base, key="k"): ...
+"#;
+    assert_eq!(
+        outline::<PythonDeclarations>("a.py", text),
+        [
+            r#"2:5 Function f* | @app.get("/a", key="…") def f(a: Literal["c"] = "…", b: Annotated["D", Field("…")] = "…", c="…", d="") -> "J""#,
+            r#"3:7 Class TestV1ToV2Migration* | class TestV1ToV2Migration(Base, key="…")"#,
+        ]
+    );
+}

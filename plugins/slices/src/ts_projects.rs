@@ -43,7 +43,7 @@ pub struct TsProject {
     pub extends: Vec<String>,
     /// The configs of the projects it references.
     pub references: Vec<String>,
-    /// The effective `compilerOptions`. The paths in them are relative to the root.
+    /// Those of the effective `compilerOptions` that some probe reads. The paths in them are relative to the root.
     pub options: serde_json::Map<String, serde_json::Value>,
     /// The position of its `paths` in the slice's `shared_paths`, if they are not among its `options`.
     #[serde(default, skip_serializing_if = "Option::is_none")]

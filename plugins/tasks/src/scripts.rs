@@ -18,7 +18,7 @@ pub(crate) fn tasks(packages: &Packages) -> Vec<Task> {
             |(name, runs): &(&String, &String)| *name != "install" && !runs.contains("no test specified");
         for (name, runs) in package.scripts.iter().filter(is_for_people) {
             if let Some(mut task) = named_task(&package.manifest, &format!("{manager} run"), name) {
-                task.runs = Some(probe_ci::redact(runs));
+                task.runs = Some(runs.trim().to_owned());
                 tasks.push(task);
             }
         }

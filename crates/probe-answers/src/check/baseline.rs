@@ -4,16 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use probe_cache::durable;
-use probe_sdk::{BlindScope, Finding, text};
+use probe_sdk::{BlindScope, Digest, Finding, text};
 use probe_source::Git;
 use serde::{Deserialize, Serialize};
 
-use super::Findings;
-use super::known::comparable;
+use super::known::{Renames, comparable};
+use super::{Findings, Seals, withheld};
 use crate::Error;
 
 pub const FILE: &str = "probe-baseline.json";
-const VERSION: u32 = 1;
+const FIRST_VERSION: u32 = 1;
+/// Its entries can have seals. A baseline without any is still written in the first version.
+const SEALING_VERSION: u32 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Baseline {
@@ -29,6 +31,12 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub subject: String,
     pub fingerprint: String,
+    /// Stands for the code that its finding withholds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seal: Option<String>,
+    /// That of the withheld code, once the entry is tied to a finding.
+    #[serde(skip)]
+    pub identity: Option<Digest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// For a cycle: each file, with those that it depends on.
@@ -56,6 +64,8 @@ impl From<&Finding> for Entry {
             rule: finding.rule.clone(),
             subject: if edges.is_empty() { finding.subject.clone() } else { String::new() },
             fingerprint: finding.fingerprint.clone(),
+            seal: None,
+            identity: withheld::identity(finding),
             reason: None,
             edges,
         }
@@ -64,7 +74,7 @@ impl From<&Finding> for Entry {
 
 impl Default for Baseline {
     fn default() -> Self {
-        Self { version: VERSION, findings: Vec::new() }
+        Self { version: FIRST_VERSION, findings: Vec::new() }
     }
 }
 
@@ -95,23 +105,34 @@ impl Baseline {
         }
 
         match serde_json::from_str::<Versioned>(text).map_err(Error::BaselineDamaged)?.version {
-            VERSION => serde_json::from_str(text).map_err(Error::BaselineDamaged),
-            other => Err(Error::BaselineTooNew { found: other, known: VERSION }),
+            FIRST_VERSION | SEALING_VERSION => serde_json::from_str(text).map_err(Error::BaselineDamaged),
+            other => Err(Error::BaselineTooNew { found: other, known: SEALING_VERSION }),
         }
     }
 
     pub fn render(&mut self) -> String {
+        let has_seals = self.findings.iter().any(|entry| entry.seal.is_some());
+        self.version = if has_seals { SEALING_VERSION } else { FIRST_VERSION };
         self.findings.sort();
         serde_json::to_string_pretty(self).expect("a baseline serialises") + "\n"
     }
 
     /// Replaces the entries of the rules that were run, except those within the rule's blind scope. Returns how many stay
     /// for that reason. A reason stays with its finding, or with a cycle that shares an edge.
-    pub(super) fn replace(&mut self, found: &Findings, blind: &BTreeMap<String, BlindScope>) -> usize {
+    pub(super) fn replace(
+        &mut self,
+        found: &Findings,
+        blind: &BTreeMap<String, BlindScope>,
+        mut seals: Seals<'_>,
+    ) -> Result<usize, Error> {
+        seals.tie(&mut self.findings, &found.findings, &Renames::default());
         let (old, others): (Vec<Entry>, Vec<Entry>) =
             self.findings.drain(..).partition(|entry| found.rules.contains(entry.rule.as_str()));
         let (mut by_fingerprint, mut by_edge, mut by_masked) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-        for entry in &old {
+        let mut earlier_seals = BTreeMap::new();
+        // A seal that is tied to no finding is that of other code, whatever has its fingerprint now.
+        for entry in old.iter().filter(|entry| entry.seal.is_none() || entry.identity.is_some()) {
+            earlier_seals.extend(entry.seal.as_ref().map(|seal| (&entry.fingerprint, seal)));
             let Some(reason) = &entry.reason else { continue };
             by_fingerprint.entry(&entry.fingerprint).or_insert(reason);
             by_masked.extend(
@@ -141,10 +162,11 @@ impl Baseline {
                 .get(&finding.fingerprint)
                 .or_else(of_cycle)
                 .or_else(|| by_masked.get(&(&finding.path, finding.subject.clone())));
-            self.findings.push(Entry { reason: reason.map(|reason| (*reason).clone()), ..finding.into() });
+            let seal = seals.renew(finding, earlier_seals.get(&finding.fingerprint).copied())?;
+            self.findings.push(Entry { seal, reason: reason.map(|reason| (*reason).clone()), ..finding.into() });
         }
         self.findings.extend(kept.iter().copied().cloned());
-        kept.len()
+        Ok(kept.len())
     }
 
     pub(super) fn write(&mut self, root: &Path) -> Result<(), Error> {

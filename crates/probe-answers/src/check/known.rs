@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use probe_graph::Graph;
-use probe_sdk::{CycleEdge, Finding, secrets, text};
+use probe_sdk::{CycleEdge, Digest, Finding, secrets, text};
 use probe_source::FileChange;
 
 use super::baseline::Entry;
@@ -38,9 +38,14 @@ impl<'a> Renames<'a> {
     }
 }
 
-/// An older baseline may quote code in which a finding's subject now has a secret masked.
+/// An older baseline may quote a URL whose credentials a finding's subject has masked.
 pub(super) fn comparable(subject: &str) -> String {
-    secrets::mask(subject).into_owned()
+    secrets::mask_urls(subject).into_owned()
+}
+
+/// What tells an entry with this subject from the others of its rule and file.
+fn distinction(subject: &str, identity: Option<Digest>) -> String {
+    identity.map_or_else(|| comparable(subject), |identity| identity.to_string())
 }
 
 /// A rule and two strings: a path and a subject, or the ends of an edge.
@@ -68,7 +73,7 @@ impl Known {
                 edges.insert((entry.rule.clone(), renames.moved(from), renames.moved(to)), number);
             }
             if entry.edges.is_empty() {
-                let subject = comparable(&renames.moved_at_end(&entry.subject));
+                let subject = distinction(&renames.moved_at_end(&entry.subject), entry.identity);
                 let key = (entry.rule.clone(), renames.moved(&entry.path), subject);
                 by_fingerprint.entry((key.clone(), entry.fingerprint.clone())).or_default().push(number);
                 alike.entry(key).or_default().push_back(number);
@@ -87,8 +92,8 @@ impl Known {
         let mut accepted = vec![false; findings.len()];
         let mut left = Vec::new();
         for (index, finding) in findings.iter().enumerate().filter(|(_, finding)| finding.edges.is_empty()) {
-            let Entry { rule, path, subject, fingerprint, .. } = finding.into();
-            let exact = ((rule, path, comparable(&subject)), fingerprint);
+            let Entry { rule, path, subject, fingerprint, identity, .. } = finding.into();
+            let exact = ((rule, path, distinction(&subject, identity)), fingerprint);
             match self.by_fingerprint.get_mut(&exact).and_then(Vec::pop) {
                 Some(number) => (accepted[index], self.is_matched[number]) = (true, true),
                 None => left.push((index, exact.0)),

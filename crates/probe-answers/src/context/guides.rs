@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use probe_sdk::{path, text};
+use probe_sdk::{path, secrets, text};
 
 use super::facts::Facts;
 use super::{Item, Section};
@@ -75,7 +75,7 @@ pub(super) fn about(facts: &Facts<'_>) -> Section {
     let names = ["README.md", "README.rst", "README", "README.txt", "readme.md", "Readme.md", ".github/README.md"];
     let item = names.into_iter().find_map(|name| {
         let paragraph = first_paragraph(&facts.view.text(snapshot.resolve(name)?))?;
-        Some(Item::new(name).detail("says", [paragraph]))
+        Some(Item::new(name).detail("says", [secrets::mask(&paragraph).into_owned()]))
     });
     Section::new("about", "About", item)
 }

@@ -72,7 +72,7 @@ fn text(view: &View, body: &Check, is_whole: bool) -> String {
     }
     text.extend((!infos.is_empty()).then_some('\n'));
     for same_file in serious.chunk_by(|left, right| left.path == right.path) {
-        let source = view.concealed(&view.text(&same_file[0].path));
+        let source = view.concealed_text(&same_file[0].path);
         let source = text::Lines::new(&source);
         text.extend(same_file.iter().map(|each| finding(each, &source) + "\n"));
     }

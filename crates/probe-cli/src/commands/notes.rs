@@ -13,7 +13,7 @@ use crate::terminal::{self, BOLD, DIM, inert};
 
 pub(super) fn notes(project: &Project, format: Format, command: Option<Notes>) -> Result<Answer, Error> {
     let control = Control::of(project)?;
-    let mut journal = control.journal()?;
+    let mut journal = probe_journal::Journal::of(project)?;
     let (json, text) = match command.unwrap_or(Notes::List { reader: None, all: false }) {
         Notes::List { reader, all } => {
             let notes = journal.notes(reader.as_deref(), all)?;

@@ -1,7 +1,7 @@
 use std::io::IsTerminal;
 
 use probe_answers::Project;
-use probe_journal::now_ms;
+use probe_journal::{Journal, now_ms};
 use probe_review::{Diffs, Kind};
 use probe_watch::Control;
 use serde_json::json;
@@ -22,7 +22,7 @@ pub(super) fn walk(project: &Project, format: Format, prints: bool, since: i64) 
         return Ok(probe_review::walk(project, since).map(|()| Answer::Yes)?);
     }
     let control = Control::of(project)?;
-    let (is_watched, journal) = (control.flush()?, control.journal()?);
+    let (is_watched, journal) = (control.flush()?, Journal::of(project)?);
     let (batches, notes) = (journal.batches_since(since)?, journal.notes(None, true)?);
     if format == Format::Json {
         return terminal::print_json(&json!({ "batches": batches, "notes": notes })).map(|()| Answer::Yes);

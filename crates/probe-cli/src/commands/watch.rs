@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use probe_answers::Project;
 use probe_engine::ByteSize;
-use probe_journal::Batch;
+use probe_journal::{Batch, Journal};
 use probe_sdk::text;
 use probe_watch::{Control, Settings, Standing, Waited, Watcher};
 use serde_json::{Value, json};
@@ -219,7 +219,7 @@ fn export(
         heartbeat.unseen.iter().for_each(|spot| terminal::warn(&format!("the journal cannot see {}", inert(spot))));
     }
     let prefix = project.places().git().map(|git| git.prefix().to_owned()).unwrap_or_default();
-    let series = control.journal()?.export(since, &prefix, folder.is_none() && format == Format::Text)?;
+    let series = Journal::of(project)?.export(since, &prefix, folder.is_none() && format == Format::Text)?;
     let mut patches = Vec::new();
     if folder.is_some_and(|folder| folder.read_dir().is_ok_and(|mut entries| entries.next().is_some())) {
         return Err(Error::usage(

@@ -1,6 +1,8 @@
+use std::ops::Range;
+
 use super::{Kind, repository_path};
+use crate::Hasher;
 use crate::prelude::*;
-use crate::{Hasher, text};
 
 /// Where secrets stand, without their values. Answers and the journal use it to withhold those.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
@@ -35,30 +37,35 @@ pub struct Secret {
     pub path: String,
     /// From 1.
     pub line: u32,
+    /// In bytes, from the first character of the line that is no white space.
+    pub offset: usize,
     /// In bytes.
     pub length: usize,
-    /// 32 bits of a hash of the value: enough to find it again in its file, and far too few to tell what it is.
-    pub checksum: String,
+    /// A hash of the punctuation in the rest of its line, by which it is found again after an edit. The value has no part in it.
+    pub surroundings: String,
 }
 
 impl Secret {
-    /// Describes `value`, which stands on `line` of the file `path`.
-    pub fn new(path: impl Into<String>, line: u32, value: &str) -> Self {
-        Self { path: path.into(), line, length: value.len(), checksum: Self::checksum_of(value) }
+    /// Describes the bytes `value` of `text`, which is line number `line` of the file `path`.
+    pub fn new(path: impl Into<String>, line: u32, text: &str, value: Range<usize>) -> Self {
+        let before = text[..value.start].trim_start();
+        let surroundings = surroundings(before, &text[value.end..]);
+        Self { path: path.into(), line, offset: before.len(), length: value.len(), surroundings }
     }
 
-    /// The [`checksum`](#structfield.checksum) of a value.
-    pub fn checksum_of(value: &str) -> String {
-        format!("{:.8}", Hasher::new().add("secret").add(value).finish().to_string())
+    /// Its value, if this looks like its line.
+    pub fn find_in_line<'a>(&self, line: &'a str) -> Option<&'a str> {
+        let (before, rest) = line.trim_start().split_at_checked(self.offset)?;
+        let (value, after) = rest.split_at_checked(self.length)?;
+        (surroundings(before, after) == self.surroundings).then_some(value)
     }
+}
 
-    /// Its value, if the text of its file still has it. It may have moved to another line.
-    pub fn find_in<'a>(&self, content: &'a str) -> Option<&'a str> {
-        let find = |line: &'a str| {
-            let mut candidates = (0..line.len()).filter_map(|start| line.get(start..start.checked_add(self.length)?));
-            candidates.find(|value| Self::checksum_of(value) == self.checksum)
-        };
-        let own = text::lines(content).nth((self.line as usize).saturating_sub(1));
-        own.into_iter().chain(text::lines(content)).find_map(find)
-    }
+/// Letters and digits all count as one character, since they may be those of another secret.
+fn surroundings(before: &str, after: &str) -> String {
+    const REACH: usize = 200;
+    let shape = |letter: char| if letter.is_alphanumeric() { 'a' } else { letter };
+    let before: String = before.chars().rev().take(REACH).map(shape).collect();
+    let after: String = after.trim_end().chars().take(REACH).map(shape).collect();
+    format!("{:.8}", Hasher::new().add(before).add(after).finish().to_string())
 }

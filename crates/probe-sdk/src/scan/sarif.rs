@@ -92,7 +92,7 @@ fn hit(result: &Value, run: &Value, lines: &[&str]) -> Hit {
     let first = number("startLine").unwrap_or(1);
     let code = lines.get(first - 1..number("endLine").unwrap_or(first).min(lines.len())).unwrap_or_default().join("\n");
     let hit = Hit::new(name, message, (first as u32, number("startColumn").unwrap_or(1) as u32), &code);
-    hit.severity(match result["level"].as_str().or(rule["defaultConfiguration"]["level"].as_str()) {
+    hit.of_whole_lines().severity(match result["level"].as_str().or(rule["defaultConfiguration"]["level"].as_str()) {
         Some("error") => Severity::Error,
         Some("note" | "none") => Severity::Info,
         _ => Severity::Warning,

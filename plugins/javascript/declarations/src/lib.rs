@@ -1,5 +1,6 @@
 //! `js-declarations`: the functions, classes, types and variables of each TypeScript or JavaScript file, with their members.
 
+mod literals;
 mod members;
 mod statements;
 mod values;

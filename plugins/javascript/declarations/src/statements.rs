@@ -1,6 +1,7 @@
 //! The statements of a module or a namespace that declare something.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use oxc_ast::ast::{
     self, AssignmentExpression, AssignmentTarget, BindingPattern, ExportDefaultDeclarationKind, Expression, Function,
@@ -11,10 +12,14 @@ use probe_js_syntax::Script;
 use probe_sdk::Outline;
 use probe_sdk::facts::{Declaration, DeclarationKind};
 
+use crate::literals;
+
 pub(crate) struct Reader<'a> {
     outline: Outline<'a>,
     /// The parser's offsets count from here.
     script_start: usize,
+    /// The string values, which no signature shows.
+    literals: Vec<Range<usize>>,
     /// The top-level names that a later statement exports.
     pub(crate) exported_later: BTreeSet<String>,
 }
@@ -37,8 +42,12 @@ impl<'a> Reader<'a> {
         let start = script.range.start;
         let comments = program.comments.iter().map(|comment| comment.span);
         let comments = comments.map(|span| start + span.start as usize..start + span.end as usize).collect();
-        let mut reader =
-            Self { outline: Outline::new(text, comments), script_start: start, exported_later: BTreeSet::new() };
+        let mut reader = Self {
+            outline: Outline::new(text, comments),
+            script_start: start,
+            literals: literals::ranges(program, start),
+            exported_later: BTreeSet::new(),
+        };
         reader.statements(&program.body, None, false);
         let mut declarations = reader.outline.finish();
         for declaration in declarations.iter_mut().filter(|declaration| declaration.container.is_none()) {
@@ -58,7 +67,8 @@ impl<'a> Reader<'a> {
     }
 
     pub(crate) fn code(&self, start: u32, end: u32) -> String {
-        self.outline.code(self.script_start + start as usize..self.script_start + end as usize)
+        let range = self.script_start + start as usize..self.script_start + end as usize;
+        self.outline.code_without(range, &self.literals)
     }
 
     /// In an ambient block, all is exported without a word.

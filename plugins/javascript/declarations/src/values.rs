@@ -3,7 +3,7 @@
 use oxc_ast::ast::{CallExpression, Expression, ObjectExpression, PropertyKind};
 use oxc_span::GetSpan;
 use probe_sdk::facts::DeclarationKind;
-use probe_sdk::text;
+use probe_sdk::{secrets, text};
 
 use crate::statements::{Name, Place, Reader, end_of_head};
 
@@ -50,7 +50,7 @@ impl Reader<'_> {
             && arguments().any(|argument| has_a_function(argument, 0))
             && let Some(callee) = self.shape(&call.callee)
         {
-            let name = format!("{callee}({:?})", text::clip(&label.value, LONGEST_LABEL));
+            let name = format!("{callee}({:?})", text::clip(&secrets::mask(&label.value), LONGEST_LABEL));
             self.add(DeclarationKind::Callback, (&name, call.span), Place { is_exported: false, ..place }, &name);
         }
     }

@@ -93,3 +93,24 @@ fn a_broken_or_minified_file_is_a_blind_spot_and_a_large_one_is_read() {
     assert_eq!(Vec::from_iter(spots), [("min.js", None), ("broken.ts", Some(2))]);
     assert_eq!(run.slice.of("large.js").len(), 8000);
 }
+
+#[test]
+fn a_signature_keeps_the_strings_of_types_and_keys_and_no_others() {
+    let text = r#"function f(a: "x" | `y${T}` = "x", { "b-c": d = tag`e` } = {}, g = () => { return <A b="c" />; }, h = '') {}
+class TestV1ToV2Migration extends mixin("a") { "b-c"(a1b2c3d4e5f6g7h8 = /d/) {} }
+"#;
+    assert_eq!(
+        outline::<JsDeclarations>("a.tsx", text),
+        [
+            r#"1:10 Function f | function f(a: "x" | `y${T}` = "…", { "b-c": d = tag"…" } = {}, g = () => { return "…"; }, h = '')"#,
+            r#"2:7 Class TestV1ToV2Migration | class TestV1ToV2Migration extends mixin("…")"#,
+            r#"2:48 Method TestV1ToV2Migration.b-c* | "b-c"(a1b2c3d4e5f6g7h8 = "…")"#,
+        ]
+    );
+}
+
+#[test]
+fn a_long_chain_of_values_is_read() {
+    let text = format!("export const a = 'b'{};", " + 'c'".repeat(4000));
+    assert_eq!(outline::<JsDeclarations>("a.ts", &text), ["1:14 Variable a* | export const a"]);
+}

@@ -99,6 +99,11 @@ impl Extractor for ReadPaths {
         }
         found
     }
+
+    /// The facts quote strings, which may be secrets, and few files are read.
+    fn may_cache(&self, _: &Source<'_>) -> bool {
+        false
+    }
 }
 
 pub(crate) fn find(repository: &Repository<'_>) -> Vec<Influence> {

@@ -65,6 +65,11 @@ impl Extractor for ReadServers {
         }
         servers
     }
+
+    /// The facts quote strings, which may be secrets, and few files are read.
+    fn may_cache(&self, _: &Source<'_>) -> bool {
+        false
+    }
 }
 
 pub(crate) fn find<'a>(repository: &Repository<'a>, projects: &[nx::Project<'a>]) -> Vec<Influence> {

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use probe_js_project::module_path;
 use probe_js_syntax::{Kind, Lexed, is_source};
 use probe_sdk::facts::Influence;
-use probe_sdk::path;
 use probe_sdk::prelude::*;
+use probe_sdk::{HashedPath, path};
 use rustc_hash::FxHashMap;
 
 use crate::repository::Repository;
@@ -33,9 +33,9 @@ struct ReadStrings;
 #[derive(Default, Serialize, Deserialize)]
 struct Strings {
     /// The words that could be a file's name: those with a dot, and the last parts of paths.
-    names: BTreeSet<String>,
+    names: BTreeSet<HashedPath>,
     /// The words that could be a folder's name.
-    folders: BTreeSet<String>,
+    folders: BTreeSet<HashedPath>,
     /// The languages whose interpreters a string starts with.
     languages: BTreeSet<String>,
 }
@@ -60,6 +60,10 @@ impl Extractor for ReadStrings {
         }
         found
     }
+
+    fn may_cache(&self, source: &Source<'_>) -> bool {
+        !source.has_secret()
+    }
 }
 
 impl Strings {
@@ -74,9 +78,9 @@ impl Strings {
         for word in string.split(|letter: char| letter.is_whitespace() || "\"'`=".contains(letter)) {
             let name = Some(path::file_name(word))
                 .filter(|name| word.contains('/') || name.trim_end_matches('.').contains('.'));
-            self.names.extend(name.filter(is_name).map(str::to_owned));
+            self.names.extend(name.filter(is_name).map(HashedPath::new));
             if word.contains('/') || word.len() == string.len() {
-                self.folders.extend(word.split('/').filter(is_name).map(str::to_owned));
+                self.folders.extend(word.split('/').filter(is_name).map(HashedPath::new));
             }
         }
     }
@@ -84,8 +88,8 @@ impl Strings {
 
 /// Some files, by the names in their strings.
 struct Index<'a> {
-    files: Vec<(&'a str, BTreeSet<String>)>,
-    by_name: FxHashMap<String, Vec<usize>>,
+    files: Vec<(&'a str, BTreeSet<HashedPath>)>,
+    by_name: FxHashMap<HashedPath, Vec<usize>>,
     /// The files that name an interpreter of each language.
     by_language: BTreeMap<String, BTreeSet<&'a str>>,
 }
@@ -107,8 +111,8 @@ impl<'a> Index<'a> {
     }
 
     /// Each file that has `name`, with the folders that it names.
-    fn naming(&self, name: &str) -> impl Iterator<Item = &(&'a str, BTreeSet<String>)> + use<'_, 'a> {
-        self.by_name.get(name).into_iter().flatten().map(|&position| &self.files[position])
+    fn naming(&self, name: &str) -> impl Iterator<Item = &(&'a str, BTreeSet<HashedPath>)> + use<'_, 'a> {
+        self.by_name.get(&HashedPath::new(name)).into_iter().flatten().map(|&position| &self.files[position])
     }
 }
 
@@ -130,7 +134,8 @@ pub(crate) fn started_scripts(repository: &Repository<'_>) -> Vec<Influence> {
         let naming = ["js", "mjs", "cjs", path::extension(script)]
             .into_iter()
             .flat_map(|ending| index.naming(&format!("{last_word}.{ending}")));
-        let meaning_it = naming.filter(|(_, folders)| stem != "index" || folder == "src" || folders.contains(folder));
+        let meaning_it = naming
+            .filter(|(_, folders)| stem != "index" || folder == "src" || folders.contains(&HashedPath::new(folder)));
         groups.add(meaning_it.map(|(starter, _)| *starter), script);
     }
     groups.into_influences("may start").chain(started_in_other_languages(repository, index)).collect()
@@ -163,8 +168,9 @@ pub(crate) fn named_by_tests(repository: &Repository<'_>) -> Vec<Influence> {
     for file in repository.files.iter().filter(|file| repository.is_loose(file)) {
         let (name, folder) = (path::file_name(file), path::parent(file));
         let naming = index.naming(name.rsplit(' ').next().unwrap_or(name));
-        let meaning_it =
-            naming.filter(|(test, folders)| path::is_inside(test, folder) || folders.contains(path::file_name(folder)));
+        let meaning_it = naming.filter(|(test, folders)| {
+            path::is_inside(test, folder) || folders.contains(&HashedPath::new(path::file_name(folder)))
+        });
         groups.add(meaning_it.map(|(test, _)| *test), file);
     }
     let mut found: Vec<Influence> = groups.into_influences("has a string that may name").collect();

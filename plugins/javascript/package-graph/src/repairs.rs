@@ -89,7 +89,8 @@ impl<'a> Adder<'a> {
         }
         let add = |range: &str| Patch::set_key(cx, &package.manifest, &[field, name], range).map(|patch| vec![patch]);
         let mut repairs = Vec::new();
-        for (range, evidence) in &ranges {
+        // A range whose credential is masked would not install.
+        for (range, evidence) in ranges.iter().filter(|(range, _)| !range.contains("***")) {
             let label = format!("add `{name}` at {range} to the {field} of {}: {evidence}", package.manifest);
             let kind =
                 if ranges.len() == 1 { "add-dependency".to_owned() } else { format!("add-dependency {name}@{range}") };

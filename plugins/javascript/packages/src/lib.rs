@@ -81,7 +81,8 @@ impl Probe for PackagesProbe {
         let name = declared.map(|(name, _)| name).or(chosen.get("").map(|(_, rank, _)| LOCKFILES[*rank].1));
         slice.package_manager = name.or(cx.resolve("pnpm-workspace.yaml").map(|_| "pnpm")).map(|name| {
             let mut manager = PackageManager::default();
-            (manager.name, manager.version) = (name.to_owned(), declared.map(|(_, version)| version.to_owned()));
+            (manager.name, manager.version) =
+                (name.to_owned(), declared.map(|(_, version)| secrets::mask_urls(version).into_owned()));
             manager.lockfile = lockfiles.get("").map(|lockfile| lockfile.path.clone());
             manager
         });
@@ -142,7 +143,7 @@ fn describe(cx: &Context, layout: &Layout, manifest: &Manifest, lockfile: Option
     (package.private, package.malformed) = (manifest.json["private"] == true, manifest.is_broken);
     package.lockfile = lockfile.map(|lockfile| lockfile.path.clone());
     package.scripts = entries(&manifest.json["scripts"])
-        .filter_map(|(name, command)| Some((name.clone(), secrets::mask(command.as_str()?).into_owned())))
+        .filter_map(|(name, command)| Some((name.clone(), secrets::mask_command(command.as_str()?))))
         .collect();
     package.entry_points = entry_points::of(cx, layout, manifest);
 

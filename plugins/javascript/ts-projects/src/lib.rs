@@ -2,6 +2,7 @@
 
 mod compare;
 mod globals;
+mod options;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,6 +12,8 @@ use probe_sdk::prelude::*;
 use probe_sdk::rayon::prelude::*;
 use probe_sdk::{Change, Impact, path, text};
 use probe_slices::ts_projects::{TsProject, TsProjects};
+
+use crate::options::READ_OPTIONS;
 
 /// How many entries the `paths` of all projects may have together, before each set of them is stored once.
 const MOST_REPEATED_PATHS: usize = 100_000;
@@ -103,6 +106,7 @@ fn describe(project: Option<&Project>, is_generated: bool) -> TsProject {
     if let Some(project) = project {
         described.config = Some(project.config.clone());
         described.options = project.options.clone();
+        described.options.retain(|name, _| READ_OPTIONS.contains(&name.as_str()));
         described.extends = project.extends.clone();
         described.references = if is_generated { Vec::new() } else { project.references.clone() };
         described.error = project

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use probe_sdk::HashedPath;
 use ruff_python_ast::{Expr, ExprCall};
 use ruff_text_size::Ranged;
 use rustc_hash::FxHashMap;
@@ -74,9 +75,9 @@ impl<'a> Strings<'a> {
         let is_a_name =
             |word: &&str| is_dotted_name(&word.trim_start_matches(['.', '/']).replace(['-', ':', '/'], "."));
         if self.starts_programs {
-            syntax.names.extend(string.split_whitespace().filter(is_a_name).map(str::to_owned));
+            syntax.names.extend(string.split_whitespace().filter(is_a_name).map(HashedPath::new));
         } else if string.contains(['.', ':']) && string.ends_with(char::is_alphanumeric) && is_a_name(&string) {
-            syntax.names.push(string.to_owned());
+            syntax.names.push(HashedPath::new(string));
         }
     }
 

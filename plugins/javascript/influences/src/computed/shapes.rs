@@ -37,6 +37,11 @@ impl Extractor for ReadShapes {
         }
         found
     }
+
+    /// The facts quote strings, which may be secrets, and few files are read.
+    fn may_cache(&self, _: &Source<'_>) -> bool {
+        false
+    }
 }
 
 fn unknown() -> Vec<String> {

@@ -55,6 +55,11 @@ impl Extractor for ReadStrings {
         }
         counts
     }
+
+    /// The facts quote strings, which may be secrets, and few files are read.
+    fn may_cache(&self, _: &Source<'_>) -> bool {
+        false
+    }
 }
 
 /// Whether a script builds the path of a package.json from its own place.

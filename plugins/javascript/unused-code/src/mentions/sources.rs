@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use probe_js_project::roles;
 use probe_js_syntax::{Kind, Lexed, Tokens, bindings, is_source};
 use probe_sdk::prelude::*;
 
@@ -29,7 +30,10 @@ pub(crate) struct Traits {
 }
 
 #[derive(Serialize)]
-struct ReadTraits;
+struct ReadTraits {
+    /// Whether the files are [configs](is_config).
+    are_configs: bool,
+}
 
 impl Extractor for ReadTraits {
     type Facts = Traits;
@@ -42,7 +46,14 @@ impl Extractor for ReadTraits {
             (0..tokens.len()).for_each(|at| traits.read_path(tokens, at));
         }
         traits.words.join_handlers();
+        // In ordinary code, a word with a slash and no ending is a route, a media type or a secret.
+        let is_a_path = |word: &String| is_source(word) || word.starts_with(['.', '~']) || word.starts_with("@/");
+        traits.words.paths.retain(|word| self.are_configs || is_a_path(word));
         traits
+    }
+
+    fn may_cache(&self, source: &Source<'_>) -> bool {
+        !self.are_configs && !source.has_secret()
     }
 }
 
@@ -118,16 +129,27 @@ impl Traits {
     }
 }
 
+pub(super) fn is_config(file: &str) -> bool {
+    roles::is_tool_config(file) || file.split('/').any(|name| name.starts_with('.'))
+}
+
 /// The traits of each file of the graph.
 pub(crate) struct InSources(Vec<Traits>);
 
 impl InSources {
     pub(crate) fn read(repository: &Repository<'_>) -> Self {
         let paths = || (0..repository.len()).map(|file| repository.path(file));
-        let sources: Vec<&str> = paths().filter(|path| is_source(path)).collect();
-        // The import graph reports a file that cannot be read.
-        let mut read = repository.cx.extract(&ReadTraits, &sources).into_iter();
-        Self(paths().map(|path| is_source(path).then(|| read.next()?.ok()).flatten().unwrap_or_default()).collect())
+        let mut all: Vec<Traits> = paths().map(|_| Traits::default()).collect();
+        for are_configs in [false, true] {
+            let files = paths().enumerate().filter(|(_, path)| is_source(path) && is_config(path) == are_configs);
+            let (positions, sources): (Vec<usize>, Vec<&str>) = files.unzip();
+            let read = repository.cx.extract(&ReadTraits { are_configs }, &sources);
+            for (position, traits) in positions.into_iter().zip(read) {
+                // The import graph reports a file that cannot be read.
+                all[position] = traits.unwrap_or_default();
+            }
+        }
+        Self(all)
     }
 
     pub(crate) fn of(&self, file: usize) -> &Traits {

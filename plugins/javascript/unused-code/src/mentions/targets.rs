@@ -5,7 +5,7 @@ use probe_js_project::{module_path, roles};
 use probe_js_syntax::is_source;
 use probe_sdk::path;
 
-use super::sources::Traits;
+use super::sources::{Traits, is_config};
 use super::words::Words;
 use crate::repository::Repository;
 
@@ -47,16 +47,10 @@ impl<'a> Targets<'a> {
         if traits.words.paths.is_empty() && traits.words.globs.is_empty() {
             return Vec::new();
         }
-        let is_config = roles::is_tool_config(self.file) || self.file.split('/').any(|name| name.starts_with('.'));
+        let is_config = is_config(self.file);
         let is_of_a_linter = is_config && super::is_a_mere_list(path::file_name(self.file));
         let is_new = |word: &&String| self.is_no_specifier(word);
-        // In ordinary code, a word with a slash and no ending is a route or a media type.
-        let paths = traits
-            .words
-            .paths
-            .iter()
-            .filter(|word| is_source(word) || is_config || word.starts_with(['.', '~']) || word.starts_with("@/"));
-        let paths = paths.filter(is_new).filter(|word| !is_of_a_linter || word.starts_with("./"));
+        let paths = traits.words.paths.iter().filter(is_new).filter(|word| !is_of_a_linter || word.starts_with("./"));
         let globs = traits.words.globs.iter().filter(is_new).filter(|glob| !is_of_a_linter && is_narrow(glob));
         paths.flat_map(|word| self.of_path(word, is_config)).chain(globs.flat_map(|glob| self.of_glob(glob))).collect()
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use probe_js_syntax::is_source;
 use probe_sdk::path;
 use probe_sdk::prelude::*;
+use probe_sdk::secrets::{self, TextKind};
 
 const LONGEST_WORD: usize = 200;
 const MOST_FUNCTIONS: usize = 200;
@@ -32,6 +33,8 @@ pub(crate) struct Words {
 impl Words {
     /// Reads commands, settings or markup.
     pub(super) fn add_text(&mut self, text: &str) {
+        // Split at its colons, a URL would leave its password as the start of a path.
+        let text = secrets::mask_urls(text);
         let words = text.split(|letter: char| {
             letter.is_whitespace() || matches!(letter, '"' | '\'' | '`' | '=' | ';' | '<' | '>' | ':')
         });
@@ -77,7 +80,8 @@ impl Words {
         // What follows `#` is an export or a fragment, and what follows `?` a query.
         let word = word.split('#').next().unwrap_or_default();
         let word = word.split_once('?').filter(|(file, _)| is_source(file)).map_or(word, |(file, _)| file);
-        if word.len() > LONGEST_WORD || word.starts_with("//") || word.contains("node_modules") {
+        if word.len() > LONGEST_WORD || word.starts_with("//") || word.contains("://") || word.contains("node_modules")
+        {
             return;
         }
         if word.contains('*') || (word.contains('{') && word.contains(',')) {
@@ -124,5 +128,12 @@ impl Extractor for ReadDocument {
             words.paths.retain(|word| is_source(word));
         }
         words
+    }
+
+    fn may_cache(&self, source: &Source<'_>) -> bool {
+        // Of prose only a few lines are read, and a large document keeps only the names of sources.
+        matches!(source.extension(), "md" | "mdx")
+            || source.text().len() > LARGEST_CONFIG
+            || !secrets::is_in(source.text(), TextKind::Settings)
     }
 }
