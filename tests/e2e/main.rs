@@ -20,6 +20,7 @@ mod commands;
 mod context;
 mod first_run;
 mod fix;
+mod fix_disk;
 mod gitleaks;
 mod go;
 mod grammars;

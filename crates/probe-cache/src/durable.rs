@@ -8,8 +8,24 @@ use tempfile::TempPath;
 
 /// Writes `path`, creating its folders. A file that is replaced keeps its mode and its owner.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    probe_os::replace(stage(path, bytes)?, path).map_err(|(error, _)| error)?;
-    probe_os::sync_folder(folder_of(path))
+    Staged::new(path, bytes)?.put_in_place()
+}
+
+/// The two halves of a [`write`]. Only the first needs room on the disk.
+pub struct Staged<'a> {
+    path: &'a Path,
+    content: TempPath,
+}
+
+impl<'a> Staged<'a> {
+    pub fn new(path: &'a Path, bytes: &[u8]) -> io::Result<Self> {
+        Ok(Self { path, content: stage(path, bytes)? })
+    }
+
+    pub fn put_in_place(self) -> io::Result<()> {
+        probe_os::replace(self.content, self.path).map_err(|(error, _)| error)?;
+        probe_os::sync_folder(folder_of(self.path))
+    }
 }
 
 /// Like [`write`], but fails if there is already something at `path`.

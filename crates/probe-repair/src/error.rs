@@ -27,6 +27,15 @@ pub enum Error {
     UnusableManifest { file: PathBuf, cause: String },
     #[error("cannot write {path}: {cause}; check its permissions, and the room on its disk")]
     Unwritable { path: PathBuf, cause: io::ErrorKind },
+    #[error("{0}\nthe repairs were not applied, and every file is as it was")]
+    NotApplied(Box<Error>),
+    #[error("{0}\nnothing was undone, and the files keep their repairs")]
+    NotUndone(Box<Error>),
+    #[error(
+        "these files still have the repair's edits: {}\n{cause}\nthen run `probe fix --undo` to restore them",
+        files.join(", ")
+    )]
+    StillEdited { files: Vec<String>, cause: Box<Error> },
     #[error(transparent)]
     Answers(#[from] probe_answers::Error),
     #[error(transparent)]
@@ -38,6 +47,7 @@ impl Error {
         match self {
             Self::Answers(error) => error.kind(),
             Self::Engine(error) => error.kind(),
+            Self::NotApplied(cause) => cause.kind(),
             Self::Unfinished { .. } => ErrorKind::Failed,
             _ => ErrorKind::Usage,
         }

@@ -3,11 +3,16 @@
 //! The old contents are saved first, and then `pending.json` names them. While that file exists, the
 //! change is not final, and whoever finds it rolls the change back. Renaming it to `last.json` makes
 //! it final, and renaming it back is an undo.
+//!
+//! A full disk must not stop a rollback. So while the change is not final, each old file stays alive under a
+//! second name in `originals`, and is restored by a rename.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use probe_cache::{AtomicWriter, durable};
+use probe_cache::AtomicWriter;
+use probe_cache::durable::{self, Staged};
 use probe_sdk::Digest;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -21,6 +26,7 @@ const FIRST_VERSION: u32 = 1;
 const DELETING_VERSION: u32 = 2;
 const PENDING: &str = "pending.json";
 const LAST: &str = "last.json";
+const ORIGINALS: &str = "originals";
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
@@ -71,6 +77,12 @@ impl Transactions {
         let bodies = edits.par_iter().filter_map(|edit| edit.before.as_ref());
         bodies.try_for_each(|bytes| write(&self.body(Digest::of(bytes)), bytes))?;
         write(&self.folder.join(PENDING), &serde_json::to_vec_pretty(&manifest).expect("a manifest serialises"))?;
+        let originals = self.folder.join(ORIGINALS);
+        fs::create_dir_all(&originals).map_err(|error| unwritable(&originals, &error))?;
+        for (number, edit) in edits.iter().enumerate() {
+            // Across file systems there are no links, and a rollback has to write the saved copy.
+            let _ = fs::hard_link(self.root.join(&edit.path), self.original(number));
+        }
         edits.par_iter().try_for_each(|edit| {
             if read(&self.root, &edit.path).as_ref() != Ok(&edit.before) {
                 return Err(Error::ChangedSincePreview(edit.path.clone()));
@@ -83,56 +95,126 @@ impl Transactions {
         })
     }
 
+    /// On an error, the change is not final, and the caller must roll back.
     pub(crate) fn commit(&self) -> Result<(), Error> {
         self.rename(PENDING, LAST)?;
-        self.sweep()
+        self.sweep();
+        Ok(())
     }
 
-    /// Restores the files of a change that is not final. `None` if there is none.
+    pub(crate) fn is_pending(&self) -> bool {
+        self.folder.join(PENDING).exists()
+    }
+
+    /// Restores the files of a change that is not final. `None` if there is none. If some cannot be restored, the others
+    /// are, and the change stays pending.
     pub(crate) fn roll_back(&self) -> Result<Option<Restored>, Error> {
-        let Some(manifest) = self.manifest(PENDING)? else { return Ok(None) };
+        let Some(manifest) = self.manifest(PENDING)? else {
+            self.sweep();
+            return Ok(None);
+        };
         let mut restored = Restored::default();
-        for changed in &manifest.files {
-            let (file, present) = (self.root.join(&changed.path), self.present(changed));
-            if present == Some(changed.after) {
-                match changed.before {
-                    Some(digest) => write(&file, &self.saved(changed, digest)?)?,
-                    None => fs::remove_file(&file).map_err(|error| unwritable(&file, &error))?,
-                }
-                if let Some(mode) = changed.mode {
-                    probe_os::set_mode(&file, mode).map_err(|error| unwritable(&file, &error))?;
-                }
-                restored.files.push(changed.path.clone());
-            } else if present != Some(changed.before) {
-                let kept = changed.before.map(|digest| (self.folder.join(format!("kept/{digest}")), digest));
-                kept.iter().try_for_each(|(kept, digest)| write(kept, &self.saved(changed, *digest)?))?;
-                restored.left.push((changed.path.clone(), kept.map(|(kept, _)| kept)));
+        let mut stuck = Vec::new();
+        for (number, changed) in manifest.files.iter().enumerate() {
+            if let Err(error) = self.roll_back_file(number, changed, &mut restored) {
+                stuck.push((changed.path.clone(), error));
             }
-            // A write that was cut short leaves its temporary file.
-            present.into_iter().for_each(|_| {
-                AtomicWriter::new(file.parent().unwrap_or(&self.root).to_owned()).sweep(std::time::Duration::ZERO)
-            });
         }
-        let pending = self.folder.join(PENDING);
-        fs::remove_file(&pending).map_err(|error| unwritable(&pending, &error))?;
-        self.sweep().map(|()| Some(restored))
+        let (files, causes): (Vec<String>, Vec<Error>) = stuck.into_iter().unzip();
+        if let Some(cause) = causes.into_iter().next() {
+            return Err(Error::StillEdited { files, cause: Box::new(cause) });
+        }
+        // If it stays, the next session finds nothing left to restore.
+        let _ = fs::remove_file(self.folder.join(PENDING));
+        self.sweep();
+        Ok(Some(restored))
     }
 
-    /// Restores the files of the last final change, or none of them if one was edited since.
+    fn roll_back_file(&self, number: usize, changed: &Changed, restored: &mut Restored) -> Result<(), Error> {
+        let file = self.root.join(&changed.path);
+        let present = self.present(changed);
+        if present.is_some() {
+            // A write that was cut short leaves its temporary file.
+            AtomicWriter::new(file.parent().unwrap_or(&self.root).to_owned()).sweep(std::time::Duration::ZERO);
+        }
+        if present == Some(changed.before) {
+            return Ok(());
+        }
+        if present != Some(changed.after) {
+            let kept = changed.before.map(|digest| self.keep(changed, digest)).transpose()?;
+            restored.left.push((changed.path.clone(), kept));
+            return Ok(());
+        }
+        if !self.put_original_back(number, changed) {
+            self.restore(changed, self.stage(changed, &file)?)?;
+        }
+        restored.files.push(changed.path.clone());
+        Ok(())
+    }
+
+    /// Returns whether it could.
+    fn put_original_back(&self, number: usize, changed: &Changed) -> bool {
+        let original = self.original(number);
+        let file = self.root.join(&changed.path);
+        let is_intact = fs::read(&original).is_ok_and(|bytes| Some(Digest::of(bytes)) == changed.before);
+        is_intact
+            && fs::rename(original, &file).is_ok()
+            && probe_os::sync_folder(file.parent().unwrap_or(&self.root)).is_ok()
+    }
+
+    /// Copies the old content to where no sweep removes it.
+    fn keep(&self, changed: &Changed, digest: Digest) -> Result<PathBuf, Error> {
+        let kept = self.folder.join(format!("kept/{digest}"));
+        write(&kept, &self.saved(changed, digest)?)?;
+        Ok(kept)
+    }
+
+    /// Restores the files of the last final change. It restores none if one was edited since, or there is no room for all.
     pub(crate) fn undo(&self) -> Result<Restored, Error> {
         let manifest = self.manifest(LAST)?.ok_or(Error::NothingToUndo)?;
-        let is_edited =
-            |changed: &&Changed| ![Some(changed.after), Some(changed.before)].contains(&self.present(changed));
-        let edited: Vec<&str> = manifest.files.iter().filter(is_edited).map(|changed| changed.path.as_str()).collect();
+        let mut due = Vec::new();
+        let mut edited = Vec::new();
+        for changed in &manifest.files {
+            match self.present(changed) {
+                Some(present) if present == changed.before => {}
+                Some(present) if present == changed.after => due.push((changed, self.root.join(&changed.path))),
+                _ => edited.push(changed.path.as_str()),
+            }
+        }
         if !edited.is_empty() {
             return Err(Error::EditedSinceRepair(edited.join(", ")));
         }
-        manifest
-            .files
-            .iter()
-            .try_for_each(|changed| changed.before.map_or(Ok(()), |digest| self.saved(changed, digest).map(drop)))?;
-        self.rename(LAST, PENDING)?;
-        Ok(self.roll_back()?.unwrap_or_default())
+        let not_undone = |cause: Error| Error::NotUndone(Box::new(cause));
+        let staged: Result<Vec<_>, Error> = due.iter().map(|(changed, file)| self.stage(changed, file)).collect();
+        let staged = staged.map_err(not_undone)?;
+        self.rename(LAST, PENDING).map_err(not_undone)?;
+        let mut files = Vec::new();
+        for ((changed, _), staged) in due.iter().zip(staged) {
+            // The rollback tries a file that fails again, and reports it.
+            if self.restore(changed, staged).is_ok() {
+                files.push(changed.path.clone());
+            }
+        }
+        let mut restored = self.roll_back()?.unwrap_or_default();
+        restored.files.splice(..0, files);
+        Ok(restored)
+    }
+
+    /// The old content of the file, written beside it. `None` for a file that the change made.
+    fn stage<'a>(&self, changed: &Changed, file: &'a Path) -> Result<Option<Staged<'a>>, Error> {
+        let Some(digest) = changed.before else { return Ok(None) };
+        Staged::new(file, &self.saved(changed, digest)?).map(Some).map_err(|error| unwritable(file, &error))
+    }
+
+    fn restore(&self, changed: &Changed, staged: Option<Staged<'_>>) -> Result<(), Error> {
+        let file = self.root.join(&changed.path);
+        let restored = staged.map_or_else(|| fs::remove_file(&file), Staged::put_in_place);
+        let with_mode = restored.and_then(|()| changed.mode.map_or(Ok(()), |mode| probe_os::set_mode(&file, mode)));
+        with_mode.map_err(|error| unwritable(&file, &error))
+    }
+
+    fn original(&self, number: usize) -> PathBuf {
+        self.folder.join(format!("{ORIGINALS}/{number}"))
     }
 
     /// The digest of the file, if there is one. The outer `None` is for one that must not be touched.
@@ -166,23 +248,23 @@ impl Transactions {
 
     fn rename(&self, from: &str, to: &str) -> Result<(), Error> {
         let target = self.folder.join(to);
-        fs::rename(self.folder.join(from), &target)
-            .and_then(|()| probe_os::sync_folder(&self.folder))
-            .map_err(|error| unwritable(&target, &error))
+        fs::rename(self.folder.join(from), &target).map_err(|error| unwritable(&target, &error))?;
+        // It has happened either way. At worst a crash takes it back, which leaves a state that the next session knows.
+        let _ = probe_os::sync_folder(&self.folder);
+        Ok(())
     }
 
-    /// Removes the bodies that an undo does not need.
-    fn sweep(&self) -> Result<(), Error> {
-        let Ok(last) = self.manifest(LAST) else { return Ok(()) };
-        let needed: Vec<PathBuf> =
+    /// Removes the originals, and the bodies that an undo does not need. What stays only takes room.
+    fn sweep(&self) {
+        let _ = fs::remove_dir_all(self.folder.join(ORIGINALS));
+        let Ok(last) = self.manifest(LAST) else { return };
+        let needed: BTreeSet<PathBuf> =
             last.iter().flat_map(|last| &last.files).filter_map(|changed| Some(self.body(changed.before?))).collect();
-        let spare = fs::read_dir(self.folder.join("bodies"))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|body| !needed.contains(body));
-        spare.into_iter().try_for_each(|body| fs::remove_file(&body).map_err(|error| unwritable(&body, &error)))
+        for body in fs::read_dir(self.folder.join("bodies")).into_iter().flatten().flatten() {
+            if !needed.contains(&body.path()) {
+                let _ = fs::remove_file(body.path());
+            }
+        }
     }
 }
 

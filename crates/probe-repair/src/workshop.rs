@@ -1,12 +1,13 @@
 //! A session's surroundings: where its options come from, and what becomes of its choices.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::Path;
+use std::{fs, io};
 
-use probe_answers::check::{Check, Request};
+use probe_answers::check::baseline::Entry;
+use probe_answers::check::{Check, Request, Seals};
 use probe_answers::{Project, View, diff};
-use probe_sdk::{Finding, Severity};
+use probe_sdk::{Finding, PatchKind, Severity};
 use probe_source::{CommitId, FileChange, Git};
 use serde_json::json;
 
@@ -14,17 +15,18 @@ use crate::Error;
 use crate::edits::{self, FileEdit};
 use crate::record::Record;
 use crate::transaction::{Restored, Transactions};
-use crate::{Session, options};
+use crate::{Approved, Session, options};
 
 pub struct Workshop<'a> {
     project: &'a Project,
     transactions: Transactions,
-    record: Record,
+    /// `None` if it cannot be written. That is no reason to leave a repair half done.
+    record: Option<Record>,
     /// Those that the session was opened for.
     rules: Vec<String>,
     /// The files that were restored on opening, if a session had been interrupted.
     recovered: Option<Vec<String>>,
-    _lock: fs::File,
+    _lock: Option<fs::File>,
 }
 
 pub enum Applied {
@@ -37,16 +39,28 @@ pub enum Applied {
 }
 
 impl<'a> Workshop<'a> {
-    /// Rolls back what a crashed session left half done.
-    pub fn open(project: &'a Project) -> Result<Self, Error> {
+    /// Rolls back what a crashed session left half done. A preview does without its folder if that cannot be written.
+    pub fn open(project: &'a Project, is_preview: bool) -> Result<Self, Error> {
         let folder = project.state_folder()?.join("fix");
-        let unwritable = |error: std::io::Error| Error::Unwritable { path: folder.clone(), cause: error.kind() };
-        let lock =
-            fs::create_dir_all(&folder).and_then(|()| fs::File::create(folder.join("lock"))).map_err(unwritable)?;
-        lock.try_lock().map_err(|_| Error::Busy)?;
-        let (transactions, record) =
-            (Transactions::new(&project.places().root, &folder), Record::create(&folder).map_err(unwritable)?);
-        let mut workshop = Self { project, transactions, record, rules: Vec::new(), recovered: None, _lock: lock };
+        let transactions = Transactions::new(&project.places().root, &folder);
+        // The saved copies may hold secrets.
+        let lock = probe_os::create_private_folder(&folder).and_then(|()| fs::File::create(folder.join("lock")));
+        let mut workshop =
+            Self { project, transactions, record: None, rules: Vec::new(), recovered: None, _lock: None };
+        match lock {
+            Ok(lock) => workshop._lock.insert(lock).try_lock().map_err(|_| Error::Busy)?,
+            Err(error) => {
+                if workshop.transactions.is_pending() {
+                    project.warn("an earlier `probe fix` was interrupted, and its edits cannot be rolled back here");
+                }
+                let error = Error::Unwritable { path: folder, cause: error.kind() };
+                return if is_preview { Ok(workshop) } else { Err(error) };
+            }
+        }
+        match Record::create(&folder, project.secrets().clone()) {
+            Ok(record) => workshop.record = Some(record),
+            Err(error) => workshop.give_up_record(&error),
+        }
         workshop.recovered = workshop.roll_back("recovered")?;
         if let Some(files) = &workshop.recovered {
             project.warn(&format!(
@@ -57,8 +71,8 @@ impl<'a> Workshop<'a> {
         Ok(workshop)
     }
 
-    pub fn record_path(&self) -> &Path {
-        &self.record.path
+    pub fn record_path(&self) -> Option<&Path> {
+        self.record.as_ref().map(|record| record.path.as_path())
     }
 
     /// A session on the findings that `probe check` would report for `rules`.
@@ -70,20 +84,37 @@ impl<'a> Workshop<'a> {
     }
 
     /// Adds what has happened in the session to its record.
-    pub fn note(&mut self, session: &mut Session) -> Result<(), Error> {
-        self.write_record(session.take_events())
+    pub fn note(&mut self, session: &mut Session) {
+        self.write_record(session.take_events());
     }
 
     /// What the approved patches make of their files. It refuses them all if it refuses one.
-    pub fn plan(&mut self, session: &mut Session) -> Result<Vec<FileEdit>, Error> {
-        self.note(session)?;
-        let approved = session.approved();
+    pub fn plan(&mut self, view: &View, session: &mut Session) -> Result<Vec<FileEdit>, Error> {
+        self.note(session);
+        let mut approved = session.approved();
+        self.seal(view, session, &mut approved)?;
         let edits = edits::plan(&self.project.places().root, approved.iter().map(|approved| &approved.patch));
         self.write_record([edits.as_ref().map_or_else(
             |cause| json!({ "event": "refused", "cause": cause }),
             |_| json!({ "event": "approved", "patches": approved }),
-        )])?;
+        )]);
         edits.map_err(Error::Refused)
+    }
+
+    /// Gives the new entries of the baseline their seals. A seal is random, so an option, whose id must last, has none.
+    fn seal(&self, view: &View, session: &Session, approved: &mut [Approved]) -> Result<(), Error> {
+        let mut seals = Seals::new(self.project, view);
+        let chosen: BTreeMap<&String, &Finding> =
+            session.chosen().map(|(finding, ..)| (&finding.fingerprint, finding)).collect();
+        for Approved { finding, patch } in approved.iter_mut().filter(|own| own.patch.kind == PatchKind::Accept) {
+            if let Ok(entry) = serde_json::from_str::<Entry>(&patch.replacement)
+                && let Some(seal) = seals.seal(chosen[finding])?
+            {
+                let sealed = Entry { seal: Some(seal), ..entry };
+                patch.replacement = serde_json::to_string(&sealed).expect("an entry serialises");
+            }
+        }
+        Ok(())
     }
 
     /// Writes the edits, probes again, and keeps them only if they did their job. `view` is the session's.
@@ -95,15 +126,17 @@ impl<'a> Workshop<'a> {
         };
         let head = git.zip(git.and_then(|git| git.head())).and_then(since_head);
         let outcome = self.transactions.begin(edits).and_then(|()| self.verify(session, &before, head));
+        let outcome = match outcome {
+            Ok(Applied::Kept) => self.transactions.commit().map(|()| Applied::Kept),
+            other => other,
+        };
         if let Ok(Applied::Kept) = outcome {
-            self.transactions.commit()?;
-            self.write_record([
-                json!({ "event": "applied", "files": edits.iter().map(|edit| &edit.path).collect::<Vec<_>>() }),
-            ])?;
+            let files: Vec<&String> = edits.iter().map(|edit| &edit.path).collect();
+            self.write_record([json!({ "event": "applied", "files": files })]);
         } else {
             self.roll_back("rolled_back")?;
         }
-        outcome
+        outcome.map_err(|cause| Error::NotApplied(Box::new(cause)))
     }
 
     /// Returns the files that were restored. If the last session was interrupted, it has just been taken back.
@@ -112,7 +145,7 @@ impl<'a> Workshop<'a> {
             return Ok(files);
         }
         let restored = self.transactions.undo()?;
-        self.report("undone", restored)
+        Ok(self.report("undone", restored))
     }
 
     fn verify(
@@ -159,23 +192,29 @@ impl<'a> Workshop<'a> {
     }
 
     fn roll_back(&mut self, event: &str) -> Result<Option<Vec<String>>, Error> {
-        self.transactions.roll_back()?.map(|restored| self.report(event, restored)).transpose()
+        Ok(self.transactions.roll_back()?.map(|restored| self.report(event, restored)))
     }
 
-    fn report(&mut self, event: &str, restored: Restored) -> Result<Vec<String>, Error> {
+    fn report(&mut self, event: &str, restored: Restored) -> Vec<String> {
         for (file, kept) in &restored.left {
             let kept =
                 kept.as_ref().map(|kept| format!("; its content from before the repair is in {}", kept.display()));
             self.project
                 .warn(&format!("{file} was edited meanwhile, and is left as it is{}", kept.unwrap_or_default()));
         }
-        self.write_record([json!({ "event": event, "files": restored.files })]).map(|()| restored.files)
+        self.write_record([json!({ "event": event, "files": restored.files })]);
+        restored.files
     }
 
-    fn write_record(&mut self, events: impl IntoIterator<Item = impl serde::Serialize>) -> Result<(), Error> {
-        self.record
-            .add(events)
-            .map_err(|error| Error::Unwritable { path: self.record.path.clone(), cause: error.kind() })
+    fn write_record(&mut self, events: impl IntoIterator<Item = impl serde::Serialize>) {
+        if let Some(Err(error)) = self.record.as_mut().map(|record| record.add(events)) {
+            self.give_up_record(&error);
+        }
+    }
+
+    fn give_up_record(&mut self, error: &io::Error) {
+        self.record = None;
+        self.project.warn(&format!("the record of this session cannot be written: {}", error.kind()));
     }
 }
 

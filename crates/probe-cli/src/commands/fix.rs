@@ -18,13 +18,14 @@ use crate::presenting::{lines, place, print_patch};
 use crate::terminal::{self, GOOD, inert};
 
 pub(super) fn fix(project: &Project, format: Format, arguments: &Fix) -> Result<Answer, Error> {
-    let mut workshop = Workshop::open(project)?;
+    let mut workshop = Workshop::open(project, !arguments.apply && !arguments.undo)?;
     if arguments.undo {
         let restored = workshop.undo()?;
-        match format {
-            Format::Json => terminal::print_json(&json!({ "restored": restored }))?,
-            _ => terminal::print(&format!("{}Restored {}.\n", lines(&restored), text::count(restored.len(), "file")))?,
-        }
+        let printed = match format {
+            Format::Json => terminal::print_json(&json!({ "restored": restored })),
+            _ => terminal::print(&format!("{}Restored {}.\n", lines(&restored), text::count(restored.len(), "file"))),
+        };
+        printed.map_err(|error| Error::usage(format!("{error}\nthe files were restored all the same")))?;
         return Ok(Answer::Yes);
     }
     let is_decided = arguments.yes || arguments.choices.is_some();
@@ -35,17 +36,18 @@ pub(super) fn fix(project: &Project, format: Format, arguments: &Fix) -> Result<
         ));
     }
 
-    let view = project.now()?;
+    let view = if arguments.apply { project.now()? } else { project.now_even_if_read_only()? };
     let mut session = workshop.session(&view, &arguments.rule)?;
     match &arguments.choices {
         Some(file) => {
             let taken = take_choices(&mut session, file);
-            workshop.note(&mut session)?;
+            workshop.note(&mut session);
             taken?
         }
         None if format == Format::Json && !is_decided => {
             terminal::print_json(&json!({ "findings": session.present_all() }))?;
-            return Ok(workshop.note(&mut session).map(|()| Answer::Yes)?);
+            workshop.note(&mut session);
+            return Ok(Answer::Yes);
         }
         None if can_ask && !is_decided => {
             if !prompt::ask(&mut workshop, &mut session, &view, arguments.apply)? {
@@ -56,12 +58,19 @@ pub(super) fn fix(project: &Project, format: Format, arguments: &Fix) -> Result<
         None => drop(session.choose_safe()),
     }
 
-    let edits = workshop.plan(&mut session)?;
+    let edits = workshop.plan(&view, &mut session)?;
     let prefix = view.session().git().map_or("", |git| git.prefix());
     let patch: Vec<u8> = edits.iter().flat_map(|edit| edit.patch(prefix)).collect();
     let applied =
         (arguments.apply && !edits.is_empty()).then(|| workshop.apply(&view, &session, &edits)).transpose()?;
     let is_rolled_back = matches!(applied, Some(Applied::RolledBack { .. }));
+    let is_kept = matches!(applied, Some(Applied::Kept));
+    let unprinted = |error: Error| match is_kept {
+        true => {
+            Error::usage(format!("{error}\nthe repairs were applied all the same; `probe fix --undo` takes them back"))
+        }
+        false => error,
+    };
     if format == Format::Json {
         let (remaining, new) = if let Some(Applied::RolledBack { remaining, new }) = &applied {
             (&remaining[..], &new[..])
@@ -69,14 +78,15 @@ pub(super) fn fix(project: &Project, format: Format, arguments: &Fix) -> Result<
             (&[][..], &[][..])
         };
         terminal::print_json(&json!({
-            "applied": matches!(applied, Some(Applied::Kept)),
+            "applied": is_kept,
             "files": edits.iter().map(|edit| &edit.path).collect::<Vec<_>>(),
             "patches": session.approved(),
             "patch": String::from_utf8_lossy(&patch),
             "findings_left": session.len() - session.chosen().count(),
             "rolled_back": is_rolled_back.then(|| json!({ "remaining": remaining, "new_errors": new })),
-            "record": workshop.record_path().to_string_lossy(),
-        }))?;
+            "record": workshop.record_path().map(Path::to_string_lossy),
+        }))
+        .map_err(unprinted)?;
         return Ok((!is_rolled_back).into());
     }
     match applied {
@@ -102,7 +112,7 @@ pub(super) fn fix(project: &Project, format: Format, arguments: &Fix) -> Result<
                 list("likely from the repair of", &suspects.map(|(finding, ..)| finding.clone()).collect::<Vec<_>>())
             ));
         }
-        Some(Applied::Kept) => report(&session, &edits)?,
+        Some(Applied::Kept) => report(&session, &edits).map_err(unprinted)?,
         None => print_patch(&patch)?,
     }
     if !is_rolled_back {

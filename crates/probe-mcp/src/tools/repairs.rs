@@ -53,7 +53,7 @@ impl Listing for Preview {
 }
 
 pub(super) fn preview(project: &Project, asked: Fix) -> Result<Value, Error> {
-    let (view, places) = (project.now()?, super::files(project, &asked.files)?);
+    let (view, places) = (project.now_even_if_read_only()?, super::files(project, &asked.files)?);
     let mut checked = project.check(&view, &check::Request { rules: asked.rules, ..Default::default() })?;
     // A repair may depend on the other findings, so all are given.
     let mut items = options::for_findings(project, &view, std::mem::take(&mut checked.body.findings))?;
@@ -68,7 +68,7 @@ pub(super) fn preview(project: &Project, asked: Fix) -> Result<Value, Error> {
 fn repairable(Item { finding, options }: Item) -> Repairable {
     let repair = |Offer { id, label, safe, question, preview, patches, .. }: Offer| {
         let accepts = patches.iter().any(|patch| patch.kind == PatchKind::Accept);
-        Repair { id, label, safe, question, preview: (!accepts).then(|| secrets::mask(&preview).into_owned()) }
+        Repair { id, label, safe, question, preview: (!accepts).then(|| secrets::mask_code(&preview).into_owned()) }
     };
     Repairable {
         rule: finding.rule,

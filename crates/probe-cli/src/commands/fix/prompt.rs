@@ -35,7 +35,7 @@ pub(super) fn ask(
         let reply = match (0..session.len()).find(|&position| session.is_open(position) && !has_quit) {
             Some(position) => {
                 let (total, item) = (session.len(), session.present(position).clone());
-                workshop.note(session)?;
+                workshop.note(session);
                 show(&item, position, total, view);
                 let Some(reply) = decide(session, &item, position, &mut steps) else { return Ok(false) };
                 reply
@@ -52,7 +52,7 @@ pub(super) fn ask(
             Reply::Quit => has_quit = true,
             _ => {}
         }
-        workshop.note(session)?;
+        workshop.note(session);
     }
 }
 
@@ -60,7 +60,7 @@ fn show(item: &Item, position: usize, total: usize, view: &View) {
     let mut text = format!(
         "\n{DIM}[{}/{total}]{DIM:#} {}",
         position + 1,
-        finding(&item.finding, &probe_sdk::text::Lines::new(&view.concealed(&view.text(&item.finding.path))))
+        finding(&item.finding, &probe_sdk::text::Lines::new(&view.concealed_text(&item.finding.path)))
     );
     for (number, offer) in (1..).zip(&item.options) {
         text += &format!("\n  {BOLD}{number}) {}{BOLD:#}\n", inert(&offer.label));
