@@ -43,7 +43,8 @@ pub(crate) fn jobs(cx: &Context, notes: &mut Vec<Diagnostic>) -> Vec<Job> {
             (job.name, job.triggers) = (text(&definition["name"]), triggers.clone());
             job.needs = items(&definition["needs"]).iter().filter_map(text).collect();
             job.commands = steps.iter().filter_map(|step| text(&step["run"])).map(|run| redact(&run)).collect();
-            job.uses = [definition].into_iter().chain(steps).filter_map(|step| text(&step["uses"])).collect();
+            job.uses =
+                [definition].into_iter().chain(steps).filter_map(|step| step["uses"].as_str()).map(redact).collect();
             job.secrets = secrets(definition).union(&shared_secrets).cloned().collect();
             jobs.push(job);
         }
