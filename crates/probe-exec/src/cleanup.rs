@@ -1,8 +1,7 @@
 //! What must not outlive this program when a signal ends it: process groups, temporary folders and marks.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use probe_os::Group;
@@ -12,7 +11,7 @@ pub(crate) type Groups = BTreeMap<u32, Arc<Group>>;
 
 pub(crate) struct Live {
     pub(crate) groups: Groups,
-    folders: BTreeSet<PathBuf>,
+    pub(crate) folders: BTreeSet<PathBuf>,
     marks: BTreeSet<PathBuf>,
 }
 
@@ -37,29 +36,6 @@ pub(crate) fn live() -> MutexGuard<'static, Live> {
         });
     });
     LIVE.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// A private folder that is deleted when dropped, or when a signal ends the program.
-pub struct TemporaryFolder(tempfile::TempDir);
-
-impl TemporaryFolder {
-    pub fn new_in(parent: &Path) -> io::Result<Self> {
-        let mut live = live();
-        let folder = probe_os::private_folder(parent)?;
-        live.folders.insert(folder.path().to_owned());
-        Ok(Self(folder))
-    }
-
-    pub fn path(&self) -> &Path {
-        self.0.path()
-    }
-}
-
-impl Drop for TemporaryFolder {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_dir_all(self.path());
-        live().folders.remove(self.path());
-    }
 }
 
 /// A file that is deleted when this is dropped, or when a signal that can be caught ends the program.

@@ -9,14 +9,16 @@ mod install;
 mod memo;
 mod npm_package;
 mod process;
+mod temporary;
 mod tools;
 mod wheel;
 
-pub use cleanup::{Mark, TemporaryFolder};
+pub use cleanup::Mark;
 pub use database::DatabaseAge;
 pub use environment::{Environment, user_cache_folder};
 pub use install::command_as_dependency;
 pub use process::{Process, Processes};
+pub use temporary::TemporaryFolder;
 pub use tools::{Origin, Tools};
 
 /// A tool could not be set up. The message names the cause and the remedy.
