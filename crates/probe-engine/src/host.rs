@@ -3,6 +3,7 @@
 mod batches;
 mod facts;
 mod scratch;
+mod trees;
 mod units;
 
 use std::collections::BTreeMap;
@@ -12,7 +13,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use probe_exec::Processes;
 use probe_sdk::host::{
-    ComputeBatch, ComputeUnit, FactStore, Host, KindData, Languages, ReadFault, ScratchFolder, SliceData,
+    ComputeBatch, ComputeUnit, FactStore, FindInFile, Host, KindData, Languages, ReadFault, ScratchFolder,
+    SearchedTree, SliceData,
 };
 use probe_sdk::tree_sitter::Language;
 use probe_sdk::{
@@ -221,6 +223,10 @@ impl Host for ProbeHost {
 
     fn unlisted_tree_digest(&self, select: &Select) -> Digest {
         self.ask_digest(Question::UnlistedTree(select.clone()), select.folder()).unwrap_or(Digest::of(""))
+    }
+
+    fn search_trees(&self, search: &str, selects: &[Select], find: &FindInFile<'_>) -> Vec<SearchedTree> {
+        trees::search(self, self.code_key().add(search).finish(), selects, find)
     }
 
     fn facts(&self, extractor: &str, options: &[u8]) -> Box<dyn FactStore + '_> {

@@ -28,6 +28,9 @@ pub const FETCH_MISSING_OBJECTS: &str = "fetch it with `git fetch --refetch --no
 
 pub type ComputeUnit<'a> = dyn Fn(usize) -> Result<Vec<u8>, ProbeError> + Sync + 'a;
 pub type ComputeBatch<'a> = dyn Fn(&[usize], usize) -> Vec<Result<Vec<u8>, ProbeError>> + Sync + 'a;
+pub type FindInFile<'a> = dyn Fn(&str, &SharedSource) -> Vec<String> + Sync + 'a;
+/// The digest of some files, and what was found in them.
+pub type SearchedTree = (Digest, Vec<String>);
 
 /// What stands behind a [`Context`]; the methods are documented there.
 pub trait Host: Languages + Send {
@@ -45,6 +48,7 @@ pub trait Host: Languages + Send {
     fn unlisted_read(&self, path: &str) -> Result<Vec<u8>, ReadError>;
     fn unlisted_digest(&self, path: &str) -> Result<Digest, ReadError>;
     fn unlisted_tree_digest(&self, select: &Select) -> Digest;
+    fn search_trees(&self, search: &str, selects: &[Select], find: &FindInFile<'_>) -> Vec<SearchedTree>;
     fn facts(&self, extractor: &str, options: &[u8]) -> Box<dyn FactStore + '_>;
     fn required(&self) -> Vec<&str>;
     fn kind(&self, kind: &str) -> Result<Arc<KindData>, ProbeError>;

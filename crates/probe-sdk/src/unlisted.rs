@@ -54,6 +54,17 @@ impl Unlisted<'_> {
     pub fn tree_digest(&self, select: &Select) -> Digest {
         self.0.unlisted_tree_digest(select)
     }
+
+    /// For each selection, its [`tree_digest`](Self::tree_digest) and all that `find` gives for its files, sorted and
+    /// without repeats. That is cached by the digest, so `find` may depend only on the path and the source that it gets.
+    /// Give it a named function: its name is a part of the key.
+    pub fn search_trees<Find>(&self, selects: &[Select], find: Find) -> Vec<(Digest, Vec<String>)>
+    where
+        Find: Fn(&str, &Source<'_>) -> Vec<String> + Sync,
+    {
+        let in_file = |path: &str, shared: &SharedSource| find(path, &Source { shared, languages: self.0 });
+        self.0.search_trees(std::any::type_name::<Find>(), selects, &in_file)
+    }
 }
 
 /// What [`Unlisted::lookup`] found.

@@ -110,11 +110,17 @@ impl Disk<'_> {
         files
     }
 
-    pub fn tree_digest(&self, select: &Select) -> Digest {
+    /// The selected files, listed or not. It enters no node_modules but those that an installed package bundles.
+    pub fn tree_files(&self, select: &Select) -> Vec<String> {
         let mut files = Vec::new();
         if let OnDisk::Folder(real) = self.lookup(select.folder()) {
             self.collect(&real, &select.clone().under(&real), &|_| true, &mut files);
         }
+        files
+    }
+
+    pub fn tree_digest(&self, select: &Select) -> Digest {
+        let files = self.tree_files(select);
         let digests: Vec<_> = files.par_iter().map(|file| self.digest_of(file).ok()).collect();
         let mut hasher = Hasher::new();
         for (file, digest) in files.iter().zip(&digests) {
@@ -133,7 +139,7 @@ impl Disk<'_> {
         }
         for (path, kind) in self.0.child_paths(folder) {
             match kind {
-                _ if self.0.is_never_listed(&path, path::file_name(&path)) => {}
+                _ if self.0.is_never_listed(&path, path::file_name(&path)) && !is_bundled(&path, select) => {}
                 Kind::Folder => self.collect(&path, select, enters, files),
                 Kind::File if select.matches(&path) => files.push(path),
                 Kind::File | Kind::Link => {}
@@ -146,4 +152,12 @@ impl Disk<'_> {
         let name = path::file_name(path);
         name != probe_sdk::path::INSTALLED_FOLDER && self.0.is_never_listed(path, name)
     }
+}
+
+/// Whether `path` is a node_modules that is a part of the selected installed package, as `dist/node_modules` is.
+fn is_bundled(path: &str, select: &Select) -> bool {
+    let is_installed_folder = |folder: &str| path::file_name(folder) == path::INSTALLED_FOLDER;
+    is_installed_folder(path)
+        && path::parent(path) != select.folder()
+        && path::ancestors(select.folder()).any(is_installed_folder)
 }
