@@ -47,6 +47,7 @@ mod scip_classic;
 mod scip_edits;
 mod scip_failures;
 mod scip_native;
+mod scip_values;
 mod secrets;
 mod support;
 mod unused;

@@ -205,6 +205,19 @@ fn shards_are_assembled_from_merged_cache_folders() {
 }
 
 #[test]
+fn a_line_ends_only_where_it_does_for_the_rest_of_probe() {
+    for repo in with_each_indexer("-- tsconfig.json\n{ \"compilerOptions\": { \"lib\": [\"es5\"] } }") {
+        repo.write("a.ts", "export const mark = '\u{2028}😀', next = 1;\r\n/* \u{2029} */ next;\rnext;\nnext;");
+        let places = |question: &str| {
+            let answer = repo.probe(&format!("query {question}")).ok().stdout();
+            answer.lines().map(|line| line.split(' ').next().unwrap().to_owned()).collect::<Vec<_>>()
+        };
+        assert_eq!(places("def next"), ["a.ts:1:27"]);
+        assert_eq!(places("refs a.ts:1:27"), ["a.ts:2:9", "a.ts:3:1", "a.ts:4:1"]);
+    }
+}
+
+#[test]
 fn conforms() {
     let repo = Repo::parse(
         "-- tsconfig.json\n{ \"compilerOptions\": { \"lib\": [\"es5\"] } }\n-- a.ts\nimport * as b from './b'; export const all = b;\n-- b.ts\nexport {}",

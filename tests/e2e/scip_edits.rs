@@ -1,9 +1,15 @@
-//! The native indexer after edits: what it indexes again, and that the result equals a cold one.
+//! The index after edits: what is indexed again, and that the result equals a cold one.
+
+mod kinds;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
+use protobuf::Message;
 
+use self::kinds::Kind;
 use crate::support::{Sandbox, copy};
 
 const CONFIG: &str = "-- tsconfig.json\n{ \"compilerOptions\": { \"lib\": [\"es5\"], \"strict\": true } }";
@@ -89,6 +95,113 @@ proptest! {
             assert!(repo.outputs(".probe") == repo.outputs("../cold"), "{edit}");
         }
         assert!(reused > 40, "only {reused} documents were reused");
+    }
+}
+
+/// The state of one kind in one step: the form of its edit, and which of its files has a comment added.
+type State = (usize, Option<usize>);
+
+/// Takes all of `kinds` through `steps` steps, and compares the warm index with a cold one after each. Returns the
+/// names of those whose edit was never seen to change another file's document.
+fn assert_warm_equals_cold(
+    repo: &Sandbox,
+    kinds: &[Kind],
+    steps: usize,
+    state: impl Fn(usize, usize) -> State,
+) -> BTreeSet<String> {
+    let write_and_index = |step: usize| {
+        for (number, kind) in kinds.iter().enumerate() {
+            let (form, commented) = state(step, number);
+            kind.write(repo, number, form, commented);
+        }
+        repo.run("--probe scip-index");
+        assert_eq!(repo.sidecar("scip-index")["data"]["indexer_errors"], 0);
+        repo.index()
+    };
+    kinds::prepare(repo);
+    let mut earlier = write_and_index(0);
+    let mut stale = BTreeSet::new();
+    let mut without_effect: BTreeSet<String> = kinds.iter().map(|kind| kind.name.clone()).collect();
+    for step in 1..steps {
+        let warm = write_and_index(step);
+        repo.run("--probe scip-index --no-cache --out ../cold");
+        let cold = Message::parse_from_bytes(&repo.read("../cold/artifacts/index.scip")).unwrap();
+        for path in differing(&warm, &cold) {
+            stale.insert(kinds::owner(kinds, path).0.name.as_str());
+        }
+        for path in differing(&earlier, &cold) {
+            let (kind, file) = kinds::owner(kinds, path);
+            if step == 1 && !kind.is_edited(file) {
+                without_effect.remove(&kind.name);
+            }
+        }
+        assert!(!stale.is_empty() || repo.outputs(".probe") == repo.outputs("../cold"));
+        earlier = cold;
+    }
+    let names = Vec::from_iter(stale);
+    assert!(names.is_empty(), "{} of {} kinds differ:\n{}", names.len(), kinds.len(), names.join("\n"));
+    without_effect
+}
+
+/// The paths of the documents of `right` that `left` lacks or has otherwise.
+fn differing<'a>(left: &scip::types::Index, right: &'a scip::types::Index) -> Vec<&'a str> {
+    let documents: BTreeMap<&String, _> = left.documents.iter().map(|own| (&own.relative_path, own)).collect();
+    let different = right.documents.iter().filter(|own| documents.get(&own.relative_path) != Some(own));
+    different.map(|document| document.relative_path.as_str()).collect()
+}
+
+/// Tries each kind once. An edit that nothing can see tests little, so there may be only a few.
+fn assert_each_equals_cold(kinds: &[Kind]) {
+    let without_effect = assert_warm_equals_cold(&Sandbox::new("").with_indexer(), kinds, 3, edit_then_comment);
+    assert!(without_effect.len() < kinds.len() / 4, "{without_effect:#?}");
+}
+
+/// Makes each edit, and then has the last file indexed by itself.
+fn edit_then_comment(step: usize, _: usize) -> State {
+    (step.min(1), (step == 2).then_some(0))
+}
+
+#[test]
+fn after_each_edit_to_a_declaration_the_index_equals_a_cold_one() {
+    let kinds: Vec<Kind> = kinds::declarations().into_iter().map(|edit| Kind::of_declaration(edit, &[])).collect();
+    assert_each_equals_cold(&kinds);
+}
+
+#[test]
+fn after_each_edit_to_a_project_the_index_equals_a_cold_one() {
+    assert_each_equals_cold(&Kind::projects());
+}
+
+#[test]
+fn after_an_edit_behind_a_package_the_index_of_scip_typescript_equals_a_cold_one() {
+    // Each costs a process, so only the long mode takes all.
+    let is_wanted = |kind: &Kind| kind.has_packages() && (rounds() > 1 || kind.name.contains("into the repository"));
+    let kinds: Vec<Kind> = Kind::projects().into_iter().filter(is_wanted).collect();
+    assert_warm_equals_cold(&Sandbox::new("").with_scip_typescript(), &kinds, 2, edit_then_comment);
+}
+
+/// More than one in the long mode.
+fn rounds() -> u32 {
+    std::env::var("PROBE_TEST_INDEX_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: rounds(), rng_seed: RngSeed::Fixed(27), failure_persistence: None, max_shrink_iters: 0, ..ProptestConfig::default() })]
+
+    #[test]
+    fn after_edits_that_take_any_route_the_index_equals_a_cold_one(
+        programs in prop::collection::vec((any::<Index>(), prop::collection::vec(any::<Index>(), 0..4)), 300),
+        states in prop::collection::vec((0..12_usize, prop::option::of(0..60_usize)), 997),
+    ) {
+        let is_long = rounds() > 1;
+        let (declarations, routes) = (kinds::declarations(), kinds::routes());
+        let mut kinds = if is_long { Kind::projects() } else { Vec::new() };
+        for (declaration, chosen) in programs.iter().take(if is_long { 300 } else { 40 }) {
+            let chosen: Vec<&str> = chosen.iter().map(|route| *route.get(&routes)).collect();
+            kinds.push(Kind::of_declaration(declarations[declaration.index(declarations.len())], &chosen));
+        }
+        let state = |step: usize, number: usize| states[(step * kinds.len() + number) % states.len()];
+        assert_warm_equals_cold(&Sandbox::new("").with_indexer(), &kinds, if is_long { 6 } else { 3 }, state);
     }
 }
 

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::{Sandbox, with_each_indexer};
+use crate::support::{Ran, Sandbox, eventually, with_each_indexer};
 
 const SMALL: &str = "-- tsconfig.json\n{ \"compilerOptions\": { \"lib\": [\"es5\"] } }\n-- a.ts\nexport const a = 1;";
 const SCIP: &str = "run --probe scip-index,index-health --format json";
@@ -152,4 +152,51 @@ fn another_version_of_the_compiler_is_refused() {
     let repo = Sandbox::new(SMALL);
     repo.script(&repo.top.join("bin/typescript-native"), "#!/bin/sh\necho Version 5.9.3");
     repo.probe(SCIP).exits(1).says(&["5.9.3", "needs 7.1.2", "--install-tools"]);
+}
+
+#[test]
+fn a_deeply_nested_file_is_refused_even_as_an_import() {
+    let deep = format!("{}1{}", "{ \"b\": ".repeat(400), "}".repeat(400));
+    let imports = "import { a } from './deep'; import { b } from './ignored'; import c from './data.json';";
+    for repo in with_each_indexer(&format!(
+        "{SMALL}\n-- .gitignore\nignored.ts\n-- use.ts\n{imports} export const d = [a, b, c];"
+    )) {
+        repo.write("deep.ts", format!("export const a = {deep};"));
+        repo.write("ignored.ts", format!("export const b = a{};", ".b".repeat(20_000)));
+        repo.write("data.json", &deep);
+        assert_eq!(repo.probe(SCIP).ok().says(&["nested too deeply"]).report().of("scip-index")["status"], "partial");
+        let sidecar = repo.sidecar("scip-index");
+        let gaps =
+            sidecar["diagnostics"].as_array().unwrap().iter().filter(|gap| gap["code"] == "scip-index.file-too-deep");
+        assert_eq!(gaps.map(|gap| &gap["path"]).collect::<Vec<_>>(), ["data.json", "deep.ts", "ignored.ts"]);
+        assert_eq!(sidecar["data"]["files_indexed"], 2);
+        assert_eq!(sidecar["data"]["not_indexed"][0]["path"], "deep.ts");
+    }
+}
+
+#[test]
+fn the_next_run_removes_the_folders_of_a_killed_one_and_spares_those_of_a_live_one() {
+    let repo = Sandbox::new(SMALL).with_indexer();
+    let temporary = repo.top.join("tmp");
+    std::fs::create_dir(&temporary).unwrap();
+    let folders = || std::fs::read_dir(&temporary).unwrap().count();
+    let index = |arguments: &str| {
+        let mut command = repo.command(&format!("run --probe scip-index --no-cache --out {arguments}"));
+        command.env("TMPDIR", &temporary);
+        command
+    };
+    repo.stand_in_for_node("[ -e \"$log\" ] || { echo started > \"$log\"; exec sleep 600; }; real \"$@\"");
+    let mut stuck = index("../stuck").spawn().unwrap();
+    eventually(|| !repo.log().is_empty());
+    let in_use = folders();
+
+    Ran::of(&mut index("../beside")).ok();
+    let after_another_run = folders();
+    stuck.kill().unwrap();
+    stuck.wait().unwrap();
+    assert!(in_use > 0);
+    assert_eq!([after_another_run, folders()], [in_use; 2]);
+
+    Ran::of(&mut index("../after")).ok();
+    assert_eq!(folders(), 0);
 }

@@ -189,22 +189,49 @@ fn configs_written_for_typescript_4_to_7_all_index() {
 }
 
 #[test]
-fn a_type_over_all_of_window_sees_each_of_its_properties_change() {
+fn no_file_hides_the_types_of_an_installed_package() {
     let repo = indexed(
         r#"
-        -- globals.d.ts
-        interface Window { appState: import("./state").State }
-        -- state.ts
-        export type State = 1;
-        -- use.ts
-        declare const state: Window[Extract<keyof Window, `app${string}`>];
-        export const copy = state;
-        -- other.ts
-        export const width = window.innerWidth;
+        -- .gitignore
+        node_modules
+        -- tsconfig.json
+        { "compilerOptions": { "lib": ["es5"], "jsx": "react-jsx", "jsxImportSource": "view" } }
+        -- node_modules/dual/package.json
+        { "name": "dual", "exports": { "import": "./a.d.mts", "require": "./a.d.cts" } }
+        -- node_modules/dual/a.d.mts
+        export function wrap<T>(value: T): T;
+        -- node_modules/dual/a.d.cts
+        export function wrap<T>(value: T): T;
+        -- node_modules/view/jsx-runtime.d.ts
+        export namespace JSX { interface Element { wrap<T>(value: T): T } }
+        -- a.ts
+        export {}; declare module "dual" {} require("dual");
+        -- b.ts
+        import dual = require("dual"); import { cart } from "./cart";
+        dual.wrap(cart).total();
+        -- c.tsx
+        import { cart } from "./cart";
+        (<b />).wrap(cart).total();
+        -- d.ts
+        import { wrap } from "dual"; import { cart } from "./cart";
+        wrap(cart).total();
+        -- cart.ts
+        export const cart = { total() {} };
         "#,
     );
-    repo.write("state.ts", "export type State = 2;\n");
-    assert_eq!(repo.run("--probe scip-index").units("scip-index"), [3, 1]);
-    repo.run("--probe scip-index --no-cache --out ../cold");
-    assert_eq!(repo.outputs(".probe"), repo.outputs("../cold"));
+    assert_eq!(places(&repo, "refs cart.total"), "b.ts:2:17 c.tsx:2:20 d.ts:2:12");
+}
+
+#[test]
+fn packages_of_types_are_loaded_although_no_file_imports_a_package() {
+    let repo = indexed(
+        "
+        -- node_modules/@types/wrap/index.d.ts
+        declare function wrap<T>(value: T): T;
+        -- a.ts
+        export const cart = { total() {} };
+        wrap(cart).total();
+        ",
+    );
+    assert_eq!(places(&repo, "refs cart.total"), "a.ts:2:12");
 }

@@ -1,7 +1,7 @@
 // What the index says about a symbol: its kind, its signature and its doc comment.
 
 import { docComment } from "./comments.mjs";
-import { keyText, nameOf, rootOfBinding } from "./syntax.mjs";
+import { keyText, nameOf, rootOfBinding, walk } from "./syntax.mjs";
 import { Kind, ModifierFlags, NodeFlags } from "./typescript.mjs";
 
 /** @import { Program } from "./program.mjs" */
@@ -93,12 +93,39 @@ export function describeExternal(declaration, text) {
   const [, label, rest] = formOf(declaration);
   const name = nameOf(declaration);
   if (rest && name) {
-    const start = name.getStart();
-    const end = Math.min(declaration.body?.pos ?? declaration.end, start + LONGEST_EXTERNAL_SIGNATURE);
-    const written = text.slice(start, end).replace(/\s+/g, " ").replace(/[;,]$/, "");
-    description.signature = label + written + (end === start + LONGEST_EXTERNAL_SIGNATURE ? "..." : "");
+    const written = withoutValues(declaration, name, text).replace(/[;,]$/, "");
+    const isLong = written.length > LONGEST_EXTERNAL_SIGNATURE;
+    description.signature = label + (isLong ? `${written.slice(0, LONGEST_EXTERNAL_SIGNATURE).replace(/[\ud800-\udbff]$/, "")}...` : written);
   }
   return description;
+}
+
+/** A comment, or in the group a string, which may hold what looks like one. */
+const COMMENT_OR_STRING = /\/\*[^]*?(?:\*\/|$)|\/\/.*|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`)/g;
+
+/**
+ * A declaration from its name to its body, on one line, without values, defaults, decorators and comments.
+ * @param {Node} declaration
+ * @param {Node} name
+ * @param {string} text The text of its file.
+ */
+function withoutValues(declaration, name, text) {
+  if (declaration.kind === Kind.BinaryExpression) return name.getText();
+  // Twice as much as is shown leaves room for what is taken out.
+  const end = Math.min(declaration.body?.pos ?? declaration.end, name.end + 2 * LONGEST_EXTERNAL_SIGNATURE);
+  let written = "";
+  let position = name.getStart();
+  walk(declaration, true, (node) => {
+    if (node.pos >= end || node.end <= position) return undefined;
+    const isValue = node !== declaration && node.parent.initializer === node;
+    if (!isValue && node.kind !== Kind.Decorator) return true;
+    // A value starts right after its `=` or `:`.
+    written += isValue ? text.slice(position, node.pos - 1).trimEnd() : text.slice(position, node.pos);
+    position = node.end;
+    return undefined;
+  });
+  written += text.slice(position, end);
+  return written.replace(COMMENT_OR_STRING, (_, string) => string ?? " ").replace(/\s+/g, " ").trimEnd();
 }
 
 /** Completes signatures with the types that the compiler infers. */
@@ -142,7 +169,7 @@ export class Signatures {
 
     const constant = ending("value");
     program.ask("getConstantValue", constant.map(at)).forEach((found, at) => {
-      if (found) constant[at][1].signature += ` = ${found.value}`;
+      if (typeof found?.value === "number") constant[at][1].signature += ` = ${found.value}`;
     });
   }
 }

@@ -7,6 +7,7 @@ import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { Indexer } from "./indexer.mjs";
+import { settleLoops } from "./loops.mjs";
 import { stopAtRepository } from "./packages.mjs";
 import { OptionsError, Program } from "./program.mjs";
 import { Trees } from "./trees.mjs";
@@ -51,6 +52,7 @@ function indexerFor(project) {
     const indexer = new Indexer(new Program(plan.root, plan.projects[project]), trees);
     current?.indexer.program.release();
     current = { project, indexer };
+    settleLoops(indexer.program, trees, plan.projects[project].loops);
   }
   return current.indexer;
 }

@@ -3,7 +3,7 @@
 // Most names are variables and types whose declaration is plain from the scopes around them. Those
 // need no request, or one for all the uses that must mean the same.
 
-import { isInJavaScript, isPattern, rootOfBinding, walk } from "./syntax.mjs";
+import { FUNCTIONS, isInJavaScript, isPattern, rootOfBinding, walk } from "./syntax.mjs";
 import { Kind, ModifierFlags, NodeFlags } from "./typescript.mjs";
 
 /** @import { Node, Scope, SourceFile, Use } from "./types.d.ts" */
@@ -185,16 +185,6 @@ const LINKS = new Set([Kind.JSDocLink, Kind.JSDocLinkCode, Kind.JSDocLinkPlain, 
 
 /** The scopes that a `var` belongs to, beside the body of a function. */
 const VARIABLE_SCOPES = new Set([Kind.SourceFile, Kind.ModuleBlock, Kind.ClassStaticBlockDeclaration]);
-
-const FUNCTIONS = new Set([
-  Kind.FunctionDeclaration,
-  Kind.FunctionExpression,
-  Kind.ArrowFunction,
-  Kind.MethodDeclaration,
-  Kind.Constructor,
-  Kind.GetAccessor,
-  Kind.SetAccessor,
-]);
 
 const SCOPES = new Set([
   ...FUNCTIONS,

@@ -4,6 +4,17 @@ import { Kind, NodeFlags } from "./typescript.mjs";
 
 /** @import { Node } from "./types.d.ts" */
 
+/** The kinds of node that have a body to run. */
+export const FUNCTIONS = new Set([
+  Kind.FunctionDeclaration,
+  Kind.FunctionExpression,
+  Kind.ArrowFunction,
+  Kind.MethodDeclaration,
+  Kind.Constructor,
+  Kind.GetAccessor,
+  Kind.SetAccessor,
+]);
+
 /**
  * Whether the node can declare a member of an object, a class, an interface or an enum.
  * @param {Node} node

@@ -125,6 +125,17 @@ export class Trees {
   }
 
   /**
+   * A tree to look into.
+   * @param {string} file Relative to the root.
+   */
+  kept(file) {
+    const path = `${this.#plan.root}/${file}`;
+    const tree = this.#kept.get(path) ?? this.#fetch(path);
+    this.#keep(path, tree);
+    return tree;
+  }
+
+  /**
    * The declaration that a handle names.
    * @param {string} handle
    * @returns {[Tree, Node]}

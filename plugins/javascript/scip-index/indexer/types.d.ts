@@ -34,7 +34,7 @@ export interface Node {
   readonly heritageClauses?: Iterable<Node>;
   readonly members?: Iterable<Node>;
   readonly modifiers?: Iterable<Node>;
-  readonly statements?: Iterable<Node>;
+  readonly statements?: readonly Node[];
   readonly tags?: Iterable<Node>;
   readonly types?: Iterable<Node>;
   forEachChild(visit: (child: Node) => void): void;
@@ -78,9 +78,14 @@ export interface PlannedProject {
   files: string[];
   /** A folder (null for any), a specifier, and the file that it leads to (null for none). */
   resolutions: [string | null, string, string | null][];
-  /** Files that between them import every installed package in use; null if nothing is installed. */
+  /** Generated files that import every installed package in use; null if nothing is installed. */
   importers: string[] | null;
+  /** Each comes after those that it uses. */
+  loops: Loop[];
 }
+
+/** Code whose inferred types may depend on themselves: files, each with the place of a statement (null for all). */
+export type Loop = [string, number | null][];
 
 /** The files that one process tries to claim, in order: each has a number, a project's number and a path. */
 export type Queue = [number, number, string][];

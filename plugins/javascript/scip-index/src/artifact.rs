@@ -71,6 +71,16 @@ pub(crate) fn relative_signature(signature: &str, copy: &Scratch) -> Option<Stri
         .then(|| copy.relativize(signature).replace("import(\"/", "import(\""))
 }
 
+/// SCIP leaves out the last line where it is the first.
+pub(crate) fn range(&[line, column, last_line, end]: &[i32; 4]) -> Vec<i32> {
+    if line == last_line { vec![line, column, end] } else { vec![line, column, last_line, end] }
+}
+
+/// A signature as the first text of a symbol's documentation.
+pub(crate) fn fenced(signature: &str) -> String {
+    format!("```ts\n{signature}\n```")
+}
+
 pub(crate) fn encode(message: &impl Message) -> Result<Vec<u8>, ProbeError> {
     message.write_to_bytes().map_err(corrupt)
 }

@@ -1,5 +1,6 @@
 //! Runs scip-typescript on each project, and merges the results.
 
+mod fitting;
 mod indexer;
 mod job;
 mod literals;

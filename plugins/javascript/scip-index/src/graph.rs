@@ -1,14 +1,20 @@
 //! The files that the compiler would load: the import graph, extended to ignored files on disk.
 
-use probe_js_project::{Importer, Loader, Resolved, Resolver};
+use probe_js_project::{Importer, Loader, Resolved, Resolver, package_name};
 use probe_js_syntax::imports::{Form, Mode};
 use probe_js_syntax::{COMPONENT_EXTENSIONS, SCRIPT_EXTENSIONS, is_declaration_file};
 use probe_sdk::facts::Imports;
 use probe_sdk::prelude::*;
-use probe_sdk::{Digest, Hasher, path, text};
+use probe_sdk::{BlindSpotKind, Digest, Hasher, path, text};
 use probe_slices::import_graph::{EdgeKind, Resolution, UnresolvedReason};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+
+use crate::nesting;
+use crate::traits::{ReadTraits, Traits};
+
+/// The code for a file that is past the limits of [`nesting`].
+const TOO_DEEP: &str = "file-too-deep";
 
 pub(crate) struct Graph<'a> {
     cx: &'a Context,
@@ -30,6 +36,14 @@ pub(crate) struct Node {
     pub(crate) escape: Option<String>,
 }
 
+impl Node {
+    /// The packages that may have the types of its imports. One can be named like a module of Node, as `events` is.
+    pub(crate) fn package_names(&self) -> impl Iterator<Item = &str> {
+        let names = self.packages.iter().flat_map(|package| [&package.name, package_name(&package.specifier)]);
+        names.filter(|name| !matches!(*name, "" | "." | ".."))
+    }
+}
+
 /// An import of a file that the compiler reads.
 pub(crate) struct Link {
     pub(crate) specifier: String,
@@ -42,44 +56,24 @@ pub(crate) struct PackageImport {
     pub(crate) specifier: String,
     /// The package that has its types.
     pub(crate) name: String,
+    pub(crate) loading: Loading,
 }
 
-/// What matters about a file besides its imports.
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Traits {
-    pub(crate) size: u64,
-    /// Whether it may affect files that do not import it. Erring towards yes costs only time.
-    pub(crate) has_globals: bool,
-    jsx_import_source: Option<String>,
-}
-
-#[derive(Serialize)]
-struct ReadTraits;
-
-impl Extractor for ReadTraits {
-    type Facts = Traits;
-
-    fn extract(&self, source: &Source<'_>) -> Traits {
-        let text = source.text();
-        let is_statement =
-            |line: &str| ["import ", "import{", "export ", "export{"].iter().any(|start| line.starts_with(start));
-        let is_commonjs = source.extension().contains("js") && (text.contains("require(") || text.contains("exports"));
-        let is_component = COMPONENT_EXTENSIONS.contains(&source.extension());
-        let declares =
-            ["declare global", "declare module", "export as namespace"].iter().any(|words| text.contains(words));
-        let pragma = text.split_once("@jsxImportSource").and_then(|(_, rest)| rest.split_whitespace().next());
-        Traits {
-            size: text.len() as u64,
-            has_globals: declares || !(is_component || is_commonjs || text.lines().any(is_statement)),
-            jsx_import_source: pragma.map(|source| source.trim_end_matches("*/").to_owned()),
-        }
-    }
+/// How an import loads its target. A package can have other types for each way.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Loading {
+    Statement,
+    Require,
+    Dynamic,
+    /// `/// <reference />`.
+    Directive,
 }
 
 /// One import, resolved.
 struct Found {
     specifier: String,
     at: Option<(u32, u32)>,
+    loading: Loading,
     resolved: Resolved,
 }
 
@@ -107,14 +101,21 @@ impl<'a> Graph<'a> {
                         (EdgeKind::Require, _) => importer.resolve(&edge.specifier, Loader::Require),
                         _ => importer.resolve(&edge.specifier, Loader::Statement),
                     };
+                let loading = match edge.kind {
+                    EdgeKind::Require => Loading::Require,
+                    EdgeKind::Dynamic => Loading::Dynamic,
+                    EdgeKind::Reference => Loading::Directive,
+                    _ => Loading::Statement,
+                };
                 Some(Found {
                     specifier: edge.specifier.clone(),
+                    loading,
                     at: (!is_reference).then_some((edge.line, edge.column)),
                     resolved,
                 })
             });
             let node = || Ok(graph.node(&importer, &file.path, true, cx.digest(&file.path)?, traits?, found));
-            (file.path.clone(), node().map_err(|error: ReadError| error.into()))
+            (file.path.clone(), admitted(&file.path, node()))
         });
         graph.nodes = nodes.collect();
         graph
@@ -130,6 +131,11 @@ impl<'a> Graph<'a> {
         self.nodes.get(file).ok_or_else(unknown)?.as_ref().map(|node| node.traits.size).map_err(Clone::clone)
     }
 
+    /// The gap for a file that is nested too deeply. No compiler gets it, not even as an import.
+    pub(crate) fn refusal_of(&self, file: &str) -> Option<&Diagnostic> {
+        self.nodes.get(file)?.as_ref().err().filter(|gap| gap.code == TOO_DEEP)
+    }
+
     /// The listed scripts that may declare globals, sorted.
     pub(crate) fn with_globals(&self) -> Vec<String> {
         let has_globals = |file: &&String| {
@@ -143,7 +149,7 @@ impl<'a> Graph<'a> {
     /// The node of any file, which is read now if it is JSON or ignored.
     pub(crate) fn load(&mut self, file: &str) -> Option<&Node> {
         if !self.nodes.contains_key(file) {
-            let node = self.read(file).map_err(Diagnostic::from);
+            let node = admitted(file, self.read(file));
             self.nodes.insert(file.to_owned(), node);
         }
         self.get(file)
@@ -183,22 +189,28 @@ impl<'a> Graph<'a> {
         let is_listed = cx.resolve(file).is_some();
         if !is_script(file) {
             let digest = if is_listed { cx.digest(file) } else { cx.unlisted().digest(file) }?;
-            return Ok(self.node(&importer, file, is_listed, digest, Traits::default(), std::iter::empty()));
+            let traits = match is_listed {
+                true => cx.extract(&ReadTraits, &[file]).remove(0)?,
+                false => cx.unlisted().extract(&ReadTraits, file)?,
+            };
+            return Ok(self.node(&importer, file, is_listed, digest, traits, std::iter::empty()));
         }
         let (traits, facts) = (cx.unlisted().extract(&ReadTraits, file)?, cx.unlisted().extract(&Mode::Tuned, file)?);
         let found = facts.imports.into_iter().filter_map(|import| {
-            let (at, resolved) = match import.form {
-                Form::ReferencePath => (None, importer.resolve_path(&import.specifier)),
-                Form::ReferenceTypes => (None, importer.resolve(&import.specifier, Loader::Statement)),
-                Form::Require | Form::ImportEquals => {
-                    (Some(import.at), importer.resolve(&import.specifier, Loader::Require))
-                }
-                Form::Import | Form::Reexport | Form::Dynamic | Form::Jsdoc => {
-                    (Some(import.at), importer.resolve(&import.specifier, Loader::Statement))
-                }
+            let loading = match import.form {
+                Form::ReferencePath | Form::ReferenceTypes => Loading::Directive,
+                Form::Require | Form::ImportEquals => Loading::Require,
+                Form::Dynamic => Loading::Dynamic,
+                Form::Import | Form::Reexport | Form::Jsdoc => Loading::Statement,
                 _ => return None,
             };
-            Some(Found { specifier: import.specifier, at, resolved })
+            let resolved = match loading {
+                _ if import.form == Form::ReferencePath => importer.resolve_path(&import.specifier),
+                Loading::Require => importer.resolve(&import.specifier, Loader::Require),
+                _ => importer.resolve(&import.specifier, Loader::Statement),
+            };
+            let at = (loading != Loading::Directive).then_some(import.at);
+            Some(Found { specifier: import.specifier, at, loading, resolved })
         });
         Ok(self.node(&importer, file, false, cx.unlisted().digest(file)?, traits, found))
     }
@@ -226,14 +238,16 @@ impl<'a> Graph<'a> {
         let mut hasher = Hasher::new();
         hasher.add(file).add(content);
         let is_read = |file: &str| self.is_source(file) || file.ends_with(".json");
-        for Found { specifier, at, resolved } in found.chain(runtime) {
+        for Found { specifier, at, loading, resolved } in found.chain(runtime) {
             match resolved {
                 Resolved::File { target, .. } if is_read(&target) => {
                     hasher.add(&specifier).add(&target);
                     node.links.push(Link { specifier, target, at });
                 }
-                Resolved::Package(name) => node.packages.push(PackageImport { specifier, name }),
-                Resolved::Builtin => node.packages.push(PackageImport { specifier, name: "@types/node".to_owned() }),
+                Resolved::Package(name) => node.packages.push(PackageImport { specifier, name, loading }),
+                Resolved::Builtin => {
+                    node.packages.push(PackageImport { specifier, name: "@types/node".to_owned(), loading })
+                }
                 Resolved::Unresolved(UnresolvedReason::OutsideRoot, _)
                     if is_read(&specifier) || path::extension(&specifier).is_empty() =>
                 {
@@ -254,7 +268,20 @@ impl<'a> Graph<'a> {
 }
 
 fn implicit(importer: &Importer<'_>, specifier: String) -> Found {
-    Found { resolved: importer.resolve(&specifier, Loader::Statement), specifier, at: None }
+    Found {
+        resolved: importer.resolve(&specifier, Loader::Statement),
+        specifier,
+        at: None,
+        loading: Loading::Statement,
+    }
+}
+
+fn admitted(file: &str, node: Result<Node, ReadError>) -> Result<Node, Diagnostic> {
+    let node = node?;
+    if node.traits.is_too_deep {
+        return Err(Diagnostic::new(TOO_DEEP, nesting::refusal()).path(file).blind(BlindSpotKind::TooLarge));
+    }
+    Ok(node)
 }
 
 fn is_script(file: &str) -> bool {

@@ -36,6 +36,15 @@ impl Ledger {
         files
     }
 
+    /// For a file that another imports. The importer is indexed without its types.
+    pub(crate) fn note_if_too_deep(&mut self, file: &str, graph: &Graph<'_>) {
+        if let Some(gap) = graph.refusal_of(file)
+            && !self.gaps.contains(gap)
+        {
+            self.gaps.push(gap.clone());
+        }
+    }
+
     /// A project has one error for each cause, however many of its files that costs.
     pub(crate) fn fail(&mut self, project: &str, files: &[String], error: ProbeError) {
         let mut diagnostic = error.diagnostic().clone();

@@ -8,12 +8,16 @@ mod classic;
 mod graph;
 mod installed;
 mod ledger;
+mod lines;
 mod native;
+mod nesting;
 mod node;
 mod options;
 mod packages;
 mod projects;
 mod scope;
+mod signatures;
+mod traits;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -152,6 +156,9 @@ impl Probe for ScipIndexProbe {
         }
         admitted.retain(|(_, files)| !files.is_empty());
         let repository = Repository::new(cx, &resolver, graph, admitted);
+        for file in repository.scopes.iter().flat_map(|scope| &scope.visible) {
+            ledger.note_if_too_deep(file, &repository.graph);
+        }
 
         let index = if is_native { native::index } else { classic::index };
         let parts = index(cx, config, &repository, &mut ledger)?;

@@ -7,6 +7,7 @@ mod components;
 mod dependencies;
 mod document;
 mod environment;
+mod imports;
 mod link;
 mod modules;
 mod options;
@@ -81,7 +82,7 @@ pub(crate) fn index(
         }
     }
 
-    let planner = Planner { cx, graph, modules: &modules, environments: &environments, dependencies: &dependencies };
+    let planner = Planner { graph, modules: &modules, environments: &environments, dependencies: &dependencies };
     let results = cx.run_batch(&COMPILER, &units, |pending, at_once| {
         let sizes: Vec<u64> = pending.iter().map(|&unit| units[unit].cost).collect();
         let tasks: Vec<Task> = pending.iter().map(|&unit| tasks[unit]).collect();

@@ -84,11 +84,10 @@ impl<'a> Finder<'a> {
         let visible = self.with_imported(files.iter().chain(&ambient));
 
         let mut manifests: BTreeMap<&str, &Manifest> = BTreeMap::new();
-        let mut packages: BTreeSet<(&str, &str)> =
-            implicit.packages.iter().map(|package| (folder, &*package.name)).collect();
+        let mut packages: BTreeSet<(&str, &str)> = implicit.package_names().map(|name| (folder, name)).collect();
         for (file, node) in visible.iter().filter_map(|file| Some((file, self.graph.get(file)?))) {
             let nearest = layout.manifests.above(path::parent(file)).next();
-            packages.extend(node.packages.iter().map(|package| (nearest.map_or("", Manifest::folder), &*package.name)));
+            packages.extend(node.package_names().map(|name| (path::parent(file), name)));
             let imported_folders = node
                 .links
                 .iter()

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use probe_js_syntax::Dialect;
 use probe_sdk::prelude::*;
-use probe_sdk::{Scratch, path, secrets, text};
+use probe_sdk::{Scratch, path, text};
 use scip::types::{Document, Index};
 
 use super::job::Job;
-use super::literals;
-use crate::artifact::{self, corrupt, encode, relative_signature};
+use super::{fitting, literals};
+use crate::artifact::{self, corrupt, encode};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct UnitIndex {
@@ -50,14 +50,9 @@ impl UnitIndex {
         };
         let convert = |Document { relative_path, occurrences, symbols, .. }: Document| {
             let mut document = Document { occurrences, symbols, ..artifact::document(&relative_path) };
-            for text in document.symbols.iter_mut().flat_map(|symbol| &mut symbol.documentation) {
-                if let Some(relative) = relative_signature(text, scratch) {
-                    *text = relative;
-                }
-                *text = secrets::mask(text).into_owned();
-            }
-
             let source = text::decode(scratch.read(&document.relative_path)?);
+            fitting::fit_to_store(&mut document, &source, scratch);
+
             let symbol = document.occurrences.first().map(|occurrence| occurrence.symbol.clone()).unwrap_or_default();
             // A declaration that a crash left out could be the one that another project means.
             let joinable = if crashes.is_empty() {

@@ -1,9 +1,8 @@
 //! A Vue, Svelte or Astro component as the compiler gets it: its scripts, each where it stands in the file.
 
 use probe_js_syntax::{Dialect, Kind, Lexed, Tokens};
-use probe_sdk::prelude::*;
 
-#[derive(Serialize, Deserialize)]
+/// It is never cached, since it has the values of the file's strings.
 pub(super) struct ComponentScript {
     /// The file with spaces in place of its markup, and then what makes it a module.
     pub(super) text: String,
@@ -13,14 +12,14 @@ pub(super) struct ComponentScript {
 }
 
 impl ComponentScript {
-    pub(super) fn of(source: &Source<'_>) -> Self {
-        let (file, scripts) = (source.text(), Lexed::of(source));
+    pub(super) fn of(file: &str, extension: &str) -> Self {
+        let scripts = Lexed::of_file(file, extension);
         let (mut text, mut additions) = (String::new(), String::new());
         let (mut position, mut has_default) = (0, false);
-        for (script, lexed) in scripts.iter() {
+        for (script, lexed) in &scripts {
             let tokens = lexed.tokens(file);
             // Astro bundles each `<script>` apart from the rest, so its names must not meet theirs.
-            let is_apart = source.extension() == "astro" && !script.is_module;
+            let is_apart = extension == "astro" && !script.is_module;
             blank(&file[position..script.range.start], &mut text);
             if is_apart && text.ends_with(' ') {
                 text.pop();
@@ -67,15 +66,4 @@ fn blank(markup: &str, text: &mut String) {
 fn imported_by(tokens: Tokens<'_>) -> impl Iterator<Item = &str> {
     let is_specifier = move |&index: &usize| tokens.kind(index) == Kind::String && tokens.before(index) == "from";
     (0..tokens.len()).filter(is_specifier).map(move |index| tokens.text(index))
-}
-
-#[derive(Serialize)]
-pub(super) struct ReadComponent;
-
-impl Extractor for ReadComponent {
-    type Facts = ComponentScript;
-
-    fn extract(&self, source: &Source<'_>) -> ComponentScript {
-        ComponentScript::of(source)
-    }
 }

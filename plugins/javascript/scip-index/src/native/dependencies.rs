@@ -4,17 +4,18 @@
 //! what they refer to. Its key covers all that it reaches, and the files that it reaches are all that the
 //! compiler must load to index it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::Dfs;
+use probe_js_syntax::{is_declaration_file, is_source};
 use probe_sdk::{Digest, Hasher};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::environment::Environment;
 use super::modules::{Module, ModuleId, Modules, Target};
-use super::surface::{Load, MemberName, Reach, Taken};
+use super::surface::{Load, Taken};
 
 /// What a node stands for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,17 +30,41 @@ pub(super) enum Subject<'a> {
     AllExports(ModuleId),
 }
 
+/// What the compiler needs to index some files.
+pub(super) struct Behind {
+    pub(super) modules: BTreeSet<ModuleId>,
+    /// The groups of declarations whose inferred types may depend on themselves, each after those that it uses.
+    pub(super) loops: Vec<BTreeSet<Inference>>,
+}
+
+/// Code in which the compiler infers types.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Inference {
+    pub(super) module: ModuleId,
+    /// Its place in the file. `None` for all of an opaque module.
+    pub(super) statement: Option<u32>,
+}
+
 pub(super) struct Dependencies<'a> {
+    modules: &'a [Module<'a>],
     graph: DiGraph<(Subject<'a>, Digest), ()>,
     nodes: FxHashMap<Subject<'a>, NodeIndex>,
     /// For each node, the digest of all that it reaches.
     reached: Vec<Digest>,
+    /// For a node that is on a cycle or may loop by itself, the number of that cycle. They count from the leaves.
+    cycles: FxHashMap<NodeIndex, usize>,
 }
 
 impl<'a> Dependencies<'a> {
-    pub(super) fn new(modules: &'a Modules<'_>, environments: &'a [Environment<'_>]) -> Self {
+    pub(super) fn new(modules: &'a Modules<'a>, environments: &'a [Environment<'a>]) -> Self {
         let describer = Describer::new(&modules.all, environments);
-        let mut dependencies = Self { graph: DiGraph::new(), nodes: FxHashMap::default(), reached: Vec::new() };
+        let mut dependencies = Self {
+            modules: &modules.all,
+            graph: DiGraph::new(),
+            nodes: FxHashMap::default(),
+            reached: Vec::new(),
+            cycles: FxHashMap::default(),
+        };
         for (index, environment) in environments.iter().enumerate() {
             dependencies.node(Subject::Environment(index));
             for &file in &environment.files {
@@ -67,17 +92,56 @@ impl<'a> Dependencies<'a> {
         Hasher::new().add(reached(Subject::Environment(environment))).add(reached(Subject::Document(file))).finish()
     }
 
-    /// The modules that the documents of `files` depend on.
-    pub(super) fn modules_behind(&self, environment: usize, files: &[ModuleId]) -> BTreeSet<ModuleId> {
-        let mut search = Dfs::new(&self.graph, self.nodes[&Subject::Environment(environment)]);
-        search.stack.extend(files.iter().map(|&file| self.nodes[&Subject::Document(file)]));
+    /// What the documents of `files` depend on.
+    pub(super) fn behind(&self, environment: usize, files: &[ModuleId]) -> Behind {
         let mut modules = BTreeSet::new();
-        while let Some(node) = search.next(&self.graph) {
-            if let (Subject::Header(module), _) = self.graph[node] {
+        let mut visit = |node: NodeIndex| {
+            let (subject, _) = self.graph[node];
+            if let Subject::Header(module) = subject {
                 modules.insert(module);
             }
+            self.inference(subject)
+        };
+
+        // Any code can use a global without an edge for it, so all that the globals reach may be one loop.
+        let mut search = Dfs::new(&self.graph, self.nodes[&Subject::Environment(environment)]);
+        let mut behind_globals = BTreeSet::new();
+        while let Some(node) = search.next(&self.graph) {
+            behind_globals.extend(visit(node));
         }
-        modules
+
+        let mut loops: BTreeMap<usize, BTreeSet<Inference>> = BTreeMap::new();
+        search.stack.extend(files.iter().map(|&file| self.nodes[&Subject::Document(file)]));
+        while let Some(node) = search.next(&self.graph) {
+            if let Some(inference) = visit(node)
+                && let Some(&cycle) = self.cycles.get(&node)
+            {
+                loops.entry(cycle).or_default().insert(inference);
+            }
+        }
+        Behind { modules, loops: [behind_globals].into_iter().chain(loops.into_values()).collect() }
+    }
+
+    fn inference(&self, subject: Subject<'_>) -> Option<Inference> {
+        match subject {
+            Subject::Item(module, index) => {
+                let statement = self.modules[module].surface.items[index].inferring_statement?;
+                Some(Inference { module, statement: Some(statement) })
+            }
+            Subject::Header(module) if self.modules[module].is_opaque() => {
+                let file = self.modules[module].path;
+                (is_source(file) && !is_declaration_file(file)).then_some(Inference { module, statement: None })
+            }
+            _ => None,
+        }
+    }
+
+    fn may_loop_alone(&self, node: NodeIndex) -> bool {
+        match self.graph[node].0 {
+            Subject::Item(module, index) => self.modules[module].surface.items[index].may_loop,
+            Subject::Header(module) => self.modules[module].is_opaque(),
+            _ => false,
+        }
     }
 
     fn node(&mut self, subject: Subject<'a>) -> NodeIndex {
@@ -88,7 +152,10 @@ impl<'a> Dependencies<'a> {
     /// The nodes of a cycle reach the same, so each cycle is digested as a whole, after what it depends on.
     fn digest_what_is_reached(&mut self) {
         self.reached = self.graph.node_weights().map(|(_, own)| *own).collect();
-        for cycle in kosaraju_scc(&self.graph) {
+        for (number, cycle) in kosaraju_scc(&self.graph).into_iter().enumerate() {
+            if cycle.len() > 1 || self.may_loop_alone(cycle[0]) {
+                self.cycles.extend(cycle.iter().map(|&node| (node, number)));
+            }
             // For the members of this cycle, `reached` still holds their own digests.
             let with_dependencies = |&node: &NodeIndex| {
                 let mut hasher = Hasher::new();
@@ -121,22 +188,17 @@ struct Description<'a> {
 struct Describer<'a, 'm> {
     modules: &'a [Module<'m>],
     environments: &'a [Environment<'a>],
-    window_members: FxHashMap<MemberName, Vec<Subject<'a>>>,
+    /// The modules to which a `declare module` may add exports.
+    augmented: FxHashSet<ModuleId>,
 }
 
 impl<'a, 'm> Describer<'a, 'm> {
     fn new(modules: &'a [Module<'m>], environments: &'a [Environment<'a>]) -> Self {
-        let mut window_members: FxHashMap<MemberName, Vec<Subject<'a>>> = FxHashMap::default();
-        for (id, module) in modules.iter().enumerate() {
-            for (index, item) in module.surface.items.iter().enumerate() {
-                if let Reach::WindowMember(name) = item.reach {
-                    for name in [name, MemberName::ALL] {
-                        window_members.entry(name).or_default().push(Subject::Item(id, index));
-                    }
-                }
-            }
+        let mut augmented = FxHashSet::default();
+        for module in modules {
+            augmented.extend(module.node.traits.declared_modules.iter().filter_map(|name| module.imported(name)));
         }
-        Self { modules, environments, window_members }
+        Self { modules, environments, augmented }
     }
 
     fn describe(&self, subject: Subject<'a>) -> Description<'a> {
@@ -147,14 +209,14 @@ impl<'a, 'm> Describer<'a, 'm> {
             Subject::Document(id) => {
                 let module = self.start(id, "document", &mut node);
                 node.hasher.add(module.node.digest);
-                self.add_uses(module, &module.surface.loads, &module.surface.members, &mut node);
+                self.add_uses(module, &module.surface.loads, &mut node);
             }
             Subject::Item(id, index) => {
                 let module = self.start(id, "item", &mut node);
                 let item = &module.surface.items[index];
                 node.hasher.add(item.digest);
                 node.depends_on.extend(item.uses.iter().map(|&other| Subject::Item(id, other)));
-                self.add_uses(module, &item.loads, &item.members, &mut node);
+                self.add_uses(module, &item.loads, &mut node);
             }
             Subject::Export(id, name) => self.export(id, name, &mut node),
             Subject::AllExports(id) => self.all_exports(id, &mut node),
@@ -174,10 +236,10 @@ impl<'a, 'm> Describer<'a, 'm> {
         node.depends_on.extend(environment.imposed_modules().map(Subject::AllExports));
         for &id in &environment.visible {
             let module = &self.modules[id];
-            if module.surface.has_directives || (module.is_opaque() && module.node.traits.has_globals) {
+            if module.node.traits.has_directives || (module.is_opaque() && module.node.traits.has_globals) {
                 node.depends_on.push(Subject::Header(id));
             }
-            let globals = module.surface.items.iter().enumerate().filter(|(_, item)| item.reach == Reach::Global);
+            let globals = module.surface.items.iter().enumerate().filter(|(_, item)| item.is_global);
             node.depends_on.extend(globals.map(|(index, _)| Subject::Item(id, index)));
         }
     }
@@ -191,9 +253,6 @@ impl<'a, 'm> Describer<'a, 'm> {
         for specifier in module.targets.keys().filter(|specifier| !loaded.contains(specifier.as_str())) {
             let target = self.note_target(module, specifier, node);
             node.depends_on.extend(target.map(Subject::AllExports));
-        }
-        if module.is_opaque() {
-            self.add_window_members(&module.surface.members, node);
         }
     }
 
@@ -221,7 +280,7 @@ impl<'a, 'm> Describer<'a, 'm> {
         let (mut pending, mut seen) = (vec![id], FxHashSet::default());
         while let Some(id) = pending.pop() {
             let module = &self.modules[id];
-            if module.is_opaque() || module.surface.exports.contains_key(name) {
+            if module.is_opaque() || self.augmented.contains(&id) || module.surface.exports.contains_key(name) {
                 return true;
             }
             for star in &module.surface.stars {
@@ -236,7 +295,10 @@ impl<'a, 'm> Describer<'a, 'm> {
 
     fn all_exports(&self, id: ModuleId, node: &mut Description<'a>) {
         let module = self.start(id, "all exports", node);
-        node.depends_on.extend(module.surface.exports.keys().map(|name| Subject::Export(id, name)));
+        // The members of a namespace object are in the order of the file.
+        let mut exports: Vec<(&String, &Vec<usize>)> = module.surface.exports.iter().collect();
+        exports.sort_by_key(|(_, items)| *items);
+        node.depends_on.extend(exports.into_iter().map(|(name, _)| Subject::Export(id, name)));
         for star in &module.surface.stars {
             node.hasher.add([u8::from(star.is_type_only)]);
             let target = self.note_target(module, &star.specifier, node);
@@ -244,13 +306,7 @@ impl<'a, 'm> Describer<'a, 'm> {
         }
     }
 
-    fn add_uses(
-        &self,
-        module: &Module<'_>,
-        loads: &'a BTreeSet<Load>,
-        members: &BTreeSet<MemberName>,
-        node: &mut Description<'a>,
-    ) {
+    fn add_uses(&self, module: &Module<'_>, loads: &'a BTreeSet<Load>, node: &mut Description<'a>) {
         for Load { specifier, taken } in loads {
             node.hasher.add(match taken {
                 Taken::Export(name) => name,
@@ -266,11 +322,6 @@ impl<'a, 'm> Describer<'a, 'm> {
                 _ => Subject::AllExports(target),
             });
         }
-        self.add_window_members(members, node);
-    }
-
-    fn add_window_members(&self, members: &BTreeSet<MemberName>, node: &mut Description<'a>) {
-        node.depends_on.extend(members.iter().filter_map(|name| self.window_members.get(name)).flatten());
     }
 
     /// Digests where a specifier leads, and returns the module if it leads to one.

@@ -5,11 +5,14 @@
 
 use std::borrow::Cow;
 
+use probe_js_syntax::Dialect;
 use probe_sdk::prelude::*;
-use probe_sdk::{Scratch, secrets};
+use probe_sdk::{Scratch, path, secrets, text};
 
 use super::plan::COPY_MARK;
 use crate::artifact::{corrupt, relative_signature};
+use crate::lines::CompilerLines;
+use crate::signatures::{Signatures, without_strings};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Document<'a> {
@@ -59,24 +62,39 @@ pub(super) struct Description<'a> {
 }
 
 impl<'a> Document<'a> {
-    /// Removes the paths of the temporary copy, which differ from run to run, and masks secrets, which the type of a
-    /// constant would repeat.
-    pub(super) fn fit_to_store(mut self, copy: &Scratch) -> Self {
-        for definition in &mut self.definitions {
-            if let Some(relative) = relative_signature(&definition.description.signature, copy) {
-                definition.description.signature = relative.replace(&format!("{COPY_MARK}\")"), "\")").into();
+    /// Removes the paths of the temporary copy, which differ from run to run, and the values of strings. `file` is the
+    /// document's file in that copy.
+    pub(super) fn fit_to_store(mut self, copy: &Scratch, file: &str) -> Result<Self, ProbeError> {
+        let source = text::decode(copy.read(file)?);
+        let lines = CompilerLines::of(&source);
+        let signatures = Signatures::of(&source, Dialect::of_extension(path::extension(file)));
+        for (place, definition) in self.definitions.iter_mut().enumerate() {
+            lines.correct(&mut definition.range);
+            lines.correct(&mut definition.enclosing_range);
+            let description = &mut definition.description;
+            if let Some(relative) = relative_signature(&description.signature, copy) {
+                description.signature = relative.replace(&format!("{COPY_MARK}\")"), "\")").into();
             }
+            // The first is the file's own, and its string is the file's name.
+            if place > 0 {
+                description.signature = signatures.without_values(&description.signature).into();
+            }
+            mask(&mut description.comment);
         }
-        let external = self.symbols.iter_mut().filter_map(|symbol| symbol.external.as_mut());
-        for description in self.definitions.iter_mut().map(|definition| &mut definition.description).chain(external) {
-            for text in [&mut description.signature, &mut description.comment] {
-                if let Cow::Owned(masked) = secrets::mask(text) {
-                    *text = masked.into();
-                }
+        for [_, range @ ..] in self.references.as_chunks_mut::<5>().0 {
+            lines.correct(range);
+        }
+        for symbol in &mut self.symbols {
+            if let Some(reason) = &mut symbol.deprecated {
+                *reason = secrets::mask(reason).into_owned();
+            }
+            if let Some(description) = &mut symbol.external {
+                description.signature = without_strings(&description.signature, &description.display_name).into();
+                mask(&mut description.comment);
             }
         }
         self.faults = self.faults.iter().map(|fault| copy.relativize(fault)).collect();
-        self
+        Ok(self)
     }
 
     pub(super) fn to_bytes(&self) -> Vec<u8> {
@@ -85,5 +103,11 @@ impl<'a> Document<'a> {
 
     pub(super) fn from_bytes(bytes: &'a [u8]) -> Result<Self, ProbeError> {
         postcard::from_bytes(bytes).map_err(corrupt)
+    }
+}
+
+fn mask(comment: &mut Cow<'_, str>) {
+    if let Cow::Owned(masked) = secrets::mask(comment) {
+        *comment = masked.into();
     }
 }

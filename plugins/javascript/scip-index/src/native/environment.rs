@@ -1,12 +1,12 @@
 //! What all the documents of a project depend on, beside the repository's globals: the options and the packages.
 
-use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use probe_sdk::{Digest, Hasher, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value};
 
+use super::imports::PackageImports;
 use super::modules::{ModuleId, Modules, Target};
 use super::options;
 use crate::installed::is_installed;
@@ -26,9 +26,8 @@ pub(super) struct Environment<'a> {
     pub(super) implicit: BTreeMap<String, Target>,
     /// The choice made where files of one folder resolve a specifier differently.
     pub(super) disputed: BTreeMap<Request<'a>, &'a Target>,
-    /// Files that between them import every installed package in use. Any package can declare globals, so
-    /// all are loaded whichever files are indexed.
-    pub(super) importers: BTreeSet<ModuleId>,
+    /// Empty if nothing is installed.
+    pub(super) imports: PackageImports<'a>,
     pub(super) digest: Digest,
 }
 
@@ -42,10 +41,11 @@ impl<'a> Environment<'a> {
             options: options::for_compiler(&scope.options),
             implicit: modules.targets_of(&scope.implicit),
             disputed: BTreeMap::new(),
-            importers: BTreeSet::new(),
+            imports: PackageImports::default(),
             digest: scope.installed.digest,
         };
         environment.settle(disputes, modules);
+        environment.remove_own_types();
 
         let mut hasher = Hasher::new();
         hasher.add(&scope.options.folder).add(Value::Object(environment.options.clone()).to_string());
@@ -57,8 +57,8 @@ impl<'a> Environment<'a> {
         }
         if !scope.installed.mounts.is_empty() {
             hasher.add(scope.installed.digest);
-            environment.installed_roots().fold(&mut hasher, Hasher::add);
-            environment.choose_importers(modules, &mut hasher);
+            environment.imports = environment.package_imports(modules);
+            environment.imports.digest_into(&mut hasher);
         }
         Self { digest: hasher.finish(), ..environment }
     }
@@ -66,11 +66,6 @@ impl<'a> Environment<'a> {
     /// The modules that a file can come to import although its own specifiers do not lead there.
     pub(super) fn imposed_modules(&self) -> impl Iterator<Item = ModuleId> {
         self.implicit.values().chain(self.disputed.values().copied()).filter_map(Target::module)
-    }
-
-    /// The files in node_modules that the config itself puts in the program.
-    pub(super) fn installed_roots(&self) -> impl Iterator<Item = &String> {
-        self.scope.ambient.iter().filter(|file| is_installed(file))
     }
 
     pub(super) fn sees(&self, module: ModuleId) -> bool {
@@ -89,25 +84,25 @@ impl<'a> Environment<'a> {
         }
     }
 
-    fn choose_importers(&mut self, modules: &Modules<'_>, hasher: &mut Hasher) {
-        let mut first_importers: BTreeMap<(&str, bool, &str, &str), ModuleId> = BTreeMap::new();
+    /// Those of `types` that are the repository's own files are in the program already. Through a link in
+    /// node_modules, the compiler would load them a second time.
+    fn remove_own_types(&mut self) {
+        let is_own = |name: &str| matches!(self.implicit.get(name), Some(Target::Module(_)));
+        if let Some(Value::Array(types)) = self.options.get_mut("types") {
+            types.retain(|name| !name.as_str().is_some_and(is_own));
+        }
+    }
+
+    fn package_imports(&self, modules: &'a Modules<'a>) -> PackageImports<'a> {
+        let scope = self.scope;
+        let mut implicit = scope.implicit.packages.iter().map(|package| package.specifier.as_str());
+        let jsx_runtime = implicit.find(|specifier| specifier.ends_with("/jsx-runtime"));
+        let mut imports = PackageImports::default();
         for &id in &self.visible {
-            let module = &modules.all[id];
-            if module.surface.has_directives {
-                self.importers.insert(id);
-            }
-            for (specifier, target) in &module.targets {
-                if let Target::Package | Target::Installed(_) = target {
-                    let import = (module.package_folder, module.is_esm, specifier.as_str(), target.label(&modules.all));
-                    if let Entry::Vacant(vacant) = first_importers.entry(import) {
-                        self.importers.insert(*vacant.insert(id));
-                    }
-                }
-            }
+            imports.add(&modules.all[id], &scope.installed.mounts, jsx_runtime);
         }
-        for (folder, is_esm, specifier, target) in first_importers.into_keys() {
-            hasher.add(folder).add([u8::from(is_esm)]).add(specifier).add(target);
-        }
+        imports.installed_files.extend(scope.ambient.iter().map(String::as_str).filter(|file| is_installed(file)));
+        imports
     }
 }
 

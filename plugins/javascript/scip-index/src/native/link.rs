@@ -10,7 +10,7 @@ use scip::types::symbol_information::Kind;
 use scip::types::{self, Diagnostic, DiagnosticTag, Occurrence, Relationship, Severity, SymbolInformation, SymbolRole};
 
 use super::document::{Description, Document, Symbol};
-use crate::artifact::{self, Parts, encode};
+use crate::artifact::{self, Parts, encode, fenced, range};
 use crate::packages::Packages;
 
 /// How many overridden members are asked for a doc comment. It also ends a circular inheritance.
@@ -148,13 +148,8 @@ fn key<'a>(symbol: &'a Symbol<'_>) -> SymbolKey<'a> {
     (&symbol.file, &symbol.name)
 }
 
-/// SCIP leaves out the last line where it is the first.
-fn range(&[line, column, last_line, end]: &[i32; 4]) -> Vec<i32> {
-    if line == last_line { vec![line, column, end] } else { vec![line, column, last_line, end] }
-}
-
 fn information(description: &Description<'_>, comment: &str) -> SymbolInformation {
-    let mut documentation = vec![format!("```ts\n{}\n```", description.signature)];
+    let mut documentation = vec![fenced(&description.signature)];
     documentation.extend((!comment.is_empty()).then(|| comment.to_owned()));
     SymbolInformation {
         documentation,

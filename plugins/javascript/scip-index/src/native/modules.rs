@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
-use super::surface::{ReadOpaque, ReadSurface, Surface};
+use super::surface::{ReadSurface, Surface};
 use crate::graph::{Graph, Node};
 use crate::installed::is_installed;
 
@@ -129,7 +129,7 @@ impl<'a> Modules<'a> {
     /// Adds the specifiers that are no edges of the import graph, such as that of `declare module`.
     fn resolve(&self, resolver: &Resolver, file: &str, node: &Node, surface: &Surface) -> BTreeMap<String, Target> {
         let mut targets = self.targets_of(node);
-        for specifier in surface.loads.iter().map(|load| &load.specifier) {
+        for specifier in surface.loads.iter().map(|load| &load.specifier).chain(&node.traits.declared_modules) {
             if !targets.contains_key(specifier) {
                 let target = match resolver.importer(file).resolve(specifier, Loader::Statement) {
                     Resolved::File { target, .. } => self.file_target(&target),
@@ -154,7 +154,7 @@ impl Module<'_> {
     }
 }
 
-/// A file that is no source, or cannot be read, is opaque.
+/// A file that is no source, is ignored or cannot be read is opaque.
 fn read_surfaces(cx: &Context, nodes: &[(&str, &Node)], jsx_factories: BTreeSet<String>) -> Vec<Surface> {
     let mut surfaces: FxHashMap<&str, Surface> = FxHashMap::default();
     let mut extractor = ReadSurface { jsx_factories, are_declarations: false };
@@ -167,6 +167,5 @@ fn read_surfaces(cx: &Context, nodes: &[(&str, &Node)], jsx_factories: BTreeSet<
         let read = cx.extract(&extractor, &files);
         surfaces.extend(files.into_iter().zip(read.into_iter().map(Result::unwrap_or_default)));
     }
-    let ignored = |file: &str| is_source(file).then(|| cx.unlisted().extract(&ReadOpaque, file).ok()).flatten();
-    nodes.iter().map(|(file, _)| surfaces.remove(file).or_else(|| ignored(file)).unwrap_or_default()).collect()
+    nodes.iter().map(|(file, _)| surfaces.remove(file).unwrap_or_default()).collect()
 }

@@ -11,8 +11,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
-use super::components::{ComponentScript, ReadComponent};
-use super::dependencies::Dependencies;
+use super::components::ComponentScript;
+use super::dependencies::{Dependencies, Inference};
 use super::environment::Environment;
 use super::modules::{Module, ModuleId, Modules, Target};
 use crate::graph::Graph;
@@ -54,10 +54,17 @@ struct PlannedProject<'a> {
     files: Vec<String>,
     resolutions: Vec<(Option<&'a str>, &'a str, Option<String>)>,
     importers: Option<Vec<String>>,
+    loops: Vec<Vec<(String, Option<u32>)>>,
+}
+
+/// What the compiler needs for the tasks of one project.
+struct Program {
+    project: usize,
+    modules: BTreeSet<ModuleId>,
+    loops: Vec<BTreeSet<Inference>>,
 }
 
 pub(super) struct Planner<'a> {
-    pub(super) cx: &'a Context,
     pub(super) graph: &'a Graph<'a>,
     pub(super) modules: &'a Modules<'a>,
     pub(super) environments: &'a [Environment<'a>],
@@ -68,11 +75,9 @@ impl<'a> Planner<'a> {
     /// `tasks` are sorted by project.
     pub(super) fn lay_out(&self, copy: &Scratch, tasks: &[Task]) -> Result<Plan<'a>, ProbeError> {
         let projects = tasks.par_chunk_by(|left, right| left.project == right.project);
-        let programs: Vec<(usize, BTreeSet<ModuleId>)> =
-            projects.map(|tasks| (tasks[0].project, self.program(tasks))).collect();
-        let needed =
-            programs.iter().flat_map(|(project, program)| program.iter().chain(&self.environments[*project].importers));
-        let needed: BTreeSet<ModuleId> = needed.copied().collect();
+        let programs: Vec<Program> = projects.map(|tasks| self.program(tasks)).collect();
+        let needed: BTreeSet<ModuleId> = programs.iter().flat_map(|program| &program.modules).copied().collect();
+        self.write_manifests(copy, &programs, &needed)?;
 
         let root = copy.path_text();
         let (mounts, files, projects, copies) = Default::default();
@@ -81,19 +86,23 @@ impl<'a> Planner<'a> {
             plan.copies.insert(id, name.clone());
             plan.files.insert(name, file);
         }
-        for (project, program) in programs {
-            let environment = &self.environments[project];
+        for program in programs {
+            let environment = &self.environments[program.project];
+            let mut project = self.project(&plan, environment, &program);
+            if !environment.scope.installed.mounts.is_empty() {
+                project.importers = Some(write_importers(copy, environment, program.project)?);
+            }
             plan.mounts.extend(environment.scope.installed.mounts.iter().map(String::as_str));
-            plan.projects.insert(project, self.project(&plan, environment, &program));
+            plan.projects.insert(program.project, project);
         }
         plan.mounts.iter().try_for_each(|folder| copy.mount(folder))?;
         Ok(plan)
     }
 
-    /// The modules that the compiler loads for the tasks of one project.
-    fn program(&self, tasks: &[Task]) -> BTreeSet<ModuleId> {
+    fn program(&self, tasks: &[Task]) -> Program {
         let (project, files) = (tasks[0].project, tasks.iter().map(|task| task.file).collect::<Vec<_>>());
-        let mut program = self.dependencies.modules_behind(project, &files);
+        let behind = self.dependencies.behind(project, &files);
+        let mut program = behind.modules;
         // A wildcard module could stand in for the target of an `export *` that is left out, and add names.
         let mut pending: Vec<ModuleId> = program.iter().copied().collect();
         while let Some(id) = pending.pop() {
@@ -102,7 +111,24 @@ impl<'a> Planner<'a> {
             pending.extend(targets.filter(|&target| program.insert(target)));
         }
         program.retain(|&module| self.environments[project].sees(module));
-        program
+        Program { project, modules: program, loops: behind.loops }
+    }
+
+    fn write_manifests(
+        &self,
+        copy: &Scratch,
+        programs: &[Program],
+        needed: &BTreeSet<ModuleId>,
+    ) -> Result<(), ProbeError> {
+        // The compiler looks upwards for a package.json, and must not find one above the copy.
+        let mut manifests = BTreeMap::from([("", "{}")]);
+        for module in needed.iter().map(|&id| &self.modules.all[id]) {
+            manifests.insert(module.package_folder, &module.package_json);
+        }
+        for program in programs {
+            manifests.extend(&self.environments[program.project].imports.manifests);
+        }
+        manifests.into_iter().try_for_each(|(folder, text)| copy.write(&path::child(folder, "package.json"), text))
     }
 
     fn copy_files(
@@ -110,45 +136,27 @@ impl<'a> Planner<'a> {
         copy: &Scratch,
         needed: &BTreeSet<ModuleId>,
     ) -> Result<Vec<(ModuleId, String, PlannedFile<'a>)>, ProbeError> {
-        let modules = || needed.iter().map(|&id| &self.modules.all[id]);
-        // The compiler looks upwards for a package.json, and must not find one above the copy.
-        let mut manifests = BTreeMap::from([("", "{}")]);
-        manifests.extend(modules().map(|module| (module.package_folder, module.package_json.as_str())));
-        for (folder, text) in manifests {
-            copy.write(&path::child(folder, "package.json"), text)?;
-        }
-
-        let components: Vec<&str> = modules().filter(|module| is_component(module)).map(|module| module.path).collect();
-        let mut scripts: FxHashMap<&str, ComponentScript> = FxHashMap::default();
-        for (file, script) in components.iter().zip(self.cx.extract(&ReadComponent, &components)) {
-            scripts.insert(file, script?);
-        }
         let copy_file = |&id: &ModuleId| {
             let Module { path, node, surface, .. } = &self.modules.all[id];
-            let script = scripts.get(path);
-            let name = script.map_or((*path).to_owned(), |script| format!("{path}{COPY_MARK}.{}", script.extension));
-            match script {
-                Some(script) => copy.write(&name, &script.text)?,
-                None => copy.write(&name, self.graph.text(path)?)?,
+            let mut text = self.graph.text(path)?;
+            let mut name = (*path).to_owned();
+            let mut end = None;
+            if COMPONENT_EXTENSIONS.contains(&path::extension(path)) {
+                let script = ComponentScript::of(&text, path::extension(path));
+                name = format!("{path}{COPY_MARK}.{}", script.extension);
+                end = Some(script.end);
+                text = script.text;
             }
+            copy.write(&name, text)?;
             let is_listed = node.is_listed && is_source(path);
-            Ok((
-                id,
-                name,
-                PlannedFile { path, is_listed, hidden: &surface.hidden, end: script.map(|script| script.end) },
-            ))
+            Ok((id, name, PlannedFile { path, is_listed, hidden: &surface.hidden, end }))
         };
         needed.par_iter().map(copy_file).collect()
     }
 
-    fn project(
-        &self,
-        plan: &Plan<'_>,
-        environment: &'a Environment<'a>,
-        program: &BTreeSet<ModuleId>,
-    ) -> PlannedProject<'a> {
+    fn project(&self, plan: &Plan<'_>, environment: &'a Environment<'a>, program: &Program) -> PlannedProject<'a> {
         let mut requests: BTreeMap<(Option<&str>, &str), &Target> = BTreeMap::new();
-        for module in program.union(&environment.importers).map(|&id| &self.modules.all[id]) {
+        for module in program.modules.iter().map(|&id| &self.modules.all[id]) {
             let folder = Some(path::parent(module.path));
             requests.extend(module.targets.iter().map(|(specifier, target)| ((folder, specifier.as_str()), target)));
         }
@@ -163,16 +171,17 @@ impl<'a> Planner<'a> {
             Target::Installed(file) => Some((folder, specifier, Some(file.clone()))),
             Target::Nothing => Some((folder, specifier, None)),
         };
-        let copies =
-            |modules: &BTreeSet<ModuleId>| modules.iter().map(|id| plan.copies[id].clone()).collect::<Vec<_>>();
-        let importers =
-            || copies(&environment.importers).into_iter().chain(environment.installed_roots().cloned()).collect();
+        let planned_loop = |members: &BTreeSet<Inference>| {
+            let loaded = members.iter().filter(|member| program.modules.contains(&member.module));
+            loaded.map(|member| (plan.copies[&member.module].clone(), member.statement)).collect()
+        };
         PlannedProject {
             folder: &environment.scope.options.folder,
             options: &environment.options,
-            files: copies(program),
+            files: program.modules.iter().map(|id| plan.copies[id].clone()).collect(),
             resolutions: requests.into_iter().filter_map(resolution).collect(),
-            importers: (!environment.scope.installed.mounts.is_empty()).then(importers),
+            importers: None,
+            loops: program.loops.iter().map(planned_loop).collect(),
         }
     }
 }
@@ -184,6 +193,13 @@ impl Plan<'_> {
     }
 }
 
-fn is_component(module: &Module<'_>) -> bool {
-    COMPONENT_EXTENSIONS.contains(&path::extension(module.path))
+/// Returns the files from which the compiler finds the installed packages.
+fn write_importers(copy: &Scratch, environment: &Environment<'_>, project: usize) -> Result<Vec<String>, ProbeError> {
+    let mut importers = Vec::new();
+    for (file, text) in environment.imports.files(project) {
+        copy.write(&file, text)?;
+        importers.push(file);
+    }
+    importers.extend(environment.imports.installed_files.iter().map(|file| (*file).to_owned()));
+    Ok(importers)
 }

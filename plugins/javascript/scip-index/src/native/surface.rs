@@ -12,15 +12,13 @@ mod scan;
 mod slicer;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::BuildHasher;
 
 use oxc_allocator::Allocator;
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
-use probe_js_syntax::{COMPONENT_EXTENSIONS, words};
+use probe_js_syntax::COMPONENT_EXTENSIONS;
 use probe_sdk::Digest;
 use probe_sdk::prelude::*;
-use rustc_hash::FxBuildHasher;
 
 use super::components::ComponentScript;
 
@@ -33,16 +31,12 @@ const LARGEST_PARSED: usize = 256 << 10;
 pub(super) struct Surface {
     /// Of what affects all its items, such as pragmas. `None` if the file is opaque.
     pub(super) header: Option<Digest>,
-    /// Whether it has a `/// <reference>`, which acts on the whole program.
-    pub(super) has_directives: bool,
     pub(super) items: Vec<Item>,
     /// The items behind each exported name.
     pub(super) exports: BTreeMap<String, Vec<usize>>,
     pub(super) stars: Vec<Star>,
     /// All that the file takes from other modules, in hidden code too.
     pub(super) loads: BTreeSet<Load>,
-    /// All the members that the file names, in hidden code too.
-    pub(super) members: BTreeSet<MemberName>,
     /// The starts and ends of the code that other files cannot see, in UTF-16 code units.
     pub(super) hidden: Vec<u32>,
 }
@@ -51,23 +45,15 @@ pub(super) struct Surface {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Item {
     pub(super) digest: Digest,
-    pub(super) reach: Reach,
+    /// Whether every file of the program sees it. If not, only those do that import it or something that refers to it.
+    pub(super) is_global: bool,
     /// The file's items that it refers to.
     pub(super) uses: BTreeSet<usize>,
     pub(super) loads: BTreeSet<Load>,
-    pub(super) members: BTreeSet<MemberName>,
-}
-
-/// Which files can see an item.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) enum Reach {
-    /// Those that import it, or something that refers to it.
-    Importers,
-    /// Every file of the program.
-    Global,
-    /// Those that name this member of `Window`. Applications put their whole state there, which as a
-    /// plain global would make every file depend on most others.
-    WindowMember(MemberName),
+    /// The place of its statement in the file, if the compiler must infer a type there from other declarations.
+    pub(super) inferring_statement: Option<u32>,
+    /// Whether a type in it may depend on itself without the help of another item.
+    pub(super) may_loop: bool,
 }
 
 /// `export * from "specifier"`.
@@ -97,36 +83,11 @@ impl Load {
     }
 }
 
-/// The hash of a member's name. Two names with one hash only cause a needless dependency.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(super) struct MemberName(u32);
-
-impl MemberName {
-    /// Stands for every member of `Window`.
-    pub(super) const ALL: Self = Self(0);
-
-    fn of(name: &str) -> Self {
-        Self(FxBuildHasher.hash_one(name) as u32)
-    }
-}
-
-impl Surface {
-    fn opaque(text: &str) -> Self {
-        Self {
-            members: words(text)
-                .map(|word| if word == "Window" { MemberName::ALL } else { MemberName::of(word) })
-                .collect(),
-            has_directives: text.contains("<reference"),
-            ..Self::default()
-        }
-    }
-}
-
 #[derive(Serialize)]
 pub(super) struct ReadSurface {
     /// The names through which JSX can get its types, such as `React`.
     pub(super) jsx_factories: BTreeSet<String>,
-    /// Whether the files are declaration files, in which every top-level name can be imported.
+    /// Whether the files are declaration files, in which a name can be imported although it lacks `export`.
     pub(super) are_declarations: bool,
 }
 
@@ -135,7 +96,7 @@ impl Extractor for ReadSurface {
 
     fn extract(&self, source: &Source<'_>) -> Surface {
         if COMPONENT_EXTENSIONS.contains(&source.extension()) {
-            let script = ComponentScript::of(source);
+            let script = ComponentScript::of(source.text(), source.extension());
             return self.read(&script.text, &script.extension);
         }
         self.read(source.text(), source.extension())
@@ -160,19 +121,7 @@ impl ReadSurface {
         };
         let stack = (1 << 20) + text.len() * STACK_PER_BYTE;
         let surface = (text.len() <= LARGEST_PARSED).then(|| stacker::grow(stack, parse)).flatten();
-        surface.unwrap_or_else(|| Surface::opaque(text))
-    }
-}
-
-/// An opaque surface, for the files that are ignored and so have no cached facts.
-#[derive(Serialize)]
-pub(super) struct ReadOpaque;
-
-impl Extractor for ReadOpaque {
-    type Facts = Surface;
-
-    fn extract(&self, source: &Source<'_>) -> Surface {
-        Surface::opaque(source.text())
+        surface.unwrap_or_default()
     }
 }
 

@@ -16,11 +16,12 @@ macro_rules! scripts {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../indexer/", $name)))),*] };
 }
 
-const SCRIPTS: [(&str, &str); 13] = scripts![
+const SCRIPTS: [(&str, &str); 14] = scripts![
     "comments.mjs",
     "descriptions.mjs",
     "document.mjs",
     "indexer.mjs",
+    "loops.mjs",
     "main.mjs",
     "members.mjs",
     "names.mjs",
@@ -158,7 +159,10 @@ impl Workers<'_> {
         let read_line = |line: &[u8]| {
             Some(match serde_json::from_slice(line).ok()? {
                 Report::Started(task) => (task, None),
-                Report::Finished(task, document) => (task, Some(Ok(document.fit_to_store(self.copy).to_bytes()))),
+                Report::Finished(task, document) => {
+                    let file = self.plan.copy_of(self.tasks[task].file);
+                    (task, Some(document.fit_to_store(self.copy, file).map(|document| document.to_bytes())))
+                }
                 Report::Rejected(task, message) => {
                     (task, Some(Err(ProbeError::failed("broken-project", self.copy.relativize(&message)))))
                 }

@@ -21,13 +21,11 @@ impl<'a> Comments<'a> {
         self.all.iter().map(move |comment| comment.span.source_text(text))
     }
 
-    /// The comments that the compiler acts on.
-    pub(super) fn pragmas(&self) -> impl Iterator<Item = &'a str> {
-        self.texts().filter(|comment| comment.contains("@jsx") || is_directive(comment))
-    }
-
-    pub(super) fn have_directives(&self) -> bool {
-        self.texts().any(is_directive)
+    /// The comments that the compiler acts on, each with its offset. Most count only before the first statement.
+    pub(super) fn pragmas(&self) -> impl Iterator<Item = (u32, &'a str)> {
+        let is_pragma =
+            |text: &str| ["@jsx", "<reference", "@ts-check", "@ts-nocheck"].iter().any(|mark| text.contains(mark));
+        self.all.iter().map(|comment| comment.span.start).zip(self.texts()).filter(move |(_, text)| is_pragma(text))
     }
 
     /// Whether a doc comment has a tag, such as `@type`.
@@ -43,25 +41,25 @@ impl<'a> Comments<'a> {
         })
     }
 
-    /// Appends the text of `span` without spaces and comments. Other files do see that something is deprecated.
+    /// Appends the text of `span` without spaces and comments. Other files do see that something is deprecated, and
+    /// whether such a comment counts depends on the line breaks and comments around it.
     fn copy_code(&self, span: Span, code: &mut Vec<u8>) {
         let first = self.all.partition_point(|comment| comment.span.start < span.start);
         let inside = self.all[first..].iter().map(|comment| comment.span).take_while(|inner| inner.end <= span.end);
         let mut start = span.start;
+        let mut follows_deprecation = false;
         for comment in inside.chain([Span::empty(span.end)]) {
             let before = Span::new(start, comment.start).source_text(self.text);
             code.extend(before.bytes().filter(|byte| !byte.is_ascii_whitespace()));
             let text = comment.source_text(self.text);
-            if text.contains("@deprecated") {
+            follows_deprecation = text.contains("@deprecated") || (follows_deprecation && before.trim().is_empty());
+            if follows_deprecation {
+                code.push(u8::from(before[before.trim_end().len()..].contains('\n')));
                 code.extend(text.bytes());
             }
             start = comment.end;
         }
     }
-}
-
-fn is_directive(comment: &str) -> bool {
-    comment.starts_with("///") && comment.contains("<reference")
 }
 
 /// The digest of `extent` without its hidden code, its comments and its spaces.

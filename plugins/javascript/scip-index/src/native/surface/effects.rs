@@ -1,14 +1,33 @@
 //! Whether evaluating an expression can change the type of a variable in the code that follows it.
 
 use oxc_ast::AstKind;
-use oxc_ast::ast::{ArrowFunctionExpression, CallExpression, Expression, Function, UnaryOperator};
+use oxc_ast::ast::{
+    ArrowFunctionExpression, CallExpression, Class, Declaration, Expression, Function, JSXElement, UnaryOperator,
+};
 use oxc_ast_visit::Visit;
 use oxc_syntax::scope::ScopeFlags;
 
 /// Calls of assertion functions are not found here. They count only as statements: see [`dotted_root`].
 pub(super) fn has_effects(expression: &Expression<'_>) -> bool {
+    is_found(|effects| effects.visit_expression(expression))
+}
+
+/// Like [`has_effects`]. A declaration can have them in a default of a pattern, a base class or a static block.
+pub(super) fn declaration_has_effects(declaration: &Declaration<'_>) -> bool {
+    is_found(|effects| effects.visit_declaration(declaration))
+}
+
+pub(super) fn class_has_effects(class: &Class<'_>) -> bool {
+    is_found(|effects| effects.visit_class(class))
+}
+
+pub(super) fn element_has_effects(element: &JSXElement<'_>) -> bool {
+    is_found(|effects| effects.visit_jsx_element(element))
+}
+
+fn is_found(visit: impl FnOnce(&mut Effects)) -> bool {
     let mut effects = Effects { found: false };
-    effects.visit_expression(expression);
+    visit(&mut effects);
     effects.found
 }
 
@@ -36,6 +55,8 @@ impl<'a> Visit<'a> for Effects {
             AstKind::AssignmentExpression(_) | AstKind::UpdateExpression(_) | AstKind::YieldExpression(_) => true,
             // Its operands count as statements.
             AstKind::SequenceExpression(_) => true,
+            // The compiler follows the flow through it.
+            AstKind::StaticBlock(_) => true,
             AstKind::UnaryExpression(unary) => unary.operator == UnaryOperator::Delete,
             AstKind::CallExpression(call) => runs_in_place(call) || grows_array(call),
             _ => false,
@@ -48,7 +69,7 @@ impl<'a> Visit<'a> for Effects {
 }
 
 /// The compiler follows the flow into a function that is called where it is written.
-fn runs_in_place(call: &CallExpression<'_>) -> bool {
+pub(super) fn runs_in_place(call: &CallExpression<'_>) -> bool {
     call.callee.without_parentheses().is_function()
 }
 

@@ -9,10 +9,10 @@ use probe_sdk::{Digest, Hasher};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::digests::{self, Comments};
-use super::effects::{dotted_root, has_effects};
+use super::effects::{class_has_effects, declaration_has_effects, dotted_root, has_effects};
 use super::scan::Scan;
-use super::slicer::{File, Slice, Slicer, bound_names, initializers};
-use super::{Item, Load, Reach, ReadSurface, Star, Surface, Taken};
+use super::slicer::{File, Slice, Slicer, bound_names};
+use super::{Item, Load, ReadSurface, Star, Surface, Taken};
 
 /// `None` if the file must be opaque.
 pub(super) fn surface<'a>(program: &'a Program<'a>, options: &'a ReadSurface) -> Option<Surface> {
@@ -27,8 +27,8 @@ pub(super) fn surface<'a>(program: &'a Program<'a>, options: &'a ReadSurface) ->
     let is_var = |list: &&VariableDeclaration<'_>| list.kind.is_var();
     let has_hoisted_var = file.scan.file_level_vars > program.body.iter().filter_map(variables).filter(is_var).count();
     // Assignments and comments can declare things there, by rules that are not followed here.
-    let is_dynamic = file.is_javascript && (!is_module || file.scan.names_commonjs_exports || comments.have_tags());
-    if has_hoisted_var || is_dynamic {
+    let is_dynamic = file.is_javascript && (!is_module || file.scan.names_commonjs || comments.have_tags());
+    if has_hoisted_var || is_dynamic || program.body.iter().any(has_import_options) {
         return None;
     }
 
@@ -36,7 +36,8 @@ pub(super) fn surface<'a>(program: &'a Program<'a>, options: &'a ReadSurface) ->
         file: &file,
         comments: &comments,
         is_module,
-        exports_everything: options.are_declarations,
+        exports_everything: options.are_declarations && !program.body.iter().any(lists_exports),
+        statement: program.directives.len() as u32,
         inferred_variables: program.body.iter().filter_map(variables).flat_map(inferred_names).collect(),
         drafts: Vec::new(),
         surface: Surface::default(),
@@ -45,6 +46,7 @@ pub(super) fn surface<'a>(program: &'a Program<'a>, options: &'a ReadSurface) ->
     let mut start = 0;
     for statement in &program.body {
         builder.add_statement(statement, Span::new(start, statement.span().end))?;
+        builder.statement += 1;
         start = statement.span().end;
     }
     Some(builder.finish(program))
@@ -75,7 +77,10 @@ struct Builder<'f, 'a> {
     file: &'f File<'a>,
     comments: &'f Comments<'a>,
     is_module: bool,
+    /// Whether a declaration without `export` can be imported.
     exports_everything: bool,
+    /// The place of the current statement. To the compiler, `"use strict"` is one too.
+    statement: u32,
     /// The top-level variables with no written type.
     inferred_variables: FxHashSet<&'a str>,
     drafts: Vec<Draft<'a>>,
@@ -119,18 +124,21 @@ impl<'a> Builder<'_, 'a> {
                 self.hidden.push(inner.span)
             }
             Statement::ExpressionStatement(inner) => {
-                let slice = Slicer::run(self.file, false, |slicer| slicer.statement_with(inner));
+                let slice = Slicer::run(self.file, |slicer| slicer.statement_with(inner));
                 if slice.structure.is_empty() {
                     self.hidden.push(inner.span);
                 } else {
-                    self.add_slice(slice, extent, Role::Effect, Vec::new());
+                    let item = self.add_slice(slice, extent, Role::Effect, Vec::new());
+                    // It may add a property to a global function.
+                    let is_assignment = matches!(inner.expression, Expression::AssignmentExpression(_));
+                    self.drafts[item].item.is_global = is_assignment && !self.is_module;
                 }
             }
             _ if let Some(declaration) = statement.as_declaration() => {
                 self.add_declaration(declaration, extent, self.exports_everything);
             }
             _ => {
-                let slice = Slicer::run(self.file, false, |slicer| slicer.visit_statement(statement));
+                let slice = Slicer::run(self.file, |slicer| slicer.visit_statement(statement));
                 self.add_slice(slice, extent, Role::Effect, Vec::new());
             }
         }
@@ -176,30 +184,27 @@ impl<'a> Builder<'_, 'a> {
             ExportDefaultDeclarationKind::TSInterfaceDeclaration(interface) => Some(&interface.id),
             _ => None,
         };
+        let is_class_with_effects = matches!(&export.declaration, ExportDefaultDeclarationKind::ClassDeclaration(class) if class_has_effects(class));
         let role = match export.declaration.as_expression() {
+            _ if is_class_with_effects => Role::Effect,
             Some(Expression::Identifier(_)) => Role::Alias,
             Some(value) if has_effects(value) => Role::Effect,
             _ => Role::Value,
         };
-        let slice = Slicer::run(self.file, false, |slicer| slicer.visit_export_default_declaration(export));
+        let slice = Slicer::run(self.file, |slicer| slicer.visit_export_default_declaration(export));
         let item = self.add_slice(slice, extent, role, id.map(|id| id.name.as_str()).into_iter().collect());
         self.export("default", item);
     }
 
     fn add_declaration(&mut self, declaration: &'a Declaration<'a>, mut extent: Span, is_exported: bool) {
-        let (names, role) = match declaration {
-            Declaration::VariableDeclaration(list) if initializers(list).any(has_effects) => {
-                (bound_names(list), Role::Effect)
-            }
-            Declaration::VariableDeclaration(list) => (bound_names(list), Role::Value),
-            _ => {
-                let is_type = matches!(
-                    declaration,
-                    Declaration::TSTypeAliasDeclaration(_) | Declaration::TSInterfaceDeclaration(_)
-                );
-                let names = declaration.id().map(|id| id.name.as_str()).into_iter().collect();
-                (names, if is_type { Role::Type } else { Role::Value })
-            }
+        let names = match declaration {
+            Declaration::VariableDeclaration(list) => bound_names(list),
+            _ => declaration.id().map(|id| id.name.as_str()).into_iter().collect(),
+        };
+        let role = match declaration {
+            Declaration::TSTypeAliasDeclaration(_) | Declaration::TSInterfaceDeclaration(_) => Role::Type,
+            _ if declaration_has_effects(declaration) => Role::Effect,
+            _ => Role::Value,
         };
         let is_ambient =
             matches!(declaration, Declaration::TSGlobalDeclaration(_) | Declaration::TSExternalModuleDeclaration(_));
@@ -208,22 +213,22 @@ impl<'a> Builder<'_, 'a> {
         let mut slice = match annotated_variable(declaration).filter(|_| role == Role::Value) {
             Some((annotation, value)) => {
                 let hidden_before = self.hidden.len();
-                let initializer = Slicer::run(self.file, false, |slicer| slicer.visit_expression(value));
+                let initializer = Slicer::run(self.file, |slicer| slicer.visit_expression(value));
                 self.add_slice(initializer, value.span(), Role::Initializer, names.clone());
                 // Users of the variable see members of its written type, never those of the value.
                 self.hidden.truncate(hidden_before);
                 self.hidden.push(value.span());
                 extent.end = annotation.span.end;
-                Slicer::run(self.file, false, |slicer| slicer.visit_ts_type_annotation(annotation))
+                Slicer::run(self.file, |slicer| slicer.visit_ts_type_annotation(annotation))
             }
-            None => Slicer::run(self.file, is_global, |slicer| slicer.visit_declaration(declaration)),
+            None => Slicer::run(self.file, |slicer| slicer.visit_declaration(declaration)),
         };
         if let Declaration::TSExternalModuleDeclaration(augmentation) = declaration {
             slice.loads.extend(augmented_exports(augmentation, &slice.references));
         }
         let item = self.add_slice(slice, extent, role, names.clone());
         if is_global {
-            self.drafts[item].item.reach = Reach::Global;
+            self.drafts[item].item.is_global = true;
         } else if is_exported {
             names.iter().for_each(|name| self.export(name, item));
         }
@@ -235,19 +240,16 @@ impl<'a> Builder<'_, 'a> {
         self.add(hasher.finish(), Slice::default(), Role::Alias, Vec::new())
     }
 
-    fn add_slice(&mut self, mut slice: Slice<'a>, extent: Span, role: Role, declares: Vec<&'a str>) -> usize {
-        for (name, property) in std::mem::take(&mut slice.window_members) {
-            let slice = Slicer::run(self.file, false, |slicer| slicer.visit_ts_property_signature(property));
-            let member = self.add_slice(slice, property.span, Role::Type, Vec::new());
-            self.drafts[member].item.reach = Reach::WindowMember(name);
-        }
+    fn add_slice(&mut self, slice: Slice<'a>, extent: Span, role: Role, declares: Vec<&'a str>) -> usize {
+        let role = if role == Role::Type && slice.has_type_query { Role::Value } else { role };
         self.hidden.extend(&slice.hidden);
         self.add(digests::of_slice(self.file, self.comments, &slice, extent), slice, role, declares)
     }
 
     fn add(&mut self, digest: Digest, slice: Slice<'a>, role: Role, declares: Vec<&'a str>) -> usize {
-        let Slice { references, loads, members, .. } = slice;
-        let item = Item { digest, reach: Reach::Importers, uses: BTreeSet::new(), loads, members };
+        let Slice { references, loads, infers, may_loop, .. } = slice;
+        let inferring_statement = (infers && !matches!(role, Role::Type | Role::Alias)).then_some(self.statement);
+        let item = Item { digest, is_global: false, uses: BTreeSet::new(), loads, inferring_statement, may_loop };
         self.drafts.push(Draft { item, role, declares, references });
         self.drafts.len() - 1
     }
@@ -256,21 +258,41 @@ impl<'a> Builder<'_, 'a> {
         self.surface.exports.entry(name.to_owned()).or_default().push(item);
     }
 
-    fn finish(mut self, program: &Program<'a>) -> Surface {
+    /// The digest of what affects all the items.
+    fn header(&self, program: &Program<'a>) -> Digest {
         let scan = &self.file.scan;
+        let mut header = Hasher::new();
+        header.add([self.is_module, self.exports_everything, scan.has_import_meta].map(u8::from));
+
+        // A variable that is assigned to anywhere is narrowed differently everywhere, and differently again if a function
+        // assigns to it. `export { a }` counts as an assignment.
         let declared: FxHashSet<&str> = self.drafts.iter().flat_map(|draft| &draft.declares).copied().collect();
-        // A variable that is assigned to anywhere is narrowed differently everywhere.
         let assigned: BTreeSet<&str> =
             scan.writes.within(program.span).filter(|name| declared.contains(name)).collect();
-        let mut header = Hasher::new();
-        header.add([u8::from(self.is_module), u8::from(scan.has_import_meta)]);
-        assigned.into_iter().chain(self.comments.pragmas()).fold(&mut header, Hasher::add);
+        for name in assigned {
+            header.add(name).add([u8::from(scan.written_in_functions.contains(name))]);
+        }
+        let aliases = self.drafts.iter().filter(|draft| draft.role == Role::Alias);
+        let listed: FxHashSet<&str> = aliases.flat_map(|alias| &alias.references).copied().collect();
+        let mutable = program.body.iter().filter_map(variables).filter(|list| !list.kind.is_const());
+        for name in mutable.flat_map(bound_names).filter(|name| listed.contains(name)) {
+            header.add("exported").add(name);
+        }
 
+        let first_directive = program.directives.first().map(|directive| directive.span.start);
+        let first_statement = first_directive.or(program.body.first().map(|statement| statement.span().start));
+        for (offset, pragma) in self.comments.pragmas() {
+            header.add(pragma).add([u8::from(first_statement.is_none_or(|first| offset < first))]);
+        }
+        header.finish()
+    }
+
+    fn finish(mut self, program: &Program<'a>) -> Surface {
+        let scan = &self.file.scan;
+        let header = self.header(program);
         let mut surface = self.surface;
         surface.loads.extend(self.drafts.iter().flat_map(|draft| &draft.item.loads).chain(&scan.loads).cloned());
-        surface.members.clone_from(&scan.members);
-        surface.header = Some(header.finish());
-        surface.has_directives = self.comments.have_directives();
+        surface.header = Some(header);
         self.hidden.sort_unstable_by_key(|span| span.start);
         surface.hidden = digests::utf16_boundaries(self.file.text, &self.hidden);
         link(&mut self.drafts);
@@ -307,8 +329,14 @@ fn link(drafts: &mut Vec<Draft<'_>>) {
         }
     }
     if all_effects.is_some() {
-        let (loads, members) = Default::default();
-        let item = Item { digest: Digest::of("effects"), reach: Reach::Importers, uses: effects, loads, members };
+        let item = Item {
+            digest: Digest::of("effects"),
+            is_global: false,
+            uses: effects,
+            loads: BTreeSet::new(),
+            inferring_statement: None,
+            may_loop: false,
+        };
         drafts.push(Draft { item, role: Role::Alias, declares: Vec::new(), references: BTreeSet::new() });
     }
 }
@@ -316,7 +344,7 @@ fn link(drafts: &mut Vec<Draft<'_>>) {
 /// Adds each item's place among those that other files can reach to its digest. The order of declarations
 /// decides what a statement narrows, and how the compiler sorts the members of a union.
 fn number(drafts: &mut [Draft<'_>], exports: &BTreeMap<String, Vec<usize>>) {
-    let globals = (0..drafts.len()).filter(|&index| drafts[index].item.reach != Reach::Importers);
+    let globals = (0..drafts.len()).filter(|&index| drafts[index].item.is_global);
     let mut pending: Vec<usize> = exports.values().flatten().copied().chain(globals).collect();
     let mut reached = BTreeSet::new();
     while let Some(index) = pending.pop() {
@@ -350,6 +378,27 @@ fn is_import_or_export(statement: &Statement<'_>) -> bool {
             matches!(import.module_reference, TSModuleReference::ExternalModuleReference(_))
         }
         _ => statement.is_module_declaration(),
+    }
+}
+
+/// In a declaration file, such a statement makes the declarations without `export` private.
+fn lists_exports(statement: &Statement<'_>) -> bool {
+    match statement {
+        Statement::ExportDefaultDeclaration(export) => export.declaration.is_expression(),
+        Statement::ExportNamedDeclaration(_)
+        | Statement::ExportFromDeclaration(_)
+        | Statement::ExportAllDeclaration(_) => true,
+        _ => false,
+    }
+}
+
+/// Whether it has what changes the meaning of a specifier and is in no item's digest.
+fn has_import_options(statement: &Statement<'_>) -> bool {
+    match statement {
+        Statement::ImportDeclaration(import) => import.phase.is_some(),
+        Statement::ExportFromDeclaration(export) => export.with_clause.is_some(),
+        Statement::ExportAllDeclaration(export) => export.with_clause.is_some(),
+        _ => false,
     }
 }
 

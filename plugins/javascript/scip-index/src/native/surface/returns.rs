@@ -1,6 +1,6 @@
 //! What a function's `return` statements say about its inferred type.
 
-use oxc_ast::ast::{Class, Expression, Function, FunctionBody, ReturnStatement, Statement};
+use oxc_ast::ast::{Class, Expression, Function, FunctionBody, JSXChild, ReturnStatement, Statement};
 use oxc_ast_visit::Visit;
 use oxc_span::GetSpan;
 use oxc_syntax::scope::ScopeFlags;
@@ -52,11 +52,8 @@ impl FixedType {
     fn add(&mut self, value: &Expression<'_>, text: &str) -> Option<()> {
         let value = value.without_parentheses();
         match value {
-            Expression::ConditionalExpression(choice) => {
-                self.add(&choice.consequent, text)?;
-                self.add(&choice.alternate, text)?;
-            }
-            Expression::JSXElement(_) | Expression::JSXFragment(_) => self.has_jsx = true,
+            Expression::JSXElement(_) => self.has_jsx = true,
+            Expression::JSXFragment(fragment) if fragment.children.iter().all(is_checked_later) => self.has_jsx = true,
             _ if value.is_literal() || value.is_undefined() => {
                 self.description.push_str(value.span().source_text(text));
                 self.description.push('|');
@@ -77,6 +74,11 @@ impl<'a> Visit<'a> for Returns<'a> {
     fn visit_function(&mut self, _: &Function<'a>, _: ScopeFlags) {}
 
     fn visit_class(&mut self, _: &Class<'a>) {}
+}
+
+/// The compiler knows the type of an element without looking into it. It does look at the expressions in a fragment.
+pub(super) fn is_checked_later(child: &JSXChild<'_>) -> bool {
+    matches!(child, JSXChild::Text(_) | JSXChild::Element(_))
 }
 
 /// Whether the statements end with `return` or `throw` on every path. It errs towards no.

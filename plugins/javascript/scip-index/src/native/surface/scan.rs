@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use oxc_ast::AstKind;
-use oxc_ast::ast::{Expression, Program, SimpleAssignmentTarget, TSTypeQueryExprName, VariableDeclarationKind};
+use oxc_ast::ast::{Expression, Program, SimpleAssignmentTarget, VariableDeclarationKind};
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::{GetSpan, Span};
 
-use super::{Load, MemberName, Taken};
+use super::{Load, Taken};
 
 /// Names with the offsets at which they stand, sorted by those.
 #[derive(Default)]
@@ -28,19 +28,21 @@ impl<'a> Places<'a> {
 pub(super) struct Scan<'a> {
     /// The variables that are assigned to.
     pub(super) writes: Places<'a>,
+    /// Those of them that are assigned to inside a function.
+    pub(super) written_in_functions: BTreeSet<&'a str>,
     /// Where a member of `this` is assigned to, which in JavaScript declares it.
     pub(super) writes_to_this: Places<'a>,
     pub(super) uses_of_this: Places<'a>,
     pub(super) uses_of_arguments: Places<'a>,
     /// The modules that expressions and types load.
     pub(super) loads: BTreeSet<Load>,
-    pub(super) members: BTreeSet<MemberName>,
-    pub(super) names_commonjs_exports: bool,
+    pub(super) names_commonjs: bool,
     pub(super) has_import_meta: bool,
     /// The `var` statements that belong to the file, at the top level or in a block.
     pub(super) file_level_vars: usize,
     /// How many functions and namespaces are open.
     depth: usize,
+    open_functions: usize,
 }
 
 impl<'a> Scan<'a> {
@@ -53,23 +55,30 @@ impl<'a> Scan<'a> {
         }
         scan
     }
+
+    fn note_write(&mut self, offset: u32, variable: &'a str) {
+        self.writes.0.push((offset, variable));
+        if self.open_functions > 0 {
+            self.written_in_functions.insert(variable);
+        }
+    }
 }
 
 impl<'a> Visit<'a> for Scan<'a> {
     fn enter_node(&mut self, kind: AstKind<'a>) {
         self.loads.extend(module_loaded_by(kind));
-        self.members.extend(member_named_by(kind));
         self.depth += usize::from(holds_vars(kind));
+        self.open_functions += usize::from(kind.is_function_like());
         match kind {
             AstKind::ThisExpression(this) => self.uses_of_this.0.push((this.span.start, "this")),
             AstKind::ImportMeta(_) => self.has_import_meta = true,
             AstKind::IdentifierReference(reference) => match reference.name.as_str() {
-                "module" | "exports" => self.names_commonjs_exports = true,
+                "module" | "exports" | "require" => self.names_commonjs = true,
                 "arguments" => self.uses_of_arguments.0.push((reference.span.start, "arguments")),
                 _ => {}
             },
             AstKind::AssignmentTargetPropertyIdentifier(target) => {
-                self.writes.0.push((target.span.start, target.binding.name.as_str()));
+                self.note_write(target.span.start, target.binding.name.as_str());
             }
             AstKind::VariableDeclaration(list) if list.kind == VariableDeclarationKind::Var && self.depth == 0 => {
                 self.file_level_vars += 1;
@@ -80,14 +89,15 @@ impl<'a> Visit<'a> for Scan<'a> {
 
     fn leave_node(&mut self, kind: AstKind<'a>) {
         self.depth -= usize::from(holds_vars(kind));
+        self.open_functions -= usize::from(kind.is_function_like());
     }
 
     fn visit_simple_assignment_target(&mut self, target: &SimpleAssignmentTarget<'a>) {
         let (target, offset) = (self.alloc(target), target.span().start);
         if let SimpleAssignmentTarget::AssignmentTargetIdentifier(variable) = target {
-            self.writes.0.push((offset, variable.name.as_str()));
+            self.note_write(offset, variable.name.as_str());
         } else if let Some(variable) = target.get_expression().and_then(Expression::get_identifier_reference) {
-            self.writes.0.push((offset, variable.name.as_str()));
+            self.note_write(offset, variable.name.as_str());
         } else if let Some(Expression::ThisExpression(_)) = target.as_member_expression().map(|member| member.object())
         {
             self.writes_to_this.0.push((offset, "this"));
@@ -119,31 +129,5 @@ fn constant_string<'a>(expression: &Expression<'a>) -> Option<&'a str> {
         Expression::StringLiteral(literal) => Some(literal.value.as_str()),
         Expression::TemplateLiteral(template) => template.single_quasi().map(|text| text.as_str()),
         _ => None,
-    }
-}
-
-pub(super) fn member_named_by(kind: AstKind<'_>) -> Option<MemberName> {
-    let name = match kind {
-        AstKind::IdentifierName(name) => name.name.as_str(),
-        AstKind::AssignmentTargetPropertyIdentifier(target) => target.binding.name.as_str(),
-        AstKind::StringLiteral(literal) if !literal.value.contains([' ', '/']) => literal.value.as_str(),
-        _ if takes_all_of_window(kind) => return Some(MemberName::ALL),
-        _ => return None,
-    };
-    Some(MemberName::of(name))
-}
-
-/// Whether a type or a spread can bring out the members of `Window` without naming them, as `keyof Window` does.
-fn takes_all_of_window(kind: AstKind<'_>) -> bool {
-    let is_the_window = |name: &str| matches!(name, "window" | "self" | "globalThis");
-    match kind {
-        AstKind::IdentifierReference(reference) => reference.name == "Window",
-        AstKind::TSTypeQuery(query) => {
-            matches!(&query.expr_name, TSTypeQueryExprName::IdentifierReference(value) if is_the_window(&value.name))
-        }
-        AstKind::SpreadElement(spread) => {
-            spread.argument.get_identifier_reference().is_some_and(|value| is_the_window(&value.name))
-        }
-        _ => false,
     }
 }

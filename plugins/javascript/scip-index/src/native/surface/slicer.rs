@@ -1,6 +1,9 @@
 //! Splits one top-level statement into the code that can affect its type and the code that cannot.
 //!
 //! Names are matched without regard to scopes. A local that shadows another name only keeps more visible.
+//!
+//! Code that the compiler evaluates on its way to a type is visible even if its own type is not used, as with the operand
+//! of `as`. If it leads back to the declaration, the type becomes `any`.
 
 use std::collections::BTreeSet;
 
@@ -11,10 +14,10 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_span::{GetSpan, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::effects::{dotted_root, has_effects};
-use super::returns::Returns;
-use super::scan::{Scan, member_named_by, module_loaded_by};
-use super::{Load, MemberName, Taken};
+use super::effects::{declaration_has_effects, dotted_root, element_has_effects, has_effects, runs_in_place};
+use super::returns::{Returns, is_checked_later};
+use super::scan::{Scan, module_loaded_by};
+use super::{Load, Taken};
 
 /// The marks in a slice's structure that are not the kind of a node.
 const END_OF_NODE: u8 = 255;
@@ -35,38 +38,45 @@ pub(super) struct Slice<'a> {
     pub(super) structure: Vec<u8>,
     pub(super) references: BTreeSet<&'a str>,
     pub(super) loads: BTreeSet<Load>,
-    pub(super) members: BTreeSet<MemberName>,
-    /// The properties of the global `Window`, which were not looked into.
-    pub(super) window_members: Vec<(MemberName, &'a TSPropertySignature<'a>)>,
+    /// Whether a visible expression takes its type from a declaration.
+    pub(super) infers: bool,
+    /// Whether a type in it may depend on itself: through `this`, a loop, or a name that is not yet fully declared.
+    pub(super) may_loop: bool,
+    /// Whether it has a type such as `typeof a`, which the statements before it can narrow.
+    pub(super) has_type_query: bool,
 }
 
 pub(super) struct Slicer<'f, 'a> {
     file: &'f File<'a>,
-    is_global: bool,
     slice: Slice<'a>,
     hidden: FxHashSet<Span>,
-    /// The functions of classes, which were decided on with their class.
-    class_members: FxHashSet<Span>,
+    /// The functions that were decided on with the class or call around them.
+    decided: FxHashSet<Span>,
     /// Local declarations, each with whether a visible name has brought it in.
     locals: Vec<(&'a Statement<'a>, bool)>,
     locals_by_name: FxHashMap<&'a str, Vec<usize>>,
     wanted_locals: Vec<usize>,
     open_functions: usize,
+    /// The offset at which each name is first used.
+    first_uses: FxHashMap<&'a str, u32>,
+    /// The visible variables, functions and classes, each with the offset at which its declaration ends.
+    declared: Vec<(&'a str, u32)>,
 }
 
 impl<'f, 'a> Slicer<'f, 'a> {
-    /// Slices what `visit` shows it. `is_global` if that declares globals.
-    pub(super) fn run(file: &'f File<'a>, is_global: bool, visit: impl FnOnce(&mut Self)) -> Slice<'a> {
+    /// Slices what `visit` shows it.
+    pub(super) fn run(file: &'f File<'a>, visit: impl FnOnce(&mut Self)) -> Slice<'a> {
         let mut slicer = Self {
             file,
-            is_global,
             slice: Slice::default(),
             hidden: FxHashSet::default(),
-            class_members: FxHashSet::default(),
+            decided: FxHashSet::default(),
             locals: Vec::new(),
             locals_by_name: FxHashMap::default(),
             wanted_locals: Vec::new(),
             open_functions: 0,
+            first_uses: FxHashMap::default(),
+            declared: Vec::new(),
         };
         visit(&mut slicer);
         slicer.open_functions = 1;
@@ -77,6 +87,8 @@ impl<'f, 'a> Slicer<'f, 'a> {
                 slicer.visit_statement(statement);
             }
         }
+        let is_used_early = |&(name, end): &(&str, u32)| slicer.first_uses.get(name).is_some_and(|&first| first < end);
+        slicer.slice.may_loop |= slicer.declared.iter().any(is_used_early);
         let unused = slicer.locals.iter().filter(|(_, is_visible)| !is_visible).map(|(local, _)| local.span());
         slicer.slice.hidden = slicer.hidden.into_iter().chain(unused).collect();
         slicer.slice.hidden.sort_unstable_by_key(|span| span.start);
@@ -198,7 +210,7 @@ impl<'f, 'a> Slicer<'f, 'a> {
         for element in &class.body.body {
             match element {
                 ClassElement::MethodDefinition(method) => {
-                    self.class_members.insert(method.value.span);
+                    self.decided.insert(method.value.span);
                     if !(method.kind.is_constructor() && needs_constructor) {
                         self.enter_function(&method.value, false);
                     }
@@ -213,9 +225,35 @@ impl<'f, 'a> Slicer<'f, 'a> {
         }
     }
 
-    fn enter_assertion(&mut self, operand: &Expression<'a>, asserted: &TSType<'a>) {
+    /// A variable whose value is `a as B` has the type `B`, and the compiler does not look at `a` for that.
+    fn enter_variable(&mut self, variable: &VariableDeclarator<'a>) {
+        let (operand, asserted) = match (&variable.id, &variable.init) {
+            (BindingPattern::BindingIdentifier(_), Some(Expression::TSAsExpression(cast))) => {
+                (&cast.expression, &cast.type_annotation)
+            }
+            _ => return,
+        };
         if !asserted.is_const_type_reference() && !has_effects(operand) {
             self.hide(operand.span());
+        }
+    }
+
+    fn note_ways_to_loop(&mut self, kind: AstKind<'a>) {
+        match kind {
+            AstKind::IdentifierReference(reference) => {
+                let first = self.first_uses.entry(reference.name.as_str()).or_insert(u32::MAX);
+                *first = reference.span.start.min(*first);
+            }
+            AstKind::VariableDeclarator(variable) => {
+                let names = variable.id.get_binding_identifiers();
+                self.declared.extend(names.iter().map(|id| (id.name.as_str(), variable.span.end)));
+            }
+            AstKind::Function(Function { id: Some(id), span, .. })
+            | AstKind::Class(Class { id: Some(id), span, .. }) => {
+                self.declared.push((id.name.as_str(), span.end));
+            }
+            AstKind::ThisExpression(_) | AstKind::TSModuleBlock(_) => self.slice.may_loop = true,
+            _ => self.slice.may_loop |= kind.is_iteration_statement(),
         }
     }
 }
@@ -224,7 +262,7 @@ impl<'a> Visit<'a> for Slicer<'_, 'a> {
     fn enter_node(&mut self, kind: AstKind<'a>) {
         self.slice.structure.push(kind.ty() as u8);
         self.slice.loads.extend(module_loaded_by(kind));
-        self.slice.members.extend(member_named_by(kind));
+        self.note_ways_to_loop(kind);
         match kind {
             AstKind::IdentifierReference(reference) => {
                 self.note(&reference.name);
@@ -236,17 +274,23 @@ impl<'a> Visit<'a> for Slicer<'_, 'a> {
             | AstKind::TemplateElement(_) => {
                 self.note(kind.span().source_text(self.file.text));
             }
-            AstKind::Function(function) if !self.class_members.contains(&function.span) => {
+            AstKind::Function(function) if !self.decided.contains(&function.span) => {
                 self.enter_function(function, function.is_expression());
             }
-            AstKind::ArrowFunctionExpression(arrow) => match (&arrow.return_type, block_of(arrow)) {
-                (Some(_), _) => _ = self.hide(arrow.body.span()),
-                (None, Some(body)) => self.hide_if_fixed(body, true),
-                (None, None) => {}
-            },
+            AstKind::ArrowFunctionExpression(arrow) if !self.decided.contains(&arrow.span) => {
+                match (&arrow.return_type, block_of(arrow)) {
+                    (Some(_), _) => _ = self.hide(arrow.body.span()),
+                    (None, Some(body)) => self.hide_if_fixed(body, true),
+                    (None, None) => {}
+                }
+            }
             AstKind::Class(class) => self.enter_class(class),
-            AstKind::TSAsExpression(cast) => self.enter_assertion(&cast.expression, &cast.type_annotation),
-            AstKind::TSTypeAssertion(cast) => self.enter_assertion(&cast.expression, &cast.type_annotation),
+            AstKind::CallExpression(call) if runs_in_place(call) => {
+                self.decided.insert(call.callee.without_parentheses().span());
+            }
+            AstKind::VariableDeclarator(variable) => self.enter_variable(variable),
+            AstKind::TSTypeQuery(_) => self.slice.has_type_query = true,
+            AstKind::JSXFragment(_) => self.refer_to_jsx_factories(),
             // These three are met only inside `declare module`.
             AstKind::ImportDeclaration(ImportDeclaration { source, .. })
             | AstKind::ExportFromDeclaration(ExportFromDeclaration { source, .. })
@@ -266,15 +310,27 @@ impl<'a> Visit<'a> for Slicer<'_, 'a> {
         if self.hidden.contains(&span) {
             return self.slice.structure.push(HIDDEN_NODE);
         }
-        // All JSX has one type.
-        if matches!(expression, Expression::JSXElement(_) | Expression::JSXFragment(_)) {
-            self.note("jsx");
-            self.refer_to_jsx_factories();
-            if !has_effects(expression) && self.hide(span) {
-                return;
-            }
-        }
+        self.slice.infers |= matches!(
+            expression,
+            Expression::Identifier(_) | Expression::ThisExpression(_) | Expression::ImportExpression(_)
+        );
         walk::walk_expression(self, expression);
+    }
+
+    /// All elements have one type.
+    fn visit_jsx_element(&mut self, element: &JSXElement<'a>) {
+        self.note("jsx");
+        self.refer_to_jsx_factories();
+        if element_has_effects(element) || !self.hide(element.span) {
+            walk::walk_jsx_element(self, element);
+        }
+    }
+
+    fn visit_jsx_child(&mut self, child: &JSXChild<'a>) {
+        let has_effects = matches!(child, JSXChild::Element(element) if element_has_effects(element));
+        if has_effects || !is_checked_later(child) || !self.hide(child.span()) {
+            walk::walk_jsx_child(self, child);
+        }
     }
 
     fn visit_function_body(&mut self, body: &FunctionBody<'a>) {
@@ -287,7 +343,7 @@ impl<'a> Visit<'a> for Slicer<'_, 'a> {
     }
 
     fn visit_decorator(&mut self, decorator: &Decorator<'a>) {
-        if !self.hide(decorator.span) {
+        if has_effects(&decorator.expression) || !self.hide(decorator.span) {
             walk::walk_decorator(self, decorator);
         }
     }
@@ -303,29 +359,12 @@ impl<'a> Visit<'a> for Slicer<'_, 'a> {
                 Statement::FunctionDeclaration(function) if can_defer => {
                     self.defer(statement, function.id.iter().map(|id| id.name.as_str()).collect());
                 }
-                Statement::VariableDeclaration(list) if can_defer && !initializers(list).any(has_effects) => {
+                Statement::VariableDeclaration(list)
+                    if can_defer && !statement.as_declaration().is_some_and(declaration_has_effects) =>
+                {
                     self.defer(statement, bound_names(list));
                 }
                 _ => self.visit_statement(statement),
-            }
-        }
-    }
-
-    fn visit_ts_interface_declaration(&mut self, interface: &TSInterfaceDeclaration<'a>) {
-        if !(self.is_global && interface.id.name == "Window" && interface.type_parameters.is_none()) {
-            return walk::walk_ts_interface_declaration(self, interface);
-        }
-        for parent in &interface.extends {
-            self.visit_ts_interface_heritage(parent);
-        }
-        for member in &self.alloc(interface).body.body {
-            match member {
-                TSSignature::TSPropertySignature(property)
-                    if let PropertyKey::StaticIdentifier(key) = &property.key =>
-                {
-                    self.slice.window_members.push((MemberName::of(&key.name), property));
-                }
-                _ => self.visit_ts_signature(member),
             }
         }
     }
@@ -336,10 +375,6 @@ fn block_of<'e, 'a>(arrow: &'e ArrowFunctionExpression<'a>) -> Option<&'e Functi
         ArrowFunctionBody::FunctionBody(body) => Some(body),
         _ => None,
     }
-}
-
-pub(super) fn initializers<'e, 'a>(list: &'e VariableDeclaration<'a>) -> impl Iterator<Item = &'e Expression<'a>> {
-    list.declarations.iter().filter_map(|variable| variable.init.as_ref())
 }
 
 pub(super) fn bound_names<'a>(list: &VariableDeclaration<'a>) -> Vec<&'a str> {
