@@ -114,7 +114,9 @@ fn assert_warm_equals_cold(
             let (form, commented) = state(step, number);
             kind.write(repo, number, form, commented);
         }
-        repo.run("--probe scip-index");
+        let [_, reused] = repo.run("--probe scip-index").units("scip-index");
+        // An edit that had all of the shared project indexed again would hide the faults of the others.
+        assert!(step == 0 || reused as usize >= kinds.iter().filter(|kind| !kind.is_alone).count());
         assert_eq!(repo.sidecar("scip-index")["data"]["indexer_errors"], 0);
         repo.index()
     };

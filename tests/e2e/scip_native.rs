@@ -235,3 +235,15 @@ fn packages_of_types_are_loaded_although_no_file_imports_a_package() {
     );
     assert_eq!(places(&repo, "refs cart.total"), "a.ts:2:12");
 }
+
+#[test]
+fn a_package_brings_in_nothing_from_outside_the_root() {
+    let repo = Sandbox::new(
+        "-- node_modules/d/index.d.ts\nexport * from '../../../outside';\n-- a.ts\nimport { d } from 'd';\nexport const a = d;",
+    );
+    repo.write("../outside.d.ts", "export const d: 1;");
+    let repo = repo.with_indexer();
+    repo.run("--probe scip-index");
+    let symbols = repo.index().documents.remove(0).symbols;
+    assert!(symbols.iter().any(|symbol| symbol.documentation[0].contains("var a: any")), "{symbols:?}");
+}

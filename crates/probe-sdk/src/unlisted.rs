@@ -50,7 +50,8 @@ impl Unlisted<'_> {
         Ok(extractor.extract(&Source { shared: &shared, languages: self.0 }))
     }
 
-    /// One digest of the paths and contents of the selected files, leaving out nested node_modules.
+    /// One digest of the paths and contents of the selected files. It leaves out nested node_modules, except
+    /// those that an installed package bundles, as in `dist/node_modules`.
     pub fn tree_digest(&self, select: &Select) -> Digest {
         self.0.unlisted_tree_digest(select)
     }

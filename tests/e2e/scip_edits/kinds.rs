@@ -35,7 +35,7 @@ pub(super) struct Kind {
     /// By path. One has `«one¦another»`, the forms between which the edit goes.
     files: BTreeMap<String, String>,
     /// Whether it is a project of its own. The others declare no globals.
-    is_alone: bool,
+    pub(super) is_alone: bool,
 }
 
 impl Kind {

@@ -49,7 +49,7 @@ function claim(task) {
 function indexerFor(project) {
   if (current?.project !== project) {
     // The new program comes first, so that it can share the files that the old one parsed.
-    const indexer = new Indexer(new Program(plan.root, plan.projects[project]), trees);
+    const indexer = new Indexer(new Program(plan, plan.projects[project]), trees);
     current?.indexer.program.release();
     current = { project, indexer };
     settleLoops(indexer.program, trees, plan.projects[project].loops);

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
 import { escape } from "./names.mjs";
-import { isStandardLibrary, realPath } from "./program.mjs";
+import { isStandardLibrary, realRoots } from "./program.mjs";
 
 const SCHEME = "scip-typescript npm";
 const NO_PACKAGE = `${SCHEME} . . `;
@@ -48,12 +48,8 @@ function symbolOfFolder(folder) {
  * Keeps the folders above the repository out of symbols, since they differ between checkouts.
  * @param {import("./types.d.ts").Plan} plan
  */
-export function stopAtRepository({ root, mounts }) {
-  folderSymbols.set(root, NO_PACKAGE);
-  for (const mount of mounts) {
-    const real = realPath(root, mount);
-    if (real.endsWith(`/${mount}`)) folderSymbols.set(real.slice(0, -mount.length - 1), NO_PACKAGE);
-  }
+export function stopAtRepository(plan) {
+  for (const folder of [plan.root, ...realRoots(plan)]) folderSymbols.set(folder, NO_PACKAGE);
 }
 
 /**

@@ -6,7 +6,7 @@ import { isAbsolute, posix, sep } from "node:path";
 import { client } from "./typescript.mjs";
 
 /** @import { APIMethodInfo } from "typescript/proto" */
-/** @import { PlannedProject } from "./types.d.ts" */
+/** @import { Plan, PlannedProject } from "./types.d.ts" */
 /** @typedef {{ snapshot: number, project: number }} ProgramId */
 
 /** The compiler's error for a config that lists no files. The files are given apart from the options. */
@@ -25,14 +25,15 @@ export class Program {
    * The compiler orders the members of unions and merged declarations by the order of the program's
    * files. So it is told not to follow imports, and gets the files sorted: a document then comes out
    * the same whichever other files are indexed with it.
-   * @param {string} root
+   * @param {Plan} plan
    * @param {PlannedProject} project
    */
-  constructor(root, project) {
+  constructor(plan, project) {
+    const { root } = plan;
     const options = parseOptions(root, project);
     const search = project.importers && createProgram(root, project, project.importers, options, false);
     const installed = search ? installedFiles(root, search) : [];
-    const files = [...installed, ...project.files];
+    const files = [...(project.isCached ? insideRepository(plan, installed) : installed), ...project.files];
     this.#id = createProgram(root, project, files, { ...options, noResolve: true, types: [] }, true);
     // Only now, so that the files it parsed were still there to share.
     if (search) client.apiRequest("release", { snapshot: search.snapshot });
@@ -144,8 +145,32 @@ function resolveFile(root, file) {
  * @param {string} path
  * @returns {string}
  */
-export function realPath(root, path) {
+function realPath(root, path) {
   return realpathSync(`${root}/${path}`).replaceAll(sep, "/");
+}
+
+/**
+ * Where the repository itself is, as far as the mounts tell.
+ * @param {Plan} plan
+ * @returns {string[]}
+ */
+export function realRoots({ root, mounts }) {
+  return mounts.flatMap((mount) => {
+    const real = realPath(root, mount);
+    return real.endsWith(`/${mount}`) ? [real.slice(0, -mount.length - 1)] : [];
+  });
+}
+
+/**
+ * A package can reach files outside the repository, which no cache key covers.
+ * @param {Plan} plan
+ * @param {string[]} files
+ */
+function insideRepository(plan, files) {
+  const roots = realRoots(plan);
+  if (roots.length === 0) return files;
+  const folders = [...new Set([plan.root, ...roots])];
+  return files.filter((file) => folders.some((folder) => file.startsWith(`${folder}/`)));
 }
 
 /**

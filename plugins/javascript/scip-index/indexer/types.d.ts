@@ -80,6 +80,8 @@ export interface PlannedProject {
   resolutions: [string | null, string, string | null][];
   /** Generated files that import every installed package in use; null if nothing is installed. */
   importers: string[] | null;
+  /** If not, it may load files from outside the repository. */
+  isCached: boolean;
   /** Each comes after those that it uses. */
   loops: Loop[];
 }

@@ -77,6 +77,7 @@ fn open_angle_brackets(tokens: Tokens<'_>) -> usize {
 fn longest_chain(tokens: Tokens<'_>) -> usize {
     deepest_count(tokens, |index, count| match tokens.text(index) {
         "," | "case" | "function" | "class" | "interface" => 0,
+        "{" => count,
         "|" if tokens.is_literal(index + 1) => count,
         "else" | "if" | "new" | "typeof" | "await" | "void" | "keyof" | "as" => count + 1,
         _ if matches!(tokens.kind(index), Kind::Punctuation | Kind::Template) => count + 1,

@@ -48,12 +48,14 @@ struct PlannedFile<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct PlannedProject<'a> {
     folder: &'a str,
     options: &'a Map<String, Value>,
     files: Vec<String>,
     resolutions: Vec<(Option<&'a str>, &'a str, Option<String>)>,
     importers: Option<Vec<String>>,
+    is_cached: bool,
     loops: Vec<Vec<(String, Option<u32>)>>,
 }
 
@@ -181,6 +183,7 @@ impl<'a> Planner<'a> {
             files: program.modules.iter().map(|id| plan.copies[id].clone()).collect(),
             resolutions: requests.into_iter().filter_map(resolution).collect(),
             importers: None,
+            is_cached: environment.scope.installed.unbounded.is_none(),
             loops: program.loops.iter().map(planned_loop).collect(),
         }
     }

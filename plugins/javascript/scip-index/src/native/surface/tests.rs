@@ -39,6 +39,7 @@ fn an_edit_that_cannot_change_a_type_is_not_noticed() {
         "export class a { size: number = «1|2»; }",
         "export const a: Shape = { size: «1|'s'» };",
         "export const a = «one|two» as Shape;",
+        "export function a() { return <>«one<b />|two»</>; }",
         "export const a = 1; export const b = «1|'s'»;",
         "import { «b|c» } from './b'; export const a = 1;",
     ] {
