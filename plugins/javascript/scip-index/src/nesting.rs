@@ -19,8 +19,8 @@ pub(crate) fn refusal() -> String {
 
 /// `tokens` are those of `code`.
 pub(crate) fn is_too_deep(code: &str, tokens: Tokens<'_>, dialect: Dialect) -> bool {
-    // These two come first, since a parser is slow on them too.
-    if has_too_many_brackets(tokens) || open_angle_brackets(tokens) > MOST_LEVELS {
+    // These come first, since a parser must guess at each and is slow on them too.
+    if has_too_many_brackets(tokens) || open_angle_brackets(tokens).max(open_arrows(tokens)) > MOST_LEVELS {
         return true;
     }
     if code.len() <= MOST_LEVELS {
@@ -69,6 +69,16 @@ fn open_angle_brackets(tokens: Tokens<'_>) -> usize {
     deepest_count(tokens, |index, count| match tokens.text(index) {
         "<" => count + 1,
         ">" => count.saturating_sub(1),
+        _ => count,
+    })
+}
+
+/// The most arrow functions of which each is in the body of the one before.
+fn open_arrows(tokens: Tokens<'_>) -> usize {
+    deepest_count(tokens, |index, count| match tokens.text(index) {
+        "=>" => count + 1,
+        "," => 0,
+        _ if tokens.starts_line(index) && !matches!(tokens.before(index), "=>" | "?" | ":") => 0,
         _ => count,
     })
 }
@@ -152,6 +162,7 @@ mod tests {
             ("a = ", "<>", "", "</>"),
             ("a = ", "b =>\n", "1", ""),
             ("a = ", "b ? 1 : ", "1", ""),
+            ("a = ", "b ? (c) : d => ", "1", ""),
             ("a = ", "!", "1", ""),
             ("a = ", "new ", "b", ""),
             ("a = ", "b<", "1", ""),
@@ -178,7 +189,7 @@ mod tests {
     fn long_flat_code_is_not_refused() {
         for (start, item, end) in [
             ("type A = ", "| 'a'", ";"),
-            ("a = [", "b.c + 1,", "];"),
+            ("a = [", "b => b.c + 1,", "];"),
             ("a = <b>", "<c d={1} /><e>f</e>", "</b>;"),
             ("", "a.b(c < 1)\n", ""),
             ("", "function a<B>(c: D<B>) {}\n", ""),

@@ -32,7 +32,7 @@ impl Extractor for ReadTraits {
             let lexed = Lexed::of_text(text, Dialect::TypeScript);
             return Traits { is_too_deep: nesting::has_too_many_brackets(lexed.tokens(text)), ..Traits::default() };
         }
-        let pragma = text.rsplit_once("@jsxImportSource").and_then(|(_, rest)| rest.split_whitespace().next());
+        let pragma = text.split_once("@jsxImportSource").and_then(|(_, rest)| rest.split_whitespace().next());
         let mut traits = Traits {
             size: text.len() as u64,
             has_directives: text.contains("<reference"),

@@ -54,7 +54,7 @@ impl FixedType {
         match value {
             Expression::JSXElement(_) => self.has_jsx = true,
             Expression::JSXFragment(fragment) if fragment.children.iter().all(is_checked_later) => self.has_jsx = true,
-            _ if value.is_literal() || value.is_undefined() => {
+            _ if value.is_literal() => {
                 self.description.push_str(value.span().source_text(text));
                 self.description.push('|');
             }

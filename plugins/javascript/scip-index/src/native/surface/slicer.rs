@@ -105,25 +105,9 @@ impl<'f, 'a> Slicer<'f, 'a> {
             },
             _ => None,
         };
-        if let Some(call) = call.filter(|call| dotted_root(&call.callee).is_some()) {
-            self.hide_callbacks(call);
-        } else if !has_effects(&statement.expression) && self.hide(statement.span) {
-            return;
-        }
-        self.visit_expression_statement(statement);
-    }
-
-    /// A callback that returns nothing cannot change what a call asserts.
-    fn hide_callbacks(&mut self, call: &CallExpression<'a>) {
-        for argument in &call.arguments {
-            let body = match argument {
-                Argument::ArrowFunctionExpression(arrow) => block_of(arrow),
-                Argument::FunctionExpression(function) if !function.generator => function.body.as_deref(),
-                _ => None,
-            };
-            if let Some(body) = body.filter(|body| !Returns::of(body).has_value()) {
-                self.hide(body.span);
-            }
+        let may_assert = call.is_some_and(|call| dotted_root(&call.callee).is_some());
+        if may_assert || has_effects(&statement.expression) || !self.hide(statement.span) {
+            self.visit_expression_statement(statement);
         }
     }
 
