@@ -54,6 +54,7 @@ mod scip_classic;
 mod scip_edits;
 mod scip_failures;
 mod scip_native;
+mod scip_values;
 mod secrets;
 mod secrets_accepted;
 mod secrets_stored;
