@@ -1,5 +1,6 @@
 //! `probe fix` on a disk that is full or read-only. Each test mounts a small one that only it can see.
 
+use std::io::Write;
 use std::process::Command;
 
 use crate::repairs::git_mv;
@@ -11,7 +12,9 @@ use crate::support::{PROBE, Ran, Sandbox, program};
 /// `leave N` fills all but N pages. `try COMMAND` prints the exit code, how many files are repaired, and the messages.
 fn on_a_small_disk(script: &str) -> Option<Vec<String>> {
     if !Command::new("unshare").args(["-rm", "true"]).status().is_ok_and(|status| status.success()) {
-        eprintln!("left out: a test on a small disk, since `unshare -rm` is not allowed here");
+        // The test harness would hide what `eprintln!` writes.
+        let _ =
+            std::io::stderr().write_all(b"left out: a test on a small disk, since `unshare -rm` is not allowed here\n");
         return None;
     }
     let repo = Sandbox::new("-- lib.js\nexport const lib = 1;");

@@ -56,6 +56,7 @@ fn code_that_works_has_no_broken_import() {
         "-- examples/pydantic/__init__.py\n-- shop/a.py\nfrom pydantic import BaseModel",
         "-- plugins/starlette/__init__.py\n-- shop/a.py\nfrom starlette import status",
         "-- requirements.txt\napache-airflow\n-- airflow/helper.py\n-- a.py\nimport airflow.helper, airflow.models",
+        "-- requirements/extras/a.txt\npydantic\n-- demo/pydantic/__init__.py\n-- demo/pydantic/a.py\nfrom pydantic import BaseModel",
         "-- redis/client.py\n-- a.py\nimport redis.client, redis.exceptions",
         "-- utils/__init__.py\n-- job/utils.py\n-- job/handler.py\nfrom utils import x",
         "-- shop/__init__.py\n-- shop/a.py\nimport shop._version, shop.api_pb2",

@@ -82,6 +82,7 @@ fn a_shallow_clone_says_what_it_takes_on_trust() {
     repo.commit();
     let clone = clone_of(&repo, &["--depth", "1"]);
     clone.probe(CHECK).ok().says(&["2 findings accepted by place alone"]);
+    clone.probe(&format!("{CHECK} --strict")).exits(1);
     clone.write("a.txt", "leak-two");
     assert_eq!(new_findings(&clone), ["a.txt 1"]);
 }

@@ -193,7 +193,7 @@ impl<'a> Builder<'a> {
             if let Some(other) = self.resolver.beside(parts).filter(is_complete).filter(|other| other.end().is_some()) {
                 return self.add_end(import, if other.missing == 0 { specifier } else { &import.module }, &other);
             }
-            if walk.is_far_guess {
+            if walk.is_far_guess || repository.layout.is_installed(self.resolver.importer, parts[0]) {
                 return self.add_outside(import, &Found::Installed, taken);
             }
         }
