@@ -229,6 +229,7 @@ fn init_for_agents_reaches_claude_code_wherever_it_starts() {
             "-- api/CLAUDE.md\n-- api/v1/CLAUDE.md\n-- web/.claude/CLAUDE.md",
             "AGENTS.md api/CLAUDE.md web/.claude/CLAUDE.md",
         ),
+        ("-- vendor/a/CLAUDE.md\n-- tests/fixtures/b/CLAUDE.md", "AGENTS.md"),
         ("-- CLAUDE.local.md", "AGENTS.md CLAUDE.md"),
     ] {
         let repo = Sandbox::new(&format!("-- probe.toml\n-- api/a.ts\n{files}"));

@@ -161,9 +161,14 @@ fn a_test_depends_on_the_program_that_it_builds_or_starts() {
     let test =
         |argument: &str| format!("package e2e\nimport (\n\"os/exec\"\n\"testing\"\n)\nvar target = \"{argument}\"");
     let repo = module("-- tax/tax.go\npackage tax\n-- cmd/shop/main.go\npackage main\nimport _ \"m/tax\"");
-    for (argument, expected) in
-        [("../cmd/shop", "./e2e"), ("bin/shop.exe", "./e2e"), ("m/cmd/...", "./e2e"), ("git", "")]
-    {
+    for (argument, expected) in [
+        ("../cmd/shop", "./e2e"),
+        ("bin/shop.exe", "./e2e"),
+        ("m/cmd/...", "./e2e"),
+        ("../cmd/shop/main.go", "./e2e"),
+        ("go run ../cmd/shop -h", "./e2e"),
+        ("git", ""),
+    ] {
         repo.write("e2e/e2e_test.go", test(argument));
         assert_eq!(repo.words("affected --runner go tax/tax.go"), expected, "{argument}");
     }

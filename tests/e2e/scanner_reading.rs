@@ -20,6 +20,8 @@ const LOCKFILES: &str = r#"
     packages:
       second@1.0.0:
         resolution: { integrity: sha512-BBBB }
+    -- namesake/package.json
+    { "name": "second" }
     -- bun/bun.lock
     { "lockfileVersion": 1, "packages": { "@scope/baked": ["@scope/baked@1.0.0", "", {}, "sha512-BBBB"] } }
     -- pip/requirements.txt
@@ -161,6 +163,37 @@ fn the_database_is_where_the_installed_version_keeps_it() {
     std::fs::remove_dir_all(repo.top.join("db/osv-scanner")).unwrap();
     stand_in_for_osv_scanner(&repo, "2.4.10");
     check_with(&repo, "SCANNER").exits(1).says(&["osv-scanner/PyPI/all.zip"]);
+}
+
+#[test]
+fn a_neighbouring_list_of_pins_covers_only_what_it_has() {
+    let repo = Sandbox::new(
+        "
+        -- pyproject.toml
+        project.dependencies = ['flask==1.0']
+        -- requirements-dev.txt
+        -- reqs.txt
+        flask==1.0
+        -- notes.txt
+        Compare with == here.
+        -- .github/workflows/issue-lock.yml
+        on: push
+        -- stale.py
+        # /// script
+        # dependencies = ['flask>=1']
+        # ///
+        -- stale.py.lock
+        version = 1
+        package = []
+        ",
+    );
+    stand_in_for_osv_scanner(&repo, "2.2.2");
+    write_database(&repo, &["osv-scanner/PyPI"]);
+    check_with(&repo, "SCANNER").ok();
+    assert_eq!(
+        gaps(&repo, "vulnerabilities"),
+        ["unlocked-dependency pyproject.toml", "unpinned stale.py", "unscanned-file reqs.txt"]
+    );
 }
 
 #[test]

@@ -44,8 +44,11 @@ impl Extractor for ReadMentions {
 }
 
 /// The strings that are short and have no space.
-pub(crate) fn strings_in(text: &str) -> Vec<&str> {
+fn strings_in(text: &str) -> Vec<&str> {
+    quoted_in(text).filter(|string| string.len() <= LONGEST_PATH && !string.contains(' ')).collect()
+}
+
+pub(crate) fn quoted_in(text: &str) -> impl Iterator<Item = &str> {
     let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
-    let quoted = code.flat_map(|line| line.split(['"', '`']).skip(1).step_by(2));
-    quoted.filter(|string| string.len() <= LONGEST_PATH && !string.contains(' ')).collect()
+    code.flat_map(|line| line.split(['"', '`']).skip(1).step_by(2))
 }

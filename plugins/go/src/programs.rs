@@ -4,7 +4,7 @@ use probe_sdk::facts::Influence;
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 
-use crate::folders::{self, Folders};
+use crate::folders::{self, Folder, Folders, GoFile};
 use crate::mentions;
 use crate::modules::Modules;
 
@@ -13,13 +13,19 @@ pub(crate) fn started_by_tests(cx: &Context, folders: &Folders<'_>, modules: &Mo
     let is_listed = |name: &str| folders::is_listed_by_go(name, modules);
     let programs = Vec::from_iter(folders.iter().filter(|(name, folder)| folder.is_program() && is_listed(name)));
     let mut found = Vec::new();
-    for file in folders.values().flat_map(|folder| &folder.files) {
-        let starts_processes = file.header.has_import("os/exec") && file.header.has_import("testing");
-        if !starts_processes || !is_listed(path::parent(file.path)) {
-            continue;
-        }
+    let is_for_tests = |file: &&GoFile<'_>| file.header.has_import("testing") || crate::is_test(file.path);
+    // The helper that starts a process may be in another file than the string.
+    let starts_processes =
+        |folder: &Folder<'_>| folder.files.iter().filter(is_for_tests).any(|file| file.header.has_import("os/exec"));
+    let starting = folders.iter().filter(|(name, folder)| starts_processes(folder) && is_listed(name));
+    for file in starting.flat_map(|(_, folder)| &folder.files).filter(is_for_tests) {
         let text = cx.read_text(file.links_to.unwrap_or(file.path)).unwrap_or_default();
-        let strings = mentions::strings_in(&text);
+        // Of a longer string, such as a shell's command, the paths count.
+        let words = |string: &'_ str| -> Vec<String> {
+            let words = string.split_whitespace().filter(|word| *word == string || word.contains('/'));
+            words.map(|word| if word.ends_with(".go") { path::parent(word) } else { word }.to_owned()).collect()
+        };
+        let strings: Vec<String> = mentions::quoted_in(&text).flat_map(words).collect();
         let mut sources = Vec::new();
         for (program, folder) in &programs {
             if strings.iter().any(|string| may_name(string, path::parent(file.path), program, modules)) {

@@ -32,7 +32,7 @@ const OTHER_ARCHITECTURES: [&str; 10] =
 const NOT_UNIX: [&str; 4] = ["js", "plan9", "wasip1", "windows"];
 
 /// By convention, these keep a file out of every build.
-const NEVER_GIVEN: [&str; 2] = ["ignore", "tools"];
+const NEVER_GIVEN: [&str; 3] = ["generate", "ignore", "tools"];
 /// Of a constraint with more tags of its own, only the first are combined freely.
 const MOST_COMBINED_TAGS: usize = 6;
 

@@ -1,5 +1,7 @@
 //! `python-lockfiles`: what each locked distribution depends on, and what the requirements files pin.
 
+use std::collections::BTreeSet;
+
 use probe_sdk::facts::{DirectDependency, LockedPackage, Lockfile, Lockfiles};
 use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
@@ -56,13 +58,19 @@ impl Probe for PythonLockfiles {
         // Pipenv's lockfile is not read, so what it lacks is not known.
         let uses_pipenv = |project: &Project<'_>| cx.resolve(&path::child(project.folder, "Pipfile.lock")).is_some();
         for project in layout.projects.values().filter(|project| !uses_pipenv(project)) {
+            let mut pinned = BTreeSet::new();
+            for file in project.files.iter().filter(|file| is_requirements_file(file)) {
+                let pins = layout.manifests[file].requirements().into_iter();
+                pinned.extend(
+                    pins.filter(|(_, lines)| lines.iter().any(|line| pinned_version(line).is_some()))
+                        .map(|(name, _)| name),
+                );
+            }
             let is_locked = |name: &String| {
-                let is_pinned =
-                    || project.requirements.get(name).into_iter().flatten().any(|line| pinned_version(line).is_some());
                 lockfile_of(project, &lockfiles).is_some_and(|(_, lockfile)| lockfile.has(name))
                     || project.links.contains_key(name)
                     || project.name.as_ref() == Some(name)
-                    || (project.files.iter().any(|file| is_requirements_file(file)) && is_pinned())
+                    || pinned.contains(name)
             };
             for file in project.files.iter().filter(|file| !is_requirements_file(file)) {
                 for name in layout.manifests[file].requirements().into_keys().filter(|name| !is_locked(name)) {

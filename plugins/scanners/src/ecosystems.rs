@@ -109,7 +109,7 @@ pub(crate) fn lockfiles(cx: &Context) -> Vec<&str> {
 /// The folder of the code that the lockfile is for.
 pub(crate) fn folder_of(lockfile: &str) -> &str {
     let folder = path::parent(lockfile);
-    if path::file_name(folder) == "requirements" { path::parent(folder) } else { folder }
+    path::ancestors(folder).take(2).find(|above| path::file_name(above) == "requirements").map_or(folder, path::parent)
 }
 
 /// Registries differ in whether case and separators matter, and scanners in whether they keep them.

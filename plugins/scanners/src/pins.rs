@@ -9,9 +9,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use probe_sdk::facts::{Lockfiles, Packages};
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, ReadError};
+use serde_json::Value;
 
 use crate::ecosystems::{self, GO_SUM, REQUIREMENTS};
-use crate::requirements;
+use crate::{requirements, string};
 
 /// The starts of the versions that JavaScript's package managers give to the repository's own packages.
 const LOCAL_VERSIONS: [&str; 6] = ["file:", "link:", "portal:", "root:", "workspace:", "0.0.0-use.local"];
@@ -49,7 +50,7 @@ impl Pins {
         let mut all = Self::default();
         for &file in files {
             let pins = match ecosystems::of(file).map(|ecosystem| ecosystem.name) {
-                Some("npm") => Ok(of_javascript(file, &lockfiles, &packages)),
+                Some("npm") => Ok(of_javascript(cx, file, &lockfiles, &packages)),
                 Some("Go") if !file.ends_with(GO_SUM) => Ok(go::required(file, &packages)),
                 _ => all.read_file(cx, file),
             };
@@ -96,13 +97,14 @@ impl Pins {
     }
 }
 
-fn of_javascript(file: &str, lockfiles: &Lockfiles, packages: &Packages) -> Vec<Pin> {
-    let own_names: BTreeSet<&str> = packages
-        .packages
-        .iter()
-        .filter(|package| package.manifest.ends_with("package.json"))
-        .filter_map(|package| package.name.as_deref())
-        .collect();
+fn of_javascript(cx: &Context, file: &str, lockfiles: &Lockfiles, packages: &Packages) -> Vec<Pin> {
+    // A package of the repository may also be installed from the registry, in another version.
+    let mut own = BTreeSet::new();
+    for package in packages.packages.iter().filter(|package| package.lockfile.as_deref() == Some(file)) {
+        let manifest: Value =
+            serde_json::from_str(&cx.read_text(&package.manifest).unwrap_or_default()).unwrap_or_default();
+        own.insert(Pin::new(string(&manifest["name"]), string(&manifest["version"])));
+    }
     let mut pins = Vec::new();
     for lockfile in lockfiles.lockfiles.iter().filter(|lockfile| lockfile.path == file) {
         for package in &lockfile.packages {
@@ -110,8 +112,9 @@ fn of_javascript(file: &str, lockfiles: &Lockfiles, packages: &Packages) -> Vec<
             let is_a_folder = package.name.is_empty() || (package.name.contains('/') && !package.name.starts_with('@'));
             let is_local =
                 package.version.is_empty() || is_local_text(&package.version) || is_local_text(&package.name);
-            if !is_a_folder && !is_local && !own_names.contains(package.name.as_str()) {
-                pins.push(Pin::new(&package.name, &package.version));
+            let pin = Pin::new(&package.name, &package.version);
+            if !is_a_folder && !is_local && !own.contains(&pin) {
+                pins.push(pin);
             }
         }
     }

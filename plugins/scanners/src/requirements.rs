@@ -12,7 +12,7 @@ pub(crate) fn is_requirements_file(file: &str) -> bool {
         "txt" => {
             name.contains("requirements")
                 || name.contains("constraints")
-                || path::file_name(path::parent(file)) == "requirements"
+                || path::ancestors(path::parent(file)).take(2).any(|folder| path::file_name(folder) == "requirements")
         }
         "lock" => name.starts_with("requirements"),
         _ => false,
@@ -35,11 +35,19 @@ pub(crate) fn requirements_in(content: &str) -> Vec<(u32, String)> {
     for (number, line) in statements(content) {
         let is_named = line.starts_with(|first: char| first.is_ascii_alphanumeric());
         let is_a_clone = argument_of(line, &["--editable", "-e"]).is_some_and(|source| source.contains("://"));
-        if is_named || is_a_clone {
+        let is_an_archive = [".whl", ".tar.gz", ".zip"].iter().any(|ending| line.ends_with(ending));
+        if is_named || is_a_clone || is_an_archive {
             found.push((number, line.to_owned()));
         }
     }
     found
+}
+
+/// Whether most lines of the text pin a package.
+pub(crate) fn is_list_of_pins(content: &str) -> bool {
+    let requirements = requirements_in(content);
+    let pins = requirements.iter().filter(|(_, requirement)| pin_of(requirement).is_some()).count();
+    2 * pins > requirements.len()
 }
 
 /// The one version that a requirement allows, under the name that advisories use: `Flask_Cors[x] == 3.0` is `flask-cors 3.0`.

@@ -1,5 +1,7 @@
 //! The gaps for the dependencies that no scanner was given.
 
+mod pin_lists;
+
 use std::collections::BTreeSet;
 
 use probe_sdk::facts::Lockfiles;
@@ -31,7 +33,7 @@ const fn other(name: &'static str, sign: &'static str, lockfile: Option<&'static
     OtherManifest { name, sign, lockfile }
 }
 
-const OTHER_MANIFESTS: [OtherManifest; 32] = [
+const OTHER_MANIFESTS: [OtherManifest; 33] = [
     other("pom.xml", "<dependency>", None),
     other("ivy.xml", "<dependency", None),
     other("build.sbt", "libraryDependencies", None),
@@ -52,6 +54,7 @@ const OTHER_MANIFESTS: [OtherManifest; 32] = [
     other("deno.jsonc", "\"imports\"", Some("deno.lock")),
     other("bower.json", "ependencies", None),
     other("elm.json", "dependencies", None),
+    other("*.mod", "require ", None),
     other("Gopkg.toml", "", Some("Gopkg.lock")),
     other("glide.yaml", "", Some("glide.lock")),
     other("DESCRIPTION", "Imports:", Some("renv.lock")),
@@ -93,7 +96,8 @@ fn of_other_ecosystems(cx: &Context, scanned: &[&str]) -> Vec<Diagnostic> {
         Err(_) => true,
     };
     let mut files = cx.files(&Select::names(LOCKFILE_NAMES));
-    files.retain(|file| !scanned.contains(file) && has_sign(file, ""));
+    files.retain(|file| !scanned.contains(file) && !file.starts_with(".github/workflows/") && has_sign(file, ""));
+    files.extend(pin_lists::find(cx, scanned));
     for manifest in &OTHER_MANIFESTS {
         for file in cx.files(&Select::names([manifest.name])) {
             let lockfile = manifest.lockfile.and_then(|name| cx.resolve(&path::child(path::parent(file), name)));

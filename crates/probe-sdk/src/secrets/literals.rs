@@ -4,6 +4,7 @@ use std::ops::Range;
 
 /// A number with fewer digits is no PIN or key.
 const SHORTEST_NUMBER: usize = 4;
+const LONGEST_REGEX: usize = 400;
 
 /// The insides of the strings and comments of one text, in order.
 pub(crate) struct Literals(Vec<Range<usize>>);
@@ -22,12 +23,18 @@ impl Literals {
                 [b'"', b'"', b'"', ..] => (3, &["\"\"\""]),
                 [b'\'', b'\'', b'\'', ..] => (3, &["'''"]),
                 [b'"', ..] => (1, &["\"", "\n"]),
-                [b'\'', ..] => (1, &["'", "\n"]),
+                [b'\'', ..] if !is_an_apostrophe(code, at) => (1, &["'", "\n"]),
                 [b'`', ..] => (1, &["`", "${"]),
                 [b'}', ..] if braces.pop() == Some(true) => (1, &["`", "${"]),
                 [b'/', b'/', ..] => (2, &["\n"]),
                 [b'/', b'*', ..] if at < has_closer_after => (2, &["*/"]),
-                [b'#', b' ' | b'#' | b'!', ..] if is_after_space => (1, &["\n"]),
+                [b'/', ..] if let Some(end) = end_of_regex(bytes, at) => {
+                    found.push(at + 1..end);
+                    at = end + 1;
+                    continue;
+                }
+                [b'<', b'!', b'-', b'-', ..] => (4, &["-->", "\n"]),
+                [b'#', b' ' | b'#' | b'!' | b'A'..=b'Z', ..] if is_after_space => (1, &["\n"]),
                 _ => {
                     if bytes[at] == b'{' {
                         braces.push(false);
@@ -64,6 +71,38 @@ impl Literals {
         push_without_numbers(&mut shape, &code[copied..]);
         shape.split_whitespace().collect()
     }
+}
+
+/// As in the text of markup: `Don't`. Before a string stands at most a prefix or a keyword.
+fn is_an_apostrophe(code: &str, quote: usize) -> bool {
+    const BEFORE_STRINGS: [&str; 11] = ["", "b", "br", "case", "f", "from", "import", "r", "rb", "return", "u"];
+    let before = super::tail(&code[..quote], 8);
+    let word = &before[before.trim_end_matches(char::is_alphabetic).len()..];
+    let after = super::until(super::head(&code[quote + 1..], 8), |letter| !letter.is_alphabetic());
+    !BEFORE_STRINGS.contains(&word) && ["d", "ll", "m", "re", "s", "t", "ve"].contains(&after)
+}
+
+/// The closing slash, if the one at `start` opens a regular expression. Quotes in one open no string.
+fn end_of_regex(bytes: &[u8], start: usize) -> Option<usize> {
+    let previous = bytes[..start].iter().rev().take(LONGEST_REGEX).find(|byte| !byte.is_ascii_whitespace());
+    let expects_a_value = previous.is_none_or(|byte| b"(,=:[!&|?{;".contains(byte));
+    if !expects_a_value || b" ,)>".contains(bytes.get(start + 1)?) {
+        return None;
+    }
+    let mut is_in_class = false;
+    let mut at = start + 1;
+    while at < start + LONGEST_REGEX {
+        match bytes.get(at)? {
+            b'\n' => break,
+            b'\\' => at += 1,
+            b'[' => is_in_class = true,
+            b']' => is_in_class = false,
+            b'/' if !is_in_class => return Some(at),
+            _ => {}
+        }
+        at += 1;
+    }
+    None
 }
 
 fn push_without_numbers(shape: &mut String, code: &str) {

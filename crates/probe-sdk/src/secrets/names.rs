@@ -174,7 +174,10 @@ impl<'a> Name<'a> {
             return content[text.len()..].starts_with("</").then_some((Value { text, is_quoted: true }, Sign::Sure));
         }
         // In markup, `[token]="name"` and `:token="name"` bind a variable.
-        if self.before.ends_with(" :") || self.before.ends_with(" [") {
+        let is_bound = self.before.ends_with(" :") || self.before.ends_with(" [");
+        // As in `shown ? "password" : "text"`.
+        let is_a_branch = self.before.ends_with("? \"") || self.before.ends_with("? '");
+        if (is_bound && !self.after.starts_with(" =>")) || is_a_branch {
             return None;
         }
         let unquoted = self.after.trim_start_matches(['\\', '"', '\'']);
@@ -206,6 +209,9 @@ impl<'a> Name<'a> {
 
     /// The value in `rest`, which follows `=` or `:`.
     fn assigned(&self, rest: &'a str, has_equals: bool, kind: TextKind) -> Option<(Value<'a>, Sign)> {
+        if let Some(text) = first_line_of_a_block(rest).filter(|_| kind == TextKind::Settings) {
+            return Some((Value { text, is_quoted: true }, Sign::Sure));
+        }
         let is_tight = !rest.starts_with([' ', '\t']);
         // In `TOKEN= command`, the value is empty.
         let is_empty = has_equals && !is_tight && self.after.starts_with('=');
@@ -288,6 +294,13 @@ fn after_annotation(joint: &str) -> Option<&str> {
     annotation[length..].strip_prefix('=').filter(|rest| Value::quoted_at(rest).is_some())
 }
 
+/// What follows `|` or `>` in YAML.
+fn first_line_of_a_block(rest: &str) -> Option<&str> {
+    let (header, block) = head(rest, LONGEST_VALUE).split_once('\n')?;
+    let is_a_block = matches!(header.trim().trim_end_matches(['-', '+']), "|" | ">");
+    is_a_block.then(|| until(block.trim_start(), |letter| letter == '\r' || letter == '\n'))
+}
+
 fn is_a_version(value: &str) -> bool {
     let numbers = until(value.trim_start_matches(['^', '~']), |letter| letter == '-' || letter == '(');
     let is_numbered = numbers.contains('.') && numbers.split('.').all(|number| number.parse::<u16>().is_ok());
@@ -324,7 +337,8 @@ impl<'a> Value<'a> {
 
     /// The string that comes next. A formatter may have moved it to the next line, or put it in parentheses.
     fn quoted_at(rest: &'a str) -> Option<Self> {
-        let rest = head(rest, LONGEST_VALUE).trim_start().trim_start_matches('(').trim_start();
+        let rest =
+            head(rest, LONGEST_VALUE).trim_start().trim_start_matches("[]byte").trim_start_matches('(').trim_start();
         let rest = rest.strip_prefix(['b', 'f', 'r', 'u']).unwrap_or(rest);
         let quote = ["\"\"\"", "'''", "\\\"", "\"", "'", "`"].into_iter().find(|quote| rest.starts_with(quote))?;
         let inside = &rest[quote.len()..];

@@ -21,6 +21,8 @@ pub(super) fn values(text: &str) -> Vec<Range<usize>> {
         let is_ports = |value: &Value<'_>| value.text.split(':').filter(|port| port.parse::<u16>().is_ok()).count() > 1;
         found.extend(argument(start).filter(|value| !is_ports(value)));
     }
+    let of_redis = after(" -a ").filter(|&start| runs_one_of(&["redis-cli", "valkey-cli"], &text[..start]));
+    found.extend(of_redis.chain(after("requirepass ")).filter_map(argument));
     for start in after(" -u ").chain(after(" --user ")).filter(|&start| runs_one_of(&LOGIN_PROGRAMS, &text[..start])) {
         let Some(login) = argument(start) else { continue };
         found.extend(login.text.split_once(':').map(|(_, text)| Value { text, ..login }));

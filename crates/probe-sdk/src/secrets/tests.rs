@@ -33,6 +33,11 @@ fn a_quoted_credential_is_found_in_every_kind_of_text() {
             ("var password string = `§`", "pässwort"),
             ("DB_PASSWORD = (\n    '§'\n)", "correct horse battery staple"),
             ("const clientSecret =\n  '§';", "it\\'s-secret"),
+            ("const r = /[\"]/; const password = \"§\";", "hunter"),
+            ("<p>Don't <X password='§'/></p>", "hunter"),
+            ("var password = []byte(\"§\")", "hunter"),
+            ("x = 1 #API_TOKEN=§", "hunter2hunter"),
+            ("<!-- API_TOKEN=§ -->", "hunter2hunter"),
             ("secret := \"§\"", "hunter2"),
             ("SECRET_KEY_BASE = b'§'", "hunter"),
             ("env['DB_PASS'] = '§'", "hunter"),
@@ -69,6 +74,8 @@ fn settings_and_commands_need_no_quotes() {
             ("ENV API_TOKEN §", "abcdef"),
             ("- name: DB_PASSWORD\n  value: §\n", "hunter"),
             ("<password>§</password>", "hunter"),
+            ("password: |\n  §\n", "hunter"),
+            ("redis-cli -a § ping", "hunter"),
             ("STRIPE_KEY=§", "abcdef"),
         ],
     );
@@ -82,6 +89,9 @@ fn no_identifier_is_masked() {
         "connect(PASSWORD=password2, token=hunter2hunter2)",
         "const line = `${q7ZpLx2mVb9RtKc4}` + 'token=' + a1b2c3d4e5f6g7h8 + '&a';",
         "/** toUTF8OrUTF16String converts. */ const toUTF8OrUTF16String = 1;",
+        "s.replace(/`/g, ''); import { q7ZpLx2mVb9RtKc4 } from './a';",
+        "<p>Don't</p>; const q7ZpLx2mVb9RtKc4 = 1;",
+        "<Input type={shown ? 'password' : 'text'} />",
         "interface A { password: Base64Sha256Hash }",
     ] {
         assert_eq!(mask_code(code), code);

@@ -52,8 +52,11 @@ pub(super) fn only_summed(cx: &Context, sums: &str, content: &str) -> Vec<Pin> {
         if let Some(&first @ ("require" | "replace" | "exclude" | "retract")) = words.first() {
             directive = first;
         }
-        if matches!(directive, "require" | "replace") {
-            decided.extend(words.iter().map(|word| word.trim_matches('"')));
+        let words = words.strip_prefix(&[directive]).unwrap_or(&words);
+        // A replacement that names a version leaves the module's other versions in use.
+        match (directive, words) {
+            ("require", [module, ..]) | ("replace", [module, "=>", ..]) => _ = decided.insert(module.trim_matches('"')),
+            _ => {}
         }
     }
     let mut pins = Vec::new();

@@ -4,6 +4,7 @@ use probe_sdk::prelude::*;
 use probe_sdk::text;
 use serde_json::Value;
 
+use crate::ecosystems::comparable;
 use crate::{items, string};
 
 /// `uv lock --script` adds this to the script's name.
@@ -22,16 +23,30 @@ impl Extractor for HasDependencies {
     }
 }
 
-/// For each such script, its lock if it has one, or else the script itself.
+/// For each such script, its lock if it has one, and the script itself unless that lock has all that it requires.
 pub(crate) fn with_dependencies(cx: &Context) -> Vec<&str> {
     let candidates = cx.files(&Select::extensions(["py", "pyw", ""]));
     let mut found = Vec::new();
     for (script, has_dependencies) in candidates.iter().zip(cx.extract(&HasDependencies, &candidates)) {
         if has_dependencies.unwrap_or_default() {
-            found.push(cx.resolve(&format!("{script}{LOCK_ENDING}")).unwrap_or(script));
+            let lock = cx.resolve(&format!("{script}{LOCK_ENDING}"));
+            found.extend(lock);
+            if !lock.is_some_and(|lock| covers(cx, lock, script)) {
+                found.push(script);
+            }
         }
     }
     found
+}
+
+fn covers(cx: &Context, lock: &str, script: &str) -> bool {
+    let [lock, script] = [lock, script].map(|file| cx.read_text(file).unwrap_or_default());
+    let locked = super::formats::read("uv.lock", &lock).unwrap_or_default();
+    let is_locked = |(_, requirement): &(u32, String)| {
+        let name = requirement.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter)).next();
+        locked.iter().any(|pin| comparable(&pin.name) == comparable(name.unwrap_or_default()))
+    };
+    requirements_in(&script).is_some_and(|requirements| requirements.iter().all(is_locked))
 }
 
 /// Each with the line on which the comment starts. `None` if that is not valid TOML.

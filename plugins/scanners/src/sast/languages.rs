@@ -33,9 +33,13 @@ static LANGUAGES: [Language; 25] = [
     TYPESCRIPT,
     // A rule for JavaScript holds for TypeScript too.
     Language { names: &["javascript", "js"], read: &["ts", "tsx", "cjs", "js", "jsx", "mjs"], ..TYPESCRIPT },
-    Language { interpreters: &["node", "nodejs", "zx"], ..language(&["javascript", "js"], &["js"]) },
     Language {
-        renamed: &["*.pyw", "*.wsgi"],
+        renamed: &["*.es6", "*.jsm"],
+        interpreters: &["node", "nodejs", "zx"],
+        ..language(&["javascript", "js"], &["js"])
+    },
+    Language {
+        renamed: &["*.pyw", "*.wsgi", "SConscript", "SConstruct"],
         interpreters: &["python", "pypy", "uv"],
         embedding: &["ipynb", "pyx"],
         ..language(&["python", "python2", "python3", "py"], &["py", "pyi"])

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use probe_answers::Project;
-use probe_sdk::path;
+use probe_sdk::{Role, path};
 
 use crate::Error;
 
@@ -33,7 +33,13 @@ pub(super) fn instruction_files(project: &Project) -> Result<Vec<String>, Error>
     if root.ancestors().any(hides_agents_file) {
         return Ok(vec![SHARED.to_owned()]);
     }
-    Ok(outermost(&project.now()?.files()))
+    // Fixtures, templates and copies of other projects have instructions that are not this project's.
+    let is_own = |file: &&str| {
+        let is_a_copy = file.split('/').any(|name| matches!(name, "vendor" | "third_party"));
+        !is_a_copy && project.registry().role_of(file) == Role::Ordinary
+    };
+    let view = project.now()?;
+    Ok(outermost(&Vec::from_iter(view.files().into_iter().filter(is_own))))
 }
 
 /// The user's own ~/.claude/CLAUDE.md is read beside AGENTS.md.
