@@ -85,7 +85,7 @@ impl Context {
             };
             let source = Source { shared: &shared, languages: &*self.0 };
             let facts = extractor.extract(&source);
-            let is_kept = store.keeps_facts() && extractor.may_cache(&source);
+            let is_kept = store.keeps_facts() && extractor.may_cache(&source, &facts);
             // With field names, so that `skip_serializing_if` and the like read back correctly.
             let bytes = is_kept.then(|| rmp_serde::to_vec_named(&facts).ok()).flatten();
             let bytes = bytes.filter(|bytes| !secrets::repeats_a_credential(bytes, &shared.text));

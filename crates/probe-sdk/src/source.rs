@@ -23,7 +23,7 @@ pub trait Extractor: Serialize + Sync {
 
     /// Whether the file's facts may be cached. If they quote or hash its strings, that is so only unless it
     /// [has a secret](Source::has_secret).
-    fn may_cache(&self, _source: &Source<'_>) -> bool {
+    fn may_cache(&self, _source: &Source<'_>, _facts: &Self::Facts) -> bool {
         true
     }
 }

@@ -38,7 +38,7 @@ impl Extractor for ReadMentions {
         mentions
     }
 
-    fn may_cache(&self, source: &Source<'_>) -> bool {
+    fn may_cache(&self, source: &Source<'_>, _: &Self::Facts) -> bool {
         !source.has_secret()
     }
 }

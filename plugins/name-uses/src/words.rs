@@ -58,7 +58,7 @@ impl Extractor for ReadWords {
         Words(hashes)
     }
 
-    fn may_cache(&self, source: &Source<'_>) -> bool {
+    fn may_cache(&self, source: &Source<'_>, _: &Self::Facts) -> bool {
         !source.has_secret()
     }
 }

@@ -44,7 +44,10 @@ impl<'a> Namespaces<'a> {
                 }
                 let top = import.module.split('.').next().unwrap_or_default();
                 let holders = index.top_level(top);
-                if holders.is_empty() || is_standard(top) || layout.is_installed(file.path, top) {
+                // A regular package in a known root says nothing about any folder.
+                let is_settled =
+                    |folder: &&str| is_root(folder) && index.plain_folder(&path::child(folder, top)).is_none();
+                if holders.iter().all(is_settled) || is_standard(top) || layout.is_installed(file.path, top) {
                     continue;
                 }
                 let parts = parts_of(import);

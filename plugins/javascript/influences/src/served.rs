@@ -67,7 +67,7 @@ impl Extractor for ReadServers {
     }
 
     /// The facts quote strings, which may be secrets, and few files are read.
-    fn may_cache(&self, _: &Source<'_>) -> bool {
+    fn may_cache(&self, _: &Source<'_>, _: &Self::Facts) -> bool {
         false
     }
 }

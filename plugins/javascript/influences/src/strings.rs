@@ -61,7 +61,7 @@ impl Extractor for ReadStrings {
         found
     }
 
-    fn may_cache(&self, source: &Source<'_>) -> bool {
+    fn may_cache(&self, source: &Source<'_>, _: &Self::Facts) -> bool {
         !source.has_secret()
     }
 }

@@ -52,7 +52,7 @@ impl Extractor for ReadTraits {
         traits
     }
 
-    fn may_cache(&self, source: &Source<'_>) -> bool {
+    fn may_cache(&self, source: &Source<'_>, _: &Self::Facts) -> bool {
         !self.are_configs && !source.has_secret()
     }
 }

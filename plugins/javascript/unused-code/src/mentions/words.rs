@@ -130,7 +130,7 @@ impl Extractor for ReadDocument {
         words
     }
 
-    fn may_cache(&self, source: &Source<'_>) -> bool {
+    fn may_cache(&self, source: &Source<'_>, _: &Self::Facts) -> bool {
         // Of prose only a few lines are read, and a large document keeps only the names of sources.
         matches!(source.extension(), "md" | "mdx")
             || source.text().len() > LARGEST_CONFIG
