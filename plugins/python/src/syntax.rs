@@ -4,13 +4,14 @@
 //! Where Ruff finds a mistake, tree-sitter reads the import statements. It knows Python 2, and resumes sooner after an error.
 
 mod recovery;
+mod secrets;
 mod strings;
 mod values;
 mod walker;
 
+use probe_sdk::HashedPath;
 use probe_sdk::prelude::*;
 use probe_sdk::text::Positions;
-use probe_sdk::{HashedPath, secrets};
 use ruff_python_ast::PySourceType;
 use ruff_text_size::Ranged;
 
@@ -32,6 +33,9 @@ pub(crate) struct Syntax {
     pub(crate) search_paths: Vec<SearchPath>,
     /// The other strings that look like the name of a module or a file, sorted.
     pub(crate) names: Vec<HashedPath>,
+    /// Where each of those strings starts and ends.
+    #[serde(skip)]
+    name_offsets: Vec<usize>,
     /// It has `if __name__ == "__main__"`.
     pub(crate) is_script: bool,
     /// It has a class that may derive from `unittest.TestCase`.
@@ -140,44 +144,8 @@ impl Extractor for ReadSyntax {
     }
 
     fn may_cache(&self, source: &Source<'_>, syntax: &Syntax) -> bool {
-        !syntax.may_have_a_secret_of(source)
+        !secrets::may_be_in(syntax, source.text())
     }
-}
-
-impl Syntax {
-    /// Many tests have a password, and few of those are among the strings that may name something.
-    fn may_have_a_secret_of(&self, source: &Source<'_>) -> bool {
-        let imports = self.imports.iter().filter(|import| import.form != Form::Statement).map(|import| &import.module);
-        let paths = self.search_paths.iter().map(|added| &added.relative);
-        let ignored = self.collect_ignore.iter().chain(&self.collect_ignore_glob).flatten();
-        let quoted: Vec<&String> = imports.chain(paths).chain(ignored).collect();
-        if (quoted.is_empty() && self.names.is_empty()) || !source.has_secret() {
-            return false;
-        }
-        masked_words(source.text()).iter().any(|word| {
-            self.names.binary_search(&HashedPath::new(word)).is_ok()
-                || quoted.iter().any(|string| string.contains(&word.replace(':', ".")) || string.contains(word))
-        })
-    }
-}
-
-/// The words of `code`, between spaces and quotes, of which some part looks like a secret.
-fn masked_words(code: &str) -> Vec<String> {
-    let mut found = Vec::new();
-    let mut word = String::new();
-    let mut is_masked = false;
-    let masked = secrets::mask_code(code);
-    for (letter, shown) in code.chars().zip(masked.chars()).chain([(' ', ' ')]) {
-        if !letter.is_whitespace() && !matches!(letter, '"' | '\'') {
-            word.push(letter);
-            is_masked |= letter != shown;
-        } else if std::mem::take(&mut is_masked) {
-            found.push(std::mem::take(&mut word));
-        } else {
-            word.clear();
-        }
-    }
-    found
 }
 
 pub(crate) fn source_type(source: &Source<'_>) -> PySourceType {

@@ -185,7 +185,15 @@ impl<'a> Visitor<'a> for Walker<'a> {
     fn visit_expr(&mut self, expression: &'a Expr) {
         match expression {
             Expr::Name(_) | Expr::NumberLiteral(_) => return,
-            Expr::StringLiteral(string) => return self.strings.literal(string.value.to_str(), &mut self.walked.syntax),
+            Expr::StringLiteral(string) => {
+                let syntax = &mut self.walked.syntax;
+                let known = syntax.names.len();
+                self.strings.literal(string.value.to_str(), syntax);
+                if syntax.names.len() > known {
+                    syntax.name_offsets.extend([string.start().to_usize(), string.end().to_usize()]);
+                }
+                return;
+            }
             // A logger is called like a module, and loads none.
             Expr::Call(call) if last_name(&call.func) == Some("getLogger") => return,
             Expr::Call(call) => self.strings.call(call, &self.values, self.scope, &mut self.walked.syntax),
