@@ -44,7 +44,8 @@ pub fn walk(project: &Project, since: i64) -> Result<(), Error> {
 
 fn run(project: &Project, since: i64, interruption: &Interruption) -> Result<(), Error> {
     let control = Control::of(project)?;
-    let (journal, mut for_notes) = (probe_journal::Journal::of(project)?, control.journal()?);
+    let journal = probe_journal::Journal::of(project)?;
+    let mut for_notes = control.journal()?;
     // A view of no files, which has only the verified grammars.
     let grammars = project
         .view(|options| (options.subject, options.writes_output) = (Subject::Files(Default::default()), false))?;

@@ -69,7 +69,9 @@ impl<'a, 'p> Sides<'a, 'p> {
 
     /// A chain to each forbidden place behind the import of `first`.
     pub(crate) fn crossings(&self, importer: usize, first: usize, chains: &BTreeMap<usize, Vec<Chain>>) -> Vec<Chain> {
-        let (mut found, mut seen, mut pending) = (Vec::new(), BTreeSet::from([first]), vec![Chain::direct(first)]);
+        let mut found = Vec::new();
+        let mut seen = BTreeSet::from([first]);
+        let mut pending = vec![Chain::direct(first)];
         while let Some(chain) = pending.pop() {
             if self.forbids(importer, chain.end) {
                 found.push(chain);

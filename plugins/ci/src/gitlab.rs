@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use probe_sdk::BlindSpotKind;
 use probe_sdk::facts::Job;
 use probe_sdk::prelude::*;
+use probe_sdk::secrets::is_secret_name;
 use probe_sdk::serde_json::Value;
 use probe_sdk::yaml::{entries, items, strings};
 use regex_lite::Regex;
@@ -16,7 +17,7 @@ use regex_lite::Regex;
 use self::expansion::Expansion;
 use self::includes::Merged;
 use crate::documents::text;
-use crate::secrets::{is_named_as_secret, pattern, redact};
+use crate::secrets::{pattern, redact};
 
 const MAIN_FILE: &str = ".gitlab-ci.yml";
 /// The top-level keys that are no jobs.
@@ -127,7 +128,7 @@ impl Definition<'_, '_> {
             texts.extend(strings(value));
         }
         variables.extend(texts.iter().flat_map(|text| VARIABLE.captures_iter(text)).map(|read| read[1].to_owned()));
-        names.extend(variables.into_iter().filter(|name| is_named_as_secret(name)));
+        names.extend(variables.into_iter().filter(|name| is_secret_name(name)));
         names
     }
 }

@@ -39,11 +39,15 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>) -> Vec<Suite> {
                     pytest.collection.is_document(file) && cx.read_text(file).is_ok_and(|text| text.contains(">>> "))
                 }
             };
-            if !is_test || (position > 0 && !pytest.collection.finds(file)) {
+            if !is_test {
+                continue;
+            }
+            let is_found = pytest.collection.finds(file);
+            if position > 0 && !is_found {
                 continue;
             }
             // A test that a plain `pytest` leaves out may be run by some other command.
-            let runner = pytest.collection.finds(file).then_some(RUNNERS[0]);
+            let runner = is_found.then_some(RUNNERS[0]);
             let config_file = Some(config.file).filter(|file| !file.is_empty());
             let setup = [pytest.setup_files(repository, file, &plugins), django_settings(repository, file)].concat();
             groups.entry((runner, config_file, setup)).or_default().push(file);

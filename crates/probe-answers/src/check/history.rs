@@ -38,7 +38,8 @@ impl<'a> History<'a> {
     pub(super) fn judge(&mut self, seal: &str, code: &Code) -> Verdict {
         let Some(position) = self.first_with(seal) else { return Verdict::Unknown };
         let Some(path) = self.path_of(seal, position) else { return Verdict::Unknown };
-        let (git, commit) = (self.git, self.commits[position]);
+        let git = self.git;
+        let commit = self.commits[position];
         let read = |(_, path): &(usize, String)| {
             Some(withheld::tokens(&text::decode(git.file(&commit, path).ok()?.unwrap_or_default())))
         };

@@ -22,7 +22,8 @@ pub(super) fn walk(project: &Project, format: Format, prints: bool, since: i64) 
         return Ok(probe_review::walk(project, since).map(|()| Answer::Yes)?);
     }
     let control = Control::of(project)?;
-    let (is_watched, journal) = (control.flush()?, Journal::of(project)?);
+    let is_watched = control.flush()?;
+    let journal = Journal::of(project)?;
     let (batches, notes) = (journal.batches_since(since)?, journal.notes(None, true)?);
     if format == Format::Json {
         return terminal::print_json(&json!({ "batches": batches, "notes": notes })).map(|()| Answer::Yes);

@@ -53,7 +53,8 @@ impl Listing for Preview {
 }
 
 pub(super) fn preview(project: &Project, asked: Fix) -> Result<Value, Error> {
-    let (view, places) = (project.now_even_if_read_only()?, super::files(project, &asked.files)?);
+    let view = project.now_even_if_read_only()?;
+    let places = super::files(project, &asked.files)?;
     let mut checked = project.check(&view, &check::Request { rules: asked.rules, ..Default::default() })?;
     // A repair may depend on the other findings, so all are given.
     let mut items = options::for_findings(project, &view, std::mem::take(&mut checked.body.findings))?;
