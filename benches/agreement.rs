@@ -104,7 +104,8 @@ pub(crate) fn with_go(graph: &Value, programs: &Path, root: &Path, module: &str)
         let Some(folder) = folder_of(package) else { continue };
         let paths =
             |key: &str| Vec::from_iter(items(&package[key]).map(|name| probe_sdk::path::child(&folder, text(name))));
-        let (mut ours, mut theirs) = (BTreeSet::new(), BTreeSet::new());
+        let mut ours = BTreeSet::new();
+        let mut theirs = BTreeSet::new();
         for part in ["", "Test", "XTest"] {
             let cgo = if part.is_empty() { paths("CgoFiles") } else { Vec::new() };
             for path in [paths(&format!("{part}GoFiles")), cgo].concat() {
@@ -112,8 +113,8 @@ pub(crate) fn with_go(graph: &Value, programs: &Path, root: &Path, module: &str)
                 let Some(file) = files.get(path.as_str()) else { continue };
                 ours.insert(format!("{path} is a member: {}", file["is_folder_member"] == true));
                 for edge in items(&file["imports"]) {
-                    let (name, place) =
-                        (text(&edge["specifier"]), edge["target"].as_str().unwrap_or(text(&edge["resolution"])));
+                    let name = text(&edge["specifier"]);
+                    let place = edge["target"].as_str().unwrap_or(text(&edge["resolution"]));
                     if edge["kind"] != "asset" {
                         // Where a package leads that only tests import, `-deps` does not say.
                         ours.insert(format!(

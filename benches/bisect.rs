@@ -20,7 +20,8 @@ pub(crate) fn run(source: &Path, work: &Path, peers: &Peers, runs: u32) -> Resul
     let git = |arguments: &[&str]| {
         Ok::<_, Box<dyn std::error::Error>>(check(&mut command("git", arguments, root))?.trim().to_owned())
     };
-    let (bad, good) = (git(&["rev-parse", "HEAD"])?, git(&["rev-parse", &format!("HEAD~{COMMITS}")])?);
+    let bad = git(&["rev-parse", "HEAD"])?;
+    let good = git(&["rev-parse", &format!("HEAD~{COMMITS}")])?;
     let [from, to] = new_edge(root, &good)?;
 
     let find = ["bisect", "find", "--good", &good, "--bad", &bad, "--edge", &from, &to];
@@ -57,7 +58,8 @@ pub(crate) fn run(source: &Path, work: &Path, peers: &Peers, runs: u32) -> Resul
         let sample = time(with_git(&cruiser, &format!("{from} → {to}"))?)?;
         agrees("dependency-cruiser").map(|()| sample)
     };
-    let (whole, one_file) = (cruise(&["."])?, cruise(&["--max-depth", "1", &from])?);
+    let whole = cruise(&["."])?;
+    let one_file = cruise(&["--max-depth", "1", &from])?;
 
     println!("\n{from} -> {to} came with {found}");
     header();

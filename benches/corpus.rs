@@ -111,7 +111,8 @@ pub(crate) fn copy_folder(from: &Path, to: &Path) -> Result {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)? {
         let entry = entry?;
-        let (kind, target) = (entry.file_type()?, to.join(entry.file_name()));
+        let kind = entry.file_type()?;
+        let target = to.join(entry.file_name());
         if kind.is_dir() && ![".git", ".probe", "node_modules"].iter().any(|name| entry.file_name() == *name) {
             copy_folder(&entry.path(), &target)?;
         } else if kind.is_file() && entry.file_name() != ".git" {

@@ -18,7 +18,8 @@ const REPLAYED_COMMITS: usize = 30;
 
 /// The slow commands run once each. `source` is the repository that `subject` is a copy of.
 pub(crate) fn run(source: &Path, subject: &Subject, peers: &Peers, runs: u32) -> Result {
-    let (root, clone) = (&subject.root, subject.fresh_clone()?);
+    let root = &subject.root;
+    let clone = subject.fresh_clone()?;
     check(probe(INDEX, root).arg("--install-tools"))?;
     let (plain, plain_files) = plain_indexer(root, peers)?;
     let cold = time_with_children(cold(INDEX, root)?)?;
@@ -127,7 +128,8 @@ fn replay(source: &Path, root: &Path) -> Result<Vec<(Sample, String)>> {
 
 /// The position of the first named export of the most imported file that declares one. A barrel declares none.
 fn busy_symbol(root: &Path) -> Result<String> {
-    let (files, exports) = (most_imported(root)?, slice(root, "exports")?);
+    let files = most_imported(root)?;
+    let exports = slice(root, "exports")?;
     for file in files {
         let Ok(text) = std::fs::read_to_string(root.join(&file)) else { continue };
         let own = exports["files"].as_array().into_iter().flatten().filter(|own| own["path"] == *file);

@@ -22,7 +22,8 @@ pub(crate) fn environment(folder: &Path, requirements: &[&str], working_folder: 
 }
 
 pub(crate) fn python(subject: &Subject, tools: &Path, runs: u32) -> Result {
-    let (root, arguments) = (&subject.root, ["run", "--probe", "python-imports"]);
+    let root = &subject.root;
+    let arguments = ["run", "--probe", "python-imports"];
     let programs = environment(&tools.join("python"), &PYTHON_PEERS, tools)?;
     let [ruff, cold, warm] = side_by_side(
         runs,
@@ -44,7 +45,8 @@ pub(crate) fn python(subject: &Subject, tools: &Path, runs: u32) -> Result {
 }
 
 pub(crate) fn go(subject: &Subject, tools: &Path, runs: u32) -> Result {
-    let (root, arguments) = (&subject.root.canonicalize()?, ["run", "--probe", "go-imports"]);
+    let root = &subject.root.canonicalize()?;
+    let arguments = ["run", "--probe", "go-imports"];
     let programs = tools.join("go/bin");
     if !programs.join("go").exists() {
         check(&mut command("micromamba", &["create", "-y", "-q", "-c", "conda-forge", "-p", "./go", GO], tools))?;
@@ -55,7 +57,8 @@ pub(crate) fn go(subject: &Subject, tools: &Path, runs: u32) -> Result {
     row("go list -e ./...", go_list, &[]);
     row("go-imports, cold", cold, &[("go list", go_list, 0.25)]);
 
-    let (graph, mut all) = (slice(root, "go-imports")?, Agreement::default());
+    let graph = slice(root, "go-imports")?;
+    let mut all = Agreement::default();
     for manifest in check(&mut command("git", &["ls-files", "go.mod", "*/go.mod"], root))?.lines() {
         let own = agreement::with_go(&graph, &programs, root, probe_sdk::path::parent(manifest))?;
         all.compared += own.compared;

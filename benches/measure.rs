@@ -38,7 +38,8 @@ pub(crate) fn time(command: Command) -> Result<Sample> {
 pub(crate) fn time_with_children(command: Command) -> Result<Sample> {
     let (sender, receiver) = mpsc::channel();
     let sampler = thread::spawn(move || {
-        let (process, mut peak) = (receiver.recv().unwrap_or_default(), 0);
+        let process = receiver.recv().unwrap_or_default();
+        let mut peak = 0;
         while let Some(bytes) = resident_bytes(process) {
             peak = peak.max(bytes);
             thread::sleep(Duration::from_millis(25));

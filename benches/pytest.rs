@@ -32,7 +32,9 @@ pub(crate) fn run(subject: &Subject, work: &Path, requirements: &[String]) -> Re
     println!("\n{} test files pass, and {} fail.\n", passing.len(), failing_before.len());
     println!("| broken file | how | fail | affected |\n|---|---|---|---|");
 
-    let (mut failed, mut chosen, mut missed) = (0, 0, 0);
+    let mut failed = 0;
+    let mut chosen = 0;
+    let mut missed = 0;
     for (number, file) in candidates(root, &passing)?.into_iter().take(BREAKS).enumerate() {
         let original = fs::read_to_string(root.join(&file))?;
         let in_functions = Some(break_functions(&original))
@@ -47,7 +49,9 @@ pub(crate) fn run(subject: &Subject, work: &Path, requirements: &[String]) -> Re
         let left_out = Vec::from_iter(failing.iter().filter(|test| !selected.contains(test.as_str())));
         let remark = if left_out.is_empty() { String::new() } else { format!(", MISSED {left_out:?}") };
         println!("| {file} | {how} | {} | {}{remark} |", failing.len(), selected.len());
-        (failed, chosen, missed) = (failed + failing.len(), chosen + selected.len(), missed + left_out.len());
+        failed = failed + failing.len();
+        chosen = chosen + selected.len();
+        missed = missed + left_out.len();
     }
     let share = |total: usize| 100.0 * total as f64 / (BREAKS * passing.len()) as f64;
     println!("| mean share | | {:.1}% | {:.1}% |", share(failed), share(chosen));
@@ -86,7 +90,8 @@ fn candidates(root: &Path, tests: &BTreeSet<&str>) -> Result<Vec<String>> {
 fn break_functions(text: &str) -> String {
     let mut parser = tree_sitter::Parser::new();
     let tree = parser.set_language(&tree_sitter_python::LANGUAGE.into()).ok().and_then(|()| parser.parse(text, None));
-    let (mut pending, mut starts) = (Vec::from_iter(tree.as_ref().map(tree_sitter::Tree::root_node)), BTreeSet::new());
+    let mut pending = Vec::from_iter(tree.as_ref().map(tree_sitter::Tree::root_node));
+    let mut starts = BTreeSet::new();
     while let Some(node) = pending.pop() {
         let body = node.child_by_field_name("body").filter(|_| node.kind() == "function_definition");
         let on_own_line = body.filter(|body| text[..body.start_byte()].trim_end_matches(' ').ends_with('\n'));

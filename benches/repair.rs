@@ -18,7 +18,8 @@ const ROUNDS: usize = 5;
 pub(crate) fn run(subject: &Subject, peers: &Peers, runs: u32) -> Result {
     let root = &subject.root;
     let git = |arguments: &[&str]| check(&mut command("git", arguments, root));
-    let (imported, before) = (imported_sources(root)?, compiler_errors(root, peers)?);
+    let imported = imported_sources(root)?;
+    let before = compiler_errors(root, peers)?;
     let shuffle = |round: usize| {
         git(&["reset", "-q", "--hard"])?;
         let mut files = imported.clone();

@@ -16,9 +16,11 @@ const SEMGREP: &str = "semgrep==1.190.0";
 const RULES: &str = "semgrep.yml";
 
 pub(crate) fn run(subject: &Subject, tools: &Path, runs: u32) -> Result {
-    let (root, edited) = (&subject.root, subject.some_source(".")?);
+    let root = &subject.root;
+    let edited = subject.some_source(".")?;
     let semgrep = environment(&tools.join("semgrep"), &[SEMGREP], tools)?.join("semgrep");
-    let (tool, report) = (format!("semgrep={}", semgrep.display()), tools.join("semgrep.json"));
+    let tool = format!("semgrep={}", semgrep.display());
+    let report = tools.join("semgrep.json");
     let arguments = ["run", "--probe", "sast", "--tool", &tool, "--set", &format!("sast.rules=[\"{RULES}\"]")];
     fs::write(root.join(RULES), include_str!("semgrep.yml"))?;
     let plain = |target: &Path| {
@@ -49,7 +51,8 @@ pub(crate) fn run(subject: &Subject, tools: &Path, runs: u32) -> Result {
 
 /// The `fields` of each entry of the `list` in a JSON file, with how many equal ones came before it.
 fn places(file: &Path, list: &str, fields: [&str; 3]) -> Result<BTreeSet<([String; 3], usize)>> {
-    let (json, mut places): (Value, _) = (serde_json::from_slice(&fs::read(file)?)?, BTreeSet::new());
+    let json: Value = serde_json::from_slice(&fs::read(file)?)?;
+    let mut places: _ = BTreeSet::new();
     for entry in json[list].as_array().into_iter().flatten() {
         let place = fields.map(|field| entry.pointer(field).map(Value::to_string).unwrap_or_default());
         (0..).find(|&earlier| places.insert((place.clone(), earlier)));

@@ -28,7 +28,9 @@ pub(crate) struct Settings<'a> {
 }
 
 pub(crate) fn run(subject: &Subject, peers: &Peers, settings: &Settings<'_>) -> Result {
-    let (root, node, projects) = (&subject.root, peers.node()?, settings.projects);
+    let root = &subject.root;
+    let node = peers.node()?;
+    let projects = settings.projects;
     install(root, node)?;
     let before = run_tests(node, root, projects, &[])?;
     let passing: BTreeSet<&str> = before.iter().filter(|(_, passed)| **passed).map(|(file, _)| file.as_str()).collect();
@@ -37,7 +39,8 @@ pub(crate) fn run(subject: &Subject, peers: &Peers, settings: &Settings<'_>) -> 
     let columns = [references, &["affected", "--through-barrels", "--skip-types", "both"]].concat();
     println!("| broken file | how | {} |\n{}|", columns.join(" | "), "|---".repeat(columns.len() + 2));
 
-    let (mut totals, mut misses) = (vec![0; columns.len()], vec![0; columns.len()]);
+    let mut totals = vec![0; columns.len()];
+    let mut misses = vec![0; columns.len()];
     for (number, file) in candidates(root, &passing)?.into_iter().take(BREAKS).enumerate() {
         let original = fs::read_to_string(root.join(&file))?;
         let on_loading = (number + 1) % LOADING_BREAK_EVERY == 0;
@@ -64,7 +67,8 @@ pub(crate) fn run(subject: &Subject, peers: &Peers, settings: &Settings<'_>) -> 
         for (column, selected) in selections.iter().enumerate() {
             let count = passing.iter().filter(|file| selected.contains(**file)).count();
             let missed = Vec::from_iter(failing.difference(selected));
-            (totals[column], misses[column]) = (totals[column] + count, misses[column] + missed.len());
+            totals[column] = totals[column] + count;
+            misses[column] = misses[column] + missed.len();
             cells.push(if missed.is_empty() { count.to_string() } else { format!("{count}, MISSED {missed:?}") });
         }
         println!("| {file} | {} | {} |", if on_loading { "loading" } else { "functions" }, cells.join(" | "));
@@ -140,7 +144,8 @@ fn break_functions(text: &str) -> String {
         .set_language(&tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into())
         .ok()
         .and_then(|()| parser.parse(text, None));
-    let (mut pending, mut starts) = (Vec::from_iter(tree.as_ref().map(tree_sitter::Tree::root_node)), BTreeSet::new());
+    let mut pending = Vec::from_iter(tree.as_ref().map(tree_sitter::Tree::root_node));
+    let mut starts = BTreeSet::new();
     while let Some(node) = pending.pop() {
         let is_function = matches!(
             node.kind(),
@@ -169,7 +174,8 @@ fn run_tests(node: &Path, root: &Path, projects: &[String], only: &[&str]) -> Re
         .args(only)
         .args(projects.iter().map(|project| format!("--project={project}")))
         .output()?;
-    let (report, mut passed) = (serde_json::from_slice::<Value>(&fs::read(report)?)?, BTreeMap::new());
+    let report = serde_json::from_slice::<Value>(&fs::read(report)?)?;
+    let mut passed = BTreeMap::new();
     for result in report["testResults"].as_array().into_iter().flatten() {
         *passed.entry(relative(root, result["name"].as_str().unwrap_or_default())).or_insert(true) &=
             result["status"] == "passed";

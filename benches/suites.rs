@@ -42,7 +42,9 @@ pub(crate) fn slice(root: &Path, id: &str) -> Result<Value> {
 }
 
 pub(crate) fn graph(subject: &Subject, peers: &Peers, runs: u32) -> Result {
-    let (root, clone, edited) = (&subject.root, subject.fresh_clone()?, subject.some_source(".")?);
+    let root = &subject.root;
+    let clone = subject.fresh_clone()?;
+    let edited = subject.some_source(".")?;
     let original = std::fs::read(&edited)?;
     let [rev_dep, fallow, cold, unchanged, in_clone, one_edit] = side_by_side(
         runs,
@@ -153,7 +155,8 @@ fn far_ends(root: &Path) -> Result<[String; 2]> {
 }
 
 pub(crate) fn queries(subject: &Subject, peers: &Peers, runs: u32) -> Result {
-    let (root, [file, far]) = (&subject.root, far_ends(&subject.root)?);
+    let root = &subject.root;
+    let [file, far] = far_ends(&subject.root)?;
     let questions: [&[&str]; 5] = [
         &["query", "importers", &file],
         &["query", "importers", &file, "--depth", "all"],
@@ -178,7 +181,8 @@ pub(crate) fn queries(subject: &Subject, peers: &Peers, runs: u32) -> Result {
 }
 
 pub(crate) fn scale(work: &Path, runs: u32) -> Result {
-    let (small, large) = (Subject::generate(10_000, work)?, Subject::generate(100_000, work)?);
+    let small = Subject::generate(10_000, work)?;
+    let large = Subject::generate(100_000, work)?;
     let [small_cold, small_warm, large_cold, large_warm] = side_by_side(
         runs,
         [&|| cold(GRAPH, &small.root), &|| Ok(probe(GRAPH, &small.root)), &|| cold(GRAPH, &large.root), &|| {

@@ -20,7 +20,9 @@ const BATCHES: usize = 1000;
 const TICKS_A_SECOND: f64 = 100.0;
 
 pub(crate) fn run(subject: &Subject, runs: u32) -> Result {
-    let (root, edited, ids) = (&subject.root, subject.some_source(".")?, ids_without_scip(&subject.root)?);
+    let root = &subject.root;
+    let edited = subject.some_source(".")?;
+    let ids = ids_without_scip(&subject.root)?;
     let [one_file] = side_by_side(runs, [&|| edit(&edited).map(|()| probe(&["run", "--probe", &ids], root))])?;
     let status: Value = serde_json::from_str(&check(&mut probe(&["watch", "start", "--format", "json"], root))?)?;
     let process = Path::new("/proc").join(status["pid"].to_string());
@@ -35,7 +37,8 @@ fn measure(root: &Path, edited: &Path, process: &Path, one_file: Sample, runs: u
     let mut latencies = Vec::new();
     for _ in 0..runs {
         std::thread::sleep(Duration::from_secs(1));
-        let (before, started) = (written()?, Instant::now());
+        let before = written()?;
+        let started = Instant::now();
         edit(edited)?;
         while written()? == before {
             std::thread::sleep(Duration::from_millis(2));
@@ -45,8 +48,8 @@ fn measure(root: &Path, edited: &Path, process: &Path, one_file: Sample, runs: u
     latencies.sort_by(f64::total_cmp);
     header();
     row("all but scip-index, one file edited", one_file, &[]);
-    let (latency, allowed) =
-        (latencies[latencies.len() / 2], Sample { seconds: QUIET_WINDOW + one_file.seconds, ..one_file });
+    let latency = latencies[latencies.len() / 2];
+    let allowed = Sample { seconds: QUIET_WINDOW + one_file.seconds, ..one_file };
     row(
         "a save, until it is in every slice",
         Sample { cpu_seconds: 0.0, seconds: latency, megabytes: megabytes(process)? },
@@ -70,15 +73,18 @@ fn measure(root: &Path, edited: &Path, process: &Path, one_file: Sample, runs: u
 
 /// The right state is what a cold run finds, and what the exported patches lead to.
 fn burst(root: &Path, wait: &dyn Fn() -> Result<String>) -> Result {
-    let (file, started) = (|number: usize| format!("burst/{}/{number}.ts", number % 50), Instant::now());
+    let file = |number: usize| format!("burst/{}/{number}.ts", number % 50);
+    let started = Instant::now();
     for write in 0..BURST_WRITES {
         let path = root.join(file(write % BURST_FILES));
         fs::create_dir_all(path.parent().unwrap_or(root))?;
         fs::write(path, format!("import '../../{}';\nexport const write = {write};\n", file((write * 7) % 100)))?;
     }
     wait()?;
-    let (seconds, graph) = (started.elapsed().as_secs_f64(), "slices/import-graph.json");
-    let (cold, patch) = (root.with_file_name("cold"), root.with_file_name("journal.patch"));
+    let seconds = started.elapsed().as_secs_f64();
+    let graph = "slices/import-graph.json";
+    let cold = root.with_file_name("cold");
+    let patch = root.with_file_name("journal.patch");
     check(probe(&["run", "--probe", "import-graph", "--no-cache", "--out"], root).arg(&cold))?;
     fs::write(&patch, check(&mut probe(&["watch", "export"], root))?)?;
     check(crate::suites::command("git", &["apply", "--reverse", "--check"], root).arg(&patch))?;

@@ -13,7 +13,8 @@ fn history(parents: &[Vec<usize>], files: impl Fn(usize) -> Vec<(&'static str, S
     repo.git(&["init", "-q", "-b", "main"]);
     let mut stream = String::new();
     for (number, parents) in parents.iter().enumerate() {
-        let (date, message) = (1_000_000_000 + number * 7919 % 101, format!("Commit {number}"));
+        let date = 1_000_000_000 + number * 7919 % 101;
+        let message = format!("Commit {number}");
         stream += &format!(
             "commit refs/tags/c{number}\nmark :{}\ncommitter test <test@example.invalid> {date} +0000\n",
             number + 1

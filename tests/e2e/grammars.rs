@@ -21,11 +21,12 @@ fn one_flipped_byte_is_refused_warm_or_cold() {
     let repo = Sandbox::new("-- a.ts\nimport 'p'");
     copy(&workspace().join("tools/grammars"), &repo.top.join("grammars"));
     repo.run("--probe import-graph --grammar-dir ../grammars");
-    let (outputs, library) =
-        (repo.outputs(".probe"), repo.top.join("grammars/x86_64-unknown-linux-gnu/libtree-sitter-tsx.so"));
+    let outputs = repo.outputs(".probe");
+    let library = repo.top.join("grammars/x86_64-unknown-linux-gnu/libtree-sitter-tsx.so");
     let flip = |bytes: &mut [u8], at: usize| bytes[at] ^= 1;
     let mut bytes = fs::read(&library).unwrap();
-    let (good, program) = (Digest::of(&bytes).to_string(), fs::read(crate::support::PROBE).unwrap());
+    let good = Digest::of(&bytes).to_string();
+    let program = fs::read(crate::support::PROBE).unwrap();
     let embedded_at =
         program.windows(bytes.len()).position(|window| window[..4] == bytes[..4] && window == bytes).unwrap();
     flip(&mut bytes, 5000);
@@ -39,7 +40,8 @@ fn one_flipped_byte_is_refused_warm_or_cold() {
     repo.probe("run --grammar-dir ../grammars").exits(3).says(&["tsx grammar is missing", "cargo xtask grammars"]);
 
     // The same for the copy inside the executable.
-    let (mut program, altered) = (program, repo.top.join("altered"));
+    let mut program = program;
+    let altered = repo.top.join("altered");
     flip(&mut program, embedded_at + 5000);
     fs::write(repo.top.join("bytes"), program).unwrap();
     assert!(

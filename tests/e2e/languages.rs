@@ -58,7 +58,8 @@ fn findings(repo: &Sandbox) -> Vec<String> {
 
 #[test]
 fn plain_tests_are_those_of_every_language() {
-    let (repo, changed) = (mixed(), "api/app/crud.py tax/rate.go web/a.ts");
+    let repo = mixed();
+    let changed = "api/app/crud.py tax/rate.go web/a.ts";
     assert_eq!(
         repo.words(&format!("affected --tests {changed}")),
         "api/tests/test_crud.py cart/cart_test.go web/a.test.ts"

@@ -16,7 +16,8 @@ pub(crate) fn folder() -> &'static Path {
         let lock = fs::File::create(folder.with_extension("lock")).unwrap();
         lock.lock().unwrap();
         copy(&workspace().join("tests/tools"), &folder);
-        let (manifest, done) = (fs::read(folder.join("package.json")).unwrap(), folder.join("installed.json"));
+        let manifest = fs::read(folder.join("package.json")).unwrap();
+        let done = folder.join("installed.json");
         if fs::read(&done).ok().as_ref() != Some(&manifest) {
             Ran::of(
                 Command::new("npm").args(["install", "--ignore-scripts", "--legacy-peer-deps"]).current_dir(&folder),

@@ -10,7 +10,8 @@ use crate::support::{Sandbox, copy, workspace};
 
 /// As that release left it: a rename is committed, and `fix` has repaired the import of that file.
 fn released() -> Sandbox {
-    let (repo, stored) = (Sandbox::new(""), workspace().join("tests/released/e6fcb75"));
+    let repo = Sandbox::new("");
+    let stored = workspace().join("tests/released/e6fcb75");
     repo.git(&["clone", "-q", "-b", "main", stored.join("repository.bundle").to_str().unwrap(), "."]);
     copy(&stored.join("state"), &repo.root.join(".git/probe"));
     repo.write("probe-baseline.json", std::fs::read(stored.join("probe-baseline.json")).unwrap());
@@ -21,7 +22,8 @@ fn released() -> Sandbox {
 #[test]
 fn its_baseline_accepts_the_same_findings_and_is_written_back_unchanged() {
     let repo = released();
-    let (before, check) = (repo.read("probe-baseline.json"), repo.probe("check --format json").ok().json());
+    let before = repo.read("probe-baseline.json");
+    let check = repo.probe("check --format json").ok().json();
     assert_eq!((&check["accepted"], &check["obsolete"]), (&json!(2), &json!(0)));
     repo.probe("check --update-baseline").ok();
     assert_eq!(String::from_utf8(repo.read("probe-baseline.json")), String::from_utf8(before));

@@ -44,7 +44,8 @@ fn shards_then_hits(repo: &Sandbox, url: &str, endpoint: &str) {
 #[test]
 fn through_a_shared_folder() {
     for repo in with_each_indexer(FILES) {
-        let (store, endpoint) = (repo.top.join("store"), "http://127.0.0.1:1");
+        let store = repo.top.join("store");
+        let endpoint = "http://127.0.0.1:1";
         let url = format!("file://{}", store.display());
         shards_then_hits(&repo, &url, endpoint);
 
@@ -162,7 +163,8 @@ fn bucket_without_listing(error: Option<&'static str>) -> String {
 
 #[test]
 fn a_denied_read_of_a_missing_key_is_a_miss_and_bad_credentials_are_not() {
-    let (repo, endpoint) = (Sandbox::new(FILES), bucket_without_listing(None));
+    let repo = Sandbox::new(FILES);
+    let endpoint = bucket_without_listing(None);
     let run = |endpoint: &str, arguments: &str| {
         job(&repo, "s3://probe/x", endpoint, "", &format!("--probe exports{arguments}"))
     };

@@ -106,7 +106,8 @@ fn init_on_a_full_disk_leaves_nothing_behind() {
 
 #[test]
 fn clearing_the_cache_beside_other_commands() {
-    let (repo, is_done) = (Sandbox::example(), AtomicBool::new(false));
+    let repo = Sandbox::example();
+    let is_done = AtomicBool::new(false);
     repo.commit();
     repo.append("packages/money/src/money.ts", "import './gone';\n");
     let commands = ["check --base HEAD", "diff HEAD", "affected --tests --through-barrels", "query cycles"];

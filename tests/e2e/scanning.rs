@@ -23,7 +23,8 @@ impl Sandbox {
 
     /// The stand-in logs the files that it is given. `before` is shell code that runs first, except for the version.
     pub(crate) fn stand_in_for_gitleaks(&self, before: &str) {
-        let (script, log) = (self.top.join("gitleaks.mjs"), self.top.join("log"));
+        let script = self.top.join("gitleaks.mjs");
+        let log = self.top.join("log");
         std::fs::copy(workspace().join("tests/tools/gitleaks.js"), &script).unwrap();
         let real = format!("node '{}' '{}' \"$@\"", script.display(), log.display());
         let text =

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use probe as _;
-use probe_scip_index::ScipIndexProbe;
+use probe_javascript::scip_index::ScipIndexProbe;
 use probe_testkit::Repo;
 use scip::types::Index;
 use serde_json::json;
@@ -41,7 +41,9 @@ fn cold_warm_cloned_and_edited(equip: fn(Sandbox) -> Sandbox, [indexer, version]
     repo.commit();
     assert_eq!(repo.run("--layer b --strict").units("scip-index"), units[0]);
     assert_eq!(repo.git(&["status", "--porcelain", "--ignored"]), "!! .probe/\n");
-    let (data, index, cold) = (repo.sidecar("scip-index")["data"].take(), repo.index(), repo.outputs(".probe"));
+    let data = repo.sidecar("scip-index")["data"].take();
+    let index = repo.index();
+    let cold = repo.outputs(".probe");
     assert_eq!(
         [&data["files_in_repo"], &data["files_indexed"], &data["indexer"], &data["indexer_version"]],
         [&json!(8), &json!(8), &json!(indexer), &json!(version)]

@@ -33,7 +33,8 @@ fn members_of_literals_join_by_declaration_or_not_at_all() {
     )
     .with_scip_typescript();
     repo.run("--probe scip-index --strict");
-    let (index, shapes) = (repo.index(), |line| vec![("lib/src/shapes.ts".to_owned(), line)]);
+    let index = repo.index();
+    let shapes = |line| vec![("lib/src/shapes.ts".to_owned(), line)];
     let found =
         [(1, 0), (1, 6), (2, 6), (3, 10)].map(|(line, column)| definitions(&index, "app/main.ts", line, column));
     assert_eq!(found, [shapes(1), vec![], shapes(1), shapes(2)]);

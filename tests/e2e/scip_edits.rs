@@ -81,7 +81,9 @@ proptest! {
         start in prop::collection::vec(any::<Index>(), 100),
         edits in prop::collection::vec(any::<(Index, Index)>(), 20),
     ) {
-        let (repo, mut parts, mut reused) = (Sandbox::new(CONFIG).with_indexer(), parts(&start), 0);
+        let repo = Sandbox::new(CONFIG).with_indexer();
+        let mut parts = parts(&start);
+        let mut reused = 0;
         let choices: Vec<usize> = (0..parts.len()).filter(|&part| parts[part].forms.len() > 1).collect();
         for (choice, form) in edits {
             let part = &mut parts[*choice.get(&choices)];
@@ -196,7 +198,8 @@ proptest! {
         states in prop::collection::vec((0..12_usize, prop::option::of(0..60_usize)), 997),
     ) {
         let is_long = rounds() > 1;
-        let (declarations, routes) = (kinds::declarations(), kinds::routes());
+        let declarations = kinds::declarations();
+        let routes = kinds::routes();
         let mut kinds = if is_long { Kind::projects() } else { Vec::new() };
         for (declaration, chosen) in programs.iter().take(if is_long { 300 } else { 40 }) {
             let chosen: Vec<&str> = chosen.iter().map(|route| *route.get(&routes)).collect();

@@ -116,7 +116,8 @@ fn out_of_memory_is_retried_once_with_a_larger_heap() {
 #[test]
 fn a_file_edited_during_the_run_does_not_poison_the_cache() {
     for (repo, stand_in) in with_each_stand_in(SMALL) {
-        let (file, original) = (repo.root.join("a.ts"), repo.read("a.ts"));
+        let file = repo.root.join("a.ts");
+        let original = repo.read("a.ts");
         stand_in(
             &repo,
             &format!(

@@ -148,12 +148,14 @@ fn symbols_have_the_names_of_scip_typescript_and_are_described() {
         }
         "#,
     );
-    let (index, prefix) = (repo.index(), "scip-typescript npm app 1.0.0 `a.ts`/");
+    let index = repo.index();
+    let prefix = "scip-typescript npm app 1.0.0 `a.ts`/";
     let document = &index.documents[0];
     let described = |name: &str| -> &SymbolInformation {
         document.symbols.iter().find(|found| found.symbol == format!("{prefix}{name}")).unwrap()
     };
-    let (class, method) = (described("Box#"), described("Box#size()."));
+    let class = described("Box#");
+    let method = described("Box#size().");
     assert_eq!(class.documentation, ["```ts\nclass Box\n```", "Holds things."]);
     assert_eq!(method.documentation, ["```ts\n(method) size(): number\n```", "How many."]);
     assert_eq!([class.kind, method.kind], [Kind::Class.into(), Kind::Method.into()]);

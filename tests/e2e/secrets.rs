@@ -104,7 +104,8 @@ fn a_secret_stays_masked_after_a_failed_run_and_a_move() {
 #[test]
 fn a_planted_value_appears_nowhere() {
     // The first looks like a secret by itself. Only the scanner knows the second.
-    let (random, plain) = ("leak-x7Kq9ZpL2mVb8RtYc4Wn", "leak-plain-words");
+    let random = "leak-x7Kq9ZpL2mVb8RtYc4Wn";
+    let plain = "leak-plain-words";
     let repo = with_gitleaks(&format!(
         "-- tsconfig.json\n{{}}\n-- package.json\n{{ \"name\": \"a\", \"scripts\": {{ \"test\": \"run {random}\" }}, \
          \"dependencies\": {{ \"b\": \"git+https://ci:{random}@host/b.git\" }} }}\n\

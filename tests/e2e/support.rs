@@ -49,7 +49,8 @@ pub(crate) fn native_compiler() -> &'static Path {
 
 /// Installs the tool of an `indexer` setting as a user would.
 fn install(indexer: &str, tool: &str) -> PathBuf {
-    let (sandbox, home) = (Sandbox::new(""), Path::new(env!("CARGO_TARGET_TMPDIR")).join("user-cache"));
+    let sandbox = Sandbox::new("");
+    let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("user-cache");
     let probe = |arguments: &str| {
         let mut command = Command::new(PROBE);
         Ran::of(command.args(arguments.split(' ')).current_dir(&sandbox.root).env("XDG_CACHE_HOME", &home)).ok()
@@ -110,7 +111,8 @@ impl Sandbox {
         if !real.exists() {
             fs::rename(&node, &real).unwrap();
         }
-        let (real, log) = (real.display(), self.top.join("log"));
+        let real = real.display();
+        let log = self.top.join("log");
         let start = format!("#!/bin/sh\nlog='{}'\nreal() {{ '{real}' \"$@\"; }}\n", log.display());
         self.script(&node, &format!("{start}output=$3/output-$4.jsonl\n{body}\n"));
     }
@@ -118,7 +120,8 @@ impl Sandbox {
     /// Puts a script in scip-typescript's place that runs `body` when asked to index. `$output` and `$config` are its
     /// arguments, `real` runs the real indexer, and `$log` is a file outside the repository.
     pub(crate) fn stand_in(&self, body: &str) {
-        let (real, log) = (scip_typescript().display(), self.top.join("log"));
+        let real = scip_typescript().display();
+        let log = self.top.join("log");
         let text = format!(
             "#!/bin/sh\n[ \"$1\" = --version ] && echo 0.4.0 && exit\nlog='{}'\nreal() {{ '{real}' \"$@\"; }}\n\
              for config; do [ \"$previous\" = --output ] && output=$config; previous=$config; done\n{body}\n",

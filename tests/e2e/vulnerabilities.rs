@@ -31,8 +31,8 @@ fn shop() -> Sandbox {
 
 /// Writes the database where the tool keeps it by default.
 pub(crate) fn advise(repo: &Sandbox, tool: &str, advisories: &[&str]) {
-    let (programs, caches) =
-        (scanners().unwrap(), repo.top.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" }));
+    let programs = scanners().unwrap();
+    let caches = repo.top.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" });
     let mut command = Command::new(programs.join("python"));
     command.arg(workspace().join("tests/tools/advisories.py"));
     match tool {

@@ -60,7 +60,8 @@ impl Project {
 /// The glob of the outermost such folder around the finding.
 fn showcase_of(finding: &Finding, folders: &BTreeSet<&str>) -> Option<String> {
     let glob = |folder: &str| {
-        let (above, name) = (path::parent(folder), path::file_name(folder));
+        let above = path::parent(folder);
+        let name = path::file_name(folder);
         if SHOWCASES.contains(&name) {
             return Some(crate::exact_glob(folder));
         }

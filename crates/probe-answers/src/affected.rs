@@ -158,7 +158,8 @@ impl View {
         );
 
         // Each item, with the first step that reached it.
-        let (mut chosen, mut left_out) = (BTreeMap::<String, usize>::new(), Vec::new());
+        let mut chosen = BTreeMap::<String, usize>::new();
+        let mut left_out = Vec::new();
         let mut runners_by_item = BTreeMap::new();
         let owners = if request.select == Selection::Owners { self.all::<Owners>()? } else { Arc::default() };
         let matcher = owners::matcher(&owners)?;

@@ -8,8 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use probe_sdk::facts::Kind;
 use probe_sdk::{BlindScope, BlindSpotKind, Confidence, Diagnostic, path};
 
-use crate::Error;
-use crate::{Answer, Listing, View};
+use crate::{Answer, Error, Listing, View};
 
 /// More would bury the answer. The sidecars have them all.
 const MOST_LISTED: usize = 25;
@@ -47,7 +46,8 @@ impl BlindSpots {
         let unseen_total = self.listed.len() + self.unlisted;
 
         // The first of every code comes before the second of any, so that the cut hides no code.
-        let (mut counts, mut ranked) = (BTreeMap::<String, usize>::new(), Vec::new());
+        let mut counts = BTreeMap::<String, usize>::new();
+        let mut ranked = Vec::new();
         for spot in self.listed {
             let count = counts.entry(spot.code.clone()).or_default();
             ranked.push((*count, spot));

@@ -23,10 +23,9 @@ use self::baseline::Baseline;
 use self::known::{Known, Renames};
 pub use self::seals::Seals;
 use self::severity::Judge;
-use crate::Error;
 use crate::answer::{ABRIDGED, cut};
 use crate::blind_spots::{BlindSpots, hides_findings, languages};
-use crate::{Answer, Listing, Project, View};
+use crate::{Answer, Error, Listing, Project, View};
 
 #[derive(Debug, Clone, Default)]
 pub struct Request {
@@ -111,7 +110,9 @@ impl Listing for Check {
 
     /// Within each severity, every rule's first finding comes before any rule's second, so that a cut hides no rule.
     fn abridge(&mut self) -> bool {
-        let (mut was_cut, mut counts, mut ranked) = (false, BTreeMap::<String, usize>::new(), Vec::new());
+        let mut was_cut = false;
+        let mut counts = BTreeMap::<String, usize>::new();
+        let mut ranked = Vec::new();
         for mut finding in self.findings.drain(..) {
             was_cut |= cut_cycle(&mut finding, ABRIDGED);
             let count = counts.entry(finding.rule.clone()).or_default();
@@ -285,7 +286,8 @@ impl Project {
 
         let count = |severity: Severity| findings.iter().filter(|finding| finding.severity == severity).count();
         let [errors, warnings, infos] = [Severity::Error, Severity::Warning, Severity::Info].map(count);
-        let (passed, accepted) = (errors == 0 && failures.is_empty(), total - findings.len());
+        let passed = errors == 0 && failures.is_empty();
+        let accepted = total - findings.len();
         let mut obsolete = 0;
         if failures.is_empty() {
             let scopes = view.blind_scopes(known[0].unmatched().map(|entry| entry.rule.as_str()))?;

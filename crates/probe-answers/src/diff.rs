@@ -7,23 +7,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use probe_engine::Subject;
-use probe_sdk::facts::{Edge, Imports, Resolution};
-use probe_sdk::facts::{ExportKind, Names};
-use probe_sdk::facts::{Fact, Packages};
+use probe_sdk::facts::{Edge, ExportKind, Fact, Imports, Names, Packages, Resolution};
 use probe_sdk::{BlindSpotKind, Diagnostic, Finding, path};
 use probe_source::{Changes, CommitId, FileChange};
 use serde::{Deserialize, Serialize};
 
 pub use self::one_sided::OneSided;
-use crate::Error;
 use crate::answer::{ABRIDGED, cut};
 use crate::blind_spots::{hides_findings, languages};
-use crate::check::Findings;
 use crate::check::base::require_objects;
 use crate::check::known::{self, Known, Renames};
-use crate::check::withheld;
+use crate::check::{Findings, withheld};
 use crate::purpose::{Purpose, Purposes};
-use crate::{Answer, Listing, Project, View, check, package_links};
+use crate::{Answer, Error, Listing, Project, View, check, package_links};
 
 #[derive(Debug, Serialize)]
 pub struct Diff {
@@ -188,7 +184,8 @@ impl Project {
         base: CommitId,
         head: Option<CommitId>,
     ) -> Result<Answer<Diff>, Error> {
-        let (git, config) = (self.places().git()?, new.session().config());
+        let git = self.places().git()?;
+        let config = new.session().config();
         let Changes { mut files, dirty_submodules, .. } = match head {
             Some(head) => git.changes_between(&base, &head)?,
             None => git.changes_since(&base, new.session().snapshot())?,
@@ -197,7 +194,8 @@ impl Project {
             !config.excludes(&change.path) || change.from.as_ref().is_some_and(|from| !config.excludes(from))
         });
 
-        let (after, before) = (Structure::of(new)?, Structure::of(old)?);
+        let after = Structure::of(new)?;
+        let before = Structure::of(old)?;
         let renames = Renames::of(&files);
         require_objects(&before.blind_spots, &base, new)?;
         head.iter().try_for_each(|head| require_objects(&after.blind_spots, head, new))?;
@@ -215,7 +213,8 @@ impl Project {
             let spot = Diagnostic::new("submodule", "what changed inside this submodule is not seen");
             unseen.add([spot.path(submodule).blind(BlindSpotKind::Submodule)]);
         }
-        let (mut edges, purposes) = (one_sided.edges(&before.graph, &after.graph, &files), Purposes::new(new)?);
+        let mut edges = one_sided.edges(&before.graph, &after.graph, &files);
+        let purposes = Purposes::new(new)?;
         for (edges, other_side) in [(&mut edges.added, &before), (&mut edges.removed, &after)] {
             let imports = other_side.graph.files.iter().flat_map(|file| &file.imports);
             let in_use: BTreeSet<&str> = imports.filter_map(|edge| edge.package.as_deref()).collect();
@@ -296,7 +295,8 @@ pub fn is_same_finding(earlier: &Finding, later: &Finding, changes: &[FileChange
         let place = finding.edges.is_empty().then(|| finding.owner.as_ref().unwrap_or(&finding.path));
         finding.edges.iter().map(|edge| &edge.from).chain(place).map(|file| renames.moved(file)).collect()
     };
-    let (subject, moved) = (renames.moved_at_end(&earlier.subject), files(earlier, &renames));
+    let subject = renames.moved_at_end(&earlier.subject);
+    let moved = files(earlier, &renames);
     // Without a move, findings that are alike are told apart by their fingerprints.
     let has_moved = subject != earlier.subject || moved != files(earlier, &Renames::default());
     let is_alike = earlier.rule == later.rule
@@ -320,7 +320,9 @@ impl Structure {
     fn of(view: &View) -> Result<Self, Error> {
         let findings = view.findings(&[])?.complete()?;
         let mut blind_spots = view.blind_spots(&[Imports::KIND, Packages::KIND, Names::KIND])?;
-        let (graph, packages, exports) = (view.all()?, view.all()?, view.all()?);
+        let graph = view.all()?;
+        let packages = view.all()?;
+        let exports = view.all()?;
         blind_spots.extend(findings.unseen.listed.iter().cloned());
         blind_spots.retain(hides_findings);
         Ok(Self { graph, packages, exports, findings, blind_spots })
@@ -331,7 +333,10 @@ impl Structure {
         for ((from, to), link) in package_links::between(&self.packages, &self.graph) {
             let [from, to] = [from, to].map(|index| &self.packages.packages[index]);
             if !one_sided.overlaps(from.folder()) && !one_sided.overlaps(to.folder()) {
-                let (from, to, declared, imported) = (from.label(), to.label(), link.is_declared, link.is_imported);
+                let from = from.label();
+                let to = to.label();
+                let declared = link.is_declared;
+                let imported = link.is_imported;
                 links.insert(
                     (from, to, declared, imported),
                     PackageLink { from: from.to_owned(), to: to.to_owned(), declared, imported },

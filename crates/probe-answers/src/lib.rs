@@ -27,9 +27,8 @@ mod secrets;
 pub mod symbols;
 pub mod unused;
 
-pub use error::Error;
-
 pub use answer::{Answer, Listing};
+pub use error::Error;
 use globs::exact_glob;
 pub use project::{Project, View};
 pub use secrets::KnownSecrets;

@@ -6,7 +6,8 @@ const MOST: usize = 4;
 
 pub(crate) fn files(unknown: &str, known: &[&str]) -> String {
     let stem = |file: &str| path::file_name(file).split('.').next().unwrap_or_default().to_lowercase();
-    let (wanted, whole) = (stem(unknown), unknown.to_lowercase());
+    let wanted = stem(unknown);
+    let whole = unknown.to_lowercase();
     let distance = |file: &str| {
         let as_folder = file.strip_prefix(unknown).is_some_and(|rest| rest.starts_with("/index."));
         let of_name = if as_folder { 0 } else { within_reach(&wanted, &stem(file))? };

@@ -100,7 +100,8 @@ impl Listing for Outline {
     fn abridge(&mut self) -> bool {
         let is_long = self.declarations.len() > MANY_DECLARATIONS;
         for entry in self.declarations.iter_mut().filter(|_| is_long) {
-            (entry.signature, entry.summary) = (text::clip(&entry.signature, ABRIDGED_SIGNATURE), String::new());
+            entry.signature = text::clip(&entry.signature, ABRIDGED_SIGNATURE);
+            entry.summary = String::new();
         }
         is_long
     }
@@ -111,7 +112,8 @@ impl View {
         let file = self.file(file)?;
         self.need(&[Declarations::KIND, Names::KIND])?;
         let (declarations, names) = rayon::join(|| self.all::<Declarations>(), || self.all::<Names>());
-        let (declarations, names) = (declarations?, names?);
+        let declarations = declarations?;
+        let names = names?;
         let spots = self.blind_spots(&[Declarations::KIND])?;
         let mut unseen: BlindSpots = spots.into_iter().filter(|spot| spot.path.as_deref() == Some(file)).collect();
         if declarations.file(file).is_none() {

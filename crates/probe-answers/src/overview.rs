@@ -81,12 +81,15 @@ impl Project {
         for finding in &mut check.body.findings {
             (finding.edges, finding.subject) = Default::default();
         }
-        let (cycles, unused) = (view.cycles().ok(), view.unused(unused::Wanted::Both).ok());
+        let cycles = view.cycles().ok();
+        let unused = view.unused(unused::Wanted::Both).ok();
         if let Some(cycles) = &cycles {
             add_blind_spots(&mut check, cycles);
         }
-        let (slice, packages) = (view.all::<Imports>().unwrap_or_default(), view.all::<Packages>().unwrap_or_default());
-        let (purposes, rules) = (Purposes::new(&view)?, view.all::<Owners>().unwrap_or_default());
+        let slice = view.all::<Imports>().unwrap_or_default();
+        let packages = view.all::<Packages>().unwrap_or_default();
+        let purposes = Purposes::new(&view)?;
+        let rules = view.all::<Owners>().unwrap_or_default();
         add_failures(&view, &mut check);
 
         let numbered = Numbered::new(&slice, Types::Follow);

@@ -37,7 +37,8 @@ impl View {
     /// A folder stands for its files. A path where nothing is yet has the owners that a file there would have.
     pub fn owners(&self, places: &[String]) -> Result<Answer<Ownership>, Error> {
         let owners = self.all::<Owners>()?;
-        let (matcher, mut unseen) = (matcher(&owners)?, self.blind_spots_of_owners(&owners)?);
+        let matcher = matcher(&owners)?;
+        let mut unseen = self.blind_spots_of_owners(&owners)?;
         let mut files = Vec::new();
         for place in places {
             let mut inside = self.files_in(place);

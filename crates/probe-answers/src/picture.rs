@@ -3,16 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_graph::Graph;
-use probe_sdk::facts::Imports;
-use probe_sdk::facts::Packages;
+use probe_sdk::facts::{Imports, Packages};
 use probe_sdk::path;
 use serde::Serialize;
 
-use crate::Error;
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::{BlindSpots, languages};
 use crate::queries::{Numbered, Types};
-use crate::{Answer, Listing, View};
+use crate::{Answer, Error, Listing, View};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Collapse {
@@ -135,7 +133,8 @@ impl View {
                 let inside = inside.into_iter().map(str::to_owned);
                 for to in inside.chain(outside).filter(|to| to != from || request.collapse == Collapse::Files) {
                     let (imports, type_only) = links.entry((from.to_owned(), to)).or_insert((0, true));
-                    (*imports, *type_only) = (*imports + 1, *type_only && edge.type_only);
+                    *imports = *imports + 1;
+                    *type_only = *type_only && edge.type_only;
                 }
             }
         }

@@ -9,9 +9,8 @@ use probe_sdk::facts::{Fact, Kind};
 use probe_sdk::{Select, path, text};
 use probe_source::{CommitId, Git, Hidden};
 
-use crate::Error;
-use crate::near;
 use crate::secrets::KnownSecrets;
+use crate::{Error, near};
 
 #[derive(Clone)]
 pub struct Project {
@@ -81,8 +80,9 @@ impl Project {
     /// comparison. It leaves no sidecars.
     pub fn at(&self, commit: CommitId, config: &str) -> Result<View, Error> {
         self.view(|options| {
-            (options.subject, options.config, options.writes_output) =
-                (Subject::Commit(commit), Some(config.to_owned()), false);
+            options.subject = Subject::Commit(commit);
+            options.config = Some(config.to_owned());
+            options.writes_output = false;
         })
     }
 

@@ -54,7 +54,8 @@ impl<'a> Purposes<'a> {
     pub(crate) fn of(&self, file: &str) -> Purpose {
         let mut folders = path::ancestors(path::parent(file));
         let is_of_tools = |folder: &str| {
-            let (above, name) = (path::parent(folder), path::file_name(folder));
+            let above = path::parent(folder);
+            let name = path::file_name(folder);
             let is_in_a_package = || above.is_empty() || !self.packages.in_folder(above).is_empty();
             name.starts_with('.') || (TOOL_FOLDERS.contains(&name) && is_in_a_package())
         };

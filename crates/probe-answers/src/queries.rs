@@ -3,18 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_graph::Graph;
-use probe_sdk::facts::Packages;
-use probe_sdk::facts::{self, Cycle, Fact};
-use probe_sdk::facts::{Edge, EdgeKind, File, Imports};
+use probe_sdk::facts::{self, Cycle, Edge, EdgeKind, Fact, File, Imports, Packages};
 use probe_sdk::{BlindSpotKind, Diagnostic, path};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::Error;
 use crate::answer::{ABRIDGED, cut, listing};
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::{BlindSpots, languages};
-use crate::{Answer, Listing, View, near};
+use crate::{Answer, Error, Listing, View, near};
 
 /// Few loops are longer, and part of one says little.
 const LONGEST_ABRIDGED_LOOP: usize = 20;
@@ -274,7 +271,8 @@ impl View {
     /// the repository, they are the files outside it that import one of its files in any way.
     pub fn consumers(&self, package: &str, types: Types) -> Result<Answer<Consumers>, Error> {
         self.need(&[Imports::KIND, Packages::KIND])?;
-        let (slice, packages) = (self.all::<Imports>()?, self.all::<Packages>()?);
+        let slice = self.all::<Imports>()?;
+        let packages = self.all::<Packages>()?;
         let folder = package.trim_start_matches("./").trim_end_matches('/');
         let called = |by_name: bool| -> BTreeSet<usize> {
             let all = packages.packages.iter().zip(0..);

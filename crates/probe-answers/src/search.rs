@@ -55,7 +55,9 @@ impl View {
         let query = Query::new(text).ok_or_else(|| Error::NothingToSearch(text.to_owned()))?;
         self.need(&[Declarations::KIND, NameUses::KIND])?;
         let (declarations, uses) = rayon::join(|| self.all::<Declarations>(), || self.all::<NameUses>());
-        let (declarations, uses, purposes) = (declarations?, uses?, Purposes::by_paths(self));
+        let declarations = declarations?;
+        let uses = uses?;
+        let purposes = Purposes::by_paths(self);
 
         let rank_all = |most_missing: usize| {
             let in_file = |file| query.matches_in(file, most_missing, &uses, &purposes);
@@ -136,7 +138,9 @@ impl Query {
         if has_word(&declaration.name, &self.joined) {
             return Some((0, Fit::Name));
         }
-        let (mut has_one_itself, mut needs_surroundings, mut missing) = (false, false, 0);
+        let mut has_one_itself = false;
+        let mut needs_surroundings = false;
+        let mut missing = 0;
         for (word, &is_in_path) in self.words.iter().zip(in_path) {
             if has_word(&declaration.name, word) {
                 has_one_itself = true;

@@ -12,11 +12,10 @@ use probe_sdk::facts::{Declarations, Fact, Imports, Kind, Names, Symbols};
 use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Select, path, text};
 use serde::Serialize;
 
-use crate::Error;
 use crate::answer::listing;
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::{BlindSpots, languages, scope_of};
-use crate::{Answer, Listing, View, outline};
+use crate::{Answer, Error, Listing, View, outline};
 
 const CANDIDATES_SHOWN: usize = 20;
 /// A line of minified code is of no use whole.
@@ -242,7 +241,9 @@ impl View {
     /// The indexes of all providers as one, with what is known about them, or else why there is none.
     fn index(&self) -> Result<Result<(Vec<u8>, Symbols), String>, Error> {
         self.need_in_turn(&[Symbols::KIND])?;
-        let (mut bytes, mut facts, mut failure) = (Vec::new(), Symbols::default(), None);
+        let mut bytes = Vec::new();
+        let mut facts = Symbols::default();
+        let mut failure = None;
         for provider in self.providers(&[Symbols::KIND]) {
             let mut names =
                 self.registry().get(provider)?.info.artifacts.iter().filter(|name| path::extension(name) == "scip");

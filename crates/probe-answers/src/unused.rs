@@ -59,7 +59,8 @@ impl View {
     }
 
     pub fn why_in_use(&self, file: &str) -> Result<Answer<InUse>, Error> {
-        let (file, usage) = (self.file(file)?, self.all::<Usage>()?);
+        let file = self.file(file)?;
+        let usage = self.all::<Usage>()?;
         let steps = std::iter::successors(usage.keeper_of(file), |step| usage.keeper_of(step.by.as_deref()?));
         let chain: Vec<KeptFile> = steps.take(usage.kept.len()).cloned().collect();
         if chain.is_empty() && !usage.unused_files.iter().any(|unused| unused.path == file) {

@@ -10,9 +10,8 @@ use probe_sdk::{BlindScope, BlindSpotKind, Confidence, Diagnostic, Finding, text
 use probe_source::{Commit, CommitId, FileChange, Git};
 use serde::Serialize;
 
-use crate::Error;
 use crate::search::History;
-use crate::{Judged, Progress, Verdict};
+use crate::{Error, Judged, Progress, Verdict};
 
 /// Fewer characters of a fingerprint could fit another finding in an older commit.
 const SHORTEST_FINGERPRINT: usize = 6;
@@ -140,7 +139,8 @@ impl<'a> Finder<'a> {
             told(&self.git.commit(commit)?, *verdict, None);
         }
 
-        let (ends, mut unseen) = (tested.len(), Vec::new());
+        let ends = tested.len();
+        let mut unseen = Vec::new();
         loop {
             while let Progress::Testing { commit, .. } = &progress {
                 let verdict = self.judge_or_skip(commit.id, &mut unseen)?;
@@ -201,7 +201,8 @@ impl<'a> Finder<'a> {
 
     fn judge(&self, commit: CommitId) -> Result<Verdict, Error> {
         let view = self.project.at(commit, &self.config)?;
-        let (sighting, gaps) = (self.look(commit, &view)?, self.gaps(&view)?);
+        let sighting = self.look(commit, &view)?;
+        let gaps = self.gaps(&view)?;
         if let Some(gap) = gaps.iter().find(|gap| gap.blind_kind() == Some(BlindSpotKind::MissingObject)) {
             return Err(Error::MissingObject {
                 file: gap.path.clone().unwrap_or_default(),
@@ -256,14 +257,17 @@ impl<'a> Finder<'a> {
         let mut sighting = Sighting::default();
         if let Sought::Edge { from, to, package } = &self.sought {
             let (from, to) = last_seen.and_then(|seen| seen.ends.as_ref()).map_or((from, to), |(from, to)| (from, to));
-            let (from, to) = (earlier_name(from), earlier_name(to));
-            let (graph, to) = (view.all::<Imports>()?, view.file(&to).unwrap_or(&to).to_owned());
+            let from = earlier_name(from);
+            let to = earlier_name(to);
+            let graph = view.all::<Imports>()?;
+            let to = view.file(&to).unwrap_or(&to).to_owned();
             let leads_there = |edge: &&Edge| {
                 edge.targets().chain(edge.target.as_deref()).any(|target| target == to) || names(edge, package)
             };
             sighting.edges =
                 graph.file(&from).into_iter().flat_map(|file| &file.imports).filter(leads_there).cloned().collect();
-            (sighting.places, sighting.ends) = (vec![from.clone()], Some((from, to)));
+            sighting.places = vec![from.clone()];
+            sighting.ends = Some((from, to));
             return Ok(sighting);
         }
         sighting.findings = view.findings(&self.rules)?.complete()?.findings;

@@ -11,14 +11,12 @@ mod session;
 mod state;
 
 pub use error::Error;
-
 pub use find::{Culprit, Evidence, Finder, Sought};
+use probe_source::Commit;
 pub use scratch::home_of;
 pub use search::{Judged, Verdict};
-pub use session::{Session, Standing};
-
-use probe_source::Commit;
 use serde::Serialize;
+pub use session::{Session, Standing};
 
 /// Where a search stands.
 #[derive(Debug, Clone, Serialize)]

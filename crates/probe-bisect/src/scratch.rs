@@ -60,11 +60,13 @@ impl Scratch {
 
     /// Replaces everything but node_modules folders by the commit's files, and writes its sidecars.
     pub(crate) fn lay_out(&self, project: &Project, commit: CommitId, probes: &[String]) -> Result<(), Error> {
-        let (tree, marker) = (self.tree(), self.0.join("commit"));
+        let tree = self.tree();
+        let marker = self.0.join("commit");
         let open = |config: Option<String>| {
             project.view(|options| {
-                (options.subject, options.config, options.places.output) =
-                    (Subject::Commit(commit), config, tree.join(".probe"))
+                options.subject = Subject::Commit(commit);
+                options.config = config;
+                options.places.output = tree.join(".probe");
             })
         };
         let failed = |error: io::Error| Error::NotLaidOut {
@@ -73,7 +75,8 @@ impl Scratch {
             cause: error.to_string(),
         };
         // The node_modules that the last commit itself had are not kept.
-        let (listing, home) = (self.0.join("tracked-modules"), project.places().root.as_os_str().as_encoded_bytes());
+        let listing = self.0.join("tracked-modules");
+        let home = project.places().root.as_os_str().as_encoded_bytes();
         let is_inside =
             |folder: &&str| !Path::new(folder).ancestors().skip(1).any(|above| tree.join(above).is_symlink());
         let tracked = fs::read_to_string(&listing).unwrap_or_default();

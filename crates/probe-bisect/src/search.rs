@@ -6,8 +6,7 @@ use probe_graph::Graph;
 use probe_source::{CommitId, Git};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-use crate::Progress;
+use crate::{Error, Progress};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -89,7 +88,8 @@ impl<'a> History<'a> {
         if let Some(fork) = self.forks(bads[0], &goods, &is_good)?.into_iter().find(is_untested) {
             return testing(fork, 1);
         }
-        let (weights, testable) = (self.weights(&candidates), &candidates[..candidates.len() - 1]);
+        let weights = self.weights(&candidates);
+        let testable = &candidates[..candidates.len() - 1];
         // What could not be tested usually has neighbours like it, so the next try keeps its distance.
         let skipped: Vec<usize> = skips.iter().filter_map(|skip| weights.get(skip).copied()).collect();
         let halves = |commit: &&usize| {

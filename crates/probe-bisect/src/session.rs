@@ -9,11 +9,10 @@ use probe_answers::Project;
 use probe_source::{Commit, CommitId, Git};
 use serde::Serialize;
 
-use crate::Error;
 use crate::scratch::Scratch;
 use crate::search::History;
 use crate::state::State;
-use crate::{Judged, Progress, Verdict};
+use crate::{Error, Judged, Progress, Verdict};
 
 const SKIP_CODE: i32 = 125;
 /// A shell's codes for a command that cannot be run or found.
@@ -132,7 +131,8 @@ impl<'a> Session<'a> {
         mut told: impl FnMut(&Progress, Option<Verdict>),
     ) -> Result<Standing, Error> {
         let mut state = self.state_to_change()?;
-        let (mut standing, mut is_proven) = (self.advance(&mut state)?, false);
+        let mut standing = self.advance(&mut state)?;
+        let mut is_proven = false;
         if let Progress::Waiting { .. } = standing.progress {
             return Err(Error::NoEnds);
         }
@@ -171,7 +171,8 @@ impl<'a> Session<'a> {
             .map(|scratch| scratch.spoil())
             .transpose()
             .map_err(Error::NoScratchFolder)?;
-        let (given, id) = (Path::new(&command[0]), commit.to_string());
+        let given = Path::new(&command[0]);
+        let id = commit.to_string();
         // A script that the commit lacks is the user's own.
         let candidates = [
             tree.join(given),

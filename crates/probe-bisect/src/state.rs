@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use probe_cache::durable;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-use crate::Judged;
+use crate::{Error, Judged};
 
 const VERSION: u32 = 1;
 

@@ -111,8 +111,8 @@ mod tests {
 
     #[test]
     fn only_the_same_key_name_and_bytes_open_an_entry() {
-        let (seal, entry) =
-            (Seal::signing(b"secret"), Entry::new(vec![Digest::of("x")], Vec::new(), b"payload".into()));
+        let seal = Seal::signing(b"secret");
+        let entry = Entry::new(vec![Digest::of("x")], Vec::new(), b"payload".into());
         let bytes = seal.close("name", &entry);
         let opened = seal.open("name", bytes.clone()).unwrap();
         assert_eq!((opened.payload(), opened.objects()), (entry.payload(), entry.objects()));

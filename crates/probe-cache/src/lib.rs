@@ -9,6 +9,8 @@ pub mod durable;
 mod entry;
 mod maintenance;
 mod packs;
+#[cfg(feature = "remote")]
+pub mod remote;
 mod usage;
 
 use std::path::{Path, PathBuf};

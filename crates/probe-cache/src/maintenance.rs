@@ -53,7 +53,9 @@ impl Cache {
     pub fn stats(&self) -> Stats {
         let inventory = self.inventory();
         let count = |kind: &str| inventory.entries.keys().filter(|name| path::is_inside(name, kind)).count();
-        let (results, units, fact_packs) = (count("results"), count("units"), count("facts"));
+        let results = count("results");
+        let units = count("units");
+        let fact_packs = count("facts");
         Stats { bytes: inventory.bytes(), results, units, fact_packs, objects: inventory.objects.len() }
     }
 
@@ -84,7 +86,8 @@ impl Cache {
     }
 
     pub fn clear(&self) -> Removed {
-        let (inventory, mut removed) = (self.inventory(), Removed::default());
+        let inventory = self.inventory();
+        let mut removed = Removed::default();
         for name in inventory.entries.into_keys().chain(inventory.objects.into_keys().map(object_name)) {
             self.remove(&name, &mut removed);
         }
@@ -115,7 +118,8 @@ impl Cache {
 
     /// Never evicts what this run used, so a cap that is too small costs space and not speed.
     pub(crate) fn evict(&self, max_bytes: u64) -> Removed {
-        let (mut inventory, mut removed) = (self.inventory(), Removed::default());
+        let mut inventory = self.inventory();
+        let mut removed = Removed::default();
         let mut entries: Vec<(String, u64)> = std::mem::take(&mut inventory.entries).into_iter().collect();
         let usage = self.usage();
         // Among entries of one age, results come first: they alone make a run a hit.
@@ -124,7 +128,8 @@ impl Cache {
         drop(usage);
 
         let mut unneeded = std::mem::take(&mut inventory.objects);
-        let (mut total, mut is_full) = (0, false);
+        let mut total = 0;
+        let mut is_full = false;
         for (position, (name, size)) in entries.into_iter().enumerate() {
             let objects = entry::claimed_objects(&self.folder.join(&name));
             let cost = size + objects.iter().filter_map(|digest| unneeded.get(digest)).sum::<u64>();

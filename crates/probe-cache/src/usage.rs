@@ -52,7 +52,8 @@ impl Usage {
 
     pub(crate) fn grow(&mut self, bytes: u64) {
         self.stored.bytes += bytes;
-        (self.has_grown, self.has_changed) = (true, true);
+        self.has_grown = true;
+        self.has_changed = true;
     }
 
     pub(crate) fn forget(&mut self, name: &str, bytes: u64) {

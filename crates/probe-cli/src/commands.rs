@@ -29,10 +29,9 @@ use probe_answers::Project;
 use probe_cache::Seal;
 use probe_engine::{ByteSize, Options, Places, Registry, Subject};
 
-use crate::Error;
 use crate::arguments::{Arguments, Command, Format, Global, Grammars};
 use crate::progress::Progress;
-use crate::{Answer, terminal};
+use crate::{Answer, Error, terminal};
 
 pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answer, Error> {
     let registry = Registry::linked()?;
@@ -65,7 +64,7 @@ pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answe
         Command::Notes { command } => notes::notes(&project(None)?, global.format, command),
         Command::Graph(arguments) => pictures::graph(&project(arguments.rev.as_deref())?, global.format, &arguments),
         Command::Report { output } => pictures::report(&project(None)?, global.format, output),
-        Command::Mcp => Ok(probe_mcp::serve(project(None)?).map(|()| Answer::Yes)?),
+        Command::Mcp => Ok(crate::mcp::serve(project(None)?).map(|()| Answer::Yes)?),
         Command::Run(arguments) => run::run(registry, global, arguments),
         Command::Refresh(arguments) => run::refresh(registry, &global, &arguments),
         Command::Rebuild(arguments) => run::rebuild(registry, &global, &arguments),
@@ -118,7 +117,8 @@ impl Global {
     fn project(&self, registry: Registry, rev: Option<&str>) -> Result<Project, Error> {
         let mut options = self.options(&registry, true)?;
         if let Some(rev) = rev {
-            (options.subject, options.writes_output) = (Subject::Commit(options.places.git()?.resolve(rev)?), false);
+            options.subject = Subject::Commit(options.places.git()?.resolve(rev)?);
+            options.writes_output = false;
         }
         Ok(Project::new(registry, options))
     }

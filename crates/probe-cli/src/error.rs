@@ -30,9 +30,9 @@ impl std::fmt::Display for Error {
 }
 
 macro_rules! from_errors_of {
-    ($($library:ident),*) => {$(
-        impl From<$library::Error> for Error {
-            fn from(error: $library::Error) -> Self {
+    ($($error:ty),*) => {$(
+        impl From<$error> for Error {
+            fn from(error: $error) -> Self {
                 Self { kind: error.kind(), message: error.to_string() }
             }
         }
@@ -40,14 +40,14 @@ macro_rules! from_errors_of {
 }
 
 from_errors_of!(
-    probe_answers,
-    probe_bisect,
-    probe_engine,
-    probe_journal,
-    probe_mcp,
-    probe_repair,
-    probe_review,
-    probe_watch
+    crate::mcp::Error,
+    probe_answers::Error,
+    probe_bisect::Error,
+    probe_engine::Error,
+    probe_repair::Error,
+    probe_watch::Error,
+    probe_watch::journal::Error,
+    probe_watch::review::Error
 );
 
 impl From<probe_source::SourceError> for Error {

@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod error;
+mod mcp;
 mod presenting;
 mod progress;
 mod terminal;

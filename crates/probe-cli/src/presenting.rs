@@ -106,7 +106,8 @@ pub(crate) fn style_of(severity: Severity) -> Style {
 
 /// A finding with its line from `source`, the text of its file.
 pub(crate) fn finding(finding: &Finding, source: &text::Lines<'_>) -> String {
-    let (style, place) = (style_of(finding.severity), place(&finding.path, finding.line, finding.column));
+    let style = style_of(finding.severity);
+    let place = place(&finding.path, finding.line, finding.column);
     let head = format!(
         "{style}{}[{}]{style:#}: {BOLD}{}{BOLD:#}",
         name_of(finding.severity),
@@ -122,8 +123,8 @@ pub(crate) fn finding(finding: &Finding, source: &text::Lines<'_>) -> String {
 pub(crate) fn code_line(code: &str, line: u32, column: Option<u32>, style: Style) -> String {
     let letters: Vec<char> = code.chars().map(|letter| if letter == '\t' { ' ' } else { letter }).collect();
     let at = column.map_or(0, |column| (column as usize).saturating_sub(1)).min(letters.len());
-    let (before, after) =
-        (&letters[at.saturating_sub(SNIPPET_REACH)..at], &letters[at..letters.len().min(at + 2 * SNIPPET_REACH)]);
+    let before = &letters[at.saturating_sub(SNIPPET_REACH)..at];
+    let after = &letters[at..letters.len().min(at + 2 * SNIPPET_REACH)];
     let marked = match after.first() {
         Some(quote @ ('"' | '\'' | '`')) => {
             after[1..].iter().position(|letter| letter == quote).map_or(1, |inside| inside + 2)
@@ -132,7 +133,8 @@ pub(crate) fn code_line(code: &str, line: u32, column: Option<u32>, style: Style
     };
     let shown = |letters: &[char]| inert(&String::from_iter(letters));
     let marked = marked.min(after.len());
-    let (start, source) = (shown(before).len(), shown(before) + &shown(after));
+    let start = shown(before).len();
+    let source = shown(before) + &shown(after);
     let span = start..start + shown(&after[..marked]).len();
     let snippet = Snippet::source(&source).line_start(line as usize).annotation(AnnotationKind::Primary.span(span));
     let renderer = Renderer::styled().error(style).line_num(DIM).term_width(usize::MAX / 2);

@@ -178,7 +178,8 @@ fn supervise(run: &Arc<Run>, probe: Probe, host: &Arc<ProbeHost>) -> Result<Prod
         pool.map_err(|error| ProbeError::failed("no-threads", format!("no thread could be started: {error}")))?;
     let config = run.inputs.config.of(probe);
     let (sender, receiver) = mpsc::channel();
-    let (cx, value) = (probe_sdk::host::context(host.clone()), config.value.clone());
+    let cx = probe_sdk::host::context(host.clone());
+    let value = config.value.clone();
     pool.spawn(move || {
         let result =
             catch_unwind(AssertUnwindSafe(|| (probe.run)(&cx, &value))).unwrap_or_else(|panic| Err(panicked(&*panic)));

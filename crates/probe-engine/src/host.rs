@@ -26,7 +26,6 @@ use probe_source::Hidden;
 use crate::record::digest_of;
 use crate::recorder::Recorder;
 use crate::registry::Probe;
-
 use crate::run::Run;
 use crate::trace::{Answer, Question};
 use crate::{CODE_DIGEST, UnitCounts, health, lock};
@@ -230,7 +229,7 @@ impl Host for ProbeHost {
     }
 
     fn facts(&self, extractor: &str, options: &[u8]) -> Box<dyn FactStore + '_> {
-        Box::new(facts::Facts::open(self, self.code_key().add(extractor).add(options).finish()))
+        Box::new(facts::Facts::open(self, extractor, options))
     }
 
     fn required(&self) -> Vec<&str> {

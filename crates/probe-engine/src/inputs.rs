@@ -30,7 +30,8 @@ pub(crate) struct Inputs {
 impl Inputs {
     /// The present answer to a question from a trace. No slice is among the inputs, so each is absent.
     pub(crate) fn answer(&self, question: &Question) -> Answer {
-        let (snapshot, disk) = (&self.snapshot, self.snapshot.disk());
+        let snapshot = &self.snapshot;
+        let disk = self.snapshot.disk();
         let absent = Answer::Fault(ReadFault::NotFound);
         match question {
             Question::Tool(name) => {
@@ -109,7 +110,9 @@ impl Inputs {
             return find(text, path::extension(path));
         }
         let Some(tree) = self.parse(path, text) else { return probe_sdk::host::guess_comments(text) };
-        let (mut comments, mut pending, mut cursor) = (Vec::new(), vec![tree.root_node()], tree.walk());
+        let mut comments = Vec::new();
+        let mut pending = vec![tree.root_node()];
+        let mut cursor = tree.walk();
         while let Some(node) = pending.pop() {
             if node.kind() == "comment" {
                 comments.push(node.byte_range());

@@ -38,8 +38,7 @@ pub use report::{CacheUse, Observer, ProbeRun, Quiet, RunReport, UnitCounts};
 pub use root::{Places, enclosing_workspace, find_root};
 pub use schema::{config_schema, sidecar_schema, slice_schema};
 pub use session::Session;
-pub use sidecar::Sidecar;
-pub use sidecar::fingerprint;
+pub use sidecar::{Sidecar, fingerprint};
 pub use size::ByteSize;
 
 /// A digest of the engine and everything it links. It is part of every cache key.

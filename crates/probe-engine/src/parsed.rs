@@ -1,16 +1,30 @@
-//! The parses that probes share within a run.
+//! The parses and the facts of files that probes share within a run.
 
 use std::collections::hash_map::Entry;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use probe_sdk::Digest;
-use probe_sdk::host::SharedSource;
+use probe_sdk::host::{AnyValue, SharedSource};
+use probe_sdk::{Digest, ReadError};
 use rustc_hash::FxHashMap;
 
 use crate::lock;
+use crate::trace::Answer;
 
 /// How much source text may keep its parse for other probes. A syntax tree is some thirty times its text.
 const SHARED_TEXT_BYTES: usize = 16 << 20;
+
+/// One extractor's facts by path, for [`Context::extract_shared`](probe_sdk::Context::extract_shared).
+#[derive(Default)]
+pub(crate) struct SharedFacts(Mutex<FxHashMap<String, Arc<FactSlot>>>);
+
+/// A file's facts, and what was recorded of the content that they come from.
+type FactSlot = OnceLock<(Result<AnyValue, ReadError>, Option<Answer>)>;
+
+impl SharedFacts {
+    pub(crate) fn slot(&self, path: &str) -> Arc<FactSlot> {
+        lock(&self.0).entry(path.to_owned()).or_default().clone()
+    }
+}
 
 /// Parsed files, kept for the run's other probes.
 #[derive(Default)]

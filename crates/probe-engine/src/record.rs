@@ -63,7 +63,8 @@ impl Identity {
     /// The entry name and key of a result. The name has the form `PREFIX-QUESTIONS-KEY`, so that
     /// one set of fresh answers settles every result that asked the same questions.
     pub(crate) fn name_and_key(&self, questions: &[Question], answers: &[Answer]) -> (String, Digest) {
-        let (asked, told) = (digest_of(&questions), digest_of(&answers));
+        let asked = digest_of(&questions);
+        let told = digest_of(&answers);
         let key = Hasher::new().add(digest_of(self)).add(asked).add(told).finish();
         (format!("{}{:.16}-{key}", self.prefix(), asked.to_string()), key)
     }
@@ -100,7 +101,8 @@ pub(crate) struct Shortfall {
 impl Shortfall {
     pub(crate) fn to_diagnostic(&self) -> Diagnostic {
         let mut diagnostic = Diagnostic::new("", &self.message);
-        (diagnostic.path, diagnostic.line) = (self.path.clone(), self.line);
+        diagnostic.path = self.path.clone();
+        diagnostic.line = self.line;
         diagnostic
     }
 }

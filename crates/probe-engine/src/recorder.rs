@@ -50,6 +50,10 @@ impl Recorder {
         }
     }
 
+    pub(crate) fn answer_to(&self, question: &Question) -> Option<Answer> {
+        lock(&self.asked).get(question).cloned()
+    }
+
     /// Computes one unit on the threads of `worker`, and also returns what that asked.
     pub(crate) fn record_unit<T>(&self, worker: Worker, compute: impl FnOnce() -> T) -> (T, Trace) {
         let units = || self.running_units.write().unwrap_or_else(PoisonError::into_inner);

@@ -165,7 +165,8 @@ fn slice_loader(
     id: &'static str,
     record: &Record,
 ) -> Box<dyn Fn() -> Result<Vec<u8>, ProbeError> + Send + Sync> {
-    let (run, range) = (Arc::downgrade(run), record.slice_range.clone());
+    let run = Arc::downgrade(run);
+    let range = record.slice_range.clone();
     let digest: Digest = record.sidecar;
     Box::new(move || {
         let read = |run: Arc<Run>| stored(&run, id, &sidecar_name(id), digest);

@@ -29,7 +29,8 @@ pub(crate) fn run(run: &Arc<Run>, plan: &Plan) -> Result<Vec<ProbeRun>, Error> {
                     && !run.inputs.registry.requirements(probe).iter().any(|id| unfinished.contains(id))
             };
             while let Some(next) = waiting.iter().position(is_ready).filter(|_| running < most_at_once) {
-                let (probe, sender) = (waiting.remove(next), sender.clone());
+                let probe = waiting.remove(next);
+                let sender = sender.clone();
                 scope.spawn(move || {
                     sender.send((probe, catch_unwind(AssertUnwindSafe(|| runner::run(run, probe))))).is_ok()
                 });

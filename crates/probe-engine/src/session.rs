@@ -27,7 +27,8 @@ pub struct Session(Arc<Run>);
 impl Session {
     /// Takes the snapshot and verifies the grammars. It writes nothing.
     pub fn open(registry: Registry, mut options: Options) -> Result<Self, Error> {
-        let (places, observer) = (options.places, options.observer);
+        let places = options.places;
+        let observer = options.observer;
         let declared: Vec<&str> = registry.tools().iter().map(|tool| tool.name).collect();
         if let Some((name, _)) = options.tools.iter().find(|(name, _)| !declared.contains(&name.as_str())) {
             return Err(Error::Usage(format!("--tool: no probe uses `{name}`; {}", suggest(name, declared))));
@@ -36,7 +37,8 @@ impl Session {
         let verify = || probe_grammar::verify(&registry.grammars(), options.grammar_folder.as_deref());
         let open_git = || if matches!(options.subject, Subject::Files(_)) { Ok(None) } else { Git::open(&places.root) };
         let (git, grammars) = rayon::join(open_git, verify);
-        let (grammars, git) = (grammars?, git?.map(Arc::new));
+        let grammars = grammars?;
+        let git = git?.map(Arc::new);
         let history = || git.clone().ok_or_else(|| places.outside_git());
         let is_own_config = options.config.is_none();
         let config = match (options.config, &options.subject) {
@@ -97,7 +99,8 @@ impl Session {
         }
         let inputs =
             Inputs { tools: tools.map_err(Error::usage)?, registry, config, places, snapshot, git, head, grammars };
-        let (shard, threads) = (options.shard, options.threads);
+        let shard = options.shard;
+        let threads = options.threads;
         Ok(Self(Arc::new(Run { inputs, stores, state: State::default(), shard, threads, observer })))
     }
 
@@ -147,7 +150,8 @@ impl Session {
 
     /// Installs the plan's tools that are missing and have a pinned package.
     pub fn install_tools(&self, plan: &Plan) -> Result<(), Error> {
-        let (Inputs { tools, config, .. }, observer) = (&self.0.inputs, &self.0.observer);
+        let Inputs { tools, config, .. } = &self.0.inputs;
+        let observer = &self.0.observer;
         let wanted = plan.0.iter().flat_map(|probe| config.wanted_tools(probe, tools));
         for tool in wanted.filter(|tool| tools.needs_install(tool)) {
             let task = format!("installing {}", tool.name);

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+use probe_sdk::Digest;
 use probe_sdk::host::{KindData, SliceData};
 
-use crate::parsed::ParsedSources;
+use crate::parsed::{ParsedSources, SharedFacts};
 use crate::record::Record;
 use crate::report::ProbeRun;
 use crate::{Error, lock};
@@ -18,6 +19,7 @@ pub(crate) struct State {
     /// A mistake in probe.toml that a probe found while it ran.
     pub(crate) wrong_setting: Mutex<Option<Error>>,
     pub(crate) parsed: ParsedSources,
+    shared_facts: Mutex<BTreeMap<Digest, Arc<SharedFacts>>>,
 }
 
 /// A probe that is done, as its dependants see it.
@@ -27,6 +29,10 @@ pub(crate) struct Finished {
 }
 
 impl State {
+    pub(crate) fn shared_facts(&self, family: Digest) -> Arc<SharedFacts> {
+        lock(&self.shared_facts).entry(family).or_default().clone()
+    }
+
     pub(crate) fn finish(&self, probe: &'static str, finished: Finished) {
         lock(&self.finished).insert(probe, Arc::new(finished));
     }

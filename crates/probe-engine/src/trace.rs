@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use probe_sdk::host::ReadFault;
 use probe_sdk::{Digest, OnDisk, Select, ToolVersion};
-
 use serde::{Deserialize, Serialize};
 
 /// Ordered so that the most telling cause of a miss comes first.
@@ -134,7 +133,8 @@ fn describe(question: &Question, then: &Answer, now: &Answer) -> Vec<Change> {
         | Question::Excluded(_)
         | Question::Hidden(_)
         | Question::Links => {
-            let (then, now) = (names(then), names(now));
+            let then = names(then);
+            let now = names(now);
             let added = now.difference(&then).map(|path| file(path, "was added"));
             added.chain(then.difference(&now).map(|path| file(path, "was removed"))).collect()
         }

@@ -147,7 +147,8 @@ fn verifying_the_cache_catches_a_result_or_a_unit_that_differs() {
         let done = cx.run_units(&[unit], |_| Ok(vec![RUNS.fetch_add(1, Ordering::SeqCst) as u8]));
         count(usize::from(matches!(done[..], [UnitResult::Done(_)])))
     });
-    let (root, probes) = (tempfile::tempdir().unwrap(), [results, probe!(info("steady"), |_| count(0)), units]);
+    let root = tempfile::tempdir().unwrap();
+    let probes = [results, probe!(info("steady"), |_| count(0)), units];
     run(root.path(), CacheMode::Use, &probes);
     let report = run(root.path(), CacheMode::Verify, &probes);
     let mismatches: Vec<_> = report.probes.iter().map(|probe| probe.cache_mismatch.as_deref()).collect();
@@ -247,10 +248,8 @@ fn linking_a_further_provider_invalidates_what_read_that_kind() {
             Ok(Outcome::new(tests))
         }
     }
-    let (first, second) = (
-        &const { Registration::new::<Provider<true>>("a", "") },
-        &const { Registration::new::<Provider<false>>("b", "") },
-    );
+    let first = &const { Registration::new::<Provider<true>>("a", "") };
+    let second = &const { Registration::new::<Provider<false>>("b", "") };
     let reader = probe!(info("reader").reads(&[Tests::KIND]), |cx| count(cx.all::<Tests>()?.suites.len()));
     let root = tempfile::tempdir().unwrap();
     let outcome = |probes: &[&'static Registration]| {

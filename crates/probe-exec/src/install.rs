@@ -31,7 +31,8 @@ pub(crate) fn program(tool: &Tool) -> Option<PathBuf> {
 /// Where `tool` is if it came with this program. Only probe's own npm package is looked into: beside a copy of the
 /// program anywhere else, the repository could have put such a folder.
 pub(crate) fn packaged(tool: &Tool) -> Option<PathBuf> {
-    let (folder, (project, _)) = (own_package()?.join("tools").join(tool.name), tool.npm_install?);
+    let folder = own_package()?.join("tools").join(tool.name);
+    let (project, _) = tool.npm_install?;
     let has_the_pin = fs::read_to_string(folder.join("package.json")).is_ok_and(|own| own == project);
     has_the_pin.then(|| program_in(&folder, tool))?
 }

@@ -194,7 +194,8 @@ mod tests {
     #[test]
     fn a_real_executable_is_remembered_by_its_identity() {
         let environment = Environment::new(None);
-        let (program, tool) = (environment.find("echo").unwrap(), TOOL.version_arguments(&["7.8"]));
+        let program = environment.find("echo").unwrap();
+        let tool = TOOL.version_arguments(&["7.8"]);
         let first = memo();
         assert_eq!(first.identity(&program, &tool, &environment).0, found("7.8"));
         let identities = Arc::new(StatMemo::from_bytes(first.identities.to_bytes().unwrap()));

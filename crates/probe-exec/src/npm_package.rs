@@ -66,7 +66,8 @@ mod tests {
         for folder in [".bin", "a tool/bin"] {
             std::fs::create_dir_all(top.path().join(folder)).unwrap();
         }
-        let (shim, script) = (top.path().join(".bin/tool.cmd"), top.path().join("a tool/bin/main.js"));
+        let shim = top.path().join(".bin/tool.cmd");
+        let script = top.path().join("a tool/bin/main.js");
         std::fs::write(&script, "").unwrap();
         for call in [r#"& "%_prog%"  "%dp0%\..\a tool\bin\main.js" %*"#, r#"node  "%~dp0\..\a tool\bin\main.js" %*"#] {
             std::fs::write(&shim, format!("@ECHO off\r\n{call}\r\n")).unwrap();

@@ -68,7 +68,8 @@ impl Processes {
         Group::prepare(command.as_std_mut());
 
         let (mut child, id, group) = {
-            let (mut live, mut state) = (cleanup::live(), self.state());
+            let mut live = cleanup::live();
+            let mut state = self.state();
             if state.is_cancelled {
                 return Err(io::Error::new(io::ErrorKind::TimedOut, "the probe's time had run out"));
             }
@@ -80,8 +81,10 @@ impl Processes {
             (child, id, group)
         };
 
-        let (mut stdout, mut stderr) = (Tail::default(), Tail::default());
-        let (stdout_pipe, stderr_pipe) = (child.stdout.take(), child.stderr.take());
+        let mut stdout = Tail::default();
+        let mut stderr = Tail::default();
+        let stdout_pipe = child.stdout.take();
+        let stderr_pipe = child.stderr.take();
         let mut timed_out = false;
         let mut status = Err(io::Error::other("the process was not waited for"));
         let (stop_reading, stopped) = tokio::sync::oneshot::channel::<()>();
@@ -105,11 +108,13 @@ impl Processes {
         self.ended.notify_all();
         let status = status?;
         let mut output = Output::default();
-        (output.code, output.signal) = (status.code(), signal_of(status));
+        output.code = status.code();
+        output.signal = signal_of(status);
         // On Windows, a process that was killed looks like one that exited, even with code 0.
         output.timed_out = timed_out || (state.is_cancelled && (cfg!(windows) || output.signal.is_some()));
         output.truncated = stdout.truncated || stderr.truncated;
-        (output.stdout, output.stderr) = (stdout.into_text(), stderr.into_text());
+        output.stdout = stdout.into_text();
+        output.stderr = stderr.into_text();
         Ok(output)
     }
 

@@ -14,7 +14,8 @@ impl Wheel {
     /// The one installed wheel called `name` whose record has `program`, at the size that it has now.
     pub(crate) fn of(program: &Path, name: &str) -> Option<Self> {
         let program = probe_os::canonical(program).ok()?;
-        let (prefix, size) = (program.parent()?.parent()?, program.metadata().ok()?.len().to_string());
+        let prefix = program.parent()?.parent()?;
+        let size = program.metadata().ok()?.len().to_string();
         let by_version = entries(&prefix.join("lib")).into_iter().filter(|folder| !folder.is_symlink());
         let sites = by_version.chain([prefix.join("Lib")]).map(|folder| folder.join("site-packages"));
         let mut versions = sites.flat_map(|site| entries(&site)).filter_map(|folder| {
@@ -48,8 +49,8 @@ mod tests {
     #[test]
     fn the_version_counts_only_while_the_record_fits_the_program() {
         let prefix = tempfile::tempdir().unwrap();
-        let (program, about) =
-            (prefix.path().join("bin/tool"), prefix.path().join("lib/v3/site-packages/tool-1.2.dist-info"));
+        let program = prefix.path().join("bin/tool");
+        let about = prefix.path().join("lib/v3/site-packages/tool-1.2.dist-info");
         for folder in [program.parent().unwrap(), &about] {
             fs::create_dir_all(folder).unwrap();
         }

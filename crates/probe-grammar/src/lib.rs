@@ -94,7 +94,8 @@ fn verify_for(target: &str, grammars: &[Grammar], folder: Option<&Path>) -> Resu
                 .ok_or_else(|| missing(format!("{target}/{} was absent when this program was built", library.file)))?;
             (format!("embedded {}", library.file), Cow::Borrowed(*bytes))
         };
-        let (expected, found) = (library.blake3, Digest::of(&bytes));
+        let expected = library.blake3;
+        let found = Digest::of(&bytes);
         if found != expected {
             return Err(GrammarError::Mismatch { language: language.to_owned(), place, expected, found });
         }
@@ -116,7 +117,8 @@ impl Verified {
                 }
                 Code::Linked(linked) => *linked,
             });
-            let (found, locked) = (language.abi_version(), self.locked.abi);
+            let found = language.abi_version();
+            let locked = self.locked.abi;
             if found != locked {
                 return Err(self.unusable(format!("its ABI is {found}, but the lock says {locked}")));
             }

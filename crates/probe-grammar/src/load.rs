@@ -12,7 +12,8 @@ use tree_sitter_language::LanguageFn;
 /// A library is never unloaded, so a program that opens many sessions must load each only once.
 pub(crate) fn once(language: &str, digest: Digest, bytes: &[u8]) -> Result<LanguageFn, String> {
     static LOADED: Mutex<BTreeMap<(String, Digest), LanguageFn>> = Mutex::new(BTreeMap::new());
-    let (mut loaded, key) = (LOADED.lock().unwrap_or_else(PoisonError::into_inner), (language.to_owned(), digest));
+    let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = (language.to_owned(), digest);
     let entry = loaded.get(&key).copied().map_or_else(|| library(language, bytes), Ok)?;
     Ok(*loaded.entry(key).or_insert(entry))
 }

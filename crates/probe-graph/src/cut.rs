@@ -54,7 +54,8 @@ fn greedy_row(graph: &Graph, reversed: &Graph) -> Vec<usize> {
     let rank = |[outgoing, incoming]: [isize; 2]| (outgoing != 0, incoming != 0, incoming - outgoing);
     let mut waiting: std::collections::BTreeSet<_> =
         degrees.iter().enumerate().map(|(node, own)| (rank(*own), node)).collect();
-    let (mut start, mut end) = (Vec::new(), Vec::new());
+    let mut start = Vec::new();
+    let mut end = Vec::new();
     while let Some(((has_outgoing, ..), node)) = waiting.pop_first() {
         if has_outgoing { &mut start } else { &mut end }.push(node);
         for (side, neighbours) in [(1, &graph.successors[node]), (0, &reversed.successors[node])] {
@@ -92,7 +93,8 @@ fn improved(graph: &Graph, reversed: &Graph, mut row: Vec<usize>) -> Vec<usize> 
             });
             let (least, before) = totals.chain([(0, 0)]).min().unwrap_or_default();
             if least < present {
-                let (from, to) = (places[node], if before > places[node] { before - 1 } else { before });
+                let from = places[node];
+                let to = if before > places[node] { before - 1 } else { before };
                 let moved = from.min(to)..=from.max(to);
                 if from < to {
                     row[moved.clone()].rotate_left(1)

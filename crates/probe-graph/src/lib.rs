@@ -95,7 +95,9 @@ impl Graph {
     /// The order in which a depth-first search from `start` leaves the nodes. Without loops, each
     /// comes after all that it leads to.
     pub fn finishing_order(&self, start: usize, may_enter: impl Fn(usize) -> bool) -> Vec<usize> {
-        let (mut order, mut is_seen, mut open) = (Vec::new(), vec![false; self.successors.len()], vec![(start, 0)]);
+        let mut order = Vec::new();
+        let mut is_seen = vec![false; self.successors.len()];
+        let mut open = vec![(start, 0)];
         is_seen[start] = true;
         while let Some((node, next)) = open.pop() {
             match self.successors[node].get(next) {
@@ -138,7 +140,8 @@ impl Graph {
 
     /// The nodes of a shortest loop in one of the [`groups`](Self::groups). The last leads back to the first.
     pub fn shortest_loop(&self, group: &[usize]) -> Vec<usize> {
-        let (inner, mut best) = (self.restricted(group), Vec::new());
+        let inner = self.restricted(group);
+        let mut best = Vec::new();
         for start in 0..group.len() {
             // A loop through a smaller node has already had its turn.
             let Some(depth) = best.len().wrapping_sub(1).checked_sub(1) else { break };

@@ -152,7 +152,8 @@ fn locked_closure(
 /// The packages that a lockfile's `name` or `name version` refers to.
 fn locked<'a>(lock: &'a Table, reference: &'a str) -> impl Iterator<Item = &'a Value> {
     let mut words = reference.split(' ');
-    let (name, version) = (words.next(), words.next());
+    let name = words.next();
+    let version = words.next();
     let packages = lock.get("package").and_then(Value::as_array).into_iter().flatten();
     packages.filter(move |package| {
         field(package, "name") == name && (version.is_none() || field(package, "version") == version)

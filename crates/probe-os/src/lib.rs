@@ -79,7 +79,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("file");
         fs::write(&path, "old").unwrap();
-        let (reader, before) = (fs::File::open(&path).unwrap(), Stat::at(&path).unwrap());
+        let reader = fs::File::open(&path).unwrap();
+        let before = Stat::at(&path).unwrap();
         let staged = stage_beside(&path, |file| file.write_all(b"new")).unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "old");
         let closing = std::thread::spawn(move || {
@@ -114,14 +115,16 @@ mod tests {
         let root = canonical(top.path()).unwrap();
         let deep = long_path();
         fs::create_dir_all(below(&root, &deep).unwrap()).unwrap();
-        let (name, folder) = (format!("{deep}/é.txt"), Folder::open(&root).unwrap());
+        let name = format!("{deep}/é.txt");
+        let folder = Folder::open(&root).unwrap();
         let path = below(&root, &name).unwrap();
         replace(stage_beside(&path, |file| file.write_all(b"text")).unwrap(), &path)
             .map_err(|(error, _)| error)
             .unwrap();
 
         assert_eq!(folder.entries(&deep).unwrap().1, [("é.txt".into(), Kind::File)]);
-        let (mut text, (mut file, stat)) = (String::new(), folder.open_file(&name).unwrap());
+        let mut text = String::new();
+        let (mut file, stat) = folder.open_file(&name).unwrap();
         file.read_to_string(&mut text).unwrap();
         assert_eq!((text.as_str(), stat.size, stat.inode), ("text", 4, folder.stat(&name).unwrap().inode));
         assert_eq!(folder.stat("absent").unwrap_err().kind(), std::io::ErrorKind::NotFound);

@@ -89,7 +89,8 @@ fn spans(values: &[String]) -> String {
 /// A code span that nothing in `text` can close.
 fn code(text: &str) -> String {
     let longest_run = text.split(|letter| letter != '`').map(str::len).max().unwrap_or_default();
-    let (fence, padding) = ("`".repeat(longest_run + 1), if longest_run > 0 || text.is_empty() { " " } else { "" });
+    let fence = "`".repeat(longest_run + 1);
+    let padding = if longest_run > 0 || text.is_empty() { " " } else { "" };
     format!("{fence}{padding}{}{padding}{fence}", inert(text))
 }
 
@@ -103,8 +104,8 @@ fn escaped(prose: &str) -> String {
             continue;
         }
         for word in piece.split_inclusive(' ') {
-            let (content, is_plain) =
-                (word.trim_end_matches(' '), !word.contains(|letter| "\\*_[]<>&@#~!|$".contains(letter)));
+            let content = word.trim_end_matches(' ');
+            let is_plain = !word.contains(|letter| "\\*_[]<>&@#~!|$".contains(letter));
             shown +=
                 &if is_plain && !word.contains("//") { inert(word) } else { code(content) + &word[content.len()..] };
         }

@@ -39,7 +39,8 @@ pub fn markdown(answer: &Answer<Diff>, limit: usize) -> String {
     }
     if let Some(first) = answer.unseen.first() {
         let place = first.path.as_deref().map(|path| format!("{path}: ")).unwrap_or_default();
-        let (places, spot) = (text::count(answer.unseen_total, "place"), inert(&(place + &first.message)));
+        let places = text::count(answer.unseen_total, "place");
+        let spot = inert(&(place + &first.message));
         text += &format!("\n{places} could not be seen in full, such as:\n\n```text\n- {spot:.WIDEST_LINE$}\n```\n");
     }
     text
@@ -117,7 +118,8 @@ fn block(section: &Section, is_open: bool, limit: usize) -> String {
     // A name that goes breaks its users.
     let signs = if section.title == "Public API" { [Sign::Removed, Sign::Added, Sign::Changed] } else { SIGNS };
     for sign in signs {
-        let (lines, letter) = (with_sign(section, sign), sign.letter());
+        let lines = with_sign(section, sign);
+        let letter = sign.letter();
         text.extend(lines.iter().take(limit).map(|line| format!("{letter} {:.WIDEST_LINE$}\n", inert(line))));
         text.extend((lines.len() > limit).then(|| format!("{letter} and {} more\n", lines.len() - limit)));
     }

@@ -43,8 +43,8 @@ pub fn mermaid(picture: &Picture) -> String {
         text.extend(node.focus.then(|| format!("  style n{number} fill:{FOCUS_COLOUR},color:#000\n")));
     }
     for link in &picture.edges {
-        let (arrow, weight) =
-            (if link.type_only { "-.->" } else { "-->" }, weight(link, picture).map(|imports| format!("|{imports}|")));
+        let arrow = if link.type_only { "-.->" } else { "-->" };
+        let weight = weight(link, picture).map(|imports| format!("|{imports}|"));
         text += &format!("  n{} {arrow}{} n{}\n", numbers[&*link.from], weight.unwrap_or_default(), numbers[&*link.to]);
     }
     let on_loops: Vec<String> =

@@ -4,6 +4,7 @@ mod brief;
 mod comment;
 mod drawings;
 mod findings;
+pub mod patch;
 mod structure;
 
 pub use brief::{brief_json, brief_markdown};

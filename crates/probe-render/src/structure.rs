@@ -1,8 +1,7 @@
 //! A structural diff as lines.
 
 use probe_answers::diff::{Delta, Diff, ExportedName, FileEdge, PackageLink};
-use probe_sdk::facts::ExportKind;
-use probe_sdk::facts::Resolution;
+use probe_sdk::facts::{ExportKind, Resolution};
 use probe_sdk::{Finding, Severity};
 use probe_source::{ChangeKind, FileChange};
 

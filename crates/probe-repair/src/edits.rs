@@ -5,7 +5,7 @@ use std::path::Path;
 
 use jsonc_parser::cst::{CstObject, CstRootNode};
 use probe_answers::check::baseline::Baseline;
-use probe_patch::{EXECUTABLE_MODE, FILE_MODE, Side};
+use probe_render::patch::{EXECUTABLE_MODE, FILE_MODE, Side};
 use probe_sdk::{Anchor, Digest, Patch, PatchKind, path, text};
 
 /// One file, before and after.
@@ -26,7 +26,7 @@ impl FileEdit {
         let path = path::child(prefix, &self.path);
         let mode = if self.mode.is_some_and(|mode| mode & 0o100 != 0) { EXECUTABLE_MODE } else { FILE_MODE };
         let side = |bytes| Side { path: &path, bytes, mode };
-        probe_patch::file(self.before.as_deref().map(side), self.after.as_deref().map(side))
+        probe_render::patch::file(self.before.as_deref().map(side), self.after.as_deref().map(side))
     }
 
     /// The same for a person: decoded, and with little context.
@@ -39,7 +39,7 @@ impl FileEdit {
         format!(
             "--- {0}\n+++ {0}\n{1}",
             self.path,
-            String::from_utf8_lossy(&probe_patch::body(before.as_bytes(), after.as_bytes(), 1))
+            String::from_utf8_lossy(&probe_render::patch::body(before.as_bytes(), after.as_bytes(), 1))
         )
     }
 }
@@ -177,14 +177,16 @@ mod tests {
 
     fn patch(target: &str, content: &[u8], span: std::ops::Range<usize>) -> Patch {
         let mut patch = probe_sdk::host::acceptance(target, Some(Digest::of(content)), "", "é\n".to_owned());
-        (patch.kind, patch.anchor) = (PatchKind::Replace, Anchor::Span(span));
+        patch.kind = PatchKind::Replace;
+        patch.anchor = Anchor::Span(span);
         patch
     }
 
     #[test]
     fn a_patch_keeps_the_encoding_or_is_refused() {
         let folder = tempfile::tempdir().unwrap();
-        let (root, text) = (folder.path().join("root"), "àbc\r\n".as_bytes());
+        let root = folder.path().join("root");
+        let text = "àbc\r\n".as_bytes();
         std::fs::create_dir(&root).unwrap();
         std::fs::write(root.join("a"), text).unwrap();
         std::fs::write(folder.path().join("outside"), text).unwrap();

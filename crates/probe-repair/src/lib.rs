@@ -13,8 +13,7 @@ mod session;
 mod transaction;
 mod workshop;
 
-pub use error::Error;
-
 pub use edits::FileEdit;
+pub use error::Error;
 pub use session::{Approved, Choice, Event, Item, Offer, Refusal, Session};
 pub use workshop::{Applied, Workshop};

@@ -30,14 +30,16 @@ impl<'a> Moves<'a> {
     }
 
     fn read_one(&self, read: &mut Read) -> Option<()> {
-        let (git, commit) = (self.session.git()?, read.next?);
+        let git = self.session.git()?;
+        let commit = read.next?;
         let (changes, committed) = if read.steps.is_empty() {
             (git.changes_since(&commit, self.session.snapshot()), None)
         } else {
             read.next = git.commit(&commit).ok()?.parents.first().copied();
             (git.changes_between(&read.next?, &commit), Some(commit.to_string()))
         };
-        let (mut fates, mut deleted) = (Vec::new(), Vec::new());
+        let mut fates = Vec::new();
+        let mut deleted = Vec::new();
         for change in changes.ok()?.files {
             if let Some(from) = change.from {
                 fates.push((from, read.fates.get(&change.path).cloned().unwrap_or(Some(change.path))));

@@ -52,7 +52,8 @@ fn distrust_in_blind_spots(view: &View, findings: &[Finding], repairs: &mut [Rep
 /// The option that every finding has. Its preview is the new entry alone, since a baseline can be long.
 fn acceptance(finding: &Finding, baseline: Option<Digest>) -> (Repair, String) {
     let entry = Entry { reason: Some(Repair::ANSWER.to_owned()), ..finding.into() };
-    let (compact, pretty) = (serde_json::to_string(&entry), serde_json::to_string_pretty(&entry));
+    let compact = serde_json::to_string(&entry);
+    let pretty = serde_json::to_string_pretty(&entry);
     let patch = probe_sdk::host::acceptance(
         baseline::FILE,
         baseline,

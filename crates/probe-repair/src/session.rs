@@ -177,10 +177,8 @@ impl Session {
     /// option of that kind. Returns their positions.
     pub fn choose_alike(&mut self, position: usize) -> Vec<usize> {
         let Some(model) = self.choices.get(&position).cloned() else { return Vec::new() };
-        let (rule, offer) = (
-            self.items[position].finding.rule.clone(),
-            self.offer(position, &model).map(|offer| (offer.kind.clone(), offer.safe)),
-        );
+        let rule = self.items[position].finding.rule.clone();
+        let offer = self.offer(position, &model).map(|offer| (offer.kind.clone(), offer.safe));
         let choice_for = |item: &Item| {
             let alike = item
                 .options
@@ -316,7 +314,8 @@ mod tests {
     fn a_choice_is_one_presented_option_of_its_own_finding() {
         let mut session = session();
         let ids = |item: &Item| item.options.iter().map(|offer| offer.id.clone()).collect::<Vec<_>>();
-        let (a, b) = (ids(&session.items[0]), ids(&session.items[1]));
+        let a = ids(&session.items[0]);
+        let b = ids(&session.items[1]);
         assert_eq!(session.choose(choice("a", &a[0], None)), Err(Refusal::NotPresented));
         session.present_all();
         assert_ne!(a[0], a[1]);

@@ -17,9 +17,8 @@ use probe_sdk::Digest;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-use crate::FileEdit;
 use crate::edits::read;
+use crate::{Error, FileEdit};
 
 const FIRST_VERSION: u32 = 1;
 /// It can delete files. A change that deletes none is still written in the first version.

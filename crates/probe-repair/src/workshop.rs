@@ -11,11 +11,10 @@ use probe_sdk::{Finding, PatchKind, Severity};
 use probe_source::{CommitId, FileChange, Git};
 use serde_json::json;
 
-use crate::Error;
 use crate::edits::{self, FileEdit};
 use crate::record::Record;
 use crate::transaction::{Restored, Transactions};
-use crate::{Approved, Session, options};
+use crate::{Approved, Error, Session, options};
 
 pub struct Workshop<'a> {
     project: &'a Project,
@@ -119,7 +118,8 @@ impl<'a> Workshop<'a> {
 
     /// Writes the edits, probes again, and keeps them only if they did their job. `view` is the session's.
     pub fn apply(&mut self, view: &View, session: &Session, edits: &[FileEdit]) -> Result<Applied, Error> {
-        let (before, git) = (self.everything(view)?, view.session().git());
+        let before = self.everything(view)?;
+        let git = view.session().git();
         // Taken now, since a repair can change a small file so much that its rename no longer shows.
         let since_head = |(git, head): (&Git, CommitId)| {
             Some((head, git.changes_since(&head, view.session().snapshot()).ok()?.files))
@@ -158,8 +158,9 @@ impl<'a> Workshop<'a> {
         let after = self.everything(&view)?;
         let chosen: Vec<&Finding> = session.chosen().map(|(finding, ..)| finding).collect();
         // Fingerprints shift among findings that are alike, so it is their number that must fall.
-        let (in_before, in_chosen, in_after) =
-            (Alike::of(before), Alike::of(chosen.iter().copied()), Alike::of(&after));
+        let in_before = Alike::of(before);
+        let in_chosen = Alike::of(chosen.iter().copied());
+        let in_after = Alike::of(&after);
         let remains = |finding: &&Finding| {
             in_after.count(finding) > in_before.count(finding).saturating_sub(in_chosen.count(finding))
         };

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
-use crate::Silences;
 use crate::facts::Fact;
-use crate::host::{FactLookup, Host, ReadFault};
+use crate::host::{FactLookup, FactStore, Host, ReadFault};
 use crate::{
     BlindSpotKind, Command, Diagnostic, Digest, Extractor, Grammar, IndexHealth, Language, Output, ProbeError, Scratch,
-    Select, Source, Tool, ToolVersion, Unit, UnitResult, Unlisted, secrets, text,
+    Select, Silences, Source, Tool, ToolVersion, Unit, UnitResult, Unlisted, secrets, text,
 };
 
 /// A probe's only view of the world.
@@ -73,28 +72,54 @@ impl Context {
     /// Each file's facts, in the order of `paths`: from the cache, or else extracted on all cores.
     /// Facts that repeat what looks like a [secret](crate::secrets) of their file are not cached.
     pub fn extract<E: Extractor>(&self, extractor: &E, paths: &[&str]) -> Vec<Result<E::Facts, ReadError>> {
-        let options = serde_json::to_vec(extractor).expect("an extractor's options serialise to JSON");
-        let store = self.0.facts(std::any::type_name::<E>(), &options);
+        let store = self.fact_store(extractor);
+        let facts = paths.par_iter().map(|path| self.extract_one(extractor, &*store, path)).collect();
+        store.finish();
+        facts
+    }
+
+    /// Like [`extract`](Self::extract), for an extractor that several probes of one crate use. Within a run they share
+    /// each file's facts, so it is read once, with or without a cache.
+    pub fn extract_shared<E>(&self, extractor: &E, paths: &[&str]) -> Vec<Result<Arc<E::Facts>, ReadError>>
+    where
+        E: Extractor<Facts: Any + Sync>,
+    {
+        let store = self.fact_store(extractor);
         let facts = paths.par_iter().map(|path| {
-            let shared = match store.lookup(path)? {
-                FactLookup::Missing(shared) => shared,
-                FactLookup::Cached(bytes) => match rmp_serde::from_slice(bytes) {
-                    Ok(facts) => return Ok(facts),
-                    Err(_) => store.source(path)?,
-                },
-            };
-            let source = Source { shared: &shared, languages: &*self.0 };
-            let facts = extractor.extract(&source);
-            let is_kept = store.keeps_facts() && extractor.may_cache(&source, &facts);
-            // With field names, so that `skip_serializing_if` and the like read back correctly.
-            let bytes = is_kept.then(|| rmp_serde::to_vec_named(&facts).ok()).flatten();
-            let bytes = bytes.filter(|bytes| !secrets::repeats_a_credential(bytes, &shared.text));
-            store.save(shared, bytes);
-            Ok(facts)
+            let facts = store.share(path, &|| Ok(Arc::new(self.extract_one(extractor, &*store, path)?)))?;
+            Ok(facts.downcast().expect("a store holds the facts of one extractor"))
         });
         let facts = facts.collect();
         store.finish();
         facts
+    }
+
+    fn fact_store<E: Extractor>(&self, extractor: &E) -> Box<dyn FactStore + '_> {
+        let options = serde_json::to_vec(extractor).expect("an extractor's options serialise to JSON");
+        self.0.facts(std::any::type_name::<E>(), &options)
+    }
+
+    fn extract_one<E: Extractor>(
+        &self,
+        extractor: &E,
+        store: &dyn FactStore,
+        path: &str,
+    ) -> Result<E::Facts, ReadError> {
+        let shared = match store.lookup(path)? {
+            FactLookup::Missing(shared) => shared,
+            FactLookup::Cached(bytes) => match rmp_serde::from_slice(bytes) {
+                Ok(facts) => return Ok(facts),
+                Err(_) => store.source(path)?,
+            },
+        };
+        let source = Source { shared: &shared, languages: &*self.0 };
+        let facts = extractor.extract(&source);
+        let is_kept = store.keeps_facts() && extractor.may_cache(&source, &facts);
+        // With field names, so that `skip_serializing_if` and the like read back correctly.
+        let bytes = is_kept.then(|| rmp_serde::to_vec_named(&facts).ok()).flatten();
+        let bytes = bytes.filter(|bytes| !secrets::repeats_a_credential(bytes, &shared.text));
+        store.save(shared, bytes);
+        Ok(facts)
     }
 
     /// A loaded grammar, for building queries.

@@ -95,10 +95,12 @@ pub fn repository_path(path: &str, _: &()) -> garde::Result {
     check(is_normal, "not a normalised path inside the repository")
 }
 
-fn check(holds: bool, otherwise: &'static str) -> garde::Result {
+/// A validation result, for `#[garde(custom(...))]`.
+pub fn check(holds: bool, otherwise: &'static str) -> garde::Result {
     if holds { Ok(()) } else { Err(garde::Error::new(otherwise)) }
 }
 
-pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+/// For `#[serde(skip_serializing_if = "is_default")]`.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

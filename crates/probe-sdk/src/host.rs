@@ -117,6 +117,8 @@ pub trait Languages: Sync {
 pub trait FactStore: Sync {
     fn lookup(&self, path: &str) -> Result<FactLookup<'_>, ReadError>;
     fn source(&self, path: &str) -> Result<Arc<SharedSource>, ReadError>;
+    /// The facts of the file for all the probes of the run. The first to ask calls `extract`, and the others wait for it.
+    fn share(&self, path: &str, extract: &dyn Fn() -> Result<AnyValue, ReadError>) -> Result<AnyValue, ReadError>;
     fn keeps_facts(&self) -> bool;
     fn save(&self, source: Arc<SharedSource>, facts: Option<Vec<u8>>);
     fn finish(&self);
@@ -136,7 +138,7 @@ pub trait ScratchFolder: Send + Sync {
     fn relativize(&self, text: &str) -> String;
 }
 
-type AnyValue = Arc<dyn Any + Send + Sync>;
+pub type AnyValue = Arc<dyn Any + Send + Sync>;
 type SlotKey = (TypeId, &'static str);
 
 /// A file's text and what extractors have derived from it.
@@ -150,7 +152,8 @@ pub struct SharedSource {
 
 impl SharedSource {
     pub fn new(bytes: Vec<u8>, extension: &str, digest: Digest) -> Self {
-        let (size, text) = (bytes.len() as u64, crate::text::decode(bytes));
+        let size = bytes.len() as u64;
+        let text = crate::text::decode(bytes);
         Self { text, extension: extension.to_owned(), digest, size, slots: Mutex::default() }
     }
 

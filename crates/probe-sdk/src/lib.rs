@@ -68,6 +68,7 @@ pub use change::{Change, ChangedFile, Impact};
 pub use context::{Context, ReadError};
 pub use digest::{Digest, Hasher};
 pub use finding::{CycleEdge, Finding, Rule, Severity};
+pub use garde;
 pub use globs::Globs;
 pub use grammar::Grammar;
 pub use hashed_path::{HashedPath, Vocabulary};
@@ -77,16 +78,20 @@ pub use named_files::NamedFiles;
 pub use outcome::{Confidence, Diagnostic, Outcome, ProbeError, Status};
 pub use outline::Outline;
 pub use probe::{NoConfig, Probe, ProbeInfo};
+pub use rayon;
 pub use repair::{Anchor, History, Patch, PatchKind, Rename, Repair, Step};
+pub use schemars;
 pub use scratch::Scratch;
 pub use select::Select;
+pub use serde;
+pub use serde_json;
 pub use silence::Silences;
 pub use source::{Extractor, Source};
 pub use tool::{Command, Database, Output, Tool, ToolVersion};
+pub use tree_sitter;
 pub use unit::{Unit, UnitResult};
 pub use unlisted::{OnDisk, Unlisted};
 pub use withheld::{Excerpt, Withheld};
-pub use {garde, rayon, schemars, serde, serde_json, tree_sitter};
 
 /// What nearly every probe needs. The derives also want `serde`, `schemars` and `garde` among the
 /// crate's own dependencies.

@@ -47,7 +47,8 @@ impl<'a> Outline<'a> {
     /// A piece of the text, without its comments.
     pub fn code(&self, range: Range<usize>) -> String {
         let first = self.comments.partition_point(|comment| comment.start < range.start);
-        let (mut code, mut start) = (String::new(), range.start);
+        let mut code = String::new();
+        let mut start = range.start;
         for comment in self.comments[first..].iter().take_while(|comment| comment.end <= range.end) {
             code += self.text.get(start..comment.start).unwrap_or_default();
             start = comment.end;
@@ -153,7 +154,8 @@ mod tests {
             "x // other\n// Adds é. And more.\n// Second line.\nfn é(\n  a, // first\n  b,\n) {}\n\n// Far.\n\nfn b";
         let comments = text.match_indices("//").map(|(at, _)| at..at + text[at..].find('\n').unwrap()).collect();
         let mut outline = Outline::new(text, comments);
-        let (first, last) = (text.find("fn é").unwrap(), text.rfind("fn b").unwrap());
+        let first = text.find("fn é").unwrap();
+        let last = text.rfind("fn b").unwrap();
         outline.add(DeclarationKind::Function, "b", last + 3, last..text.len(), "fn b;");
         let signature = outline.code(first..text.find('{').unwrap());
         outline.add(DeclarationKind::Function, "é", first + 3, first..text.find('}').unwrap() + 1, &signature);

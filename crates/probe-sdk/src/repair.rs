@@ -31,7 +31,9 @@ impl Repair {
 
     /// A repair that a person has to choose.
     pub fn new(finding: &Finding, kind: &str, label: impl Into<String>, patches: Vec<Patch>) -> Self {
-        let (finding, kind, label) = (finding.fingerprint.clone(), kind.to_owned(), label.into());
+        let finding = finding.fingerprint.clone();
+        let kind = kind.to_owned();
+        let label = label.into();
         Self { finding, kind, label, patches, is_safe: false, question: None, answer_pattern: None }
     }
 

@@ -69,7 +69,8 @@ impl Context {
     /// It fails if the tool is missing, or if the job fails and nothing was cached.
     pub fn scan<S: Scanner>(&self, scanner: &S, files: &[&str]) -> Result<Scanned<S::Item>, ProbeError> {
         self.require_tool(&S::TOOL)?;
-        let (mut scanned, mut readable) = (Scanned::default(), Vec::new());
+        let mut scanned = Scanned::default();
+        let mut readable = Vec::new();
         for (&file, digest) in files.iter().zip(files.par_iter().map(|file| self.digest(file)).collect::<Vec<_>>()) {
             match digest {
                 Ok(digest) => readable.push((file, digest)),
@@ -81,7 +82,8 @@ impl Context {
         let units = self.units_of(scanner, &groups)?;
 
         // What the tool found in a file that it did not finish is reported, but not cached.
-        let (unfinished, failure) = (Mutex::new(Reports::new()), Mutex::new(None));
+        let unfinished = Mutex::new(Reports::new());
+        let failure = Mutex::new(None);
         let results = self.run_batch(&S::TOOL, &units, |pending, processes| {
             let files = pending.iter().flat_map(|&group| groups[group]).map(|(file, _)| *file).collect();
             let mut reports = match self.run_job(scanner, files, processes) {
@@ -106,7 +108,8 @@ impl Context {
 
         let mut reports = unfinished.into_inner().unwrap_or_else(PoisonError::into_inner);
         let failure = failure.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let (mut omitted, mut failed) = (Vec::new(), Vec::new());
+        let mut omitted = Vec::new();
+        let mut failed = Vec::new();
         for (group, result) in groups.iter().zip(results) {
             let files = group.iter().map(|(file, _)| *file);
             match result {

@@ -96,7 +96,8 @@ pub(crate) fn guess_comments(text: &str) -> Vec<Range<usize>> {
 
 /// The first opener of a comment that is not between quotes.
 fn guess_comment(line: &str) -> Option<usize> {
-    let (mut open_quote, mut letters) = (None, line.char_indices());
+    let mut open_quote = None;
+    let mut letters = line.char_indices();
     while let Some((at, letter)) = letters.next() {
         match (letter, open_quote) {
             ('\\', _) => _ = letters.next(),

@@ -45,11 +45,14 @@ impl<'a> Positions<'a> {
             *self = Self::new(self.text);
         }
         let bytes = self.text.as_bytes();
-        let (start, end) = (self.offset, offset.min(bytes.len()));
+        let start = self.offset;
+        let end = offset.min(bytes.len());
         let mut line_start = start;
         for found in memchr::memchr2_iter(b'\n', b'\r', &bytes[start..end]).map(|index| start + index) {
             if bytes[found] == b'\n' || bytes.get(found + 1) != Some(&b'\n') {
-                (self.line, self.column, line_start) = (self.line + 1, 1, found + 1);
+                self.line = self.line + 1;
+                self.column = 1;
+                line_start = found + 1;
             }
         }
         self.column += bytes[line_start..end].iter().filter(|&&byte| byte & 0xC0 != 0x80).count() as u32;

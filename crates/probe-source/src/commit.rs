@@ -36,8 +36,8 @@ impl Snapshot {
             let files = whole.iter().filter(|entry| entry.kind.is_file() && path::file_name(&entry.path) == name);
             files.filter_map(|entry| Some((path::parent(&entry.path).to_owned(), git.blob(entry.id).ok()?))).collect()
         };
-        let (ignores, line_endings) =
-            (Ignores::of_commit(git.clone(), rules(".gitignore")), LineEndings::new(&git, rules(".gitattributes")));
+        let ignores = Ignores::of_commit(git.clone(), rules(".gitignore"));
+        let line_endings = LineEndings::new(&git, rules(".gitattributes"));
         let inside = |entry: TreeEntry| Some(TreeEntry { path: git.below_root(&entry.path)?.to_owned(), ..entry });
         let entries: Vec<TreeEntry> = whole.into_iter().filter_map(inside).collect();
         let mut files = CommitFiles {
@@ -115,7 +115,8 @@ impl CommitFiles {
     }
 
     fn list(&self) -> (Listing, Pruned) {
-        let (mut listing, mut pruned) = (Listing::default(), Pruned::default());
+        let mut listing = Listing::default();
+        let mut pruned = Pruned::default();
         pruned.environments = self.environments();
         for entry in &self.entries {
             let path = &entry.path;
@@ -203,7 +204,8 @@ impl CommitFiles {
 impl Origin for CommitFiles {
     fn read(&self, path: &str) -> Result<(Vec<u8>, Digest), ReadFault> {
         let index = self.find(path).filter(|&index| self.entries[index].kind.is_file()).ok_or(ReadFault::NotFound)?;
-        let (entry, limit) = (&self.entries[index], self.scope.max_file_bytes);
+        let entry = &self.entries[index];
+        let limit = self.scope.max_file_bytes;
         let fits = self.git.blob_size(entry.id)? <= limit;
         let bytes = fits.then(|| self.checked_out(entry)).transpose()?.filter(|bytes| bytes.len() as u64 <= limit);
         let bytes = bytes.ok_or(ReadFault::TooLarge { limit })?;

@@ -67,7 +67,8 @@ impl Ignores {
     }
 
     fn counting_from(git: Option<Arc<Git>>, top: &Path, prefix: &str) -> Self {
-        let (top, prefix) = (top.to_owned(), prefix.to_owned());
+        let top = top.to_owned();
+        let prefix = prefix.to_owned();
         Self { git, top, prefix, committed: None, global: OnceLock::new(), folders: RwLock::default() }
     }
 

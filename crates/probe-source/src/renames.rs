@@ -91,7 +91,8 @@ pub fn pair_renames(
 
     let renames = pairing.renames;
     for (&old, &new) in &renames {
-        (changes[new].kind, changes[new].from) = (ChangeKind::Renamed, Some(changes[old].path.clone()));
+        changes[new].kind = ChangeKind::Renamed;
+        changes[new].from = Some(changes[old].path.clone());
     }
     changes
         .into_iter()

@@ -41,7 +41,8 @@ impl Snapshot {
         let unreadable = |error: io::Error| {
             SourceError(format!("cannot read {}: {}; check its permissions", root.display(), error.kind()))
         };
-        let (handle, ignores) = (Folder::open(root).map_err(unreadable)?, Ignores::new(root, git.clone()));
+        let handle = Folder::open(root).map_err(unreadable)?;
+        let ignores = Ignores::new(root, git.clone());
         let disk = WorkTree {
             root: root.to_owned(),
             trusts_folder_stamps: handle.has_reliable_folder_times(),
@@ -104,7 +105,8 @@ impl Origin for WorkTree {
         };
         // Since the listing, the file may have become a link, or a pipe that would block.
         let (file, stat) = self.handle.open_file(path).map_err(fault)?;
-        let (size, limit) = (stat.size, self.scope.max_file_bytes);
+        let size = stat.size;
+        let limit = self.scope.max_file_bytes;
         if stat.kind != Some(Kind::File) {
             return Err(ReadFault::NotFound);
         } else if size > limit {

@@ -11,7 +11,7 @@
 //! # }
 //! ```
 //!
-//! The probes that it requires must be linked into the test, as with `use probe_import_graph as _;`.
+//! The probes that it requires must be linked into the test, as with `use probe_javascript as _;`.
 //! Everything here panics on failure, as a test should.
 
 #![warn(missing_docs)]
@@ -61,7 +61,8 @@ impl Repo {
     pub fn parse(text: &str) -> Self {
         let first = text.lines().find(|line| line.trim_start().starts_with("-- ")).unwrap_or_default();
         let indentation = &first[..first.len() - first.trim_start().len()];
-        let (mut repo, mut current) = (Self::new(), None);
+        let mut repo = Self::new();
+        let mut current = None;
         for line in text.trim_end_matches(' ').lines().map(|line| line.strip_prefix(indentation).unwrap_or(line)) {
             match (line.strip_prefix("-- "), &mut current) {
                 (Some(path), _) => current = Some(repo.files.entry(path.to_owned()).or_default()),
@@ -114,7 +115,8 @@ impl Repo {
     pub fn sidecar<P: Probe>(&self) -> Value {
         let folder = tempfile::tempdir().expect("a temporary folder");
         let in_memory = |options: &mut Options| {
-            (options.cache_mode, options.subject) = (CacheMode::Off, Subject::Files(self.files.clone()))
+            options.cache_mode = CacheMode::Off;
+            options.subject = Subject::Files(self.files.clone());
         };
         let (bytes, _) = self.execute::<P>(folder.path(), &folder.path().join("cache"), in_memory);
         serde_json::from_slice(&bytes).expect("a sidecar is JSON")
@@ -142,7 +144,8 @@ impl Repo {
         // Several times also because a hash map's order may repeat by chance.
         for threads in [1, 2, 7] {
             let on_threads = |options: &mut Options| {
-                (options.cache_mode, options.threads) = (CacheMode::Off, NonZeroUsize::new(threads))
+                options.cache_mode = CacheMode::Off;
+                options.threads = NonZeroUsize::new(threads);
             };
             same(self.execute::<P>(&here, &cache, on_threads), &format!("is not deterministic (threads: {threads})"));
         }
@@ -198,7 +201,8 @@ impl Repo {
 
     #[track_caller]
     fn execute<P: Probe>(&self, root: &Path, cache: &Path, adjust: impl FnOnce(&mut Options)) -> (Vec<u8>, CacheUse) {
-        let (id, registry) = (P::INFO.id, registry::<P>());
+        let id = P::INFO.id;
+        let registry = registry::<P>();
         let attempt = || {
             let plan = registry.plan(&[], &[id.to_owned()])?;
             let mut options = Options::new(Places::new(root.to_owned(), None, Some(cache), true)?);
@@ -218,7 +222,8 @@ impl Repo {
 pub fn outline<P: Probe<Slice = Declarations>>(file: &str, text: &str) -> Vec<String> {
     let slice = Repo::new().file(file, text).run::<P>().slice;
     let describe = |own: &Declaration| {
-        let (name, mark) = (own.full_name(), if own.exported { "*" } else { "" });
+        let name = own.full_name();
+        let mark = if own.exported { "*" } else { "" };
         let line = format!("{}:{} {:?} {name}{mark} | {}", own.line, own.column, own.kind, own.signature);
         if own.summary.is_empty() { line } else { format!("{line} | {}", own.summary) }
     };

@@ -6,12 +6,11 @@ use std::{fs, io};
 
 use probe_answers::Project;
 use probe_cache::AtomicWriter;
-use probe_journal::{Journal, now_ms};
 use probe_os::PidLock;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-use crate::{Settings, Watcher};
+use crate::journal::{Journal, now_ms};
+use crate::{Error, Settings, Watcher};
 
 pub(crate) const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
 /// A holder of the lock that has been silent for this long is stopped or hung.
@@ -189,7 +188,8 @@ impl Control {
 
     /// What was saved before this still goes to the earlier claim, also if the watcher is down.
     pub fn claim(&self, project: &Project, name: Option<&str>) -> Result<(), Error> {
-        let (mut journal, _turn) = (self.journal()?, self.take_turn()?);
+        let mut journal = self.journal()?;
+        let _turn = self.take_turn()?;
         if !self.flush()? && journal.claim()?.as_deref() != name && journal.files()?.is_some() {
             let watcher = Watcher::new(project, Settings { poll: true, only_catches_up: true, ..Settings::default() })?;
             watcher.map_or(Ok(()), |watcher| watcher.run(|_| {}))?;

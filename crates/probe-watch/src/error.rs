@@ -21,7 +21,7 @@ pub enum Error {
     #[error(transparent)]
     Engine(#[from] probe_engine::Error),
     #[error(transparent)]
-    Journal(#[from] probe_journal::Error),
+    Journal(#[from] crate::journal::Error),
     #[error(transparent)]
     Source(#[from] probe_source::SourceError),
 }

@@ -150,7 +150,8 @@ mod tests {
 
     #[test]
     fn one_recursive_watch_hears_of_any_depth() {
-        let (top, requests) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let top = tempfile::tempdir().unwrap();
+        let requests = tempfile::tempdir().unwrap();
         let root = probe_os::canonical(top.path()).unwrap();
         let folders: Vec<String> = (0..40).map(|number| format!("{number}/deep")).collect();
         folders.iter().for_each(|folder| std::fs::create_dir_all(root.join(folder)).unwrap());
@@ -159,7 +160,8 @@ mod tests {
         assert_eq!((watches.count(), &watches.polling), (1, &None));
 
         std::fs::write(root.join("39/deep/file"), "").unwrap();
-        let (mut burst, deadline) = (Burst::default(), Instant::now() + Duration::from_secs(20));
+        let mut burst = Burst::default();
+        let deadline = Instant::now() + Duration::from_secs(20);
         while burst.end().is_none() && Instant::now() < deadline {
             watches.listen(deadline, &mut burst, |path| path == "39/deep/file");
         }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use probe_answers::affected::{self, Facts, Request, Selection};
 use probe_answers::{Listing, Project, View, diff};
-use probe_journal::{Change, Impact, Journal};
 use probe_sdk::facts::Imports;
 use probe_sdk::{Diagnostic, Finding, text};
 use probe_source::{Changes, FileChange};
 
 use crate::Error;
+use crate::journal::{Change, Impact, Journal};
 
 /// A checkout can change more than anyone will read.
 const MOST_KEPT: usize = 1000;
@@ -47,14 +47,15 @@ impl Structure {
     ) -> Result<Self, Error> {
         let mut overlay: BTreeMap<String, Option<Vec<u8>>> =
             changes.iter().map(|change| (change.file.path.clone(), None)).collect();
-        for (change, old) in changes
-            .iter()
-            .filter_map(|change| Some((change, change.old.as_ref().filter(|old| old.mode != probe_patch::LINK_MODE)?)))
-        {
+        for (change, old) in changes.iter().filter_map(|change| {
+            Some((change, change.old.as_ref().filter(|old| old.mode != probe_render::patch::LINK_MODE)?))
+        }) {
             overlay.insert(change.old_path().to_owned(), Some(journal.body(old)?.unwrap_or_default()));
         }
         Self::of(&project.view(|options| {
-            (options.overlay, options.config, options.writes_output) = (overlay, Some(config.to_owned()), false)
+            options.overlay = overlay;
+            options.config = Some(config.to_owned());
+            options.writes_output = false;
         })?)
     }
 

@@ -8,12 +8,13 @@ mod control;
 mod error;
 mod events;
 mod impact;
+pub mod journal;
 mod privacy;
+pub mod review;
 mod scan;
 mod secrets;
 mod watcher;
 
-pub use error::Error;
-
 pub use control::{Control, Heartbeat, Standing, Waited};
+pub use error::Error;
 pub use watcher::{Settings, Watcher};

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_answers::View;
-use probe_journal::{Journal, Version, Withheld};
 use probe_sdk::{Digest, path};
 use probe_source::{IgnoreRules, Snapshot};
 
+use crate::journal::{Journal, Version, Withheld};
 use crate::scan::Scan;
 
 /// A shorter file, such as `{}`, equals a secret one by chance.

@@ -7,14 +7,13 @@ use std::path::{Path, PathBuf};
 
 use probe_answers::Project;
 use probe_engine::Registry;
-use probe_journal::{Change, Journal, LARGEST_BODY, Version, Withheld};
 use probe_os::{Kind, Stat};
-use probe_patch::{EXECUTABLE_MODE, FILE_MODE, LINK_MODE};
+use probe_render::patch::{EXECUTABLE_MODE, FILE_MODE, LINK_MODE};
 use probe_sdk::{Digest, Select};
-use probe_source::Stamp;
-use probe_source::{ChangeKind, FileChange, Snapshot, pair_renames};
+use probe_source::{ChangeKind, FileChange, Snapshot, Stamp, pair_renames};
 use rayon::prelude::*;
 
+use crate::journal::{Change, Journal, LARGEST_BODY, Version, Withheld};
 use crate::secrets::{is_likely_secret, is_transient};
 
 pub(crate) struct Scanner {
@@ -84,8 +83,9 @@ impl Scanner {
                 },
             ))
         };
-        let (mut scan, mut present, mut new) =
-            (Scan::default(), BTreeSet::from_iter(listed.iter().copied()), BTreeMap::new());
+        let mut scan = Scan::default();
+        let mut present = BTreeSet::from_iter(listed.iter().copied());
+        let mut new = BTreeMap::new();
         for (file, reading) in listed.par_iter().zip(&seen).filter_map(look).collect::<Vec<_>>() {
             match reading {
                 Reading::Whole(version, body, stamp) => {
@@ -143,7 +143,8 @@ impl Scanner {
                 file,
             }
         });
-        (scan.changes, scan.seen) = (described.collect(), seen);
+        scan.changes = described.collect();
+        scan.seen = seen;
         scan
     }
 
@@ -184,7 +185,8 @@ pub(crate) fn read(root: &Path, file: &str, registry: &Registry) -> Reading {
             return Ok((Digest::of(&target), Some(target)));
         }
         // Since it was seen, it may have become a link, or a pipe that would block.
-        let (mut opened, mut bytes) = (probe_os::open_without_following(&path)?.take(found.size), Vec::new());
+        let mut opened = probe_os::open_without_following(&path)?.take(found.size);
+        let mut bytes = Vec::new();
         if found.size > LARGEST_BODY {
             return Ok((Digest::from_bytes(blake3::Hasher::new().update_reader(opened)?.finalize().into()), None));
         }

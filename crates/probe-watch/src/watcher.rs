@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 
 use probe_answers::{Project, View};
 use probe_engine::Plan;
-use probe_journal::{Batch, Cause, Impact, Journal, Version, Withheld, now_ms};
 use probe_sdk::path;
 use probe_source::CommitId;
 use rayon::prelude::*;
@@ -15,6 +14,7 @@ use crate::Error;
 use crate::control::{Control, HEARTBEAT_INTERVAL, Heartbeat, STOP};
 use crate::events::{Burst, Watches};
 use crate::impact::Structure;
+use crate::journal::{Batch, Cause, Impact, Journal, Version, Withheld, now_ms};
 use crate::privacy::Earlier;
 use crate::scan::{self, Reading, Scan, Scanner};
 use crate::secrets::is_transient;
@@ -66,7 +66,8 @@ pub struct Watcher<'a> {
 impl<'a> Watcher<'a> {
     /// `None` if another process is the watcher.
     pub fn new(project: &'a Project, settings: Settings) -> Result<Option<Self>, Error> {
-        let (control, root) = (Control::of(project)?, &project.places().root);
+        let control = Control::of(project)?;
+        let root = &project.places().root;
         let journal = control.journal()?;
         let Some(lock) = control.acquire()? else { return Ok(None) };
         if settings.is_detached {
@@ -99,11 +100,13 @@ impl<'a> Watcher<'a> {
             change(&mut heartbeat);
             control.beat(&heartbeat);
         };
-        let (control, (alive, ended)) = (self.control.clone(), mpsc::channel::<()>());
+        let control = self.control.clone();
+        let (alive, ended) = mpsc::channel::<()>();
         // One that is left behind tells of a death.
         let _mark = probe_exec::Mark::new(control.heartbeat_file());
         std::thread::scope(|scope| {
-            let (beat, control) = (&beat, &control);
+            let beat = &beat;
+            let control = &control;
             scope.spawn(move || {
                 beat(control, &|_| {});
                 while ended.recv_timeout(HEARTBEAT_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout) {
@@ -116,8 +119,10 @@ impl<'a> Watcher<'a> {
                 let unseen: Vec<String> =
                     spots.take(MOST_UNSEEN).map(|spot| format!("{}: {}", spot.path, spot.cause)).collect();
                 beat(control, &|heartbeat| {
-                    (heartbeat.watches, heartbeat.polling) = (watcher.watches.count(), watcher.watches.polling.clone());
-                    (heartbeat.trouble, heartbeat.unseen) = (trouble.clone(), unseen.clone());
+                    heartbeat.watches = watcher.watches.count();
+                    heartbeat.polling = watcher.watches.polling.clone();
+                    heartbeat.trouble = trouble.clone();
+                    heartbeat.unseen = unseen.clone();
                 });
             })
         })
@@ -128,9 +133,11 @@ impl<'a> Watcher<'a> {
         told: &mut dyn FnMut(Option<&Batch>),
         report: &dyn Fn(&Self, &Option<String>),
     ) -> Result<(), Error> {
-        let (mut trouble, mut was_polling) = (self.begin(told)?, self.settings.poll);
+        let mut trouble = self.begin(told)?;
+        let mut was_polling = self.settings.poll;
         told(None);
-        let (mut last_scan, mut is_ahead) = (Instant::now(), false);
+        let mut last_scan = Instant::now();
+        let mut is_ahead = false;
         report(self, &trouble);
         while self.has_its_lock() && !self.settings.only_catches_up {
             if let Some(cause) = self.watches.polling.as_ref().filter(|_| !std::mem::replace(&mut was_polling, true)) {
@@ -138,7 +145,8 @@ impl<'a> Watcher<'a> {
             }
             let (least, factor) = if self.watches.polling.is_some() { POLL } else { RESCAN };
             let due = self.burst.end().unwrap_or(last_scan + least.max(self.scan_time * factor));
-            let (snapshot, files) = (self.view.as_ref().map(|view| view.session().snapshot()), &self.scanner.files);
+            let snapshot = self.view.as_ref().map(|view| view.session().snapshot());
+            let files = &self.scanner.files;
             let matters = |path: &str| {
                 files.contains_key(path)
                     || path.ends_with(".gitignore")
@@ -148,7 +156,8 @@ impl<'a> Watcher<'a> {
             self.watches.listen(pause(self.burst).unwrap_or(due).min(Instant::now() + TICK), &mut self.burst, matters);
 
             // Taken before the scan, so that it sees all that was saved before they were made.
-            let (waits, is_stopping) = (self.control.pending_waits(), self.control.requests().join(STOP).exists());
+            let waits = self.control.pending_waits();
+            let is_stopping = self.control.requests().join(STOP).exists();
             if waits.is_empty() && !is_stopping && Instant::now() < self.burst.end().unwrap_or(due) {
                 if pause(self.burst).is_some_and(|pause| pause <= Instant::now()) {
                     // The round does this again, from the cache, and reports what goes wrong.
@@ -163,7 +172,8 @@ impl<'a> Watcher<'a> {
                 .round(Cause::Edit, std::mem::take(&mut is_ahead) || !waits.is_empty() || trouble.is_some(), told)
                 .unwrap_or_else(|error| Some(error.to_string()));
             now.iter().filter(|_| now != trouble).for_each(|now| self.project.warn(now));
-            (trouble, last_scan) = (now, Instant::now());
+            trouble = now;
+            last_scan = Instant::now();
             report(self, &trouble);
             waits.iter().for_each(|request| self.control.answer(request, trouble.as_deref().unwrap_or_default()));
             if is_stopping {
@@ -176,7 +186,8 @@ impl<'a> Watcher<'a> {
     /// Takes the baseline, or else journals what changed while no watcher ran.
     fn begin(&mut self, told: &mut dyn FnMut(Option<&Batch>)) -> Result<Option<String>, Error> {
         let view = self.project.now()?;
-        let (snapshot, root) = (view.session().snapshot(), &self.project.places().root);
+        let snapshot = view.session().snapshot();
+        let root = &self.project.places().root;
         self.watches.cover(snapshot.folders());
         let mut files = self.journal.files()?;
         if files.is_none() {
@@ -207,18 +218,19 @@ impl<'a> Watcher<'a> {
     ) -> Result<Option<String>, Error> {
         if self.journal.follow_its_file()? {
             self.project.warn("the journal was deleted or replaced, and goes on in the file that is there now");
-            (self.scanner, self.structure) =
-                (Scanner::new(self.project, self.journal.files()?.unwrap_or_default()), None);
+            self.scanner = Scanner::new(self.project, self.journal.files()?.unwrap_or_default());
+            self.structure = None;
         }
-        let (registry, mut retries) = (self.project.registry(), 0..RETRIES);
+        let registry = self.project.registry();
+        let mut retries = 0..RETRIES;
         let refresh = |view: &View, plan: Plan| {
             let failure = |id: &str| Some(format!("{id} did not finish: {}", view.session().failure(id)?));
             view.session().run(&plan).err().map(|error| error.to_string()).or_else(|| plan.ids().find_map(failure))
         };
         loop {
             let (view, scan, mut trouble) = self.look()?;
-            let (head, must_refresh) =
-                (view.session().git().and_then(|git| git.head()), must_refresh || !scan.changes.is_empty());
+            let head = view.session().git().and_then(|git| git.head());
+            let must_refresh = must_refresh || !scan.changes.is_empty();
             if must_refresh {
                 trouble = trouble.or(refresh(&view, registry.plan_in_process()));
                 let structure = Structure::of(&view);
@@ -240,7 +252,8 @@ impl<'a> Watcher<'a> {
             if must_refresh && self.settings.scip {
                 trouble = trouble.or(refresh(&view, registry.plan(&[], &[])?));
             }
-            (self.view, self.head) = (Some(view), head);
+            self.view = Some(view);
+            self.head = head;
             return Ok(trouble);
         }
     }

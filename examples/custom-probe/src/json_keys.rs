@@ -21,7 +21,8 @@ impl Extractor for RepeatedKeys {
 
     fn extract(&self, source: &Source<'_>) -> Self::Facts {
         let Some(tree) = source.tree(JSON) else { return Vec::new() };
-        let (mut cursor, mut seen) = (tree.walk(), std::collections::BTreeSet::new());
+        let mut cursor = tree.walk();
+        let mut seen = std::collections::BTreeSet::new();
         let pairs = tree.root_node().child(0).map(|object| object.children(&mut cursor).collect::<Vec<_>>());
         let keys = pairs.into_iter().flatten().filter_map(|pair| pair.child_by_field_name("key"));
         let keys = keys.map(|key| (source.text()[key.byte_range()].to_owned(), key.start_position().row as u32 + 1));

@@ -24,7 +24,9 @@ impl Probe for ShellImports {
     type Slice = Imports;
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Imports>, ProbeError> {
-        let (mut files, mut findings, mut unread) = (Vec::new(), Vec::new(), Vec::new());
+        let mut files = Vec::new();
+        let mut findings = Vec::new();
+        let mut unread = Vec::new();
         for script in cx.files(&Select::extensions(SHELL.extensions.iter().copied())) {
             let file = match cx.read_text(script) {
                 Ok(text) => read_script(cx, script, &text),

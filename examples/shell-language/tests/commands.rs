@@ -21,7 +21,8 @@ fn main() -> ExitCode {
     if std::env::var_os("ACT_AS_PROBE").is_some() {
         return probe::main();
     }
-    let (repo, folder) = (Repo::parse(FILES), tempfile::tempdir().unwrap());
+    let repo = Repo::parse(FILES);
+    let folder = tempfile::tempdir().unwrap();
     repo.assert_conforms::<ShellImports>();
     repo.assert_conforms::<ShellTests>();
     let root = folder.path();

@@ -56,7 +56,9 @@ impl Extractor for ReadDeclarations {
 /// Saves the parser most of its work: the bodies of functions that are laid out as gofmt does become spaces. A body in
 /// which a raw string or a comment could hide its true end stays.
 fn with_blank_bodies(text: &str) -> String {
-    let (mut blanked, mut body_start, mut offset) = (text.to_owned(), None, 0);
+    let mut blanked = text.to_owned();
+    let mut body_start = None;
+    let mut offset = 0;
     for line in text.split_inclusive('\n') {
         let content = line.trim_end();
         if line.contains('`') || line.contains("/*") || line.contains("*/") {
@@ -82,7 +84,8 @@ fn children(node: Node<'_>) -> Vec<Node<'_>> {
 
 /// The nodes of some kinds, outside bodies and values.
 fn ranges_of(root: Node<'_>, kinds: &[&str]) -> Vec<Range<usize>> {
-    let (mut found, mut pending) = (Vec::new(), vec![root]);
+    let mut found = Vec::new();
+    let mut pending = vec![root];
     while let Some(node) = pending.pop() {
         match node.kind() {
             kind if kinds.contains(&kind) => found.push(node.byte_range()),
@@ -188,7 +191,8 @@ impl Reader<'_> {
     ) {
         let written = &self.text[name.byte_range()];
         let added = self.outline.add(kind, written, name.start_byte(), extent, signature);
-        (added.container, added.exported) = (container.map(str::to_owned), written.starts_with(char::is_uppercase));
+        added.container = container.map(str::to_owned);
+        added.exported = written.starts_with(char::is_uppercase);
     }
 }
 

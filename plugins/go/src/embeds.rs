@@ -54,7 +54,8 @@ pub(crate) fn edges(
         edges.push(unresolved(embed, reason));
     }
     for edge in &mut edges {
-        (edge.kind, edge.as_data) = (EdgeKind::Asset, true);
+        edge.kind = EdgeKind::Asset;
+        edge.as_data = true;
     }
     edges
 }

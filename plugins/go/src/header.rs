@@ -80,7 +80,8 @@ impl Header {
 
     /// `tree` is that of the text from `start` on.
     fn read_imports(&mut self, tree: &Tree, text: &str, start: usize) {
-        let (code, mut positions) = (&text[start..], Positions::new(text));
+        let code = &text[start..];
+        let mut positions = Positions::new(text);
         let mut mistake = None;
         for statement in tree.root_node().named_children(&mut tree.walk()) {
             if !matches!(statement.kind(), "package_clause" | "import_declaration" | "comment" | "ERROR") {
@@ -109,7 +110,9 @@ impl Header {
 
 /// `node` and the named nodes below it, in the order of the text.
 fn descendants(node: Node<'_>) -> Vec<Node<'_>> {
-    let (mut found, mut pending, mut cursor) = (Vec::new(), vec![node], node.walk());
+    let mut found = Vec::new();
+    let mut pending = vec![node];
+    let mut cursor = node.walk();
     while let Some(node) = pending.pop() {
         found.push(node);
         let first_child = pending.len();
@@ -137,7 +140,8 @@ pub(crate) fn membership(text: &str) -> (bool, Option<&str>) {
 }
 
 fn embeds(tree: &Tree, text: &str) -> Vec<Written> {
-    let (mut found, mut positions) = (Vec::new(), Positions::new(text));
+    let mut found = Vec::new();
+    let mut positions = Positions::new(text);
     for (at, _) in text.match_indices(EMBED) {
         let node = tree.root_node().descendant_for_byte_range(at, at + EMBED.len());
         let Some(comment) = node.filter(|node| node.kind() == "comment" && node.start_byte() == at) else { continue };

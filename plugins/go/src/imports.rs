@@ -99,7 +99,8 @@ fn blind_spots_of_modules(modules: &Modules<'_>, folders: &Folders<'_>) -> Vec<D
     let mut spots = Vec::new();
     for mistake in &modules.mistakes {
         let manifest = mistake.path.as_deref().unwrap_or_default();
-        let (home, is_workspace) = (path::parent(manifest), manifest.ends_with("go.work"));
+        let home = path::parent(manifest);
+        let is_workspace = manifest.ends_with("go.work");
         let scope = files_where(&|name| {
             if is_workspace { path::is_inside(name, home) } else { modules.around(name) == Some(home) }
         });

@@ -31,7 +31,8 @@ const SERVER_PACKAGES: [&str; 8] = [
 ];
 
 pub(crate) fn find(cx: &Context, folders: &Folders<'_>, modules: &Modules<'_>) -> Vec<Influence> {
-    let (mut native, mut testdata) = (BTreeMap::<&str, Vec<&str>>::new(), BTreeMap::<&str, Vec<&str>>::new());
+    let mut native = BTreeMap::<&str, Vec<&str>>::new();
+    let mut testdata = BTreeMap::<&str, Vec<&str>>::new();
     let mut others = Vec::new();
     for file in cx.files(&Select::all()) {
         if let Some(folder) = testdata_folder(file) {
@@ -139,7 +140,8 @@ fn read_at_run_time(
         .filter(|file| !path::parent(path::parent(file.path)).split('/').any(|name| name == "vendor"));
     let (paths, contents): (Vec<&str>, Vec<&str>) =
         files.map(|file| (file.path, file.links_to.unwrap_or(file.path))).unzip();
-    let (mut found, mut readers) = (Vec::new(), BTreeMap::<&str, Vec<&str>>::new());
+    let mut found = Vec::new();
+    let mut readers = BTreeMap::<&str, Vec<&str>>::new();
     let vocabulary = Vocabulary::of(cx.files(&Select::all()));
     for (file, mentions) in paths.into_iter().zip(cx.extract(&ReadMentions, &contents)) {
         let mentions = mentions.unwrap_or_default();

@@ -37,7 +37,8 @@ impl Replacement {
 
 impl ModuleFile {
     pub(crate) fn parse(content: &str) -> Self {
-        let (mut file, mut block) = (Self::default(), None);
+        let mut file = Self::default();
+        let mut block = None;
         for (number, line) in (1..).zip(text::lines(content)) {
             let is_understood = match (block, &words(line)[..]) {
                 (_, []) | (None, [_, "(", ")"]) => true,
@@ -63,7 +64,8 @@ impl ModuleFile {
     /// Returns whether the directive is well formed.
     fn add(&mut self, verb: &str, arguments: &[&str]) -> bool {
         let mut replace = |module: &str, version: Option<&str>, by: &[&str]| {
-            let (module, version) = (module.to_owned(), version.map(str::to_owned));
+            let module = module.to_owned();
+            let version = version.map(str::to_owned);
             self.replaces.push(Replacement { module, version, by: by.join(" ").replace('\\', "/") });
         };
         match (verb, arguments) {
@@ -92,7 +94,8 @@ impl ModuleFile {
 
 /// The words before any comment, without their quotes.
 fn words(line: &str) -> Vec<&str> {
-    let (mut words, mut rest) = (Vec::new(), line.trim_start());
+    let mut words = Vec::new();
+    let mut rest = line.trim_start();
     while let Some(first) = rest.chars().next().filter(|_| !rest.starts_with("//")) {
         let (word, after) = match first {
             '"' | '`' => rest[1..].split_once(first).unwrap_or((rest, "")),

@@ -23,7 +23,8 @@ pub(crate) struct Modules<'a> {
 
 impl<'a> Modules<'a> {
     pub(crate) fn read(cx: &'a Context) -> Self {
-        let (mut all, mut workspaces) = (Self::default(), BTreeMap::new());
+        let mut all = Self::default();
+        let mut workspaces = BTreeMap::new();
         let vendors = cx.files(&Select::names(["modules.txt"])).into_iter().map(path::parent);
         all.vendoring = vendors.filter(|folder| path::file_name(folder) == "vendor").map(path::parent).collect();
         for file in cx.files(&Select::names(["go.mod", "go.work"])) {

@@ -82,7 +82,8 @@ fn packages(modules: &Modules<'_>, folders: &Folders<'_>) -> Vec<Package> {
     for (&home, file) in modules.modules.iter().filter(|(_, file)| file.module.is_some()) {
         let mut package = Package::default();
         package.name = file.module.clone();
-        (package.path, package.manifest) = (path::shown(home).to_owned(), path::child(home, "go.mod"));
+        package.path = path::shown(home).to_owned();
+        package.manifest = path::child(home, "go.mod");
         for (name, version) in &file.requires {
             let mut dependency = Dependency::default();
             match modules.build_of(home).and_then(|build| build.visible.get(name)) {

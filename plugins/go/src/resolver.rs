@@ -141,13 +141,17 @@ fn to_folder(import: &Written, folder: &str, module: Option<&str>) -> Edge {
 
 fn external(import: &Written, module: &str) -> Edge {
     let mut edge = Edge::new(&import.text, import.line, import.column, None);
-    (edge.resolution, edge.reason, edge.package) = (Resolution::Package, None, Some(module.to_owned()));
+    edge.resolution = Resolution::Package;
+    edge.reason = None;
+    edge.package = Some(module.to_owned());
     edge
 }
 
 /// `"C"`, which stands for cgo, counts too.
 fn builtin(import: &Written) -> Edge {
     let mut edge = Edge::new(&import.text, import.line, import.column, None);
-    (edge.resolution, edge.reason, edge.builtin) = (Resolution::Builtin, None, Some(import.text.clone()));
+    edge.resolution = Resolution::Builtin;
+    edge.reason = None;
+    edge.builtin = Some(import.text.clone());
     edge
 }

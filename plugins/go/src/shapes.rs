@@ -24,7 +24,10 @@ pub(crate) type Top<'a> = (String, Vec<(usize, &'a str)>);
 impl Shapes {
     /// `None` unless each line of `code` is blank, a line comment, a package clause, one import, or the start or end of a block of them.
     pub(crate) fn read<'a>(&self, source: &Source<'_>, code: &'a str) -> Option<Top<'a>> {
-        let (mut package, mut imports, mut is_in_block, mut end) = (None, Vec::new(), false, 0);
+        let mut package = None;
+        let mut imports = Vec::new();
+        let mut is_in_block = false;
+        let mut end = 0;
         for line in code.split_inclusive('\n') {
             let start = end;
             end += line.len();

@@ -47,7 +47,8 @@ impl Extractor for ReadDeclarations {
     type Facts = Outlined;
 
     fn extract(&self, source: &Source<'_>) -> Outlined {
-        let (text, stack) = (source.text(), (1 << 20) + source.text().len() * STACK_PER_BYTE);
+        let text = source.text();
+        let stack = (1 << 20) + source.text().len() * STACK_PER_BYTE;
         stacker::maybe_grow(stack, stack, || {
             let parsed = ruff_python_parser::parse_unchecked_source(text, syntax::source_type(source));
             let comments = parsed.tokens().iter().filter(|token| token.kind() == TokenKind::Comment);

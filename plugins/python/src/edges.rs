@@ -254,7 +254,8 @@ impl<'a> Builder<'a> {
             || (VERSION_MODULES.contains(&name) && cx.is_ignored(&candidates[0]));
         let is_compiled = repository.index.has_native_code && name.starts_with('_');
         if is_built || is_compiled || walk.end().is_some_and(|package| repository.extends_its_path(package)) {
-            (edge.resolution, edge.reason) = (Resolution::Virtual, None);
+            edge.resolution = Resolution::Virtual;
+            edge.reason = None;
         } else if hidden.overlaps(&stem) || hidden.covers(&candidates[0]) {
             edge.reason = Some(UnresolvedReason::Unseen);
         } else if import.scope.guarded {

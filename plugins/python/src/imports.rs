@@ -98,7 +98,8 @@ impl Probe for PythonImports {
 
 /// With a note for each that has no Python files. An older commit may lack the folder, so that is no error.
 fn configured_roots(config: &Config, index: &Index<'_>) -> Result<(Vec<Root>, Vec<Diagnostic>), ProbeError> {
-    let (mut roots, mut notes) = (Vec::new(), Vec::new());
+    let mut roots = Vec::new();
+    let mut notes = Vec::new();
     for (position, written) in config.roots.iter().enumerate() {
         let Some(folder) = path::join("", written) else {
             let message = format!("`{written}` is not inside the root; give a folder from there, such as `src`");

@@ -50,7 +50,8 @@ pub(crate) struct Walk<'a> {
 
 impl<'a> Index<'a> {
     pub(crate) fn new(cx: &'a Context, files: &'a [&'a str]) -> Self {
-        let (mut modules, mut folders) = (FxHashMap::<&str, Module<'_>>::default(), FxHashSet::default());
+        let mut modules = FxHashMap::<&str, Module<'_>>::default();
+        let mut folders = FxHashSet::default();
         for &file in files {
             let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
             let is_package = path::file_name(stem) == "__init__";
@@ -80,7 +81,8 @@ impl<'a> Index<'a> {
         let native = cx.files(&Select::extensions(NATIVE_EXTENSIONS));
         for &file in &native {
             // A binary's name may have a tag, as in `fast.cpython-312-x86_64-linux-gnu.so`.
-            let (name, folder) = (path::file_name(file), path::parent(file));
+            let name = path::file_name(file);
+            let folder = path::parent(file);
             let stem = &file[..file.len() - name.len() + name.find('.').unwrap_or(name.len())];
             if (has_package(&modules, folder) || file.ends_with(".pyx")) && !folders.contains(stem) {
                 modules.entry(stem).or_default().source.get_or_insert(file);
@@ -121,7 +123,8 @@ impl<'a> Index<'a> {
     /// Starts at the package in `folder`, as a relative import does.
     pub(crate) fn walk_in(&self, folder: &str, parts: &[&str]) -> Walk<'a> {
         let package = self.module(folder).filter(|module| module.is_package);
-        let (modules, path) = (package.into_iter().collect(), folder.to_owned());
+        let modules = package.into_iter().collect();
+        let path = folder.to_owned();
         self.go_on(
             Walk { modules, path, missing: parts.len(), ends_at_namespace: package.is_none(), is_far_guess: false },
             parts,
@@ -148,7 +151,9 @@ impl<'a> Index<'a> {
                 break;
             }
             walk.modules.extend(module);
-            (walk.path, walk.missing, walk.ends_at_namespace) = (next, walk.missing - 1, module.is_none());
+            walk.path = next;
+            walk.missing = walk.missing - 1;
+            walk.ends_at_namespace = module.is_none();
             if module.is_some_and(|module| !module.is_package) {
                 break;
             }

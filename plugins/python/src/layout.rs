@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, path};
 
-use crate::distributions;
 use crate::index::Index;
 use crate::manifest::{Manifest, PROJECT_FILES, PYTEST_FILES, is_requirements_file, normalized, requirements_folder};
-use crate::pytest;
+use crate::{distributions, pytest};
 
 #[derive(Default)]
 pub(crate) struct Layout<'a> {
@@ -66,7 +65,8 @@ impl Root {
 impl<'a> Layout<'a> {
     pub(crate) fn read(cx: &'a Context, index: &Index<'_>) -> Self {
         let select = Select::extensions(["txt", "in"]).or_names(PROJECT_FILES).or_names(PYTEST_FILES);
-        let (mut manifests, mut mistakes) = (BTreeMap::new(), Vec::new());
+        let mut manifests = BTreeMap::new();
+        let mut mistakes = Vec::new();
         for file in cx.files(&select).into_iter().filter(|file| is_manifest(file)) {
             if is_part_of_a_package(file, index) {
                 continue;

@@ -41,8 +41,8 @@ impl Probe for PythonLockfiles {
                     let for_users = layout.manifests[project.files[0]].requirements_for_users();
                     let declared = layout.manifests[project.files[0]].requirements();
                     let describe = |index: usize| {
-                        let (mut direct, name) =
-                            (DirectDependency::new(project.files[0], index), &described.packages[index].name);
+                        let mut direct = DirectDependency::new(project.files[0], index);
+                        let name = &described.packages[index].name;
                         direct.is_for_development = declared.contains_key(name) && !for_users.contains_key(name);
                         direct
                     };
@@ -87,7 +87,8 @@ impl Probe for PythonLockfiles {
 
 fn with_packages(file: &str, packages: Vec<LockedPackage>, index: &Index<'_>) -> Lockfile {
     let mut lockfile = Lockfile::default();
-    (lockfile.path, lockfile.packages) = (file.to_owned(), packages);
+    lockfile.path = file.to_owned();
+    lockfile.packages = packages;
     lockfile.packages.iter_mut().for_each(|package| package.modules = modules_of(&package.name, index));
     lockfile
 }

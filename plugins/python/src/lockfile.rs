@@ -107,7 +107,9 @@ impl Lockfile {
     /// out, since their imports are known.
     pub(crate) fn tree(&self, name: &str) -> Option<String> {
         self.0.get(name).filter(|locked| !locked.is_local)?;
-        let (mut seen, mut pending, mut hasher) = (BTreeSet::from([name]), vec![name], Hasher::new());
+        let mut seen = BTreeSet::from([name]);
+        let mut pending = vec![name];
+        let mut hasher = Hasher::new();
         while let Some(name) = pending.pop() {
             let Some(locked) = self.0.get(name).filter(|locked| !locked.is_local) else { continue };
             hasher.add(name).add(locked.versions.join(" ")).add(locked.sources.join(" "));

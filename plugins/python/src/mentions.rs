@@ -26,7 +26,9 @@ pub(crate) fn in_strings(cx: &Context, repository: &Repository<'_>) -> Vec<Influ
         Vocabulary::of(cx.files(&Select::all()).into_iter().chain(cx.links()).chain(commands.keys().copied()));
     let mut found = Vec::new();
     for file in repository.files.iter().filter(|file| !file.syntax.names.is_empty()) {
-        let (resolver, mut loaded, mut read) = (repository.resolver(file.path), Vec::new(), Vec::new());
+        let resolver = repository.resolver(file.path);
+        let mut loaded = Vec::new();
+        let mut read = Vec::new();
         for name in &file.syntax.names {
             let name = &vocabulary.restore(name);
             loaded.extend(commands.get(name.as_str()).into_iter().flatten());
@@ -60,8 +62,9 @@ fn modules_named<'a>(resolver: &Resolver<'a>, name: &str) -> Vec<&'a str> {
 pub(crate) fn in_doctests(cx: &Context, repository: &Repository<'_>, tests: &BTreeSet<&str>) -> Vec<Influence> {
     let mut found = Vec::new();
     for &test in tests.iter().filter(|test| repository.file(test).is_none_or(|file| file.syntax.has_doctests)) {
-        let (resolver, content, mut files) =
-            (repository.resolver(test), cx.read_text(test).unwrap_or_default(), Vec::new());
+        let resolver = repository.resolver(test);
+        let content = cx.read_text(test).unwrap_or_default();
+        let mut files = Vec::new();
         let examples = text::lines(&content).filter_map(|line| Some(line.split_once(">>> ")?.1));
         for name in examples.flat_map(imported_names) {
             let level = name.len() - name.trim_start_matches('.').len();

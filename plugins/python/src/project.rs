@@ -54,7 +54,8 @@ impl Probe for PythonPackages {
             return Ok(Outcome::new(slice).skipped("no Python files"));
         }
         let index = Index::new(cx, &paths);
-        let (layout, files) = (Layout::read(cx, &index), sources::read(cx, &paths));
+        let layout = Layout::read(cx, &index);
+        let files = sources::read(cx, &paths);
         let repository = Repository::new(&index, &layout, &files, Vec::new());
 
         let (lockfiles, notes) = read_lockfiles(cx);
@@ -87,7 +88,8 @@ pub(crate) type Lockfiles<'a> = BTreeMap<&'a str, (&'a str, Lockfile)>;
 pub(crate) fn read_lockfiles(cx: &Context) -> (Lockfiles<'_>, Vec<Diagnostic>) {
     let mut files = cx.files(&Select::names(LOCKFILES));
     files.sort_by_key(|file| LOCKFILES.iter().position(|name| *name == path::file_name(file)));
-    let (mut lockfiles, mut notes) = (Lockfiles::new(), Vec::new());
+    let mut lockfiles = Lockfiles::new();
+    let mut notes = Vec::new();
     for (&file, read) in files.iter().zip(cx.extract(&ReadLockfile, &files)) {
         let malformed = |cause: String| {
             let message = format!("it cannot be parsed, so the locked versions are not known; lock again: {cause}");
@@ -114,12 +116,14 @@ fn package(project: &Project<'_>, repository: &Repository<'_>, lockfiles: &Lockf
     let lockfile = lockfile_of(project, lockfiles);
     let mut package = Package::default();
     package.name = project.name.clone();
-    (package.path, package.manifest) = (path::shown(project.folder).to_owned(), project.files[0].to_owned());
+    package.path = path::shown(project.folder).to_owned();
+    package.manifest = project.files[0].to_owned();
     package.lockfile = lockfile.map(|(file, _)| (*file).to_owned());
 
     for (name, folder) in project.links.iter().filter(|(_, folder)| **folder != project.folder) {
         let mut dependency = Dependency::default();
-        (dependency.name, dependency.workspace) = (name.replace('-', "_"), Some(path::shown(folder).to_owned()));
+        dependency.name = name.replace('-', "_");
+        dependency.workspace = Some(path::shown(folder).to_owned());
         package.dependencies.push(dependency);
     }
     for (name, lines) in project.requirements.iter().filter(|(name, _)| !project.links.contains_key(*name)) {
@@ -139,8 +143,8 @@ fn package(project: &Project<'_>, repository: &Repository<'_>, lockfiles: &Lockf
             let mut edges = graph.file(file).into_iter().flat_map(|file| &file.imports);
             let edge = edges.rfind(|edge| edge.specifier == entry_point_module(target));
             let mut entry = EntryPoint::default();
-            (entry.target, entry.source) =
-                (target.to_owned(), edge.and_then(|edge| edge.targets().last()).map(str::to_owned));
+            entry.target = target.to_owned();
+            entry.source = edge.and_then(|edge| edge.targets().last()).map(str::to_owned);
             package.entry_points.push(entry);
         }
     }

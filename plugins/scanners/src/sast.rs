@@ -129,7 +129,8 @@ fn read_log(log: &Value, job: &Job<'_>, given: &Given<'_>) -> Result<Report<Hit>
     if !log["results"].is_array() {
         return Err(job.failure("wrote a report without a list of results"));
     }
-    let (mut report, mut by_file) = (Report::default(), BTreeMap::<String, Vec<&Value>>::new());
+    let mut report = Report::default();
+    let mut by_file = BTreeMap::<String, Vec<&Value>>::new();
     for result in items(&log["results"]).filter(|result| result["extra"]["is_ignored"] != true) {
         by_file.entry(job.path_of(string(&result["path"]))).or_default().push(result);
     }
@@ -141,7 +142,8 @@ fn read_log(log: &Value, job: &Job<'_>, given: &Given<'_>) -> Result<Report<Hit>
     }
     // Its messages quote the code, so only their kinds are kept.
     for error in items(&log["errors"]) {
-        let (file, kind) = (given.file_of(&error["path"]), kind_of(error));
+        let file = given.file_of(&error["path"]);
+        let kind = kind_of(error);
         if SYNTAX_ERRORS.contains(&kind) {
             let message = "semgrep cannot parse this, so its rules may miss code here";
             let line = error["spans"][0]["start"]["line"].as_u64().unwrap_or(1) as u32;
@@ -165,7 +167,8 @@ fn read_log(log: &Value, job: &Job<'_>, given: &Given<'_>) -> Result<Report<Hit>
 /// semgrep counts columns in bytes.
 fn hit(result: &Value, content: &[u8]) -> Hit {
     let number = |end: &str, key: &str| result[end][key].as_u64().unwrap_or_default() as usize;
-    let (start, end) = (number("start", "offset"), number("end", "offset"));
+    let start = number("start", "offset");
+    let end = number("end", "offset");
     let part = |range| String::from_utf8_lossy(content.get(range).unwrap_or_default());
     let before = part(start.saturating_sub(number("start", "col").saturating_sub(1))..start);
     let position = (number("start", "line") as u32, before.trim_start_matches('\u{feff}').chars().count() as u32 + 1);

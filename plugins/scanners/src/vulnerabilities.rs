@@ -72,7 +72,8 @@ impl Probe for VulnerabilitiesProbe {
             Choice::Auto => !is_ready(&OSV_SCANNER) && is_ready(&GRYPE),
             choice => matches!(choice, Choice::Grype),
         };
-        let (scanner, files) = (if takes_grype { GRYPE } else { OSV_SCANNER }.name, ecosystems::lockfiles(cx));
+        let scanner = if takes_grype { GRYPE } else { OSV_SCANNER }.name;
+        let files = ecosystems::lockfiles(cx);
         let pins = Pins::read(cx, &files)?;
         let (mut scanned, errors) =
             if takes_grype { (grype::scan(cx, &files, &pins)?, Vec::new()) } else { osv::scan(cx, &files, &pins)? };

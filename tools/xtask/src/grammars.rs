@@ -35,7 +35,8 @@ pub(crate) fn rebuild(folder: &Path) -> Result {
             println!("{}: dropped the library for {}; run this task there", grammar.language, library.target);
             let _ = fs::remove_file(library_path(folder, &library));
         }
-        (grammar.version, grammar.abi) = (version, abi(sources)?);
+        grammar.version = version;
+        grammar.abi = abi(sources)?;
 
         let (file, bytes) = compile(grammar, sources)?;
         let library = Library { target: TARGET.to_owned(), file, blake3: Digest::of(&bytes) };

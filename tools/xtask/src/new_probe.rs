@@ -53,7 +53,8 @@ pub(crate) fn create(workspace: &Path, name: &str) -> Result {
         text.replace("marker-count", name).replace("marker_count", &module).replace("MarkerCount", &type_name)
     };
     let bundle = workspace.join("plugins/bundle");
-    let (manifest, library) = (bundle.join("Cargo.toml"), bundle.join("src/lib.rs"));
+    let manifest = bundle.join("Cargo.toml");
+    let library = bundle.join("src/lib.rs");
     let files = [
         (folder.join("Cargo.toml"), rename(MANIFEST)),
         (folder.join("src/lib.rs"), rename(LIBRARY)),
@@ -90,7 +91,8 @@ mod tests {
 
     #[test]
     fn the_new_crate_is_named_throughout_and_linked_once() {
-        let (real, copy) = (crate::workspace(), tempfile::tempdir().unwrap());
+        let real = crate::workspace();
+        let copy = tempfile::tempdir().unwrap();
         fs::create_dir_all(copy.path().join("plugins/bundle/src")).unwrap();
         for file in ["plugins/bundle/Cargo.toml", "plugins/bundle/src/lib.rs"] {
             fs::copy(real.join(file), copy.path().join(file)).unwrap();

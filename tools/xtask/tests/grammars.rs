@@ -24,7 +24,8 @@ fn rebuilding_pins_the_library_and_changes_nothing_the_second_time() {
         (String::from_utf8(output.stdout).unwrap(), fs::read_to_string(&lock_file).unwrap())
     };
 
-    let ((first, lock), (second, lock_again)) = (rebuild(), rebuild());
+    let (first, lock) = rebuild();
+    let (second, lock_again) = rebuild();
     assert!(
         first.contains("dropped the library for other")
             && first.ends_with("rebuilt\n")

@@ -9,7 +9,8 @@ include!("../template/test.rs");
 #[test]
 fn the_guide_shows_the_template() {
     let guide = include_str!("../../../docs/writing-a-probe.md");
-    let (library, test) = (include_str!("../template/lib.rs"), include_str!("../template/test.rs"));
+    let library = include_str!("../template/lib.rs");
+    let test = include_str!("../template/test.rs");
     assert!(library.lines().count() < 40);
     let blocks: Vec<&str> = guide.split("```rust\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
     assert_eq!(blocks, [library, test]);

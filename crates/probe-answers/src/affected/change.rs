@@ -84,7 +84,8 @@ impl Project {
 
     /// `view` is the work tree.
     pub(crate) fn affected_in(&self, view: &View, request: &Request) -> Result<Answer<Affected>, Error> {
-        let (session, base) = (view.session(), base_of(view, request)?);
+        let session = view.session();
+        let base = base_of(view, request)?;
         let mut changes = match session.git().zip(base) {
             Some((git, base)) => git.changes_since(&base, session.snapshot())?,
             None => Changes::default(),

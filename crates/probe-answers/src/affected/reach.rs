@@ -163,7 +163,8 @@ impl<'a> Reach<'a> {
         while let Some(file) = self.pending.pop_front() {
             let Some(state) = self.states.get_mut(file) else { continue };
             state.is_pending = false;
-            let (names, cause) = (std::mem::take(&mut state.fresh_names), state.steps[1]);
+            let names = std::mem::take(&mut state.fresh_names);
+            let cause = state.steps[1];
             if state.extent == Extent::Loading {
                 for dependent in self.dependents.importers_of(file) {
                     let is_of_types = dependent.edge.is_some_and(|edge| edge.type_only);
@@ -228,7 +229,8 @@ impl<'a> Reach<'a> {
     /// Marks the dependents to which names make no difference, and returns the others, with the positions of those that
     /// are reached whichever names are affected.
     fn find_takers(&mut self, file: &'a str, cause: usize) -> (Takers<'a>, Vec<usize>) {
-        let (mut takers, mut at_once) = (Takers::default(), Vec::new());
+        let mut takers = Takers::default();
+        let mut at_once = Vec::new();
         for dependent in self.dependents.importers_of(file) {
             let import = match self.taking(file, &dependent) {
                 Taking::Regardless(extent) => {
@@ -325,7 +327,8 @@ impl<'a> Reach<'a> {
             return false;
         }
         state.fresh_names.extend(names);
-        (state.extent, state.steps[1]) = (state.extent.max(extent), step);
+        state.extent = state.extent.max(extent);
+        state.steps[1] = step;
         if !std::mem::replace(&mut state.is_pending, true) {
             self.pending.push_back(file);
         }

@@ -76,7 +76,8 @@ impl<'a> Seeds<'a> {
             .map(|file| host::changed_file(file, self.paths[file] == ChangeKind::Deleted, is_used(file)))
             .collect();
         let sides = Sides { change: self.change, now: self.now };
-        let (mut explained, mut blind_spots) = (BTreeSet::new(), Vec::new());
+        let mut explained = BTreeSet::new();
+        let mut blind_spots = Vec::new();
         for consequence in self.view.session().compare(&host::change(&changed, &sides, self.types == Types::Follow))? {
             match consequence {
                 Consequence::Select { file, line, reason, type_only } => {
@@ -180,7 +181,8 @@ impl<'a> Seeds<'a> {
                 continue;
             };
             let is_comparable = self.change.earlier_text.is_some() && !self.paths.contains_key(present.path.as_str());
-            let (old, new) = (leads(earlier), leads(present));
+            let old = leads(earlier);
+            let new = leads(present);
             let lost = earlier.imports.iter().filter(|edge| {
                 edge.targets().any(|target| is_gone(&target)) || (is_comparable && !new.contains(&lead(edge)))
             });
@@ -256,7 +258,8 @@ impl<'a> Seeds<'a> {
             };
             return Some((cause.to_owned(), hidden.kind));
         }
-        let (role, is_known) = (self.view.registry().role_of(file), self.is_known(file));
+        let role = self.view.registry().role_of(file);
+        let is_known = self.is_known(file);
         if is_used || role == Role::Test || self.dependents.is_test(file) {
             return None;
         }

@@ -122,7 +122,8 @@ impl<'a> Widening<'a> {
         self.taken_folders.insert(folder.to_owned());
         self.by_reason.insert(reason.to_owned(), self.diagnostics.len() - 1);
         // A package without sources is still selected, by its manifest.
-        let (prefix, packages) = (path::child(folder, ""), &self.now.packages.packages);
+        let prefix = path::child(folder, "");
+        let packages = &self.now.packages.packages;
         let manifests = packages[packages.partition_point(|package| package.manifest < prefix)..]
             .iter()
             .map(|package| &package.manifest);

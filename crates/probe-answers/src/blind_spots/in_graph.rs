@@ -5,13 +5,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use probe_sdk::facts::{Edge, EdgeKind, File, Imports, Resolution, UnresolvedReason};
-use probe_sdk::facts::{Fact, Package, Packages};
+use probe_sdk::facts::{Edge, EdgeKind, Fact, File, Imports, Package, Packages, Resolution, UnresolvedReason};
 use probe_sdk::{BlindSpotKind, Diagnostic, path};
 
 use super::{BlindSpots, scope_of};
-use crate::Error;
-use crate::View;
+use crate::{Error, View};
 
 /// A repository can have hundreds of computed imports, and they all say the same.
 const MOST_COMPUTED_IMPORTS: usize = 3;

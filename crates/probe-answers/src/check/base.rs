@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::host::ReadFault;
-use probe_sdk::text;
-use probe_sdk::{BlindScope, BlindSpotKind, Diagnostic, Finding};
+use probe_sdk::{BlindScope, BlindSpotKind, Diagnostic, Finding, text};
 use probe_source::{CommitId, FileChange, Git};
 
 use super::Failure;
 use super::known::Renames;
-use crate::Error;
-use crate::{Project, View};
+use crate::{Error, Project, View};
 
 pub(super) struct Base<'a> {
     git: &'a Git,
@@ -63,7 +61,8 @@ impl<'a> Base<'a> {
             let present: BTreeSet<_> = present.iter().map(|spot| (&spot.code, &spot.path)).collect();
             spots.retain(|spot| !present.contains(&(&spot.code, &spot.path)));
 
-            let (scope, before) = (BlindScope::of(&spots), new.len());
+            let scope = BlindScope::of(&spots);
+            let before = new.len();
             let mut earlier_lines = BTreeMap::new();
             new.retain(|finding| {
                 let earlier_path = to_earlier.moved(&finding.path);

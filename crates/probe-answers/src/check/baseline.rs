@@ -128,7 +128,9 @@ impl Baseline {
         seals.tie(&mut self.findings, &found.findings, &Renames::default());
         let (old, others): (Vec<Entry>, Vec<Entry>) =
             self.findings.drain(..).partition(|entry| found.rules.contains(entry.rule.as_str()));
-        let (mut by_fingerprint, mut by_edge, mut by_masked) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        let mut by_fingerprint = BTreeMap::new();
+        let mut by_edge = BTreeMap::new();
+        let mut by_masked = BTreeMap::new();
         let mut earlier_seals = BTreeMap::new();
         // A seal that is tied to no finding is that of other code, whatever has its fingerprint now.
         for entry in old.iter().filter(|entry| entry.seal.is_none() || entry.identity.is_some()) {

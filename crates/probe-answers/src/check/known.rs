@@ -64,8 +64,9 @@ pub(crate) struct Known {
 impl Known {
     pub(crate) fn new(entries: impl Iterator<Item = Entry>, renames: &Renames<'_>) -> Self {
         let entries: Vec<Entry> = entries.collect();
-        let (mut alike, mut by_fingerprint, mut edges) =
-            (BTreeMap::<_, VecDeque<_>>::new(), BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
+        let mut alike = BTreeMap::<_, VecDeque<_>>::new();
+        let mut by_fingerprint = BTreeMap::<_, Vec<_>>::new();
+        let mut edges = BTreeMap::new();
         for (number, entry) in entries.iter().enumerate() {
             for (from, to) in entry.edge_pairs() {
                 // Under both names, since a baseline may have been updated after the move.
@@ -103,7 +104,8 @@ impl Known {
             let Some(candidates) = self.alike.get_mut(&key) else { continue };
             while let Some(number) = candidates.pop_front() {
                 if !self.is_matched[number] {
-                    (accepted[index], self.is_matched[number]) = (true, true);
+                    accepted[index] = true;
+                    self.is_matched[number] = true;
                     break;
                 }
             }
@@ -140,7 +142,10 @@ pub(crate) fn new_among(findings: Vec<Finding>, known: &mut [Known], changes: &[
         };
         let message = format!("this grows a known cycle{others}: {}", loop_through(&finding.edges, edge).join(" -> "));
         let mut grown = finding.clone();
-        (grown.path, grown.line, grown.column, grown.message) = (edge.from.clone(), Some(edge.line), None, message);
+        grown.path = edge.from.clone();
+        grown.line = Some(edge.line);
+        grown.column = None;
+        grown.message = message;
         Some(grown)
     };
     findings.into_iter().enumerate().filter_map(judge).collect()

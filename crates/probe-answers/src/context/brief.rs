@@ -242,7 +242,8 @@ enum Account {
 
 /// As much of the brief as `render` can write within `budget` tokens, as written by it.
 pub fn fit(whole: &Answer<Brief>, budget: usize, render: impl Fn(&Answer<Brief>) -> String) -> Result<String, Error> {
-    let (order, bytes) = (whole.body.order(budget), budget.saturating_mul(BYTES_PER_TOKEN));
+    let order = whole.body.order(budget);
+    let bytes = budget.saturating_mul(BYTES_PER_TOKEN);
     let with = |items: usize, account: Account| {
         let mut body = whole.body.with_only(&order[..items]);
         body.left_out.retain(|_| account != Account::OnlyTheTotal);

@@ -39,8 +39,10 @@ pub(super) struct Side<'a> {
 
 /// The members of a declaration that came or went are not listed beside it.
 pub(super) fn in_file<'a>(old: Side<'a>, new: Side<'a>, change: &'a FileChange) -> Vec<Changed<'a>> {
-    let (path, earlier_path) = (change.path.as_str(), change.from.as_deref().unwrap_or(&change.path));
-    let (before, after) = (versions(old, earlier_path), versions(new, path));
+    let path = change.path.as_str();
+    let earlier_path = change.from.as_deref().unwrap_or(&change.path);
+    let before = versions(old, earlier_path);
+    let after = versions(new, path);
     let is_alone = |own: &Version<'_>, own_side: &Versions<'_>, other_side: &Versions<'_>| {
         let Some(container) = &own.first.container else { return true };
         match other_side.get(container) {
@@ -113,7 +115,8 @@ pub(super) fn join_moves(changed: &mut Vec<Changed<'_>>) {
         if changed[index].how == How::Added
             && let Some(earlier) = removed.remove(&key(&changed[index]))
         {
-            (changed[index].how, changed[index].earlier_path) = (How::Moved, changed[earlier].earlier_path);
+            changed[index].how = How::Moved;
+            changed[index].earlier_path = changed[earlier].earlier_path;
             joined.insert(earlier);
         }
     }
@@ -134,10 +137,12 @@ fn versions<'a>(side: Side<'a>, file: &str) -> Versions<'a> {
     let extent = |own: &Declaration| offset(own.range[0], own.range[1])..offset(own.range[2], own.range[3]);
     let mut versions = Versions::new();
     for (index, declaration) in declarations.iter().enumerate() {
-        let (whole, mut code) = (extent(declaration), String::new());
+        let whole = extent(declaration);
+        let mut code = String::new();
         let inside =
             declarations[index + 1..].iter().map(extent).take_while(|inner| inner.end <= whole.end && *inner != whole);
-        let (mut start, mut has_members) = (whole.start, false);
+        let mut start = whole.start;
+        let mut has_members = false;
         for inner in inside.chain(std::iter::once(whole.end..whole.end)) {
             has_members |= !inner.is_empty();
             code += text.get(start..inner.start).unwrap_or_default();

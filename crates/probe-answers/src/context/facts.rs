@@ -36,8 +36,12 @@ impl<'a> Facts<'a> {
         ])?;
         let loader = Loader::new(view);
         let ((imports, uses), declarations) = rayon::join(|| (loader.all(), loader.all()), || loader.all());
-        let (packages, tests, owners, generated) = (loader.all(), loader.all(), loader.all(), loader.all());
-        let (purposes, failures) = (Purposes::new(view)?, loader.failures());
+        let packages = loader.all();
+        let tests = loader.all();
+        let owners = loader.all();
+        let generated = loader.all();
+        let purposes = Purposes::new(view)?;
+        let failures = loader.failures();
         Ok(Self { view, imports, declarations, uses, packages, tests, owners, generated, purposes, failures })
     }
 

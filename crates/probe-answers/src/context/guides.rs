@@ -36,10 +36,13 @@ const APPEALS: [&str; 6] = ["sponsor", "donat", "thanks", "supported by", "t-shi
 
 pub(super) fn section(facts: &Facts<'_>) -> Section {
     let snapshot = facts.view.session().snapshot();
-    let (mut for_agents, mut guides, mut folders) = (Vec::new(), Vec::new(), BTreeMap::<&str, usize>::new());
+    let mut for_agents = Vec::new();
+    let mut guides = Vec::new();
+    let mut folders = BTreeMap::<&str, usize>::new();
     // AGENTS.md is often a link.
     for file in facts.view.files().into_iter().chain(snapshot.links()) {
-        let (folder, name) = (path::parent(file), path::file_name(file));
+        let folder = path::parent(file);
+        let name = path::file_name(file);
         if AGENT_FILES.contains(&name) || AGENT_FOLDERS.iter().any(|own| path::is_inside(file, own)) {
             for_agents.push(file);
         } else if DOC_EXTENSIONS.contains(&path::extension(name)) || !name.contains('.') {
@@ -99,7 +102,8 @@ fn first_paragraph(readme: &str) -> Option<String> {
 
 /// A line without its HTML tags, its marks of emphasis and its links' addresses. A row of badges keeps its `!`.
 fn without_markup(line: &str) -> String {
-    let (mut plain, mut closer) = (String::new(), None);
+    let mut plain = String::new();
+    let mut closer = None;
     let line = line.replace("<br", " <br");
     let mut letters = line.chars().peekable();
     while let Some(letter) = letters.next() {

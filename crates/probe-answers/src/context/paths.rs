@@ -77,7 +77,8 @@ fn outlines(facts: &Facts<'_>, files: &[&str]) -> Result<Vec<Section>, Error> {
 
 /// What is exported comes first, and a declaration before its members.
 fn outline_items(facts: &Facts<'_>, names: &Names, file: &str) -> Vec<Item> {
-    let (mut ranked, mut is_in_an_export) = (Vec::new(), false);
+    let mut ranked = Vec::new();
+    let mut is_in_an_export = false;
     for Entry { name, kind, line, exported, signature, summary, depth, .. } in
         outline::nested(facts.declarations.of(file))
     {
@@ -118,7 +119,8 @@ fn used_names(facts: &Facts<'_>, files: &[&str]) -> Section {
 pub(super) fn importers(title: &'static str, facts: &Facts<'_>, states: &[&View], chosen: &BTreeSet<&str>) -> Section {
     let mut importers: BTreeMap<String, Item> = BTreeMap::new();
     for state in states {
-        let (imports, names) = (state.all::<Imports>().unwrap_or_default(), state.all::<Names>().unwrap_or_default());
+        let imports = state.all::<Imports>().unwrap_or_default();
+        let names = state.all::<Names>().unwrap_or_default();
         for file in imports.files.iter().filter(|file| !chosen.contains(&*file.path)) {
             let edges = Vec::from_iter(file.imports.iter().filter(|edge| edge.targets().any(|to| chosen.contains(to))));
             let Some(first) = edges.first() else { continue };

@@ -49,7 +49,8 @@ pub(super) fn brief(facts: &Facts<'_>) -> Result<(Brief, BlindSpots), Error> {
 
 fn language_sizes(sizes: &LanguageSizes) -> Section {
     let describe = |language: &probe_sdk::facts::LanguageSize| {
-        let (files, lines) = (text::count(language.files, "file"), text::count(language.lines as usize, "line"));
+        let files = text::count(language.files, "file");
+        let lines = text::count(language.lines as usize, "line");
         Item::default().note(format!("{}: {files}, {lines}", language.name))
     };
     // Data and prose would often come first by their size.
@@ -132,7 +133,8 @@ fn gist(script: &str) -> Option<String> {
 fn trust(facts: &Facts<'_>) -> Section {
     let edges = || facts.imports.files.iter().flat_map(|file| &file.imports);
     let broken = edges().filter(|edge| edge.reason == Some(UnresolvedReason::NotFound)).count();
-    let (files, imports) = (text::count(facts.imports.files.len(), "file"), text::count(edges().count(), "import"));
+    let files = text::count(facts.imports.files.len(), "file");
+    let imports = text::count(edges().count(), "import");
     let mut notes =
         vec![format!("All of this is from the files as they are now: {files} with {imports}, {broken} broken")];
     let without_index = languages::without_index(facts.view, "its callers and references are not known");

@@ -116,7 +116,9 @@ fn split_by_api<'a>(
     old: &View,
     changed: Vec<Changed<'a>>,
 ) -> Result<(Vec<Changed<'a>>, Vec<Changed<'a>>), Error> {
-    let (names, earlier_names, earlier_packages) = (facts.view.all::<Names>()?, old.all::<Names>()?, old.all()?);
+    let names = facts.view.all::<Names>()?;
+    let earlier_names = old.all::<Names>()?;
+    let earlier_packages = old.all()?;
     let now = (&*names, public_names(&facts.packages, &names));
     let then = (&*earlier_names, public_names(&earlier_packages, &earlier_names));
     let is_public = |own: &Changed<'_>| {
@@ -165,10 +167,8 @@ fn public_api(facts: &Facts<'_>, diff: &Diff, changed: Vec<Changed<'_>>) -> Sect
         }
         by_name.into_iter().map(|(name, files)| Item::new(name).detail(label, files)).collect()
     };
-    let (removed, added) = (
-        passed_on(&diff.exports.removed, "is no longer offered by"),
-        passed_on(&diff.exports.added, "is now offered by"),
-    );
+    let removed = passed_on(&diff.exports.removed, "is no longer offered by");
+    let added = passed_on(&diff.exports.added, "is now offered by");
     let items = removed.into_iter().chain(declaration_items(facts, changed)).chain(added);
     Section::new("api", "Changes to the public API", items).shares(10, 4)
 }
@@ -188,8 +188,9 @@ fn declaration_items(facts: &Facts<'_>, mut changed: Vec<Changed<'_>>) -> Vec<It
         (is_minor, !own.declaration.exported, own.how, Reverse(users))
     });
     let item = |own: Changed<'_>| {
-        let (name, line, signature) =
-            (own.declaration.full_name(), own.declaration.line, Some(&own.declaration.signature));
+        let name = own.declaration.full_name();
+        let line = own.declaration.line;
+        let signature = Some(&own.declaration.signature);
         let signature = signature.filter(|signature| **signature != name);
         let item = Item::new(&name);
         let item = match own.how {

@@ -18,7 +18,8 @@ const GENERATED_LISTED_ALONE: usize = 3;
 /// Each owner of some of `files`, the one with the most first, and then the files without one.
 pub(super) fn owners(title: &'static str, rules: &Owners, files: &[&str]) -> Result<Section, Error> {
     let matcher = owners::matcher(rules)?;
-    let (mut by_owner, mut unowned) = (BTreeMap::<&str, (BTreeSet<&str>, BTreeSet<&str>)>::new(), Vec::new());
+    let mut by_owner = BTreeMap::<&str, (BTreeSet<&str>, BTreeSet<&str>)>::new();
+    let mut unowned = Vec::new();
     for &file in files.iter().filter(|_| !rules.rules.is_empty()) {
         let deciding = matcher.rules_of(file);
         for (rule, owner) in deciding.iter().flat_map(|rule| rule.owners.iter().map(move |owner| (rule, owner))) {

@@ -65,7 +65,8 @@ fn names<'a>(side: &'a Structure, renames: &Renames<'_>) -> BTreeMap<(String, &'
 pub(crate) fn public_names<'a>(packages: &'a Packages, names: &'a Names) -> BTreeSet<(&'a String, &'a String)> {
     let entry_points = packages.packages.iter().flat_map(|package| &package.entry_points);
     let mut pending: Vec<&String> = entry_points.flat_map(|entry| entry.source.iter().chain(&entry.sources)).collect();
-    let (mut seen, mut public) = (BTreeSet::new(), BTreeSet::new());
+    let mut seen = BTreeSet::new();
+    let mut public = BTreeSet::new();
     while let Some(path) = pending.pop() {
         for export in names.file(path).filter(|_| seen.insert(path)).into_iter().flat_map(|file| &file.exports) {
             public.insert((path, &export.name));

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use probe_sdk::facts::ExportKind;
-use probe_sdk::facts::Imports;
+use probe_sdk::facts::{ExportKind, Imports};
 use probe_sdk::{BlindScope, BlindSpotKind, Diagnostic, Finding};
 use probe_source::FileChange;
 
@@ -55,7 +54,8 @@ impl OneSided {
             let mut theirs = other.file(&renames.moved(&edge.from)).into_iter().flat_map(|file| &file.imports);
             !self.unread.covers(&edge.from) && !theirs.any(|import| written.contains(&&import.specifier))
         };
-        let (mut delta, renames) = (edges_between(old, new, changes), Renames::of(changes));
+        let mut delta = edges_between(old, new, changes);
+        let renames = Renames::of(changes);
         let reversed = renames.reversed();
         delta.added.retain(|edge| is_certain(edge, new, old, &reversed));
         delta.removed.retain(|edge| is_certain(edge, old, new, &renames));

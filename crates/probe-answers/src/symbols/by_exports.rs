@@ -83,7 +83,8 @@ impl<'a> Lookup<'a> {
     }
 
     fn at(&self, position: &Position) -> Option<(String, Declared<'a>)> {
-        let (file, content) = (self.names.file(&position.path)?, self.view.text(&position.path));
+        let file = self.names.file(&position.path)?;
+        let content = self.view.text(&position.path);
         let offset = text::offset(&content, position.line, position.column)?;
         let start = content[..offset].trim_end_matches(is_name_part).len();
         let word = content[start..].split(|letter| !is_name_part(letter)).next().filter(|word| !word.is_empty())?;
@@ -108,7 +109,8 @@ impl<'a> Lookup<'a> {
 
     /// The name in the file's import with this number, or else that import's specifier.
     fn mention(&self, file: &FileExports, number: usize, name: &str) -> Position {
-        let (content, import) = (self.view.text(&file.path), &file.imports[number]);
+        let content = self.view.text(&file.path);
+        let import = &file.imports[number];
         let lines = Lines::new(&content);
         let offset_of = |import: &ImportUse| lines.offset(import.line, import.column);
         let in_statement = offset_of(import).and_then(|end| {

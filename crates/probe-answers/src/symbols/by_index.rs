@@ -8,9 +8,8 @@ use scip::types::descriptor::Suffix;
 
 use super::index::{Index, Occurrence, is_local};
 use super::{Found, Position, Symbol, Wanted, ambiguous, whole_words};
-use crate::Error;
 use crate::blind_spots::BlindSpots;
-use crate::{View, near};
+use crate::{Error, View, near};
 
 pub(super) enum Unknown {
     /// No symbol has the name.

@@ -73,7 +73,8 @@ impl View {
         self.ask_about(symbol, true, |symbol| {
             let missing = |cause: String| Error::NoCallsWithoutIndex(format!("there is none: {cause}"));
             let (bytes, facts) = self.beside_declarations(|| self.index())?.map_err(missing)?;
-            let (index, declarations) = (Index::new(&bytes), self.all::<Declarations>()?);
+            let index = Index::new(&bytes);
+            let declarations = self.all::<Declarations>()?;
             let mut unseen = BlindSpots::default();
             // The declarations know constructors and what is assigned by the names that the answers give them.
             let declared = match &symbol {

@@ -74,7 +74,8 @@ impl<'a> Index<'a> {
 
     /// The definitions of `symbols`, none of which is local. One that names its file is looked for only in files of that name.
     pub(super) fn definitions_of(&self, symbols: &BTreeSet<&str>) -> Vec<Occurrence<'a>> {
-        let (mut by_file_name, mut anywhere) = (BTreeMap::<&str, Vec<Finder<'_>>>::new(), BTreeSet::new());
+        let mut by_file_name = BTreeMap::<&str, Vec<Finder<'_>>>::new();
+        let mut anywhere = BTreeSet::new();
         for &symbol in symbols {
             match symbol.split_once("`/").and_then(|(start, _)| start.rsplit_once('`')) {
                 Some((_, file_name)) => by_file_name.entry(file_name).or_default().push(Finder::new(symbol)),
@@ -157,7 +158,8 @@ fn fields(mut message: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
         loop {
             let mut stream = CodedInputStream::from_bytes(message);
             // SCIP's other fields are all varints.
-            let (tag, value) = (stream.read_raw_tag_or_eof().ok()??, stream.read_raw_varint64().ok()?);
+            let tag = stream.read_raw_tag_or_eof().ok()??;
+            let value = stream.read_raw_varint64().ok()?;
             let length = if tag & 7 == LENGTH_DELIMITED { value as usize } else { 0 };
             let content;
             (content, message) = message[stream.pos() as usize..].split_at_checked(length)?;

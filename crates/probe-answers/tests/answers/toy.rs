@@ -37,7 +37,9 @@ impl Probe for Toy {
     type Slice = Slice;
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Slice>, ProbeError> {
-        let (mut slice, mut findings, mut unread) = (Slice::default(), Vec::new(), Vec::new());
+        let mut slice = Slice::default();
+        let mut findings = Vec::new();
+        let mut unread = Vec::new();
         for path in cx.files(&Select::extensions(["toy"])) {
             let mut file = File::new(path, Vec::new());
             let text = cx.read_text(path).map_err(|error| unread.push(error.into())).unwrap_or_default();
@@ -79,7 +81,8 @@ impl Probe for Toy {
 
 fn package(manifest: &str, name: &str, folders: &[&str]) -> Package {
     let mut package = Package::default();
-    (package.name, package.manifest) = (Some(name.to_owned()), manifest.to_owned());
+    package.name = Some(name.to_owned());
+    package.manifest = manifest.to_owned();
     package.path = path::shown(path::parent(manifest)).to_owned();
     for folder in folders {
         package.dependencies.push_mut(Dependency::default()).workspace = Some((*folder).to_owned());
@@ -96,7 +99,8 @@ impl Probe for Links {
     type Slice = Imports;
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Imports>, ProbeError> {
-        let (mut files, mut findings) = (Vec::new(), Vec::new());
+        let mut files = Vec::new();
+        let mut findings = Vec::new();
         for link in cx.files(&Select::extensions(["link"])) {
             let text = cx.read_text(link)?;
             let edge = Edge::new(&text, 1, 1, cx.resolve(&text));
@@ -113,7 +117,8 @@ pub(crate) fn project(files: &[(&str, &str)]) -> Project {
     let root = tempfile::tempdir().unwrap().path().to_owned();
     let mut options = Options::new(Places::new(root, None, None, false).unwrap());
     let files = files.iter().map(|(path, text)| ((*path).to_owned(), text.replace("; ", "\n").into_bytes()));
-    (options.subject, options.cache_mode, options.writes_output) =
-        (Subject::Files(files.collect()), CacheMode::Off, false);
+    options.subject = Subject::Files(files.collect());
+    options.cache_mode = CacheMode::Off;
+    options.writes_output = false;
     Project::new(Registry::new(probes).unwrap(), options)
 }

@@ -22,7 +22,8 @@ const EXAMPLES: &str = "  \
 
 pub(crate) fn command() -> Command {
     let command = Arguments::command();
-    let (header, literal) = (command.get_styles().get_header(), command.get_styles().get_literal());
+    let header = command.get_styles().get_header();
+    let literal = command.get_styles().get_literal();
     let mut template = "{about-with-newline}\n{usage-heading} {usage}\n".to_owned();
     template += &format!("\n{header}Examples:{header:#}\n{EXAMPLES}");
     for (title, names) in GROUPS {

@@ -4,11 +4,10 @@ use probe_answers::Project;
 use probe_answers::affected::{Affected, Request, Selection};
 use probe_sdk::{path, text};
 
-use crate::Answer;
-use crate::Error;
 use crate::arguments::{Format, answers};
 use crate::presenting::{as_argument, caveats, file_arguments, lines, place, present};
 use crate::terminal::{self, DIM, inert};
+use crate::{Answer, Error};
 
 pub(super) fn affected(project: &Project, format: Format, arguments: &answers::Affected) -> Result<Answer, Error> {
     let request = Request {
@@ -81,7 +80,8 @@ fn notes(body: &Affected, total: usize) -> Vec<String> {
         ));
     }
     for cause in body.causes.iter().filter(|cause| cause.settings.is_some() || total >= FEWEST_TESTS_EXPLAINED) {
-        let (path, message) = (inert(&cause.path), inert(&cause.message));
+        let path = inert(&cause.path);
+        let message = inert(&cause.message);
         let mut note = format!("most tests are selected, {} of them because {path} {message}", cause.tests);
         if let Some(settings) = &cause.settings {
             note += ". To bound that, add to probe.toml:";

@@ -66,7 +66,8 @@ pub(super) fn set_up(project: &Project, format: Format) -> Result<Answer, Error>
         }
     }
 
-    let (mut written, mut unchanged) = (Vec::new(), Vec::new());
+    let mut written = Vec::new();
+    let mut unchanged = Vec::new();
     for Edit { name, file, content } in edits {
         let Some(content) = content else {
             unchanged.push(name);

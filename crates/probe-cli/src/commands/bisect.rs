@@ -5,12 +5,11 @@ use probe_source::Commit;
 use serde_json::json;
 
 use super::diff::signed_lines;
-use crate::Answer;
-use crate::Error;
 use crate::arguments::Format;
 use crate::arguments::sessions::{Bisect, Find};
 use crate::presenting::{code_line, file_argument, notes, place};
 use crate::terminal::{self, BAD, BOLD, DIM, inert, name_of};
+use crate::{Answer, Error};
 
 const MOST_SHOWN: usize = 10;
 

@@ -4,9 +4,8 @@ use probe_sdk::text::count;
 use probe_source::Git;
 use serde_json::json;
 
-use crate::Error;
 use crate::arguments::{self, Format, Global};
-use crate::{Answer, terminal};
+use crate::{Answer, Error, terminal};
 
 pub(super) fn run(global: &Global, command: &arguments::Cache) -> Result<Answer, Error> {
     let places = global.places(true)?;
@@ -27,7 +26,8 @@ pub(super) fn run(global: &Global, command: &arguments::Cache) -> Result<Answer,
     let mut answer = Answer::Yes;
     let (value, text) = match command {
         arguments::Cache::Stats => {
-            let (stats, limit) = (cache.stats(), super::cache_max_size()?);
+            let stats = cache.stats();
+            let limit = super::cache_max_size()?;
             let parts = [
                 (stats.results, "result"),
                 (stats.units, "unit"),

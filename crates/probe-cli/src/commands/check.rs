@@ -2,11 +2,10 @@ use probe_answers::check::{Check, Request};
 use probe_answers::{Project, View};
 use probe_sdk::{Confidence, Severity, text};
 
-use crate::Answer;
-use crate::Error;
 use crate::arguments::{Format, answers};
 use crate::presenting::{finding, place, present};
 use crate::terminal::{self, BAD, DIM, GOOD, WARN, inert};
+use crate::{Answer, Error};
 
 /// Ends a failed check that has nothing to tell old findings from new ones.
 const WAYS_FORWARD: &str = "to fail only on what is new, accept today's findings with `probe check --update-baseline`, \

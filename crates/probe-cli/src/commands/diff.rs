@@ -2,11 +2,10 @@ use probe_answers::Project;
 use probe_answers::diff::Diff;
 use probe_render::Sign;
 
-use crate::Answer;
-use crate::Error;
 use crate::arguments::{Format, answers};
 use crate::presenting::present;
 use crate::terminal::{self, BOLD, GONE, GOOD, WARN, inert};
+use crate::{Answer, Error};
 
 /// What fits a comment on a pull request.
 const MARKDOWN_LIMIT: usize = 10;

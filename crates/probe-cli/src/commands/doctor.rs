@@ -10,10 +10,9 @@ use probe_source::{Git, StatMemo};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::Answer;
-use crate::Error;
 use crate::arguments::{Format, Global};
 use crate::terminal::{self, BAD, GOOD, PLAIN, Table, WARN, name_of};
+use crate::{Answer, Error};
 
 #[derive(Serialize)]
 struct Check {

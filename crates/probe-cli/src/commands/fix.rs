@@ -10,12 +10,11 @@ use probe_repair::{Applied, Choice, FileEdit, Session, Workshop};
 use probe_sdk::{Finding, path, text};
 use serde_json::json;
 
-use crate::Answer;
-use crate::Error;
 use crate::arguments::Format;
 use crate::arguments::sessions::Fix;
 use crate::presenting::{lines, place, print_patch};
 use crate::terminal::{self, GOOD, inert};
+use crate::{Answer, Error};
 
 pub(super) fn fix(project: &Project, format: Format, arguments: &Fix) -> Result<Answer, Error> {
     let mut workshop = Workshop::open(project, !arguments.apply && !arguments.undo)?;
@@ -128,7 +127,8 @@ fn take_choices(session: &mut Session, file: &Path) -> Result<(), Error> {
     struct Listed {
         choices: Vec<Choice>,
     }
-    let (name, mut bytes) = (file.display(), Vec::new());
+    let name = file.display();
+    let mut bytes = Vec::new();
     let read = if file.as_os_str() == "-" {
         std::io::stdin().read_to_end(&mut bytes)
     } else {

@@ -2,10 +2,9 @@ use probe_engine::Registry;
 use probe_grammar::Verified;
 use serde_json::json;
 
-use crate::Answer;
-use crate::Error;
 use crate::arguments::{Format, Global};
 use crate::terminal::{self, DIM, GOOD, PLAIN, Table};
+use crate::{Answer, Error};
 
 pub(super) fn verify(registry: &Registry, global: &Global) -> Result<Answer, Error> {
     let grammars = check(registry, global)?;

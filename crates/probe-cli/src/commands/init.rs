@@ -5,9 +5,8 @@ use probe_answers::advice::Advice;
 use probe_sdk::text;
 use serde_json::{Value, json};
 
-use crate::Error;
 use crate::arguments::Format;
-use crate::{Answer, terminal};
+use crate::{Answer, Error, terminal};
 
 const START: &str = r#"# Settings for probe. This file also marks the root.
 # `probe schema probe.toml` describes every key.
@@ -98,7 +97,8 @@ fn explanation(advice: &Advice) -> String {
     for folder in advice.showcases.keys() {
         text += &format!("  The findings in {} are only `info`.\n", terminal::inert(folder.trim_start_matches('/')));
     }
-    let (errors, warnings) = (text::count(advice.errors, "error"), text::count(advice.warnings, "warning"));
+    let errors = text::count(advice.errors, "error");
+    let warnings = text::count(advice.warnings, "warning");
     let next = if advice.errors > 0 {
         " `probe check --update-baseline` accepts them, so that only new ones fail."
     } else {

@@ -1,19 +1,18 @@
 use probe_answers::Project;
-use probe_journal::{Draft, Note};
 use probe_sdk::text;
 use probe_watch::Control;
+use probe_watch::journal::{Draft, Note};
 use serde_json::json;
 
-use crate::Answer;
-use crate::Error;
 use crate::arguments::Format;
 use crate::arguments::sessions::Notes;
 use crate::presenting::file_argument;
 use crate::terminal::{self, BOLD, DIM, inert};
+use crate::{Answer, Error};
 
 pub(super) fn notes(project: &Project, format: Format, command: Option<Notes>) -> Result<Answer, Error> {
     let control = Control::of(project)?;
-    let mut journal = probe_journal::Journal::of(project)?;
+    let mut journal = probe_watch::journal::Journal::of(project)?;
     let (json, text) = match command.unwrap_or(Notes::List { reader: None, all: false }) {
         Notes::List { reader, all } => {
             let notes = journal.notes(reader.as_deref(), all)?;

@@ -7,10 +7,9 @@ use probe_answers::picture::{Collapse, Request};
 use probe_cache::durable;
 use serde_json::json;
 
-use crate::Error;
 use crate::arguments::{Format, answers};
 use crate::presenting::{file_argument, present};
-use crate::{Answer, terminal};
+use crate::{Answer, Error, terminal};
 
 /// Mermaid's default `maxEdges`.
 const MOST_MERMAID_EDGES: usize = 500;
@@ -43,11 +42,10 @@ pub(super) fn graph(project: &Project, format: Format, arguments: &answers::Grap
 }
 
 pub(super) fn report(project: &Project, format: Format, output: Option<PathBuf>) -> Result<Answer, Error> {
-    let (overview, places) = (project.overview()?, project.places());
-    let (page, file) = (
-        project.secrets().mask(probe_render::html(&overview)),
-        output.unwrap_or_else(|| places.output.join("report.html")),
-    );
+    let overview = project.overview()?;
+    let places = project.places();
+    let page = project.secrets().mask(probe_render::html(&overview));
+    let file = output.unwrap_or_else(|| places.output.join("report.html"));
     if file.as_os_str() == "-" {
         terminal::print_raw(&page)?;
     } else {

@@ -9,19 +9,20 @@ use probe_answers::{Project, overview};
 use probe_sdk::facts::{Edge, EdgeKind};
 use probe_sdk::{CycleEdge, text};
 
-use crate::Answer;
-use crate::Error;
 use crate::arguments::Global;
 use crate::arguments::answers::{Query, Question};
 use crate::presenting::{as_argument, file_argument, file_arguments, lines, place, present};
 use crate::terminal::{self, BOLD, DIM, PLAIN, Table, WARN, inert, name_of};
+use crate::{Answer, Error};
 
 /// A larger group is given by its size alone. JSON has its files.
 const FILES_LISTED: usize = 12;
 const MATCHES_BY_DEFAULT: usize = 20;
 
 pub(super) fn query(project: &Project, global: &Global, arguments: &Query) -> Result<Answer, Error> {
-    let (view, format, limit) = (project.now()?, global.format, arguments.limit);
+    let view = project.now()?;
+    let format = global.format;
+    let limit = arguments.limit;
     let file = |given: &str| file_argument(project, given);
     let mut is_found = true;
     match &arguments.question {
@@ -137,10 +138,12 @@ fn cycles(body: &Cycles) -> String {
             .collect()
     };
     let groups = body.cycles.iter().map(|group| {
-        let (cycle, size) = (&group.cycle, text::count(group.size, "file"));
+        let cycle = &group.cycle;
+        let size = text::count(group.size, "file");
         let files =
             if group.size <= FILES_LISTED { format!(": {}", inert(&cycle.files.join(", "))) } else { String::new() };
-        let (shortest, cut) = (edges(&cycle.shortest_loop), edges(&cycle.cut));
+        let shortest = edges(&cycle.shortest_loop);
+        let cut = edges(&cycle.cut);
         format!(
             "{BOLD}a cycle of {size}{BOLD:#}{files}\n  shortest loop:\n{shortest}  to break it, cut {}:\n{cut}",
             text::count(group.cut_size, "import")

@@ -9,10 +9,9 @@ use probe_sdk::facts::Kind;
 use probe_sdk::host::Registration;
 use serde_json::{Value, json};
 
-use crate::Answer;
-use crate::Error;
 use crate::arguments::Format;
 use crate::terminal::{self, DIM, PLAIN, Table, name_of};
+use crate::{Answer, Error};
 
 fn by_layer(registry: &Registry) -> Vec<&'static Registration> {
     let mut probes: Vec<_> = registry.probes().collect();
@@ -83,7 +82,8 @@ fn markdown(registry: &Registry, config: &Value) -> String {
     let about =
         |schema: &Value| schema["description"].as_str().unwrap_or_default().replace('\n', " ").replace('|', "\\|");
     for probe in by_layer(registry) {
-        let (info, id) = (probe.info, probe.info.id);
+        let info = probe.info;
+        let id = probe.info.id;
         let _ = write!(page, "\n## {id}\n\n{}. Layer `{}`; [schema](schemas/{id}.json).", info.description, info.layer);
         let needs = [
             ("Requires", info.requires.to_vec()),

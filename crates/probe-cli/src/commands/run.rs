@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
+use probe_cache::remote::RemoteStore;
 use probe_engine::{CacheMode, CacheUse, Options, Plan, ProbeRun, Registry, RunReport, Session, Subject};
-use probe_remote::RemoteStore;
 use probe_sdk::Status;
 
-use crate::Answer;
-use crate::Error;
 use crate::arguments::{Again, Format, Global, Run, Work};
 use crate::terminal::{self, BAD, DIM, GOOD, PLAIN, Table, WARN, name_of};
+use crate::{Answer, Error};
 
 pub(super) fn run(registry: Registry, mut global: Global, arguments: Run) -> Result<Answer, Error> {
     if let Some(path) = arguments.path {
@@ -118,7 +117,8 @@ fn shorten(text: &str) -> String {
 
 /// Says on stderr what kept a probe from being `ok`.
 fn explain(probe: &ProbeRun) {
-    let (id, (shown, count)) = (probe.id, &probe.shortfalls);
+    let id = probe.id;
+    let (shown, count) = &probe.shortfalls;
     let say = if probe.status == Status::Failed { terminal::error } else { terminal::warn };
     for trouble in shown {
         let line = trouble.line.map(|line| format!(":{line}")).unwrap_or_default();

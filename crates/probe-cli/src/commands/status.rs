@@ -2,10 +2,9 @@ use probe_engine::{Registry, Session};
 use probe_sdk::{IndexHealth, text};
 use serde_json::json;
 
-use crate::Answer;
-use crate::Error;
 use crate::arguments::{Format, Global};
 use crate::terminal::{self, DIM, GOOD, PLAIN, Table, WARN, name_of};
+use crate::{Answer, Error};
 
 const PATHS_SHOWN: usize = 10;
 

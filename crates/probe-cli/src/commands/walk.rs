@@ -1,16 +1,15 @@
 use std::io::IsTerminal;
 
 use probe_answers::Project;
-use probe_journal::{Journal, now_ms};
-use probe_review::{Diffs, Kind};
 use probe_watch::Control;
+use probe_watch::journal::{Journal, now_ms};
+use probe_watch::review::{Diffs, Kind};
 use serde_json::json;
 
 use super::diff::signed_lines;
-use crate::Answer;
-use crate::Error;
 use crate::arguments::Format;
 use crate::terminal::{self, BOLD, DIM, GONE, GOOD, PLAIN, inert};
+use crate::{Answer, Error};
 
 pub(super) fn walk(project: &Project, format: Format, prints: bool, since: i64) -> Result<Answer, Error> {
     if !prints && format == Format::Text {
@@ -19,12 +18,13 @@ pub(super) fn walk(project: &Project, format: Format, prints: bool, since: i64) 
                 "there is no terminal to walk in; `probe walk --print` writes the same without one",
             ));
         }
-        return Ok(probe_review::walk(project, since).map(|()| Answer::Yes)?);
+        return Ok(probe_watch::review::walk(project, since).map(|()| Answer::Yes)?);
     }
     let control = Control::of(project)?;
     let is_watched = control.flush()?;
     let journal = Journal::of(project)?;
-    let (batches, notes) = (journal.batches_since(since)?, journal.notes(None, true)?);
+    let batches = journal.batches_since(since)?;
+    let notes = journal.notes(None, true)?;
     if format == Format::Json {
         return terminal::print_json(&json!({ "batches": batches, "notes": notes })).map(|()| Answer::Yes);
     } else if batches.is_empty() {
@@ -35,9 +35,9 @@ pub(super) fn walk(project: &Project, format: Format, prints: bool, since: i64) 
         });
     }
     for batch in &batches {
-        let mut text = format!("{BOLD}== {}{BOLD:#}\n", inert(&probe_review::heading(batch, now_ms())));
+        let mut text = format!("{BOLD}== {}{BOLD:#}\n", inert(&probe_watch::review::heading(batch, now_ms())));
         text.extend(
-            probe_review::impact(batch)
+            probe_watch::review::impact(batch)
                 .iter()
                 .map(|section| format!("{}\n{}", section.title, signed_lines(&section.lines))),
         );

@@ -5,17 +5,16 @@ use std::time::Duration;
 
 use probe_answers::Project;
 use probe_engine::ByteSize;
-use probe_journal::{Batch, Journal};
 use probe_sdk::text;
+use probe_watch::journal::{Batch, Journal};
 use probe_watch::{Control, Settings, Standing, Waited, Watcher};
 use serde_json::{Value, json};
 
-use crate::Answer;
-use crate::Error;
 use crate::arguments::Format;
 use crate::arguments::sessions::{Watch, WatchCommand, WatchSettings};
 use crate::presenting::print_patch;
 use crate::terminal::{self, BOLD, DIM, inert};
+use crate::{Answer, Error};
 
 const TAIL_INTERVAL: Duration = Duration::from_millis(50);
 const TAIL_BACKLOG: i64 = 10;
@@ -120,8 +119,8 @@ fn line(batch: &Batch, format: Format) -> String {
     if format == Format::Json {
         return json!(batch).to_string();
     }
-    let (impact, first) =
-        (&batch.impact, batch.changes.first().map(|change| inert(&change.file.path)).unwrap_or_default());
+    let impact = &batch.impact;
+    let first = batch.changes.first().map(|change| inert(&change.file.path)).unwrap_or_default();
     let more = if batch.changes.len() > 1 { format!(" and {} more", batch.changes.len() - 1) } else { String::new() };
     let delta =
         |added: usize, removed: usize, noun: &str| (added + removed > 0).then(|| format!("+{added} -{removed} {noun}"));
@@ -139,8 +138,11 @@ fn line(batch: &Batch, format: Format) -> String {
 }
 
 fn status(control: &Control) -> Result<(Standing, Value, String), Error> {
-    let (standing, journal) = (control.standing(), control.journal()?);
-    let (last, claim, waiting) = (journal.newest()?, journal.claim()?, journal.notes(None, false)?.len());
+    let standing = control.standing();
+    let journal = control.journal()?;
+    let last = journal.newest()?;
+    let claim = journal.claim()?;
+    let waiting = journal.notes(None, false)?.len();
     let mut text = match &standing {
         Standing::Stopped => "No watcher is running.".to_owned(),
         Standing::Died => {
@@ -167,8 +169,10 @@ fn status(control: &Control) -> Result<(Standing, Value, String), Error> {
     text.extend(claim.as_deref().map(|claim| format!("\nThe claim is held by {}.", inert(claim))));
     text.extend((waiting > 0).then(|| format!("\nWaiting to be acknowledged: {}.", text::count(waiting, "note"))));
     let mut json = json!(standing);
-    (json["running"], json["last_batch"]) = (matches!(standing, Standing::Running { .. }).into(), last.into());
-    (json["claim"], json["notes_waiting"]) = (claim.into(), waiting.into());
+    json["running"] = matches!(standing, Standing::Running { .. }).into();
+    json["last_batch"] = last.into();
+    json["claim"] = claim.into();
+    json["notes_waiting"] = waiting.into();
     Ok((standing, json, text))
 }
 

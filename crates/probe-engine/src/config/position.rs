@@ -22,7 +22,8 @@ pub(super) fn at_key(text: &str, key: &str, offset: Option<usize>, message: &str
 /// Where the key starts, where its value stands, and the value if it is a string.
 fn find(text: &str, key: &str) -> Option<(usize, Range<usize>, Option<String>)> {
     let document = DeValue::Table(DeTable::parse(text).ok()?.into_inner());
-    let (mut current, mut found) = (&document, None);
+    let mut current = &document;
+    let mut found = None;
     for part in key.split(['.', '[', ']']).filter(|part| !part.is_empty()) {
         let next = match current {
             DeValue::Table(table) => {
@@ -44,6 +45,7 @@ pub(super) fn at_offset(text: &str, offset: Option<usize>, message: &str) -> Err
     let Some(offset) = offset else { return Error::Usage(format!("{FILE}: {message}")) };
     let (line, column) = Positions::new(text).at(offset);
     let source = text.lines().nth(line as usize - 1).unwrap_or_default().replace('\t', " ");
-    let (margin, indent) = (" ".repeat(line.to_string().len()), " ".repeat(column as usize - 1));
+    let margin = " ".repeat(line.to_string().len());
+    let indent = " ".repeat(column as usize - 1);
     Error::Usage(format!("{FILE}:{line}:{column}: {message}\n {line} | {source}\n {margin} | {indent}^"))
 }

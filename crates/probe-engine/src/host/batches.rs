@@ -12,7 +12,6 @@ use rayon::prelude::*;
 
 use super::ProbeHost;
 use super::units::available_memory_mib;
-
 use crate::{CacheMode, Shard, lock};
 
 /// A request mostly waits, so many more than there are cores can be under way.
@@ -21,7 +20,8 @@ const REMOTE_REQUESTS_AT_ONCE: usize = 32;
 const SPARE_OUTPUTS: usize = 500;
 
 pub(super) fn run(host: &ProbeHost, tool: &Tool, units: &[Unit], compute: &ComputeBatch<'_>) -> Vec<UnitResult> {
-    let (run, id) = (&host.run, host.probe.info.id);
+    let run = &host.run;
+    let id = host.probe.info.id;
     let family = host.code_key().add(tool.name).add(host.tool_key(tool)).finish();
     let store = run.stores.cache.as_ref().map(|cache| Store::open(cache, id, family));
     let cached = match &store {
@@ -136,7 +136,8 @@ impl<'a> Store<'a> {
 /// part, so that shards with different caches agree.
 fn assigned(units: &[Unit], shard: Option<Shard>) -> Range<usize> {
     let Some(Shard { index, count }) = shard else { return 0..units.len() };
-    let (mut middles, mut total) = (Vec::new(), 0);
+    let mut middles = Vec::new();
+    let mut total = 0;
     for unit in units {
         let cost = u128::from(unit.cost.max(1));
         middles.push(2 * total + cost);

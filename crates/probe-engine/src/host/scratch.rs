@@ -78,14 +78,16 @@ pub(super) fn strip(text: &str, folder: &Path) -> String {
         return text.to_owned();
     }
     // On Windows, tools write a path either way.
-    let (own, with_slashes) = (folder.to_string_lossy(), probe_os::with_slashes(folder));
+    let own = folder.to_string_lossy();
+    let with_slashes = probe_os::with_slashes(folder);
     let stripped = strip_spelt(text, &own);
     if own == with_slashes { stripped } else { strip_spelt(&stripped, &with_slashes) }
 }
 
 fn strip_spelt(text: &str, folder: &str) -> String {
     let is_name_part = |letter: char| letter.is_alphanumeric() || "._-".contains(letter);
-    let (mut stripped, mut rest) = (String::new(), text);
+    let mut stripped = String::new();
+    let mut rest = text;
     while let Some((before, after)) = rest.split_once(folder) {
         stripped.push_str(before);
         rest = after;

@@ -39,7 +39,8 @@ impl Computed {
 }
 
 pub(super) fn run(host: &ProbeHost, units: &[Unit], compute: &ComputeUnit<'_>) -> Vec<UnitResult> {
-    let (run, id) = (&host.run, host.probe.info.id);
+    let run = &host.run;
+    let id = host.probe.info.id;
     let mut base = host.code_key();
     for tool in host.probe.info.tools {
         base.add(host.tool_key(tool));
@@ -57,7 +58,8 @@ pub(super) fn run(host: &ProbeHost, units: &[Unit], compute: &ComputeUnit<'_>) -
     pending.retain(|&index| results[index].is_none());
     let to_compute = pending.len();
 
-    let (results, done) = (Mutex::new(results), AtomicUsize::new(0));
+    let results = Mutex::new(results);
+    let done = AtomicUsize::new(0);
     in_parallel(units, pending, &|worker, index| {
         let progress = format!("{} of {to_compute} done, now {}", done.load(Ordering::Relaxed), units[index].name);
         run.observer.progressed(id, &progress);
@@ -87,7 +89,8 @@ pub(super) fn run(host: &ProbeHost, units: &[Unit], compute: &ComputeUnit<'_>) -
     let results = results.into_iter().map(|result| conclude(host, result)).collect();
     let mut tally = lock(&host.tally);
     let counts = tally.units.get_or_insert_default();
-    (counts.computed, counts.reused) = (counts.computed + to_compute, counts.reused + reused);
+    counts.computed = counts.computed + to_compute;
+    counts.reused = counts.reused + reused;
     tally.is_unbounded |= !is_whole || names.contains(&None);
     tally.unit_names.extend(names.into_iter().flatten());
     results
@@ -148,7 +151,8 @@ fn in_parallel(units: &[Unit], pending: Vec<usize>, work: &(dyn Fn(Worker, usize
 
     let workers = rayon::current_num_threads().min(pending.len());
     let budget = if workers > 1 { available_memory_mib().unwrap_or(u64::MAX) } else { u64::MAX };
-    let (queue, freed) = (Mutex::new((pending, 0)), Condvar::new());
+    let queue = Mutex::new((pending, 0));
+    let freed = Condvar::new();
     let next = || {
         let mut state = lock(&queue);
         while !state.0.is_empty() {
@@ -210,7 +214,8 @@ mod tests {
         use std::sync::atomic::AtomicU32;
 
         let units = vec![Unit::new("huge", None).memory_mib(1 << 40); 4];
-        let (running, ran) = (AtomicU32::new(0), AtomicU32::new(0));
+        let running = AtomicU32::new(0);
+        let ran = AtomicU32::new(0);
         in_parallel(&units, vec![0, 1, 2, 3], &|_, _| {
             assert_eq!(running.fetch_add(1, Ordering::SeqCst), 0);
             std::thread::sleep(std::time::Duration::from_millis(10));

@@ -44,7 +44,8 @@ impl Session {
 
     /// All facts of one kind. It runs the providers that have not run yet, and fails if one of them has no result.
     pub fn all<F: Fact>(&self) -> Result<Arc<F>, Error> {
-        let (kind, registry) = (F::KIND.name(), self.registry());
+        let kind = F::KIND.name();
+        let registry = self.registry();
         self.need(registry.providers(kind))?;
         for provider in registry.providers(kind) {
             self.with_slice(provider)?;

@@ -89,7 +89,8 @@ impl Folder {
         let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
         let handle = rustix::fs::openat(&self.0, or_itself(folder), flags, Mode::empty())?;
         let stat = Stat::from_raw(&rustix::fs::fstat(&handle)?);
-        let (mut reader, mut entries) = (Dir::new(handle)?, Vec::new());
+        let mut reader = Dir::new(handle)?;
+        let mut entries = Vec::new();
         while let Some(entry) = reader.read().transpose()? {
             let name = entry.file_name();
             let kind = match entry.file_type() {

@@ -37,8 +37,10 @@ impl Stat {
 
     #[expect(unsafe_code, reason = "the standard library gives neither a file's index nor its change time")]
     pub fn of(file: &File) -> io::Result<Self> {
-        let (mut identity, mut times) = (BY_HANDLE_FILE_INFORMATION::default(), FILE_BASIC_INFO::default());
-        let (handle, size) = (file.as_raw_handle(), size_of::<FILE_BASIC_INFO>() as u32);
+        let mut identity = BY_HANDLE_FILE_INFORMATION::default();
+        let mut times = FILE_BASIC_INFO::default();
+        let handle = file.as_raw_handle();
+        let size = size_of::<FILE_BASIC_INFO>() as u32;
         // SAFETY: the handle is open while `file` is borrowed, and each call gets a structure of the type and size that it fills.
         let is_filled = unsafe {
             GetFileInformationByHandle(handle, &raw mut identity) != 0
@@ -47,7 +49,8 @@ impl Stat {
         if !is_filled {
             return Err(io::Error::last_os_error());
         }
-        let (metadata, nanoseconds) = (file.metadata()?, |steps: i64| (steps - STEPS_UNTIL_1970).saturating_mul(100));
+        let metadata = file.metadata()?;
+        let nanoseconds = |steps: i64| (steps - STEPS_UNTIL_1970).saturating_mul(100);
         Ok(Self {
             kind: Some(kind_of(metadata.file_type())),
             size: metadata.len(),
@@ -96,7 +99,8 @@ impl Folder {
     }
 
     pub fn entries(&self, folder: &str) -> io::Result<(Stat, Entries)> {
-        let (stat, mut entries) = (self.stat(folder)?, Vec::new());
+        let stat = self.stat(folder)?;
+        let mut entries = Vec::new();
         if stat.kind != Some(Kind::Folder) {
             return Err(io::ErrorKind::NotADirectory.into());
         }

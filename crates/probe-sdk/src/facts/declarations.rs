@@ -21,7 +21,8 @@ impl Declarations {
     /// A provider's whole result: what `extractor` finds in each of `paths`, which are sorted. A file that cannot be read
     /// or parsed is a blind spot, but leaves the slice `ok`.
     pub fn extract(cx: &Context, extractor: &impl Extractor<Facts = Outlined>, paths: &[&str]) -> Outcome<Self> {
-        let (mut files, mut notes) = (Vec::new(), Vec::new());
+        let mut files = Vec::new();
+        let mut notes = Vec::new();
         for (&path, read) in paths.iter().zip(cx.extract(extractor, paths)) {
             let (mut declarations, mistake) = read.unwrap_or_else(|error| (Vec::new(), Some(error.into())));
             for component in declarations.iter_mut().filter(|found| found.kind == DeclarationKind::Component) {

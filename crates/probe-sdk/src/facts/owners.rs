@@ -17,7 +17,8 @@ pub struct Owners {
 impl Owners {
     /// Compiles the rules' globs. The error is the cause.
     pub fn matcher(&self) -> Result<OwnerMatcher<'_>, String> {
-        let (mut set, mut rules) = (GlobSet::builder(), Vec::new());
+        let mut set = GlobSet::builder();
+        let mut rules = Vec::new();
         for rule in &self.rules {
             for glob in &rule.globs {
                 set.add(GlobBuilder::new(glob).literal_separator(true).build().map_err(|error| error.to_string())?);

@@ -14,7 +14,8 @@ impl Job<'_> {
     /// A warning of the tool's about one file is a gap there, and an error fails that file. An unsuccessful run, or an
     /// error about no file, fails the job.
     pub fn sarif(&self) -> Result<Report<Hit>, ProbeError> {
-        let (log, mut report): (Value, _) = (self.json()?, Report::default());
+        let log: Value = self.json()?;
+        let mut report: _ = Report::default();
         let runs =
             log["runs"].as_array().filter(|runs| !runs.is_empty() && runs.iter().all(|run| run["results"].is_array()));
         for run in runs.ok_or_else(|| self.failure("wrote a SARIF log without a list of results"))? {

@@ -89,7 +89,8 @@ impl Git {
         let mut dirty = Vec::new();
         for hidden in work_tree.hidden().iter().filter(|hidden| hidden.kind == BlindSpotKind::Submodule) {
             let path = self.in_repository(&hidden.path);
-            let (folder, is_tracked) = (self.top.join(&path), self.index.entry_by_path(path.as_str().into()).is_some());
+            let folder = self.top.join(&path);
+            let is_tracked = self.index.entry_by_path(path.as_str().into()).is_some();
             if is_tracked && super::is_repository(&folder) && has_uncommitted_work(&folder).unwrap_or(true) {
                 dirty.push(hidden.path.clone());
             }
@@ -99,7 +100,8 @@ impl Git {
 
     /// What the work tree has at `path`: a blob, if it is the same as the index's or as `old`.
     fn present(&self, path: &str, old: Option<&TreeEntry>, indexed_at: i64, has_modes: bool) -> Option<Content> {
-        let (file, staged) = (self.top.join(path), self.index.entry_by_path(path.into()));
+        let file = self.top.join(path);
+        let staged = self.index.entry_by_path(path.into());
         let Ok(found) = Stat::without_following(&file) else {
             return self.skipped().get(path).copied().map(Content::Blob);
         };
@@ -165,7 +167,8 @@ impl Git {
     }
 
     fn describe(&self, sides: Vec<(String, [Option<Content>; 2])>) -> Changes {
-        let (mut changes, mut contents) = (Changes::default(), BTreeMap::new());
+        let mut changes = Changes::default();
+        let mut contents = BTreeMap::new();
         for (path, [old, new]) in &sides {
             let Some(inside) = self.below_root(path) else {
                 changes.outside.push(path.clone());

@@ -91,7 +91,8 @@ impl Git {
 
     /// The newest commit that two revisions share.
     pub fn merge_base(&self, revision: &str, other: &str) -> Result<CommitId, SourceError> {
-        let (base, head) = (self.resolve(revision)?, self.resolve(other)?);
+        let base = self.resolve(revision)?;
+        let head = self.resolve(other)?;
         let found = self.with(|repository| Some(repository.merge_base(base.0, head.0).ok()??.detach()));
         found.map(CommitId).ok_or_else(|| {
             let remedy = if self.is_shallow() {
@@ -123,9 +124,11 @@ impl Git {
         &self,
         tips: impl IntoIterator<Item = CommitId>,
     ) -> Result<Vec<(CommitId, Vec<CommitId>)>, SourceError> {
-        let (cut, mut pending) = (self.shallow_commits(), Vec::from_iter(tips));
+        let cut = self.shallow_commits();
+        let mut pending = Vec::from_iter(tips);
         self.with(|repository| {
-            let (mut seen, mut found) = (rustc_hash::FxHashSet::default(), Vec::new());
+            let mut seen = rustc_hash::FxHashSet::default();
+            let mut found = Vec::new();
             while let Some(id) = pending.pop() {
                 if seen.insert(id) {
                     let commit = repository.find_commit(id.0).map_err(damaged)?;

@@ -66,7 +66,8 @@ impl LineEndings {
         self.attributes.pattern_matching_relative_path(file.into(), Case::Sensitive, Some(false), &mut found);
         let states: Vec<StateRef<'_>> = found.iter_selected().map(|selected| selected.assignment.state).collect();
         let is = |state: StateRef<'_>, value: &str| state.as_bstr().is_some_and(|set| set == value);
-        let (text, ending) = (states[0], states[1]);
+        let text = states[0];
+        let ending = states[1];
         let digest = match (text, is(ending, "crlf"), is(ending, "lf")) {
             (StateRef::Unset, ..) => AttributesDigest::Binary,
             (_, true, _) if is(text, "auto") => AttributesDigest::TextAutoCrlf,
@@ -93,8 +94,8 @@ impl Conversion {
     }
 
     pub(crate) fn to_blob(self, on_disk: Vec<u8>) -> Vec<u8> {
-        let (mut converted, options) =
-            (Vec::new(), eol::convert_to_git::Options { round_trip_check: None, config: self.1 });
+        let mut converted = Vec::new();
+        let options = eol::convert_to_git::Options { round_trip_check: None, config: self.1 };
         let is_converted = eol::convert_to_git(&on_disk, self.0, &mut converted, &mut |_| Ok(None), options);
         if is_converted.unwrap_or(false) { converted } else { on_disk }
     }

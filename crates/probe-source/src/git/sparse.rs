@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use gix::ObjectId;
 use gix::index::entry::Flags;
-
 use probe_sdk::host::ReadFault;
 
 use crate::Git;

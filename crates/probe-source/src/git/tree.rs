@@ -79,7 +79,8 @@ impl Git {
                         children.entry(key).or_default()[side] = Some(child);
                     }
                 }
-                let (mut folders, mut files) = (Vec::new(), Vec::new());
+                let mut folders = Vec::new();
+                let mut files = Vec::new();
                 for ((name, is_folder), [old, new]) in children.into_iter().filter(|(_, [old, new])| old != new) {
                     let is_utf8 = is_utf8 && str::from_utf8(&name).is_ok();
                     let path = path::child(&folder, &String::from_utf8_lossy(&name));

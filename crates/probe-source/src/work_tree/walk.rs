@@ -22,7 +22,8 @@ enum Found<'a> {
 
 pub(super) fn list(disk: &WorkTree) -> (Listing, Pruned) {
     let tracked = disk.ignores.tracked();
-    let (mut listing, mut pruned) = (Listing::default(), Pruned::default());
+    let mut listing = Listing::default();
+    let mut pruned = Pruned::default();
     listing.files.reserve(tracked.len());
     let mut pending = vec![walk(disk, "", &tracked).into_iter()];
     while let Some(folder) = pending.last_mut() {

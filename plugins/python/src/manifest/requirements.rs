@@ -17,7 +17,9 @@ pub(crate) fn requirements_folder(file: &str) -> Option<&str> {
 }
 
 pub(super) fn parse(content: &str) -> Table {
-    let (mut requirements, mut paths, mut options) = (Vec::new(), Vec::new(), Vec::new());
+    let mut requirements = Vec::new();
+    let mut paths = Vec::new();
+    let mut options = Vec::new();
     for line in text::lines(content) {
         let line = line.split(" #").next().unwrap_or_default().trim().trim_end_matches('\\').trim_end();
         let line = line.split(" --hash").next().unwrap_or_default();

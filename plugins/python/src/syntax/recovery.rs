@@ -5,7 +5,8 @@ use probe_sdk::tree_sitter::{Node, Tree};
 use super::{Form, Import, Scope};
 
 pub(super) fn import_statements(tree: &Tree, text: &str) -> Vec<Import> {
-    let (mut found, mut cursor) = (Vec::new(), tree.walk());
+    let mut found = Vec::new();
+    let mut cursor = tree.walk();
     let mut pending = vec![(tree.root_node(), Scope::default())];
     let dotted = |node: Node<'_>| {
         let name = node.child_by_field_name("name").unwrap_or(node);

@@ -94,7 +94,8 @@ impl<'a> Strings<'a> {
                 add(Form::Load, in_package(values.text(first), package.map(|package| values.text(package))), scope);
             }
             ("__import__", _) => {
-                let (module, list) = (values.text(first), call.arguments.find_argument_value("fromlist", 3));
+                let module = values.text(first);
+                let list = call.arguments.find_argument_value("fromlist", 3);
                 for name in list
                     .map(elements)
                     .unwrap_or_default()
@@ -181,7 +182,8 @@ impl<'a> Strings<'a> {
 
 /// The import of what `argument` names. A name that is not all known makes it a computed one.
 fn import(form: Form, text: Text, scope: Scope, argument: &Expr) -> Option<Import> {
-    let (name, offset) = (text.start.replace(':', "."), argument.start().to_usize());
+    let name = text.start.replace(':', ".");
+    let offset = argument.start().to_usize();
     if !text.is_whole {
         return Some(Import::new(Form::Computed, name, scope, offset));
     }
@@ -225,7 +227,8 @@ fn is_qualified(text: &str) -> bool {
 
 /// The values inside lists, tuples, sets, dictionaries and sums of them.
 fn elements(value: &Expr) -> Vec<&Expr> {
-    let (mut found, mut pending) = (Vec::new(), vec![value]);
+    let mut found = Vec::new();
+    let mut pending = vec![value];
     while let Some(value) = pending.pop() {
         match value {
             Expr::List(list) => pending.extend(&list.elts),

@@ -39,7 +39,8 @@ struct Lead {
 
 impl<'a> Repository<'a> {
     pub(super) fn read(cx: &Context, scanned: &'a [&'a str]) -> Result<Self, ProbeError> {
-        let (imports, mut uses) = (cx.all::<Imports>()?, BTreeMap::<_, Vec<_>>::new());
+        let imports = cx.all::<Imports>()?;
+        let mut uses = BTreeMap::<_, Vec<_>>::new();
         for (number, file) in imports.files.iter().enumerate() {
             for edge in file.imports.iter().filter(|edge| edge.target.is_none()) {
                 let standard = (edge.builtin.is_some() && file.path.ends_with(".go")).then_some(GO_STANDARD_LIBRARY);
@@ -62,8 +63,9 @@ impl<'a> Repository<'a> {
         let is_it =
             |package: &LockedPackage| comparable(&package.name) == comparable(name) && package.version == version;
         let mut alone = Lockfile::default();
-        (alone.path, alone.packages, alone.is_flat) =
-            (file.to_owned(), vec![LockedPackage::new(name, version, Vec::new())], true);
+        alone.path = file.to_owned();
+        alone.packages = vec![LockedPackage::new(name, version, Vec::new())];
+        alone.is_flat = true;
         let known = self
             .lockfiles
             .lockfiles
@@ -77,7 +79,8 @@ impl<'a> Repository<'a> {
         let vulnerable = (0..packages.len()).filter(|&index| is_it(&packages[index]));
         let above = Graph::new(packages.len(), needed_by).search(vulnerable, usize::MAX, |_| true);
 
-        let (mut leads, mut direct) = (self.undeclared_leads(lockfile, &above), Vec::new());
+        let mut leads = self.undeclared_leads(lockfile, &above);
+        let mut direct = Vec::new();
         for dependency in lockfile.direct.iter().filter(|dependency| above.parent(dependency.package).is_some()) {
             let own = self.leads_of(dependency, lockfile);
             direct.push(Direct {
@@ -91,7 +94,8 @@ impl<'a> Repository<'a> {
         }
         // Where the lockfile does not say what is direct, a package that is imported is.
         if lockfile.is_flat && !leads.is_empty() {
-            let (name, importers) = (name.to_owned(), self.files_of(&leads));
+            let name = name.to_owned();
+            let importers = self.files_of(&leads);
             direct.push(Direct {
                 path: vec![name.clone()],
                 name,

@@ -13,11 +13,13 @@ use crate::some_of;
 const LONGEST_SUMMARY: usize = 160;
 
 pub(super) fn of(cx: &Context, packages: &[Package]) -> Vec<Finding> {
-    let (mut findings, mut contents) = (Vec::new(), BTreeMap::new());
+    let mut findings = Vec::new();
+    let mut contents = BTreeMap::new();
     for package in packages {
         let content =
             contents.entry(&package.lockfile).or_insert_with(|| cx.read_text(&package.lockfile).unwrap_or_default());
-        let (line, exposure) = (line_of(package, content), exposure(package));
+        let line = line_of(package, content);
+        let exposure = exposure(package);
         for advisory in &package.advisories {
             let rank = 1 + 10 * package.reach as u32 + (Rating::Critical as u32 - advisory.severity as u32);
             let mut finding =
@@ -93,7 +95,8 @@ fn line_of(package: &Package, content: &str) -> Option<u32> {
     };
     let has_version = |line: &str| {
         line.match_indices(&package.version).any(|(at, version)| {
-            let (before, after) = (line[..at].trim_end_matches('v'), &line[at + version.len()..]);
+            let before = line[..at].trim_end_matches('v');
+            let after = &line[at + version.len()..];
             !before.ends_with(is_part) && !before.ends_with(['^', '~']) && !after.starts_with(is_part)
         })
     };

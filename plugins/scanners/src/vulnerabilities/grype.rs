@@ -67,7 +67,8 @@ impl Scanner for Grype<'_> {
         job.run(&command.args(["--output", "json", "--file"]).arg(job.report_path()), &[0])?;
         let log: Value = job.json()?;
         for found in log["matches"].as_array().ok_or_else(|| job.failure("wrote a report without a list of matches"))? {
-            let (artifact, record) = (&found["artifact"], &found["vulnerability"]);
+            let artifact = &found["artifact"];
+            let record = &found["vulnerability"];
             let related = items(&found["relatedVulnerabilities"]).map(|related| string(&related["id"]).to_owned());
             let advisory = Advisory {
                 id: string(&record["id"]).to_owned(),

@@ -33,7 +33,9 @@ pub(super) struct Shipped {
 impl Shipped {
     /// Files are numbered as in `imports`. In doubt, a file is shipped.
     pub(super) fn find(cx: &Context, imports: &Imports) -> Result<Self, ProbeError> {
-        let (packages, usage, languages) = (cx.all::<Packages>()?, cx.all::<Usage>()?, cx.languages());
+        let packages = cx.all::<Packages>()?;
+        let usage = cx.all::<Usage>()?;
+        let languages = cx.languages();
         let purposes = purposes(imports, &packages, &usage, &*cx.all::<Tests>()?, &languages);
         let with = |wanted: &'static [Purpose]| (0..purposes.len()).filter(|&file| wanted.contains(&purposes[file]));
 
@@ -43,7 +45,8 @@ impl Shipped {
             edges.extend(targets.filter_map(|target| Some((from, imports.position(target)?))));
         }
         let graph = Graph::new(imports.files.len(), edges);
-        let (importers, search) = (graph.reversed(), |starts: Vec<usize>| graph.search(starts, usize::MAX, |_| true));
+        let importers = graph.reversed();
+        let search = |starts: Vec<usize>| graph.search(starts, usize::MAX, |_| true);
 
         let products = packages.packages.iter().filter(|package| !is_among_tools(&package.manifest, &packages));
         let named = products
@@ -87,8 +90,8 @@ fn purposes(
         usage.unused_files.iter().filter(move |file| (file.used_by == UsedBy::Tests) == of_tests).map(|file| &file.path)
     };
     let in_suites = tests.suites.iter().flat_map(|suite| suite.tests.iter().chain(&suite.setup_files));
-    let (of_tests, unused): (BTreeSet<&String>, BTreeSet<&String>) =
-        (in_suites.chain(unused(true)).collect(), unused(false).collect());
+    let of_tests: BTreeSet<&String> = in_suites.chain(unused(true)).collect();
+    let unused: BTreeSet<&String> = unused(false).collect();
     let purpose = |File { path: file, .. }: &File| {
         let is_in = |folders: &[&str]| path::parent(file).split('/').any(|name| folders.contains(&name));
         let is_in_tests = is_in(&TEST_FOLDERS) && !is_in(&ROUTE_FOLDERS) && usage.keeper_of(file).is_some();
@@ -112,7 +115,8 @@ fn role_of(file: &str, languages: &[&Language]) -> Role {
 /// Such a folder counts at the root and at the top of a package, unless it is a package itself, which may be published.
 fn is_among_tools(file: &str, packages: &Packages) -> bool {
     path::ancestors(path::parent(file)).any(|folder| {
-        let (above, name) = (path::parent(folder), path::file_name(folder));
+        let above = path::parent(folder);
+        let name = path::file_name(folder);
         let is_at_a_top = above.is_empty() || !packages.in_folder(above).is_empty();
         is_at_a_top && (name.starts_with('.') || TOOL_FOLDERS.contains(&name)) && packages.in_folder(folder).is_empty()
     })

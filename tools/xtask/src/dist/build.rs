@@ -15,7 +15,8 @@ pub(super) const OLDEST_MACOS: &str = "11.0";
 
 pub(super) fn executable(platform: &Platform) -> Result<PathBuf> {
     let metadata = MetadataCommand::new().current_dir(workspace()).no_deps().exec()?;
-    let (folder, target) = (metadata.target_directory.into_std_path_buf(), platform.target);
+    let folder = metadata.target_directory.into_std_path_buf();
+    let target = platform.target;
     let mut command = cargo_command(&["rustc", "--release", "--locked", "--package", "probe", "--bin", "probe"]);
     command.args(["--target", target]);
     let setting = |name: &str| format!("CARGO_TARGET_{}_{name}", target.to_uppercase().replace('-', "_"));

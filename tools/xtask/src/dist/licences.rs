@@ -24,7 +24,8 @@ pub(super) fn own() -> Result<Vec<Member>> {
 }
 
 pub(super) fn of(platform: &Platform) -> Result<Vec<Member>> {
-    let (mut text, mut notices) = (format!("{INTRODUCTION}\n"), BTreeMap::<String, BTreeSet<String>>::new());
+    let mut text = format!("{INTRODUCTION}\n");
+    let mut notices = BTreeMap::<String, BTreeSet<String>>::new();
     for package in linked_crates(platform)? {
         let name = format!("{} {}", package.name, package.version);
         let licence = package.license.as_deref().ok_or_else(|| format!("{name} does not name its licence"))?;

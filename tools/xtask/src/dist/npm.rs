@@ -13,7 +13,7 @@ use crate::{Result, run, workspace};
 
 const LAUNCHER: &str = include_str!("../../../package/probe.cjs");
 /// The pin that `--install-tools` installs.
-const COMPILER_PROJECT: &str = "plugins/javascript/scip-index/npm/native";
+const COMPILER_PROJECT: &str = "plugins/javascript/npm/native";
 /// Where the executable looks for the tool of this name.
 const COMPILER_FOLDER: &str = "tools/typescript-native";
 
@@ -34,7 +34,8 @@ pub(super) fn launcher() -> Result<(String, Vec<u8>)> {
 }
 
 pub(super) fn platform_package(release: &Release) -> Result<(String, Vec<u8>)> {
-    let (platform, name) = (release.platform, release.platform.npm_name());
+    let platform = release.platform;
+    let name = release.platform.npm_name();
     let mut manifest = json!({
         "name": name,
         "version": VERSION,

@@ -13,7 +13,8 @@ use crate::Result;
 const OLDEST_TAG: u32 = 17;
 
 pub(super) fn of(release: &Release) -> Result<(String, Vec<u8>)> {
-    let (stem, tag) = (format!("{}-{VERSION}", NAME.replace('-', "_")), format!("py3-none-{}", platform_tag(release)));
+    let stem = format!("{}-{VERSION}", NAME.replace('-', "_"));
+    let tag = format!("py3-none-{}", platform_tag(release));
     let licence_files: String = release.licences.iter().map(|file| format!("License-File: {}\n", file.path)).collect();
     let metadata = format!(
         "Metadata-Version: 2.4\nName: {NAME}\nVersion: {VERSION}\nSummary: {SUMMARY}\nLicense-Expression: {LICENCE}\n\
@@ -28,7 +29,8 @@ pub(super) fn of(release: &Release) -> Result<(String, Vec<u8>)> {
     let line = |Member { path, bytes, .. }: &Member| {
         format!("{path},sha256={},{}\n", URL_SAFE_NO_PAD.encode(Sha256::digest(bytes)), bytes.len())
     };
-    let (record, lines) = (format!("{stem}.dist-info/RECORD"), members.iter().map(line).collect::<String>());
+    let record = format!("{stem}.dist-info/RECORD");
+    let lines = members.iter().map(line).collect::<String>();
     members.push(Member::file(&record, format!("{lines}{record},,\n")));
     Ok((format!("{stem}-{tag}.whl"), archive::zip(&members)?))
 }

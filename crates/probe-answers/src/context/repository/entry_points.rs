@@ -22,9 +22,11 @@ pub(super) fn section(facts: &Facts<'_>, usage: &Usage) -> Section {
         edges.extend(targets.filter_map(|target| Some((from, *numbers.get(target)?))));
     }
     let graph = Graph::new(files.len(), edges);
-    let (reach, importers) = (reach_of_each(&graph), graph.reversed());
+    let reach = reach_of_each(&graph);
+    let importers = graph.reversed();
 
-    let (mut ranked, mut covered): (Vec<(Reach, Item)>, Reach) = (Vec::new(), 0);
+    let mut ranked: Vec<(Reach, Item)> = Vec::new();
+    let mut covered: Reach = 0;
     for package in &facts.packages.packages {
         let mut starts: Vec<usize> = Vec::new();
         for entry in &package.entry_points {
@@ -70,7 +72,8 @@ fn describe(file: &File, usage: &Usage) -> Option<Item> {
 }
 
 fn reach_of_each(graph: &Graph) -> Vec<Reach> {
-    let (mut reach, step) = (vec![0; graph.len()], graph.len().div_ceil(Reach::BITS as usize));
+    let mut reach = vec![0; graph.len()];
+    let step = graph.len().div_ceil(Reach::BITS as usize);
     // Each component comes after all that it leads to.
     for component in graph.components() {
         let mut all: Reach = 0;

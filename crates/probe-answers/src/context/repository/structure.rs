@@ -37,7 +37,8 @@ fn parts<'a>(facts: &'a Facts<'_>, files: &[&'a File], collapse: Collapse) -> BT
     for file in files {
         let (folder, label, _) = groups[file.path.as_str()];
         let part = parts.entry(label).or_default();
-        (part.folder, part.files) = (folder, part.files + 1);
+        part.folder = folder;
+        part.files = part.files + 1;
         let targets = file.imports.iter().filter_map(|edge| groups.get(edge.targets().next()?));
         for (_, other, _) in targets.filter(|(_, other, _)| *other != label) {
             *part.imports.entry(other).or_default() += 1;

@@ -48,7 +48,8 @@ pub(super) fn find(
         return Err(Error::DefinedElsewhere(symbol));
     }
     let mut seen: BTreeSet<Position> = callers.iter().map(|caller| caller.position.clone()).collect();
-    let (mut calls, mut outside) = (Vec::new(), BTreeSet::new());
+    let mut calls = Vec::new();
+    let mut outside = BTreeSet::new();
     for depth in 1..=deepest {
         let bodies: Vec<_> = callers.par_iter().map(|caller| uses_in(graph, caller)).collect();
         let bodies: Vec<Uses<'_>> =
@@ -60,7 +61,8 @@ pub(super) fn find(
             let mut listed = BTreeSet::new();
             unseen.add(blind_spot_of(caller, &uses.unknown));
             for (used, site) in uses.known {
-                let (used_key, is_call) = (key(used.path, &used.symbol), site.kind.is_call());
+                let used_key = key(used.path, &used.symbol);
+                let is_call = site.kind.is_call();
                 let Some(callee) = defined.get(&used_key) else {
                     outside.extend((is_call && depth == 1).then(|| graph.name_of(&used)));
                     continue;
@@ -103,9 +105,11 @@ fn definitions<'a>(graph: &CallGraph<'a>, of: &[&Occurrence<'_>], hops_left: usi
         of.iter().map(|own| (if is_local(&own.symbol) { own.path } else { "" }, own.symbol.as_str())).collect();
     let mut found = graph.occurrences_of(wanted, Index::definitions_of);
     found.retain(|own| own.is_definition);
-    let (mut defined, mut originals) = (BTreeMap::new(), Vec::new());
+    let mut defined = BTreeMap::new();
+    let mut originals = Vec::new();
     for (definition, position) in found.iter().zip(by_index::positions(graph.view, &found)) {
-        let (declaration, own_key) = (graph.declared_at(&position), key(definition.path, &definition.symbol));
+        let declaration = graph.declared_at(&position);
+        let own_key = key(definition.path, &definition.symbol);
         if hops_left > 0 && declaration.is_none_or(|own| own.kind == DeclarationKind::Binding) {
             let original = graph.twins_of(definition).into_iter().find(|twin| !twin.is_definition);
             originals.extend(original.map(|original| (own_key.clone(), original)));
@@ -126,7 +130,8 @@ fn definitions<'a>(graph: &CallGraph<'a>, of: &[&Occurrence<'_>], hops_left: usi
 }
 
 fn uses_in<'a>(graph: &CallGraph<'a>, caller: &Defined<'_>) -> Result<Uses<'a>, Box<Diagnostic>> {
-    let (file, lines) = (&caller.position.path, BTreeSet::from_iter(caller.lines.clone().into_iter().flatten()));
+    let file = &caller.position.path;
+    let lines = BTreeSet::from_iter(caller.lines.clone().into_iter().flatten());
     let mut sites = Sites::read(graph.view, file, |line| lines.contains(&line))?;
     sites.retain(|site| caller.holds(&site.position) && !matches!(site.kind, UseKind::Taken | UseKind::Extension));
     let references = graph.index.occurrences_on(file, &lines).into_iter().filter(|own| !own.is_definition);

@@ -47,7 +47,8 @@ pub(super) fn find(
 ) -> Result<Calls, Error> {
     let (seen, pending, calls, names) = Default::default();
     let mut search = Search { graph, deepest, seen, pending, calls, names };
-    let (symbol, declaration) = (graph.name_of(&chosen[0]), graph.declaration_of(&chosen[0]));
+    let symbol = graph.name_of(&chosen[0]);
+    let declaration = graph.declaration_of(&chosen[0]);
     for own in chosen {
         search.add(Target::new(own.path, &own.symbol, &symbol, true, 1));
     }
@@ -74,7 +75,9 @@ pub(super) fn find(
 
 impl Target {
     fn new(file: &str, symbol: &str, callee: &str, lists_values: bool, depth: usize) -> Self {
-        let (file, symbol, callee) = (file.to_owned(), symbol.to_owned(), callee.to_owned());
+        let file = file.to_owned();
+        let symbol = symbol.to_owned();
+        let callee = callee.to_owned();
         Self { file, symbol, callee, through: None, is_overridden: false, lists_values, depth }
     }
 }
@@ -114,7 +117,8 @@ impl Search<'_> {
 
     /// Finds the uses of the nearest pending targets.
     fn pass(&mut self, unseen: &mut BlindSpots) {
-        let (graph, depth) = (self.graph, self.pending.values().map(|target| target.depth).min().unwrap_or(1));
+        let graph = self.graph;
+        let depth = self.pending.values().map(|target| target.depth).min().unwrap_or(1);
         let targets: BTreeMap<Key, Target> = self.pending.extract_if(.., |_, target| target.depth == depth).collect();
         let wanted = targets.values().map(|target| (&*target.file, &*target.symbol));
         let mut found = graph.occurrences_of(wanted, Index::occurrences_of);
@@ -141,7 +145,8 @@ impl Search<'_> {
 
     /// Lists one use of a target, and adds the targets that follow from it.
     fn take_in(&mut self, target: &Target, reference: &Occurrence<'_>, site: Site) {
-        let (graph, file) = (self.graph, reference.path.to_owned());
+        let graph = self.graph;
+        let file = reference.path.to_owned();
         let around = outline::enclosing(graph.declarations.of(&file), site.position.line, site.position.column);
         // In `const { name } = object` and in `return { name }`, the name goes on as another symbol.
         if !site.kind.is_call() {

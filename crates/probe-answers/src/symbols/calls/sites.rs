@@ -39,7 +39,9 @@ impl Sites {
             let spot = Diagnostic::new("calls-unknown", "it cannot be parsed, so which names it calls is not known");
             return Err(spot.path(file).blind(BlindSpotKind::Malformed).into());
         };
-        let (lines, mut positions, mut sites) = (Lines::new(&content), Positions::new(&content), BTreeMap::new());
+        let lines = Lines::new(&content);
+        let mut positions = Positions::new(&content);
+        let mut sites = BTreeMap::new();
         for (offset, kind) in uses {
             let (line, column) = positions.at(offset);
             let Some(code) = lines.get(line).filter(|_| is_wanted(line)) else { continue };
@@ -63,7 +65,8 @@ impl Sites {
 
     /// The site of a reference. An import or a type has none.
     pub(super) fn take(&mut self, reference: &Occurrence<'_>) -> Option<Site> {
-        let (line, start) = (reference.line, reference.columns.start);
+        let line = reference.line;
+        let start = reference.columns.start;
         // Of a name in quotes, the index may leave the quote out.
         self.0.remove(&(line, start)).or_else(|| self.0.remove(&(line, start.checked_sub(1)?)))
     }

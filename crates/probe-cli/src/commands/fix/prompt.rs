@@ -30,11 +30,13 @@ pub(super) fn ask(
     applies: bool,
 ) -> Result<bool, Error> {
     // The findings that each reply decided, for going back.
-    let (mut steps, mut has_quit): (Vec<Vec<usize>>, bool) = (Vec::new(), false);
+    let mut steps: Vec<Vec<usize>> = Vec::new();
+    let mut has_quit: bool = false;
     loop {
         let reply = match (0..session.len()).find(|&position| session.is_open(position) && !has_quit) {
             Some(position) => {
-                let (total, item) = (session.len(), session.present(position).clone());
+                let total = session.len();
+                let item = session.present(position).clone();
                 workshop.note(session);
                 show(&item, position, total, view);
                 let Some(reply) = decide(session, &item, position, &mut steps) else { return Ok(false) };

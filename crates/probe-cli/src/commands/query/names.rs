@@ -39,7 +39,8 @@ fn call(call: &Call) -> String {
     remarks.extend(call.as_value.then(|| "as a value".to_owned()));
     remarks.extend(call.through.as_deref().map(|name| format!("through {}", inert(name))));
     let remarks = if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join(", ")) };
-    let (callee, site) = (inert(&call.callee), at(&call.position));
+    let callee = inert(&call.callee);
+    let site = at(&call.position);
     match &call.definition {
         Some(definition) if call.depth > 1 => {
             format!("{}  {BOLD}{callee}{BOLD:#}{remarks}  {DIM}from {caller} at {site}{DIM:#}\n", at(definition))
@@ -85,7 +86,8 @@ pub(super) fn search(body: &Search) -> String {
         let entry = &found.declaration;
         let position = Position { path: found.path.clone(), line: entry.line, column: entry.column };
         let users = if found.users > 0 { format!("  ({})", text::count(found.users, "user")) } else { String::new() };
-        let (name, signature) = (inert(&entry.name), inert(&entry.signature));
+        let name = inert(&entry.name);
+        let signature = inert(&entry.signature);
         let signature = if signature == name { "" } else { &signature };
         text += &format!("{}  {BOLD}{name}{BOLD:#}  {DIM}{signature}{users}{DIM:#}\n", at(&position));
     }

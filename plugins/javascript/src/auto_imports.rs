@@ -1,0 +1,73 @@
+//! `auto-imports`: the names and components that Nuxt and the unplugin packages give to files without an import.
+
+mod catalog;
+mod nuxt;
+mod sources;
+mod templates;
+mod unplugin;
+mod uses;
+
+use std::collections::BTreeMap;
+
+use probe_sdk::facts::{Edge, EdgeKind, File, Imports};
+use probe_sdk::prelude::*;
+use probe_sdk::text;
+
+use crate::auto_imports::catalog::Catalog;
+use crate::auto_imports::uses::ReadUses;
+use crate::project::{Reach, Resolver};
+
+pub struct AutoImportsProbe;
+
+register!(AutoImportsProbe);
+
+impl Probe for AutoImportsProbe {
+    const INFO: ProbeInfo =
+        ProbeInfo::new("auto-imports", "b", "What Nuxt and the unplugin packages import into files unasked")
+            .requires(&[crate::import_graph::ID])
+            .provides(&[Imports::KIND]);
+    type Config = NoConfig;
+    type Slice = Imports;
+
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Imports>, ProbeError> {
+        let graph = cx.facts_of::<Imports>(crate::import_graph::ID)?;
+        let nuxt_configs = nuxt::configs(cx);
+        let plugin_users = unplugin::users(&graph);
+        if nuxt_configs.is_empty() && plugin_users.is_empty() {
+            return Ok(Outcome::new(Imports::default()).skipped("nothing imports automatically"));
+        }
+        let resolver = Resolver::new(cx, Reach::Listed);
+        let mut all = nuxt::sources(cx, &resolver, &graph, &nuxt_configs);
+        all.extend(plugin_users.iter().map(|file| unplugin::sources(cx, &resolver, &graph, file)));
+
+        let mut edges = BTreeMap::<&str, BTreeMap<String, Edge>>::new();
+        let mut unread = Vec::new();
+        for sources in &all {
+            let catalog = Catalog::of(cx, &resolver, sources);
+            for (&file, uses) in sources.users.iter().zip(cx.extract(&ReadUses, &sources.users)) {
+                // The import graph reports a file that cannot be read.
+                let Ok(uses) = uses else { continue };
+                for (used, provider) in catalog.providers(&uses).filter(|(_, provider)| provider.file != file) {
+                    let mut edge = Edge::new(&used.name, used.line, used.column, Some(&provider.file));
+                    edge.kind = EdgeKind::Auto;
+                    edge.type_only = provider.is_type;
+                    // One edge for each target: its first use, and a value before a type.
+                    let known =
+                        edges.entry(file).or_default().entry(provider.file.clone()).or_insert_with(|| edge.clone());
+                    if (edge.type_only, edge.line, edge.column) < (known.type_only, known.line, known.column) {
+                        *known = edge;
+                    }
+                }
+            }
+            unread.extend(sources.unread.iter().cloned());
+        }
+        unread.dedup();
+        let count = edges.values().map(BTreeMap::len).sum();
+        let files = edges.into_iter().map(|(file, edges)| {
+            let mut edges: Vec<Edge> = edges.into_values().collect();
+            edges.sort_by_key(|edge| (edge.line, edge.column));
+            File::new(file, edges)
+        });
+        Ok(Outcome::new(Imports::new(files.collect())).summary(text::count(count, "import")).notes(unread))
+    }
+}

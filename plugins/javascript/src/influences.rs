@@ -1,0 +1,105 @@
+//! `influences`: the ways in which one file depends on another without importing it. Each has a module of its own.
+
+mod aliases;
+mod app;
+mod beside;
+mod computed;
+mod loaders;
+mod mocks;
+mod nuxt;
+mod nx;
+mod repository;
+mod runners;
+mod served;
+mod strings;
+mod test_aliases;
+mod variants;
+
+use probe_sdk::facts::{Imports, Influence, Influences, Suite, Tests};
+use probe_sdk::prelude::*;
+use probe_sdk::{path, text};
+
+use crate::influences::repository::Repository;
+use crate::packages::slice::Packages;
+use crate::project::roles;
+use crate::test_inventory::slice::TestInventory;
+
+pub struct InfluencesProbe;
+
+register!(InfluencesProbe);
+
+/// What depends on what without an import.
+#[derive(Default, Serialize, Deserialize, JsonSchema, Validate)]
+#[garde(allow_unvalidated)]
+#[non_exhaustive]
+pub struct Slice {
+    pub influences: Vec<Influence>,
+    /// The scripts that declare no test, but that a runner runs for where they are.
+    #[garde(dive)]
+    pub suites: Vec<Suite>,
+    /// The tests that drive a browser, and so may reach a server in another language.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub clients: Vec<String>,
+}
+
+impl Probe for InfluencesProbe {
+    const INFO: ProbeInfo = ProbeInfo::new(
+        "influences",
+        "b",
+        "What depends on a file without importing it, such as by a mock or a snapshot",
+    )
+    .requires(&[Packages::ID, TestInventory::ID])
+    .reads(&[Imports::KIND])
+    .provides(&[Influences::KIND, Tests::KIND]);
+    type Config = NoConfig;
+    type Slice = Slice;
+
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Slice>, ProbeError> {
+        let graph = cx.all::<Imports>()?;
+        let packages = cx.slice::<Packages>(Packages::ID)?;
+        let inventory = cx.slice::<TestInventory>(TestInventory::ID)?;
+        let mut repository = Repository::new(cx, &graph, &packages, &inventory);
+        if repository.scripts.is_empty() {
+            return Ok(Outcome::new(Slice::default()).skipped("no TypeScript or JavaScript files"));
+        }
+        let suites = runners::tests_by_place(&repository);
+        repository.tests.extend(suites.iter().flat_map(|suite| &suite.tests).map(String::as_str));
+
+        let mut influences = runners::snapshots(&repository);
+        let mut loading = computed::find(&repository);
+        loading.extend(jsx_runtimes(&repository));
+        loading.extend(variants::find(&repository));
+        loading.extend(aliases::find(&repository));
+        loading.extend(test_aliases::find(&repository));
+        loading.extend(loaders::find(&repository));
+        // An alias for types alone would be in a tsconfig, and so be known.
+        influences.extend(
+            loading.into_iter().map(|influence| if influence.type_only { influence } else { influence.loading() }),
+        );
+        influences.extend(mocks::find(&repository));
+        influences.extend(strings::started_scripts(&repository));
+        influences.extend(strings::named_by_tests(&repository));
+        influences.extend(beside::find(&repository));
+        influences.extend(nuxt::find(&repository));
+        let projects = nx::projects(&repository);
+        influences.extend(nx::implicit_dependencies(&repository, &projects));
+        influences.extend(served::find(&repository, &projects));
+        influences.retain(|influence| {
+            let has_effect = influence.files.len() + influence.folders.len() > 0 || influence.computed_line.is_some();
+            has_effect && !influence.dependents.is_empty()
+        });
+        let summary = text::count(influences.len(), "influence");
+        let clients = served::all_browser_tests(&repository);
+        Ok(Outcome::new(Slice { influences, suites, clients }).summary(summary).gaps(cx.inherited_gaps()))
+    }
+}
+
+fn jsx_runtimes(repository: &Repository<'_>) -> Option<Influence> {
+    let scripts = || repository.scripts.iter().map(|file| file.path.as_str());
+    let is_runtime = |file: &&str| {
+        matches!(roles::module_name(file), "jsx-runtime" | "jsx-dev-runtime") && !repository.tests.contains(file)
+    };
+    let runtimes: Vec<&str> = scripts().filter(is_runtime).collect();
+    let with_jsx = scripts().filter(|file| matches!(path::extension(file), "jsx" | "tsx"));
+    (!runtimes.is_empty()).then(|| Influence::new(with_jsx, "may have its JSX compiled to calls into", runtimes))
+}

@@ -1,0 +1,20 @@
+//! TypeScript and JavaScript: imports, exports, packages, tests, frameworks and the SCIP index.
+
+pub mod asset_imports;
+pub mod auto_imports;
+pub mod declarations;
+pub mod erased_imports;
+pub mod exports;
+pub mod import_graph;
+pub mod influences;
+pub mod load_effects;
+pub mod missing_exports;
+pub mod package_graph;
+pub mod packages;
+pub mod project;
+pub mod reflection;
+pub mod scip_index;
+pub mod syntax;
+pub mod test_inventory;
+pub mod ts_projects;
+pub mod unused_code;

@@ -1,0 +1,97 @@
+//! `missing-exports`: the imports and re-exports of names that their target does not export.
+//!
+//! The slice of `exports` gives the suspects. Only their files are read again, to rule out each way in which a name
+//! can exist without being listed.
+
+mod listing;
+mod repairs;
+mod sites;
+mod suspects;
+
+use probe_sdk::facts::{Imports, Names};
+use probe_sdk::prelude::*;
+use probe_sdk::{History, Repair, text};
+
+use crate::missing_exports::suspects::Missing;
+
+const MISSING_EXPORT: Rule = Rule::new(
+    "missing-export",
+    Severity::Error,
+    "An import or re-export names something that its target does not export",
+);
+
+pub struct MissingExportsProbe;
+
+register!(MissingExportsProbe);
+
+/// The names that are imported, but not exported.
+#[derive(Default, Serialize, Deserialize, JsonSchema, Validate)]
+#[garde(allow_unvalidated)]
+#[non_exhaustive]
+pub struct Slice {
+    /// Sorted by importer and position.
+    pub missing: Vec<MissingName>,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct MissingName {
+    /// The importing file.
+    pub path: String,
+    pub line: u32,
+    pub name: String,
+    /// The file that lacks the name.
+    pub target: String,
+}
+
+impl Probe for MissingExportsProbe {
+    const INFO: ProbeInfo =
+        ProbeInfo::new("missing-exports", "b", "The imported names that their targets do not export")
+            .requires(&[crate::import_graph::ID, crate::exports::ID])
+            .rules(&[MISSING_EXPORT]);
+    type Config = NoConfig;
+    type Slice = Slice;
+
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Slice>, ProbeError> {
+        let graph = cx.facts_of::<Imports>(crate::import_graph::ID)?;
+        let names = cx.facts_of::<Names>(crate::exports::ID)?;
+        if graph.files.is_empty() {
+            return Ok(Outcome::new(Slice::default()).skipped("no TypeScript or JavaScript files"));
+        }
+        let all = suspects::missing(cx, &graph, &names);
+        let describe = |missing: &Missing<'_>| MissingName {
+            path: missing.importer.to_owned(),
+            line: missing.site.line,
+            name: missing.name.to_owned(),
+            target: missing.target.to_owned(),
+        };
+        let slice = Slice { missing: all.iter().map(describe).collect() };
+        let findings = all.iter().map(|missing| finding(missing, &names));
+        Ok(Outcome::new(slice).summary(text::count(all.len(), "name")).findings(findings).gaps(cx.inherited_gaps()))
+    }
+
+    fn repairs(
+        cx: &Context,
+        _: &NoConfig,
+        findings: &[Finding],
+        history: &History<'_>,
+    ) -> Result<Vec<Repair>, ProbeError> {
+        let graph = cx.facts_of::<Imports>(crate::import_graph::ID)?;
+        let names = cx.facts_of::<Names>(crate::exports::ID)?;
+        Ok(repairs::offer(cx, &names, &suspects::missing(cx, &graph, &names), findings, history))
+    }
+}
+
+fn finding(missing: &Missing<'_>, names: &Names) -> Finding {
+    let Missing { importer, name, target, site, .. } = missing;
+    let message = match (*name, repairs::similar_names(names, target, name).first()) {
+        ("default", _) => format!("{target} has no default export"),
+        (_, Some(similar)) => format!("{target} does not export `{name}`; it has `{similar}`"),
+        _ => format!("{target} does not export `{name}`"),
+    };
+    // Ending in the target's path, the subject follows that file when it moves.
+    Finding::new(&MISSING_EXPORT, *importer, message)
+        .line(site.line)
+        .column(site.column)
+        .subject(format!("{name} of {target}"))
+}

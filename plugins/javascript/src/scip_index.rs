@@ -1,0 +1,197 @@
+//! `scip-index`: a SCIP index of the repository, by the [`native`] indexer or by scip-typescript ([`classic`]).
+//!
+//! An indexer works in a temporary copy that holds only its inputs. So it writes nothing into the
+//! repository, and cannot read a source that the cache keys lack.
+
+mod artifact;
+mod classic;
+mod graph;
+mod installed;
+mod ledger;
+mod lines;
+mod native;
+mod nesting;
+mod node;
+mod options;
+mod packages;
+mod projects;
+mod scope;
+mod signatures;
+pub mod slice;
+mod traits;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use probe_sdk::facts::Imports;
+use probe_sdk::prelude::*;
+use probe_sdk::{Grammar, Tool, ToolVersion, path, text};
+use scip::types::ToolInfo;
+
+use crate::project::{Reach, Resolver};
+use crate::scip_index::classic::SCIP_TYPESCRIPT;
+use crate::scip_index::graph::Graph;
+use crate::scip_index::ledger::Ledger;
+use crate::scip_index::native::COMPILER;
+use crate::scip_index::scope::Repository;
+use crate::scip_index::slice::{IncompleteReferences, ScipIndex};
+use crate::syntax::COMPONENT_EXTENSIONS;
+use crate::ts_projects::slice::TsProjects;
+
+const ARTIFACT: &str = "index.scip";
+
+pub struct ScipIndexProbe;
+
+register!(ScipIndexProbe);
+
+#[derive(Serialize, Deserialize, JsonSchema, Validate)]
+pub struct Config {
+    /// `native`, `scip-typescript`, or `auto`. That is the native indexer, unless only scip-typescript is
+    /// installed or is given with `--tool`.
+    #[garde(skip)]
+    indexer: Setting,
+    /// Larger files are not indexed. They are listed, and make the slice partial.
+    #[garde(range(min = 1))]
+    max_file_bytes: u64,
+    /// Node's heap for each indexer process, in MiB; 0 leaves it to Node. Work that runs out
+    /// is tried once more, with twice as much and at least 8192.
+    #[garde(skip)]
+    heap_mib: u32,
+    /// The `project_root` in the index's metadata, such as `file:///home/me/app`. Empty keeps the
+    /// index the same in every folder.
+    #[garde(skip)]
+    project_root: String,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { indexer: Setting::Auto, max_file_bytes: 1 << 20, heap_mib: 0, project_root: String::new() }
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(inline)]
+enum Setting {
+    Auto,
+    Native,
+    ScipTypescript,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Indexer {
+    Native,
+    ScipTypescript,
+}
+
+impl Setting {
+    /// The indexer that the user asks for. `is_named` says whether a tool was given with `--tool`.
+    fn wanted(self, is_named: impl Fn(&Tool) -> bool) -> Indexer {
+        match self {
+            Self::ScipTypescript => Indexer::ScipTypescript,
+            Self::Auto if is_named(&SCIP_TYPESCRIPT) && !is_named(&COMPILER) => Indexer::ScipTypescript,
+            Self::Auto | Self::Native => Indexer::Native,
+        }
+    }
+
+    /// The indexer to run.
+    fn choose(self, cx: &Context) -> Indexer {
+        let is_missing = |tool| cx.tool_version(tool) == ToolVersion::Missing;
+        match (self, self.wanted(|tool| cx.is_tool_named(tool))) {
+            (Self::Auto, Indexer::Native) if is_missing(&COMPILER) && !is_missing(&SCIP_TYPESCRIPT) => {
+                Indexer::ScipTypescript
+            }
+            (_, wanted) => wanted,
+        }
+    }
+}
+
+impl Probe for ScipIndexProbe {
+    const INFO: ProbeInfo = ProbeInfo::new(ScipIndex::ID, "b", "A SCIP index of definitions and references")
+        .requires(&[crate::import_graph::ID, TsProjects::ID])
+        .tools(&[SCIP_TYPESCRIPT, COMPILER])
+        .grammars(Grammar::BUILT_IN)
+        .provides(&[probe_sdk::facts::Symbols::KIND])
+        .artifacts(&[ARTIFACT])
+        .weight(1000)
+        .timeout(Duration::from_secs(2 * 3600));
+    type Config = Config;
+    type Slice = ScipIndex;
+
+    fn wanted_tools(config: &Config, named: &[&str]) -> Vec<Tool> {
+        match config.indexer.wanted(|tool| named.contains(&tool.name)) {
+            Indexer::Native => vec![COMPILER],
+            Indexer::ScipTypescript => vec![SCIP_TYPESCRIPT],
+        }
+    }
+
+    fn run(cx: &Context, config: &Config) -> Result<Outcome<ScipIndex>, ProbeError> {
+        let projects = cx.slice::<TsProjects>(TsProjects::ID)?;
+        let is_native = config.indexer.choose(cx) == Indexer::Native;
+        // Listing all the sources makes what hides some of them a gap of this slice too.
+        let mut components = cx.files(&crate::syntax::source_files());
+        components.retain(|file| is_native && COMPONENT_EXTENSIONS.contains(&path::extension(file)));
+        let mut slice = ScipIndex::default();
+        slice.markup_extensions = crate::syntax::COMPONENT_EXTENSIONS.map(str::to_owned).into();
+        slice.naming.constructors = vec!["`<constructor>`().".to_owned()];
+        slice.naming.placeholders = ["<get>", "<set>", "typeLiteral"].map(str::to_owned).into();
+        slice.indexer = if is_native { "native" } else { SCIP_TYPESCRIPT.name }.to_owned();
+        slice.files_in_repo =
+            components.len() + projects.projects.iter().map(|project| project.files.len()).sum::<usize>();
+        if slice.files_in_repo == 0 {
+            return Ok(Outcome::new(slice).skipped("no TypeScript or JavaScript files"));
+        }
+        slice.indexer_version =
+            if is_native { native::require_compiler(cx) } else { cx.require_tool(&SCIP_TYPESCRIPT) }?;
+
+        let imports = cx.facts_of::<Imports>(crate::import_graph::ID)?;
+        let resolver = Resolver::new(cx, Reach::Disk);
+        let graph = Graph::new(cx, &resolver, &imports, is_native);
+        let projects = projects::with_components(&projects.projects, &components, resolver.layout());
+        let mut ledger = Ledger::default();
+        let mut admitted = Vec::new();
+        for project in projects.iter().filter(|project| !project.files.is_empty()) {
+            match &project.error {
+                Some(error) => ledger.fail(&project.name, &project.files, ProbeError::failed("broken-project", error)),
+                None => admitted.push((project, ledger.admit(project.files.clone(), &graph, config.max_file_bytes))),
+            }
+        }
+        admitted.retain(|(_, files)| !files.is_empty());
+        let repository = Repository::new(cx, &resolver, graph, admitted);
+        for file in repository.scopes.iter().flat_map(|scope| &scope.visible) {
+            ledger.note_if_too_deep(file, &repository.graph);
+        }
+
+        let index = if is_native { native::index } else { classic::index };
+        let parts = index(cx, config, &repository, &mut ledger)?;
+        if let Some(failure) = ledger.take_failure().filter(|_| parts.documents.is_empty()) {
+            return Err(failure);
+        }
+
+        let name = if is_native { "probe" } else { SCIP_TYPESCRIPT.name }.to_owned();
+        let tool = ToolInfo { name, version: slice.indexer_version.clone(), ..ToolInfo::default() };
+        let bytes = artifact::assemble(tool, &config.project_root, &parts.documents, parts.external_symbols)?;
+        slice.artifact = Some(format!("artifacts/{ARTIFACT}"));
+        slice.files_indexed = parts.documents.len();
+        slice.indexer_errors = ledger.indexer_errors();
+        slice.incomplete_references = parts.incomplete.into_iter().map(incomplete_references).collect();
+        slice.not_indexed = ledger.take_not_indexed();
+        let summary = summary(&slice, &repository);
+        Ok(ledger.report(Outcome::new(slice).summary(summary).artifact(ARTIFACT, bytes)))
+    }
+}
+
+fn incomplete_references((path, names): (String, BTreeSet<String>)) -> IncompleteReferences {
+    let mut entry = IncompleteReferences::default();
+    entry.path = path;
+    entry.names = names.into_iter().collect();
+    entry
+}
+
+fn summary(slice: &ScipIndex, repository: &Repository<'_>) -> String {
+    let is_indexed = |file: &String| slice.not_indexed.binary_search_by(|other| other.path.cmp(file)).is_err();
+    let projects = repository.scopes.iter().filter(|scope| scope.files.iter().any(is_indexed)).count();
+    let files = text::count(slice.files_in_repo, "file");
+    let projects = text::count(projects, "project");
+    format!("{} of {files} in {projects}", slice.files_indexed)
+}

@@ -1,0 +1,56 @@
+//! The `probe-ignore` comments of a script or a component.
+
+use std::ops::Range;
+
+use probe_sdk::{Silences, path};
+
+use crate::syntax::{COMPONENT_EXTENSIONS, lexer, scripts};
+
+/// What the comments in `text`, the content of the source file `file`, silence.
+pub fn silences<'a>(file: &str, text: &'a str) -> Silences<'a> {
+    Silences::in_comments(text, || comments(text, path::extension(file)))
+}
+
+/// The byte ranges of the comments in a source file, those of a component's markup too.
+pub fn comments(text: &str, extension: &str) -> Vec<Range<usize>> {
+    let mut comments = Vec::new();
+    let mut markup_start = 0;
+    for script in scripts::find(text, extension).scripts {
+        add_markup_comments(text, markup_start..script.range.start, &mut comments);
+        comments.extend(lexer::lex(text, &script, usize::MAX).comments);
+        markup_start = script.range.end;
+    }
+    if COMPONENT_EXTENSIONS.contains(&extension) {
+        add_markup_comments(text, markup_start..text.len(), &mut comments);
+    }
+    comments
+}
+
+fn add_markup_comments(text: &str, mut markup: Range<usize>, comments: &mut Vec<Range<usize>>) {
+    while let Some(start) = text[markup.clone()].find("<!--").map(|offset| markup.start + offset) {
+        let Some(length) = text[start..markup.end].find("-->") else { return };
+        markup.start = start + length + "-->".len();
+        comments.push(start..markup.start);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_real_comments_silence() {
+        for (file, text, is_silenced) in [
+            ("a.ts", "const quote = /'/; import 'a'; // probe-ignore rule", true),
+            ("a.ts", "const text = `\n`; import 'a'; // probe-ignore rule", true),
+            ("a.ts", "/* probe-ignore rule\n   and why */\nimport 'a';", true),
+            ("a.tsx", "<p>\n{/* probe-ignore rule */}\nit's {import('a')}</p>", true),
+            ("a.vue", "<!-- probe-ignore rule -->\n<script src='./a'></script>", true),
+            ("a.ts", "const text = `\n// probe-ignore rule\n`; import 'a';", false),
+            ("a.ts", "const pattern = /[// probe-ignore rule ]/; import 'a';", false),
+            ("a.tsx", "<p>\n// probe-ignore rule\n{import('a')}</p>", false),
+        ] {
+            assert_eq!(silences(file, text).covers(text.lines().count() as u32, "rule"), is_silenced, "{text}");
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The files that their own name, folder or first line shows to be loaded by a tool or run by a person.
+
+use probe_sdk::path;
+
+use crate::project::roles;
+use crate::syntax::is_source;
+use crate::unused_code::mentions::InSources;
+use crate::unused_code::reach::{Purpose, Reach};
+use crate::unused_code::repository::Repository;
+
+/// The starts of the names that tools look for, beside `NAME.config.js` and `.NAMErc.js`.
+const TOOL_FILES: [&str; 11] = [
+    "dangerfile.",
+    "eleventy.",
+    "gruntfile.",
+    "gulpfile.",
+    "jakefile.",
+    "jest-preset.",
+    "knexfile.",
+    "knip.",
+    "ormconfig.",
+    "plopfile.",
+    "serverless.",
+];
+const SCRIPT_FOLDERS: [&str; 12] = [
+    "bench",
+    "benchmark",
+    "benchmarks",
+    "bin",
+    "build",
+    "ci",
+    "perf",
+    "script",
+    "scripts",
+    "tasks",
+    "tooling",
+    "tools",
+];
+
+pub(super) fn add(repository: &Repository<'_>, sources: &InSources, reach: &mut Reach<'_>) {
+    for file in 0..repository.len() {
+        let path = repository.path(file);
+        let traits = sources.of(file);
+        let within = repository.within_home(file);
+        let name = path::file_name(path);
+        let is_in = |names: &[&str]| path::parent(within).split('/').any(|folder| names.contains(&folder));
+        let reason = if !is_source(path) {
+            "is a page, a document or a stylesheet"
+        } else if roles::is_tool_config(path) || TOOL_FILES.iter().any(|start| name.to_lowercase().starts_with(start)) {
+            "is named like a tool's config"
+        } else if name.contains(".stories.") || name.contains(".story.") {
+            "is a story"
+        } else if roles::is_sample(path) {
+            reach.enter_for(Purpose::Tests, file, "is a fixture or a template");
+            continue;
+        } else if roles::is_named_as_test(path)
+            || roles::is_in_test_folder(path)
+            || is_in(&["__mocks__", "cypress"])
+            || name.contains(".bench.")
+        {
+            "is among the tests"
+        } else if within.split('/').any(|folder| folder.starts_with('.')) {
+            "is in the folder of a tool"
+        } else if traits.is_command || (traits.acts && is_in(&SCRIPT_FOLDERS)) {
+            "is a script to run by hand"
+        } else if traits.declares_globals || (repository.file(file).only_declares && !traits.is_module) {
+            "has global declarations"
+        } else if is_in(&["migrations", "seeders", "seeds"]) {
+            "is a migration or a seed"
+        } else if ["public/", "static/", "wwwroot/"].iter().any(|start| within.starts_with(start)) {
+            "is served as it is"
+        } else if matches!(
+            within.split_once('/'),
+            Some(("demo" | "demos" | "docs" | "example" | "examples" | "playground" | "samples", _))
+        ) {
+            "is an example"
+        } else {
+            continue;
+        };
+        reach.enter(file, reason);
+    }
+}

@@ -1,0 +1,10 @@
+mod declarations;
+mod exports;
+mod import_graph;
+mod missing_exports;
+mod package_graph;
+mod packages;
+mod reflection;
+mod test_inventory;
+mod ts_projects;
+mod unused_code;

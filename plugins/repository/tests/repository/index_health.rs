@@ -1,0 +1,14 @@
+use probe_javascript as _;
+use probe_repository::index_health::IndexHealthProbe;
+use probe_sdk::StaleKind;
+use probe_testkit::Repo;
+
+#[test]
+fn an_index_that_was_never_built_is_missing() {
+    let repo = Repo::new().file("a.ts", "");
+    let indices = repo.run::<IndexHealthProbe>().slice.indices;
+    let found: Vec<_> =
+        indices.iter().map(|index| (index.probe.as_str(), index.reason.as_ref().unwrap().kind)).collect();
+    assert_eq!(found, [("import-graph", StaleKind::Missing)]);
+    repo.assert_conforms::<IndexHealthProbe>();
+}

@@ -1,0 +1,30 @@
+use probe_repository::tool_versions::ToolVersionsProbe;
+use probe_sdk::Tool;
+use probe_sdk::prelude::*;
+use probe_testkit::Repo;
+
+struct UsesTools;
+
+impl Probe for UsesTools {
+    const INFO: ProbeInfo = ProbeInfo::new("uses-tools", "x", "").tools(&[
+        Tool::new("echo", "").version_arguments(&["echo v3.2.1"]),
+        Tool::new("never-installed", "ask for it"),
+    ]);
+    type Config = NoConfig;
+    type Slice = NoConfig;
+
+    fn run(_: &Context, config: &NoConfig) -> Result<Outcome<NoConfig>, ProbeError> {
+        Ok(Outcome::new(*config))
+    }
+}
+
+register!(UsesTools);
+
+#[test]
+fn reports_the_tools_of_every_registered_probe() {
+    let run = Repo::new().run::<ToolVersionsProbe>();
+    let found: Vec<_> = run.slice.tools.iter().map(|tool| (tool.name.as_str(), tool.version.as_deref())).collect();
+    assert_eq!(found, [("echo", Some("3.2.1")), ("never-installed", None)]);
+    assert!(run.diagnostics[0].message.ends_with("ask for it"));
+    Repo::new().assert_conforms::<ToolVersionsProbe>();
+}

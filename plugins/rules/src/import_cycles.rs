@@ -1,0 +1,146 @@
+//! `import-cycles`: the files that load each other at run time.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use probe_graph::Graph;
+use probe_sdk::facts::{Cycle, Cycles, Edge, IMPORT_CYCLE, ImportPlace, Imports, Loading};
+use probe_sdk::prelude::*;
+use probe_sdk::{CycleEdge, text};
+
+pub struct ImportCyclesProbe;
+
+register!(ImportCyclesProbe);
+
+impl Probe for ImportCyclesProbe {
+    const INFO: ProbeInfo =
+        ProbeInfo::new("import-cycles", "b", "The files that load each other, and the edges to cut")
+            .reads(&[Imports::KIND, Loading::KIND])
+            .provides(&[Cycles::KIND])
+            .rules(&[IMPORT_CYCLE]);
+    type Config = NoConfig;
+    type Slice = Cycles;
+
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Cycles>, ProbeError> {
+        let imports = cx.all::<Imports>()?;
+        let mut slice = Cycles::default();
+        if imports.files.is_empty() {
+            return Ok(Outcome::new(slice).skipped("no source files"));
+        }
+        let mut loads = loads_on_loops(&imports, &*cx.all::<Loading>()?);
+        let all = Loops::new(&imports, &loads);
+        slice.cycles = all.graph.groups().iter().map(|group| all.describe(group)).collect();
+
+        // A comment silences one import, and not the whole group that it happens to be in.
+        let mut silenced = BTreeSet::new();
+        for same_file in loads.chunk_by(|left, right| left.from == right.from) {
+            let from = same_file[0].from;
+            let file = &imports.files[same_file[0].from].path;
+            let text = cx.read_text(file).unwrap_or_default();
+            let silences = cx.silences(file, &text);
+            let lines = same_file.iter().map(|load| load.edge.line);
+            silenced.extend(lines.filter(|&line| silences.covers(line, IMPORT_CYCLE.id)).map(|line| (from, line)));
+        }
+        loads.retain(|load| !silenced.contains(&(load.from, load.edge.line)));
+        let reported = Loops::new(&imports, &loads);
+        let findings: Vec<Finding> = reported.graph.groups().iter().map(|group| reported.finding(group)).collect();
+
+        let files = slice.cycles.iter().map(|cycle| cycle.files.len()).sum();
+        let summary = format!("{} of {}", text::count(slice.cycles.len(), "cycle"), text::count(files, "file"));
+        Ok(Outcome::new(slice).summary(summary).findings(findings).gaps(cx.inherited_gaps()))
+    }
+}
+
+/// An import that loads with its file. Both files are given by their positions.
+struct Load<'a> {
+    from: usize,
+    to: usize,
+    edge: &'a Edge,
+}
+
+fn loads_on_loops<'a>(imports: &'a Imports, loading: &Loading) -> Vec<Load<'a>> {
+    let places = |list: &[ImportPlace]| -> BTreeSet<(usize, u32, u32)> {
+        list.iter().filter_map(|place| Some((imports.position(&place.path)?, place.line, place.column))).collect()
+    };
+    let erased = places(&loading.erased);
+    let kept = places(&loading.kept);
+    let mut loads = Vec::new();
+    for (from, file) in imports.files.iter().enumerate() {
+        for edge in &file.imports {
+            let place = (from, edge.line, edge.column);
+            let is_emitted = if edge.type_only { kept.contains(&place) } else { !erased.contains(&place) };
+            for to in edge.all_loaded_with(file).filter_map(|target| imports.position(target)) {
+                if is_emitted && !imports.files[to].only_declares {
+                    loads.push(Load { from, to, edge });
+                }
+            }
+        }
+    }
+    let mut group_of = vec![None; imports.files.len()];
+    let groups = Graph::new(imports.files.len(), loads.iter().map(|load| (load.from, load.to))).groups();
+    for (number, group) in groups.iter().enumerate() {
+        for &file in group {
+            group_of[file] = Some(number);
+        }
+    }
+    loads.retain(|load| group_of[load.from].is_some() && group_of[load.from] == group_of[load.to]);
+    loads
+}
+
+struct Loops<'a> {
+    imports: &'a Imports,
+    graph: Graph,
+    /// The imports between each two files, in the order of the text.
+    between: BTreeMap<(usize, usize), Vec<&'a Edge>>,
+}
+
+impl<'a> Loops<'a> {
+    fn new(imports: &'a Imports, loads: &'a [Load<'a>]) -> Self {
+        let mut between: BTreeMap<(usize, usize), Vec<&Edge>> = BTreeMap::new();
+        for load in loads {
+            between.entry((load.from, load.to)).or_default().push(load.edge);
+        }
+        Self { imports, graph: Graph::new(imports.files.len(), between.keys().copied()), between }
+    }
+
+    fn path(&self, file: usize) -> &'a str {
+        &self.imports.files[file].path
+    }
+
+    fn edge(&self, (from, to): (usize, usize)) -> CycleEdge {
+        CycleEdge::new(self.path(from), self.path(to), self.between[&(from, to)][0].line)
+    }
+
+    /// One entry for each line that must go to part the two files.
+    fn every_line(&self, (from, to): (usize, usize)) -> Vec<CycleEdge> {
+        let lines: BTreeSet<u32> = self.between[&(from, to)].iter().map(|edge| edge.line).collect();
+        lines.into_iter().map(|line| CycleEdge::new(self.path(from), self.path(to), line)).collect()
+    }
+
+    fn shortest_loop(&self, group: &[usize]) -> Vec<(usize, usize)> {
+        let nodes = self.graph.shortest_loop(group);
+        nodes.iter().copied().zip(nodes.iter().copied().cycle().skip(1)).collect()
+    }
+
+    fn describe(&self, group: &[usize]) -> Cycle {
+        let mut cycle = Cycle::default();
+        cycle.files = group.iter().map(|&file| self.path(file).to_owned()).collect();
+        cycle.shortest_loop = self.shortest_loop(group).into_iter().map(|ends| self.edge(ends)).collect();
+        cycle.cut = self.graph.cut(group).into_iter().flat_map(|ends| self.every_line(ends)).collect();
+        cycle
+    }
+
+    fn finding(&self, group: &[usize]) -> Finding {
+        let shortest = self.shortest_loop(group);
+        let start = self.path(shortest[0].0);
+        let import = self.between[&shortest[0]][0];
+        let chain: String = shortest.iter().map(|(_, to)| format!(" -> {}", self.path(*to))).collect();
+        let others =
+            if group.len() > shortest.len() { format!(", in a group of {} files", group.len()) } else { String::new() };
+        let files: Vec<&str> = group.iter().map(|&file| self.path(file)).collect();
+        Finding::new(&IMPORT_CYCLE, start, format!("files load each other: {start}{chain}{others}"))
+            .line(import.line)
+            .column(import.column)
+            .subject(files.join(" "))
+            .edges(self.graph.edges_within(group).map(|ends| self.edge(ends)).collect())
+    }
+}

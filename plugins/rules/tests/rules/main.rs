@@ -1,0 +1,4 @@
+mod boundaries;
+mod import_cycles;
+mod name_uses;
+mod patterns;
