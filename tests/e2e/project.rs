@@ -50,16 +50,13 @@ const LANGUAGE_WORDS: [&str; 24] = [
 ];
 
 /// Each file that may have some of those words, with the words. docs/architecture.md gives the reasons.
-const EXCEPTIONS: [(&str, &[&str]); 10] = [
-    ("probe-sdk/src/grammar.rs", &["typescript", "javascript", "\"tsx\""]),
-    ("probe-grammar/src/lib.rs", &["typescript", "javascript", "\"tsx\""]),
+const EXCEPTIONS: [(&str, &[&str]); 7] = [
     ("probe-sdk/src/tool.rs", &["npm"]),
     ("probe-exec/", &["npm", "package.json", "node_modules"]),
     ("probe-exec/src/install.rs", &["\"require("]),
     ("probe-exec/src/wheel.rs", &["python"]),
     ("probe-sdk/src/path.rs", &["node_modules"]),
     ("probe-macros/src/code_digest.rs", &["node_modules"]),
-    ("probe-sdk/src/silence.rs", &["\"require("]),
     ("probe-watch/src/secrets.rs", &["npm", "yarn"]),
 ];
 

@@ -203,7 +203,8 @@ impl View {
         for same_file in all.chunk_by_mut(|left, right| left.path == right.path) {
             let text = self.text(&same_file[0].path);
             withheld::identify(same_file, &text);
-            let silences = Silences::in_comments(&text, || self.session().comments(&same_file[0].path, &text));
+            let language = self.session().registry().language_of(&same_file[0].path);
+            let silences = Silences::new(&text, language, || self.session().comments(&same_file[0].path, &text));
             for finding in same_file.iter() {
                 let mut names = [finding.rule.as_str()].into_iter().chain(finding.name.as_deref());
                 if names.any(|name| silences.covers(finding.line.unwrap_or(1), name)) {

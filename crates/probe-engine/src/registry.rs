@@ -261,9 +261,8 @@ fn check_names(probes: &[Probe]) -> Result<(), String> {
         }
         for grammar in info.grammars {
             let name = grammar.name();
-            let lock = probe_sdk::host::own_lock(grammar).map(|own| own.lock);
-            let is_built_in_name = Grammar::BUILT_IN.iter().any(|built_in| built_in.name() == name);
-            if locks.insert(name, lock).is_some_and(|other| other != lock) || (is_built_in_name && lock.is_some()) {
+            let lock = probe_sdk::host::grammar_code(grammar).lock;
+            if locks.insert(name, lock).is_some_and(|other| other != lock) {
                 return Err(format!("the grammar `{name}` of {} has another lock elsewhere", probe.package));
             }
         }

@@ -17,9 +17,34 @@ use tree_sitter_language::LanguageFn;
 /// The target triple that this program was built for.
 pub const TARGET: &str = env!("PROBE_TARGET");
 
-const BUILT_IN_LOCK: &str = include_str!("../../../tools/grammars.lock");
-/// This target's libraries of the built-in grammars, by file name.
-static EMBEDDED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/libraries.rs"));
+/// The lock of the grammars that this workspace's plugins bring.
+pub static BUNDLED_LOCK: &str = include_str!("../../../tools/grammars.lock");
+
+/// The [`Grammar`] of a language in tools/grammars.lock, for a crate under plugins/.
+///
+/// A program gets one copy of it: the library where the lock has one, and else `$linked`, whose crate is compiled only
+/// then. The calling crate's feature `static-grammars` asks for `$linked` on any target.
+#[macro_export]
+macro_rules! bundled {
+    ($language:literal, $linked:path) => {
+        cfg_select! {
+            all(target_arch = "x86_64", target_os = "linux", target_env = "gnu", not(feature = "static-grammars")) => {{
+                // A constant's bytes would be copied into each crate that uses it.
+                static LIBRARIES: [(&str, &[u8]); 1] = [(
+                    "x86_64-unknown-linux-gnu",
+                    include_bytes!(concat!(
+                        env!("CARGO_MANIFEST_DIR"),
+                        "/../../tools/grammars/x86_64-unknown-linux-gnu/libtree-sitter-",
+                        $language,
+                        ".so"
+                    )),
+                )];
+                probe_sdk::Grammar::locked($language, $crate::BUNDLED_LOCK, &LIBRARIES)
+            }}
+            _ => probe_sdk::Grammar::locked($language, $crate::BUNDLED_LOCK, &[]).or_linked($linked),
+        }
+    };
+}
 
 /// An integrity refusal.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -53,55 +78,58 @@ enum Code {
     Linked(LanguageFn),
 }
 
-/// Checks `grammars` against their locks. With `folder`, the built-in libraries come from
+/// Checks `grammars` against their locks. With `folder`, the [bundled] libraries come from
 /// `folder/TARGET/` instead of from the executable.
 pub fn verify(grammars: &[Grammar], folder: Option<&Path>) -> Result<Vec<Verified>, GrammarError> {
     verify_for(TARGET, grammars, folder)
 }
 
 fn verify_for(target: &str, grammars: &[Grammar], folder: Option<&Path>) -> Result<Vec<Verified>, GrammarError> {
-    let built_in = Lock::parse(BUILT_IN_LOCK)?;
-    let verify_one = |grammar: &Grammar| {
-        let language = grammar.name();
-        let missing = |place: String| GrammarError::Missing { language: language.to_owned(), place };
-        let own = host::own_lock(grammar);
-        let own_lock = own.filter(|own| own.lock != BUILT_IN_LOCK).map(|own| Lock::parse(own.lock)).transpose()?;
-        let mut entries = own_lock.as_ref().unwrap_or(&built_in).grammars.iter();
-        let locked = entries.find(|entry| entry.language == language).cloned();
-        let locked = locked.ok_or_else(|| GrammarError::InvalidLock(format!("it has no entry for {language}")))?;
-
-        let pinned = locked.libraries.iter().find(|library| library.target == target);
-        // A folder need not have the libraries that probes bring, so one that was made for an earlier version still serves.
-        let has_it = |folder: &Path| pinned.is_some_and(|library| folder.join(target).join(&library.file).exists());
-        let folder = folder.filter(|folder| own.is_none() || (own_lock.is_none() && has_it(folder)));
-        let is_loaded = own.is_some() || folder.is_some() || cfg!(embedded_grammars);
-        let Some(library) = pinned.filter(|_| is_loaded) else {
-            let linked = own.map_or_else(|| linked(language), |own| own.linked).filter(|_| folder.is_none());
-            let linked = linked.ok_or_else(|| missing(format!("its lock pins no library for {target}")))?;
-            let digest = Digest::of(format!("{} {} {language}", locked.source, locked.version));
-            return Ok(Verified { locked, digest, code: Code::Linked(linked), language: OnceLock::new() });
-        };
-
-        let (place, bytes) = if let Some(folder) = folder {
-            let file = folder.join(target).join(&library.file);
-            let bytes = std::fs::read(&file).map_err(|error| missing(format!("{}: {error}", file.display())))?;
-            (file.display().to_string(), Cow::Owned(bytes))
+    let bundled_lock = Lock::parse(BUNDLED_LOCK)?;
+    let mut verified = Vec::new();
+    for grammar in grammars {
+        let lock = host::grammar_code(grammar).lock;
+        if lock == BUNDLED_LOCK {
+            verified.push(verify_one(target, grammar, &bundled_lock, folder)?);
         } else {
-            let (table, key) = own.map_or((EMBEDDED, library.file.as_str()), |own| (own.libraries, target));
-            let (_, bytes) = table
-                .iter()
-                .find(|(name, _)| *name == key)
-                .ok_or_else(|| missing(format!("{target}/{} was absent when this program was built", library.file)))?;
-            (format!("embedded {}", library.file), Cow::Borrowed(*bytes))
-        };
-        let expected = library.blake3;
-        let found = Digest::of(&bytes);
-        if found != expected {
-            return Err(GrammarError::Mismatch { language: language.to_owned(), place, expected, found });
+            verified.push(verify_one(target, grammar, &Lock::parse(lock)?, None)?);
         }
-        Ok(Verified { locked, digest: found, code: Code::Library(bytes), language: OnceLock::new() })
+    }
+    Ok(verified)
+}
+
+fn verify_one(target: &str, grammar: &Grammar, lock: &Lock, folder: Option<&Path>) -> Result<Verified, GrammarError> {
+    let language = grammar.name();
+    let missing = |place: String| GrammarError::Missing { language: language.to_owned(), place };
+    let Some(locked) = lock.grammars.iter().find(|entry| entry.language == language).cloned() else {
+        return Err(GrammarError::InvalidLock(format!("it has no entry for {language}")));
     };
-    grammars.iter().map(verify_one).collect()
+    let code = host::grammar_code(grammar);
+    let pinned = locked.libraries.iter().find(|library| library.target == target);
+    if let Some(linked) = code.linked
+        && folder.is_none()
+        && (pinned.is_none() || code.libraries.is_empty())
+    {
+        let digest = Digest::of(format!("{} {} {language}", locked.source, locked.version));
+        return Ok(Verified { locked, digest, code: Code::Linked(linked), language: OnceLock::new() });
+    }
+
+    let library = pinned.ok_or_else(|| missing(format!("its lock pins no library for {target}")))?;
+    let (place, bytes) = if let Some(folder) = folder {
+        let file = folder.join(target).join(&library.file);
+        let bytes = std::fs::read(&file).map_err(|error| missing(format!("{}: {error}", file.display())))?;
+        (file.display().to_string(), Cow::Owned(bytes))
+    } else if let Some((_, bytes)) = code.libraries.iter().find(|(embedded_for, _)| *embedded_for == target) {
+        (format!("embedded {}", library.file), Cow::Borrowed(*bytes))
+    } else {
+        return Err(missing(format!("{target}/{} was absent when this program was built", library.file)));
+    };
+    let expected = library.blake3;
+    let found = Digest::of(&bytes);
+    if found != expected {
+        return Err(GrammarError::Mismatch { language: language.to_owned(), place, expected, found });
+    }
+    Ok(Verified { locked, digest: found, code: Code::Library(bytes), language: OnceLock::new() })
 }
 
 impl Verified {
@@ -143,51 +171,42 @@ impl Verified {
     }
 }
 
-fn linked(language: &str) -> Option<LanguageFn> {
-    match language {
-        #[cfg(any(test, not(embedded_grammars)))]
-        "typescript" => Some(tree_sitter_typescript::LANGUAGE_TYPESCRIPT),
-        #[cfg(any(test, not(embedded_grammars)))]
-        "tsx" => Some(tree_sitter_typescript::LANGUAGE_TSX),
-        #[cfg(any(test, not(embedded_grammars)))]
-        "javascript" => Some(tree_sitter_javascript::LANGUAGE),
-        _ => None,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const LOCKED_TARGET: &str = "x86_64-unknown-linux-gnu";
+
+    fn javascript(libraries: &'static [(&str, &[u8])]) -> [Grammar; 1] {
+        [Grammar::locked("javascript", BUNDLED_LOCK, libraries).or_linked(tree_sitter_javascript::LANGUAGE)]
+    }
+
     #[test]
-    fn a_target_outside_the_lock_links_grammars_that_parse_alike() {
-        let linked = verify_for("riscv64gc-unknown-linux-gnu", Grammar::BUILT_IN, None).unwrap();
-        let native = verify(Grammar::BUILT_IN, None).unwrap();
-        for (linked, native) in linked.iter().zip(&native) {
-            assert!(linked.is_linked());
-            assert_eq!(native.is_linked(), !cfg!(embedded_grammars));
-            linked.parse_sample().unwrap();
-            let [ours, theirs] = [linked, native].map(|grammar| {
-                let mut parser = Parser::new();
-                parser.set_language(&grammar.language().unwrap()).unwrap();
-                parser.parse(&grammar.locked.sample, None).unwrap().root_node().to_sexp()
-            });
-            assert_eq!(ours, theirs);
+    fn a_build_without_libraries_uses_the_linked_grammar() {
+        for target in [LOCKED_TARGET, "riscv64gc-unknown-linux-gnu"] {
+            let verified = verify_for(target, &javascript(&[]), None).unwrap();
+            assert!(verified[0].is_linked());
+            verified[0].parse_sample().unwrap();
         }
     }
 
     #[test]
     fn a_grammar_folder_is_refused_on_a_target_with_nothing_to_check_it_against() {
-        let error = verify_for("other", Grammar::BUILT_IN, Some(Path::new("."))).err().unwrap();
+        let error = verify_for("other", &javascript(&[]), Some(Path::new("."))).err().unwrap();
         assert!(error.to_string().contains("pins no library for other"), "{error}");
     }
 
     #[test]
-    fn a_probes_own_library_that_differs_is_refused_despite_a_linked_copy() {
-        let own = Grammar::locked("javascript", BUILT_IN_LOCK, &[("x86_64-unknown-linux-gnu", b"altered")])
-            .or_linked(tree_sitter_javascript::LANGUAGE);
-        let error = verify_for("x86_64-unknown-linux-gnu", &[own], None).err().unwrap();
+    fn a_library_that_is_absent_from_the_grammar_folder_is_refused() {
+        let error = verify_for(LOCKED_TARGET, &javascript(&[]), Some(Path::new("."))).err().unwrap();
+        assert!(matches!(error, GrammarError::Missing { .. }), "{error}");
+    }
+
+    #[test]
+    fn a_library_that_differs_is_refused_despite_a_linked_copy() {
+        let altered = javascript(&[(LOCKED_TARGET, b"altered")]);
+        let error = verify_for(LOCKED_TARGET, &altered, None).err().unwrap();
         assert!(matches!(error, GrammarError::Mismatch { found, .. } if found == Digest::of("altered")));
-        assert!(verify_for("other", &[own], None).unwrap()[0].is_linked());
+        assert!(verify_for("other", &altered, None).unwrap()[0].is_linked());
     }
 }

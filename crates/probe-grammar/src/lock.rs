@@ -72,7 +72,7 @@ mod tests {
 
     #[test]
     fn anything_unexpected_is_refused_by_name() {
-        let good = crate::BUILT_IN_LOCK;
+        let good = crate::BUNDLED_LOCK;
         let digest = Lock::parse(good).unwrap().grammars[0].libraries[0].blake3.to_string();
         for (from, to, expected) in [
             ("version = 1", "version = 1\nsigned = true", "unknown field `signed`"),

@@ -159,7 +159,8 @@ impl Context {
 
     /// What the comments in `text` silence, by the rules of the language of the file `path`.
     pub fn silences<'a>(&self, path: &str, text: &'a str) -> Silences<'a> {
-        Silences::in_comments(text, || self.0.comments(path, text))
+        let language = self.languages().into_iter().find(|language| language.has_file(path));
+        Silences::new(text, language, || self.0.comments(path, text))
     }
 
     /// The blind spots of a probe that this one requires.

@@ -219,12 +219,12 @@ impl ReadFault {
 }
 
 #[derive(Clone, Copy)]
-pub struct OwnLock {
+pub struct GrammarCode {
     pub lock: &'static str,
     pub libraries: &'static [(&'static str, &'static [u8])],
     pub linked: Option<LanguageFn>,
 }
 
-pub fn own_lock(grammar: &Grammar) -> Option<OwnLock> {
-    grammar.own_lock
+pub fn grammar_code(grammar: &Grammar) -> GrammarCode {
+    grammar.code
 }

@@ -21,6 +21,9 @@ pub struct Language {
     pub grammar: Option<Grammar>,
     /// Finds the comments in another way. Without this and a grammar, they are guessed from the usual openers.
     pub comments: Option<FindComments>,
+    /// From a file's lines and the index of one, to the index of the line where its statement starts. A `probe-ignore`
+    /// above that line also covers a finding further down in the statement.
+    pub statement_start: fn(&[&str], usize) -> usize,
     /// Colours more than the comments, strings and keywords, which any grammar shows.
     pub highlight: Option<Highlighter>,
     /// Tells calls from the other references in its index. Without it, no reference is known to be a call.
@@ -57,6 +60,7 @@ impl Language {
             extensions,
             grammar: None,
             comments: None,
+            statement_start: |_, line| line,
             highlight: None,
             uses: None,
             role: |_| Role::Ordinary,
@@ -75,6 +79,11 @@ impl Language {
     /// Sets [`comments`](#structfield.comments).
     pub const fn comments(self, comments: FindComments) -> Self {
         Self { comments: Some(comments), ..self }
+    }
+
+    /// Sets [`statement_start`](#structfield.statement_start).
+    pub const fn statement_start(self, statement_start: fn(&[&str], usize) -> usize) -> Self {
+        Self { statement_start, ..self }
     }
 
     /// Sets [`highlight`](#structfield.highlight).

@@ -50,7 +50,6 @@ mod outline;
 pub mod path;
 mod probe;
 mod repair;
-pub mod scan;
 mod scratch;
 pub mod secrets;
 mod select;
@@ -61,7 +60,6 @@ mod tool;
 mod unit;
 mod unlisted;
 mod withheld;
-pub mod yaml;
 
 pub use blind_spot::{BlindScope, BlindSpot, BlindSpotKind};
 pub use change::{Change, ChangedFile, Impact};

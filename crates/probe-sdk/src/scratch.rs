@@ -25,6 +25,11 @@ impl Scratch {
         self.0.write(path, bytes.as_ref())
     }
 
+    /// Lets a file that was written here be run.
+    pub fn make_executable(&self, path: &str) -> Result<(), ProbeError> {
+        self.0.make_executable(path)
+    }
+
     /// Reads a file that the tool wrote.
     pub fn read(&self, path: &str) -> Result<Vec<u8>, ProbeError> {
         self.0.read(path)

@@ -17,7 +17,8 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-pub(crate) use self::literals::Literals;
+#[doc(hidden)]
+pub use self::literals::Literals;
 
 /// What kind of text is searched.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

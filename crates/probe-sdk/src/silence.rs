@@ -2,69 +2,64 @@
 
 use std::ops::Range;
 
-use crate::text;
+use crate::{Language, text};
 
 const MARKER: &str = "probe-ignore";
 const OPENERS: [&str; 5] = ["//", "/**", "/*", "<!--", "#"];
 
 /// The comments of one file, to ask which findings they silence.
-#[derive(Debug, Clone, Default)]
-pub struct Silences<'a>(Vec<Line<'a>>);
-
 #[derive(Debug, Clone)]
-struct Line<'a> {
-    text: &'a str,
-    /// Whether it has no code before its first comment.
-    is_comment: bool,
+pub struct Silences<'a> {
+    lines: Vec<&'a str>,
+    /// One for each line.
+    comments: Vec<LineComments<'a>>,
+    language: Option<&'a Language>,
+}
+
+#[derive(Debug, Clone, Default)]
+struct LineComments<'a> {
+    /// Whether the line has no code before its first comment.
+    stand_alone: bool,
     rules: Vec<&'a str>,
 }
 
 impl<'a> Silences<'a> {
-    /// Reads a file whose language is not known. Its comments are guessed line by line, from their openers
-    /// and the quotes before those, so prefer [`in_comments`](Self::in_comments).
-    pub fn of(text: &'a str) -> Self {
-        Self::in_comments(text, || guess_comments(text))
-    }
-
-    /// Reads a file whose comments are known. `comments` gives their byte ranges in order, openers included,
-    /// and is called only if the text has a `probe-ignore`.
-    pub fn in_comments(text: &'a str, comments: impl FnOnce() -> Vec<Range<usize>>) -> Self {
+    /// `find_comments` gives the byte ranges of the comments in order, openers included. It is called only if the text has
+    /// a `probe-ignore`.
+    pub fn new(
+        text: &'a str,
+        language: Option<&'a Language>,
+        find_comments: impl FnOnce() -> Vec<Range<usize>>,
+    ) -> Self {
         if !text.contains(MARKER) {
-            return Self::default();
+            return Self { lines: Vec::new(), comments: Vec::new(), language };
         }
-        let mut lines: Vec<Line<'a>> =
-            text::lines(text).map(|text| Line { text, is_comment: false, rules: Vec::new() }).collect();
-        for part in comments().into_iter().filter_map(|range| text.get(range)).flat_map(text::lines) {
+        let lines: Vec<&str> = text::lines(text).collect();
+        let mut comments = vec![LineComments::default(); lines.len()];
+        for part in find_comments().into_iter().filter_map(|range| text.get(range)).flat_map(text::lines) {
             let start = offset_of(part, text);
-            let number = lines.partition_point(|line| offset_of(line.text, text) <= start) - 1;
-            let line = &mut lines[number];
-            // In JSX, a comment stands in braces.
-            line.is_comment |= matches!(text[offset_of(line.text, text)..start].trim(), "" | "{");
-            line.rules.extend(rules_in(part));
+            let index = lines.partition_point(|line| offset_of(line, text) <= start) - 1;
+            let code_before = text[offset_of(lines[index], text)..start].trim();
+            // In a template, a comment may stand in braces.
+            comments[index].stand_alone |= matches!(code_before, "" | "{");
+            comments[index].rules.extend(rules_in(part));
         }
-        Self(lines)
+        Self { lines, comments, language }
     }
 
     /// Whether a comment names `rule` for the line `line`, counted from 1.
     pub fn covers(&self, line: u32, rule: &str) -> bool {
-        let Some(index) = (line as usize).checked_sub(1).filter(|&index| index < self.0.len()) else { return false };
-        [index, self.statement_start(index)].into_iter().any(|index| {
-            let comments_above = self.0[..index].iter().rev().take_while(|line| line.is_comment);
-            comments_above.chain([&self.0[index]]).any(|line| line.rules.contains(&rule))
-        })
+        if line == 0 || line as usize > self.lines.len() {
+            return false;
+        }
+        let index = line as usize - 1;
+        let start = self.language.map_or(index, |language| (language.statement_start)(&self.lines, index));
+        self.is_named_at(index, rule) || self.is_named_at(start.min(index), rule)
     }
 
-    /// An import's finding stands at its specifier, which may be many lines below its keyword.
-    fn statement_start(&self, index: usize) -> usize {
-        let starts_with =
-            |at: usize, words: &[&str]| words.iter().any(|word| self.0[at].text.trim_start().starts_with(word));
-        let opens = |&at: &usize| starts_with(at, &["import ", "import{", "export ", "export{"]);
-        if index > 0 && ["import(", "require("].iter().any(|call| self.0[index - 1].text.trim_end().ends_with(call)) {
-            return index - 1;
-        }
-        let is_its_end =
-            starts_with(index, &["from "]) || ["} from", "}from"].iter().any(|end| self.0[index].text.contains(end));
-        if is_its_end { (0..=index).rev().find(opens).unwrap_or(index) } else { index }
+    fn is_named_at(&self, index: usize, rule: &str) -> bool {
+        let above = self.comments[..index].iter().rev().take_while(|comments| comments.stand_alone);
+        above.chain([&self.comments[index]]).any(|comments| comments.rules.contains(&rule))
     }
 }
 
@@ -115,15 +110,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_comment_covers_its_own_line_or_the_statement_below_it() {
+    fn a_comment_covers_its_own_line_or_the_line_below_it() {
         let text = "import 'a'; // probe-ignore one, two -- not three\nimport 'b';\n/* probe-ignore one */\n// why\n\
-                    import {\n  c,\n} from 'c';\nimport 'd';\nlog('// probe-ignore one ');\n// probe-ignored one\nx";
-        let silences = Silences::of(text);
-        let covered = |rule| [1, 2, 7, 8, 9, 11, 99].map(|line| silences.covers(line, rule));
+                    import 'c';\nimport 'd';\nlog('// probe-ignore one ');\n// probe-ignored one\nx";
+        let silences = Silences::new(text, None, || guess_comments(text));
+        let covered = |rule| [1, 2, 5, 6, 7, 9, 99].map(|line| silences.covers(line, rule));
         assert_eq!(covered("one"), [true, false, true, false, false, false, false]);
         assert_eq!((covered("two")[0], covered("three")[0]), (true, false));
-        for statement in ["import { a,\n  b } from 'c'", "const a = await import(\n  'c'\n)"] {
-            assert!(Silences::of(&format!("// probe-ignore one\n{statement}")).covers(3, "one"), "{statement}");
-        }
     }
 }

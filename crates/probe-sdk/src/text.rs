@@ -113,6 +113,17 @@ pub fn clip(text: &str, most: usize) -> String {
     }
 }
 
+/// The numbers that a version starts with, which compare as versions do.
+///
+/// ```
+/// assert_eq!(probe_sdk::text::version_numbers("v1.21rc2"), [1, 21]);
+/// ```
+pub fn version_numbers(version: &str) -> Vec<u64> {
+    let version = version.trim_start_matches('v');
+    let numeric = version.split(|letter: char| !letter.is_ascii_digit() && letter != '.').next().unwrap_or_default();
+    numeric.split('.').map_while(|part| part.parse().ok()).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

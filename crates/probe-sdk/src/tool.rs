@@ -64,9 +64,8 @@ impl Database {
 
     /// Where the tool keeps it in `version`.
     pub fn in_version(&self, version: &str) -> &Self {
-        let numbers: Vec<u64> = version.split(['.', '-', '+']).map_while(|part| part.parse().ok()).collect();
         match self.moved {
-            Some((since, later)) if numbers.as_slice() >= since => later,
+            Some((since, later)) if crate::text::version_numbers(version).as_slice() >= since => later,
             _ => self,
         }
     }

@@ -1,6 +1,6 @@
+use probe_scan::{Coverage, Hit, Job, Report, Scan, Scanner};
 use probe_sdk::Tool;
 use probe_sdk::prelude::*;
-use probe_sdk::scan::{Coverage, Hit, Job, Report, Scanner};
 
 const RUFF: Tool = Tool::new("ruff", "install it with `pipx install ruff`").isolated();
 const RISKY_CODE: Rule = Rule::new("risky-code", Severity::Error, "One of ruff's security rules matches");

@@ -30,15 +30,7 @@ pub use crate::declarations::GoDeclarations;
 pub use crate::imports::GoImports;
 pub use crate::project::GoModules;
 
-const LOCK: &str = include_str!("../../../tools/grammars.lock");
-/// Each target gets one copy: the library where the lock has one, and else the linked grammar.
-#[cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))]
-const GRAMMAR: Grammar = {
-    const LIBRARY: &[u8] = include_bytes!("../../../tools/grammars/x86_64-unknown-linux-gnu/libtree-sitter-go.so");
-    Grammar::locked("go", LOCK, &[("x86_64-unknown-linux-gnu", LIBRARY)])
-};
-#[cfg(not(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu")))]
-const GRAMMAR: Grammar = Grammar::locked("go", LOCK, &[]).or_linked(tree_sitter_go::LANGUAGE);
+const GRAMMAR: Grammar = probe_grammar::bundled!("go", tree_sitter_go::LANGUAGE);
 
 const GO: Language = Language::new("Go", &["go"])
     .grammar(GRAMMAR)

@@ -83,7 +83,7 @@ impl Probe for AssetImportsProbe {
     const INFO: ProbeInfo =
         ProbeInfo::new("asset-imports", "b", "What stylesheets, MDX, HTML and GraphQL files import")
             .provides(&[Imports::KIND])
-            .grammars(probe_sdk::Grammar::BUILT_IN);
+            .grammars(crate::grammars::ALL);
     type Config = NoConfig;
     type Slice = Imports;
 

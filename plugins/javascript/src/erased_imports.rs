@@ -6,7 +6,7 @@ mod syntax;
 
 use probe_sdk::facts::{IMPORT_CYCLE, ImportPlace, Loading};
 use probe_sdk::prelude::*;
-use probe_sdk::{Grammar, History, Repair, text};
+use probe_sdk::{History, Repair, text};
 
 use crate::erased_imports::loading::Modules;
 use crate::ts_projects::slice::TsProjects;
@@ -20,7 +20,7 @@ impl Probe for ErasedImportsProbe {
         ProbeInfo::new("erased-imports", "b", "The imports on a loop that TypeScript erases or keeps")
             .requires(&[crate::import_graph::ID, crate::exports::ID, TsProjects::ID])
             .provides(&[Loading::KIND])
-            .grammars(&[Grammar::TYPESCRIPT, Grammar::TSX])
+            .grammars(&[crate::grammars::TYPESCRIPT, crate::grammars::TSX])
             .rules(&[IMPORT_CYCLE]);
     type Config = NoConfig;
     type Slice = Loading;

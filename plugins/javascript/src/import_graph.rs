@@ -5,7 +5,7 @@ mod repairs;
 
 use probe_sdk::facts::{Edge, File, Imports, Resolution, UNRESOLVED_IMPORT, UnresolvedReason};
 use probe_sdk::prelude::*;
-use probe_sdk::{BlindSpotKind, Grammar, History, Repair, text};
+use probe_sdk::{BlindSpotKind, History, Repair, text};
 use rayon::prelude::*;
 
 use crate::project::{LANGUAGES, Reach, Resolver, edges};
@@ -27,7 +27,7 @@ pub struct Config {
 
 impl Probe for ImportGraphProbe {
     const INFO: ProbeInfo = ProbeInfo::new(ID, "b", "What each source file imports, resolved to files")
-        .grammars(Grammar::BUILT_IN)
+        .grammars(crate::grammars::ALL)
         .provides(&[Imports::KIND])
         .languages(LANGUAGES)
         .rules(&[UNRESOLVED_IMPORT])

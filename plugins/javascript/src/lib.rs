@@ -5,6 +5,7 @@ pub mod auto_imports;
 pub mod declarations;
 pub mod erased_imports;
 pub mod exports;
+pub mod grammars;
 pub mod import_graph;
 pub mod influences;
 pub mod load_effects;

@@ -25,7 +25,7 @@ use std::time::Duration;
 
 use probe_sdk::facts::Imports;
 use probe_sdk::prelude::*;
-use probe_sdk::{Grammar, Tool, ToolVersion, path, text};
+use probe_sdk::{Tool, ToolVersion, path, text};
 use scip::types::ToolInfo;
 
 use crate::project::{Reach, Resolver};
@@ -110,7 +110,7 @@ impl Probe for ScipIndexProbe {
     const INFO: ProbeInfo = ProbeInfo::new(ScipIndex::ID, "b", "A SCIP index of definitions and references")
         .requires(&[crate::import_graph::ID, TsProjects::ID])
         .tools(&[SCIP_TYPESCRIPT, COMPILER])
-        .grammars(Grammar::BUILT_IN)
+        .grammars(crate::grammars::ALL)
         .provides(&[probe_sdk::facts::Symbols::KIND])
         .artifacts(&[ARTIFACT])
         .weight(1000)

@@ -15,7 +15,7 @@ mod tree;
 mod uses;
 mod words;
 
-pub use comments::{comments, silences};
+pub use comments::{comments, import_start};
 pub use program::{Unparsed, with_program};
 pub use scripts::{
     COMPONENT_EXTENSIONS, Dialect, SCRIPT_EXTENSIONS, Script, is_declaration_file, is_javascript, is_source,

@@ -45,7 +45,7 @@ impl Probe for UnusedCodeProbe {
     .requires(&[Packages::ID, crate::exports::ID])
     .reads(&[Imports::KIND, Tests::KIND, Influences::KIND, Generated::KIND])
     .provides(&[Usage::KIND])
-    .grammars(probe_sdk::Grammar::BUILT_IN)
+    .grammars(crate::grammars::ALL)
     .rules(&[UNUSED_FILE, UNUSED_EXPORT]);
     type Config = Config;
     type Slice = Usage;

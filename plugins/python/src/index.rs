@@ -152,7 +152,7 @@ impl<'a> Index<'a> {
             }
             walk.modules.extend(module);
             walk.path = next;
-            walk.missing = walk.missing - 1;
+            walk.missing -= 1;
             walk.ends_at_namespace = module.is_none();
             if module.is_some_and(|module| !module.is_package) {
                 break;

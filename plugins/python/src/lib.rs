@@ -30,15 +30,7 @@ pub use crate::imports::PythonImports;
 pub use crate::locked::PythonLockfiles;
 pub use crate::project::PythonPackages;
 
-const LOCK: &str = include_str!("../../../tools/grammars.lock");
-/// Each target gets one copy: the library where the lock has one, and else the linked grammar.
-#[cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))]
-const GRAMMAR: Grammar = {
-    const LIBRARY: &[u8] = include_bytes!("../../../tools/grammars/x86_64-unknown-linux-gnu/libtree-sitter-python.so");
-    Grammar::locked("python", LOCK, &[("x86_64-unknown-linux-gnu", LIBRARY)])
-};
-#[cfg(not(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu")))]
-const GRAMMAR: Grammar = Grammar::locked("python", LOCK, &[]).or_linked(tree_sitter_python::LANGUAGE);
+const GRAMMAR: Grammar = probe_grammar::bundled!("python", tree_sitter_python::LANGUAGE);
 
 const PYTHON: Language = Language::new("Python", &["py", "pyi"])
     .grammar(GRAMMAR)

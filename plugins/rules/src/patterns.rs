@@ -6,7 +6,7 @@ mod subject;
 use std::collections::BTreeSet;
 
 use probe_sdk::prelude::*;
-use probe_sdk::{BlindSpotKind, Globs, Grammar, Withheld, text};
+use probe_sdk::{BlindSpotKind, Globs, Withheld, text};
 
 use crate::patterns::queries::Queries;
 use crate::rule_tally::{RuleTally, rule_name};
@@ -48,7 +48,7 @@ struct Pattern {
 impl Probe for PatternsProbe {
     const INFO: ProbeInfo =
         ProbeInfo::new("patterns", "b", "The code that the tree-sitter queries in probe.toml match")
-            .grammars(Grammar::BUILT_IN)
+            .grammars(probe_javascript::grammars::ALL)
             .parses_any_language()
             .rules(&[PATTERN])
             .weight(20);

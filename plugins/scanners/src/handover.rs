@@ -5,9 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use probe_scan::Scanned;
 use probe_sdk::BlindSpotKind;
 use probe_sdk::prelude::*;
-use probe_sdk::scan::Scanned;
 
 use crate::ecosystems::{self, comparable};
 use crate::pins::{Pin, Pins};

@@ -89,12 +89,15 @@ impl Pins {
             }
         }
         if let Some(line) = first_unpinned {
-            let message =
-                "some requirements are not pinned with `==`, so they are left out; pin them, or commit a lockfile";
-            self.gaps.push(Diagnostic::new("unpinned", message).path(file).line(line).blind(BlindSpotKind::Other));
+            self.gaps.push(unpinned().path(file).line(line));
         }
         pins
     }
+}
+
+pub(crate) fn unpinned() -> Diagnostic {
+    let message = "some requirements are not pinned with `==`, so they are left out; pin them, or commit a lockfile";
+    Diagnostic::new("unpinned", message).blind(BlindSpotKind::Other)
 }
 
 fn of_javascript(cx: &Context, file: &str, lockfiles: &Lockfiles, packages: &Packages) -> Vec<Pin> {

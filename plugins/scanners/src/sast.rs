@@ -7,8 +7,8 @@ mod rules;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use probe_scan::{Coverage, DependsOn, Hit, Job, Report, Scan, Scanner};
 use probe_sdk::prelude::*;
-use probe_sdk::scan::{Coverage, DependsOn, Hit, Job, Report, Scanner};
 use probe_sdk::{BlindSpotKind, Tool, text};
 use serde_json::Value;
 

@@ -1,8 +1,8 @@
 //! `sbom`: syft's list of the components that the manifests and lockfiles name, and its CycloneDX document.
 
+use probe_scan::{DependsOn, Job, Report, Scan, Scanner};
 use probe_sdk::facts::{Lockfiles, Packages};
 use probe_sdk::prelude::*;
-use probe_sdk::scan::{DependsOn, Job, Report, Scanner};
 use probe_sdk::{Tool, text};
 use serde_json::Value;
 

@@ -5,10 +5,10 @@ mod leak;
 mod log;
 mod passes;
 
+use probe_scan::{Coverage, Job, Report, Scan, Scanner};
 use probe_sdk::facts::Secrets;
 use probe_sdk::prelude::*;
-use probe_sdk::scan::{Coverage, Job, Report, Scanner};
-use probe_sdk::{BlindSpotKind, Tool};
+use probe_sdk::{BlindSpotKind, Tool, text};
 
 use self::config::Config;
 use self::leak::Leak;
@@ -19,7 +19,7 @@ const GITLEAKS: Tool = Tool::new("gitleaks", "install version 8.22 or later, or 
     .version_arguments(&["version"])
     .isolated();
 /// Earlier versions do not log the files that they skip.
-const OLDEST_VERSION: [u32; 2] = [8, 22];
+const OLDEST_VERSION: [u64; 2] = [8, 22];
 
 pub struct SecretsProbe;
 
@@ -64,8 +64,7 @@ impl Probe for SecretsProbe {
 }
 
 fn too_old(version: &str) -> Option<Diagnostic> {
-    let numbers: Vec<u32> = version.trim_start_matches('v').split('.').map_while(|part| part.parse().ok()).collect();
-    let is_too_old = numbers.first_chunk().is_some_and(|own| *own < OLDEST_VERSION);
+    let is_too_old = text::version_numbers(version).first_chunk().is_some_and(|own| *own < OLDEST_VERSION);
     let message = format!("gitleaks {version} does not say which files it skips; {}", GITLEAKS.remedy);
     is_too_old.then(|| Diagnostic::new("old-version", message).blind(BlindSpotKind::Other))
 }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use probe_scan::{Job, Report};
 use probe_sdk::prelude::*;
-use probe_sdk::scan::{Job, Report};
 use probe_sdk::{BlindSpotKind, Command, Tool, secrets};
 use serde_json::{Value, json};
 
@@ -125,9 +125,7 @@ fn add_unknown<T>(file: &str, unknown: &str, report: &mut Report<T>) {
     // What follows the second colon quotes the file.
     let cause = unknown.split(": ").take(2).collect::<Vec<_>>().join(": ");
     if cause.contains("unable to determine package version") {
-        let message =
-            "some requirements are not pinned with `==`, so they are left out; pin them, or commit a lockfile";
-        report.gap(file, Diagnostic::new("unpinned", message));
+        report.gap(file, crate::pins::unpinned());
     } else if !cause.contains("unable to determine packages") {
         let message = format!("syft cannot read it ({cause}); mend or exclude it");
         report.skip(file, Diagnostic::new("skipped-file", message).blind(BlindSpotKind::Malformed));

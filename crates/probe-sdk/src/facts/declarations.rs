@@ -21,9 +21,14 @@ impl Declarations {
     /// A provider's whole result: what `extractor` finds in each of `paths`, which are sorted. A file that cannot be read
     /// or parsed is a blind spot, but leaves the slice `ok`.
     pub fn extract(cx: &Context, extractor: &impl Extractor<Facts = Outlined>, paths: &[&str]) -> Outcome<Self> {
+        Self::gather(paths, cx.extract(extractor, paths))
+    }
+
+    /// Like [`extract`](Self::extract), for what has been read already: one entry for each of `paths`.
+    pub fn gather(paths: &[&str], outlines: Vec<Result<Outlined, ReadError>>) -> Outcome<Self> {
         let mut files = Vec::new();
         let mut notes = Vec::new();
-        for (&path, read) in paths.iter().zip(cx.extract(extractor, paths)) {
+        for (&path, read) in paths.iter().zip(outlines) {
             let (mut declarations, mistake) = read.unwrap_or_else(|error| (Vec::new(), Some(error.into())));
             for component in declarations.iter_mut().filter(|found| found.kind == DeclarationKind::Component) {
                 let name = path::file_name(path);

@@ -7,10 +7,11 @@ const SHORTEST_NUMBER: usize = 4;
 const LONGEST_REGEX: usize = 400;
 
 /// The insides of the strings and comments of one text, in order.
-pub(crate) struct Literals(Vec<Range<usize>>);
+pub struct Literals(Vec<Range<usize>>);
 
 impl Literals {
-    pub(crate) fn of(code: &str) -> Self {
+    /// Finds them in `code`.
+    pub fn of(code: &str) -> Self {
         let bytes = code.as_bytes();
         let mut found = Vec::new();
         // For each open brace, whether it interrupts a template.
@@ -54,13 +55,14 @@ impl Literals {
         Self(found)
     }
 
-    pub(crate) fn contains(&self, offset: usize) -> bool {
+    /// Whether the byte at `offset` is inside one.
+    pub fn contains(&self, offset: usize) -> bool {
         let next = self.0.partition_point(|literal| literal.end <= offset);
         self.0.get(next).is_some_and(|literal| literal.contains(&offset))
     }
 
     /// `code`, which these are the literals of, without white space and with `…` for each literal and each long number.
-    pub(crate) fn removed_from(&self, code: &str) -> String {
+    pub fn removed_from(&self, code: &str) -> String {
         let mut shape = String::new();
         let mut copied = 0;
         for literal in self.0.iter().filter(|literal| !literal.is_empty()) {

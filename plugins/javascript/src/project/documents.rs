@@ -1,9 +1,9 @@
 //! JSON and YAML files as people write them. A mistake is one diagnostic with its line.
 
 use jsonc_parser::ParseOptions;
+use probe_formats::yaml::{self, Duplicates};
+pub use probe_formats::yaml::{entries, strings as nested_strings};
 use probe_sdk::text::Positions;
-use probe_sdk::yaml::{self, Duplicates};
-pub use probe_sdk::yaml::{entries, strings as nested_strings};
 use probe_sdk::{BlindSpotKind, Context, Diagnostic, ReadError};
 use serde_json::{Map, Value};
 

@@ -6,9 +6,9 @@ use probe_sdk::{Grammar, Highlight, Language};
 use crate::project::roles;
 
 pub const LANGUAGES: &[Language] = &[
-    script("TypeScript", &["ts", "mts", "cts"], Grammar::TYPESCRIPT),
-    script("TSX", &["tsx"], Grammar::TSX),
-    script("JavaScript", &["js", "jsx", "mjs", "cjs"], Grammar::JAVASCRIPT)
+    script("TypeScript", &["ts", "mts", "cts"], crate::grammars::TYPESCRIPT),
+    script("TSX", &["tsx"], crate::grammars::TSX),
+    script("JavaScript", &["js", "jsx", "mjs", "cjs"], crate::grammars::JAVASCRIPT)
         .manifests(&["package.json", "pnpm-workspace.yaml"], is_workspace),
     member("Vue", &["vue"]),
     member("Svelte", &["svelte"]),
@@ -18,6 +18,7 @@ pub const LANGUAGES: &[Language] = &[
 const fn member(name: &'static str, extensions: &'static [&'static str]) -> Language {
     Language::new(name, extensions)
         .comments(crate::syntax::comments)
+        .statement_start(crate::syntax::import_start)
         .uses(crate::syntax::uses)
         .role(roles::role)
         .folder_modules(&["index"])

@@ -2,14 +2,7 @@
 
 use std::ops::Range;
 
-use probe_sdk::{Silences, path};
-
 use crate::syntax::{COMPONENT_EXTENSIONS, lexer, scripts};
-
-/// What the comments in `text`, the content of the source file `file`, silence.
-pub fn silences<'a>(file: &str, text: &'a str) -> Silences<'a> {
-    Silences::in_comments(text, || comments(text, path::extension(file)))
-}
 
 /// The byte ranges of the comments in a source file, those of a component's markup too.
 pub fn comments(text: &str, extension: &str) -> Vec<Range<usize>> {
@@ -26,6 +19,22 @@ pub fn comments(text: &str, extension: &str) -> Vec<Range<usize>> {
     comments
 }
 
+/// The line where the import that ends on the line `index` starts. An import's finding stands at its specifier, which may
+/// be many lines below its keyword.
+pub fn import_start(lines: &[&str], index: usize) -> usize {
+    if index > 0 && ["import(", "require("].iter().any(|call| lines[index - 1].trim_end().ends_with(call)) {
+        return index - 1;
+    }
+    let line = lines[index].trim_start();
+    if !line.starts_with("from ") && !line.contains("} from") && !line.contains("}from") {
+        return index;
+    }
+    let opens = |line: &&str| {
+        ["import ", "import{", "export ", "export{"].iter().any(|word| line.trim_start().starts_with(word))
+    };
+    lines[..=index].iter().rposition(opens).unwrap_or(index)
+}
+
 fn add_markup_comments(text: &str, mut markup: Range<usize>, comments: &mut Vec<Range<usize>>) {
     while let Some(start) = text[markup.clone()].find("<!--").map(|offset| markup.start + offset) {
         let Some(length) = text[start..markup.end].find("-->") else { return };
@@ -36,7 +45,10 @@ fn add_markup_comments(text: &str, mut markup: Range<usize>, comments: &mut Vec<
 
 #[cfg(test)]
 mod tests {
+    use probe_sdk::{Silences, path};
+
     use super::*;
+    use crate::project::LANGUAGES;
 
     #[test]
     fn only_real_comments_silence() {
@@ -46,11 +58,15 @@ mod tests {
             ("a.ts", "/* probe-ignore rule\n   and why */\nimport 'a';", true),
             ("a.tsx", "<p>\n{/* probe-ignore rule */}\nit's {import('a')}</p>", true),
             ("a.vue", "<!-- probe-ignore rule -->\n<script src='./a'></script>", true),
+            ("a.ts", "// probe-ignore rule\nimport { a,\n  b } from 'c'", true),
+            ("a.ts", "// probe-ignore rule\nconst a = await import(\n  'c')", true),
             ("a.ts", "const text = `\n// probe-ignore rule\n`; import 'a';", false),
             ("a.ts", "const pattern = /[// probe-ignore rule ]/; import 'a';", false),
             ("a.tsx", "<p>\n// probe-ignore rule\n{import('a')}</p>", false),
         ] {
-            assert_eq!(silences(file, text).covers(text.lines().count() as u32, "rule"), is_silenced, "{text}");
+            let language = LANGUAGES.iter().find(|language| language.has_file(file));
+            let silences = Silences::new(text, language, || comments(text, path::extension(file)));
+            assert_eq!(silences.covers(text.lines().count() as u32, "rule"), is_silenced, "{text}");
         }
     }
 }

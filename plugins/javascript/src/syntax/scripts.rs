@@ -49,9 +49,9 @@ impl Dialect {
 
     pub fn grammar(self) -> Grammar {
         match self {
-            Self::TypeScript => Grammar::TYPESCRIPT,
-            Self::Tsx => Grammar::TSX,
-            Self::JavaScript => Grammar::JAVASCRIPT,
+            Self::TypeScript => crate::grammars::TYPESCRIPT,
+            Self::Tsx => crate::grammars::TSX,
+            Self::JavaScript => crate::grammars::JAVASCRIPT,
         }
     }
 }

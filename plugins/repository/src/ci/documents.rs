@@ -1,9 +1,9 @@
 //! Loads a pipeline's file, or says why its jobs are not known.
 
+use probe_formats::yaml::{self, Duplicates};
 use probe_sdk::BlindSpotKind;
 use probe_sdk::prelude::*;
 use probe_sdk::serde_json::Value;
-use probe_sdk::yaml::{self, Duplicates};
 
 /// The file's last document, since GitLab allows a header before it. Otherwise it adds a blind spot to `notes`.
 pub(crate) fn load(cx: &Context, file: &str, duplicates: Duplicates, notes: &mut Vec<Diagnostic>) -> Option<Value> {

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use probe_formats::yaml::{Duplicates, entries, items, strings};
 use probe_sdk::facts::Job;
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 use probe_sdk::serde_json::Value;
-use probe_sdk::yaml::{Duplicates, entries, items, strings};
 use regex_lite::Regex;
 
 use crate::ci::documents::{self, text};

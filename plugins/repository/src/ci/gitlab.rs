@@ -6,12 +6,12 @@ mod includes;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use probe_formats::yaml::{entries, items, strings};
 use probe_sdk::BlindSpotKind;
 use probe_sdk::facts::Job;
 use probe_sdk::prelude::*;
 use probe_sdk::secrets::is_secret_name;
 use probe_sdk::serde_json::Value;
-use probe_sdk::yaml::{entries, items, strings};
 use regex_lite::Regex;
 
 use self::expansion::Expansion;

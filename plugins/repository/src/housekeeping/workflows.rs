@@ -7,9 +7,9 @@ mod shell;
 
 use std::collections::BTreeSet;
 
+use probe_formats::yaml::{self, Duplicates, entries, items};
 use probe_sdk::path;
 use probe_sdk::prelude::*;
-use probe_sdk::yaml::{self, Duplicates, entries, items};
 use serde_json::Value;
 
 use self::search::Search;

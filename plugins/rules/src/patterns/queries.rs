@@ -48,7 +48,11 @@ pub(crate) struct Match {
 impl<'a> Queries<'a> {
     /// A query is good if one grammar takes it: one that names a type's node just never matches JavaScript.
     pub(crate) fn compile(cx: &Context, texts: Vec<&'a str>) -> Result<Self, ProbeError> {
-        let mut grammars = vec![Grammar::TSX, Grammar::TYPESCRIPT, Grammar::JAVASCRIPT];
+        let mut grammars = vec![
+            probe_javascript::grammars::TSX,
+            probe_javascript::grammars::TYPESCRIPT,
+            probe_javascript::grammars::JAVASCRIPT,
+        ];
         let mut by_extension = BTreeMap::new();
         by_extension
             .extend(SCRIPT_EXTENSIONS.map(|extension| (extension, Dialect::of_extension(extension).grammar().name())));
@@ -86,7 +90,7 @@ impl<'a> Queries<'a> {
         let takes_it = |&grammar: &Grammar| self.get(rule, grammar, || cx.language(grammar)).is_ok();
         match self.grammar_of(path::extension(file)).filter(|_| !probe_javascript::syntax::is_source(file)) {
             Some(grammar) => takes_it(&grammar),
-            None => self.grammars[..Grammar::BUILT_IN.len()].iter().any(takes_it),
+            None => self.grammars[..probe_javascript::grammars::ALL.len()].iter().any(takes_it),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The names and versions in the lockfiles that no language's plugin reads in full. The repository's own packages are left out.
 
+use probe_formats::yaml::entries;
 use probe_sdk::text;
 use serde_json::Value;
 
@@ -26,10 +27,6 @@ pub(super) fn read(format: &str, content: &str) -> Option<Vec<Pin>> {
         "pubspec.lock" => Some(of_pub(content)),
         _ => None,
     }
-}
-
-fn entries(table: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    table.as_object().into_iter().flatten()
 }
 
 fn named(list: &Value, is_wanted: impl Fn(&Value) -> bool) -> Vec<Pin> {

@@ -9,7 +9,7 @@ use probe_sdk::{path, text};
 use super::Pin;
 
 /// From Go 1.17 on, go.mod lists the indirect requirements too.
-const FIRST_COMPLETE_VERSION: [u32; 2] = [1, 17];
+const FIRST_COMPLETE_VERSION: [u64; 2] = [1, 17];
 
 /// What a go.mod requires, after its own and its workspace's replacements.
 pub(super) fn required(manifest: &str, packages: &Packages) -> Vec<Pin> {
@@ -34,9 +34,7 @@ pub(crate) fn has_modules_of_its_own(cx: &Context, sums: &str) -> bool {
     for line in text::lines(&manifest) {
         let mut words = line.split_whitespace();
         if let (Some("go"), Some(version)) = (words.next(), words.next()) {
-            let numbers: Vec<u32> =
-                version.split(|letter: char| !letter.is_ascii_digit()).map_while(|part| part.parse().ok()).collect();
-            return numbers.as_slice() < FIRST_COMPLETE_VERSION.as_slice();
+            return text::version_numbers(version).as_slice() < FIRST_COMPLETE_VERSION.as_slice();
         }
     }
     true

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use probe_scan::{Hit, Job, Report};
 use probe_sdk::prelude::*;
-use probe_sdk::scan::{Hit, Job, Report};
 use probe_sdk::{BlindSpotKind, path};
 use serde_json::{Value, json};
 

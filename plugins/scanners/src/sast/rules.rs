@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use probe_formats::yaml::{self, Duplicates};
 use probe_sdk::prelude::*;
-use probe_sdk::yaml::{self, Duplicates};
 use probe_sdk::{path, text};
 
 use super::languages::{self, Language};

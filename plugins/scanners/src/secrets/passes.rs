@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use probe_scan::Job;
 use probe_sdk::prelude::*;
-use probe_sdk::scan::Job;
 use probe_sdk::{path, text};
 
 use super::config::Config;

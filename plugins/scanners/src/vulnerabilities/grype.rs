@@ -3,8 +3,8 @@
 //! It is given syft's catalogue. Its own would lack the development dependencies, would not say which files it could not
 //! read, and would run the go command.
 
+use probe_scan::{Job, Report, Scan, Scanner};
 use probe_sdk::prelude::*;
-use probe_sdk::scan::{Job, Report, Scanner};
 use probe_sdk::{Database, Tool};
 use serde_json::Value;
 

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use probe_scan::{DependsOn, Job, Report, Scan, Scanner};
 use probe_sdk::prelude::*;
-use probe_sdk::scan::{DependsOn, Job, Report, Scanner};
 use probe_sdk::{Database, Tool, path, secrets};
 use serde_json::{Value, json};
 

@@ -11,7 +11,7 @@ use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use probe_sdk::{Grammar, Source};
+use probe_sdk::Source;
 use rustc_hash::FxHashMap;
 
 use super::{Declaration, Found, declarations};
@@ -94,7 +94,7 @@ fn parse_declaration(source: &Source<'_>, tokens: Tokens<'_>, keyword: usize) ->
         }
         known.get(shape).cloned().unwrap_or_else(|| {
             // TypeScript's statements are a superset of JavaScript's, so one grammar serves all files.
-            let parsed = source.parse(Grammar::TYPESCRIPT, shape).map(|tree| tree::tokens(&tree, shape, 0));
+            let parsed = source.parse(crate::grammars::TYPESCRIPT, shape).map(|tree| tree::tokens(&tree, shape, 0));
             let declaration = parsed.and_then(|lexed| Declaration::read(lexed.tokens(shape), 0));
             if shape.len() <= LONGEST_KEPT_SHAPE {
                 known.insert(shape.clone(), declaration.clone());

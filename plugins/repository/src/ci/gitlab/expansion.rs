@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use probe_formats::yaml::{self, items};
 use probe_sdk::serde_json::{Map, Value};
-use probe_sdk::yaml::{self, items};
 
 const REFERENCE: &str = "!reference";
 /// GitLab's own limit on the levels of `extends`. Its limit on references is no higher.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use probe_formats::yaml::{self, Duplicates, entries, items, strings};
 use probe_sdk::BlindSpotKind;
 use probe_sdk::prelude::*;
 use probe_sdk::serde_json::Value;
-use probe_sdk::yaml::{self, Duplicates, entries, items, strings};
 use regex_lite::Regex;
 
 use super::expansion::merge;

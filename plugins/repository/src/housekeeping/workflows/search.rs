@@ -3,9 +3,9 @@
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
+use probe_formats::yaml::{entries, items};
 use probe_sdk::path;
 use probe_sdk::prelude::*;
-use probe_sdk::yaml::{entries, items};
 use serde_json::Value;
 
 use super::programs::{self, Effect};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
-use crate::{Command, Context, Output, ProbeError, Scratch, Tool, secrets, text};
+use probe_sdk::{Command, Context, Output, ProbeError, Scratch, Tool, secrets, text};
 
 /// The copy has a folder of its own, so that no file of the repository can stand in for a report.
 const COPY: &str = "repository";
@@ -21,7 +21,7 @@ pub struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         cx: &'a Context,
         tool: Tool,
         files: Vec<&'a str>,
@@ -38,7 +38,7 @@ impl<'a> Job<'a> {
     fn copy(&self, file: &str) -> Result<(), ProbeError> {
         let bytes = self.cx.read(file)?;
         self.replace(file, &bytes)?;
-        if bytes.starts_with(b"#!") { self.scratch.0.make_executable(&format!("{COPY}/{file}")) } else { Ok(()) }
+        if bytes.starts_with(b"#!") { self.scratch.make_executable(&format!("{COPY}/{file}")) } else { Ok(()) }
     }
 
     /// The files to scan.

@@ -4,20 +4,20 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnostic, Outcome, text};
+use probe_sdk::{Diagnostic, Outcome, text};
 
 /// The same gap in more whole files than this is said once.
 const MOST_REPEATS: usize = 5;
 
-/// What one [`Job`](super::Job) came to. A file that is not mentioned was scanned whole, and nothing was found. What is
+/// What one [`Job`](crate::Job) came to. A file that is not mentioned was scanned whole, and nothing was found. What is
 /// said of a file that is not the job's is dropped.
 #[derive(Debug)]
 pub struct Report<T> {
-    pub(super) files: BTreeMap<String, FileReport<T>>,
+    pub(crate) files: BTreeMap<String, FileReport<T>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct FileReport<T> {
+pub(crate) struct FileReport<T> {
     items: Vec<T>,
     gaps: Vec<Diagnostic>,
     #[serde(skip)]
@@ -27,7 +27,7 @@ pub(super) struct FileReport<T> {
 }
 
 impl<T> FileReport<T> {
-    pub(super) fn is_finished(&self) -> bool {
+    pub(crate) fn is_finished(&self) -> bool {
         self.omissions.is_empty() && self.errors.is_empty()
     }
 }
@@ -65,16 +65,16 @@ impl<T> Report<T> {
     }
 }
 
-/// The result of [`Context::scan`](crate::Context::scan).
+/// The result of [`Scan::scan`](crate::Scan::scan).
 #[derive(Debug)]
 pub struct Scanned<T> {
     /// Each item with its file, sorted by that.
     pub items: Vec<(String, T)>,
     /// How many files the tool was given, now or in an earlier run.
     pub files: usize,
-    pub(super) gaps: Vec<Diagnostic>,
-    pub(super) omissions: Vec<Diagnostic>,
-    pub(super) errors: Vec<Diagnostic>,
+    pub(crate) gaps: Vec<Diagnostic>,
+    pub(crate) omissions: Vec<Diagnostic>,
+    pub(crate) errors: Vec<Diagnostic>,
 }
 
 impl<T> Default for Scanned<T> {
@@ -84,7 +84,7 @@ impl<T> Default for Scanned<T> {
 }
 
 impl<T> Scanned<T> {
-    pub(super) fn add(&mut self, file: &str, report: FileReport<T>) {
+    pub(crate) fn add(&mut self, file: &str, report: FileReport<T>) {
         self.items.extend(report.items.into_iter().map(|item| (file.to_owned(), item)));
         self.gaps.extend(report.gaps);
         self.omissions.extend(report.omissions);

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Scanned;
-use crate::prelude::*;
-use crate::secrets::{self, Literals};
-use crate::{Excerpt, Hasher, Withheld, text};
+use crate::Scanned;
+use probe_sdk::prelude::*;
+use probe_sdk::secrets::{self, Literals};
+use probe_sdk::{Excerpt, Hasher, Withheld, text};
 
 /// A shorter string may be in a message by chance, so it is masked only where it stands in quotes or has a digit.
 const SHORTEST_SECRET: usize = 10;
@@ -49,7 +49,7 @@ impl Hit {
     }
 
     /// Says that the code is that of whole lines.
-    pub(super) fn of_whole_lines(mut self) -> Self {
+    pub(crate) fn of_whole_lines(mut self) -> Self {
         self.excerpt.column = 1;
         self
     }

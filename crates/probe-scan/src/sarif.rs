@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::{Hit, Job, Report};
-use crate::{Diagnostic, ProbeError, Severity, secrets, text};
+use crate::{Hit, Job, Report};
+use probe_sdk::{Diagnostic, ProbeError, Severity, secrets, text};
 
 impl Job<'_> {
     /// The results of the SARIF log that the tool wrote to [`report_path`](Self::report_path), less the suppressed ones.

@@ -1,7 +1,9 @@
 //! Wraps an outside scanner, so that it is cached by the file and split among shards.
 //!
-//! Implement [`Scanner`], and give it to [`Context::scan`] with the files to scan. The files that are not cached are copied
+//! Implement [`Scanner`], and give it to [`Scan::scan`] with the files to scan. The files that are not cached are copied
 //! to a temporary folder, where one [`Job`] runs the tool on them all.
+
+#![warn(missing_docs)]
 
 mod hit;
 mod job;
@@ -19,11 +21,11 @@ pub use self::hit::{Coverage, Hit};
 pub use self::job::Job;
 use self::report::FileReport;
 pub use self::report::{Report, Scanned};
-use crate::{Context, Diagnostic, Digest, Hasher, ProbeError, Tool, Unit, UnitResult, text};
+use probe_sdk::{Context, Diagnostic, Digest, Hasher, ProbeError, Tool, Unit, UnitResult, text};
 
 /// An outside program that reports on files. The scanner's own fields are its options, and are part of each key.
 pub trait Scanner: Serialize + Sync {
-    /// The program. Declare it [isolated](Tool::isolated), and in the probe's [`ProbeInfo`](crate::ProbeInfo).
+    /// The program. Declare it [isolated](Tool::isolated), and in the probe's [`ProbeInfo`](probe_sdk::ProbeInfo).
     const TOOL: Tool;
 
     /// What it reports: a [`Hit`], unless it finds something other than places in the code. It is cached.
@@ -63,11 +65,16 @@ pub enum DependsOn {
 
 type Reports<T> = BTreeMap<String, FileReport<T>>;
 
-impl Context {
+/// Gives a [`Context`] its `scan` method.
+pub trait Scan {
     /// What `scanner` reports on `files`: from the cache, or else from one job for all that are not cached.
     ///
     /// It fails if the tool is missing, or if the job fails and nothing was cached.
-    pub fn scan<S: Scanner>(&self, scanner: &S, files: &[&str]) -> Result<Scanned<S::Item>, ProbeError> {
+    fn scan<S: Scanner>(&self, scanner: &S, files: &[&str]) -> Result<Scanned<S::Item>, ProbeError>;
+}
+
+impl Scan for Context {
+    fn scan<S: Scanner>(&self, scanner: &S, files: &[&str]) -> Result<Scanned<S::Item>, ProbeError> {
         self.require_tool(&S::TOOL)?;
         let mut scanned = Scanned::default();
         let mut readable = Vec::new();
@@ -79,14 +86,14 @@ impl Context {
         }
         let group_size = if scanner.depends_on() == DependsOn::AllFiles { readable.len().max(1) } else { 1 };
         let groups: Vec<&[(&str, Digest)]> = readable.chunks(group_size).collect();
-        let units = self.units_of(scanner, &groups)?;
+        let units = units_of(self, scanner, &groups)?;
 
         // What the tool found in a file that it did not finish is reported, but not cached.
         let unfinished = Mutex::new(Reports::new());
         let failure = Mutex::new(None);
         let results = self.run_batch(&S::TOOL, &units, |pending, processes| {
             let files = pending.iter().flat_map(|&group| groups[group]).map(|(file, _)| *file).collect();
-            let mut reports = match self.run_job(scanner, files, processes) {
+            let mut reports = match run_job(self, scanner, files, processes) {
                 Ok(report) => report.files,
                 Err(error) => {
                     *failure.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
@@ -117,7 +124,8 @@ impl Context {
                 UnitResult::Omitted => omitted.extend(files),
                 UnitResult::Failed(_) if failure.is_some() => failed.extend(files),
                 UnitResult::Failed(error) if error.diagnostic().code != UNFINISHED => return Err(error),
-                UnitResult::Failed(_) => {}
+                // The report of an unfinished file is in `reports` already.
+                _ => {}
             }
         }
         scanned.files = readable.len() - omitted.len() - failed.len();
@@ -131,42 +139,44 @@ impl Context {
                 format!("other shards have {}; run again without --shard", text::count(omitted.len(), "file"));
             scanned.omissions.push(Diagnostic::new("other-shard", message).scope(omitted));
         }
-        reports.into_iter().for_each(|(file, report)| scanned.add(&file, report));
+        for (file, report) in reports {
+            scanned.add(&file, report);
+        }
         Ok(scanned)
     }
+}
 
-    fn units_of<S: Scanner>(&self, scanner: &S, groups: &[&[(&str, Digest)]]) -> Result<Vec<Unit>, ProbeError> {
-        let mut shared = Hasher::new();
-        shared.add(std::any::type_name::<S>()).add(serde_json::to_vec(scanner).expect("a scanner's options serialise"));
-        for file in scanner.settings() {
-            shared.add(file).add(self.digest(file)?);
-        }
-        for (part, digest) in self.database(&S::TOOL) {
-            shared.add(part).add(digest);
-        }
-        let shared = shared.finish();
-        let unit = |group: &&[(&str, Digest)]| {
-            let mut inputs = Hasher::new();
-            inputs.add(shared);
-            for (file, digest) in *group {
-                inputs.add(file).add(digest).add(scanner.options_for(file));
-            }
-            Unit::new(group[0].0, (scanner.depends_on() != DependsOn::Anything).then(|| inputs.finish()))
-        };
-        Ok(groups.iter().map(unit).collect())
+fn units_of<S: Scanner>(cx: &Context, scanner: &S, groups: &[&[(&str, Digest)]]) -> Result<Vec<Unit>, ProbeError> {
+    let mut shared = Hasher::new();
+    shared.add(std::any::type_name::<S>()).add(serde_json::to_vec(scanner).expect("a scanner's options serialise"));
+    for file in scanner.settings() {
+        shared.add(file).add(cx.digest(file)?);
     }
+    for (part, digest) in cx.database(&S::TOOL) {
+        shared.add(part).add(digest);
+    }
+    let shared = shared.finish();
+    let unit = |group: &&[(&str, Digest)]| {
+        let mut inputs = Hasher::new();
+        inputs.add(shared);
+        for (file, digest) in *group {
+            inputs.add(file).add(digest).add(scanner.options_for(file));
+        }
+        Unit::new(group[0].0, (scanner.depends_on() != DependsOn::Anything).then(|| inputs.finish()))
+    };
+    Ok(groups.iter().map(unit).collect())
+}
 
-    fn run_job<S: Scanner>(
-        &self,
-        scanner: &S,
-        files: Vec<&str>,
-        processes: usize,
-    ) -> Result<Report<S::Item>, ProbeError> {
-        let report = scanner.scan(&Job::new(self, S::TOOL, files, &scanner.settings(), processes)?);
-        // If the database was replaced meanwhile, this answer differs from the first, and the engine caches nothing.
-        self.database(&S::TOOL);
-        report
-    }
+fn run_job<S: Scanner>(
+    cx: &Context,
+    scanner: &S,
+    files: Vec<&str>,
+    processes: usize,
+) -> Result<Report<S::Item>, ProbeError> {
+    let report = scanner.scan(&Job::new(cx, S::TOOL, files, &scanner.settings(), processes)?);
+    // If the database was replaced meanwhile, this answer differs from the first, and the engine caches nothing.
+    cx.database(&S::TOOL);
+    report
 }
 
 const UNFINISHED: &str = "unfinished";

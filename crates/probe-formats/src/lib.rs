@@ -1,0 +1,3 @@
+//! File formats that several plugins read. Each reader is safe on a repository that is not trusted.
+
+pub mod yaml;
