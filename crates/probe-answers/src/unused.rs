@@ -1,6 +1,6 @@
 //! The code that nothing uses, and what keeps the rest in use.
 
-use probe_sdk::facts::{Fact, KeptFile, UnusedExport, UnusedFile, Usage};
+use probe_sdk::facts::{EntryPoints as Starts, Fact, KeptFile, UnusedExport, UnusedFile, Usage};
 use serde::Serialize;
 
 use crate::answer::{cut, listing};
@@ -78,7 +78,7 @@ impl View {
 
     fn usage_blind_spots(&self, usage: &Usage) -> Result<BlindSpots, Error> {
         let mut unseen: BlindSpots = self.blind_spots(&[Usage::KIND])?.into_iter().collect();
-        unseen.add(languages::without_index(self, "what is unused in its files is not known"));
+        unseen.add(languages::without_entry_points(self, &*self.all::<Starts>()?));
         if usage.is_empty() {
             unseen.add(languages::of_repository(self));
         }

@@ -19,6 +19,7 @@ macro_rules! compile_parser_here {
 
 mod cycles;
 mod declarations;
+mod entry_points;
 mod imports;
 mod influences;
 mod inventory;
@@ -38,6 +39,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::cycles::{Cycle, Cycles};
 pub use self::declarations::{Declaration, DeclarationKind, Declarations, FileDeclarations, Outlined};
+pub use self::entry_points::{CodeFile, Codebase, Entry, EntryPoints, Link, LoadReason};
 pub use self::imports::{Edge, EdgeKind, File, IMPORT_CYCLE, Imports, Resolution, UNRESOLVED_IMPORT, UnresolvedReason};
 pub use self::influences::{Influence, Influences};
 pub use self::inventory::{Generated, GeneratedFile, GeneratorScript, LanguageSize, LanguageSizes};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use crate::Grammar;
+use crate::{Grammar, Tooling};
 
 /// Describes a language. Declare it with [`ProbeInfo::languages`](crate::ProbeInfo::languages), on the probe that reads its imports.
 ///
@@ -19,6 +19,10 @@ pub struct Language {
     pub extensions: &'static [&'static str],
     /// With one, its files are highlighted, and its comments are the nodes whose kind is `comment`.
     pub grammar: Option<Grammar>,
+    /// All the grammars that its kind of code is written in, if there are several. A query that one takes is for them all.
+    pub dialects: &'static [Grammar],
+    /// Finds the code in a file that has no grammar as a whole, such as the scripts of a component.
+    pub embedded: Option<FindEmbedded>,
     /// Finds the comments in another way. Without this and a grammar, they are guessed from the usual openers.
     pub comments: Option<FindComments>,
     /// From a file's lines and the index of one, to the index of the line where its statement starts. A `probe-ignore`
@@ -28,6 +32,10 @@ pub struct Language {
     pub highlight: Option<Highlighter>,
     /// Tells calls from the other references in its index. Without it, no reference is known to be a call.
     pub uses: Option<FindUses>,
+    /// Lets `probe fix` drop an unused export.
+    pub drop_export: Option<DropExport>,
+    /// Its generators, linters and package managers. One of several languages that share them is enough.
+    pub tooling: &'static Tooling,
     /// What a path says about a file. It is also asked about files that are in no language.
     pub role: fn(&str) -> Role,
     /// The names, less the extension, of the files that are imported by their folder's name.
@@ -48,6 +56,13 @@ pub type FindComments = fn(&str, &str) -> Vec<Range<usize>>;
 /// `None` if the text cannot be parsed.
 pub type FindUses = fn(&str, &str) -> Option<Vec<(usize, UseKind)>>;
 
+/// From a file's text and extension to the byte range of each piece of code, with one of the language's dialects.
+pub type FindEmbedded = fn(&str, &str) -> Vec<(Range<usize>, Grammar)>;
+
+/// From a file's text, its extension and an exported name to the byte ranges to delete so that it no longer exports that name.
+/// `None` if that would change more.
+pub type DropExport = fn(&str, &str, &str) -> Option<Vec<Range<usize>>>;
+
 /// From a named node, its field in its parent, and the kinds of the nodes above it with the parent last, to its colour.
 /// The nodes inside a coloured one are not asked about.
 pub type Highlighter = fn(Node<'_>, Option<&str>, &[&str]) -> Option<Highlight>;
@@ -59,6 +74,10 @@ impl Language {
             name,
             extensions,
             grammar: None,
+            dialects: &[],
+            embedded: None,
+            drop_export: None,
+            tooling: &Tooling::NONE,
             comments: None,
             statement_start: |_, line| line,
             highlight: None,
@@ -74,6 +93,26 @@ impl Language {
     /// Sets [`grammar`](#structfield.grammar).
     pub const fn grammar(self, grammar: Grammar) -> Self {
         Self { grammar: Some(grammar), ..self }
+    }
+
+    /// Sets [`dialects`](#structfield.dialects).
+    pub const fn dialects(self, dialects: &'static [Grammar]) -> Self {
+        Self { dialects, ..self }
+    }
+
+    /// Sets [`embedded`](#structfield.embedded).
+    pub const fn embedded(self, embedded: FindEmbedded) -> Self {
+        Self { embedded: Some(embedded), ..self }
+    }
+
+    /// Sets [`drop_export`](#structfield.drop_export).
+    pub const fn drop_export(self, drop_export: DropExport) -> Self {
+        Self { drop_export: Some(drop_export), ..self }
+    }
+
+    /// Sets [`tooling`](#structfield.tooling).
+    pub const fn tooling(self, tooling: &'static Tooling) -> Self {
+        Self { tooling, ..self }
     }
 
     /// Sets [`comments`](#structfield.comments).

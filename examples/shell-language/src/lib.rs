@@ -1,6 +1,8 @@
-//! Teaches probe about shell scripts that `source` each other, and about their tests.
+//! Teaches probe about shell scripts that `source` each other, about their tests, and about where they start.
 
-use probe_sdk::facts::{Edge, File, Imports, Suite, Tests, UNRESOLVED_IMPORT};
+use probe_sdk::facts::{
+    CodeFile, Codebase, Edge, Entry, EntryPoints, File, Imports, LoadReason, Suite, Tests, UNRESOLVED_IMPORT,
+};
 use probe_sdk::prelude::*;
 use probe_sdk::{Language, Role, path, text};
 
@@ -79,5 +81,28 @@ impl Probe for ShellTests {
         let mut tests = Tests::default();
         tests.suites.push(Suite::new(Some("bats"), cx.files(&Select::extensions(["bats"]))));
         Ok(Outcome::new(tests))
+    }
+}
+
+/// Which scripts are run by hand. Any other that neither these nor the tests source is unused.
+pub struct ShellEntryPoints;
+
+register!(ShellEntryPoints);
+
+impl Probe for ShellEntryPoints {
+    const INFO: ProbeInfo =
+        ProbeInfo::new("shell-entry-points", "b", "The shell scripts that are commands").provides(&[EntryPoints::KIND]);
+    type Config = NoConfig;
+    type Slice = EntryPoints;
+
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<EntryPoints>, ProbeError> {
+        let mut codebase = Codebase::new(&[SHELL]);
+        for script in cx.files(&Select::extensions(SHELL.extensions.iter().copied())) {
+            codebase.files.push(CodeFile::new(script));
+            if role(script) != Role::Test && cx.read_text(script).is_ok_and(|text| text.starts_with("#!")) {
+                codebase.entries.push(Entry::new(script, LoadReason::Convention("starts with `#!`".to_owned())));
+            }
+        }
+        Ok(Outcome::new(EntryPoints { codebases: vec![codebase] }))
     }
 }

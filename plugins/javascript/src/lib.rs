@@ -3,6 +3,7 @@
 pub mod asset_imports;
 pub mod auto_imports;
 pub mod declarations;
+mod entry_points;
 pub mod erased_imports;
 pub mod exports;
 pub mod grammars;
@@ -18,4 +19,3 @@ pub mod scip_index;
 pub mod syntax;
 pub mod test_inventory;
 pub mod ts_projects;
-pub mod unused_code;

@@ -5,6 +5,7 @@
 
 pub mod bindings;
 mod comments;
+mod drop_export;
 pub mod imports;
 mod lexer;
 mod program;
@@ -16,6 +17,7 @@ mod uses;
 mod words;
 
 pub use comments::{comments, import_start};
+pub(crate) use drop_export::drop_export;
 pub use program::{Unparsed, with_program};
 pub use scripts::{
     COMPONENT_EXTENSIONS, Dialect, SCRIPT_EXTENSIONS, Script, is_declaration_file, is_javascript, is_source,

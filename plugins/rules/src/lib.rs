@@ -5,3 +5,5 @@ pub mod import_cycles;
 pub mod name_uses;
 pub mod patterns;
 pub mod rule_tally;
+pub mod unused_code;
+mod words;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use probe_sdk::facts::{Declarations, Imports};
-use probe_sdk::{BlindSpotKind, Diagnostic, Select, path, text};
+use probe_sdk::facts::{Declarations, EntryPoints, Imports};
+use probe_sdk::{BlindSpotKind, Diagnostic, Language, Select, path, text};
 
 use crate::View;
 
@@ -56,15 +56,28 @@ pub(crate) fn of_repository(view: &View) -> Vec<Diagnostic> {
 
 /// One for each language of the repository that has no index, with its files as the scope. `unknown` is what that hides.
 pub(crate) fn without_index(view: &View, unknown: &str) -> Vec<Diagnostic> {
+    let languages = view.registry().languages().filter(|language| !language.has_index);
+    languages.filter_map(|language| lacking(view, language, "index", unknown)).collect()
+}
+
+/// Like [`without_index`], for the languages whose unused code is not looked for.
+pub(crate) fn without_entry_points(view: &View, entry_points: &EntryPoints) -> Vec<Diagnostic> {
+    let is_vouched_for = |extension: &&str| entry_points.codebases.iter().any(|own| own.vouches_for(extension));
     let mut spots = Vec::new();
-    for language in view.registry().languages().filter(|language| !language.has_index) {
-        let files = view.session().snapshot().files(&Select::extensions(language.extensions.iter().copied()));
-        if !files.is_empty() {
-            let message = format!("{} has no index yet, so {unknown}", language.name);
-            spots.push(Diagnostic::new("no-index", message).blind(BlindSpotKind::UnreadLanguage).scope(files));
-        }
+    for language in view.registry().languages().filter(|language| !language.extensions.iter().any(is_vouched_for)) {
+        let missing = if language.has_index { "known entry points" } else { "index" };
+        spots.extend(lacking(view, language, missing, "what is unused in its files is not known"));
     }
     spots
+}
+
+fn lacking(view: &View, language: &Language, missing: &str, unknown: &str) -> Option<Diagnostic> {
+    let files = view.session().snapshot().files(&Select::extensions(language.extensions.iter().copied()));
+    if files.is_empty() {
+        return None;
+    }
+    let message = format!("{} has no {missing} yet, so {unknown}", language.name);
+    Some(Diagnostic::new("no-index", message).blind(BlindSpotKind::UnreadLanguage).scope(files))
 }
 
 /// One for each language of the repository whose declarations no probe lists.

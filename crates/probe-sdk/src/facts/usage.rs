@@ -4,7 +4,6 @@ use crate::prelude::*;
 /// Which code is in use, and which is not.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Usage {
     /// The files that no entry point reaches, or only tests do. Sorted by path.
     #[garde(dive)]
@@ -18,6 +17,13 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// Sorts each list by path. The exports of one file keep their order.
+    pub fn sort(&mut self) {
+        self.unused_files.sort_by(|left, right| left.path.cmp(&right.path));
+        self.unused_exports.sort_by(|left, right| left.path.cmp(&right.path));
+        self.kept.sort_by(|left, right| left.path.cmp(&right.path));
+    }
+
     /// What keeps the file at `path` in use, if anything does.
     pub fn keeper_of(&self, path: &str) -> Option<&KeptFile> {
         self.kept.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| &self.kept[index])
@@ -35,11 +41,9 @@ impl Fact for Usage {
 
     fn merge(&mut self, other: &Self) {
         self.unused_files.extend(other.unused_files.iter().cloned());
-        self.unused_files.sort_by(|left, right| left.path.cmp(&right.path));
         self.unused_exports.extend(other.unused_exports.iter().cloned());
-        self.unused_exports.sort_by(|left, right| left.path.cmp(&right.path));
         self.kept.extend(other.kept.iter().cloned());
-        self.kept.sort_by(|left, right| left.path.cmp(&right.path));
+        self.sort();
     }
 }
 
@@ -60,7 +64,6 @@ pub enum UsedBy {
 /// A file that the product does not load.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct UnusedFile {
     /// From the root.
     #[garde(custom(repository_path))]
@@ -72,7 +75,6 @@ pub struct UnusedFile {
 /// A declaration whose export the product does not import.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct UnusedExport {
     /// The file that declares it.
     #[garde(custom(repository_path))]
@@ -93,7 +95,6 @@ pub struct UnusedExport {
 /// Why a file is in use.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct KeptFile {
     /// From the root.
     #[garde(custom(repository_path))]

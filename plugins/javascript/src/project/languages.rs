@@ -21,6 +21,7 @@ const fn member(name: &'static str, extensions: &'static [&'static str]) -> Lang
         .statement_start(crate::syntax::import_start)
         .uses(crate::syntax::uses)
         .role(roles::role)
+        .drop_export(crate::syntax::drop_export)
         .folder_modules(&["index"])
         .with_index()
 }

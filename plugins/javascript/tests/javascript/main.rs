@@ -7,4 +7,3 @@ mod packages;
 mod reflection;
 mod test_inventory;
 mod ts_projects;
-mod unused_code;

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use probe_sdk::facts::LoadReason;
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 
+use super::Entries;
+use super::repository::Repository;
 use crate::packages::slice::Package;
 use crate::project::glob::Globs;
-use crate::unused_code::reach::{Purpose, Reach};
-use crate::unused_code::repository::Repository;
 
 struct Framework {
     name: &'static str,
@@ -101,7 +102,7 @@ const FRAMEWORKS: &[Framework] = &[
     ], &[], &["**"]),
 ];
 
-pub(super) fn add(repository: &Repository<'_>, reach: &mut Reach<'_>) {
+pub(super) fn add(repository: &Repository<'_>, entries: &mut Entries<'_>) {
     let configs =
         repository.cx.files(&Select::names(FRAMEWORKS.iter().flat_map(|framework| framework.configs).copied()));
     let packages = &repository.facts.packages.packages;
@@ -124,7 +125,7 @@ pub(super) fn add(repository: &Repository<'_>, reach: &mut Reach<'_>) {
                 if repository.home_of(path).len() <= app.len()
                     && globs.matches(path[app.len()..].trim_start_matches('/'))
                 {
-                    reach.enter_for(Purpose::Product, file, format!("is loaded by {} for where it is", framework.name));
+                    entries.add_for_product(file, LoadReason::Framework(framework.name.to_owned()));
                 }
             }
         }

@@ -1,16 +1,17 @@
 //! The files that a package.json offers to the outside.
 
+use probe_sdk::facts::LoadReason;
 use probe_sdk::path;
 
+use super::Entries;
+use super::repository::Repository;
 use crate::packages::slice::Package;
 use crate::project::glob::{Globs, escape};
-use crate::unused_code::reach::{Purpose, Reach};
-use crate::unused_code::repository::Repository;
 
 /// Where a package starts whose manifest does not say.
 const USUAL: &str = "{,src/,lib/,source/}{index,main,cli,server,app,mod}.{ts,tsx,mts,cts,js,jsx,mjs,cjs}";
 
-pub(super) fn add(repository: &Repository<'_>, reach: &mut Reach<'_>) {
+pub(super) fn add(repository: &Repository<'_>, entries: &mut Entries<'_>) {
     let mut is_shared = vec![false; repository.len()];
     for file in &repository.facts.graph.files {
         let by_name = file.imports.iter().filter(|edge| edge.package.is_some()).flat_map(|edge| edge.targets());
@@ -19,7 +20,7 @@ pub(super) fn add(repository: &Repository<'_>, reach: &mut Reach<'_>) {
         }
     }
     let usual = Globs::new([USUAL]);
-    let add_usual = |folder: &str, reach: &mut Reach<'_>| {
+    let add_usual = |folder: &str, entries: &mut Entries<'_>| {
         // A page says itself where its app starts.
         let has_a_page = repository
             .position(&path::child(folder, "index.html"))
@@ -28,59 +29,58 @@ pub(super) fn add(repository: &Repository<'_>, reach: &mut Reach<'_>) {
             let within = repository.path(file)[folder.len()..].trim_start_matches('/');
             usual.matches(within) && !(has_a_page && within.starts_with("src/app."))
         };
-        repository
-            .under(folder)
-            .filter(is_usual)
-            .for_each(|file| reach.enter(file, "has the usual name of an entry point"));
+        for file in repository.under(folder).filter(is_usual) {
+            entries.add_by_convention(file, "has the usual name of an entry point");
+        }
     };
     for package in repository.facts.packages.packages.iter().filter(|package| !package.owns_no_files) {
         let is_a_private_library = package.private
             && repository
                 .under(package.folder())
                 .any(|file| is_shared[file] && repository.home_of(repository.path(file)) == package.folder());
-        let entries = entries(repository, package, is_a_private_library);
+        let offered = offered(repository, package, is_a_private_library);
         let has_main = |(_, field): &(usize, &str)| *field != "bin";
-        if !entries.iter().any(has_main) && !is_a_private_library {
-            add_usual(package.folder(), reach);
+        if !offered.iter().any(has_main) && !is_a_private_library {
+            add_usual(package.folder(), entries);
         }
-        add_unmapped_wildcards(repository, package, reach);
-        add_modules_of_a_build_folder(repository, package, reach);
+        add_unmapped_wildcards(repository, package, entries);
+        add_modules_of_a_build_folder(repository, package, entries);
         // A linter or a compiler finds each file of a shared config by its name.
         if package.name.as_deref().is_some_and(|name| name.contains("config") || name.contains("preset")) {
-            let at_the_top =
-                repository.under(package.folder()).filter(|&file| !repository.within_home(file).contains('/'));
-            at_the_top.for_each(|file| reach.enter(file, "is offered by a package of configs"));
+            for file in repository.under(package.folder()).filter(|&file| !repository.within_home(file).contains('/')) {
+                entries.add_by_convention(file, "is offered by a package of configs");
+            }
         }
-        for (file, field) in entries {
-            let reason = format!("is in `{field}` of {}", package.manifest);
+        for (file, field) in offered {
+            let reason = LoadReason::Field { field: field.to_owned(), manifest: package.manifest.to_string() };
             // All the users of a private library are in the repository.
             if package.private && is_shared[file] && field != "bin" {
-                reach.enter_by_imports(file, reason);
+                entries.add(file, reason).keeps_exports = false;
             } else {
-                reach.enter_for(Purpose::Product, file, reason);
+                entries.add_for_product(file, reason);
             }
         }
     }
     if repository.facts.packages.owner("package.json").is_none() {
-        add_usual("", reach);
+        add_usual("", entries);
     }
 }
 
 /// A package that is published from its build folder offers each file there by its path, unless it has `exports`.
-fn add_modules_of_a_build_folder(repository: &Repository<'_>, package: &Package, reach: &mut Reach<'_>) {
+fn add_modules_of_a_build_folder(repository: &Repository<'_>, package: &Package, entries: &mut Entries<'_>) {
     let manifest = repository.layout.manifests.in_folder(package.folder());
     let offers_all =
         manifest.is_some_and(|manifest| manifest.installed_from.is_some() && manifest.json["exports"].is_null());
     if offers_all && !package.private {
         let sources = path::child(package.folder(), "src");
         for file in repository.under(&sources).filter(|&file| !repository.is_for_tests(file)) {
-            reach.enter(file, "is built into the folder that its package is published from");
+            entries.add_by_convention(file, "is built into the folder that its package is published from");
         }
     }
 }
 
 /// A wildcard of `exports` that leads to no source may be built from any file of `src` that fits its subpath.
-fn add_unmapped_wildcards(repository: &Repository<'_>, package: &Package, reach: &mut Reach<'_>) {
+fn add_unmapped_wildcards(repository: &Repository<'_>, package: &Package, entries: &mut Entries<'_>) {
     let exports = || package.entry_points.iter().filter(|entry| entry.field == "exports");
     // A target such as `./*.js` belongs to a manifest that is copied into the output. Here it only matches stray files.
     let mapped = || exports().filter(|entry| !entry.sources.is_empty() && !entry.target.starts_with("./*"));
@@ -95,13 +95,13 @@ fn add_unmapped_wildcards(repository: &Repository<'_>, package: &Package, reach:
     for file in repository.under(&sources).filter(|&file| !repository.is_for_tests(file)) {
         let within = &repository.path(file)[sources.len()..];
         if prefixes.iter().any(|prefix| within.contains(prefix)) {
-            reach.enter(file, "may be built into a subpath of `exports`");
+            entries.add_by_convention(file, "may be built into a subpath of `exports`");
         }
     }
 }
 
 /// Each source file, with the field that leads to it.
-fn entries<'a>(repository: &Repository<'_>, package: &'a Package, skips_wildcards: bool) -> Vec<(usize, &'a str)> {
+fn offered<'a>(repository: &Repository<'_>, package: &'a Package, skips_wildcards: bool) -> Vec<(usize, &'a str)> {
     let mut found = Vec::new();
     for entry in package.entry_points.iter().filter(|entry| !(skips_wildcards && entry.target.contains('*'))) {
         let mut sources: Vec<&str> = entry.source.iter().chain(&entry.sources).map(String::as_str).collect();

@@ -2,11 +2,11 @@
 
 use probe_sdk::path;
 
+use super::Entries;
+use super::mentions::InSources;
+use super::repository::Repository;
 use crate::project::roles;
 use crate::syntax::is_source;
-use crate::unused_code::mentions::InSources;
-use crate::unused_code::reach::{Purpose, Reach};
-use crate::unused_code::repository::Repository;
 
 /// The starts of the names that tools look for, beside `NAME.config.js` and `.NAMErc.js`.
 const TOOL_FILES: [&str; 11] = [
@@ -37,7 +37,7 @@ const SCRIPT_FOLDERS: [&str; 12] = [
     "tools",
 ];
 
-pub(super) fn add(repository: &Repository<'_>, sources: &InSources, reach: &mut Reach<'_>) {
+pub(super) fn add(repository: &Repository<'_>, sources: &InSources, entries: &mut Entries<'_>) {
     for file in 0..repository.len() {
         let path = repository.path(file);
         let traits = sources.of(file);
@@ -51,7 +51,7 @@ pub(super) fn add(repository: &Repository<'_>, sources: &InSources, reach: &mut 
         } else if name.contains(".stories.") || name.contains(".story.") {
             "is a story"
         } else if roles::is_sample(path) {
-            reach.enter_for(Purpose::Tests, file, "is a fixture or a template");
+            entries.add_by_convention(file, "is a fixture or a template").is_for_tests = true;
             continue;
         } else if roles::is_named_as_test(path)
             || roles::is_in_test_folder(path)
@@ -77,6 +77,6 @@ pub(super) fn add(repository: &Repository<'_>, sources: &InSources, reach: &mut 
         } else {
             continue;
         };
-        reach.enter(file, reason);
+        entries.add_by_convention(file, reason);
     }
 }

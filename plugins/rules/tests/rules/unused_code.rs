@@ -1,5 +1,6 @@
-use probe_javascript::unused_code::UnusedCodeProbe;
+use probe_javascript as _;
 use probe_repository as _;
+use probe_rules::unused_code::UnusedCodeProbe;
 use probe_sdk::facts::UsedBy;
 use probe_testkit::Repo;
 

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use probe_sdk::prelude::*;
 
 use super::words::Words;
+use crate::entry_points::repository::Repository;
 use crate::project::roles;
-use crate::syntax::{Kind, Lexed, Tokens, bindings, is_source};
-use crate::unused_code::repository::Repository;
+use crate::syntax::{Dialect, Kind, Lexed, Tokens, bindings, is_source, words};
 
 const LONGEST_COMMAND: usize = 300;
 
@@ -27,6 +27,7 @@ pub(crate) struct Traits {
     pub(crate) declares_globals: bool,
     /// It has `import * as`. A component's markup, which is not read, may use any name of that.
     pub(crate) has_namespace_import: bool,
+    pub(crate) exports_used_within: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -40,11 +41,15 @@ impl Extractor for ReadTraits {
 
     fn extract(&self, source: &Source<'_>) -> Traits {
         let mut traits = Traits { is_command: source.text().starts_with("#!"), ..Traits::default() };
-        for (_, lexed) in Lexed::of(source).iter() {
+        let mut used: BTreeSet<&str> = tag_names(source.text()).collect();
+        let scripts = Lexed::of(source);
+        for (_, lexed) in scripts.iter() {
             let tokens = lexed.tokens(source.text());
             traits.read_statements(tokens);
+            used.extend(used_words(tokens));
             (0..tokens.len()).for_each(|at| traits.read_path(tokens, at));
         }
+        traits.exports_used_within = used.into_iter().map(str::to_owned).collect();
         traits.words.join_handlers();
         // In ordinary code, a word with a slash and no ending is a route, a media type or a secret.
         let is_a_path = |word: &String| is_source(word) || word.starts_with(['.', '~']) || word.starts_with("@/");
@@ -157,4 +162,29 @@ impl InSources {
     pub(crate) fn of(&self, file: usize) -> &Traits {
         &self.0[file]
     }
+}
+
+/// The words of a script other than members, the names that statements declare, and those in lists of exports.
+fn used_words(tokens: Tokens<'_>) -> Vec<&str> {
+    const DECLARING: [&str; 9] = ["class", "const", "enum", "function", "interface", "let", "namespace", "type", "var"];
+    let exporting = tokens.top_level().filter(|&at| tokens.text(at) == "export");
+    let exported: BTreeSet<usize> =
+        exporting.flat_map(|at| bindings::read(tokens, at + 1, Dialect::TypeScript)).map(|(name, _)| name).collect();
+    let mut words = Vec::new();
+    let mut at = 0;
+    while at < tokens.len() {
+        let is_list = tokens.text(at) == "{"
+            && (tokens.before(at) == "export" || tokens.are(at.wrapping_sub(2), &["export", "type"]));
+        let is_declared = DECLARING.contains(&tokens.before(at)) || tokens.are(at.wrapping_sub(2), &["function", "*"]);
+        if tokens.kind(at) == Kind::Word && !tokens.is_member(at) && !is_declared && !exported.contains(&at) {
+            words.push(tokens.text(at));
+        }
+        at = if is_list { tokens.skip(at) } else { at + 1 };
+    }
+    words
+}
+
+/// The names in JSX tags are not tokens.
+fn tag_names(text: &str) -> impl Iterator<Item = &str> {
+    text.split('<').skip(1).filter_map(|rest| words(rest).next())
 }

@@ -1,0 +1,54 @@
+//! What a language knows of its ecosystem's tools, for the probes that serve every language.
+
+/// The tools around a [`Language`](crate::Language). A tool that no language lists costs a wider answer, never a wrong one.
+#[derive(Debug, Clone, Copy)]
+pub struct Tooling {
+    /// The programs that write files. Of those that a header mentions, the first counts.
+    pub generators: &'static [Generator],
+    /// Globs, as in probe.toml, of the files that no test run reads, such as the configs of linters.
+    pub inert_files: &'static [&'static str],
+    /// The starts of the commands that run no test whatever follows, such as `go vet`.
+    pub harmless_commands: &'static [&'static str],
+    /// The starts that only run the rest of a command, such as `uv run`. The first that fits counts.
+    pub wrappers: &'static [&'static str],
+    /// The programs that run the scripts of its packages.
+    pub script_runners: &'static [&'static str],
+    /// What the words of a command run, if it is a package manager's. The second argument tells whether any package has a
+    /// script of some name.
+    pub read_command: fn(&[&str], &dyn Fn(&str) -> bool) -> Option<Runs>,
+}
+
+impl Tooling {
+    /// It knows no tool.
+    pub const NONE: Self = Self {
+        generators: &[],
+        inert_files: &[],
+        harmless_commands: &[],
+        wrappers: &[],
+        script_runners: &[],
+        read_command: |_, _| None,
+    };
+}
+
+/// A program that writes files.
+#[derive(Debug, Clone, Copy)]
+pub struct Generator {
+    /// Its command. `None` stands for the files that any of several programs may have written.
+    pub command: Option<&'static str>,
+    /// The names of its files, each with at most one `*`.
+    pub files: &'static [&'static str],
+    /// What a header may call it, in lower case.
+    pub signatures: &'static [&'static str],
+    /// The word that a script must have to be the one that runs it, beside its command. It is empty if the command is enough,
+    /// and `None` if scripts run it for other ends, as they do a package manager.
+    pub script_word: Option<&'static str>,
+}
+
+/// What a package manager's command runs.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Runs {
+    /// Those of these scripts that some package has, and nothing else.
+    Scripts(Vec<String>),
+    /// The command that follows this many words.
+    CommandAfter(usize),
+}
