@@ -1,25 +1,40 @@
 //! `auto-imports`: the names and components that Nuxt and the unplugin packages give to files without an import.
 
 mod catalog;
-mod nuxt;
 mod sources;
 mod templates;
-mod unplugin;
 mod uses;
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use probe_sdk::facts::{Edge, EdgeKind, File, Imports};
 use probe_sdk::prelude::*;
 use probe_sdk::text;
 
+pub(crate) use self::sources::{ComponentFolder, Named, Sources, folder_of};
 use crate::auto_imports::catalog::Catalog;
 use crate::auto_imports::uses::ReadUses;
+use crate::frameworks;
 use crate::project::{Reach, Resolver};
 
 pub struct AutoImportsProbe;
 
 register!(AutoImportsProbe);
+
+/// What a framework has to find its sources with.
+pub(crate) struct Search<'a> {
+    pub(crate) cx: &'a Context,
+    pub(crate) graph: &'a Imports,
+    resolver: OnceCell<Resolver>,
+}
+
+impl Search<'_> {
+    /// Most repositories have no auto-imports, and never pay for it.
+    pub(crate) fn resolver(&self) -> &Resolver {
+        self.resolver.get_or_init(|| Resolver::new(self.cx, Reach::Listed))
+    }
+}
 
 impl Probe for AutoImportsProbe {
     const INFO: ProbeInfo =
@@ -31,19 +46,17 @@ impl Probe for AutoImportsProbe {
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Imports>, ProbeError> {
         let graph = cx.facts_of::<Imports>(crate::import_graph::ID)?;
-        let nuxt_configs = nuxt::configs(cx);
-        let plugin_users = unplugin::users(&graph);
-        if nuxt_configs.is_empty() && plugin_users.is_empty() {
+        let search = Search { cx, graph: &graph, resolver: OnceCell::new() };
+        let finders = frameworks::all().filter_map(|framework| framework.auto_imports);
+        let all: Vec<Sources<'_>> = finders.flat_map(|find| find(&search)).collect();
+        if all.is_empty() {
             return Ok(Outcome::new(Imports::default()).skipped("nothing imports automatically"));
         }
-        let resolver = Resolver::new(cx, Reach::Listed);
-        let mut all = nuxt::sources(cx, &resolver, &graph, &nuxt_configs);
-        all.extend(plugin_users.iter().map(|file| unplugin::sources(cx, &resolver, &graph, file)));
 
         let mut edges = BTreeMap::<&str, BTreeMap<String, Edge>>::new();
         let mut unread = Vec::new();
         for sources in &all {
-            let catalog = Catalog::of(cx, &resolver, sources);
+            let catalog = Catalog::of(cx, search.resolver(), sources);
             for (&file, uses) in sources.users.iter().zip(cx.extract(&ReadUses, &sources.users)) {
                 // The import graph reports a file that cannot be read.
                 let Ok(uses) = uses else { continue };

@@ -5,9 +5,6 @@ mod app;
 mod beside;
 mod computed;
 mod loaders;
-mod mocks;
-mod nuxt;
-mod nx;
 mod repository;
 mod runners;
 mod served;
@@ -19,7 +16,9 @@ use probe_sdk::facts::{Imports, Influence, Influences, Suite, Tests};
 use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
 
-use crate::influences::repository::Repository;
+pub(crate) use self::app::App;
+pub(crate) use self::repository::Repository;
+use crate::frameworks;
 use crate::packages::slice::Packages;
 use crate::project::roles;
 use crate::test_inventory::slice::TestInventory;
@@ -76,14 +75,13 @@ impl Probe for InfluencesProbe {
         influences.extend(
             loading.into_iter().map(|influence| if influence.type_only { influence } else { influence.loading() }),
         );
-        influences.extend(mocks::find(&repository));
+        for find in frameworks::all().filter_map(|framework| framework.influences) {
+            influences.extend(find(&repository));
+        }
         influences.extend(strings::started_scripts(&repository));
         influences.extend(strings::named_by_tests(&repository));
         influences.extend(beside::find(&repository));
-        influences.extend(nuxt::find(&repository));
-        let projects = nx::projects(&repository);
-        influences.extend(nx::implicit_dependencies(&repository, &projects));
-        influences.extend(served::find(&repository, &projects));
+        influences.extend(served::find(&repository));
         influences.retain(|influence| {
             let has_effect = influence.files.len() + influence.folders.len() > 0 || influence.computed_line.is_some();
             has_effect && !influence.dependents.is_empty()

@@ -2,10 +2,12 @@
 
 pub mod asset_imports;
 pub mod auto_imports;
+mod configs;
 pub mod declarations;
 mod entry_points;
 pub mod erased_imports;
 pub mod exports;
+mod frameworks;
 pub mod grammars;
 pub mod import_graph;
 pub mod influences;

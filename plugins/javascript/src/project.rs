@@ -12,7 +12,6 @@ mod manifests;
 mod outputs;
 mod resolver;
 pub mod roles;
-pub mod settings;
 mod tsconfig;
 
 pub use languages::LANGUAGES;

@@ -3,9 +3,8 @@
 mod assignment;
 mod config;
 mod discovery;
-mod frameworks;
+mod named_files;
 mod patterns;
-mod playwright;
 mod reader;
 mod scope;
 pub mod slice;
@@ -17,11 +16,11 @@ use probe_sdk::facts::{Suite, Tests};
 use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
 
+use crate::frameworks::runners;
 use crate::project::{Manifest, Reach, Resolver, roles};
 use crate::syntax::SCRIPT_EXTENSIONS;
 use crate::test_inventory::assignment::Configs;
 use crate::test_inventory::config::Config;
-use crate::test_inventory::frameworks::FRAMEWORKS;
 use crate::test_inventory::patterns::Patterns;
 use crate::test_inventory::slice::{PackageTests, TestInventory};
 use crate::test_inventory::test_files::{ReadTests, TestFacts};
@@ -118,7 +117,7 @@ impl Probe for TestInventoryProbe {
                 .for_each(|suite| suite.config_files.retain(|file| path::file_name(file) != "package.json"));
             slice.suites.extend(suites);
         }
-        slice.known_runners = sorted(FRAMEWORKS.iter().map(|framework| framework.name.to_owned()));
+        slice.known_runners = sorted(runners().map(|runner| runner.name.to_owned()));
         let frameworks: BTreeSet<&String> = slice.packages.iter().flat_map(|package| &package.frameworks).collect();
         slice.frameworks = frameworks.into_iter().cloned().collect();
 

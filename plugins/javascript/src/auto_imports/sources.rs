@@ -1,11 +1,12 @@
 //! Where the names that some files are given come from.
 
+use std::sync::Arc;
+
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, path};
 
+use crate::configs::{self, Module, Value};
 use crate::project::glob::escape;
-use crate::project::settings::values_with_variables;
-use crate::syntax::Tokens;
 
 #[derive(Default, Clone)]
 pub(crate) struct Sources<'a> {
@@ -44,20 +45,29 @@ impl Sources<'_> {
         self.scripts.extend(["", ".*", "/*", "/*/index.*"].map(|ending| format!("{glob}{ending}")));
     }
 
-    /// The strings of each item in the list at `start`. An item without any is a blind spot.
-    pub(crate) fn strings(&mut self, tokens: Tokens<'_>, start: usize, config: &str) -> Vec<String> {
-        let starts = if tokens.text(start) == "[" {
-            tokens.items(start).into_iter().map(|item| item.start).collect()
-        } else {
-            vec![start]
-        };
-        let lists: Vec<Vec<String>> = starts.into_iter().map(|at| values_with_variables(tokens, at)).collect();
-        if lists.iter().any(Vec::is_empty) {
-            let message = "a folder for auto-imports is computed, so what uses its files is not known";
-            self.unread
-                .push(Diagnostic::new("computed-auto-imports", message).path(config).blind(BlindSpotKind::Computed));
+    /// The settings of a config. One that cannot be read has none, and is a blind spot.
+    pub(crate) fn evaluate(&mut self, cx: &Context, config: &str) -> Arc<Module> {
+        configs::read(cx, config).unwrap_or_else(|fault| {
+            self.unread.push(fault);
+            Arc::default()
+        })
+    }
+
+    /// The strings of each item in the `lists`. An item that is not known is a blind spot.
+    pub(crate) fn folders(&mut self, lists: &[&Value], config: &str) -> Vec<String> {
+        let mut folders = Vec::new();
+        for item in lists.iter().flat_map(|list| list.items()) {
+            let strings = item.strings();
+            if strings.is_empty() || matches!(item, Value::Unknown { .. }) {
+                let message = "a folder for auto-imports is computed, so what uses its files is not known";
+                let mut spot =
+                    Diagnostic::new("computed-auto-imports", message).path(config).blind(BlindSpotKind::Computed);
+                spot.line = item.line();
+                self.unread.push(spot);
+            }
+            folders.extend(strings);
         }
-        lists.concat()
+        folders
     }
 }
 

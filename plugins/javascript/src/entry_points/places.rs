@@ -5,23 +5,10 @@ use probe_sdk::path;
 use super::Entries;
 use super::mentions::InSources;
 use super::repository::Repository;
+use crate::frameworks;
 use crate::project::roles;
 use crate::syntax::is_source;
 
-/// The starts of the names that tools look for, beside `NAME.config.js` and `.NAMErc.js`.
-const TOOL_FILES: [&str; 11] = [
-    "dangerfile.",
-    "eleventy.",
-    "gruntfile.",
-    "gulpfile.",
-    "jakefile.",
-    "jest-preset.",
-    "knexfile.",
-    "knip.",
-    "ormconfig.",
-    "plopfile.",
-    "serverless.",
-];
 const SCRIPT_FOLDERS: [&str; 12] = [
     "bench",
     "benchmark",
@@ -38,6 +25,8 @@ const SCRIPT_FOLDERS: [&str; 12] = [
 ];
 
 pub(super) fn add(repository: &Repository<'_>, sources: &InSources, entries: &mut Entries<'_>) {
+    let tool_files = frameworks::every(|framework| framework.tool_files);
+    let story_tags = frameworks::every(|framework| framework.story_tags);
     for file in 0..repository.len() {
         let path = repository.path(file);
         let traits = sources.of(file);
@@ -46,9 +35,9 @@ pub(super) fn add(repository: &Repository<'_>, sources: &InSources, entries: &mu
         let is_in = |names: &[&str]| path::parent(within).split('/').any(|folder| names.contains(&folder));
         let reason = if !is_source(path) {
             "is a page, a document or a stylesheet"
-        } else if roles::is_tool_config(path) || TOOL_FILES.iter().any(|start| name.to_lowercase().starts_with(start)) {
+        } else if roles::is_tool_config(path) || tool_files.iter().any(|start| name.to_lowercase().starts_with(start)) {
             "is named like a tool's config"
-        } else if name.contains(".stories.") || name.contains(".story.") {
+        } else if story_tags.iter().any(|tag| name.contains(tag)) {
             "is a story"
         } else if roles::is_sample(path) {
             entries.add_by_convention(file, "is a fixture or a template").is_for_tests = true;

@@ -1,7 +1,7 @@
 //! The facts that entry points are found from, arranged for looking things up. A file is its position among the sorted paths.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use probe_sdk::facts::{File, Imports, Influences, Names, Tests};
 use probe_sdk::path;
@@ -9,24 +9,22 @@ use probe_sdk::prelude::*;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::frameworks;
 use crate::packages::slice::{Package, Packages};
 use crate::project::{Layout, Reach, module_path, roles};
 use crate::syntax::is_source;
 
 /// Folders of helpers for tests and stories, beside those that hold the tests.
-const SUPPORT_FOLDERS: [&str; 10] = [
-    "__mocks__",
-    "__stories__",
-    ".storybook",
-    "cypress",
-    "mocks",
-    "playwright",
-    "stories",
-    "test-helpers",
-    "test-utils",
-    "testing",
-];
-const SUPPORT_TAGS: [&str; 5] = [".stories.", ".story.", ".mock.", ".fixture.", ".bench."];
+static SUPPORT_FOLDERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let mut folders = frameworks::every(|framework| framework.support_folders);
+    folders.extend(["mocks", "test-helpers", "test-utils", "testing"]);
+    folders
+});
+static SUPPORT_TAGS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let mut tags = frameworks::every(|framework| framework.story_tags);
+    tags.extend([".mock.", ".fixture.", ".bench."]);
+    tags
+});
 
 pub(super) struct Facts {
     pub(super) graph: Arc<Imports>,

@@ -5,57 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use probe_sdk::facts::Influence;
 use probe_sdk::path;
 use probe_sdk::prelude::*;
+use rustc_hash::FxHashMap;
 
+use crate::frameworks::{self, Loading};
 use crate::influences::repository::Repository;
 use crate::project::module_path;
 use crate::syntax::{Kind, Lexed};
-
-/// They assemble an app from its folders, so any test of a package that has one may run any of its files.
-const FRAMEWORKS: [&str; 12] = [
-    "@adonisjs/core",
-    "@loopback/boot",
-    "@medusajs/medusa",
-    "@redwoodjs/core",
-    "@strapi/strapi",
-    "actionhero",
-    "egg",
-    "ember-cli",
-    "ember-source",
-    "meteor-node-stubs",
-    "moleculer-runner",
-    "sails",
-];
-/// They load every file of a folder.
-const FOLDER_LOADERS: [&str; 11] = [
-    "@fastify/autoload",
-    "auto-load",
-    "consign",
-    "express-file-routing",
-    "fastify-autoload",
-    "import-modules",
-    "include-all",
-    "require-all",
-    "require-dir",
-    "require-directory",
-    "umzug",
-];
-/// They load the files that a glob or a folder in their options names, if there is one.
-const PATTERN_LOADERS: [&str; 11] = [
-    "@mikro-orm/core",
-    "@nestjs/typeorm",
-    "awilix",
-    "awilix-express",
-    "knex",
-    "moleculer",
-    "node-pg-migrate",
-    "routing-controllers",
-    "sequelize-typescript",
-    "type-graphql",
-    "typeorm",
-];
-/// They are `require` or `import` under another name.
-const REQUIRERS: [&str; 8] =
-    ["esmock", "import-fresh", "jiti", "mock-require", "proxyquire", "rewire", "rewiremock", "testdouble"];
 
 #[derive(Serialize)]
 struct ReadPaths;
@@ -107,25 +62,31 @@ impl Extractor for ReadPaths {
 }
 
 pub(crate) fn find(repository: &Repository<'_>) -> Vec<Influence> {
-    let mut found = frameworks(repository);
-    let libraries: BTreeSet<&str> = FOLDER_LOADERS.into_iter().chain(PATTERN_LOADERS).chain(REQUIRERS).collect();
+    let mut loadings = FxHashMap::default();
+    for framework in frameworks::all() {
+        if let Some(loading) = framework.loading {
+            loadings.extend(framework.packages.iter().map(|package| (*package, loading)));
+        }
+    }
+    let mut found = whole_apps(repository, &loadings);
+    loadings.retain(|_, loading| *loading != Loading::WholeApp);
     let mut users: BTreeMap<&str, &str> = BTreeMap::new();
     for file in &repository.scripts {
         let mut packages =
             file.imports.iter().filter(|edge| !edge.type_only).filter_map(|edge| edge.package.as_deref());
-        users.extend(packages.find(|name| libraries.contains(name)).map(|name| (file.path.as_str(), name)));
+        users.extend(packages.find(|name| loadings.contains_key(name)).map(|name| (file.path.as_str(), name)));
     }
     let files: Vec<&str> = users.keys().copied().collect();
     for ((file, library), paths) in users.into_iter().zip(repository.cx.extract(&ReadPaths, &files)) {
         let paths = paths.unwrap_or_default();
-        if REQUIRERS.contains(&library) {
+        if loadings[library] == Loading::Specifiers {
             let stems =
                 paths.relative.iter().filter_map(|relative| path::join(path::parent(file), module_path(relative)));
             let named = stems
                 .flat_map(|stem| [repository.modules(&stem), repository.modules(&path::child(&stem, "index"))])
                 .flatten();
             found.push(Influence::new([file], format!("loads, through {library},"), named));
-        } else if paths.names_many || FOLDER_LOADERS.contains(&library) {
+        } else if paths.names_many || loadings[library] == Loading::Folders {
             let home = repository.home_of(file);
             let all = repository
                 .files_under(home)
@@ -147,11 +108,14 @@ pub(crate) fn find(repository: &Repository<'_>) -> Vec<Influence> {
     found
 }
 
-fn frameworks(repository: &Repository<'_>) -> Vec<Influence> {
+/// Any test of a package whose framework assembles the app from its folders may run any of its files.
+fn whole_apps(repository: &Repository<'_>, loadings: &FxHashMap<&str, Loading>) -> Vec<Influence> {
     let mut found = Vec::new();
     for package in &repository.packages.packages {
         let installed = package.dependencies.iter().filter(|dependency| dependency.workspace.is_none());
-        let Some(name) = installed.map(|dependency| dependency.name.as_str()).find(|name| FRAMEWORKS.contains(name))
+        let Some(name) = installed
+            .map(|dependency| dependency.name.as_str())
+            .find(|name| loadings.get(name) == Some(&Loading::WholeApp))
         else {
             continue;
         };

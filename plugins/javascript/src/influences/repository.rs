@@ -1,10 +1,13 @@
 //! The slices that influences are found from, arranged for looking things up.
 
+use std::cell::OnceCell;
+
 use probe_sdk::Language;
 use probe_sdk::facts::{Edge, File, Imports};
 use probe_sdk::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::frameworks::nx;
 use crate::packages::slice::{Package, Packages};
 use crate::project::module_path;
 use crate::syntax::{is_declaration_file, is_source};
@@ -22,6 +25,7 @@ pub(crate) struct Repository<'a> {
     pub(crate) tests: FxHashSet<&'a str>,
     importers: FxHashMap<&'a str, Vec<(&'a str, &'a Edge)>>,
     other_languages: Vec<&'static Language>,
+    nx_projects: OnceCell<Vec<nx::Project<'a>>>,
 }
 
 impl<'a> Repository<'a> {
@@ -54,7 +58,12 @@ impl<'a> Repository<'a> {
             inventory,
             importers,
             other_languages,
+            nx_projects: OnceCell::new(),
         }
+    }
+
+    pub(crate) fn nx_projects(&self) -> &[nx::Project<'a>] {
+        self.nx_projects.get_or_init(|| nx::projects(self))
     }
 
     pub(crate) fn importers(&self, file: &str) -> &[(&'a str, &'a Edge)] {

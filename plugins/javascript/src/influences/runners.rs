@@ -1,16 +1,17 @@
 //! What test runners do by where a file is.
 
+use std::collections::BTreeMap;
+
 use probe_sdk::facts::{Influence, Suite};
 
+use crate::frameworks::runners;
 use crate::influences::repository::Repository;
 use crate::project::roles;
 
-/// The scripts that declare no test, but that Jest or `node --test` runs for where they are.
+/// The scripts that declare no test, but that a runner runs for where they are.
 pub(crate) fn tests_by_place(repository: &Repository<'_>) -> Vec<Suite> {
     let configs = repository.test_configs();
-    let has_jest = repository.inventory.frameworks.iter().any(|name| name == "jest");
-    let mut for_jest = Vec::new();
-    let mut for_node = Vec::new();
+    let mut by_runner: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for file in &repository.scripts {
         let path = file.path.as_str();
         let is_support =
@@ -18,14 +19,11 @@ pub(crate) fn tests_by_place(repository: &Repository<'_>) -> Vec<Suite> {
         if !roles::is_in_test_folder(path) || !repository.is_loose(path) || is_support() {
             continue;
         }
-        if has_jest && path.split('/').any(|name| name == "__tests__") {
-            for_jest.push(path);
-        } else if file.imports.iter().any(|edge| edge.builtin.as_deref() == Some("node:assert")) {
-            for_node.push(path);
+        if let Some(runner) = runners().find(|runner| runner.runs_by_place.is_some_and(|runs| runs(repository, file))) {
+            by_runner.entry(runner.name).or_default().push(path);
         }
     }
-    let suites = [Suite::new(Some("jest"), for_jest), Suite::new(Some("node:test"), for_node)];
-    suites.into_iter().filter(|suite| !suite.tests.is_empty()).collect()
+    by_runner.into_iter().map(|(runner, tests)| Suite::new(Some(runner), tests)).collect()
 }
 
 pub(crate) fn snapshots(repository: &Repository<'_>) -> Vec<Influence> {

@@ -4,75 +4,43 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::facts::{Influence, Suite};
 use probe_sdk::path;
-use probe_sdk::prelude::*;
 
+use crate::configs::{self, Module};
+use crate::frameworks::{self, nx, runners};
 use crate::influences::app::App;
-use crate::influences::nx;
 use crate::influences::repository::Repository;
 use crate::packages::slice::Package;
-use crate::project::settings::{is_key, parent_key, values_with_variables};
-use crate::syntax::{Kind, Lexed};
 
-const DRIVERS: [&str; 10] = [
-    "@wdio/globals",
-    "nightwatch",
-    "playwright",
-    "playwright-chromium",
-    "playwright-core",
-    "puppeteer",
-    "puppeteer-core",
-    "selenium-webdriver",
-    "testcafe",
-    "webdriverio",
-];
 /// Words by which a command runs a script in many packages, unless it also names some.
 const IN_ALL_PACKAGES: [&str; 7] = ["turbo", "lerna", "-r", "--recursive", "--workspaces", "run-many", "foreach"];
 const RELATION: &str = "drives an app that is made with";
 const UNKNOWN_APP: &str = "nothing says which app these browser tests drive, so every change selects them";
 
-#[derive(Serialize)]
-struct ReadServers;
-
 /// What a config says about the servers that it starts.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 struct Servers {
     commands: Vec<String>,
     /// The folders in which they start, from the config's own.
     folders: Vec<String>,
 }
 
-impl Extractor for ReadServers {
-    type Facts = Servers;
-
-    fn extract(&self, source: &Source<'_>) -> Servers {
-        let mut servers = Servers::default();
-        for (_, lexed) in Lexed::of(source).iter() {
-            let tokens = lexed.tokens(source.text());
-            for index in (0..tokens.len()).filter(|&at| tokens.text(at + 1) == ":") {
-                if is_key(tokens, index, &["command", "ciWebServerCommand"])
-                    || parent_key(tokens, index) == Some("webServerCommands")
-                {
-                    let value = index + 2..tokens.expression_end(index + 2).unwrap_or(index);
-                    let pieces =
-                        value.filter(|&at| matches!(tokens.kind(at), Kind::TemplateHead | Kind::TemplateMiddle));
-                    servers
-                        .commands
-                        .extend(pieces.map(|at| tokens.value(at)).chain(values_with_variables(tokens, index + 2)));
-                } else if is_key(tokens, index, &["cwd"]) {
-                    servers.folders.extend(values_with_variables(tokens, index + 2));
-                }
+impl Servers {
+    fn of(module: &Module) -> Self {
+        let command_settings = frameworks::every(|framework| framework.server_commands);
+        let mut servers = Self::default();
+        for setting in module.settings() {
+            if command_settings.contains(&setting.key) {
+                servers.commands.extend(setting.value.strings());
+            } else if setting.key == "cwd" {
+                servers.folders.extend(setting.value.strings());
             }
         }
         servers
     }
-
-    /// The facts quote strings, which may be secrets, and few files are read.
-    fn may_cache(&self, _: &Source<'_>, _: &Self::Facts) -> bool {
-        false
-    }
 }
 
-pub(crate) fn find<'a>(repository: &Repository<'a>, projects: &[nx::Project<'a>]) -> Vec<Influence> {
+pub(crate) fn find(repository: &Repository<'_>) -> Vec<Influence> {
+    let projects = repository.nx_projects();
     let mut found = Vec::new();
     for suite in &repository.inventory.suites {
         // Nx projects may share one manifest.
@@ -115,8 +83,10 @@ pub(crate) fn all_browser_tests(repository: &Repository<'_>) -> Vec<String> {
 }
 
 fn browser_tests<'a>(repository: &Repository<'_>, suite: &'a Suite) -> Vec<&'a str> {
-    let loads_a_driver = |file: &str| repository.loads_any(file, &DRIVERS);
-    let is_for_browsers = matches!(suite.runner.as_deref(), Some("playwright" | "cypress"))
+    let drivers = frameworks::every(|framework| if framework.drives_a_browser { framework.packages } else { &[] });
+    let loads_a_driver = |file: &str| repository.loads_any(file, &drivers);
+    let is_for_browsers = runners()
+        .any(|runner| runner.drives_a_browser && suite.runner.as_deref() == Some(runner.name))
         || suite.setup_files.iter().any(|file| loads_a_driver(file));
     let has_a_helper_that_does = |test: &str| {
         let targets =
@@ -158,9 +128,10 @@ struct Search<'r, 'a> {
 
 impl<'a> Search<'_, 'a> {
     fn read_configs(&mut self, suite: &Suite, home: &str) {
-        let configs: Vec<&str> = suite.config_files.iter().map(String::as_str).collect();
-        for (config, servers) in configs.iter().zip(self.repository.cx.extract(&ReadServers, &configs)) {
-            let servers = servers.unwrap_or_default();
+        let files: Vec<&str> = suite.config_files.iter().map(String::as_str).collect();
+        for (config, module) in files.iter().zip(configs::read_all(self.repository.cx, &files)) {
+            // The inventory of tests reports a config that cannot be read.
+            let servers = Servers::of(&module.unwrap_or_default());
             // A shared config's command starts in the folder of the config that takes it over.
             let base = if path::is_inside(config, home) { path::parent(config) } else { home };
             let mut starts: Vec<String> =

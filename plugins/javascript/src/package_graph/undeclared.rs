@@ -10,7 +10,7 @@ use probe_sdk::prelude::*;
 use probe_sdk::{BlindScope, path, text};
 
 use self::configured::Configured;
-use crate::package_graph::tools::FROM_NUXT;
+use crate::frameworks;
 use crate::package_graph::{Config, Repository};
 use crate::project::roles;
 use crate::syntax::Lexed;
@@ -54,11 +54,10 @@ pub(crate) fn find(
             enclosing.iter().flat_map(|package| &package.dependencies).map(|dependency| dependency.name.as_str());
         let mut declared: BTreeSet<&str> =
             declared.chain(enclosing.iter().filter_map(|package| package.name.as_deref())).chain(PROVIDED).collect();
-        if declared.contains("nuxt") {
-            declared.extend(FROM_NUXT);
-        }
-        if declared.contains("next") {
-            declared.extend(["client-only", "server-only"]);
+        for framework in frameworks::all().filter(|framework| !framework.supplies.is_empty()) {
+            if framework.packages.iter().any(|package| declared.contains(package)) {
+                declared.extend(framework.supplies);
+            }
         }
 
         let mut undeclared: BTreeMap<&str, Vec<(&str, &Edge)>> = BTreeMap::new();

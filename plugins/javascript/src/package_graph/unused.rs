@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 
+use crate::frameworks;
 use crate::package_graph::partly_seen::PartlySeen;
-use crate::package_graph::tools::{self, COMMANDS, COMPILERS, EXTENSIBLE_TOOLS};
-use crate::package_graph::{Config, Edges, Repository, mentions};
+use crate::package_graph::{Config, Edges, Repository, mentions, tools};
 use crate::packages::slice::{Dependency, DependencyKind, Package};
 use crate::project::{package_name, roles};
 
@@ -49,19 +49,7 @@ pub(crate) fn find(
         suspects.extend(package.dependencies.iter().filter(is_suspect).map(|dependency| (index, dependency)));
     }
     suspects.dedup_by(|later, earlier| later.0 == earlier.0 && later.1.name == earlier.1.name);
-    suspects.retain(|&(index, dependency)| {
-        if dependency.name == "husky" {
-            return cx
-                .files(&Select::all().under(path::child(repository.packages[index].folder(), ".husky")))
-                .is_empty();
-        }
-        let extensions = COMPILERS
-            .iter()
-            .filter(|(name, _)| *name == dependency.name)
-            .flat_map(|(_, extensions)| extensions.iter().copied());
-        let select = Select::extensions(extensions).under(repository.packages[index].folder());
-        !COMPILERS.iter().any(|(name, _)| *name == dependency.name) || cx.files(&select).is_empty()
-    });
+    suspects.retain(|&(index, dependency)| !has_files_for(cx, repository.packages[index].folder(), &dependency.name));
 
     let configs = cx.files(
         &Select::extensions(["toml", "yml", "yaml", "json", "jsonc"])
@@ -93,6 +81,16 @@ pub(crate) fn find(
             .subject(&dependency.name)
     };
     suspects.into_iter().map(finding).collect()
+}
+
+/// Whether `folder` has files that the package `name` compiles, or a folder of that package's own.
+fn has_files_for(cx: &Context, folder: &str, name: &str) -> bool {
+    frameworks::of_package(name).any(|framework| {
+        let compiled = Select::extensions(framework.compiles.iter().copied()).under(folder);
+        let has_own_folder = |own: &str| !cx.files(&Select::all().under(path::child(folder, own))).is_empty();
+        (!framework.compiles.is_empty() && !cx.files(&compiled).is_empty())
+            || framework.own_folder.is_some_and(has_own_folder)
+    })
 }
 
 /// An example among another package's sources, which no lockfile covers, is never installed where it stands.
@@ -171,7 +169,7 @@ fn is_exempt(repository: &Repository<'_>, package: &Package, dependency: &Depend
     let enclosing =
         || repository.slice.around(&package.manifest).flat_map(|index| &repository.packages[index].dependencies);
     let is_declared = |wanted: &str| enclosing().any(|other| other.name == wanted && other.name != name);
-    let extends = |tool: &&str| {
+    let extends = |tool: &str| {
         let words = name.trim_start_matches('@').split(['/', '-']).collect::<Vec<_>>().join("-");
         let is_family = words.starts_with(&format!("{tool}-"))
             || words.contains(&format!("-{tool}-"))
@@ -198,7 +196,7 @@ fn is_exempt(repository: &Repository<'_>, package: &Package, dependency: &Depend
         || package.dependencies.iter().any(is_for_consumers)
         // A development tool may well be run by hand.
         || (dependency.has_commands && dependency.kind == DependencyKind::Development)
-        || EXTENSIBLE_TOOLS.iter().any(extends)
+        || frameworks::all().filter_map(|framework| framework.plugin_word).any(extends)
         || tools::loaders_of(name).any(is_declared)
 }
 
@@ -232,8 +230,7 @@ fn may_be_run(package: &Package, name: &str) -> bool {
 /// The words whose mention shows that the dependency is used.
 fn signs(dependency: &Dependency) -> impl Iterator<Item = String> {
     let name = dependency.name.as_str();
-    let commands =
-        COMMANDS.iter().filter(move |(known, _)| *known == name).flat_map(|(_, words)| words.iter().copied());
+    let commands = frameworks::of_package(name).flat_map(|framework| framework.commands.iter().copied());
     let from_tables = commands.chain(tools::loaders_of(name));
     // `@biomejs/biome` runs as `biome`, `@swc/cli` as `swc` and `sequelize-cli` as `sequelize`.
     let scope = name.strip_prefix('@').and_then(|scoped| scoped.split_once('/'));

@@ -1,39 +1,20 @@
-//! Aliases in bundler and test-runner configs, read from their tokens without running them.
+//! The aliases in the configs of bundlers and test runners, and those that frameworks add.
 //!
-//! An alias counts if its target is literal: strings, joined by calls such as `path.resolve` to
-//! `__dirname`, `import.meta.url`, or a constant of the same kind.
+//! An alias counts if the [evaluator](crate::configs) knows its target.
 
+mod declared;
 mod deno;
-mod reader;
 
 use probe_sdk::{Context, Diagnostic, Select, path};
 use regex_lite::Regex;
 use rustc_hash::FxHashMap;
 
-use self::reader::Reader;
-use crate::project::Manifests;
-use crate::project::documents::{entries, strings};
-use crate::syntax::{Dialect, Lexed};
+use crate::configs::{self, Module};
+use crate::frameworks::{self, Framework};
+use crate::project::documents::entries;
+use crate::project::{Manifest, Manifests};
 
-const TOOLS: [&str; 16] = [
-    "vite",
-    "vitest",
-    "webpack",
-    "rspack",
-    "rsbuild",
-    "rollup",
-    "rolldown",
-    "nuxt",
-    "astro",
-    "svelte",
-    "next",
-    "vue",
-    "craco",
-    "babel",
-    "jest",
-    "electron.vite",
-];
-
+#[derive(Clone)]
 enum Key {
     /// A specifier, or the start of one up to a slash. The empty one fits every specifier.
     Prefix(String),
@@ -63,7 +44,8 @@ pub(crate) struct Expansion {
 #[derive(Default)]
 pub(crate) struct Aliases {
     by_folder: FxHashMap<String, Vec<Alias>>,
-    frameworks: FxHashMap<String, Vec<&'static str>>,
+    /// The frameworks that provide modules to the code in each folder.
+    frameworks: FxHashMap<String, Vec<&'static Framework>>,
     /// The names that an import map gives to modules that the runtime fetches itself.
     fetched: FxHashMap<String, Vec<String>>,
     pub(crate) unread: Vec<Diagnostic>,
@@ -71,62 +53,58 @@ pub(crate) struct Aliases {
 
 impl Aliases {
     pub(crate) fn load(cx: &Context, manifests: &Manifests) -> Self {
-        let patterns =
-            TOOLS.iter().map(|tool| format!("{tool}.*")).chain([".babelrc*", "docusaurus.config.*"].map(String::from));
         let mut aliases = Self::default();
-        for config in cx.files(&Select::names(patterns)) {
-            let folder = path::parent(config);
-            let name = path::file_name(config);
-            let is_config = ["config", "webpack.", ".babelrc"].iter().any(|word| name.contains(word));
-            let text = match is_config.then(|| cx.read_text(config)) {
-                Some(Ok(text)) => text,
-                Some(Err(error)) => {
-                    aliases.unread.push(Diagnostic::from(error).scope([folder]));
-                    continue;
-                }
-                None => continue,
-            };
-            let lexed = Lexed::of_text(&text, Dialect::TypeScript);
-            // A config in a subfolder such as build/ serves its package.
-            let package = manifests.above(folder).next().map_or(folder, |manifest| manifest.folder());
-            let scope = if name.starts_with("webpack") { package } else { folder };
-            let found = aliases.by_folder.entry(scope.to_owned()).or_default();
-            let is_for_tests =
-                name.split(['.', '-']).any(|word| matches!(word, "vitest" | "jest" | "test" | "tests" | "karma"));
-            Reader { tokens: lexed.tokens(&text), folder, package, is_for_tests, found }.read();
-
-            let framework = ["svelte", "nuxt", "docusaurus"].into_iter().find(|framework| name.starts_with(framework));
-            let defaults: &[(&str, &str)] = match framework {
-                Some("svelte") => &[("$lib", "src/lib")],
-                Some("nuxt") => {
-                    &[("~~", ""), ("@@", ""), ("~", "app"), ("@", "app"), ("~", ""), ("@", ""), ("#shared", "shared")]
-                }
-                Some(_) => &[("@site", "")],
-                None => &[],
-            };
-            found.extend(
-                defaults
-                    .iter()
-                    .filter_map(|(key, target)| Alias::new(Key::Prefix((*key).to_owned()), folder, target, true)),
-            );
-            aliases.frameworks.entry(folder.to_owned()).or_default().extend(framework);
+        let mut files = cx.files(&Select::names(frameworks::every(|framework| framework.alias_configs)));
+        files.retain(|file| ["config", "webpack.", ".babelrc"].iter().any(|word| path::file_name(file).contains(word)));
+        let tools: Vec<(Select, &Framework)> = frameworks::all()
+            .filter(|framework| !framework.alias_configs.is_empty())
+            .map(|framework| (Select::names(framework.alias_configs.iter().copied()), framework))
+            .collect();
+        for (file, module) in files.iter().zip(configs::read_all(cx, &files)) {
+            let Some((_, framework)) = tools.iter().find(|(configs, _)| configs.matches(file)) else { continue };
+            let module = module.unwrap_or_else(|fault| {
+                aliases.unread.push(fault.scope([path::parent(file)]));
+                Default::default()
+            });
+            aliases.add_config(file, &module, framework, manifests);
         }
         for manifest in manifests.all() {
-            let jest = &manifest.json["jest"];
-            let mappers = entries(&jest["moduleNameMapper"]);
-            let root = path::join(manifest.folder(), jest["rootDir"].as_str().unwrap_or(".")).unwrap_or_default();
-            let mapped = mappers
-                .flat_map(|(key, targets)| strings(targets).filter_map(|target| Alias::of_jest(key, &root, target)));
-            let modules = entries(&manifest.json["_moduleAliases"]);
-            let modules = modules.filter_map(|(key, target)| {
-                Alias::new(Key::Prefix(key.clone()), manifest.folder(), target.as_str()?, true)
-            });
-            aliases.by_folder.entry(manifest.folder().to_owned()).or_default().extend(mapped.chain(modules));
+            aliases.add_manifest(manifest);
         }
         deno::load(cx, manifests, &mut aliases);
         aliases.by_folder.retain(|folder, found| !found.is_empty() || aliases.fetched.contains_key(folder));
-        aliases.frameworks.retain(|_, found| !found.is_empty());
         aliases
+    }
+
+    fn add_config(&mut self, file: &str, module: &Module, framework: &'static Framework, manifests: &Manifests) {
+        let folder = path::parent(file);
+        let package = manifests.above(folder).next().map_or(folder, Manifest::folder);
+        let mut found = declared::Config { module, folder, package }.aliases();
+        let mut words = path::file_name(file).split(['.', '-']);
+        if words.any(|word| matches!(word, "vitest" | "jest" | "test" | "tests" | "karma")) {
+            for alias in &mut found {
+                alias.is_for_tests = true;
+            }
+        }
+        for (key, target) in framework.aliases {
+            found.extend(Alias::new(Key::Prefix((*key).to_owned()), folder, target, true));
+        }
+        let scope = if framework.aliases_serve_the_package { package } else { folder };
+        self.by_folder.entry(scope.to_owned()).or_default().extend(found);
+        if framework.provides_module.is_some() {
+            self.frameworks.entry(folder.to_owned()).or_default().push(framework);
+        }
+    }
+
+    fn add_manifest(&mut self, manifest: &Manifest) {
+        let folder = manifest.folder();
+        let found = self.by_folder.entry(folder.to_owned()).or_default();
+        let jest = &manifest.json["jest"];
+        let root = path::join(folder, jest["rootDir"].as_str().unwrap_or(".")).unwrap_or_default();
+        found.extend(declared::mappers(&configs::Value::of_json(&jest["moduleNameMapper"]), &root));
+        for (key, target) in entries(&manifest.json["_moduleAliases"]) {
+            found.extend(target.as_str().and_then(|target| Alias::new(Key::Prefix(key.clone()), folder, target, true)));
+        }
     }
 
     /// The nearest folder whose configs have a say about code in `folder`.
@@ -176,20 +154,8 @@ impl Aliases {
 
     /// Whether a framework configured at or above `scope` provides the module itself.
     pub(crate) fn is_framework_module(&self, scope: &str, specifier: &str) -> bool {
-        path::ancestors(scope).filter_map(|above| self.frameworks.get(above)).flatten().any(
-            |framework| match *framework {
-                "nuxt" => specifier.starts_with('#'),
-                "docusaurus" => ["@theme/", "@theme-original/", "@generated/", "@docusaurus/"].iter().any(|start| {
-                    specifier.strip_prefix(start).is_some_and(|rest| {
-                        *start != "@docusaurus/"
-                            || rest.starts_with(char::is_uppercase)
-                            || rest.starts_with("use")
-                            || rest == "router"
-                    })
-                }),
-                _ => false,
-            },
-        )
+        let configured = path::ancestors(scope).filter_map(|above| self.frameworks.get(above)).flatten();
+        configured.filter_map(|framework| framework.provides_module).any(|provides| provides(specifier))
     }
 }
 

@@ -8,7 +8,7 @@ mod packages;
 mod patterns;
 mod specifiers;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use probe_sdk::facts::UnresolvedReason;
 use probe_sdk::{Context, Diagnostic, path};
@@ -16,22 +16,14 @@ use probe_sdk::{Context, Diagnostic, path};
 use self::candidates::Rules;
 use self::packages::PackageResolver;
 pub use self::specifiers::{module_path, quoted};
+use crate::frameworks;
 use crate::project::aliases::{Aliases, Expansion};
 use crate::project::{Layout, Manifest, Manifests, Owner, Project, Reach, package_name, roles};
 use crate::syntax::is_declaration_file;
 
 /// The modules of frameworks and bundler plugins that look like packages.
-const VIRTUAL_PREFIXES: [&str; 9] = [
-    "@vite/client",
-    "@vite/env",
-    "vite/modulepreload-polyfill",
-    "$app/",
-    "$env/",
-    "$service-worker",
-    "~icons/",
-    "~pages",
-    "/@",
-];
+static VIRTUAL_PREFIXES: LazyLock<Vec<&str>> =
+    LazyLock::new(|| frameworks::every(|framework| framework.virtual_modules));
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Resolved {
@@ -120,6 +112,10 @@ impl Resolver {
             is_commonjs,
         }
     }
+}
+
+fn is_generated(name: &str) -> bool {
+    frameworks::all().any(|framework| framework.generated_modules.contains(&name))
 }
 
 fn is_relative(specifier: &str) -> bool {
@@ -268,8 +264,7 @@ impl<'a> Importer<'a> {
         let candidates: Vec<String> = [candidate.clone()].into_iter().chain(overlaid).collect();
         match self.rules.first_of(&candidates, is_folder) {
             Some(found) => self.file(found, None),
-            // SvelteKit generates these beside every route.
-            None if matches!(path::file_name(specifier), "$types" | "$types.js") => Resolved::Virtual,
+            None if is_generated(path::file_name(specifier)) => Resolved::Virtual,
             None => self.missing(candidates),
         }
     }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::path;
 
+use crate::frameworks::{Runner, runners};
 use crate::project::Manifests;
 use crate::test_inventory::config::{Config, Standing};
-use crate::test_inventory::frameworks::{FRAMEWORKS, Framework};
 
 pub(crate) struct Configs<'a> {
     manifests: &'a Manifests,
@@ -19,7 +19,7 @@ impl<'a> Configs<'a> {
     pub(crate) fn new(manifests: &'a Manifests, all: &'a [Config]) -> Self {
         let mut by_place: BTreeMap<_, Vec<usize>> = BTreeMap::new();
         for (position, config) in all.iter().enumerate() {
-            by_place.entry((config.framework, config.folder.as_str())).or_default().push(position);
+            by_place.entry((config.runner.name, config.folder.as_str())).or_default().push(position);
         }
         Self { manifests, all, by_place }
     }
@@ -29,7 +29,7 @@ impl<'a> Configs<'a> {
     }
 
     /// Whether a config, a script or a dependency in `folder` shows that the framework is used.
-    fn shows(&self, framework: &Framework, folder: &'a str) -> bool {
+    fn shows(&self, framework: &Runner, folder: &'a str) -> bool {
         let is_its_own =
             |position: usize| self.all[position].standing != Standing::Addition || self.all[position].is_a_script;
         self.at(framework.name, folder).any(is_its_own)
@@ -42,40 +42,34 @@ impl<'a> Configs<'a> {
         folder: &'a str,
         tests: &[&'a str],
         imported: &BTreeSet<&str>,
-    ) -> Vec<&'static Framework> {
+    ) -> Vec<&'static Runner> {
         let mut inside: BTreeSet<&str> = tests.iter().flat_map(|test| path::ancestors(path::parent(test))).collect();
         inside.retain(|other| path::is_inside(other, folder));
-        let is_used = |framework: &&Framework| {
+        let is_used = |framework: &&Runner| {
             imported.contains(framework.name) || inside.iter().any(|place| self.shows(framework, place))
         };
-        let above = path::ancestors(folder)
-            .map(|place| FRAMEWORKS.iter().filter(|framework| self.shows(framework, place)).collect());
-        let mut layers = std::iter::once(FRAMEWORKS.iter().filter(is_used).collect::<Vec<_>>()).chain(above);
+        let above =
+            path::ancestors(folder).map(|place| runners().filter(|framework| self.shows(framework, place)).collect());
+        let mut layers = std::iter::once(runners().filter(is_used).collect::<Vec<_>>()).chain(above);
         layers.find(|found| !found.is_empty()).unwrap_or_default()
     }
 
     /// The runners of a test that imports none, of those that its package at `folder` uses.
-    pub(crate) fn likely_runners(
-        &self,
-        test: &'a str,
-        folder: &'a str,
-        used: &[&'static Framework],
-    ) -> Vec<&'static str> {
+    pub(crate) fn likely_runners(&self, test: &'a str, folder: &'a str, used: &[&'static Runner]) -> Vec<&'static str> {
         let mut left = used.to_vec();
         // A monorepo's root may run the tests of a package that shows only a browser's runner.
         if !left.iter().any(|framework| framework.has_globals) {
-            let shows_above =
-                |framework: &&Framework| path::ancestors(folder).any(|place| self.shows(framework, place));
-            left.extend(FRAMEWORKS.iter().filter(|framework| framework.has_globals).filter(shows_above));
+            let shows_above = |framework: &&Runner| path::ancestors(folder).any(|place| self.shows(framework, place));
+            left.extend(runners().filter(|framework| framework.has_globals).filter(shows_above));
         }
-        let is_cypress = test.contains(".cy.") || test.split('/').any(|name| name == "cypress");
-        let own = |framework: &Framework| -> Vec<&Config> {
+        let claimant = runners().find(|runner| runner.claims.is_some_and(|claims| claims(test)));
+        let own = |framework: &Runner| -> Vec<&Config> {
             let around = path::ancestors(path::parent(test)).flat_map(|place| self.at(framework.name, place));
             around.map(|position| &self.all[position]).filter(|config| config.standing != Standing::Addition).collect()
         };
-        let tests: [&dyn Fn(&Framework) -> bool; 4] = [
+        let tests: [&dyn Fn(&Runner) -> bool; 4] = [
             &|framework| framework.has_globals,
-            &|framework| (framework.name == "cypress") == is_cypress,
+            &|framework| claimant.map_or(framework.claims.is_none(), |claimant| claimant.name == framework.name),
             &|framework| path::ancestors(path::parent(test)).any(|place| self.shows(framework, place)),
             &|framework| own(framework).is_empty() || own(framework).iter().any(|config| config.may_run(test)),
         ];

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use probe_sdk::path;
 
+use crate::frameworks::Runner;
 use crate::project::glob::Globs;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,7 +22,7 @@ pub(crate) enum Standing {
 }
 
 pub(crate) struct Config {
-    pub(crate) framework: &'static str,
+    pub(crate) runner: &'static Runner,
     pub(crate) standing: Standing,
     /// A script runs the runner here.
     pub(crate) is_a_script: bool,
@@ -37,9 +38,9 @@ pub(crate) struct Config {
 }
 
 impl Config {
-    pub(crate) fn new(framework: &'static str, standing: Standing, folder: &str) -> Self {
+    pub(crate) fn new(runner: &'static Runner, standing: Standing, folder: &str) -> Self {
         Self {
-            framework,
+            runner,
             standing,
             is_a_script: false,
             folder: folder.to_owned(),

@@ -4,14 +4,16 @@ use std::collections::BTreeSet;
 
 use probe_sdk::{Context, Diagnostic, Select, path};
 
+use crate::configs::Module;
+use crate::frameworks::{Runner, runners};
 use crate::project::documents::entries;
 use crate::project::glob::{Globs, escape};
 use crate::project::{Manifest, Resolver};
 use crate::syntax::SCRIPT_EXTENSIONS;
 use crate::test_inventory::config::{Config, Standing};
-use crate::test_inventory::frameworks::{FRAMEWORKS, Framework};
+use crate::test_inventory::named_files::NamedFiles;
 use crate::test_inventory::patterns::Patterns;
-use crate::test_inventory::reader::Reader;
+use crate::test_inventory::reader::{Place, Reader};
 
 const SETUP_FLAGS: [&str; 9] = [
     "--require",
@@ -26,59 +28,40 @@ const SETUP_FLAGS: [&str; 9] = [
 ];
 
 pub(crate) fn find(cx: &Context, resolver: &Resolver) -> (Vec<Config>, Patterns, Vec<Diagnostic>) {
-    let mut reader = Reader::new(cx, resolver);
-    for framework in &FRAMEWORKS {
+    let mut reader = Reader::new(NamedFiles { cx, resolver });
+    for runner in runners() {
         let first = reader.configs.len();
-        let mut named = cx.files(&Select::names(framework.configs.iter().copied()));
-        named.retain(|file| is_a_config(file));
-        let mut known: BTreeSet<String> = named.iter().map(|file| (*file).to_owned()).collect();
+        let mut named = cx.files(&Select::names(runner.configs.iter().copied()));
+        named.retain(|file| (runner.is_config)(path::file_name(file)));
+        let mut known: BTreeSet<&str> = named.iter().copied().collect();
         for file in named {
-            reader.add_file(
-                Config::new(framework.name, standing_by_name(file), path::parent(file)),
-                file,
-                path::parent(file),
-            );
+            add(&mut reader, runner, standing_by_name(file), file);
         }
         for manifest in resolver.layout().manifests.all() {
-            read_manifest(&mut reader, manifest, framework, &known);
+            read_manifest(&mut reader, manifest, runner, &known);
         }
-        while let Some(pattern) = reader.project_patterns.pop() {
-            let globs = Globs::new([pattern]);
-            let candidates = Select::extensions(SCRIPT_EXTENSIONS.into_iter().chain(["json"]));
-            let is_likely = |file: &&str| {
-                path::file_name(file).contains("config") || path::file_name(file).contains(framework.name)
-            };
-            for file in cx.files(&candidates).into_iter().filter(is_likely).filter(|file| globs.matches(file)) {
-                if known.insert(file.to_owned()) {
-                    reader.add_file(
-                        Config::new(framework.name, Standing::Variant, path::parent(file)),
-                        file,
-                        path::parent(file),
-                    );
+        while !reader.project_patterns.is_empty() {
+            let globs = Globs::new(std::mem::take(&mut reader.project_patterns));
+            for file in cx.files(&Select::extensions(SCRIPT_EXTENSIONS.into_iter().chain(["json"]))) {
+                let name = path::file_name(file);
+                if (name.contains("config") || name.contains(runner.name)) && globs.matches(file) && known.insert(file)
+                {
+                    add(&mut reader, runner, Standing::Variant, file);
                 }
             }
         }
-        for file in cx.files(&Select::names(framework.shared_configs.iter().copied())) {
-            reader.add_file(
-                Config::new(framework.name, Standing::Addition, path::parent(file)),
-                file,
-                path::parent(file),
-            );
+        for file in cx.files(&Select::names(runner.shared_configs.iter().copied())) {
+            add(&mut reader, runner, Standing::Addition, file);
         }
-        add_usual_setup(cx, resolver, framework, first, &mut reader.configs);
+        add_usual_setup(cx, resolver, runner, first, &mut reader.configs);
     }
     let patterns = Patterns::new(&reader.patterns, reader.expressions);
     (reader.configs, patterns, reader.unread)
 }
 
-/// `vitest.setup.ts` and `jest-utils.ts` are not configs.
-fn is_a_config(file: &str) -> bool {
-    let name = path::file_name(file);
-    if name.starts_with("playwright") || name.starts_with("cypress") {
-        return name.contains(".config.") || name == "cypress.json";
-    }
-    let is_loose = name.starts_with("vitest") || name.starts_with("jest");
-    !is_loose || ["config", "workspace", "projects", ".preset", ".json"].iter().any(|word| name.contains(word))
+fn add(reader: &mut Reader<'_>, runner: &'static Runner, standing: Standing, file: &str) {
+    let root = path::parent(file);
+    reader.add_file(Config::new(runner, standing, root), Place { file, root });
 }
 
 fn standing_by_name(file: &str) -> Standing {
@@ -91,32 +74,27 @@ fn standing_by_name(file: &str) -> Standing {
     }
 }
 
-fn read_manifest(reader: &mut Reader<'_>, manifest: &Manifest, framework: &Framework, known: &BTreeSet<String>) {
+fn read_manifest(reader: &mut Reader<'_>, manifest: &Manifest, runner: &'static Runner, known: &BTreeSet<&str>) {
     let folder = manifest.folder();
-    if let Some(settings) = framework.field.and_then(|field| manifest.json.get(field)) {
-        reader.add_text(
-            Config::new(framework.name, Standing::Default, folder),
-            &manifest.path,
-            &settings.to_string(),
-            folder,
-        );
+    let place = Place { file: &manifest.path, root: folder };
+    if let Some(settings) = runner.field.and_then(|field| manifest.json.get(field)) {
+        reader.add_module(Config::new(runner, Standing::Default, folder), &Module::of_json(settings), place);
     }
     let scripts = entries(&manifest.json["scripts"]).filter_map(|(_, script)| script.as_str());
     for command in scripts.flat_map(|script| script.split(['&', ';', '|'])) {
         let words: Vec<&str> = command.split([' ', '=', '"', '\'']).filter(|word| !word.is_empty()).collect();
-        if !framework.is_run_by(&words) {
+        if !runner.is_run_by(&words) {
             continue;
         }
-        let mut flags = Config::new(framework.name, Standing::Addition, folder);
+        let mut flags = Config::new(runner, Standing::Addition, folder);
         flags.is_a_script = true;
         for [flag, value] in words.array_windows() {
-            match reader.file(value, &manifest.path, folder) {
+            match reader.named.file(value, place) {
                 Some(file) if SETUP_FLAGS.contains(flag) => _ = flags.setup_files.insert(file),
-                Some(file) if known.contains(&file) && path::parent(&file) == folder => {}
+                Some(file) if known.contains(file.as_str()) && path::parent(&file) == folder => {}
                 Some(file) if matches!(*flag, "--config" | "-c" | "--config-file") => {
-                    // Vitest's paths count from where it is started, and the others' from their config.
-                    let root = if framework.name == "vitest" { folder } else { path::parent(&file) };
-                    reader.add_file(Config::new(framework.name, Standing::Variant, folder), &file, root);
+                    let root = if runner.counts_from_start { folder } else { path::parent(&file) };
+                    reader.add_file(Config::new(runner, Standing::Variant, folder), Place { file: &file, root });
                 }
                 _ => {}
             }
@@ -125,17 +103,23 @@ fn read_manifest(reader: &mut Reader<'_>, manifest: &Manifest, framework: &Frame
     }
 }
 
-fn add_usual_setup(cx: &Context, resolver: &Resolver, framework: &Framework, first: usize, configs: &mut Vec<Config>) {
-    if framework.usual_setup.is_empty() {
+fn add_usual_setup(
+    cx: &Context,
+    resolver: &Resolver,
+    runner: &'static Runner,
+    first: usize,
+    configs: &mut Vec<Config>,
+) {
+    if runner.usual_setup.is_empty() {
         return;
     }
-    let packages = resolver.layout().manifests.all().iter().filter(|manifest| framework.is_declared_by(manifest));
+    let packages = resolver.layout().manifests.all().iter().filter(|manifest| runner.is_declared_by(manifest));
     let configured = configs[first..].iter().map(|config| config.folder.as_str());
     let folders: BTreeSet<String> = packages.map(Manifest::folder).chain(configured).map(str::to_owned).collect();
     for folder in folders {
-        let globs = Globs::new(framework.usual_setup.iter().map(|glob| path::child(&escape(&folder), glob)));
+        let globs = Globs::new(runner.usual_setup.iter().map(|glob| path::child(&escape(&folder), glob)));
         let scripts = cx.files(&Select::extensions(SCRIPT_EXTENSIONS).under(&folder));
-        let mut config = Config::new(framework.name, Standing::Addition, &folder);
+        let mut config = Config::new(runner, Standing::Addition, &folder);
         config.setup_files.extend(scripts.into_iter().filter(|file| globs.matches(file)).map(str::to_owned));
         if !config.setup_files.is_empty() {
             configs.push(config);

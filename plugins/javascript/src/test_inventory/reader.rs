@@ -1,54 +1,22 @@
-//! What a test config names, read from its tokens without running it.
+//! Reads a test config with its projects and its bases.
 
-use std::collections::BTreeSet;
-use std::ops::Range;
-
-use probe_sdk::{Context, Diagnostic, Select, path};
+use probe_sdk::{Diagnostic, Select, path};
 use regex_lite::Regex;
 
-use crate::project::settings::{aliases, is_key, objects, values, values_with_variables};
-use crate::project::{Loader, Resolved, Resolver, module_path};
-use crate::syntax::imports::Declaration;
-use crate::syntax::{Dialect, Kind, Lexed, SCRIPT_EXTENSIONS, Tokens};
+use crate::configs::{self, Module, Setting, Value};
+use crate::frameworks::{Runner, runners};
+use crate::syntax::SCRIPT_EXTENSIONS;
 use crate::test_inventory::config::{Config, Standing};
-use crate::test_inventory::playwright;
+use crate::test_inventory::named_files::NamedFiles;
 use crate::test_inventory::scope::{Scope, anchored};
 
-/// Settings whose strings name files that load before or around every test.
-const SETUP_KEYS: [&str; 23] = [
-    "runner",
-    "testRunner",
-    "testSequencer",
-    "reporters",
-    "diff",
-    "snapshotEnvironment",
-    "setupFiles",
-    "setupFilesAfterEnv",
-    "globalSetup",
-    "globalTeardown",
-    "snapshotSerializers",
-    "snapshotResolver",
-    "testEnvironment",
-    "environment",
-    "transform",
-    "resolver",
-    "moduleNameMapper",
-    "require",
-    "import",
-    "file",
-    "preload",
-    "supportFile",
-    "helpers",
-];
-/// Settings whose strings name further configs.
-const CONFIG_KEYS: [&str; 4] = ["preset", "extends", "configFile", "tsconfig"];
-const PATTERN_KEYS: [&str; 6] = ["include", "includeSource", "testMatch", "spec", "specPattern", "files"];
+/// The patterns under these keys pick other files than tests.
+const NOT_OF_TESTS: [&str; 4] = ["benchmark", "coverage", "deps", "optimizeDeps"];
 /// The limit keeps a config that imports the application from drawing all of it in.
 const MOST_CONFIG_FILES: usize = 24;
 
 pub(crate) struct Reader<'a> {
-    cx: &'a Context,
-    resolver: &'a Resolver,
+    pub(crate) named: NamedFiles<'a>,
     pub(crate) configs: Vec<Config>,
     /// Globs of the files that configs name as their projects.
     pub(crate) project_patterns: Vec<String>,
@@ -64,19 +32,17 @@ struct Draft {
     scope: Scope,
 }
 
-/// Some of the tokens of a file, and the folder that the paths in them count from.
+/// A file, and the folder that the paths in it count from.
 #[derive(Clone, Copy)]
-struct Place<'a> {
-    tokens: Tokens<'a>,
-    file: &'a str,
-    root: &'a str,
+pub(crate) struct Place<'a> {
+    pub(crate) file: &'a str,
+    pub(crate) root: &'a str,
 }
 
 impl<'a> Reader<'a> {
-    pub(crate) fn new(cx: &'a Context, resolver: &'a Resolver) -> Self {
+    pub(crate) fn new(named: NamedFiles<'a>) -> Self {
         Self {
-            cx,
-            resolver,
+            named,
             configs: Vec::new(),
             project_patterns: Vec::new(),
             patterns: Vec::new(),
@@ -85,14 +51,15 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(crate) fn add_file(&mut self, config: Config, file: &str, root: &str) {
-        let text = self.text(file);
-        self.add_text(config, file, &text, root);
+    pub(crate) fn add_file(&mut self, config: Config, place: Place<'_>) {
+        let mut draft = Draft { config, scope: Scope::default() };
+        self.read_file(&mut draft, place);
+        self.finish(draft);
     }
 
-    pub(crate) fn add_text(&mut self, config: Config, file: &str, text: &str, root: &str) {
+    pub(crate) fn add_module(&mut self, config: Config, module: &Module, place: Place<'_>) {
         let mut draft = Draft { config, scope: Scope::default() };
-        self.read_text(&mut draft, file, text, root);
+        self.read_module(&mut draft, module, place);
         self.finish(draft);
     }
 
@@ -103,221 +70,164 @@ impl<'a> Reader<'a> {
         self.configs.push(config);
     }
 
-    fn text(&mut self, file: &str) -> String {
-        self.cx.read_text(file).map_err(|error| self.unread.push(error.into())).unwrap_or_default()
-    }
-
-    fn read_text(&mut self, draft: &mut Draft, file: &str, text: &str, root: &str) {
-        draft.config.config_files.insert(file.to_owned());
-        let lexed = Lexed::of_text(text, Dialect::TypeScript);
-        let tokens = lexed.tokens(text);
-        if matches!(path::extension(file), "yml" | "yaml" | "taprc") {
-            let words = text.split([' ', '\n', '\r', '"', '\'', '[', ']', ',']);
-            draft.config.setup_files.extend(words.filter_map(|word| self.file(word, file, root)));
-        }
-        let is_own = draft.config.config_files.len() == 1;
-        let has_test_settings =
-            || (0..tokens.len()).any(|at| is_key(tokens, at, &["test"]) && tokens.text(at + 2) == "{");
-        if is_own && path::file_name(file).starts_with("vite.") && has_test_settings() {
-            draft.config.standing = Standing::Default;
-        }
-        let place = Place { tokens, file, root };
-        let mut lists: Vec<usize> =
-            (0..tokens.len()).filter(|&at| is_key(tokens, at, &["projects", "workspace"])).map(|at| at + 2).collect();
-        if is_own && draft.config.standing == Standing::Parent {
-            lists.extend((0..tokens.len()).find(|&at| tokens.text(at) == "["));
-        }
-        let mut projects: Vec<usize> =
-            lists.into_iter().flat_map(|list| self.read_projects(draft, place, list)).collect();
-        projects.sort_unstable();
-
-        let mut own = Vec::new();
-        let mut start = 0;
-        for brace in projects {
-            if brace >= start {
-                own.push(start..brace);
-                start = tokens.skip(brace);
-                self.add_project(draft.config.framework, place, brace..start);
+    fn read_file(&mut self, draft: &mut Draft, place: Place<'_>) {
+        match configs::read(self.named.cx, place.file) {
+            Ok(module) => self.read_module(draft, &module, place),
+            Err(fault) => {
+                draft.config.config_files.insert(place.file.to_owned());
+                draft.scope.is_open = true;
+                self.unread.push(fault);
             }
         }
-        own.push(start..tokens.len());
-        self.read_settings(draft, place, &own);
     }
 
-    /// Returns where each project that is written in place opens.
-    fn read_projects(&mut self, draft: &mut Draft, place: Place<'_>, list: usize) -> Vec<usize> {
-        let Place { tokens, file, root } = place;
-        if draft.config.framework == "playwright" {
-            let scripts = self.cx.files(&Select::extensions(SCRIPT_EXTENSIONS).under(root));
-            draft.config.setup_tests.extend(playwright::setup_tests(tokens, list, root, &scripts));
+    fn read_module(&mut self, draft: &mut Draft, module: &Module, place: Place<'_>) {
+        let is_own = draft.config.config_files.is_empty();
+        draft.config.config_files.insert(place.file.to_owned());
+        // YAML has options as the command line does, under keys of any name.
+        if matches!(path::extension(place.file), "yml" | "yaml" | "taprc") {
+            for word in module.strings().iter().flat_map(|string| string.split([' ', '='])) {
+                draft.config.setup_files.extend(self.named.file(word, place));
+            }
+        }
+        if is_own && is_shared_config_with_own_settings(draft.config.runner, module, place.file) {
+            draft.config.standing = Standing::Default;
+        }
+        let projects = self.read_projects(draft, module, place, is_own);
+        for project in &projects {
+            self.add_project(draft.config.runner, project, place);
+        }
+
+        let effects = module.effects.settings_outside(&projects);
+        if let Some(selection) = &draft.config.runner.selection {
+            draft.scope.add_effects(selection, &effects);
+        }
+        let mut settings = module.exports.settings_outside(&projects);
+        settings.extend(effects);
+        let own = if is_own { module.default_export() } else { Vec::new() };
+        let root = self.read_settings(draft, &settings, &own, place);
+
+        for specifier in &module.imports {
+            // A package of the repository may also be a plugin, whose source holds no settings.
+            let words = ["config", "preset", "test", "jest", "playwright"];
+            if (specifier.starts_with('.') || words.iter().any(|word| specifier.contains(word)))
+                && let Some(base) = self.named.module(place.file, specifier)
+            {
+                self.read_base(draft, Place { file: &base, root: &root });
+            }
+        }
+    }
+
+    fn read_base(&mut self, draft: &mut Draft, place: Place<'_>) {
+        let files = &draft.config.config_files;
+        if files.len() < MOST_CONFIG_FILES && !files.contains(place.file) {
+            self.read_file(draft, place);
+        }
+    }
+
+    /// Returns the projects that are written in place, and are configs of their own.
+    fn read_projects<'m>(
+        &mut self,
+        draft: &mut Draft,
+        module: &'m Module,
+        place: Place<'_>,
+        is_own: bool,
+    ) -> Vec<&'m Value> {
+        let config = &mut draft.config;
+        let settings = module.settings().into_iter().filter(|setting| setting.is_any(&["projects", "workspace"]));
+        let mut lists: Vec<&Value> = settings.map(|setting| setting.value).collect();
+        if is_own && config.standing == Standing::Parent {
+            lists.extend(module.default_export());
+        }
+        if lists.is_empty() {
+            return Vec::new();
+        }
+        let items: Vec<&Value> = lists.into_iter().flat_map(Value::items).collect();
+        if let Some(setup_tests) = config.runner.setup_tests {
+            let scripts = self.named.cx.files(&Select::extensions(SCRIPT_EXTENSIONS).under(place.root));
+            config.setup_tests.extend(setup_tests(&items, place.root, &scripts));
             return Vec::new();
         }
         // What a config imports may be the parent of the projects, with its base settings beside them.
-        if draft.config.config_files.len() == 1 && draft.config.standing != Standing::Addition {
-            draft.config.standing = Standing::Parent;
+        if is_own && config.standing != Standing::Addition {
+            config.standing = Standing::Parent;
         }
-        let named = values_with_variables(tokens, list);
-        self.project_patterns.extend(
-            named.iter().filter(|name| name.contains('.')).filter_map(|name| anchored(path::parent(file), name)),
-        );
-        if draft.config.standing == Standing::Parent { objects(tokens, list) } else { Vec::new() }
+        let (inline, named): (Vec<&Value>, Vec<&Value>) =
+            items.into_iter().partition(|item| matches!(item, Value::Object(_)));
+        for name in named.into_iter().flat_map(Value::strings).filter(|name| name.contains('.')) {
+            self.project_patterns.extend(anchored(path::parent(place.file), &name));
+        }
+        if config.standing == Standing::Parent { inline } else { Vec::new() }
     }
 
-    fn add_project(&mut self, framework: &'static str, place: Place<'_>, range: Range<usize>) {
-        let mut draft =
-            Draft { config: Config::new(framework, Standing::Project, place.root), scope: Scope::default() };
+    fn add_project(&mut self, runner: &'static Runner, project: &Value, place: Place<'_>) {
+        let mut draft = Draft { config: Config::new(runner, Standing::Project, place.root), scope: Scope::default() };
         draft.config.config_files.insert(place.file.to_owned());
-        self.read_settings(&mut draft, place, &[range]);
+        self.read_settings(&mut draft, &project.settings(), &[project], place);
         self.finish(draft);
     }
 
-    fn read_settings(&mut self, draft: &mut Draft, place: Place<'_>, ranges: &[Range<usize>]) {
-        let tokens = place.tokens;
-        let is_own = draft.config.config_files.len() == 1;
-        let indices = || ranges.iter().cloned().flatten();
-        let own_root = indices().find(|&at| is_key(tokens, at, &["rootDir"]) && tokens.is_literal(at + 2));
-        let own_root = own_root.and_then(|at| path::join(path::parent(place.file), &tokens.value(at + 2)));
-        let place = Place { root: own_root.as_deref().unwrap_or(place.root), ..place };
-        if !path::file_name(place.file).starts_with("tsconfig") {
+    /// `own` is all that the config may be, if these are its own settings. Returns the folder that paths count from.
+    fn read_settings(
+        &mut self,
+        draft: &mut Draft,
+        settings: &[Setting<'_>],
+        own: &[&Value],
+        place: Place<'_>,
+    ) -> String {
+        let is_of_the_compiler = path::file_name(place.file).starts_with("tsconfig");
+        let mut roots = settings.iter().filter(|setting| setting.key == "rootDir").map(|setting| setting.value);
+        draft.scope.is_open |= !is_of_the_compiler && roots.clone().any(|root| root.text().is_none());
+        let root = roots.find_map(Value::text).and_then(|root| path::join(path::parent(place.file), root));
+        let root = root.unwrap_or_else(|| place.root.to_owned());
+        let place = Place { root: &root, ..place };
+
+        if !is_of_the_compiler {
             draft.config.reach(place.root);
-            for range in ranges {
-                draft.scope.read(draft.config.framework, tokens, range.clone(), place.root, is_own);
+            if let Some(selection) = &draft.config.runner.selection {
+                draft.scope.add(selection, settings, place);
+                if !own.is_empty() {
+                    draft.scope.add_own(selection, own, place);
+                }
             }
-            self.read_patterns(place, indices());
+            self.read_patterns(settings, place.root);
         }
-        for index in indices() {
-            draft.config.setup_files.extend(self.setup_files_at(place, index));
-            for other in self.configs_at(place, index) {
-                if draft.config.config_files.len() < MOST_CONFIG_FILES && !draft.config.config_files.contains(&other) {
-                    let text = self.text(&other);
-                    self.read_text(draft, &other, &text, place.root);
+        for Setting { key, value, .. } in settings {
+            if runners().any(|runner| runner.setup_settings.contains(key)) {
+                draft.config.setup_files.extend(self.named.in_value(value, place));
+            } else if *key == "alias" {
+                draft.config.setup_files.extend(self.named.behind_aliases(value, place));
+            } else if runners().any(|runner| runner.base_settings.contains(key)) {
+                for name in value.strings() {
+                    let preset = self.named.file(&format!("{name}/jest-preset"), place);
+                    if let Some(base) = preset.or_else(|| self.named.file(&name, place)) {
+                        self.read_base(draft, Place { file: &base, ..place });
+                    }
                 }
             }
         }
+        root
     }
 
-    fn read_patterns(&mut self, Place { tokens, root, .. }: Place<'_>, indices: impl Iterator<Item = usize>) {
-        let mut coverage_end = 0;
-        for index in indices {
-            if is_key(tokens, index, &["coverage", "optimizeDeps", "deps", "benchmark"]) {
-                coverage_end = tokens.skip_nearby(index + 2).unwrap_or(index);
-            } else if is_key(tokens, index, &["testRegex"]) {
-                let sources = values(tokens, index + 2);
-                self.expressions
-                    .extend(sources.iter().filter_map(|source| Some((root.to_owned(), Regex::new(source).ok()?))));
-            } else if is_key(tokens, index, &PATTERN_KEYS) && index >= coverage_end {
-                self.patterns.extend(values(tokens, index + 2).iter().filter_map(|pattern| anchored(root, pattern)));
-            }
-        }
-    }
-
-    fn setup_files_at(&self, Place { tokens, file: config, root }: Place<'_>, index: usize) -> Vec<String> {
-        if is_key(tokens, index, &SETUP_KEYS) {
-            let mut strings = values_with_variables(tokens, index + 2);
-            strings.extend(self.imported_values(tokens, index + 2, config));
-            let named = strings.iter().filter_map(|value| self.file(value, config, root));
-            return named.chain(self.put_together(&strings, root)).collect();
-        }
-        if !is_key(tokens, index, &["alias"]) {
-            return Vec::new();
-        }
-        // The import graph has an alias only where the compiler agrees with it.
-        let hidden = aliases(tokens, index + 2).into_iter().filter_map(|(name, value)| {
-            let file = self.file(&value, config, root).filter(|_| module_path(&value) != value)?;
-            let known = self.resolver.importer(config).resolve(&name, Loader::Import);
-            (!matches!(known, Resolved::File { target, .. } if target == file)).then_some(file)
-        });
-        hidden.collect()
-    }
-
-    /// The strings of the variables that the value at `start` takes from other files.
-    fn imported_values(&self, tokens: Tokens<'_>, start: usize, config: &str) -> Vec<String> {
-        let value = start..tokens.expression_end(start).unwrap_or(start);
-        let mut strings = Vec::new();
-        for keyword in tokens.top_level().filter(|&at| tokens.text(at) == "import") {
-            let Some(declaration) = Declaration::read(tokens, keyword) else { continue };
-            let mut used = declaration.bindings(tokens, keyword);
-            used.retain(|binding| value.clone().any(|at| tokens.text(at) == tokens.text(binding.local)));
-            let specifier = tokens.value(declaration.specifier);
-            let resolved =
-                (!used.is_empty()).then(|| self.resolver.importer(config).resolve(&specifier, Loader::Import));
-            let Some(Resolved::File { target, runtime_target, .. }) = resolved else { continue };
-            let file = runtime_target.unwrap_or(target);
-            let text = self.cx.read_text(&file).unwrap_or_default();
-            let lexed = Lexed::of_text(&text, Dialect::TypeScript);
-            let theirs = lexed.tokens(&text);
-            let is_used = |at: usize| used.iter().any(|binding| binding.name == "*" || binding.name == theirs.text(at));
-            for name in theirs.top_level().filter(|&at| matches!(theirs.before(at), "const" | "export") && is_used(at))
-            {
-                // A type may stand between a name and its value.
-                let sign =
-                    (name..name + 16).find(|&at| theirs.text(at) == "=").filter(|_| theirs.text(name) != "default");
-                for string in values_with_variables(theirs, sign.unwrap_or(name) + 1) {
-                    // It may count from its own file as well as from the config.
-                    let beside = path::join(path::parent(&file), &string)
-                        .map(|named| path::relative(path::parent(config), &named));
-                    strings.extend(beside.into_iter().chain([string]));
+    fn read_patterns(&mut self, settings: &[Setting<'_>], root: &str) {
+        for setting in settings {
+            if setting.key == "testRegex" {
+                for source in setting.value.strings() {
+                    self.expressions.extend(Regex::new(&source).map(|expression| (root.to_owned(), expression)));
                 }
+            } else if runners().any(|runner| runner.pattern_settings.contains(&setting.key))
+                && !NOT_OF_TESTS.iter().any(|key| setting.is_within(key))
+            {
+                self.patterns.extend(setting.value.strings().iter().filter_map(|pattern| anchored(root, pattern)));
             }
         }
-        strings
     }
+}
 
-    /// The presets and shared configs that are named at `index`.
-    fn configs_at(&self, Place { tokens, file: config, root }: Place<'_>, index: usize) -> Vec<String> {
-        if is_key(tokens, index, &CONFIG_KEYS) {
-            let find = |value: &String| {
-                self.file(&format!("{value}/jest-preset"), config, root).or_else(|| self.file(value, config, root))
-            };
-            return values(tokens, index + 2).iter().filter_map(find).collect();
-        }
-        let is_import = tokens.kind(index) == Kind::String
-            && (tokens.before(index) == "from" || tokens.are(index.wrapping_sub(2), &["require", "("]));
-        let Some(specifier) = is_import.then(|| tokens.value(index)) else { return Vec::new() };
-        let Resolved::File { target, runtime_target, .. } =
-            self.resolver.importer(config).resolve(&specifier, Loader::Import)
-        else {
-            return Vec::new();
-        };
-        // A package of the repository may also be a plugin, whose source holds no settings.
-        let holds_settings = specifier.starts_with('.')
-            || ["config", "preset", "test", "jest", "playwright"].iter().any(|word| specifier.contains(word));
-        Vec::from_iter(holds_settings.then(|| runtime_target.unwrap_or(target)))
-    }
-
-    /// The scripts that code may spell from these strings: one for the folder, and another for the name.
-    fn put_together(&self, strings: &[String], root: &str) -> Vec<String> {
-        let words: BTreeSet<&str> = strings.iter().flat_map(|string| string.split('/')).map(module_path).collect();
-        let scripts = (strings.len() > 1).then(|| self.cx.files(&Select::extensions(SCRIPT_EXTENSIONS).under(root)));
-        let is_spelled = |file: &&str| {
-            let mut parts = module_path(file)[root.len()..].split('/').filter(|part| !part.is_empty());
-            parts.all(|part| words.contains(part))
-        };
-        scripts.into_iter().flatten().filter(is_spelled).map(str::to_owned).collect()
-    }
-
-    /// The listed file that a setting's value names: from the config's own folder, from `root`, or as a module.
-    pub(crate) fn file(&self, value: &str, config: &str, root: &str) -> Option<String> {
-        let is_from_root = value.starts_with("<rootDir>");
-        let relative = value.trim_start_matches("<rootDir>").trim_start_matches('/');
-        let resolve =
-            |importer: &str, specifier: &str| match self.resolver.importer(importer).resolve(specifier, Loader::Import)
-            {
-                Resolved::File { target, runtime_target, .. } => Some(runtime_target.unwrap_or(target)),
-                _ => None,
-            };
-        let from_root = || resolve(&path::child(root, "package.json"), &format!("./{relative}"));
-        // A framework may move the root into a folder of its own, as Nuxt does.
-        let from_below =
-            || resolve(&path::child(root, "package.json"), &format!("./{}", relative.strip_prefix("../")?));
-        let looks_like_path = value.contains(['.', '/']) && !relative.contains(['*', '$', '\\']);
-        let from_config = || resolve(config, &format!("./{relative}")).or_else(|| resolve(config, relative));
-        if !looks_like_path {
-            None
-        } else if is_from_root {
-            from_root()
-        } else {
-            from_config().or_else(from_root).or_else(from_below)
-        }
-    }
+/// As a vite.config.ts with `test: { .. }` is for Vitest.
+fn is_shared_config_with_own_settings(runner: &Runner, module: &Module, file: &str) -> bool {
+    let Some(key) = runner.shared_setting else { return false };
+    let is_an_object = |value: &Value| value.alternatives().iter().any(|value| matches!(value, Value::Object(_)));
+    Select::names(runner.shared_configs.iter().copied()).matches(file)
+        && module.settings().iter().any(|setting| setting.key == key && is_an_object(setting.value))
 }

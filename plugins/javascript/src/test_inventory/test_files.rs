@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use probe_sdk::prelude::*;
 
+use crate::frameworks::{Runner, runners};
 use crate::project::{Loader, Resolved, Resolver};
 use crate::syntax::{Kind, Lexed, Tokens};
-use crate::test_inventory::frameworks::{FRAMEWORKS, Framework};
 
 /// How many helpers may stand between a test and its runner's module.
 const MOST_HELPERS: usize = 3;
@@ -62,7 +62,7 @@ impl Extractor for ReadTests {
                         let specifier = tokens.value(index);
                         facts
                             .frameworks
-                            .extend(Framework::of_module(&specifier).map(|framework| framework.name.to_owned()));
+                            .extend(Runner::of_module(&specifier).map(|framework| framework.name.to_owned()));
                         facts.givers.extend(gives_tests(tokens, index).then_some(specifier));
                     }
                     _ => {}
@@ -77,7 +77,7 @@ impl Extractor for ReadTests {
 fn gives_tests(tokens: Tokens<'_>, index: usize) -> bool {
     let is_start = |at: &usize| matches!(tokens.text(*at), "import" | "export" | "const" | "let" | "var" | ";");
     let start = (0..index).rev().take(64).find(is_start).unwrap_or(index);
-    let is_default = tokens.kind(start + 1) == Kind::Word && Framework::of_module(&tokens.value(index)).is_some();
+    let is_default = tokens.kind(start + 1) == Kind::Word && Runner::of_module(&tokens.value(index)).is_some();
     let names_one = (start..index).any(|at| matches!(tokens.text(at), "test" | "it" | "describe" | "suite"));
     tokens.text(start + 1) != "type" && (is_default || names_one || tokens.are(start, &["export", "*"]))
 }
@@ -85,7 +85,7 @@ fn gives_tests(tokens: Tokens<'_>, index: usize) -> bool {
 impl TestFacts {
     /// The runner that the file takes its `test` from, also through helpers. Else those with globals that it imports.
     pub(crate) fn runners(&self, cx: &Context, resolver: &Resolver, file: &str) -> Vec<&'static str> {
-        let imported = FRAMEWORKS.iter().filter(|framework| {
+        let imported = runners().filter(|framework| {
             self.frameworks.contains(framework.name) && (framework.has_globals || framework.modules.is_empty())
         });
         let giver = self.giver(cx, resolver, file, MOST_HELPERS);
@@ -93,7 +93,7 @@ impl TestFacts {
     }
 
     fn giver(&self, cx: &Context, resolver: &Resolver, file: &str, helpers_left: usize) -> Option<&'static str> {
-        let direct = self.givers.iter().find_map(|specifier| Framework::of_module(specifier));
+        let direct = self.givers.iter().find_map(|specifier| Runner::of_module(specifier));
         let through_helper = |specifier: &String| {
             let Resolved::File { target, runtime_target, .. } =
                 resolver.importer(file).resolve(specifier, Loader::Import)

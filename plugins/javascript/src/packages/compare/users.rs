@@ -1,6 +1,6 @@
 //! Who uses a dependency: by an import, through a compiler, or as a tool.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use probe_sdk::facts::{self, Edge, Imports, Resolution};
@@ -11,25 +11,7 @@ use crate::packages::slice::{Package, Packages};
 use crate::project::package_name;
 use crate::syntax::{Lexed, is_source};
 use crate::test_inventory::slice::TestInventory;
-
-/// Packages that a compiler imports into files of some kinds.
-const IMPLICIT: [(&str, &[&str]); 7] = [
-    ("react", &["jsx", "tsx"]),
-    ("preact", &["jsx", "tsx"]),
-    ("solid-js", &["jsx", "tsx"]),
-    ("vue", &["vue", "jsx", "tsx"]),
-    ("svelte", &["svelte"]),
-    ("astro", &["astro"]),
-    ("tslib", &["ts", "tsx", "mts", "cts"]),
-];
-
-/// The starts of the names of linters, formatters and release tools. Only the files that import one can notice it.
-#[rustfmt::skip]
-const HOUSEKEEPING: [&str; 26] = [
-    "@arethetypeswrong/", "@biomejs/", "@changesets/", "@commitlint/", "@eslint/", "@typescript-eslint/", "bumpp", "cspell",
-    "eslint", "husky", "knip", "lefthook", "lerna", "lint-staged", "markdownlint", "nano-staged", "oxfmt", "oxlint", "pkg-pr-new",
-    "prettier", "publint", "release-it", "semantic-release", "simple-git-hooks", "stylelint", "typescript-eslint",
-];
+use crate::{configs, frameworks};
 
 pub(super) struct Users<'a> {
     cx: &'a Context,
@@ -37,30 +19,6 @@ pub(super) struct Users<'a> {
     declared: Arc<facts::Packages>,
     graph: Arc<Imports>,
     inventory: Arc<TestInventory>,
-}
-
-/// The strings of a config or a script, each with how often it occurs.
-#[derive(Serialize)]
-struct ReadStrings;
-
-impl Extractor for ReadStrings {
-    type Facts = BTreeMap<String, usize>;
-
-    fn extract(&self, source: &Source<'_>) -> Self::Facts {
-        let mut counts = BTreeMap::new();
-        for (_, lexed) in Lexed::of(source).iter() {
-            let tokens = lexed.tokens(source.text());
-            for index in (0..tokens.len()).filter(|&index| tokens.is_literal(index)) {
-                *counts.entry(tokens.value(index)).or_default() += 1;
-            }
-        }
-        counts
-    }
-
-    /// The facts quote strings, which may be secrets, and few files are read.
-    fn may_cache(&self, _: &Source<'_>, _: &Self::Facts) -> bool {
-        false
-    }
 }
 
 /// Whether a script builds the path of a package.json from its own place.
@@ -103,8 +61,8 @@ impl<'a> Users<'a> {
         let names_it = |edge: &&Edge| {
             edge.package.as_deref().is_some_and(|imported| imported == name || Some(imported) == described.as_deref())
         };
-        let implied_in =
-            IMPLICIT.iter().find(|(known, _)| *known == name).map_or(&[][..], |(_, extensions)| extensions);
+        let implied_in: Vec<&str> =
+            frameworks::of_package(name).flat_map(|framework| framework.imported_into).copied().collect();
         let mut users = Vec::new();
         for file in self.graph.files_under(package.folder()) {
             let line = file.imports.iter().find(names_it).map(|edge| edge.line);
@@ -150,7 +108,9 @@ impl<'a> Users<'a> {
 
     /// Why the dependency may bear on all of its package, if it may.
     pub(super) fn why_a_tool(&self, package: &Package, name: &str, has_no_users: bool) -> Option<&'static str> {
-        if HOUSEKEEPING.iter().any(|start| name.starts_with(start)) && !self.is_in_a_test_config(package, name) {
+        let is_inert =
+            frameworks::all().flat_map(|framework| framework.inert_packages).any(|start| name.starts_with(start));
+        if is_inert && !self.is_in_a_test_config(package, name) {
             None
         } else if has_no_users && !self.is_imported_below(package, name) {
             Some("with no import of it, it may be a tool")
@@ -188,12 +148,15 @@ impl<'a> Users<'a> {
         if tests().flat_map(|tests| &tests.frameworks).any(|framework| framework == name) {
             return true;
         }
-        let configs: BTreeSet<&str> = tests().flat_map(|tests| &tests.config_files).map(String::as_str).collect();
-        let configs = Vec::from_iter(configs);
-        configs.iter().zip(self.cx.extract(&ReadStrings, &configs)).any(|(config, strings)| {
-            let naming = strings.iter().flatten().filter(|(string, _)| package_name(string) == name);
-            // A manifest names it once to declare it.
-            naming.map(|(_, count)| count).sum::<usize>() > usize::from(path::file_name(config) == "package.json")
+        let files: BTreeSet<&str> = tests().flat_map(|tests| &tests.config_files).map(String::as_str).collect();
+        let files = Vec::from_iter(files);
+        configs::read_all(self.cx, &files).into_iter().zip(files).any(|(module, file)| {
+            let Ok(module) = module else { return true };
+            let is_it = |word: &str| package_name(word) == name;
+            // A manifest's keys declare its dependencies.
+            let has_telling_keys = path::file_name(file) != "package.json";
+            module.strings().iter().chain(&module.imports).any(|string| is_it(string))
+                || (has_telling_keys && module.settings().iter().any(|setting| is_it(setting.key)))
         })
     }
 }

@@ -1,11 +1,23 @@
-//! Nx projects, and the `implicitDependencies` by which one needs another without importing it.
+//! Nx: its projects, and the `implicitDependencies` by which one needs another without importing it.
 
 use probe_sdk::facts::Influence;
 use probe_sdk::path;
 
-use crate::influences::repository::Repository;
+use super::Framework;
+use crate::influences::Repository;
 use crate::project::documents::{Document, Syntax, strings};
 use crate::project::glob::Globs;
+
+pub(super) const TABLES: &[Framework] = &[Framework {
+    influences: Some(implicit_dependencies),
+    server_commands: &["ciWebServerCommand", "webServerCommands"],
+    loads: &["ts-node", "tsconfig-paths"],
+    plugin_word: Some("nx"),
+    ..Framework::new("Nx", &["nx"])
+}];
+
+/// The file that makes a folder without a manifest a project.
+pub(crate) const PROJECT_FILE: &str = "project.json";
 
 pub(crate) struct Project<'a> {
     pub(crate) name: String,
@@ -18,7 +30,7 @@ pub(crate) struct Project<'a> {
 pub(crate) fn projects<'a>(repository: &Repository<'a>) -> Vec<Project<'a>> {
     let has_nx = repository.files.iter().any(|file| path::file_name(file) == "nx.json");
     let describes_one = |file: &&&str| match path::file_name(file) {
-        "project.json" => true,
+        PROJECT_FILE => true,
         name => has_nx && name == "package.json",
     };
     let read = |&file: &&'a str| {
@@ -50,7 +62,8 @@ impl Project<'_> {
     }
 }
 
-pub(crate) fn implicit_dependencies(repository: &Repository<'_>, projects: &[Project<'_>]) -> Vec<Influence> {
+fn implicit_dependencies(repository: &Repository<'_>) -> Vec<Influence> {
+    let projects = repository.nx_projects();
     let describe = |project: &Project<'_>| {
         let tests =
             repository.files_under(project.folder).iter().copied().filter(|file| repository.tests.contains(file));

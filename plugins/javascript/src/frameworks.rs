@@ -1,0 +1,61 @@
+//! What probe knows of frameworks and tools, as one table for each.
+//!
+//! To add one, write a file with a `TABLES` constant and name it in the list below. The probes read every table in
+//! the same way. A table only adds precision: without it an answer is wider or less sure.
+
+mod runner;
+mod table;
+
+pub(crate) use self::runner::{Runner, Selection, runners};
+pub(crate) use self::table::{Framework, Loading};
+
+macro_rules! frameworks {
+    ($($file:ident,)*) => {
+        $(pub(crate) mod $file;)*
+        const FILES: &[&[Framework]] = &[$($file::TABLES),*];
+    };
+}
+
+// Where two tables have a say about a file, the earlier one is given as the reason.
+frameworks! {
+    next,
+    nuxt,
+    sveltekit,
+    astro,
+    react_router,
+    angular,
+    nest,
+    expo,
+    docusaurus,
+    app_frameworks,
+    hosts,
+    loaders,
+    storybook,
+    vitest,
+    jest,
+    playwright,
+    cypress,
+    test_runners,
+    vite,
+    webpack,
+    babel,
+    unplugin,
+    nx,
+    compilers,
+    libraries,
+    housekeeping,
+}
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Framework> + Clone {
+    FILES.iter().copied().flatten()
+}
+
+/// The tables that have `package` among their packages.
+pub(crate) fn of_package(package: &str) -> impl Iterator<Item = &'static Framework> {
+    all().filter(move |framework| framework.packages.contains(&package))
+}
+
+/// One column of all the tables.
+pub(crate) fn every(column: fn(&Framework) -> &'static [&'static str]) -> Vec<&'static str> {
+    all().flat_map(column).copied().collect()
+}
