@@ -2,7 +2,6 @@
 
 mod loading;
 mod repairs;
-mod syntax;
 
 use probe_sdk::facts::{IMPORT_CYCLE, ImportPlace, Loading};
 use probe_sdk::prelude::*;
@@ -20,7 +19,6 @@ impl Probe for ErasedImportsProbe {
         ProbeInfo::new("erased-imports", "b", "The imports on a loop that TypeScript erases or keeps")
             .requires(&[crate::import_graph::ID, crate::exports::ID, TsProjects::ID])
             .provides(&[Loading::KIND])
-            .grammars(&[crate::grammars::TYPESCRIPT, crate::grammars::TSX])
             .rules(&[IMPORT_CYCLE]);
     type Config = NoConfig;
     type Slice = Loading;

@@ -1,21 +1,17 @@
 //! `exports`: each file's exported names, with re-exports followed to their origin, and the names each import uses.
 
-mod commonjs;
-
-mod facts;
 mod origins;
 mod tables;
-mod uses;
 
-use probe_sdk::facts::{EdgeKind, File, FileExports, ImportUse, Imports, Names};
+use probe_sdk::facts::{Alias, EdgeKind, File, FileExports, ImportUse, Imports, Names};
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, text};
 use rayon::prelude::*;
 
-use crate::exports::facts::{Module, ReadModule};
 use crate::exports::origins::Origins;
 use crate::exports::tables::Modules;
-use crate::syntax::is_declaration_file;
+use crate::summary::module::Module;
+use crate::summary::{self, Place};
 
 pub struct ExportsProbe;
 
@@ -38,15 +34,10 @@ impl Probe for ExportsProbe {
         if graph.files.is_empty() {
             return Ok(Outcome::new(slice).skipped("no TypeScript or JavaScript files"));
         }
-        let (declaring, ordinary): (Vec<&str>, Vec<&str>) =
-            graph.files.iter().map(|file| file.path.as_str()).partition(|path| is_declaration_file(path));
-        let mut facts = [(ordinary, false), (declaring, true)]
-            .map(|(paths, only_declares)| cx.extract(&ReadModule { only_declares }, &paths).into_iter());
+        let paths: Vec<&str> = graph.files.iter().map(|file| &*file.path).collect();
         // The import graph has already reported the files that cannot be read.
-        let next = |file: &File| {
-            facts[usize::from(is_declaration_file(&file.path))].next().and_then(Result::ok).unwrap_or_default()
-        };
-        let facts: Vec<Module> = graph.files.iter().map(next).collect();
+        let facts: Vec<Module> = summary::read(cx, &paths).into_iter().map(Result::unwrap_or_default).collect();
+        let lost = paths.iter().zip(&facts).filter_map(|(path, module)| Some(lost_export(path, module.lost_export?)));
 
         let origins = Origins::new(Modules { graph: &graph, facts: &facts });
         let describe = |(index, file): (usize, &File)| {
@@ -64,8 +55,14 @@ impl Probe for ExportsProbe {
         let names = slice.files.iter().map(|file| file.exports.len()).sum();
         let summary = format!("{} in {}", text::count(names, "name"), text::count(slice.files.len(), "file"));
         let truncation = truncation(&slice);
-        Ok(Outcome::new(slice).summary(summary).notes(truncation).gaps(cx.inherited_gaps()))
+        Ok(Outcome::new(slice).summary(summary).notes(truncation.into_iter().chain(lost)).gaps(cx.inherited_gaps()))
     }
+}
+
+fn lost_export(path: &str, line: u32) -> Diagnostic {
+    let note =
+        Diagnostic::new("syntax-error", "this statement cannot be parsed, so the names that it exports are not known");
+    note.path(path).line(line).blind(BlindSpotKind::Malformed)
 }
 
 fn truncation(slice: &Names) -> Option<Diagnostic> {
@@ -88,16 +85,17 @@ fn import_uses(file: &File, module: &Module) -> Vec<ImportUse> {
         import.line = edge.line;
         import.column = edge.column;
         import.reexport = edge.kind == EdgeKind::Reexport;
-        match module
-            .uses
-            .binary_search_by_key(&(edge.line, edge.column), |used| used.at)
-            .ok()
-            .map(|index| &module.uses[index])
-        {
+        match module.use_at(Place::of(edge)) {
             Some(used) => {
-                import.names = used.names.clone();
-                import.type_names = used.type_names.clone();
-                import.aliases = used.aliases.clone();
+                import.names = used.names.iter().map(|used| used.name.clone()).collect();
+                import.type_names =
+                    used.names.iter().filter(|used| used.is_type).map(|used| used.name.clone()).collect();
+                for renamed in &used.aliases {
+                    let mut alias = Alias::default();
+                    alias.name = renamed.name.clone();
+                    alias.local = renamed.local.clone();
+                    import.aliases.push(alias);
+                }
             }
             None => import.names = vec!["*".to_owned()],
         }

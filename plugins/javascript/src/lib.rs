@@ -18,6 +18,7 @@ pub mod packages;
 pub mod project;
 pub mod reflection;
 pub mod scip_index;
+mod summary;
 pub mod syntax;
 pub mod test_inventory;
 pub mod ts_projects;

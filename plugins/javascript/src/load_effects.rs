@@ -1,13 +1,12 @@
 //! `load-effects`: the modules that do nothing as they load, and cannot fail to. Only these are shielded by a barrel.
 
-mod top_level;
-
 use probe_sdk::facts::{Edge, File, HarmlessFile, Imports, LoadEffects, Names, Packages, Resolution, UnresolvedReason};
 use probe_sdk::prelude::*;
-use probe_sdk::{path, text};
+use probe_sdk::text;
 
-use crate::load_effects::top_level::{ReadTopLevel, TopLevel};
-use crate::syntax::{SCRIPT_EXTENSIONS, is_source};
+use crate::summary::top_level::TopLevel;
+use crate::summary::{self, Place};
+use crate::syntax::is_source;
 
 pub struct LoadEffectsProbe;
 
@@ -30,15 +29,11 @@ impl Probe for LoadEffectsProbe {
         }
         let names = cx.facts_of::<Names>(crate::exports::ID)?;
         let packages = cx.all::<Packages>()?;
-        // A component's script runs when it is rendered, and nothing in a declaration file runs.
-        let runs = |file: &File| SCRIPT_EXTENSIONS.contains(&path::extension(&file.path)) && !file.only_declares;
-        let scripts: Vec<&str> = graph.files.iter().filter(|file| runs(file)).map(|file| file.path.as_str()).collect();
-        let mut facts = cx.extract(&ReadTopLevel, &scripts).into_iter();
-        for file in &graph.files {
-            let top_level = if runs(file) { facts.next().and_then(Result::ok) } else { Some(TopLevel::default()) };
-            let Some(top_level) = top_level.filter(|top_level| !acts(file, top_level)) else { continue };
+        let paths: Vec<&str> = graph.files.iter().map(|file| &*file.path).collect();
+        for (file, top_level) in graph.files.iter().zip(summary::read::<TopLevel>(cx, &paths)) {
+            let Some(top_level) = top_level.ok().filter(|top_level| !acts(file, top_level)) else { continue };
             let imports_for_effects = top_level.bare_imports.iter().any(|specifier| {
-                edge_of(file, specifier).is_none_or(|edge| edge.target.as_deref().is_none_or(is_source))
+                specifier.edge_among(&file.imports).is_none_or(|edge| edge.target.as_deref().is_none_or(is_source))
             });
             let is_fragile = top_level.may_throw || imports_for_effects || has_a_broken_import(file, &names, &packages);
             slice.harmless.push(HarmlessFile::new(&file.path, is_fragile));
@@ -50,12 +45,8 @@ impl Probe for LoadEffectsProbe {
 }
 
 fn acts(file: &File, top_level: &TopLevel) -> bool {
-    top_level.acts
-        || top_level.called_imports.iter().any(|specifier| !edge_of(file, specifier).is_some_and(only_makes_values))
-}
-
-fn edge_of<'a>(file: &'a File, specifier: &str) -> Option<&'a Edge> {
-    file.imports.iter().find(|edge| edge.specifier == specifier)
+    let is_harmless = |specifier: &Place| specifier.edge_among(&file.imports).is_some_and(only_makes_values);
+    top_level.acts || !top_level.called_imports.iter().all(is_harmless)
 }
 
 /// Whether a call into this module is taken to be harmless. One into `node:fs` is not.

@@ -1,11 +1,10 @@
 //! `missing-exports`: the imports and re-exports of names that their target does not export.
 //!
-//! The slice of `exports` gives the suspects. Only their files are read again, to rule out each way in which a name
+//! The slice of `exports` gives the suspects. The summaries of their files then rule out each way in which a name
 //! can exist without being listed.
 
 mod listing;
 mod repairs;
-mod sites;
 mod suspects;
 
 use probe_sdk::facts::{Imports, Names};
@@ -61,7 +60,7 @@ impl Probe for MissingExportsProbe {
         let all = suspects::missing(cx, &graph, &names);
         let describe = |missing: &Missing<'_>| MissingName {
             path: missing.importer.to_owned(),
-            line: missing.site.line,
+            line: missing.place.line,
             name: missing.name.to_owned(),
             target: missing.target.to_owned(),
         };
@@ -83,7 +82,7 @@ impl Probe for MissingExportsProbe {
 }
 
 fn finding(missing: &Missing<'_>, names: &Names) -> Finding {
-    let Missing { importer, name, target, site, .. } = missing;
+    let Missing { importer, name, target, place, .. } = missing;
     let message = match (*name, repairs::similar_names(names, target, name).first()) {
         ("default", _) => format!("{target} has no default export"),
         (_, Some(similar)) => format!("{target} does not export `{name}`; it has `{similar}`"),
@@ -91,7 +90,7 @@ fn finding(missing: &Missing<'_>, names: &Names) -> Finding {
     };
     // Ending in the target's path, the subject follows that file when it moves.
     Finding::new(&MISSING_EXPORT, *importer, message)
-        .line(site.line)
-        .column(site.column)
+        .line(place.line)
+        .column(place.column)
         .subject(format!("{name} of {target}"))
 }

@@ -1,42 +1,19 @@
 //! `reflection`: the places where static analysis is blind.
 
-mod sites;
 pub mod slice;
 
 use std::collections::BTreeSet;
 
 use probe_sdk::prelude::*;
-use probe_sdk::text::{self, Positions};
+use probe_sdk::{BlindSpotKind, text};
 
 use crate::reflection::slice::{FileSites, Reflection, Site, SiteKind};
-use crate::syntax::Lexed;
+use crate::summary;
+use crate::summary::reflection::Sites;
 
 pub struct ReflectionProbe;
 
 register!(ReflectionProbe);
-
-#[derive(Serialize)]
-struct FindSites;
-
-impl Extractor for FindSites {
-    type Facts = Vec<Site>;
-
-    fn extract(&self, source: &Source<'_>) -> Vec<Site> {
-        let mut positions = Positions::new(source.text());
-        let mut found = Vec::new();
-        for (_, lexed) in Lexed::of(source).iter() {
-            let tokens = lexed.tokens(source.text());
-            for (index, kind, name) in sites::find(tokens) {
-                let mut site = Site::default();
-                site.kind = kind;
-                site.name = name;
-                (site.line, site.column) = positions.at(tokens.offset(index));
-                found.push(site);
-            }
-        }
-        found
-    }
-}
 
 impl Probe for ReflectionProbe {
     const INFO: ProbeInfo =
@@ -49,14 +26,23 @@ impl Probe for ReflectionProbe {
         let paths = cx.files(&crate::syntax::source_files());
         let mut slice = Reflection::default();
         let mut unread = Vec::new();
+        let mut partly_read = Vec::new();
         if paths.is_empty() {
             return Ok(Outcome::new(slice).skipped("no TypeScript or JavaScript files"));
         }
-        for (path, sites) in paths.iter().zip(cx.extract(&FindSites, &paths)) {
-            let mut file = FileSites::default();
-            file.path = (*path).to_owned();
-            file.sites = sites.map_err(|error| unread.push(error.into())).unwrap_or_default();
-            slice.files.extend((!file.sites.is_empty()).then_some(file));
+        for (&path, sites) in paths.iter().zip(summary::read::<Sites>(cx, &paths)) {
+            let Sites { found, is_partial } = sites.map_err(|error| unread.push(error.into())).unwrap_or_default();
+            if is_partial {
+                let note = Diagnostic::new("syntax-error", "it cannot be parsed in full, so sites may be missing");
+                partly_read.push(note.path(path).blind(BlindSpotKind::Malformed));
+            }
+            let mut sites = Vec::new();
+            for site in found {
+                sites.push(Site { kind: site.kind, line: site.place.line, column: site.place.column, name: site.name });
+            }
+            if !sites.is_empty() {
+                slice.files.push(FileSites { path: path.into(), sites });
+            }
         }
         let sites = || slice.files.iter().flat_map(|file| &file.sites);
         let variables: BTreeSet<String> = sites()
@@ -69,6 +55,6 @@ impl Probe for ReflectionProbe {
             text::count(variables.len(), "environment variable")
         );
         slice.environment_variables = variables.into_iter().collect();
-        Ok(Outcome::new(slice).summary(summary).gaps(unread))
+        Ok(Outcome::new(slice).summary(summary).notes(partly_read).gaps(unread))
     }
 }

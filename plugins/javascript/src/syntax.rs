@@ -1,14 +1,14 @@
-//! Reads JavaScript and TypeScript source for probes: tokens, the scripts of components, and imports.
+//! Reads JavaScript and TypeScript source: the scripts of components, their tokens, their trees and their imports.
 //!
-//! It works on tokens rather than on tree shapes. The tree-sitter grammars reject some valid code
-//! and build wrong trees for more, but the tokens around `import`, `from` and `require` survive.
+//! The import graph reads tokens, which is fastest and survives any mistake. All other facts come from a [`Tree`].
 
+mod ast;
 pub mod bindings;
 mod comments;
 mod drop_export;
 pub mod imports;
 mod lexer;
-mod program;
+mod parse;
 mod scopes;
 mod scripts;
 mod tokens;
@@ -16,9 +16,12 @@ mod tree;
 mod uses;
 mod words;
 
+pub use ast::{bound_names, constant_string, declaration_in, lists_exports};
 pub use comments::{comments, import_start};
 pub(crate) use drop_export::drop_export;
-pub use program::{Unparsed, with_program};
+#[cfg(test)]
+pub(crate) use parse::count;
+pub use parse::{Syntax, Tree, Unparsed, with_program, with_tree, with_trees};
 pub use scripts::{
     COMPONENT_EXTENSIONS, Dialect, SCRIPT_EXTENSIONS, Script, is_declaration_file, is_javascript, is_source,
     scripts_in, source_files, style_blocks,

@@ -8,7 +8,8 @@ use probe_sdk::facts::{Edge, EdgeKind, Export, ExportKind, ImportUse, Imports, N
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 
-use crate::erased_imports::syntax::{ReadStatements, Statements};
+use crate::summary::module::{ImportSyntax, Module, Use, UsedName};
+use crate::summary::{self, Place};
 use crate::ts_projects::slice::{TsProject, TsProjects};
 
 /// The slices. A file is its position in the import graph.
@@ -56,20 +57,21 @@ impl Modules {
         self.on_loops(self.judge_loops(cx).0)
     }
 
-    /// Of the imports that could close a loop, those that load and those that are erased. Only their files are parsed.
+    /// Of the imports that could close a loop, those that load and those that are erased.
     pub(crate) fn judge_loops(&self, cx: &Context) -> (Vec<Load<'_>>, Vec<Load<'_>>) {
         let mut loads = self.on_loops((0..self.graph.files.len()).flat_map(|file| self.possible_loads(file)).collect());
         let mut typed: Vec<&str> =
             loads.iter().map(|load| self.path(load.from)).filter(|file| is_typescript(file)).collect();
         typed.dedup();
-        let facts = cx.extract(&ReadStatements, &typed).into_iter().map(Result::unwrap_or_default);
-        let statements: BTreeMap<&str, Statements> = typed.iter().copied().zip(facts).collect();
+        let facts = summary::read(cx, &typed).into_iter().map(Result::unwrap_or_default);
+        let modules: BTreeMap<&str, Module> = typed.iter().copied().zip(facts).collect();
         let erased = loads.extract_if(.., |load| {
-            let read = statements.get(self.path(load.from));
-            let is_erasable = read.is_some_and(|read| self.brings_only_types(load, read));
-            let is_metadata = read.is_some_and(|read| self.is_metadata(load, read));
-            load.is_kept_by_options = is_erasable && !is_metadata && read.is_some_and(|read| self.is_kept(load, read));
-            is_erasable && !is_metadata && !load.is_kept_by_options
+            let Some(module) = modules.get(self.path(load.from)) else { return false };
+            let statement = module.use_at(Place::of(load.edge)).filter(|used| used.syntax != ImportSyntax::Other);
+            let Some(statement) = statement else { return load.edge.type_only };
+            let is_erasable = self.brings_only_types(load, statement) && !self.is_metadata(load, statement);
+            load.is_kept_by_options = is_erasable && self.is_kept(load, statement);
+            is_erasable && !load.is_kept_by_options
         });
         let erased = erased.collect();
         (loads, erased)
@@ -93,33 +95,29 @@ impl Modules {
         loads
     }
 
-    fn brings_only_types(&self, load: &Load<'_>, read: &Statements) -> bool {
-        let Some(statement) = read.at(load.edge) else { return load.edge.type_only };
-        let target = load.edge.target.as_deref().unwrap_or_default();
-        let is_type = |used: &ImportUse, name: &String| {
-            used.type_names.contains(name)
-                || statement.used_only_as_types.iter().any(|known| known == name || known == "*")
-                || self.export(target, name).is_some_and(|export| export.kind == ExportKind::Type)
-        };
-        let are_types = |used: &ImportUse| !used.names.is_empty() && used.names.iter().all(|name| is_type(used, name));
-        load.edge.type_only || self.names(load.from, load.edge).is_some_and(are_types)
+    fn brings_only_types(&self, load: &Load<'_>, statement: &Use) -> bool {
+        let is_type = |used: &UsedName| used.is_type || used.is_only_used_as_type || self.is_a_type(load, used);
+        load.edge.type_only || (!statement.names.is_empty() && statement.names.iter().all(is_type))
     }
 
-    fn is_kept(&self, load: &Load<'_>, read: &Statements) -> bool {
+    /// Whether the load's target exports the name as a type.
+    fn is_a_type(&self, load: &Load<'_>, used: &UsedName) -> bool {
+        let export = load.edge.target.as_deref().and_then(|target| self.export(target, &used.name));
+        export.is_some_and(|export| export.kind == ExportKind::Type)
+    }
+
+    fn is_kept(&self, load: &Load<'_>, statement: &Use) -> bool {
         let keeps_values = || self.is_set(load.from, "preserveValueImports") && !load.edge.type_only;
         match load.edge.kind {
-            _ if read.at(load.edge).is_none_or(|statement| statement.has_type_keyword) => false,
+            _ if statement.syntax == ImportSyntax::OfTypes => false,
             EdgeKind::Reexport => self.is_set(load.from, "verbatimModuleSyntax"),
             _ => self.keeps_unused_imports(load.from) || keeps_values(),
         }
     }
 
     /// A class in a decorated signature is emitted as metadata, which code may depend on.
-    fn is_metadata(&self, load: &Load<'_>, read: &Statements) -> bool {
-        let target = load.edge.target.as_deref().unwrap_or_default();
-        let is_value = |name: &String| self.export(target, name).is_none_or(|export| export.kind != ExportKind::Type);
-        let has_one =
-            read.at(load.edge).is_some_and(|statement| statement.in_decorated_signatures.iter().any(is_value));
+    fn is_metadata(&self, load: &Load<'_>, statement: &Use) -> bool {
+        let has_one = statement.names.iter().any(|used| used.is_in_decorated_signature && !self.is_a_type(load, used));
         has_one && !load.edge.type_only && self.is_set(load.from, "emitDecoratorMetadata")
     }
 

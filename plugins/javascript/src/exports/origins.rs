@@ -1,10 +1,10 @@
 //! Follows each re-export to the declaration that it stands for.
 
-use probe_sdk::facts::{Export, ExportKind, Origin};
+use probe_sdk::facts::{Export, ExportKind, LocalName, Origin};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::exports::facts::Exported;
 use crate::exports::tables::{Modules, Provided, Table};
+use crate::summary::module::{Exported, Home};
 
 /// A file, and a name that one of its statements exports.
 type Statement<'a> = (usize, &'a str);
@@ -20,7 +20,7 @@ impl<'a> Origins<'a> {
     pub(crate) fn new(modules: Modules<'a>) -> Self {
         let mut origins = Self { modules, tables: modules.tables(), ends: FxHashMap::default() };
         for (file, module) in modules.facts.iter().enumerate() {
-            for export in module.exports.iter().filter(|export| export.from.is_some()) {
+            for export in module.exports.iter().filter(|export| export.is_imported()) {
                 origins.follow(file, export);
             }
         }
@@ -33,14 +33,21 @@ impl<'a> Origins<'a> {
             export.name = (*name).to_owned();
             export.line = provided.line;
             let (kind, origin) = self.end_of(provided.file, provided.export);
-            let is_own = provided.file == file && provided.export.from.is_none();
+            let is_own = provided.file == file && !provided.export.is_imported();
             export.kind = if provided.through_type_star { ExportKind::Type } else { kind };
             export.origin = (!is_own).then_some(origin);
-            match provided.export.declared.as_ref().filter(|_| is_own) {
-                Some(local) if local.name == export.name && local.line == export.line => {
-                    export.column = Some(local.column)
+            match &provided.export.home {
+                Home::Declared { local: None, place, .. } if is_own && place.line == export.line => {
+                    export.column = Some(place.column);
                 }
-                local => export.local = local.cloned(),
+                Home::Declared { local, place, .. } if is_own => {
+                    let mut declared = LocalName::default();
+                    declared.name = local.clone().unwrap_or_else(|| export.name.clone());
+                    declared.line = place.line;
+                    declared.column = place.column;
+                    export.local = Some(declared);
+                }
+                _ => {}
             }
             export
         };
@@ -49,7 +56,7 @@ impl<'a> Origins<'a> {
 
     /// For a declaration, or for a re-export that has been followed.
     fn end_of(&self, file: usize, export: &Exported) -> (ExportKind, Origin) {
-        if export.from.is_some() {
+        if export.is_imported() {
             return self.ends[&(file, export.name.as_str())].clone();
         }
         let mut origin = Origin::default();
@@ -64,7 +71,7 @@ impl<'a> Origins<'a> {
         let mut chain = Vec::new();
         let mut seen = FxHashSet::default();
         let (mut kind, origin) = loop {
-            if export.from.is_none() || self.ends.contains_key(&(file, export.name.as_str())) {
+            if !export.is_imported() || self.ends.contains_key(&(file, export.name.as_str())) {
                 break self.end_of(file, export);
             }
             let statement = (file, export.name.as_str());
@@ -87,8 +94,10 @@ impl<'a> Origins<'a> {
     /// The statement that a re-export takes its name from, and what it is if there is none.
     fn step(&self, file: usize, export: &Exported) -> (Option<Provided<'a>>, (ExportKind, Origin)) {
         let mut origin = Origin::default();
-        let found = export.from.as_ref().and_then(|(at, name)| Some((self.modules.edge(file, *at)?, name)));
-        let Some(((edge, target), name)) = found else { return (None, (ExportKind::Unknown, origin)) };
+        let Home::Imported { specifier, name } = &export.home else { return (None, (ExportKind::Unknown, origin)) };
+        let Some((edge, target)) = self.modules.edge(file, *specifier) else {
+            return (None, (ExportKind::Unknown, origin));
+        };
         origin.name = name.clone();
         // The default import of a CommonJS module is the module.
         let next = target

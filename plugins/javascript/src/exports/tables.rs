@@ -6,7 +6,8 @@ use probe_graph::Graph;
 use probe_sdk::facts::{Edge, Imports};
 use rayon::prelude::*;
 
-use crate::exports::facts::{At, Exported, Module};
+use crate::summary::Place;
+use crate::summary::module::{Exported, Module};
 
 /// How many names all barrels together may pass on: this many, and so many more for each file. A chain of barrels
 /// that each add a name would otherwise make the slice quadratic.
@@ -39,10 +40,8 @@ pub(crate) struct Provided<'a> {
 
 impl<'a> Modules<'a> {
     /// The edge at a position, and the source file that it leads to.
-    pub(crate) fn edge(self, file: usize, at: At) -> Option<(&'a Edge, Option<usize>)> {
-        let imports = &self.graph.files[file].imports;
-        let first = imports.partition_point(|edge| (edge.line, edge.column) < at);
-        let edge = imports.get(first).filter(|edge| (edge.line, edge.column) == at)?;
+    pub(crate) fn edge(self, file: usize, specifier: Place) -> Option<(&'a Edge, Option<usize>)> {
+        let edge = specifier.edge_among(&self.graph.files[file].imports)?;
         let position = |target: &String| self.graph.files.binary_search_by(|file| file.path.cmp(target)).ok();
         Some((edge, edge.target.as_ref().and_then(position)))
     }
@@ -51,7 +50,7 @@ impl<'a> Modules<'a> {
     pub(crate) fn tables(self) -> Vec<Table<'a>> {
         let mut tables: Vec<Table<'a>> =
             (0..self.facts.len()).into_par_iter().map(|file| self.own_table(file)).collect();
-        let stars = |file: usize| self.facts[file].stars.iter().filter_map(move |star| self.edge(file, star.at));
+        let stars = |file: usize| self.facts[file].stars.iter().filter_map(move |star| self.edge(file, star.specifier));
         let edges = (0..tables.len()).flat_map(|file| stars(file).filter_map(move |(_, target)| Some((file, target?))));
         let mut names_left = NAMES_PASSED_ON + NAMES_PASSED_ON_PER_FILE * tables.len();
         for component in Graph::new(tables.len(), edges).components() {
@@ -107,9 +106,13 @@ impl<'a> Modules<'a> {
             self.declared(file).for_each(&mut pass_on);
             cost += self.facts[file].stars.len();
             for star in self.facts[file].stars.iter().rev() {
-                match self.edge(file, star.at) {
+                match self.edge(file, star.specifier) {
                     Some((_, Some(target))) => {
-                        pending.push((target, star_line.or(Some(star.at.0)), through_type_star || star.is_type));
+                        pending.push((
+                            target,
+                            star_line.or(Some(star.specifier.line)),
+                            through_type_star || star.is_type,
+                        ));
                     }
                     Some((edge, None)) => _ = table.unknown_stars.insert(edge.specifier.as_str()),
                     None => {}

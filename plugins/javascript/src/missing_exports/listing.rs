@@ -3,61 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::facts::{Edge, Imports, Names};
-use probe_sdk::path;
 use probe_sdk::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::project::{Loader, Reach, Resolved, Resolver};
-use crate::syntax::imports::Binding;
-use crate::syntax::{
-    Dialect, Kind, Lexed, SCRIPT_EXTENSIONS, Tokens, bindings, is_declaration_file, is_javascript, words,
-};
-
-#[derive(Serialize)]
-struct ReadListing;
-
-#[derive(Default, Serialize, Deserialize)]
-struct Listing {
-    /// It is valid as far as its tokens show, and has neither CommonJS nor Flow.
-    is_plain: bool,
-    is_module: bool,
-    /// The words of the comments that declare types, which a JavaScript module exports too.
-    in_type_comments: BTreeSet<String>,
-}
-
-impl Extractor for ReadListing {
-    type Facts = Listing;
-
-    fn extract(&self, source: &Source<'_>) -> Listing {
-        let text = source.text();
-        let scripts = Lexed::of(source);
-        let [(script, lexed)] = &scripts[..] else { return Listing::default() };
-        let tokens = lexed.tokens(text);
-        let is_foreign = |at: usize| match (tokens.text(at), tokens.text(at + 1)) {
-            ("module", ".") => tokens.text(at + 2) == "exports",
-            ("exports", "." | "[") | ("export", "=" | "opaque") | ("declare", "export") => !tokens.is_member(at),
-            _ => false,
-        };
-        let is_balanced = (0..tokens.len()).map(|at| tokens.nesting(at)).sum::<i32>() == 0;
-        let is_statement = |at: usize| {
-            matches!(tokens.text(at), "import" | "export")
-                && !tokens.is_member(at)
-                && !matches!(tokens.text(at + 1), "(" | ".")
-        };
-        let comments = text.split("/**").skip(1).filter_map(|rest| rest.split("*/").next());
-        let of_types = comments.filter(|comment| {
-            script.dialect == Dialect::JavaScript && ["@typedef", "@callback"].iter().any(|tag| comment.contains(tag))
-        });
-        Listing {
-            is_plain: is_balanced
-                && !lexed.is_doubtful()
-                && !text.contains("\n<<<<<<<")
-                && !(0..tokens.len()).any(is_foreign),
-            is_module: tokens.top_level().any(is_statement),
-            in_type_comments: of_types.flat_map(words).map(str::to_owned).collect(),
-        }
-    }
-}
+use crate::summary;
+use crate::summary::linkage::{DeclaredModule, Linkage};
+use crate::syntax::{is_declaration_file, is_javascript, is_source};
 
 pub(crate) struct Listings<'a> {
     cx: &'a Context,
@@ -75,13 +27,18 @@ impl<'a> Listings<'a> {
     pub(crate) fn surely_lacks(&mut self, module: &'a str, name: &str) -> bool {
         let read = || {
             let files = behind_barrels(self.names, module);
+            if !files.iter().all(|file| is_source(file)) {
+                return None;
+            }
             let mut further = BTreeSet::new();
-            for (file, listing) in files.iter().zip(self.cx.extract(&ReadListing, &files)) {
+            for (file, linkage) in files.iter().zip(summary::read::<Linkage>(self.cx, &files)) {
+                let linkage = linkage.ok()?;
                 // A script may be a bundle or hold globals. Only as TypeScript does it plainly export nothing.
                 let must_be_a_module = is_javascript(file) || is_declaration_file(file);
-                let listing =
-                    listing.ok().filter(|listing| listing.is_plain && (listing.is_module || !must_be_a_module))?;
-                further.extend(SCRIPT_EXTENSIONS.contains(&path::extension(file)).then_some(listing.in_type_comments)?);
+                if linkage.may_export_more || (must_be_a_module && !linkage.is_es_module) {
+                    return None;
+                }
+                further.extend(linkage.in_type_comments);
             }
             Some(further)
         };
@@ -103,54 +60,6 @@ pub(crate) fn behind_barrels<'a>(names: &'a Names, module: &'a str) -> Vec<&'a s
     files
 }
 
-#[derive(Serialize)]
-struct ReadAugmentations;
-
-impl Extractor for ReadAugmentations {
-    /// Each `declare module` block's specifier, with its names. `*` stands for any.
-    type Facts = Vec<(String, Vec<String>)>;
-
-    fn extract(&self, source: &Source<'_>) -> Self::Facts {
-        let mut blocks = Vec::new();
-        if !source.text().contains("module") {
-            return blocks;
-        }
-        for (script, lexed) in Lexed::of(source).iter() {
-            let tokens = lexed.tokens(source.text());
-            let is_block = |&at: &usize| {
-                tokens.are(at, &["declare", "module"])
-                    && tokens.kind(at + 2) == Kind::String
-                    && tokens.text(at + 3) == "{"
-            };
-            blocks.extend(
-                tokens
-                    .top_level()
-                    .filter(is_block)
-                    .map(|at| (tokens.value(at + 2), declared_in(tokens, at + 3, script.dialect))),
-            );
-        }
-        blocks
-    }
-}
-
-fn declared_in(tokens: Tokens<'_>, brace: usize, dialect: Dialect) -> Vec<String> {
-    let mut names = Vec::new();
-    let end = tokens.skip(brace);
-    for at in std::iter::successors(Some(brace + 1), |&at| Some(tokens.skip(at))).take_while(|&at| at < end) {
-        match (tokens.before(at), tokens.text(at)) {
-            ("export", "*" | "=") => names.push("*".to_owned()),
-            ("export", "default") => names.push("default".to_owned()),
-            ("export" | "type", "{") => {
-                names.extend(Binding::list(tokens, at).iter().filter_map(|item| tokens.name(item.local)))
-            }
-            _ => {
-                names.extend(bindings::read(tokens, at, dialect).iter().map(|(name, _)| tokens.text(*name).to_owned()))
-            }
-        }
-    }
-    names
-}
-
 /// What the repository's `declare module` blocks add, by the file that each is for and by its specifier.
 pub(crate) struct Augmentations(BTreeMap<String, BTreeSet<String>>);
 
@@ -160,8 +69,9 @@ impl Augmentations {
         let files: Vec<&str> = files.filter(|file| !is_javascript(file)).collect();
         let resolver = Resolver::new(cx, Reach::Listed);
         let mut added = BTreeMap::<_, BTreeSet<_>>::new();
-        for (file, blocks) in files.iter().zip(cx.extract(&ReadAugmentations, &files)) {
-            for (specifier, names) in blocks.unwrap_or_default() {
+        for (file, linkage) in files.iter().zip(summary::read::<Linkage>(cx, &files)) {
+            for DeclaredModule { specifier, names, .. } in linkage.unwrap_or_default().declared_modules {
+                let Some(names) = names else { continue };
                 if let Resolved::File { target, .. } = resolver.importer(file).resolve(&specifier, Loader::Statement) {
                     added.entry(target).or_default().extend(names.iter().cloned());
                 }

@@ -1,6 +1,7 @@
 //! Points an import at the name that its export has now, or at the file that it moved to.
 
 mod earlier;
+mod importer;
 
 use std::collections::BTreeMap;
 
@@ -9,10 +10,11 @@ use probe_sdk::prelude::*;
 use probe_sdk::{History, Patch, Repair, path};
 
 use self::earlier::Earlier;
-use crate::missing_exports::sites::{Form, Importer, Statement};
+use self::importer::{Importer, Site, Statement};
 use crate::missing_exports::suspects::Missing;
 use crate::project::edges::loader_of;
 use crate::project::{Reach, Resolver, quoted, roles};
+use crate::summary::imports::Form;
 
 const MOST_OPTIONS: usize = 3;
 /// From 0 to 1, how alike two names must be for one to be taken for the other.
@@ -42,10 +44,10 @@ pub(crate) fn offer(
     let mut repairs = Vec::new();
     for same_file in all.chunk_by(|left, right| left.importer == right.importer) {
         let Ok(text) = cx.read_text(same_file[0].importer) else { continue };
-        let importer = Importer::new(&text, path::extension(same_file[0].importer));
+        let importer = Importer::new(same_file[0].importer, &text);
         let mender = Mender { cx, names, resolver: &resolver, text: &text, importer: &importer, same_file };
         for missing in same_file {
-            let place = (missing.importer, Some(missing.site.line), Some(missing.site.column));
+            let place = (missing.importer, Some(missing.place.line), Some(missing.place.column));
             if let Some(finding) = by_place.get(&place) {
                 let find = || Earlier::find(cx, names, missing.target, missing.name, history);
                 let earlier = known.entry((missing.target, missing.name)).or_insert_with(find);
@@ -110,18 +112,16 @@ impl Mender<'_> {
 
     /// The importer's own name for it stays, so that nothing else in the file has to change.
     fn renaming(&self, missing: &Missing<'_>, new: &str) -> Option<Vec<Patch>> {
-        let patch = |site: &crate::missing_exports::sites::Site| {
+        let patch = |site: &Site| {
             let mut span = site.span.clone();
             let old = &self.text[site.span.clone()];
             let replacement = match site.form {
                 Form::Item => format!("{new} as {old}"),
                 Form::Shorthand => format!("{new}: {old}"),
                 Form::Member => new.to_owned(),
-                Form::AliasedItem => {
-                    let statement = self.importer.statement(missing.edge)?;
-                    let local = statement.tokens.at(span.start)? + 2;
-                    if statement.tokens.text(local) == new {
-                        span.end = statement.tokens.span(local).end;
+                Form::AliasedItem(_) => {
+                    if let Some(alias) = site.alias.clone().filter(|alias| self.text[alias.clone()] == *new) {
+                        span.end = alias.end;
                     }
                     new.to_owned()
                 }
@@ -131,7 +131,7 @@ impl Mender<'_> {
             };
             Patch::replace(self.cx, missing.importer, span, &replacement).ok()
         };
-        self.importer.sites(missing.edge, missing.name).iter().map(patch).collect()
+        self.importer.sites(missing.edge, missing.name).map(patch).collect()
     }
 
     /// All the statement's missing names that `file` has go together, so that their findings share the patches.

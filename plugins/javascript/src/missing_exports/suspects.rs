@@ -7,7 +7,8 @@ use probe_sdk::path;
 use probe_sdk::prelude::*;
 
 use crate::missing_exports::listing::{Augmentations, Listings};
-use crate::missing_exports::sites::{Importer, Site};
+use crate::summary::module::Module;
+use crate::summary::{self, Place};
 use crate::syntax::is_declaration_file;
 
 pub(crate) struct Missing<'a> {
@@ -15,7 +16,8 @@ pub(crate) struct Missing<'a> {
     pub(crate) edge: &'a Edge,
     pub(crate) target: &'a str,
     pub(crate) name: &'a str,
-    pub(crate) site: Site,
+    /// Where the importer first needs it.
+    pub(crate) place: Place,
 }
 
 pub(crate) fn missing<'a>(cx: &Context, graph: &'a Imports, names: &'a Names) -> Vec<Missing<'a>> {
@@ -27,14 +29,16 @@ pub(crate) fn missing<'a>(cx: &Context, graph: &'a Imports, names: &'a Names) ->
         suspects.retain(|(edge, target, name)| {
             listings.surely_lacks(target, name) && !augmentations.may_add(names, edge, name)
         });
-        let Some(text) = (!suspects.is_empty()).then(|| cx.read_text(&file.path).ok()).flatten() else { continue };
-        let importer = Importer::new(&text, path::extension(&file.path));
+        if suspects.is_empty() {
+            continue;
+        }
+        let module: Module = summary::read_one(cx, &file.path).unwrap_or_default();
         for (edge, target, name) in suspects {
-            let sites = importer.sites(edge, name).into_iter().take(1);
-            found.extend(sites.map(|site| Missing { importer: &file.path, edge, target, name, site }));
+            let place = module.use_at(Place::of(edge)).and_then(|used| used.name(name)?.needed_at);
+            found.extend(place.map(|place| Missing { importer: &file.path, edge, target, name, place }));
         }
     }
-    found.sort_by_key(|missing| (missing.importer, missing.site.line, missing.site.column));
+    found.sort_by_key(|missing| (missing.importer, missing.place));
     found
 }
 

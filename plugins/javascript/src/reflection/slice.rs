@@ -1,5 +1,6 @@
 //! What the sidecar holds.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use probe_sdk::facts::repository_path;
 use probe_sdk::prelude::*;
 
@@ -38,7 +39,21 @@ pub struct Site {
     pub name: Option<String>,
 }
 
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug,
+    Default,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    BorshSerialize,
+    BorshDeserialize,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum SiteKind {
     #[default]

@@ -1,11 +1,13 @@
 //! What became of a declaration, by the last version of its file that had it.
 
+use oxc_ast::ast::{ExportDefaultDeclarationKind, Statement};
+use oxc_span::{GetSpan, Span};
 use probe_sdk::facts::Names;
 use probe_sdk::prelude::*;
 use probe_sdk::{History, path};
 
 use crate::missing_exports::listing::behind_barrels;
-use crate::syntax::{Dialect, Lexed, Tokens, bindings};
+use crate::syntax::{Dialect, Lexed, bound_names, declaration_in, with_tree};
 
 /// How many commits to go back, and how many earlier versions of files to read in all.
 const MOST_STEPS: usize = 50;
@@ -80,23 +82,27 @@ impl<'a> Earlier<'a> {
 /// The tokens of the statement at the top of `text` that declares `name`, with an empty one wherever the name stands.
 fn declaration(text: &str, file: &str, name: &str) -> Option<Vec<String>> {
     let dialect = Dialect::of_extension(path::extension(file));
-    let lexed = Lexed::of_text(text, dialect);
-    let tokens = lexed.tokens(text);
-    let starts =
-        |at: usize| bindings::starts_statement(tokens, at) || matches!(tokens.before(at), "export" | "default");
-    let declares = |&at: &usize| {
-        starts(at) && bindings::read(tokens, at, dialect).iter().any(|(bound, _)| tokens.text(*bound) == name)
-    };
-    let start = tokens.top_level().find(declares)?;
+    let span =
+        with_tree(text, dialect, |tree| tree.program.body.iter().find_map(|statement| declaring(statement, name)))?;
+    let code = span.source_text(text);
+    let lexed = Lexed::of_text(code, dialect);
+    let tokens = lexed.tokens(code);
     let word = |at: usize| if tokens.text(at) == name && !tokens.is_member(at) { "" } else { tokens.text(at) };
-    Some((start..statement_end(tokens, start)).map(|at| word(at).to_owned()).collect())
+    let mut words: Vec<String> = (0..tokens.len()).map(|at| word(at).to_owned()).collect();
+    words.pop_if(|last| last == ";");
+    Some(words)
 }
 
-fn statement_end(tokens: Tokens<'_>, start: usize) -> usize {
-    let is_next = |&at: &usize| {
-        tokens.text(at) == ";"
-            || tokens.follows_implied_semicolon(at)
-            || (tokens.before(at) == "}" && tokens.text(at) == "export")
-    };
-    tokens.top_level().filter(|&at| at > start).find(is_next).unwrap_or(tokens.len())
+/// The declaration of `name` in a statement, without any `export` before it.
+fn declaring(statement: &Statement<'_>, name: &str) -> Option<Span> {
+    if let Statement::ExportDefaultDeclaration(export) = statement {
+        let id = match &export.declaration {
+            ExportDefaultDeclarationKind::FunctionDeclaration(function) => function.id.as_ref(),
+            ExportDefaultDeclarationKind::ClassDeclaration(class) => class.id.as_ref(),
+            _ => None,
+        };
+        return id.filter(|id| id.name == name).map(|_| export.declaration.span());
+    }
+    let declaration = declaration_in(statement)?;
+    bound_names(declaration).iter().any(|id| id.name == name).then(|| declaration.span())
 }

@@ -1,0 +1,241 @@
+//! The one place where oxc parses, with one policy for stack, nesting and syntax errors.
+//!
+//! Every script gets a tree with scopes. JavaScript that oxc rejects is tried as TypeScript, which reads most of Flow.
+//! What is still rejected, or is nested beyond all reason, is [mended](mend): the statements at fault are reduced to
+//! their names and strings, and [`Syntax::Mended`] tells readers that the rest of those is unknown.
+
+mod depth;
+mod mend;
+
+use std::ops::Range;
+
+use oxc_allocator::Allocator;
+use oxc_ast::AstKind;
+use oxc_ast::ast::{IdentifierReference, Program, Statement, TSModuleReference};
+use oxc_parser::{ParseOptions, Parser};
+use oxc_semantic::{AstNodes, NodeId, Scoping, Semantic, SemanticBuilder, SymbolId};
+use oxc_span::{SourceType, Span};
+
+use self::depth::Measures;
+use crate::syntax::{Dialect, Script};
+
+/// The parser and the visitors recurse once for each level of nesting. The stack is reserved, and mostly never used.
+const STACK_PER_LEVEL: usize = if cfg!(debug_assertions) { 8192 } else { 2048 };
+const SMALLEST_STACK: usize = 1 << 20;
+
+/// One script's syntax tree and scopes. Its spans count from the start of the script, not of the file.
+pub struct Tree<'a> {
+    pub script: Script,
+    pub program: &'a Program<'a>,
+    pub semantic: Semantic<'a>,
+    pub syntax: Syntax,
+    /// The most nodes on one path from the root.
+    pub depth: usize,
+}
+
+/// How far a tree can be trusted.
+#[derive(Debug)]
+pub enum Syntax {
+    Valid,
+    /// The tree has all the code, but there are small mistakes in it, or Flow's annotations.
+    Forgiven,
+    /// Of some statements, the tree has only the names and the strings.
+    Mended(Unparsed),
+}
+
+/// Why a script could not be parsed as it is.
+#[derive(Debug)]
+pub struct Unparsed {
+    /// In bytes from the script's start.
+    pub offset: usize,
+    pub cause: String,
+}
+
+/// Gives `read` the tree of each of the `scripts` in `text`.
+pub fn with_trees<T>(text: &str, scripts: &[Script], read: impl for<'a> FnOnce(&[Tree<'a>]) -> T) -> T {
+    let levels = |script: &Script| depth::most_levels(&text[script.range.clone()], script.dialect);
+    let levels: Vec<usize> = scripts.iter().map(levels).collect();
+    let most = levels.iter().max().map_or(0, |&most| most.min(depth::MOST_LEVELS));
+    let stack = SMALLEST_STACK + most * STACK_PER_LEVEL;
+    stacker::maybe_grow(stack, stack, || {
+        let allocator = Allocator::default();
+        let mut trees = Vec::new();
+        for (script, levels) in scripts.iter().zip(levels) {
+            trees.push(tree(&allocator, &text[script.range.clone()], script, levels));
+        }
+        read(&trees)
+    })
+}
+
+/// Like [`with_trees`], for a text that is one script.
+pub fn with_tree<T>(code: &str, dialect: Dialect, read: impl for<'a> FnOnce(&Tree<'a>) -> T) -> T {
+    with_trees(code, &[Script { range: 0..code.len(), dialect, is_module: true }], |trees| read(&trees[0]))
+}
+
+/// Like [`with_tree`], for a reader that has no use for a mended tree.
+pub fn with_program<T>(code: &str, dialect: Dialect, read: impl FnOnce(&Program<'_>) -> T) -> Result<T, Unparsed> {
+    with_tree(code, dialect, |tree| match &tree.syntax {
+        Syntax::Mended(unparsed) => Err(Unparsed { offset: unparsed.offset, cause: unparsed.cause.clone() }),
+        Syntax::Valid | Syntax::Forgiven => Ok(read(tree.program)),
+    })
+}
+
+fn tree<'a>(allocator: &'a Allocator, code: &'a str, script: &Script, levels: usize) -> Tree<'a> {
+    #[cfg(test)]
+    count::note(code);
+    let (parsed, unparsed) = match parse(allocator, code, script.dialect, levels) {
+        Ok(parsed) => (parsed, None),
+        Err(unparsed) => (parse_mended(allocator, code, script.dialect, levels), Some(unparsed)),
+    };
+    let built = SemanticBuilder::new().with_build_nodes(true).with_stats(parsed.measures.stats).build(parsed.program);
+    let syntax = match unparsed {
+        Some(unparsed) => Syntax::Mended(unparsed),
+        None if parsed.is_valid && built.diagnostics.is_empty() => Syntax::Valid,
+        None => Syntax::Forgiven,
+    };
+    let depth = parsed.measures.deepest;
+    Tree { script: script.clone(), program: parsed.program, semantic: built.semantic, syntax, depth }
+}
+
+struct Parsed<'a> {
+    program: &'a Program<'a>,
+    is_valid: bool,
+    measures: Measures,
+}
+
+fn parse<'a>(allocator: &'a Allocator, code: &'a str, dialect: Dialect, levels: usize) -> Result<Parsed<'a>, Unparsed> {
+    let too_deep = || Unparsed { offset: 0, cause: "it is nested too deeply".to_owned() };
+    if levels > depth::MOST_LEVELS {
+        return Err(too_deep());
+    }
+    let parse_as = |source_type: SourceType| {
+        let options =
+            ParseOptions { allow_return_outside_function: true, preserve_parens: false, ..ParseOptions::default() };
+        Parser::new(allocator, code, source_type.with_unambiguous(true)).with_options(options).parse()
+    };
+    let mut parsed = parse_as(match dialect {
+        Dialect::TypeScript => SourceType::ts(),
+        Dialect::Tsx => SourceType::tsx(),
+        Dialect::JavaScript => SourceType::jsx(),
+    });
+    let is_valid = !parsed.panicked && parsed.diagnostics.is_empty();
+    if parsed.panicked && dialect == Dialect::JavaScript {
+        parsed = parse_as(SourceType::tsx());
+    }
+    if parsed.panicked {
+        let error = parsed.diagnostics.iter().last();
+        return Err(Unparsed {
+            offset: error.and_then(|error| error.labels.first()).map_or(0, |label| label.offset() as usize),
+            cause: error.map_or_else(String::new, |error| error.message.to_string()),
+        });
+    }
+    let program = allocator.alloc(parsed.program);
+    let measures = Measures::of(program).ok_or_else(too_deep)?;
+    Ok(Parsed { program, is_valid, measures })
+}
+
+/// `levels` are those of `code`. No part of it has more, so the stack is large enough for each attempt.
+fn parse_mended<'a>(allocator: &'a Allocator, code: &str, dialect: Dialect, levels: usize) -> Parsed<'a> {
+    let parses = |statement: &str| {
+        let levels = if levels > depth::MOST_LEVELS { depth::most_levels(statement, dialect) } else { levels };
+        parse(&Allocator::default(), statement, dialect, levels).is_ok()
+    };
+    let attempt = |mended: &str| parse(allocator, allocator.alloc_str(mended), dialect, 0);
+    // Statements that are valid apart may not be together, as when some have Flow and others what only JavaScript has.
+    attempt(&mend::mend(code, dialect, &parses))
+        .or_else(|_| attempt(&mend::mend(code, dialect, &|_| false)))
+        .or_else(|_| attempt(""))
+        .expect("an empty script is valid")
+}
+
+impl<'a> Tree<'a> {
+    pub fn nodes(&self) -> &AstNodes<'a> {
+        self.semantic.nodes()
+    }
+
+    pub fn scoping(&self) -> &Scoping {
+        self.semantic.scoping()
+    }
+
+    pub fn is_mended(&self) -> bool {
+        matches!(self.syntax, Syntax::Mended(_))
+    }
+
+    /// Whether it has an import or an export statement.
+    pub fn is_es_module(&self) -> bool {
+        self.program.body.iter().any(|statement| match statement {
+            // `import A = B.C` is an alias, which a script can have too.
+            Statement::TSImportEqualsDeclaration(import) => {
+                matches!(import.module_reference, TSModuleReference::ExternalModuleReference(_))
+            }
+            _ => statement.is_module_declaration(),
+        })
+    }
+
+    /// The bytes of a span in the script's file.
+    pub fn range(&self, span: Span) -> Range<usize> {
+        self.script.range.start + span.start as usize..self.script.range.start + span.end as usize
+    }
+
+    /// What a name stands for, unless the script does not declare it.
+    pub fn symbol_of(&self, name: &IdentifierReference<'_>) -> Option<SymbolId> {
+        self.scoping().get_reference(name.reference_id.get()?).symbol_id()
+    }
+
+    /// The nodes that name a symbol, in no order.
+    pub fn references(&self, symbol: SymbolId) -> impl Iterator<Item = NodeId> {
+        self.scoping().get_resolved_references(symbol).map(|reference| reference.node_id())
+    }
+
+    /// The outermost node that is the same value as `node`, past casts, `!` and the wrapper of an optional chain.
+    pub fn with_casts(&self, mut node: NodeId) -> NodeId {
+        while matches!(
+            self.nodes().parent_kind(node),
+            AstKind::TSAsExpression(_)
+                | AstKind::TSSatisfiesExpression(_)
+                | AstKind::TSTypeAssertion(_)
+                | AstKind::TSNonNullExpression(_)
+                | AstKind::ChainExpression(_)
+        ) {
+            node = self.nodes().parent_id(node);
+        }
+        node
+    }
+}
+
+/// Lets tests see which scripts were parsed.
+#[cfg(test)]
+pub(crate) mod count {
+    use std::sync::Mutex;
+
+    static PARSED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+    pub(super) fn note(code: &str) {
+        PARSED.lock().unwrap().push(code.to_owned());
+    }
+
+    /// The scripts with `mark` in them that were parsed since the last call, sorted. Other tests may parse meanwhile.
+    pub(crate) fn take(mark: &str) -> Vec<String> {
+        let mut taken: Vec<String> = PARSED.lock().unwrap().extract_if(.., |code| code.contains(mark)).collect();
+        taken.sort();
+        taken
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn deep_nesting_overflows_no_stack() {
+        let is_mended = |code: &str| with_tree(code, Dialect::Tsx, |tree| tree.is_mended());
+        let nested =
+            |opening: &str, closing: &str| format!("x = {}x{};", opening.repeat(20_000), closing.repeat(20_000));
+        for (opening, closing) in [("(", ")"), ("!", ""), ("a=", ""), ("[", "]"), ("<a>", "</a>"), ("", ".a")] {
+            assert!(!is_mended(&nested(opening, closing)), "{opening}");
+        }
+        assert!(is_mended(&nested("x=>", "")));
+        assert!(is_mended(&"(".repeat(1 << 20)));
+        assert!(is_mended(&format!("x{}", ".a".repeat(1 << 19))));
+    }
+}
