@@ -37,6 +37,8 @@ impl Extractor for ReadDeclarations {
     type Facts = Outlined;
 
     fn extract(&self, source: &Source<'_>) -> Outlined {
+        #[cfg(test)]
+        crate::tests::count(&crate::tests::PARSES);
         let text = source.text();
         let mistake = Diagnostic::new("syntax-error", "it cannot be parsed, so some declarations may be missing");
         let mistake = mistake.blind(BlindSpotKind::Malformed);

@@ -1,6 +1,7 @@
 //! The Go files of the repository, folder by folder.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use probe_sdk::path;
 use probe_sdk::prelude::*;
@@ -18,7 +19,7 @@ pub(crate) struct GoFile<'a> {
     /// Set for a symbolic link.
     pub(crate) links_to: Option<&'a str>,
     /// Empty if the file cannot be read.
-    pub(crate) header: Header,
+    pub(crate) header: Arc<Header>,
     pub(crate) read_error: Option<ReadError>,
     /// All that a build must meet to take it in: what its comments and its name ask for, and cgo if it uses that.
     pub(crate) constraint: Option<Constraint>,
@@ -67,7 +68,7 @@ pub(crate) fn read(cx: &Context) -> Folders<'_> {
     let links = links.filter_map(|link| Some((link, cx.resolve(link)?)));
     let (paths, contents): (Vec<&str>, Vec<&str>) = listed.into_iter().map(|file| (file, file)).chain(links).unzip();
     let mut known = BTreeMap::new();
-    for ((&path, &content), header) in paths.iter().zip(&contents).zip(cx.extract(&ReadHeader::default(), &contents)) {
+    for ((&path, &content), header) in paths.iter().zip(&contents).zip(cx.extract_shared(&ReadHeader, &contents)) {
         let read_error = header.as_ref().err().cloned();
         let header = header.unwrap_or_default();
         let constraint = constraint_of(path, &header);

@@ -1,24 +1,19 @@
 //! What one Go file says about its package, its imports and the files that it embeds.
+//!
+//! Imports come before all other declarations, so they are read from the first few tokens, as the go command reads them.
+//! That is many times faster than a parse, which only the declarations need.
 
-use memchr::memmem;
 use probe_sdk::prelude::*;
 use probe_sdk::text::Positions;
-use probe_sdk::tree_sitter::{Node, Tree};
 
-use crate::GRAMMAR;
 use crate::constraint::Constraint;
 use crate::literal::first_word;
-use crate::shapes::Shapes;
+use crate::tokens::{self, Kind};
 
 const EMBED: &str = "//go:embed";
-/// No import may follow one of these.
-const DECLARATIONS: [&str; 4] = ["func ", "type ", "var ", "const "];
 
-#[derive(Default, Serialize)]
-pub(crate) struct ReadHeader {
-    #[serde(skip)]
-    shapes: Shapes,
-}
+#[derive(Serialize)]
+pub(crate) struct ReadHeader;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Header {
@@ -27,7 +22,7 @@ pub(crate) struct Header {
     pub(crate) constraint: Option<Constraint>,
     pub(crate) imports: Vec<Written>,
     pub(crate) embeds: Vec<Written>,
-    /// The first line that the grammar rejects, among those that hold the imports.
+    /// The line of the first mistake above the declarations.
     pub(crate) mistake: Option<u32>,
 }
 
@@ -40,8 +35,8 @@ pub(crate) struct Written {
 }
 
 impl Written {
-    fn new(text: &str, (line, column): (u32, u32)) -> Self {
-        Self { text: text.to_owned(), line, column }
+    fn new(text: String, (line, column): (u32, u32)) -> Self {
+        Self { text, line, column }
     }
 }
 
@@ -49,28 +44,29 @@ impl Extractor for ReadHeader {
     type Facts = Header;
 
     fn extract(&self, source: &Source<'_>) -> Header {
-        let text = source.text();
-        let start = after_line_comments(text);
-        let mut header = Header { constraint: Constraint::of_text(text), ..Header::default() };
-        let top = &text[start..before_declarations(text, start)];
-        if let Some((package, imports)) = self.shapes.read(source, top) {
-            let mut positions = Positions::new(text);
-            header.package = package;
-            header.imports =
-                imports.into_iter().map(|(at, path)| Written::new(path, positions.at(start + at))).collect();
-        } else {
-            // The top may end inside a comment, which shows as an error. Then the whole file decides.
-            let tree = source.parse(GRAMMAR, top).filter(|tree| !tree.root_node().has_error());
-            match tree.or_else(|| source.parse(GRAMMAR, &text[start..])) {
-                Some(tree) => header.read_imports(&tree, text, start),
-                None => header.mistake = Some(1),
-            }
-        }
-        if header.has_import("embed") && memmem::find(text.as_bytes(), EMBED.as_bytes()).is_some() {
-            header.embeds = source.tree(GRAMMAR).map(|tree| embeds(&tree, text)).unwrap_or_default();
+        #[cfg(test)]
+        crate::tests::count(&crate::tests::HEADERS);
+        let mut header = Header::read(source.text());
+        if header.has_import("embed") {
+            header.embeds = embeds(source.text());
         }
         header
     }
+}
+
+/// What the next token may be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Expected {
+    Statement,
+    PackageName,
+    /// After `import`.
+    PathOrGroup,
+    /// After `import name`.
+    Path,
+    /// Inside `import (…)`.
+    EntryOrEnd,
+    /// After an entry's name.
+    PathOfEntry,
 }
 
 impl Header {
@@ -78,79 +74,83 @@ impl Header {
         self.imports.iter().any(|import| import.text == path)
     }
 
-    /// `tree` is that of the text from `start` on.
-    fn read_imports(&mut self, tree: &Tree, text: &str, start: usize) {
-        let code = &text[start..];
+    /// It reads on after a mistake, so that one costs few imports.
+    fn read(text: &str) -> Self {
+        use Expected::*;
+
         let mut positions = Positions::new(text);
+        let mut package = "";
+        let mut imports = Vec::new();
         let mut mistake = None;
-        for statement in tree.root_node().named_children(&mut tree.walk()) {
-            if !matches!(statement.kind(), "package_clause" | "import_declaration" | "comment" | "ERROR") {
-                break;
+        let mut expected = Statement;
+        let mut statement_start = 0;
+        for token in tokens::of(text).filter(|token| token.kind != Kind::Comment) {
+            if expected == Statement {
+                statement_start = token.offset;
             }
-            if statement.has_error() {
-                mistake.get_or_insert(statement.start_byte());
-            }
-            for node in descendants(statement) {
-                match (node.kind(), node.child_by_field_name("path")) {
-                    ("package_clause", _) if self.package.is_empty() => {
-                        self.package = node.named_child(0).map_or("", |name| &code[name.byte_range()]).to_owned();
+            let is_a_name = token.kind == Kind::Word || token.text == ".";
+            expected = match (expected, token.text) {
+                (_, "func" | "type" | "var" | "const") => break,
+                (Statement, "package") if package.is_empty() => PackageName,
+                (_, "import") => {
+                    if expected != Statement {
+                        mistake.get_or_insert(statement_start);
                     }
-                    ("import_spec", Some(path)) if !path.has_error() => {
-                        let (written, _) = first_word(&code[path.byte_range()]);
-                        self.imports.push(Written::new(&written, positions.at(start + path.start_byte())));
-                    }
-                    _ => {}
+                    PathOrGroup
                 }
-            }
+                (Statement | EntryOrEnd, ";") => expected,
+                (PackageName, name) if token.kind == Kind::Word => {
+                    package = name;
+                    Statement
+                }
+                (PathOrGroup, "(") => EntryOrEnd,
+                (EntryOrEnd, ")") => Statement,
+                (PathOrGroup, _) if is_a_name => Path,
+                (EntryOrEnd, _) if is_a_name => PathOfEntry,
+                (PathOrGroup | Path | EntryOrEnd | PathOfEntry, literal) if token.kind == Kind::String => {
+                    imports.push(Written::new(first_word(literal).0, positions.at(token.offset)));
+                    if matches!(expected, PathOrGroup | Path) { Statement } else { EntryOrEnd }
+                }
+                (_, unexpected) => {
+                    mistake.get_or_insert(statement_start);
+                    if matches!(expected, EntryOrEnd | PathOfEntry) && unexpected != ")" {
+                        EntryOrEnd
+                    } else {
+                        Statement
+                    }
+                }
+            };
         }
-        let mistake = mistake.or(self.package.is_empty().then_some(0));
-        self.mistake = mistake.map(|offset| positions.at(start + offset).0);
+        if expected != Statement || package.is_empty() {
+            mistake.get_or_insert(statement_start);
+        }
+        Self {
+            package: package.to_owned(),
+            constraint: Constraint::of_text(text),
+            imports,
+            embeds: Vec::new(),
+            mistake: mistake.map(|offset| Positions::new(text).at(offset).0),
+        }
     }
-}
-
-/// `node` and the named nodes below it, in the order of the text.
-fn descendants(node: Node<'_>) -> Vec<Node<'_>> {
-    let mut found = Vec::new();
-    let mut pending = vec![node];
-    let mut cursor = node.walk();
-    while let Some(node) = pending.pop() {
-        found.push(node);
-        let first_child = pending.len();
-        pending.extend(node.named_children(&mut cursor));
-        pending[first_child..].reverse();
-    }
-    found
-}
-
-/// The end of the blank lines and line comments at the top, such as a licence.
-fn after_line_comments(text: &str) -> usize {
-    let is_skipped = |line: &&str| line.trim().is_empty() || line.starts_with("//");
-    text.split_inclusive('\n').take_while(is_skipped).map(str::len).sum()
-}
-
-fn before_declarations(text: &str, start: usize) -> usize {
-    let is_declaration = |line: &&str| DECLARATIONS.iter().any(|keyword| line.starts_with(keyword));
-    start + text[start..].split_inclusive('\n').take_while(|line| !is_declaration(line)).map(str::len).sum::<usize>()
 }
 
 /// The part of the text that decides which package the file is in.
-pub(crate) fn membership(text: &str) -> (bool, Option<&str>) {
-    let is_ignored = Constraint::of_text(text).is_some_and(|constraint| constraint.is_ignored());
-    (is_ignored, text.lines().find(|line| line.starts_with("package ")))
+pub(crate) fn membership(text: &str) -> (bool, String) {
+    let header = Header::read(text);
+    (header.constraint.is_some_and(|constraint| constraint.is_ignored()), header.package)
 }
 
-fn embeds(tree: &Tree, text: &str) -> Vec<Written> {
+fn embeds(text: &str) -> Vec<Written> {
     let mut found = Vec::new();
     let mut positions = Positions::new(text);
-    for (at, _) in text.match_indices(EMBED) {
-        let node = tree.root_node().descendant_for_byte_range(at, at + EMBED.len());
-        let Some(comment) = node.filter(|node| node.kind() == "comment" && node.start_byte() == at) else { continue };
-        let mut rest = &text[at + EMBED.len()..comment.end_byte()];
+    for token in tokens::of(text) {
+        let Some(mut rest) = token.text.strip_prefix(EMBED) else { continue };
+        let end = token.offset + token.text.len();
         while rest.starts_with([' ', '\t']) && !rest.trim().is_empty() {
             rest = rest.trim_start();
-            let position = positions.at(comment.end_byte() - rest.len());
+            let position = positions.at(end - rest.len());
             let (pattern, after) = first_word(rest);
-            found.push(Written::new(&pattern, position));
+            found.push(Written::new(pattern, position));
             rest = after;
         }
     }

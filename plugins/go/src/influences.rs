@@ -11,23 +11,12 @@ use crate::folders::{Folder, Folders};
 use crate::mentions::ReadMentions;
 use crate::modules::Modules;
 use crate::resolver::Resolver;
-use crate::{GO, is_test, programs, standard, testdata_folder};
+use crate::{GO, frameworks, is_test, programs, standard, testdata_folder};
 
 /// The other files that the go command builds into a package.
 #[rustfmt::skip]
 const NATIVE_EXTENSIONS: [&str; 19] = [
     "c", "cc", "cpp", "cxx", "f", "F", "f90", "for", "h", "hh", "hpp", "hxx", "m", "s", "S", "swig", "swigcxx", "sx", "syso",
-];
-/// The starts of the import paths that servers are written with.
-const SERVER_PACKAGES: [&str; 8] = [
-    "connectrpc.com/connect",
-    "github.com/gin-gonic/gin",
-    "github.com/go-chi/chi",
-    "github.com/gofiber/fiber",
-    "github.com/labstack/echo",
-    "github.com/valyala/fasthttp",
-    "google.golang.org/grpc",
-    "net/http",
 ];
 
 pub(crate) fn find(cx: &Context, folders: &Folders<'_>, modules: &Modules<'_>) -> Vec<Influence> {
@@ -169,7 +158,7 @@ fn read_at_run_time(
 
 /// The files of the folder's package that may be part of a server.
 pub(crate) fn servers<'a>(folder: &Folder<'a>) -> Vec<&'a str> {
-    let serves = |import: &str| SERVER_PACKAGES.iter().any(|package| path::is_inside(import, package));
-    let serving = folder.members().filter(|file| file.header.imports.iter().any(|import| serves(&import.text)));
+    let serving =
+        folder.members().filter(|file| file.header.imports.iter().any(|import| frameworks::serves(&import.text)));
     serving.map(|file| file.path).collect()
 }

@@ -7,6 +7,7 @@ mod cycles;
 mod declarations;
 mod embeds;
 mod folders;
+mod frameworks;
 mod header;
 mod imports;
 mod influences;
@@ -18,9 +19,11 @@ mod pattern;
 mod programs;
 mod project;
 mod resolver;
-mod shapes;
 mod standard;
 mod targets;
+#[cfg(test)]
+mod tests;
+mod tokens;
 
 use probe_sdk::tree_sitter::Node;
 use probe_sdk::{Grammar, Highlight, Language, Role, path};

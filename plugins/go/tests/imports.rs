@@ -90,13 +90,20 @@ fn imports_resolve_by_modules_and_replacements() {
 }
 
 #[test]
-fn plain_lines_give_the_edges_that_a_whole_parse_does() {
-    let top = "package a // import \"x/a\"\r\n\nimport é \"one\"\nimport (\n\t// \"no\"\n\t_ \"two\" // \"no\"\n)\n";
-    // A block comment of several lines has no shape of its own, so it forces the whole parse.
-    let [plain, whole] =
-        ["", "/*\n*/\n"].map(|end| Repo::new().file("a.go", [top, end].concat()).run::<GoImports>().slice);
-    assert_eq!(edges(&plain, "a.go"), ["Builtin:one", "Builtin:two"]);
-    assert_eq!(plain, whole);
+fn comments_and_literals_hide_no_import_and_add_none() {
+    let text = "package a // import \"x/a\"\r\n\nimport é \"one\"; import (\n\t// \"no\"\n\t_ /* \"no\"\n*/ \"two\"; . `three`)\n\
+                import \"embed\"\nvar quote, text = '\"', \"\\\" //go:embed no\"\n//go:embed a.go\nvar own embed.FS";
+    let run = Repo::parse("-- go.mod\nmodule a").file("a.go", text).run::<GoImports>();
+    assert_eq!(edges(&run.slice, "a.go"), ["Builtin:one", "Builtin:two", "Builtin:three", "Builtin:embed", "a.go"]);
+    assert_eq!(run.diagnostics, []);
+}
+
+#[test]
+fn the_imports_after_a_mistake_are_read() {
+    let text = "package a\n\nimport (\n<<<<<<< ours\n\"os\"\n=======\n\"io\"\n)\nimport\nimport \"fmt\"";
+    let run = Repo::parse("-- go.mod\nmodule a").file("a.go", text).run::<GoImports>();
+    assert_eq!(edges(&run.slice, "a.go"), ["Builtin:os", "Builtin:io", "Builtin:fmt"]);
+    assert_eq!(Vec::from_iter(run.diagnostics.iter().map(|mistake| mistake.line)), [Some(3)]);
 }
 
 #[test]

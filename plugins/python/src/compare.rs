@@ -8,6 +8,7 @@ use probe_sdk::{BlindSpotKind, Change, Impact, path};
 use rustc_hash::FxHashSet;
 use toml::{Table, Value};
 
+use crate::frameworks::pytest;
 use crate::index::Index;
 use crate::layout::{Layout, Project, is_part_of_a_package, modules_of};
 use crate::lockfile::{LOCKFILES, Lockfile};
@@ -184,7 +185,7 @@ impl<'a> Comparison<'a> {
             if direct.contains(name)
                 && !is_own
                 && !distributions::is_linter(name)
-                && (!users.iter().any(|(user, _)| self.tested.contains(user)) || name.starts_with("pytest"))
+                && (!users.iter().any(|(user, _)| self.tested.contains(user)) || pytest::may_be_plugin(name))
             {
                 unimported.get_or_insert(name);
             }

@@ -1,13 +1,9 @@
 //! What is known about distributions by their names. Only an install says for sure which modules one has.
 
-/// The well-known distributions whose modules are not called as they are.
-const MODULES: [(&str, &[&str]); 26] = [
+/// The well-known distributions whose modules are not called as they are. The frameworks list their own.
+const MODULES: [(&str, &[&str]); 21] = [
     ("attrs", &["attr", "attrs"]),
     ("beautifulsoup4", &["bs4"]),
-    ("djangorestframework", &["rest_framework"]),
-    ("djangorestframework-simplejwt", &["rest_framework_simplejwt"]),
-    ("django-cors-headers", &["corsheaders"]),
-    ("django-filter", &["django_filters"]),
     ("dnspython", &["dns"]),
     ("gitpython", &["git"]),
     ("grpcio", &["grpc"]),
@@ -22,7 +18,6 @@ const MODULES: [(&str, &[&str]); 26] = [
     ("pymongo", &["pymongo", "bson", "gridfs"]),
     ("pyopenssl", &["openssl"]),
     ("pyserial", &["serial"]),
-    ("pytest", &["pytest", "_pytest"]),
     ("pyyaml", &["yaml"]),
     ("pyzmq", &["zmq"]),
     ("scikit-image", &["skimage"]),
@@ -52,7 +47,8 @@ const LINTERS: [&str; 15] = [
 
 /// The top-level modules that the distribution with this normalised name likely has, in lower case.
 pub(crate) fn modules_of(name: &str) -> Vec<String> {
-    if let Some((_, modules)) = MODULES.iter().find(|(known, _)| *known == name) {
+    let of_frameworks = crate::frameworks::ALL.iter().flat_map(|framework| framework.distributions);
+    if let Some((_, modules)) = MODULES.iter().chain(of_frameworks).find(|(known, _)| *known == name) {
         return modules.iter().map(|module| (*module).to_owned()).collect();
     }
     let namespace = name.split('-').next().filter(|first| NAMESPACES.contains(first));

@@ -6,7 +6,7 @@ use probe_sdk::facts::{Edge, EdgeKind, File, Imports, UNRESOLVED_IMPORT, Unresol
 use probe_sdk::prelude::*;
 use probe_sdk::rayon::prelude::*;
 use probe_sdk::text::{self, Positions};
-use probe_sdk::{BlindSpotKind, path, rayon};
+use probe_sdk::{path, rayon};
 
 use crate::edges::{self, Surroundings};
 use crate::index::Index;
@@ -139,7 +139,5 @@ fn blind_spot_of(file: &PythonFile<'_>) -> Option<Diagnostic> {
     if let Some(error) = &file.read_error {
         return Some(error.clone().into());
     }
-    let (line, cause) = file.syntax.mistake.as_ref()?;
-    let message = format!("it is not valid Python 3, so some of its imports may be missing: {cause}");
-    Some(Diagnostic::new("syntax-error", message).path(file.path).line(*line).blind(BlindSpotKind::Malformed))
+    Some(file.syntax.mistake.as_ref()?.blind_spot("some of its imports").path(file.path))
 }

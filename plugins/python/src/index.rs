@@ -120,6 +120,12 @@ impl<'a> Index<'a> {
         &rest[..rest.partition_point(|file| file.starts_with(prefix))]
     }
 
+    /// The source of the module at `stem`, and all the Python files below it.
+    pub(crate) fn sources_of(&self, stem: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+        let own = self.module(stem).and_then(|module| module.source);
+        own.into_iter().chain(self.files_starting(&format!("{stem}/")).iter().copied())
+    }
+
     /// Starts at the package in `folder`, as a relative import does.
     pub(crate) fn walk_in(&self, folder: &str, parts: &[&str]) -> Walk<'a> {
         let package = self.module(folder).filter(|module| module.is_package);

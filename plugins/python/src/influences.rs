@@ -1,26 +1,17 @@
 //! What Python files depend on without an import.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use probe_sdk::facts::{Edge, EdgeKind, File, Imports, Influence, Resolution, Suite};
+use probe_sdk::facts::{EdgeKind, Imports, Influence, Resolution, Suite};
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 use rustc_hash::FxHashSet;
 
+use crate::frameworks::{self, pytest};
 use crate::mentions;
-use crate::resolver::{Found, Repository};
+use crate::resolver::Repository;
 use crate::suites::{self, all_tests};
-use crate::syntax::Form;
-
-/// What Django loads from each installed app by its name.
-const APP_MODULES: [&str; 7] = ["admin", "apps", "management", "migrations", "models", "tasks", "templatetags"];
-#[rustfmt::skip]
-const WEB_FRAMEWORKS: [&str; 17] = [
-    "aiohttp", "alembic", "bottle", "django", "falcon", "fastapi", "flask", "gradio", "gunicorn", "http.server", "litestar",
-    "pyramid", "quart", "sanic", "starlette", "streamlit", "tornado",
-];
-const MIGRATION_CAVEAT: &str = "nothing says whether these tests run on a database that the migrations make";
 
 pub(crate) fn find(cx: &Context, repository: &Repository<'_>, graph: &Imports, suites: &[Suite]) -> Vec<Influence> {
     let tests = all_tests(suites);
@@ -31,8 +22,9 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>, graph: &Imports, s
     found.extend(unresolved_by_name(repository, graph));
     found.extend(neighbours_of_the_same_name(repository, graph));
     found.extend(loose_among_tests(repository, graph, suites));
-    found.extend(django_apps(repository));
-    found.extend(migrations(repository, graph, &tests));
+    for framework in &frameworks::ALL {
+        found.extend((framework.influences)(repository, graph, &tests));
+    }
     found.retain(|influence| !influence.dependents.is_empty() && !influence.files.is_empty());
     found
 }
@@ -70,8 +62,7 @@ fn unresolved_by_name(repository: &Repository<'_>, graph: &Imports) -> Vec<Influ
     for (name, importers) in importers {
         let mut files = Vec::new();
         for stem in repository.index.top_level(name).iter().map(|folder| path::child(folder, name)) {
-            files.extend(repository.index.module(&stem).and_then(|module| module.source));
-            files.extend(repository.index.files_starting(&format!("{stem}/")));
+            files.extend(repository.index.sources_of(&stem));
         }
         found.push(Influence::new(importers.iter().copied(), format!("imports `{name}`, which may be"), files).guess());
         // Python 2, and a script that is run from its folder, find a neighbour even inside a package.
@@ -138,78 +129,10 @@ fn loose_among_tests(repository: &Repository<'_>, graph: &Imports, suites: &[Sui
         .collect()
 }
 
-fn django_apps(repository: &Repository<'_>) -> Vec<Influence> {
-    let mut found = Vec::new();
-    for file in repository.files {
-        let mut loaded = Vec::new();
-        for app in file.syntax.imports.iter().filter(|import| import.form == Form::App) {
-            let Found::Local(walk) = repository.resolver(file.path).find(0, &Vec::from_iter(app.module.split('.')))
-            else {
-                continue;
-            };
-            // An entry may also be the app's config class, in a module of the app.
-            let folder =
-                if walk.end().is_some_and(|module| !module.is_package) { path::parent(&walk.path) } else { &walk.path };
-            for stem in APP_MODULES.map(|name| path::child(folder, name)) {
-                loaded.extend(repository.index.module(&stem).and_then(|module| module.source));
-                loaded.extend(repository.index.files_starting(&format!("{stem}/")));
-            }
-        }
-        found.push(Influence::new([file.path], "installs the app of", loaded));
-    }
-    found
-}
-
-/// Alembic finds its scripts by their folder, and a step before the tests runs them as a rule.
-fn migrations(repository: &Repository<'_>, graph: &Imports, tests: &BTreeSet<&str>) -> Vec<Influence> {
-    let mut by_project: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    let is_a_script = |file: &&File| file.path.ends_with("/env.py") || file.path.contains("/versions/");
-    for file in graph.files.iter().filter(is_a_script).filter(|file| imports_any(file, &["alembic"])) {
-        by_project
-            .entry(repository.layout.around(&file.path).next().map_or("", |project| project.folder))
-            .or_default()
-            .push(&file.path);
-    }
-    let influence = |(project, scripts): (&str, Vec<&str>)| {
-        let own = tests.iter().copied().filter(|test| path::is_inside(test, project));
-        let mut influence =
-            Influence::new(own, "may run on a database that is made by", scripts).with_caveat(MIGRATION_CAVEAT);
-        influence.only_if_changed = true;
-        influence
-    };
-    by_project.into_iter().map(influence).collect()
-}
-
 pub(crate) fn servers(graph: &Imports, suites: &[Suite]) -> Vec<String> {
     let tests = all_tests(suites);
     let is_for_tests =
-        |file: &str| tests.contains(file) || crate::test_folder(file).is_some() || file.ends_with("conftest.py");
-    let serving = graph.files.iter().filter(|file| !is_for_tests(&file.path) && imports_any(file, &WEB_FRAMEWORKS));
+        |file: &str| tests.contains(file) || crate::test_folder(file).is_some() || file.ends_with(pytest::CONFTEST);
+    let serving = graph.files.iter().filter(|file| !is_for_tests(&file.path) && frameworks::may_serve(file));
     serving.map(|file| file.path.clone()).collect()
-}
-
-fn imports_any(file: &File, modules: &[&str]) -> bool {
-    let is_one = |edge: &Edge| {
-        edge.module_paths().any(|name| modules.contains(&&*name))
-            || edge.package.as_deref().is_some_and(|name| modules.contains(&name))
-    };
-    file.imports.iter().any(is_one)
-}
-
-/// The reStructuredText beside a Sphinx conf.py or a manifest, unless pytest may run it as doctests.
-pub(crate) fn documentation(cx: &Context, repository: &Repository<'_>, suites: &[Suite]) -> Vec<String> {
-    let tests = all_tests(suites);
-    let is_inert = |file: &&str| {
-        let options = repository.layout.pytest_config(file).map(|config| config.setting("addopts")).unwrap_or_default();
-        let is_of_sphinx = |folder: &str| {
-            !repository.index.is_package(folder) && repository.file(&path::child(folder, "conf.py")).is_some()
-        };
-        let is_documentation = path::ancestors(path::parent(file)).any(is_of_sphinx)
-            || repository.layout.projects.contains_key(path::parent(file));
-        is_documentation
-            && !tests.contains(file)
-            && crate::test_folder(file).is_none()
-            && !options.iter().any(|option| option.starts_with("--doctest"))
-    };
-    cx.files(&Select::extensions(["rst"])).into_iter().filter(is_inert).map(str::to_owned).collect()
 }

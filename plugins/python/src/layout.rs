@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, path};
 
+use crate::distributions;
+use crate::frameworks::pytest;
 use crate::index::Index;
-use crate::manifest::{Manifest, PROJECT_FILES, PYTEST_FILES, is_requirements_file, normalized, requirements_folder};
-use crate::{distributions, pytest};
+use crate::manifest::{Manifest, PROJECT_FILES, is_requirements_file, normalized, requirements_folder};
 
 #[derive(Default)]
 pub(crate) struct Layout<'a> {
@@ -64,15 +65,14 @@ impl Root {
 
 impl<'a> Layout<'a> {
     pub(crate) fn read(cx: &'a Context, index: &Index<'_>) -> Self {
-        let select = Select::extensions(["txt", "in"]).or_names(PROJECT_FILES).or_names(PYTEST_FILES);
+        let select = Select::extensions(["txt", "in"]).or_names(PROJECT_FILES).or_names(pytest::CONFIG_FILES);
         let mut manifests = BTreeMap::new();
         let mut mistakes = Vec::new();
         for file in cx.files(&select).into_iter().filter(|file| is_manifest(file)) {
             if is_part_of_a_package(file, index) {
                 continue;
             }
-            let content = cx.read_text(file).map_err(|error| mistakes.push(error.into())).unwrap_or_default();
-            let manifest = Manifest::parse(file, &content);
+            let manifest = Manifest::read(cx, file).map_err(|error| mistakes.push(error.into())).unwrap_or_default();
             if let Some((line, cause)) = &manifest.mistake {
                 let message =
                     format!("it cannot be parsed, so source roots or test settings may be missing; mend it: {cause}");
@@ -86,7 +86,7 @@ impl<'a> Layout<'a> {
             manifests.insert(file, manifest);
         }
         let mut pytest_configs = BTreeMap::new();
-        for name in PYTEST_FILES {
+        for name in pytest::CONFIG_FILES {
             for (file, manifest) in
                 manifests.iter().filter(|(file, own)| path::file_name(file) == name && own.has_pytest_settings())
             {
@@ -255,7 +255,7 @@ pub(crate) fn is_part_of_a_package(file: &str, index: &Index<'_>) -> bool {
 
 fn is_manifest(file: &str) -> bool {
     let name = path::file_name(file);
-    PROJECT_FILES.contains(&name) || PYTEST_FILES.contains(&name) || is_requirements_file(file)
+    PROJECT_FILES.contains(&name) || pytest::CONFIG_FILES.contains(&name) || is_requirements_file(file)
 }
 
 /// The roots of the flat layout and of the src layout.

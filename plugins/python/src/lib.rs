@@ -5,6 +5,7 @@ mod compare;
 mod declarations;
 mod distributions;
 mod edges;
+mod frameworks;
 mod imports;
 mod index;
 mod influences;
@@ -15,12 +16,13 @@ mod manifest;
 mod mentions;
 mod namespaces;
 mod project;
-mod pytest;
 mod resolver;
 mod search_path;
 mod sources;
 mod suites;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 use probe_sdk::tree_sitter::Node;
 use probe_sdk::{Grammar, Highlight, Language, Role, path};
@@ -63,7 +65,7 @@ fn role(file: &str) -> Role {
         Role::Sample
     } else if test_folder(file).is_none() {
         Role::Ordinary
-    } else if name.starts_with("test_") || name.ends_with("_test.py") {
+    } else if frameworks::pytest::is_test_name(name) {
         Role::Test
     } else {
         Role::TestSupport

@@ -19,6 +19,7 @@ register!(PythonLockfiles);
 impl Probe for PythonLockfiles {
     const INFO: ProbeInfo =
         ProbeInfo::new("python-lockfiles", "a", "What each package in a Python lockfile depends on")
+            .grammars(&[crate::GRAMMAR])
             .provides(&[Lockfiles::KIND])
             .on_request();
     type Config = NoConfig;

@@ -2,22 +2,20 @@
 
 mod ini;
 mod requirements;
-mod setup_script;
 
 use std::collections::BTreeMap;
 
-use probe_sdk::{path, text};
+use probe_sdk::{Context, ReadError, path, text};
 use toml::{Table, Value};
 
 pub(crate) use self::requirements::{
     is_requirements_file, normalized, pinned_version, requirement_name, requirements_folder,
 };
+use crate::PYTHON;
+use crate::syntax::ReadSyntax;
 
 /// Those that make their folder a project, the one that speaks for it first.
 pub(crate) const PROJECT_FILES: [&str; 4] = ["pyproject.toml", "setup.cfg", "setup.py", "Pipfile"];
-/// In the order in which pytest tries them.
-pub(crate) const PYTEST_FILES: [&str; 7] =
-    ["pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"];
 
 /// The keys whose strings are source roots. In these paths, `*` is every entry of a table.
 const ROOT_KEYS: [&str; 7] = [
@@ -66,11 +64,19 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
+    pub(crate) fn read(cx: &Context, file: &str) -> Result<Self, ReadError> {
+        if !PYTHON.has_file(file) {
+            return Ok(Self::parse(file, &cx.read_text(file)?));
+        }
+        let script = cx.extract_shared(&ReadSyntax, &[file]).remove(0)?;
+        Ok(Self { table: script.setup.clone(), mistake: None })
+    }
+
+    /// For any but a setup.py.
     pub(crate) fn parse(file: &str, content: &str) -> Self {
         let name = path::file_name(file);
         match path::extension(name) {
             "cfg" | "ini" => ini::parse(name, content),
-            "py" => Self { table: setup_script::parse(content), mistake: None },
             "txt" | "in" => Self { table: requirements::parse(content), mistake: None },
             _ => {
                 let mut manifest = parse_toml(content);
@@ -196,12 +202,12 @@ fn parse_toml(content: &str) -> Manifest {
     Manifest { table: content[..intact].parse().unwrap_or_default(), mistake: Some((line, error.message().to_owned())) }
 }
 
-fn elements(value: &Value) -> &[Value] {
+pub(crate) fn elements(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 /// Sets the value at a path of keys.
-fn insert(table: &mut Table, keys: &str, value: impl Into<Value>) {
+pub(crate) fn insert(table: &mut Table, keys: &str, value: impl Into<Value>) {
     let Some((first, rest)) = keys.split_once('/') else {
         table.insert(keys.to_owned(), value.into());
         return;
@@ -212,7 +218,7 @@ fn insert(table: &mut Table, keys: &str, value: impl Into<Value>) {
 }
 
 /// A table from lines of the form `key = value`.
-fn table_of_lines<'a>(lines: impl IntoIterator<Item = &'a str>) -> Table {
+pub(crate) fn table_of_lines<'a>(lines: impl IntoIterator<Item = &'a str>) -> Table {
     let pairs = lines.into_iter().filter_map(|line| line.split_once('='));
     pairs.map(|(key, value)| (key.trim().to_owned(), value.trim().into())).collect()
 }

@@ -6,6 +6,7 @@ use probe_sdk::facts::{Dependency, EntryPoint, Imports, Influence, Influences, P
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, Change, Impact, path, text};
 
+use crate::frameworks::sphinx;
 use crate::index::Index;
 use crate::layout::{Layout, Project, modules_of};
 use crate::lockfile::{LOCKFILES, Lockfile, ReadLockfile};
@@ -69,7 +70,7 @@ impl Probe for PythonPackages {
         slice.extensions = PYTHON.extensions.iter().map(|extension| (*extension).to_owned()).collect();
         slice.suites = suites::find(cx, &repository);
         slice.influences = influences::find(cx, &repository, &graph, &slice.suites);
-        slice.inert = influences::documentation(cx, &repository, &slice.suites);
+        slice.inert = sphinx::documentation(cx, &repository, &suites::all_tests(&slice.suites));
         slice.servers = influences::servers(&graph, &slice.suites);
 
         let tests = suites::all_tests(&slice.suites).len();

@@ -4,6 +4,7 @@ use probe_sdk::path;
 use ruff_python_stdlib::sys::{is_builtin_module, is_known_standard_library};
 
 use crate::distributions::NAMESPACES;
+use crate::frameworks::pytest;
 use crate::index::{Index, Module, Walk};
 use crate::layout::{Layout, Root};
 use crate::namespaces::Namespaces;
@@ -67,7 +68,7 @@ impl<'a> Repository<'a> {
 
     /// The nearest first.
     pub(crate) fn conftests_above(&self, place: &str) -> impl Iterator<Item = &'a PythonFile<'a>> {
-        path::ancestors(path::parent(place)).filter_map(|folder| self.file(&path::child(folder, "conftest.py")))
+        path::ancestors(path::parent(place)).filter_map(|folder| self.file(&path::child(folder, pytest::CONFTEST)))
     }
 
     /// `importer` may also be a manifest or a config, for the modules that it names.

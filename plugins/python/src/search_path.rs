@@ -2,8 +2,8 @@
 
 use probe_sdk::path;
 
+use crate::frameworks::pytest::{self, ImportMode};
 use crate::layout::{Root, usual_roots};
-use crate::pytest::ImportMode;
 use crate::resolver::Repository;
 use crate::sources::PythonFile;
 
@@ -91,5 +91,5 @@ fn own_root<'f>(repository: &Repository<'_>, file: &'f str) -> Option<&'f str> {
 
 fn is_named_as_test(file: &str) -> bool {
     let name = path::file_name(file);
-    name.starts_with("test_") || name.ends_with("_test.py") || name == "conftest.py"
+    pytest::is_test_name(name) || name == pytest::CONFTEST
 }

@@ -1,5 +1,7 @@
 //! The Python files of the repository, with what each one says.
 
+use std::sync::Arc;
+
 use probe_sdk::prelude::*;
 
 use crate::PYTHON;
@@ -10,7 +12,7 @@ pub(crate) struct PythonFile<'a> {
     /// Set for a symbolic link.
     pub(crate) links_to: Option<&'a str>,
     /// Empty if the file cannot be read.
-    pub(crate) syntax: Syntax,
+    pub(crate) syntax: Arc<Syntax>,
     pub(crate) read_error: Option<ReadError>,
 }
 
@@ -33,11 +35,11 @@ pub(crate) fn read<'a>(cx: &'a Context, paths: &[&'a str]) -> Vec<PythonFile<'a>
     let links = cx.links();
     let target = |path: &&str| links.binary_search(path).ok().and_then(|_| cx.resolve(path));
     let contents: Vec<&str> = paths.iter().map(|path| target(path).unwrap_or(path)).collect();
-    let file = |(path, syntax): (&&'a str, Result<Syntax, ReadError>)| PythonFile {
+    let file = |(path, syntax): (&&'a str, Result<Arc<Syntax>, ReadError>)| PythonFile {
         path,
         links_to: target(path),
         read_error: syntax.as_ref().err().cloned(),
         syntax: syntax.unwrap_or_default(),
     };
-    paths.iter().zip(cx.extract(&ReadSyntax, &contents)).map(file).collect()
+    paths.iter().zip(cx.extract_shared(&ReadSyntax, &contents)).map(file).collect()
 }

@@ -1,26 +1,31 @@
-//! What one Python file says about the modules that it needs.
+//! The summary of one Python file, from its one parse: what it needs and what it declares. All the probes share it.
 //!
 //! Ruff's parser reads each file first, since tree-sitter's grammar is several times slower and an import may stand anywhere.
 //! Where Ruff finds a mistake, tree-sitter reads the import statements. It knows Python 2, and resumes sooner after an error.
 
+mod declarations;
 mod recovery;
 mod secrets;
+mod setup_script;
 mod strings;
 mod values;
 mod walker;
 
-use probe_sdk::HashedPath;
+use probe_sdk::facts::Declaration;
 use probe_sdk::prelude::*;
 use probe_sdk::text::Positions;
+use probe_sdk::{BlindSpotKind, HashedPath};
 use ruff_python_ast::PySourceType;
 use ruff_text_size::Ranged;
 
-pub(crate) use self::values::last_name;
-pub(crate) use self::walker::is_main_guard;
+use self::values::last_name;
+use self::walker::is_main_guard;
 use crate::GRAMMAR;
 
 /// Stands for the file's own module at the start of a name, since a file's facts do not know its path.
 pub(crate) const OWN_NAME: &str = "__name__";
+/// Freeing a tree recurses as deep as it is, and it can nest once for every token.
+const STACK_PER_TOKEN: usize = 256;
 
 #[derive(Serialize)]
 pub(crate) struct ReadSyntax;
@@ -45,11 +50,27 @@ pub(crate) struct Syntax {
     pub(crate) loads_entry_points: bool,
     /// It may give its package submodules that are not in the package's folder.
     pub(crate) extends_its_path: bool,
-    /// In a conftest.py: the paths and the patterns that pytest leaves out on every run. `None` if it does not set the list.
-    pub(crate) collect_ignore: Option<Vec<String>>,
-    pub(crate) collect_ignore_glob: Option<Vec<String>>,
-    /// The line of its first syntax error, and the cause.
-    pub(crate) mistake: Option<(u32, String)>,
+    /// In a conftest.py: the entries of each of pytest's lists of what to leave out. `None` if it does not set the list.
+    pub(crate) ignore_lists: [Option<Vec<String>>; 2],
+    pub(crate) declarations: Vec<Declaration>,
+    /// In a setup.py: what it says, in the shape of a pyproject.toml. A URL there may hold a password, so it is not cached.
+    #[serde(skip)]
+    pub(crate) setup: toml::Table,
+    /// The first one. What can be read around it is in the other fields.
+    pub(crate) mistake: Option<Mistake>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Mistake {
+    line: u32,
+    cause: String,
+}
+
+impl Mistake {
+    pub(crate) fn blind_spot(&self, missing: &str) -> Diagnostic {
+        let message = format!("it is not valid Python 3, so {missing} may be missing: {}", self.cause);
+        Diagnostic::new("syntax-error", message).line(self.line).blind(BlindSpotKind::Malformed)
+    }
 }
 
 #[derive(Default, Clone, Serialize, Deserialize)]
@@ -111,8 +132,13 @@ impl Extractor for ReadSyntax {
 
     fn extract(&self, source: &Source<'_>) -> Syntax {
         let text = source.text();
-        let parsed = ruff_python_parser::parse_unchecked_source(text, source_type(source));
+        #[cfg(test)]
+        crate::tests::count(&crate::tests::PARSES);
+        let source_type = if source.extension() == "pyi" { PySourceType::Stub } else { PySourceType::Python };
+        let parsed = ruff_python_parser::parse_unchecked_source(text, source_type);
         let walker::Walked { mut syntax, too_deep_at } = walker::walk(parsed.suite(), text);
+        syntax.declarations = declarations::read(parsed.suite(), parsed.tokens(), text);
+        syntax.setup = setup_script::read(parsed.suite(), text);
 
         let mut mistake = parsed.errors().first().map(|error| (error.start().to_usize(), error.error.to_string()));
         if let Some(tree) = mistake.as_ref().and_then(|_| source.tree(GRAMMAR)) {
@@ -123,16 +149,16 @@ impl Extractor for ReadSyntax {
         }
         if let Some(offset) = too_deep_at {
             mistake.get_or_insert((offset, "the code is nested too deeply".to_owned()));
-            // Freeing the tree recurses as deep as it is, and could overflow the stack.
-            std::mem::forget(parsed);
         }
+        let stack = (64 << 10) + parsed.tokens().len() * STACK_PER_TOKEN;
+        stacker::maybe_grow(stack, stack, || drop(parsed));
 
         let mut positions = Positions::new(text);
         syntax.imports.sort_by_key(|import| import.offset);
         for import in &mut syntax.imports {
             (import.line, import.column) = positions.at(import.offset);
         }
-        syntax.mistake = mistake.map(|(offset, cause)| (positions.at(offset).0, cause));
+        syntax.mistake = mistake.map(|(offset, cause)| Mistake { line: positions.at(offset).0, cause });
         syntax.has_doctests = text.contains(">>> ");
         syntax.extends_its_path =
             ["__path__ =", "__path__=", "__path__.", "declare_namespace", "sys.modules[", "sys.meta_path"]
@@ -144,12 +170,14 @@ impl Extractor for ReadSyntax {
     }
 
     fn may_cache(&self, source: &Source<'_>, syntax: &Syntax) -> bool {
-        !secrets::may_be_in(syntax, source.text())
+        syntax.setup.is_empty() && !secrets::may_be_in(syntax, source.text())
     }
 }
 
-pub(crate) fn source_type(source: &Source<'_>) -> PySourceType {
-    if source.extension() == "pyi" { PySourceType::Stub } else { PySourceType::Python }
+/// `a.b` or `a:b`, but not a number.
+pub(crate) fn is_qualified(text: &str) -> bool {
+    let starts_a_name = text.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    starts_a_name && text.contains(['.', ':']) && text.splitn(2, ':').all(is_dotted_name)
 }
 
 /// Whether it is one or more identifiers, joined by dots.

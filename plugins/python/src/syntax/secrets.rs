@@ -11,7 +11,7 @@ const REACH: usize = 200;
 pub(super) fn may_be_in(syntax: &Syntax, text: &str) -> bool {
     let imports = || syntax.imports.iter().filter(|import| import.form != Form::Statement);
     let paths = syntax.search_paths.iter().map(|added| &added.relative);
-    let ignored = syntax.collect_ignore.iter().chain(&syntax.collect_ignore_glob).flatten();
+    let ignored = syntax.ignore_lists.iter().flatten().flatten();
     let unplaced: Vec<&String> = paths.chain(ignored).collect();
     let is_kept = |word: &String| {
         let mut quoted = imports().map(|import| &import.module).chain(unplaced.iter().copied());

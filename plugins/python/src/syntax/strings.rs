@@ -1,4 +1,4 @@
-//! The modules that strings name: in calls that load or patch, in `pytest_plugins`, and in Django's settings.
+//! The modules that strings name: in calls that load or patch, in a framework's lists, and in Django's settings.
 
 use std::cell::OnceCell;
 
@@ -8,25 +8,11 @@ use ruff_text_size::Ranged;
 use rustc_hash::FxHashMap;
 
 use super::values::{Text, Values, is_constant, last_name, string_value};
-use super::{Form, Import, OWN_NAME, Scope, Syntax, is_dotted_name};
+use super::{Form, Import, OWN_NAME, Scope, Syntax, is_dotted_name, is_qualified};
+use crate::frameworks::{self, Effect, django};
 
-const SETTINGS_VARIABLE: &str = "DJANGO_SETTINGS_MODULE";
-/// A file that assigns one of these holds Django's settings.
-const DJANGO_SETTINGS: [&str; 8] = [
-    "AUTHENTICATION_BACKENDS",
-    "CACHES",
-    "DATABASES",
-    "INSTALLED_APPS",
-    "MIDDLEWARE",
-    "REST_FRAMEWORK",
-    "ROOT_URLCONF",
-    "TEMPLATES",
-];
 /// A file that has one of these words may start a program by any word in its strings.
-const STARTERS: [&str; 5] = ["subprocess", "os.system", "pexpect", "runpy", "script_runner"];
-/// Those of importlib, pkg_resources, pluggy and stevedore.
-const ENTRY_POINT_LOADERS: [&str; 5] =
-    ["entry_points", "iter_entry_points", "load_setuptools_entrypoints", "DriverManager", "ExtensionManager"];
+const STARTERS: [&str; 4] = ["subprocess", "os.system", "pexpect", "runpy"];
 const LONGEST_NAME: usize = 150;
 
 pub(super) struct Strings<'a> {
@@ -42,7 +28,8 @@ pub(super) struct Strings<'a> {
 
 impl<'a> Strings<'a> {
     pub(super) fn new(text: &'a str) -> Self {
-        let starts_programs = STARTERS.iter().any(|word| text.contains(word));
+        let of_frameworks = frameworks::ALL.iter().flat_map(|framework| framework.program_starters);
+        let starts_programs = STARTERS.iter().chain(of_frameworks).any(|word| text.contains(word));
         Self {
             text,
             starts_programs,
@@ -83,12 +70,32 @@ impl<'a> Strings<'a> {
 
     pub(super) fn call(&mut self, call: &ExprCall, values: &Values<'_>, scope: Scope, syntax: &mut Syntax) {
         let Some(name) = last_name(&call.func) else { return };
-        syntax.loads_entry_points |= ENTRY_POINT_LOADERS.contains(&name);
+        let name = self.originals.get(name).copied().unwrap_or(name);
+        let receiver = call.func.as_attribute_expr().map(|method| last_name(&method.value).unwrap_or("?"));
+        let effect = frameworks::effect_of(name, receiver).or_else(|| self.standard_effect(name, receiver, call));
+        syntax.loads_entry_points |= effect == Some(Effect::LoadsEntryPoints);
         let first_keyword = || call.arguments.keywords.first().map(|keyword| &keyword.value);
         let Some(first) = call.arguments.args.first().or_else(first_keyword) else { return };
-        let receiver = call.func.as_attribute_expr().map(|method| last_name(&method.value).unwrap_or("?"));
         let mut add = |form: Form, text: Text, scope: Scope| syntax.imports.extend(import(form, text, scope, first));
-        match (self.originals.get(name).copied().unwrap_or(name), receiver) {
+        if let Some(effect) = effect {
+            match effect {
+                Effect::LoadsIfPresent => add(Form::Load, values.text(first), Scope { guarded: true, ..scope }),
+                Effect::Refers => add(Form::Reference, values.text(first), scope),
+                Effect::RefersIfDotted if string_value(first).is_some_and(is_qualified) => {
+                    add(Form::Reference, values.text(first), scope);
+                }
+                Effect::Patches => add(Form::Patch, values.text(first), scope),
+                Effect::SetsEnvironmentVariable if string_value(first) == Some(django::SETTINGS_VARIABLE) => {
+                    syntax.imports.extend(call.arguments.args.get(1).and_then(|value| settings_module(value, values)));
+                }
+                Effect::AddsSearchPath => {
+                    syntax.search_paths.extend(call.arguments.args.last().and_then(|last| values.path(last)));
+                }
+                _ => {}
+            }
+            return;
+        }
+        match (name, receiver) {
             ("import_module", _) => {
                 let package = call.arguments.find_argument_value("package", 1);
                 add(Form::Load, in_package(values.text(first), package.map(|package| values.text(package))), scope);
@@ -96,27 +103,15 @@ impl<'a> Strings<'a> {
             ("__import__", _) => {
                 let module = values.text(first);
                 let list = call.arguments.find_argument_value("fromlist", 3);
-                for name in list
-                    .map(elements)
-                    .unwrap_or_default()
-                    .into_iter()
-                    .filter_map(string_value)
-                    .filter(|_| module.is_whole)
-                {
+                let names = list.filter(|_| module.is_whole).map(elements).unwrap_or_default();
+                for name in names.into_iter().filter_map(string_value) {
                     add(Form::Reference, Text { start: format!("{}.{name}", module.start), is_whole: true }, scope);
                 }
                 add(Form::Load, module, scope);
             }
             ("run_module", _) => add(Form::Load, values.text(first), scope),
-            ("importorskip", _) => add(Form::Load, values.text(first), Scope { guarded: true, ..scope }),
-            ("import_string" | "resolve_name", None | Some("pkgutil" | "utils" | "module_loading")) => {
-                add(Form::Reference, values.text(first), scope);
-            }
             ("spec_from_file_location" | "run_path" | "SourceFileLoader" | "load_source", _) => {
                 add(Form::Load, Text::default(), scope);
-            }
-            ("patch", None | Some("mock" | "mocker")) | ("multiple", Some("patch")) if self.has_mocks() => {
-                add(Form::Patch, values.text(first), scope);
             }
             // These take an object as well as a name, or may be other things of the same name.
             ("setattr" | "delattr" | "patch", Some(_)) | ("dict", Some("patch"))
@@ -124,24 +119,28 @@ impl<'a> Strings<'a> {
             {
                 add(Form::Patch, values.text(first), scope);
             }
-            ("include", None) if string_value(first).is_some_and(is_qualified) => {
-                add(Form::Reference, values.text(first), scope);
+            ("append" | "extend", Some(list)) if frameworks::is_module_list(list) => {
+                add_listed(first, values, scope, syntax)
             }
-            ("setdefault" | "setenv" | "putenv", _) if string_value(first) == Some(SETTINGS_VARIABLE) => {
-                syntax.imports.extend(call.arguments.args.get(1).and_then(|value| settings_module(value, values)));
-            }
-            ("insert" | "append", Some("path")) | ("syspath_prepend" | "addsitedir", _) => {
-                let is_of_sys = receiver != Some("path") || self.text[call.func.range()].contains("sys.path");
-                syntax
-                    .search_paths
-                    .extend(call.arguments.args.last().filter(|_| is_of_sys).and_then(|last| values.path(last)));
-            }
-            ("append" | "extend", Some("pytest_plugins")) => add_plugins(first, values, scope, syntax),
             ("append" | "extend" | "insert", Some(setting)) if is_constant(setting) && setting != "?" => {
                 self.setting(setting, call.arguments.args.last().unwrap_or(first), scope);
             }
             _ => {}
         }
+    }
+
+    /// For the calls of the standard library that do what a framework's may.
+    fn standard_effect(&self, name: &str, receiver: Option<&str>, call: &ExprCall) -> Option<Effect> {
+        Some(match (name, receiver) {
+            ("resolve_name", None | Some("pkgutil" | "utils")) => Effect::Refers,
+            ("patch", None | Some("mock")) | ("multiple", Some("patch")) if self.has_mocks() => Effect::Patches,
+            ("setdefault" | "putenv", _) => Effect::SetsEnvironmentVariable,
+            ("insert" | "append", Some("path")) if self.text[call.func.range()].contains("sys.path") => {
+                Effect::AddsSearchPath
+            }
+            ("addsitedir", _) => Effect::AddsSearchPath,
+            _ => return None,
+        })
     }
 
     pub(super) fn assignment(
@@ -153,9 +152,9 @@ impl<'a> Strings<'a> {
         syntax: &mut Syntax,
     ) {
         match target {
-            Expr::Name(name) if name.id == "pytest_plugins" => add_plugins(value, values, scope, syntax),
+            Expr::Name(name) if frameworks::is_module_list(&name.id) => add_listed(value, values, scope, syntax),
             Expr::Name(name) if is_constant(&name.id) => self.setting(&name.id, value, scope),
-            Expr::Subscript(entry) if string_value(&entry.slice) == Some(SETTINGS_VARIABLE) => {
+            Expr::Subscript(entry) if string_value(&entry.slice) == Some(django::SETTINGS_VARIABLE) => {
                 syntax.imports.extend(settings_module(value, values));
             }
             _ => {}
@@ -163,18 +162,13 @@ impl<'a> Strings<'a> {
     }
 
     fn setting(&mut self, name: &str, value: &Expr, scope: Scope) {
-        self.holds_settings |= DJANGO_SETTINGS.contains(&name);
-        let form = if name.ends_with("_APPS") { Form::App } else { Form::Reference };
-        let is_a_name =
-            |text: &&str| is_qualified(text) || ((form == Form::App || name == "ROOT_URLCONF") && is_dotted_name(text));
+        self.holds_settings |= django::SETTINGS.contains(&name);
+        let scope = Scope { lazy: true, ..scope };
         for element in elements(value) {
-            if let Some(module) = string_value(element).filter(is_a_name) {
-                self.settings.push(Import::new(
-                    form,
-                    module,
-                    Scope { lazy: true, ..scope },
-                    element.start().to_usize(),
-                ));
+            if let Some(module) = string_value(element)
+                && let Some(form) = django::form_of(name, module)
+            {
+                self.settings.push(Import::new(form, module, scope, element.start().to_usize()));
             }
         }
     }
@@ -192,7 +186,7 @@ fn import(form: Form, text: Text, scope: Scope, argument: &Expr) -> Option<Impor
 }
 
 /// One string may name several, with commas between them.
-fn add_plugins(value: &Expr, values: &Values<'_>, scope: Scope, syntax: &mut Syntax) {
+fn add_listed(value: &Expr, values: &Values<'_>, scope: Scope, syntax: &mut Syntax) {
     for plugin in elements(value) {
         let Text { start, is_whole } = values.text(plugin);
         let names = start.split(',').map(|name| Text { start: name.trim().to_owned(), is_whole });
@@ -217,12 +211,6 @@ fn in_package(name: Text, package: Option<Text>) -> Text {
         }
         _ => name,
     }
-}
-
-/// `a.b` or `a:b`, but not a number.
-fn is_qualified(text: &str) -> bool {
-    let starts_a_name = text.starts_with(|first: char| first.is_alphabetic() || first == '_');
-    starts_a_name && text.contains(['.', ':']) && text.splitn(2, ':').all(is_dotted_name)
 }
 
 /// The values inside lists, tuples, sets, dictionaries and sums of them.

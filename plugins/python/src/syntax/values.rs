@@ -160,7 +160,7 @@ pub(super) fn is_constant(name: &str) -> bool {
 }
 
 /// `c`, for `c` and for `a.b.c`.
-pub(crate) fn last_name(expression: &Expr) -> Option<&str> {
+pub(super) fn last_name(expression: &Expr) -> Option<&str> {
     match expression {
         Expr::Name(name) => Some(name.id.as_str()),
         Expr::Attribute(attribute) => Some(attribute.attr.as_str()),

@@ -7,6 +7,7 @@ use ruff_text_size::Ranged;
 use super::strings::Strings;
 use super::values::{Values, last_name, string_value};
 use super::{Form, Import, Scope, Syntax};
+use crate::frameworks::{self, Effect, pytest};
 
 /// CPython gives up on code that is nested far less deeply.
 const DEEPEST: usize = 3000;
@@ -113,12 +114,8 @@ impl<'a> Walker<'a> {
     /// An entry that is added under a condition is not noted, and a list that may lose entries counts as empty.
     fn note_ignored_tests(&mut self, statement: &Stmt, target: &Expr, value: &Expr) {
         let name = target.as_name_expr().map_or("", |name| name.id.as_str());
-        let list = match name {
-            "collect_ignore" => &mut self.walked.syntax.collect_ignore,
-            "collect_ignore_glob" => &mut self.walked.syntax.collect_ignore_glob,
-            _ => return,
-        };
-        let list = list.get_or_insert_default();
+        let Some(index) = pytest::IGNORE_LISTS.iter().position(|list| *list == name) else { return };
+        let list = self.walked.syntax.ignore_lists[index].get_or_insert_default();
         let can_shrink = ["remove(", "pop(", "clear("].iter().any(|call| self.text.contains(&format!("{name}.{call}")));
         if !statement.is_aug_assign_stmt() {
             list.clear();
@@ -240,7 +237,7 @@ fn is_only_for_checkers(test: &Expr) -> bool {
     }
 }
 
-pub(crate) fn is_main_guard(test: &Expr) -> bool {
+pub(super) fn is_main_guard(test: &Expr) -> bool {
     let Expr::Compare(comparison) = test else { return false };
     let mut sides = [&*comparison.left].into_iter().chain(&comparison.comparators);
     *comparison.ops == [CmpOp::Eq] && sides.any(|side| string_value(side) == Some("__main__"))
@@ -248,8 +245,10 @@ pub(crate) fn is_main_guard(test: &Expr) -> bool {
 
 /// `contextlib.suppress(...)`, and a test's expectation of an error.
 fn expects_errors(context: &Expr) -> bool {
-    let name = context.as_call_expr().and_then(|call| last_name(&call.func));
-    name.is_some_and(|name| matches!(name, "suppress" | "raises") || name.starts_with("assertRaises"))
+    let Some(name) = context.as_call_expr().and_then(|call| last_name(&call.func)) else { return false };
+    name == "suppress"
+        || name.starts_with("assertRaises")
+        || frameworks::effect_of(name, None) == Some(Effect::ExpectsError)
 }
 
 fn is_test_case(class: &ast::StmtClassDef) -> bool {

@@ -3,8 +3,8 @@
 use globset::GlobSet;
 use probe_sdk::path;
 
-use super::Config;
 use super::patterns::{self, Endings};
+use super::{CONFTEST, Config};
 use crate::resolver::{Found, Repository};
 use crate::syntax::Syntax;
 
@@ -61,8 +61,7 @@ impl<'a> Collection<'a> {
     pub(crate) fn is_test(&self, file: &str, syntax: &Syntax) -> bool {
         let name = path::file_name(file);
         let has_doctests = self.runs_doctests && syntax.has_doctests && name != "__main__.py";
-        has_doctests
-            || ((self.names.matches(file) || self.is_start(file)) && !matches!(name, "conftest.py" | "setup.py"))
+        has_doctests || ((self.names.matches(file) || self.is_start(file)) && !matches!(name, CONFTEST | "setup.py"))
     }
 
     /// Whether it runs the examples in `file`, which is not Python.
@@ -89,17 +88,16 @@ impl<'a> Collection<'a> {
     }
 
     fn ignores(&self, place: &str) -> bool {
-        let paths = self.list_of_conftest(place, |syntax| &syntax.collect_ignore);
-        let globs = self.list_of_conftest(place, |syntax| &syntax.collect_ignore_glob);
+        let [paths, globs] = [0, 1].map(|list| self.list_of_conftest(place, list));
         self.ignored_paths.iter().chain(&paths).any(|ignored| ignored == place)
             || self.ignored_globs.is_match(place)
             || (!globs.is_empty() && patterns::fnmatch(globs).is_match(place))
     }
 
-    /// The paths in the nearest conftest.py above `place` that has the `list`.
-    fn list_of_conftest(&self, place: &str, list: fn(&Syntax) -> &Option<Vec<String>>) -> Vec<String> {
+    /// The paths in the nearest conftest.py above `place` that has that one of the [lists](super::IGNORE_LISTS).
+    fn list_of_conftest(&self, place: &str, list: usize) -> Vec<String> {
         for conftest in self.repository.conftests_above(place) {
-            if let Some(entries) = list(&conftest.syntax) {
+            if let Some(entries) = &conftest.syntax.ignore_lists[list] {
                 return entries.iter().filter_map(|entry| path::join(path::parent(conftest.path), entry)).collect();
             }
         }

@@ -3,18 +3,18 @@
 use ruff_python_ast::{Expr, ExprCall, Stmt};
 use toml::{Table, Value};
 
-use super::{insert, table_of_lines};
+use crate::manifest::{elements, insert, table_of_lines};
 
 /// Literals and variables that nest deeper than this are left out.
 const DEEPEST: usize = 6;
-/// A longer script is not searched.
+/// Each use of a variable copies its value, so a longer script is not searched.
 const LONGEST_SCRIPT: usize = 100_000;
 
-pub(super) fn parse(content: &str) -> Table {
+pub(super) fn read(body: &[Stmt], text: &str) -> Table {
     let mut table = Table::new();
-    let parsed = Some(content).filter(|text| text.len() <= LONGEST_SCRIPT).map(ruff_python_parser::parse_module);
-    let Some(Ok(parsed)) = parsed else { return table };
-    let body = &parsed.suite()[..];
+    if text.len() > LONGEST_SCRIPT {
+        return table;
+    }
     let guarded = body.iter().filter_map(Stmt::as_if_stmt).flat_map(|branching| &branching.body);
     for keyword in body.iter().chain(guarded).filter_map(setup_call).flat_map(|call| &call.arguments.keywords) {
         let Some((name, value)) = keyword.arg.as_ref().zip(literal(&keyword.value, body, 0)) else { continue };
@@ -25,7 +25,7 @@ pub(super) fn parse(content: &str) -> Table {
             ("package_dir", value) => insert(&mut table, "tool/setuptools/package-dir", value),
             ("entry_points", Value::Table(groups)) => {
                 for (group, entries) in &groups {
-                    let lines = super::elements(entries).iter().filter_map(Value::as_str).flat_map(str::lines);
+                    let lines = elements(entries).iter().filter_map(Value::as_str).flat_map(str::lines);
                     insert(&mut table, &format!("project/entry-points/{group}"), table_of_lines(lines));
                 }
             }
@@ -37,7 +37,7 @@ pub(super) fn parse(content: &str) -> Table {
 
 fn setup_call(statement: &Stmt) -> Option<&ExprCall> {
     let call = statement.as_expr_stmt()?.value.as_call_expr()?;
-    (crate::syntax::last_name(&call.func) == Some("setup")).then_some(call)
+    (super::last_name(&call.func) == Some("setup")).then_some(call)
 }
 
 /// `body` is the script, for the values of its variables.

@@ -1,14 +1,10 @@
 //! One config of pytest: its settings, and the options in its `addopts`.
 
-mod collection;
-mod patterns;
-
 use std::collections::BTreeMap;
 
 use probe_sdk::path;
 use toml::Value;
 
-pub(crate) use self::collection::Collection;
 use crate::manifest::Manifest;
 
 /// The usual long options that take no value.
@@ -70,12 +66,12 @@ impl<'a> Config<'a> {
     }
 
     /// A setting that is there but empty does not have its default.
-    fn setting_or<'s>(&'s self, name: &str, default: &[&'s str]) -> Vec<&'s str> {
+    pub(super) fn setting_or<'s>(&'s self, name: &str, default: &[&'s str]) -> Vec<&'s str> {
         if self.settings.contains_key(name) { self.setting(name) } else { default.to_vec() }
     }
 
     /// The words of `addopts` that may be paths to collect. One after a long option may be that option's value.
-    fn arguments(&self) -> Vec<&str> {
+    pub(super) fn arguments(&self) -> Vec<&str> {
         let words = self.setting("addopts");
         let takes_a_value =
             |option: &str| option.starts_with("--") && !option.contains('=') && !FLAGS.contains(&option);
@@ -89,7 +85,11 @@ impl<'a> Config<'a> {
         arguments
     }
 
-    pub(crate) fn has_option(&self, flag: &str) -> bool {
+    pub(crate) fn may_run_doctests(&self) -> bool {
+        self.setting("addopts").iter().any(|option| option.starts_with("--doctest"))
+    }
+
+    pub(super) fn has_option(&self, flag: &str) -> bool {
         self.setting("addopts").contains(&flag)
     }
 
@@ -109,7 +109,7 @@ impl<'a> Config<'a> {
     }
 
     /// Paths that count from the config's folder, as paths from the root.
-    fn paths(&self, written: Vec<&str>) -> Vec<String> {
+    pub(super) fn paths(&self, written: Vec<&str>) -> Vec<String> {
         written.into_iter().filter_map(|relative| path::join(self.rootdir(), relative)).collect()
     }
 }
