@@ -70,10 +70,15 @@ impl Value {
         found
     }
 
-    /// The strings of its property `key`.
+    /// What is written for its property `key`, leaving out what a spread of something unknown may add.
+    pub(crate) fn written(&self, key: &str) -> Vec<&Self> {
+        let own = self.settings().into_iter().filter(|setting| setting.key == key && setting.above.is_empty());
+        own.flat_map(|setting| setting.value.alternatives()).collect()
+    }
+
+    /// The strings of that.
     pub(crate) fn strings_at(&self, key: &str) -> Vec<String> {
-        let known = self.at(key).into_iter().filter(|value| !std::ptr::eq(*value, self));
-        known.flat_map(Self::strings).collect()
+        self.written(key).into_iter().flat_map(Self::strings).collect()
     }
 
     /// Every item that it may have as a list. Any other value is a list of itself, as it is to most tools.

@@ -58,9 +58,9 @@ fn setup_tests(projects: &[&Value], root: &str, scripts: &[&str]) -> Vec<String>
             project.strings_at("testMatch").into_iter().map(|glob| format!("**/{}", glob.trim_start_matches("./")));
         let globs = Globs::new(globs);
         let mut expressions = Vec::new();
-        let mut has_patterns = false;
-        for pattern in project.at("testMatch").into_iter().flat_map(Value::items) {
-            has_patterns |= !pattern.is_opaque() || folders.is_empty();
+        let patterns: Vec<&Value> = project.written("testMatch").into_iter().flat_map(Value::items).collect();
+        let has_patterns = patterns.iter().any(|pattern| !pattern.is_opaque());
+        for pattern in patterns {
             if let Value::Regex(source) = pattern {
                 expressions.extend(Regex::new(source));
             }

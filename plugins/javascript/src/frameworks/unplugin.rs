@@ -64,8 +64,7 @@ fn without_alias(written: &str) -> String {
 }
 
 fn add_components(sources: &mut Sources<'_>, options: &Value, root: &str, config: &str) {
-    let has_path_prefix =
-        options.at("directoryAsNamespace").iter().any(|value| !value.is_off() && !std::ptr::eq(*value, options));
+    let has_path_prefix = options.written("directoryAsNamespace").iter().any(|value| !value.is_off());
     let prefix = options.strings_at("prefix").pop().unwrap_or_default();
     let mut written = sources.folders(&options.at("globs"), config);
     if written.is_empty() {

@@ -101,7 +101,7 @@ impl Resolver {
         };
         let alias_scope = self.aliases.scope(folder);
         Importer {
-            is_for_tests: alias_scope.is_some() && roles::is_for_tests(file),
+            is_for_tests: alias_scope.is_some() && is_for_tests(file, manifest),
             resolver: self,
             file,
             folder,
@@ -112,6 +112,12 @@ impl Resolver {
             is_commonjs,
         }
     }
+}
+
+/// A package among the tests of another is an app that those tests build, so its own files are judged apart.
+fn is_for_tests(file: &str, manifest: Option<&Manifest>) -> bool {
+    let app = manifest.map(Manifest::folder).filter(|folder| roles::is_in_test_folder(folder));
+    roles::is_for_tests(&file[app.map_or(0, |folder| folder.len() + 1)..])
 }
 
 fn is_generated(name: &str) -> bool {

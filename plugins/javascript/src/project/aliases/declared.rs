@@ -53,10 +53,8 @@ impl Config<'_> {
     fn of_table(&self, table: &Value) -> Vec<Alias> {
         let mut aliases = Vec::new();
         for object in objects(table) {
-            if let [key] = object.at("find")[..]
-                && *key != Value::Nothing
-            {
-                aliases.extend(object.at("replacement").into_iter().flat_map(|target| self.of_pair(key, target)));
+            if let [key] = object.written("find")[..] {
+                aliases.extend(object.written("replacement").into_iter().flat_map(|target| self.of_pair(key, target)));
                 continue;
             }
             for (key, target) in object.entries() {
