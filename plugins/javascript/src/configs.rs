@@ -12,7 +12,6 @@ mod value;
 
 use std::sync::Arc;
 
-use oxc_semantic::SemanticBuilder;
 use probe_formats::yaml::{self, Duplicates};
 use probe_sdk::BlindSpotKind;
 use probe_sdk::prelude::*;
@@ -21,7 +20,7 @@ use probe_sdk::text::Positions;
 pub(crate) use self::queries::Setting;
 pub(crate) use self::value::{Base, Call, Reference, Value};
 use crate::project::roles;
-use crate::syntax::{Dialect, SCRIPT_EXTENSIONS, with_program};
+use crate::syntax::{Dialect, SCRIPT_EXTENSIONS, Syntax, with_tree};
 
 /// One evaluated file. It does not know its own path, and does not look into the files that it imports.
 #[derive(Debug, Default)]
@@ -150,9 +149,8 @@ fn evaluate(text: &str, extension: &str) -> Result<Module, u32> {
 
 /// Fails with the offset of a syntax error.
 fn script(code: &str, dialect: Dialect) -> Result<Module, usize> {
-    let module = with_program(code, dialect, |program| {
-        let semantic = SemanticBuilder::new().build(program).semantic;
-        evaluator::evaluate(program, semantic.scoping())
-    });
-    module.map_err(|unparsed| unparsed.offset)
+    with_tree(code, dialect, |tree| match &tree.syntax {
+        Syntax::Mended(unparsed) => Err(unparsed.offset),
+        Syntax::Valid | Syntax::Forgiven => Ok(evaluator::evaluate(tree.program, tree.scoping())),
+    })
 }

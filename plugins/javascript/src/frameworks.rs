@@ -59,3 +59,22 @@ pub(crate) fn of_package(package: &str) -> impl Iterator<Item = &'static Framewo
 pub(crate) fn every(column: fn(&Framework) -> &'static [&'static str]) -> Vec<&'static str> {
     all().flat_map(column).copied().collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A glob or a name that is not valid would silently match nothing.
+    #[test]
+    fn every_pattern_is_valid() {
+        let globs = every(|framework| framework.entries);
+        for glob in globs.iter().chain(runners().flat_map(|runner| runner.usual_setup)) {
+            assert!(globset::GlobBuilder::new(glob).empty_alternates(true).build().is_ok(), "{glob}");
+        }
+        let names = [every(|framework| framework.configs), every(|framework| framework.alias_configs)].concat();
+        let of_runners = runners().flat_map(|runner| runner.configs.iter().chain(runner.shared_configs));
+        for name in names.iter().chain(of_runners) {
+            assert!(name.matches('*').count() <= 1 && !name.contains(['/', '{']), "{name}");
+        }
+    }
+}

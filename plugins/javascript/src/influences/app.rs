@@ -1,10 +1,12 @@
 //! The files that a running app is made of: its own, and those of the packages of the repository that it needs.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use probe_sdk::facts::Influence;
-use probe_sdk::path;
+use probe_sdk::{Select, path};
 
+use crate::frameworks::{self, runners};
 use crate::influences::repository::Repository;
 use crate::packages::slice::{DependencyKind, Package};
 use crate::project::roles;
@@ -81,7 +83,20 @@ impl<'a> App<'a> {
 }
 
 fn is_for_tests(folder_name: &str) -> bool {
-    roles::is_in_test_folder(&format!("{folder_name}/file")) || matches!(folder_name, "cypress" | "playwright")
+    static OF_BROWSER_RUNNERS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        frameworks::every(|framework| match &framework.runner {
+            Some(runner) if runner.drives_a_browser => framework.support_folders,
+            _ => &[],
+        })
+    });
+    roles::is_in_test_folder(&format!("{folder_name}/file")) || OF_BROWSER_RUNNERS.contains(&folder_name)
+}
+
+/// As `jest.config.js` and `vitest.setup.ts` are.
+fn is_named_after_a_runner(file: &str) -> bool {
+    let first_word = path::file_name(file).split('.').next();
+    runners()
+        .any(|runner| Some(runner.name) == first_word && Select::names(runner.configs.iter().copied()).matches(file))
 }
 
 /// Whether it is a test, a snapshot, a runner's config, or a helper that tests import. A manifest is judged by its fields.
@@ -91,7 +106,8 @@ fn serves_tests(repository: &Repository<'_>, file: &str) -> bool {
     let name = path::file_name(file);
     repository.tests.contains(file)
         || !roles::snapshot_owners(file).is_empty()
-        || ["package.json", "jest.", "vitest.", "playwright.", "cypress."].iter().any(|start| name.starts_with(start))
+        || name.starts_with("package.json")
+        || is_named_after_a_runner(file)
         || repository.packages.packages.iter().any(|package| package.lockfile.as_deref() == Some(file))
         || name == "pnpm-workspace.yaml"
         || (path::parent(file).split('/').any(is_for_tests) && is_imported_by_a_test())

@@ -60,12 +60,18 @@ impl Aliases {
             .filter(|framework| !framework.alias_configs.is_empty())
             .map(|framework| (Select::names(framework.alias_configs.iter().copied()), framework))
             .collect();
-        for (file, module) in files.iter().zip(configs::read_all(cx, &files)) {
+        let mut telling = files.clone();
+        telling.retain(|file| cx.read_text(file).map_or(true, |text| declared::may_be_in(&text)));
+        let mut modules = FxHashMap::default();
+        for (&file, module) in telling.iter().zip(configs::read_all(cx, &telling)) {
+            match module {
+                Ok(module) => _ = modules.insert(file, module),
+                Err(fault) => aliases.unread.push(fault.scope([path::parent(file)])),
+            }
+        }
+        for file in files {
             let Some((_, framework)) = tools.iter().find(|(configs, _)| configs.matches(file)) else { continue };
-            let module = module.unwrap_or_else(|fault| {
-                aliases.unread.push(fault.scope([path::parent(file)]));
-                Default::default()
-            });
+            let module = modules.remove(file).unwrap_or_default();
             aliases.add_config(file, &module, framework, manifests);
         }
         for manifest in manifests.all() {

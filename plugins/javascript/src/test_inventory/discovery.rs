@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use probe_sdk::{Context, Diagnostic, Select, path};
 
-use crate::configs::Module;
+use crate::configs::{self, Module};
 use crate::frameworks::{Runner, runners};
 use crate::project::documents::entries;
 use crate::project::glob::{Globs, escape};
@@ -33,6 +33,8 @@ pub(crate) fn find(cx: &Context, resolver: &Resolver) -> (Vec<Config>, Patterns,
         let first = reader.configs.len();
         let mut named = cx.files(&Select::names(runner.configs.iter().copied()));
         named.retain(|file| (runner.is_config)(path::file_name(file)));
+        // The reader takes them one by one, so they are evaluated beforehand, on all cores.
+        configs::read_all(cx, &named);
         let mut known: BTreeSet<&str> = named.iter().copied().collect();
         for file in named {
             add(&mut reader, runner, standing_by_name(file), file);

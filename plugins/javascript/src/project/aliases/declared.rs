@@ -11,6 +11,11 @@ const TABLES: [&str; 4] = ["alias", "aliases", "entries", "resolveAlias"];
 /// The settings that list folders in which any bare specifier is looked for.
 const SEARCH_PATHS: [&str; 3] = ["modules", "modulePaths", "root"];
 
+/// Whether the text has a word of a setting that is read here. Most configs have none, and are not parsed for the import graph.
+pub(super) fn may_be_in(text: &str) -> bool {
+    TABLES.iter().chain(&SEARCH_PATHS).chain(&["moduleNameMapper", ".set("]).any(|word| text.contains(word))
+}
+
 pub(super) struct Config<'a> {
     pub(super) module: &'a Module,
     pub(super) folder: &'a str,
@@ -152,6 +157,8 @@ fn path_of(target: &Value) -> Option<String> {
     let is_a_resolver = |name: &String| matches!(name.as_str(), "require" | "import.meta");
     match &call.receiver {
         Value::Outside(reference) if reference.members.first().is_some_and(is_a_resolver) => None,
+        // Nuxt's `createResolver(import.meta.url).resolve("./src")`.
+        Value::Call(maker) if maker.name != "createRequire" && call.name == "resolve" => call.joined_arguments(),
         Value::Outside(_) | Value::Unknown { .. } => call.joined_arguments(),
         _ => None,
     }

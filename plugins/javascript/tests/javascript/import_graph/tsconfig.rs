@@ -215,6 +215,9 @@ fn other_ways_to_write_an_alias() {
         "var SRC = path.join(__dirname, 'src')\nconfig.resolve.alias.x = SRC",
         "const r = (name) => path.resolve(__dirname, 'src', name); export default { alias: { x: r('.') } }",
         "function at(name) { return path.join(__dirname, name) }\nconfig.resolve.alias.set('y', at('y')).set('x', at('src'))",
+        "export default { alias: { ...computed(), x: createResolver(import.meta.url).resolve('./src') } }",
+        "export default { alias: Object.fromEntries(['x', 'y'].map((name) => [name, `${__dirname}/src`])) }",
+        "export default ({ mode }) => ({ alias: { x: mode === 'a' ? './gone' : './src' } })",
         "export default { rootDir: 'src', moduleNameMapper: { '(x)/(.*)': '<rootDir>/$2' } }",
     ] {
         let repo = Repo::new().file("vite.config.ts", config).file("src/a.ts", "import 'x/a'");
