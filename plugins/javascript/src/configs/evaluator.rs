@@ -4,8 +4,10 @@
 //! last change ends up among the module's effects.
 
 mod assignments;
+mod built_ins;
 mod calls;
 mod expressions;
+mod modules;
 mod statements;
 mod strings;
 

@@ -3,13 +3,18 @@
 //! [`Value::at`] follows the structure, and so can tell that a setting is absent. [`Value::settings`] and
 //! [`Value::strings`] search everything, and so also find what is passed to code that cannot be seen.
 
+use rustc_hash::FxHashSet;
+
 use super::value::{Base, Call, OWN_NAME, Reference, Value};
+
+/// No reader looks further up, and each setting has its own copy of them.
+const MOST_KEYS_ABOVE: usize = 8;
 
 /// A property, wherever it stands.
 pub(crate) struct Setting<'a> {
     pub(crate) key: &'a str,
     pub(crate) value: &'a Value,
-    /// The keys of the properties around it, the outermost first.
+    /// The keys of the nearest properties around it, the outermost first.
     pub(crate) above: Vec<&'a str>,
 }
 
@@ -137,14 +142,18 @@ impl Value {
 
     /// The same, without those inside `skipped`, which are parts of this very value.
     pub(crate) fn settings_outside(&self, skipped: &[&Self]) -> Vec<Setting<'_>> {
-        let skipped: rustc_hash::FxHashSet<*const Self> = skipped.iter().copied().map(std::ptr::from_ref).collect();
+        let skipped: FxHashSet<*const Self> = skipped.iter().copied().map(std::ptr::from_ref).collect();
         let mut settings = Vec::new();
         self.walk(&mut Vec::new(), &mut |above, value| {
             if skipped.contains(&std::ptr::from_ref(value)) {
                 return false;
             }
             for (key, value) in value.entries() {
-                settings.push(Setting { key, value, above: above.to_vec() });
+                settings.push(Setting {
+                    key,
+                    value,
+                    above: above[above.len().saturating_sub(MOST_KEYS_ABOVE)..].to_vec(),
+                });
             }
             true
         });

@@ -1,5 +1,7 @@
 //! Which tests a config runs, as far as its settings spell that out.
 
+use std::collections::BTreeSet;
+
 use probe_sdk::path;
 
 use crate::configs::{Base, Setting, Value};
@@ -11,7 +13,7 @@ use crate::test_inventory::reader::Place;
 #[derive(Default)]
 pub(crate) struct Scope {
     only: Vec<String>,
-    except: Vec<String>,
+    except: BTreeSet<String>,
     /// Some setting limits all of the config, and not just one of its projects.
     is_limited: bool,
     /// The config may, at least under some condition, lack that setting.
@@ -46,7 +48,7 @@ impl Scope {
         self.may_be_unlimited |= at(selection.only).any(|value| *value == Value::Nothing);
         let certain_globs = |list: &Value| match list {
             Value::List(items) => items.iter().filter_map(|item| glob_of(item, place)).collect(),
-            _ => Vec::from_iter(glob_of(list, place)),
+            _ => BTreeSet::from_iter(glob_of(list, place)),
         };
         let mut lists = selection.except.into_iter().flat_map(at).map(certain_globs);
         self.except = lists.next().unwrap_or_default();

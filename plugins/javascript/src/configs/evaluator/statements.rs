@@ -1,14 +1,14 @@
-//! Statements, imports, exports, and the patterns that bind names.
+//! Statements, and the patterns that bind names.
 
 use oxc_ast::ast::{
-    BindingIdentifier, BindingPattern, Declaration, ExportDefaultDeclarationKind, Expression, ForOfStatement,
-    ForStatementLeft, ImportDeclaration, ImportDeclarationSpecifier, ModuleExportName, Statement, TSModuleReference,
+    BindingPattern, Declaration, Expression, ForOfStatement, ForStatementLeft, Statement, TSModuleReference,
 };
 use oxc_span::GetSpan;
 
 use super::calls::Function;
-use super::{Evaluator, ExportedVariable, Variable};
-use crate::configs::value::{Property, Reference, Value};
+use super::{Evaluator, Variable};
+use crate::configs::value::Value;
+use crate::syntax::declaration_in;
 
 /// Whether the code after a statement may run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,12 +40,10 @@ impl<'a> Evaluator<'a> {
 
     /// Imports and functions can be used above their declarations.
     fn hoist(&mut self, statement: &'a Statement<'a>) {
-        let declaration = match statement {
-            Statement::ImportDeclaration(import) => return self.import(import),
-            Statement::ExportDeclaration(export) => Some(&export.declaration),
-            _ => statement.as_declaration(),
-        };
-        match declaration {
+        if let Statement::ImportDeclaration(import) = statement {
+            self.import(import);
+        }
+        match declaration_in(statement) {
             Some(Declaration::FunctionDeclaration(function)) => {
                 let symbol = function.id.as_ref().and_then(|name| name.symbol_id.get());
                 self.functions.extend(symbol.zip(Function::of_declaration(function)));
@@ -137,7 +135,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn declaration(&mut self, declaration: &'a Declaration<'a>) {
+    pub(super) fn declaration(&mut self, declaration: &'a Declaration<'a>) {
         match declaration {
             Declaration::VariableDeclaration(variables) => {
                 for declarator in &variables.declarations {
@@ -193,83 +191,5 @@ impl<'a> Evaluator<'a> {
                 }
             }
         });
-    }
-
-    /// The export `name` of a module, or all of it.
-    pub(super) fn imported(&mut self, specifier: &str, name: Option<&str>) -> Value {
-        // No file has a longer path, and each imported name keeps a copy of it.
-        const LONGEST_SPECIFIER: usize = 1024;
-        let specifier = &specifier[..specifier.floor_char_boundary(LONGEST_SPECIFIER)];
-        self.imports.push(specifier.to_owned());
-        let members = Vec::from_iter(name.map(str::to_owned));
-        Value::Outside(Reference { specifier: Some(specifier.to_owned()), members })
-    }
-
-    fn import(&mut self, import: &ImportDeclaration<'_>) {
-        for specifier in import.specifiers.iter().flatten() {
-            let name = match specifier {
-                ImportDeclarationSpecifier::ImportSpecifier(named) => Some(named.imported.name().as_str()),
-                ImportDeclarationSpecifier::ImportDefaultSpecifier(_) => Some("default"),
-                ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => None,
-            };
-            let value = self.imported(&import.source.value, name);
-            self.define(specifier.local(), Variable { value, is_passed_on: true });
-        }
-    }
-
-    fn export(&mut self, statement: &'a Statement<'a>) {
-        match statement {
-            Statement::ExportDefaultDeclaration(export) => {
-                let value = match &export.declaration {
-                    ExportDefaultDeclarationKind::FunctionDeclaration(function) => {
-                        let Some(function) = Function::of_declaration(function) else { return };
-                        self.result_of(function)
-                    }
-                    other => match other.as_expression() {
-                        Some(expression) => self.expression(expression),
-                        None => self.unknown(export.span, Vec::new()),
-                    },
-                };
-                self.exports.push(Property::certain("default", value));
-            }
-            Statement::TSExportAssignment(export) => {
-                let value = self.expression(&export.expression);
-                self.exports.push(Property::certain("default", value));
-            }
-            Statement::ExportDeclaration(export) => {
-                self.declaration(&export.declaration);
-                let mut names: Vec<&BindingIdentifier<'_>> = Vec::from_iter(export.declaration.id());
-                if let Declaration::VariableDeclaration(variables) = &export.declaration {
-                    names.extend(variables.declarations.iter().flat_map(|each| each.id.get_binding_identifiers()));
-                }
-                for name in names {
-                    let Some(symbol) = name.symbol_id.get() else { continue };
-                    self.exported_variables.push(ExportedVariable {
-                        name: name.name.to_string(),
-                        symbol,
-                        span: name.span,
-                    });
-                }
-            }
-            Statement::ExportNamedDeclaration(export) => {
-                for specifier in &export.specifiers {
-                    let ModuleExportName::IdentifierReference(local) = &specifier.local else { continue };
-                    let Some(symbol) = self.symbol(local) else { continue };
-                    let name = specifier.exported.name().to_string();
-                    self.exported_variables.push(ExportedVariable { name, symbol, span: specifier.span });
-                }
-            }
-            Statement::ExportFromDeclaration(export) => {
-                for specifier in &export.specifiers {
-                    let value = self.imported(&export.source.value, Some(&specifier.local.name()));
-                    self.exports.push(Property::certain(&specifier.exported.name(), value));
-                }
-            }
-            Statement::ExportAllDeclaration(export) => {
-                let value = self.imported(&export.source.value, None);
-                self.exports.push(Property::spread(value));
-            }
-            _ => {}
-        }
     }
 }
