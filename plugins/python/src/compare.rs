@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use probe_formats::requirements::{Requirement, normalized};
 use probe_sdk::facts::{Edge, File, Imports, Resolution};
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, Change, Impact, path};
@@ -12,9 +13,7 @@ use crate::frameworks::pytest;
 use crate::index::Index;
 use crate::layout::{Layout, Project, is_part_of_a_package, modules_of};
 use crate::lockfile::{LOCKFILES, Lockfile};
-use crate::manifest::{
-    Manifest, PROJECT_FILES, REQUIREMENT_KEYS, REQUIREMENT_TABLES, is_requirements_file, normalized, requirement_name,
-};
+use crate::manifest::{Manifest, PROJECT_FILES, REQUIREMENT_KEYS, REQUIREMENT_TABLES, is_requirements_file};
 use crate::{PYTHON, PythonImports, PythonPackages, distributions, suites};
 
 /// The keys of `project` and `tool.poetry` that only describe the project.
@@ -240,7 +239,7 @@ fn moved_requirements(key: &str, sides: [&Manifest; 2]) -> Vec<Option<String>> {
     let [earlier, present] = sides.map(|side| side.values(key));
     let gone = earlier.iter().filter(|entry| !present.contains(entry));
     let added = present.iter().filter(|entry| !earlier.contains(entry));
-    gone.chain(added).map(|entry| entry.as_str().and_then(requirement_name)).collect()
+    gone.chain(added).map(|entry| Some(Requirement::parse(entry.as_str()?)?.name)).collect()
 }
 
 fn is_idle(key: &str) -> bool {

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use probe_formats::requirements::normalized;
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, path};
 
 use crate::distributions;
 use crate::frameworks::pytest;
 use crate::index::Index;
-use crate::manifest::{Manifest, PROJECT_FILES, is_requirements_file, normalized, requirements_folder};
+use crate::manifest::{Manifest, PROJECT_FILES, is_requirements_file, requirements_folder};
 
 #[derive(Default)]
 pub(crate) struct Layout<'a> {
@@ -34,7 +35,7 @@ pub(crate) struct Project<'a> {
     /// Normalised.
     pub(crate) name: Option<String>,
     pub(crate) roots: Vec<Root>,
-    /// All that its files say about each distribution that it requires.
+    /// Each distribution that it requires, with the versions that its files pin.
     pub(crate) requirements: BTreeMap<String, Vec<String>>,
     /// The folders of the repository's projects that it requires, by their names.
     pub(crate) links: BTreeMap<String, &'a str>,
@@ -122,8 +123,8 @@ impl<'a> Layout<'a> {
                     .roots
                     .extend(path::join(folder, relative).map(|folder| Root { folder, package: package.to_owned() }));
             }
-            for (name, lines) in manifest.requirements() {
-                project.requirements.entry(name).or_default().extend(lines);
+            for (name, pins) in manifest.requirements() {
+                project.requirements.entry(name).or_default().extend(pins);
             }
         }
         for project in self.projects.values_mut() {
@@ -152,13 +153,14 @@ impl<'a> Layout<'a> {
                 }
             }
             for file in &project.files {
-                // pip counts a path from where it runs, which is the project's folder as a rule.
-                let folders = self.manifests[file]
-                    .local_requirements()
-                    .into_iter()
-                    .filter_map(|own| path::join(project.folder, own));
-                for other in folders.filter_map(|folder| self.projects.get(folder.as_str())) {
-                    links.insert(other.label().to_owned(), other.folder);
+                for written in self.manifests[file].local_requirements() {
+                    // pip counts a path from where it runs: the project's folder as a rule, or else one above it.
+                    let starts =
+                        path::ancestors(project.folder).take(if is_requirements_file(file) { usize::MAX } else { 1 });
+                    let mut folders = starts.filter_map(|start| path::join(start, written));
+                    if let Some(other) = folders.find_map(|folder| self.projects.get(folder.as_str())) {
+                        links.insert(other.label().to_owned(), other.folder);
+                    }
                 }
             }
             all_links.push(links);

@@ -9,7 +9,7 @@ use probe_sdk::{path, text};
 use crate::PYTHON;
 use crate::index::Index;
 use crate::layout::{Layout, Project, modules_of};
-use crate::manifest::{Manifest, is_requirements_file, pinned_version};
+use crate::manifest::{Manifest, is_requirements_file};
 use crate::project::{lockfile_of, read_lockfiles};
 
 pub struct PythonLockfiles;
@@ -61,11 +61,8 @@ impl Probe for PythonLockfiles {
         for project in layout.projects.values().filter(|project| !uses_pipenv(project)) {
             let mut pinned = BTreeSet::new();
             for file in project.files.iter().filter(|file| is_requirements_file(file)) {
-                let pins = layout.manifests[file].requirements().into_iter();
-                pinned.extend(
-                    pins.filter(|(_, lines)| lines.iter().any(|line| pinned_version(line).is_some()))
-                        .map(|(name, _)| name),
-                );
+                let required = layout.manifests[file].requirements().into_iter();
+                pinned.extend(required.filter(|(_, pins)| !pins.is_empty()).map(|(name, _)| name));
             }
             let is_locked = |name: &String| {
                 lockfile_of(project, &lockfiles).is_some_and(|(_, lockfile)| lockfile.has(name))
@@ -96,9 +93,8 @@ fn with_packages(file: &str, packages: Vec<LockedPackage>, index: &Index<'_>) ->
 
 fn pinned_in(file: &str, manifest: &Manifest, index: &Index<'_>) -> Lockfile {
     let mut packages = Vec::new();
-    for (name, lines) in manifest.requirements() {
-        let versions = lines.iter().filter_map(|line| pinned_version(line));
-        packages.extend(versions.map(|version| LockedPackage::new(&name, version, Vec::new())));
+    for (name, pins) in manifest.requirements() {
+        packages.extend(pins.iter().map(|version| LockedPackage::new(&name, version, Vec::new())));
     }
     let mut lockfile = with_packages(file, packages, index);
     lockfile.is_flat = true;

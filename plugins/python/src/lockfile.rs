@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use probe_formats::requirements::{Requirement, normalized};
 use probe_sdk::facts::LockedPackage;
 use probe_sdk::prelude::*;
 use probe_sdk::{Hasher, secrets};
 use toml::{Table, Value};
-
-use crate::manifest::{normalized, requirement_name};
 
 /// Where a folder has several, the first counts.
 pub(crate) const LOCKFILES: [&str; 3] = ["uv.lock", "poetry.lock", "pdm.lock"];
@@ -67,10 +66,10 @@ impl Lockfile {
                 locked
                     .dependencies
                     .extend(list.as_table().into_iter().flat_map(Table::keys).map(|name| normalized(name)));
-                let items = list.as_array().into_iter().flatten();
-                locked
-                    .dependencies
-                    .extend(items.filter_map(|item| requirement_name(item.get("name").unwrap_or(item).as_str()?)));
+                for item in list.as_array().into_iter().flatten() {
+                    let requirement = item.get("name").unwrap_or(item).as_str().and_then(Requirement::parse);
+                    locked.dependencies.extend(requirement.map(|requirement| requirement.name));
+                }
             }
         }
         Ok(lockfile)

@@ -5,12 +5,11 @@ mod requirements;
 
 use std::collections::BTreeMap;
 
+use probe_formats::requirements::{Requirement, normalized};
 use probe_sdk::{Context, ReadError, path, text};
 use toml::{Table, Value};
 
-pub(crate) use self::requirements::{
-    is_requirements_file, normalized, pinned_version, requirement_name, requirements_folder,
-};
+pub(crate) use self::requirements::{is_requirements_file, requirements_folder};
 use crate::PYTHON;
 use crate::syntax::ReadSyntax;
 
@@ -129,7 +128,7 @@ impl Manifest {
         roots
     }
 
-    /// All that it says about each distribution that it requires, by the normalised name.
+    /// Each distribution that it requires, by the normalised name, with the versions that it pins.
     pub(crate) fn requirements(&self) -> BTreeMap<String, Vec<String>> {
         self.requirements_in(&REQUIREMENT_KEYS, &REQUIREMENT_TABLES)
     }
@@ -143,12 +142,14 @@ impl Manifest {
     fn requirements_in(&self, keys: &[&str], tables: &[&str]) -> BTreeMap<String, Vec<String>> {
         let mut found: BTreeMap<String, Vec<String>> = BTreeMap::new();
         for line in self.strings(keys) {
-            if let Some(name) = requirement_name(line) {
-                found.entry(name).or_default().push(line.to_owned());
+            if let Some(Requirement { name, pin }) = Requirement::parse(line) {
+                found.entry(name).or_default().extend(pin);
             }
         }
         for (name, value) in self.entries(tables).into_iter().filter(|(name, _)| *name != "python") {
-            found.entry(normalized(name)).or_default().push(format!("{value:?}"));
+            let versions = value.get("version").unwrap_or(value).as_str().unwrap_or_default();
+            let pin = Requirement::parse(&format!("{name} {versions}")).and_then(|requirement| requirement.pin);
+            found.entry(normalized(name)).or_default().extend(pin);
         }
         found
     }

@@ -6,13 +6,13 @@
 
 use std::cmp::Reverse;
 
+use probe_formats::requirements::normalized;
 use probe_sdk::path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::distributions::{NAMESPACES, is_linter};
 use crate::index::{Index, Walk};
 use crate::layout::{Layout, Root};
-use crate::manifest::normalized;
 use crate::resolver::is_standard;
 use crate::sources::PythonFile;
 use crate::syntax::{Form, Import};

@@ -10,7 +10,7 @@ use crate::frameworks::sphinx;
 use crate::index::Index;
 use crate::layout::{Layout, Project, modules_of};
 use crate::lockfile::{LOCKFILES, Lockfile, ReadLockfile};
-use crate::manifest::{entry_point_module, pinned_version};
+use crate::manifest::entry_point_module;
 use crate::resolver::Repository;
 use crate::{GRAMMAR, PYTHON, PythonImports, compare, influences, sources, suites};
 
@@ -127,10 +127,9 @@ fn package(project: &Project<'_>, repository: &Repository<'_>, lockfiles: &Lockf
         dependency.workspace = Some(path::shown(folder).to_owned());
         package.dependencies.push(dependency);
     }
-    for (name, lines) in project.requirements.iter().filter(|(name, _)| !project.links.contains_key(*name)) {
-        let pinned = || lines.iter().find_map(|line| pinned_version(line)).map(str::to_owned);
+    for (name, pins) in project.requirements.iter().filter(|(name, _)| !project.links.contains_key(*name)) {
         let mut dependency = Dependency::default();
-        dependency.locked = lockfile.and_then(|(_, lockfile)| lockfile.version(name)).or_else(pinned);
+        dependency.locked = lockfile.and_then(|(_, lockfile)| lockfile.version(name)).or_else(|| pins.first().cloned());
         dependency.locked_tree = lockfile.and_then(|(_, lockfile)| lockfile.tree(name));
         for module in modules_of(name, repository.index) {
             dependency.name = module;

@@ -331,3 +331,31 @@ fn both_probes_conform() {
     repo.assert_conforms::<PythonImports>();
     repo.assert_conforms::<PythonPackages>();
 }
+
+#[test]
+fn requirements_give_their_pins_and_link_the_folders_that_they_name() {
+    let files = "
+        -- app/Pipfile
+        [packages]
+        flask = '==3.0'
+        -- app/requirements.txt
+        -e core
+        -e libs/money
+        -- app/main.py
+        -- core/pyproject.toml
+        project.name = 'shop-core'
+        -- libs/money/setup.py
+        print 'building'
+        setup(name='money')
+    ";
+    let slice = Repo::parse(files).run::<PythonPackages>().slice;
+    let mut found = Vec::new();
+    for dependency in &slice.packages[0].dependencies {
+        found.push(format!(
+            "{} {}",
+            dependency.name,
+            dependency.locked.as_deref().or(dependency.workspace.as_deref()).unwrap()
+        ));
+    }
+    assert_eq!(found, ["flask 3.0", "money libs/money", "shop_core core"]);
+}

@@ -12,7 +12,8 @@ use probe_sdk::{BlindSpotKind, ReadError};
 use serde_json::Value;
 
 use crate::ecosystems::{self, GO_SUM, REQUIREMENTS};
-use crate::{requirements, string};
+use crate::requirements::{self, Required};
+use crate::string;
 
 /// The starts of the versions that JavaScript's package managers give to the repository's own packages.
 const LOCAL_VERSIONS: [&str; 6] = ["file:", "link:", "portal:", "root:", "workspace:", "0.0.0-use.local"];
@@ -78,14 +79,14 @@ impl Pins {
         Ok(pins.unwrap_or_default())
     }
 
-    /// Each of Python's requirements comes with its line. A scanner would take `>=1.0` for version 1.0.
-    fn keep_pinned(&mut self, file: &str, requirements: Vec<(u32, String)>) -> Vec<Pin> {
+    /// A scanner would take `>=1.0` for version 1.0.
+    fn keep_pinned(&mut self, file: &str, requirements: Vec<Required>) -> Vec<Pin> {
         let mut pins = Vec::new();
         let mut first_unpinned = None;
-        for (line, requirement) in requirements {
-            match requirements::pin_of(&requirement) {
+        for required in requirements {
+            match required.pin() {
                 Some(pin) => pins.push(pin),
-                None => _ = first_unpinned.get_or_insert(line),
+                None => _ = first_unpinned.get_or_insert(required.line),
             }
         }
         if let Some(line) = first_unpinned {

@@ -1,7 +1,8 @@
 //! pip's requirements files, reduced to what a scanner can check.
 
+use probe_formats::requirements::{Entry, Line, Requirement, lines};
 use probe_sdk::prelude::*;
-use probe_sdk::{BlindSpotKind, path, text};
+use probe_sdk::{BlindSpotKind, path};
 
 use crate::pins::Pin;
 
@@ -21,23 +22,32 @@ pub(crate) fn is_requirements_file(file: &str) -> bool {
 
 /// Whether such a file is a text about requirements, and nothing that pip could read.
 pub(crate) fn is_prose(cx: &Context, file: &str) -> bool {
-    let is_a_sentence =
-        |line: &str| !line.starts_with('-') && !line.contains(['=', '<', '>', '@', '[']) && line.contains(' ');
+    let is_a_sentence = |line: &Line| line.entry == Entry::Invalid && line.text.contains(' ');
     is_requirements_file(file)
-        && cx
-            .read_text(file)
-            .is_ok_and(|content| !content.contains("==") && statements(&content).any(|(_, line)| is_a_sentence(line)))
+        && cx.read_text(file).is_ok_and(|content| !content.contains("==") && lines(&content).iter().any(is_a_sentence))
 }
 
-/// Each requirement from outside the repository, with its line.
-pub(crate) fn requirements_in(content: &str) -> Vec<(u32, String)> {
+/// A requirement from outside the repository.
+pub(crate) struct Required {
+    pub(crate) line: u32,
+    /// `None` for one without a name, such as a URL.
+    pub(crate) requirement: Option<Requirement>,
+}
+
+impl Required {
+    pub(crate) fn pin(&self) -> Option<Pin> {
+        let requirement = self.requirement.as_ref()?;
+        Some(Pin::new(&requirement.name, requirement.pin.as_ref()?))
+    }
+}
+
+pub(crate) fn requirements_in(content: &str) -> Vec<Required> {
     let mut found = Vec::new();
-    for (number, line) in statements(content) {
-        let is_named = line.starts_with(|first: char| first.is_ascii_alphanumeric());
-        let is_a_clone = argument_of(line, &["--editable", "-e"]).is_some_and(|source| source.contains("://"));
-        let is_an_archive = [".whl", ".tar.gz", ".zip"].iter().any(|ending| line.ends_with(ending));
-        if is_named || is_a_clone || is_an_archive {
-            found.push((number, line.to_owned()));
+    for Line { number, entry, .. } in lines(content) {
+        match entry {
+            Entry::Named(requirement) => found.push(Required { line: number, requirement: Some(requirement) }),
+            Entry::Unnamed | Entry::Invalid => found.push(Required { line: number, requirement: None }),
+            Entry::Folder(_) | Entry::Include(_) | Entry::Option => {}
         }
     }
     found
@@ -46,31 +56,16 @@ pub(crate) fn requirements_in(content: &str) -> Vec<(u32, String)> {
 /// Whether most lines of the text pin a package.
 pub(crate) fn is_list_of_pins(content: &str) -> bool {
     let requirements = requirements_in(content);
-    let pins = requirements.iter().filter(|(_, requirement)| pin_of(requirement).is_some()).count();
-    2 * pins > requirements.len()
-}
-
-/// The one version that a requirement allows, under the name that advisories use: `Flask_Cors[x] == 3.0` is `flask-cors 3.0`.
-pub(crate) fn pin_of(requirement: &str) -> Option<Pin> {
-    let (name, version) = requirement.split(';').next()?.split_once("==")?;
-    let name = name.split(['[', '(']).next()?.trim();
-    let words: Vec<&str> = name.split(['-', '_', '.']).filter(|word| !word.is_empty()).collect();
-    let is_a_name =
-        !words.is_empty() && words.iter().all(|word| word.chars().all(|letter| letter.is_ascii_alphanumeric()));
-    if !is_a_name || version.contains(['*', ',']) {
-        return None;
-    }
-    let version = version.trim_start_matches('=').split_whitespace().next()?.trim_end_matches(')');
-    Some(Pin::new(&words.join("-").to_lowercase(), version)).filter(Pin::has_a_number)
+    2 * requirements.iter().filter_map(Required::pin).count() > requirements.len()
 }
 
 /// A gap for each file that one of the `scanned` files includes, unless it is scanned itself.
 pub(crate) fn unscanned_includes(cx: &Context, scanned: &[&str]) -> Vec<Diagnostic> {
     let mut gaps = Vec::new();
     for file in scanned.iter().filter(|file| is_requirements_file(file)) {
-        for (number, line) in statements(&cx.read_text(file).unwrap_or_default()) {
-            let Some(named) = argument_of(line, &["--requirement", "--constraint", "-r", "-c"]) else { continue };
-            let included = crate::listed_file(cx, path::parent(file), named);
+        for Line { number, entry, .. } in lines(&cx.read_text(file).unwrap_or_default()) {
+            let Entry::Include(named) = entry else { continue };
+            let included = crate::listed_file(cx, path::parent(file), &named);
             if !included.is_some_and(|included| scanned.contains(&included.as_str())) {
                 let message = "this includes a file that is not scanned; commit it as a .txt file with `requirements` in its name";
                 gaps.push(
@@ -80,14 +75,4 @@ pub(crate) fn unscanned_includes(cx: &Context, scanned: &[&str]) -> Vec<Diagnost
         }
     }
     gaps
-}
-
-/// Each line with its number, less its comment, marker and hashes.
-fn statements(content: &str) -> impl Iterator<Item = (u32, &str)> {
-    let lines = text::lines(content).map(|line| line.split(['#', ';', '\\']).next().unwrap_or_default().trim());
-    (1..).zip(lines.map(|line| line.split(" --").next().unwrap_or_default().trim_end()))
-}
-
-fn argument_of<'a>(line: &'a str, options: &[&str]) -> Option<&'a str> {
-    options.iter().find_map(|option| line.strip_prefix(option)).map(|rest| rest.trim_start_matches([' ', '=']))
 }

@@ -1,6 +1,7 @@
-//! Requirements files, and the lines in them.
+//! Requirements files.
 
-use probe_sdk::{path, text};
+use probe_formats::requirements::{self, Entry};
+use probe_sdk::path;
 use toml::Table;
 
 use super::insert;
@@ -17,46 +18,22 @@ pub(crate) fn requirements_folder(file: &str) -> Option<&str> {
 }
 
 pub(super) fn parse(content: &str) -> Table {
-    let mut requirements = Vec::new();
+    let mut named = Vec::new();
     let mut paths = Vec::new();
     let mut options = Vec::new();
-    for line in text::lines(content) {
-        let line = line.split(" #").next().unwrap_or_default().trim().trim_end_matches('\\').trim_end();
-        let line = line.split(" --hash").next().unwrap_or_default();
-        let target = ["-e", "--editable"].iter().find_map(|flag| line.strip_prefix(flag)).unwrap_or(line).trim_start();
-        if line.is_empty() || line.starts_with('#') || line.starts_with("--hash") {
-            continue;
-        } else if requirement_name(target).is_some() {
-            requirements.push(target);
-        } else if target.starts_with('-') || target.contains("://") {
-            options.push(target);
-        } else {
-            paths.push(target.trim_start_matches("file:").split('[').next().unwrap_or_default());
+    for line in requirements::lines(content) {
+        match line.entry {
+            Entry::Named(_) => {
+                named.push(line.text.trim_start_matches("--editable ").trim_start_matches("-e ").to_owned())
+            }
+            Entry::Folder(folder) => paths.push(folder),
+            // These are kept so that a change to one shows.
+            _ => options.push(line.text),
         }
     }
     let mut table = Table::new();
-    insert(&mut table, "project/dependencies", requirements);
+    insert(&mut table, "project/dependencies", named);
     insert(&mut table, "paths", paths);
     insert(&mut table, "options", options);
     table
-}
-
-/// The normalised name in a requirement such as `Flask[async]>=3`. `None` for a path, a URL or an option.
-pub(crate) fn requirement_name(requirement: &str) -> Option<String> {
-    let requirement = requirement.trim_start();
-    let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "._-".contains(letter);
-    let (name, rest) =
-        requirement.split_at(requirement.find(|letter| !is_in_name(letter)).unwrap_or(requirement.len()));
-    (name.starts_with(char::is_alphanumeric) && !rest.starts_with(['/', '+', ':'])).then(|| normalized(name))
-}
-
-/// The version after `==`.
-pub(crate) fn pinned_version(requirement: &str) -> Option<&str> {
-    let (_, version) = requirement.split(';').next()?.split_once("==")?;
-    Some(version.trim_matches(['=', ' ', ')'])).filter(|version| !version.contains(['*', ',']))
-}
-
-/// A distribution's name as package indexes compare it.
-pub(crate) fn normalized(name: &str) -> String {
-    name.split(['-', '_', '.']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").to_lowercase()
 }

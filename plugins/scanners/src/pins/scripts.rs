@@ -1,10 +1,11 @@
 //! Python scripts that declare their dependencies in a `# /// script` comment (PEP 723).
 
+use probe_formats::requirements::{Requirement, normalized};
 use probe_sdk::prelude::*;
 use probe_sdk::text;
 use serde_json::Value;
 
-use crate::ecosystems::comparable;
+use crate::requirements::Required;
 use crate::{items, string};
 
 /// `uv lock --script` adds this to the script's name.
@@ -42,15 +43,17 @@ pub(crate) fn with_dependencies(cx: &Context) -> Vec<&str> {
 fn covers(cx: &Context, lock: &str, script: &str) -> bool {
     let [lock, script] = [lock, script].map(|file| cx.read_text(file).unwrap_or_default());
     let locked = super::formats::read("uv.lock", &lock).unwrap_or_default();
-    let is_locked = |(_, requirement): &(u32, String)| {
-        let name = requirement.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter)).next();
-        locked.iter().any(|pin| comparable(&pin.name) == comparable(name.unwrap_or_default()))
+    let is_locked = |required: &Required| {
+        required
+            .requirement
+            .as_ref()
+            .is_some_and(|wanted| locked.iter().any(|pin| normalized(&pin.name) == wanted.name))
     };
     requirements_in(&script).is_some_and(|requirements| requirements.iter().all(is_locked))
 }
 
 /// Each with the line on which the comment starts. `None` if that is not valid TOML.
-pub(super) fn requirements_in(content: &str) -> Option<Vec<(u32, String)>> {
+pub(super) fn requirements_in(content: &str) -> Option<Vec<Required>> {
     let mut lines = (1..).zip(text::lines(content).map(str::trim_end));
     let Some((start, _)) = lines.find(|(_, line)| *line == START) else { return Some(Vec::new()) };
     let comment: Vec<&str> = lines.map(|(_, line)| line).take_while(|line| line.starts_with('#')).collect();
@@ -58,5 +61,6 @@ pub(super) fn requirements_in(content: &str) -> Option<Vec<(u32, String)>> {
     let Some(end) = comment.iter().rposition(|line| *line == END) else { return Some(Vec::new()) };
     let table: Vec<&str> = comment[..end].iter().map(|line| &line[1..]).collect();
     let metadata: Value = toml::from_str(&table.join("\n")).ok()?;
-    Some(items(&metadata["dependencies"]).map(|requirement| (start, string(requirement).to_owned())).collect())
+    let required = |text: &Value| Required { line: start, requirement: Requirement::parse(string(text)) };
+    Some(items(&metadata["dependencies"]).map(required).collect())
 }
