@@ -1,4 +1,8 @@
 //! A small feedback arc set. Put the nodes in a row; the edges that point backwards break every loop.
+//!
+//! petgraph has only the greedy heuristic, and gives its edges but not the row, which the later steps improve.
+
+use petgraph::algo::{DfsSpace, has_path_connecting};
 
 use crate::Graph;
 
@@ -22,7 +26,9 @@ pub(crate) fn of(graph: &Graph) -> Vec<(usize, usize)> {
 
 fn positions(row: &[usize]) -> Vec<usize> {
     let mut positions = vec![0; row.len()];
-    row.iter().enumerate().for_each(|(position, &node)| positions[node] = position);
+    for (position, &node) in row.iter().enumerate() {
+        positions[node] = position;
+    }
     positions
 }
 
@@ -114,12 +120,18 @@ fn improved(graph: &Graph, reversed: &Graph, mut row: Vec<usize>) -> Vec<usize> 
 
 /// Puts back each edge that closes no loop.
 fn needed(graph: &Graph, mut cut: Vec<(usize, usize)>) -> Vec<(usize, usize)> {
-    let mut kept = Graph::new(graph.successors.len(), graph.edges().filter(|edge| cut.binary_search(edge).is_err()));
+    let uncut = graph.edges().filter(|edge| cut.binary_search(edge).is_err());
+    let mut kept = Graph::new(graph.len(), uncut).to_petgraph();
+    let mut space = DfsSpace::new(&kept);
     // Each edge costs a search, which a huge and dense group cannot afford for all of them.
     let mut searches_left = 200_000_000 / (1 + graph.edges().count());
     cut.retain(|&(from, to)| {
         searches_left = searches_left.saturating_sub(1);
-        searches_left == 0 || !kept.add_unless_it_loops(from, to)
+        let is_needed = searches_left == 0 || has_path_connecting(&kept, to.into(), from.into(), Some(&mut space));
+        if !is_needed {
+            kept.add_edge(from.into(), to.into(), ());
+        }
+        is_needed
     });
     cut
 }

@@ -6,6 +6,8 @@ mod cut;
 
 use std::collections::VecDeque;
 
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{DfsPostOrder, NodeFiltered, Walker};
 use rustc_hash::FxHashMap;
 
 #[derive(Debug, Clone, Default)]
@@ -40,7 +42,9 @@ impl Reached {
 impl Graph {
     pub fn new(nodes: usize, edges: impl IntoIterator<Item = (usize, usize)>) -> Self {
         let mut successors = vec![Vec::new(); nodes];
-        edges.into_iter().for_each(|(from, to)| successors[from].push(to));
+        for (from, to) in edges {
+            successors[from].push(to);
+        }
         for targets in &mut successors {
             targets.sort_unstable();
             targets.dedup();
@@ -71,6 +75,8 @@ impl Graph {
     }
 
     /// Searches from `starts`, at most `depth` edges far, and enters only the nodes that `may_enter`.
+    ///
+    /// petgraph's breadth-first search gives neither chains nor distances, and allocates for the whole graph.
     pub fn search(
         &self,
         starts: impl IntoIterator<Item = usize>,
@@ -95,33 +101,21 @@ impl Graph {
     /// The order in which a depth-first search from `start` leaves the nodes. Without loops, each
     /// comes after all that it leads to.
     pub fn finishing_order(&self, start: usize, may_enter: impl Fn(usize) -> bool) -> Vec<usize> {
-        let mut order = Vec::new();
-        let mut is_seen = vec![false; self.successors.len()];
-        let mut open = vec![(start, 0)];
-        is_seen[start] = true;
-        while let Some((node, next)) = open.pop() {
-            match self.successors[node].get(next) {
-                None => order.push(node),
-                Some(&to) => {
-                    open.push((node, next + 1));
-                    open.extend((may_enter(to) && !std::mem::replace(&mut is_seen[to], true)).then_some((to, 0)));
-                }
-            }
-        }
-        order
+        let graph = self.to_petgraph();
+        let allowed = NodeFiltered::from_fn(&graph, |node| node.index() == start || may_enter(node.index()));
+        DfsPostOrder::new(&allowed, NodeIndex::new(start)).iter(&allowed).map(NodeIndex::index).collect()
     }
 
     /// The strongly connected components, each sorted, and each after all that it leads to.
     pub fn components(&self) -> Vec<Vec<usize>> {
-        let mut graph = petgraph::graph::DiGraph::<(), (), usize>::default();
-        self.successors.iter().for_each(|_| _ = graph.add_node(()));
-        graph.extend_with_edges(self.edges());
-        let sorted = |component: Vec<petgraph::graph::NodeIndex<usize>>| {
-            let mut nodes: Vec<usize> = component.into_iter().map(petgraph::graph::NodeIndex::index).collect();
+        let mut components = Vec::new();
+        // Tarjan's algorithm in petgraph recurses, so a long chain would overflow the stack.
+        for component in petgraph::algo::kosaraju_scc(&self.to_petgraph()) {
+            let mut nodes: Vec<usize> = component.into_iter().map(NodeIndex::index).collect();
             nodes.sort_unstable();
-            nodes
-        };
-        petgraph::algo::kosaraju_scc(&graph).into_iter().map(sorted).collect()
+            components.push(nodes);
+        }
+        components
     }
 
     /// Each group of nodes that all reach each other, sorted. A lone node is one if it leads to itself.
@@ -143,8 +137,12 @@ impl Graph {
         let inner = self.restricted(group);
         let mut best = Vec::new();
         for start in 0..group.len() {
+            let depth = match best.len() {
+                0 => usize::MAX,
+                1 => break,
+                length => length - 2,
+            };
             // A loop through a smaller node has already had its turn.
-            let Some(depth) = best.len().wrapping_sub(1).checked_sub(1) else { break };
             let reached = inner.search([start], depth, |node| node > start);
             let last = reached.order.iter().find(|(node, _)| inner.has_edge(*node, start));
             best = last.and_then(|(node, _)| reached.chain_to(*node)).unwrap_or(best);
@@ -158,17 +156,17 @@ impl Graph {
         cut::of(&self.restricted(group)).into_iter().map(|(from, to)| (group[from], group[to])).collect()
     }
 
-    /// Returns whether the edge was added.
-    pub fn add_unless_it_loops(&mut self, from: usize, to: usize) -> bool {
-        let is_safe = self.search([to], usize::MAX, |_| true).parent(from).is_none();
-        if let (true, Err(place)) = (is_safe, self.successors[from].binary_search(&to)) {
-            self.successors[from].insert(place, to);
-        }
-        is_safe
-    }
-
     pub fn has_edge(&self, from: usize, to: usize) -> bool {
         self.successors[from].binary_search(&to).is_ok()
+    }
+
+    fn to_petgraph(&self) -> DiGraph<(), (), usize> {
+        let mut graph = DiGraph::default();
+        for _ in 0..self.len() {
+            graph.add_node(());
+        }
+        graph.extend_with_edges(self.edges());
+        graph
     }
 
     /// The part within `group`, numbered by position there.

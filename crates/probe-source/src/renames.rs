@@ -1,4 +1,7 @@
 //! Pairs deleted files with added ones by their content, as git does: at least half must be the same.
+//!
+//! gix's tracker of renames reads through a pipeline that by default has the repository's filters and textconv programs.
+//! It also takes one thread, and with many files gives up on edited ones whose name is not unique, such as `index.ts`.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

@@ -1,4 +1,8 @@
 //! The files that differ between a commit and another, or the work tree.
+//!
+//! gix's `status` runs the clean filters that the repository configures. Its plumbing can do without them, but compares
+//! only the index with the work tree: comparing a commit would take a second diff, a merge of the two, and a second walk
+//! for the untracked files that the snapshot has already.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;

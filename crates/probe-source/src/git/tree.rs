@@ -67,6 +67,7 @@ impl Git {
         Ok(self.compare_trees(folder.to_owned(), [None, Some(id)])?.into_iter().filter_map(|(_, new)| new).collect())
     }
 
+    /// gix's diff of trees takes one thread, has no limit on depth, and passes on names such as `..`.
     fn compare_trees(&self, folder: String, trees: [Option<ObjectId>; 2]) -> Result<Vec<Difference>, SourceError> {
         let mut pending = vec![(folder, true, trees)];
         let mut differences = Vec::new();
