@@ -1,22 +1,14 @@
 //! `probe fix` on a disk that is full or read-only. Each test mounts a small one that only it can see.
 
-use std::io::Write;
 use std::process::Command;
 
 use crate::repairs::git_mv;
 use crate::support::{PROBE, Ran, Sandbox, program};
 
-/// Runs shell code in a copy of a repository on a disk of 2 MiB, where three files import one that has moved. `None` if this
-/// system lets no user mount anything.
+/// Runs shell code in a copy of a repository on a disk of 2 MiB, where three files import one that has moved.
 ///
 /// `leave N` fills all but N pages. `try COMMAND` prints the exit code, how many files are repaired, and the messages.
-fn on_a_small_disk(script: &str) -> Option<Vec<String>> {
-    if !Command::new("unshare").args(["-rm", "true"]).status().is_ok_and(|status| status.success()) {
-        // The test harness would hide what `eprintln!` writes.
-        let _ =
-            std::io::stderr().write_all(b"left out: a test on a small disk, since `unshare -rm` is not allowed here\n");
-        return None;
-    }
+fn on_a_small_disk(script: &str) -> Vec<String> {
     let repo = Sandbox::new("-- lib.js\nexport const lib = 1;");
     for file in ["a.js", "b.js", "c.js"] {
         repo.write(file, format!("import {{ lib }} from './lib';\n// {}", file.repeat(2000)));
@@ -31,17 +23,18 @@ fn on_a_small_disk(script: &str) -> Option<Vec<String>> {
     let mut command = Command::new(program("unshare"));
     command.args(["-rm", "sh", "-c", &format!("{setup}{script}")]).current_dir(&repo.root);
     let ran = Ran::of(command.env("PROBE", PROBE).env("HOME", &repo.top)).ok();
-    Some(ran.stdout().lines().map(str::to_owned).collect())
+    ran.stdout().lines().map(str::to_owned).collect()
 }
 
 #[test]
+#[ignore = "needs the right to mount, by `unshare -rm`"]
 fn a_full_disk_leaves_all_files_repaired_or_none() {
     let script = r#"
         "$PROBE" check > /dev/null 2>&1
         for pages in 0 3 6 9 12 15 18 24 200; do leave $pages; try fix --apply --yes | tee ../../last; grep -q ^0 ../../last && break; done
         for pages in 0 4 200; do leave $pages; try fix --undo; done
     "#;
-    let Some(outcomes) = on_a_small_disk(script) else { return };
+    let outcomes = on_a_small_disk(script);
     let (applied, undone) = outcomes.split_at(outcomes.len() - 3);
     let (last, failed) = applied.split_last().unwrap();
     assert!(last.starts_with("0 3"), "{last}");
@@ -52,24 +45,26 @@ fn a_full_disk_leaves_all_files_repaired_or_none() {
 }
 
 #[test]
+#[ignore = "needs the right to mount, by `unshare -rm`"]
 fn a_rollback_that_has_no_room_names_the_files_that_are_still_edited() {
     let script = r#"
         "$PROBE" fix --apply --yes > /dev/full 2> ../../said; echo $? $(cat ../../said)
         mv .git/probe/fix/last.json .git/probe/fix/pending.json
         for pages in 0 200; do leave $pages; try fix --undo; done
     "#;
-    let Some(outcomes) = on_a_small_disk(script) else { return };
+    let outcomes = on_a_small_disk(script);
     assert!(outcomes[0].starts_with('2') && outcomes[0].contains("applied all the same"), "{outcomes:#?}");
     assert!(outcomes[1].starts_with("2 3") && outcomes[1].contains("edits: a.js, b.js, c.js"), "{outcomes:#?}");
     assert!(outcomes[2].starts_with("0 0"), "{outcomes:#?}");
 }
 
 #[test]
+#[ignore = "needs the right to mount, by `unshare -rm`"]
 fn a_preview_needs_no_writable_checkout() {
     let script = r#"
         mount -o remount,ro .. && try fix && try fix --format json && try fix --apply --yes
     "#;
-    let Some(outcomes) = on_a_small_disk(script) else { return };
+    let outcomes = on_a_small_disk(script);
     assert!(outcomes[..2].iter().all(|own| own.starts_with("0 0") && own.contains("./moved")), "{outcomes:#?}");
     assert!(outcomes[2].starts_with("2 0") && outcomes[2].contains("cannot write"), "{outcomes:#?}");
 }

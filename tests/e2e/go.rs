@@ -125,8 +125,9 @@ fn a_linked_file_is_part_of_the_package_that_has_the_link() {
 }
 
 #[test]
+#[ignore = "needs go in PROBE_TEST_PEERS"]
 fn it_agrees_with_go_list() {
-    let Some(programs) = language_peers() else { return };
+    let programs = language_peers();
     let repo = shop();
     repo.run("--probe go-imports");
     let agreement = agreement::with_go(&repo.sidecar("go-imports")["data"], &programs, &repo.root, "").unwrap();

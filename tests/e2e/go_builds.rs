@@ -1,5 +1,6 @@
-//! Build constraints, cycles and odd layouts in Go. Where the go command is installed, it must give the same verdict.
+//! Build constraints, cycles and odd layouts in Go.
 
+use std::cell::Cell;
 use std::process::Command;
 
 use crate::scanning::lines;
@@ -15,9 +16,25 @@ fn findings(repo: &Sandbox) -> String {
     lines(&check["findings"], &["rule", "path"]).join(", ")
 }
 
-/// `None` where the go command is not installed.
+thread_local!(static ASKS_GO: Cell<bool> = const { Cell::new(false) });
+
+#[test]
+#[ignore = "needs go in PROBE_TEST_PEERS"]
+fn the_go_command_gives_the_same_verdicts() {
+    ASKS_GO.set(true);
+    a_cycle_is_reported_only_if_one_build_has_it();
+    a_package_s_own_test_can_close_a_cycle_and_an_outer_one_cannot();
+    only_what_a_build_loads_can_be_broken();
+    the_standard_library_wins_over_a_module_with_the_name_of_one_of_its_folders();
+    a_package_that_needs_a_tag_is_listed_so_that_go_accepts_it_with_or_without();
+}
+
+/// `None` unless it is called for the test above.
 fn go_accepts(repo: &Sandbox, system: &str, arguments: &str) -> Option<bool> {
-    let mut command = repo.isolate(Command::new(language_peers()?.join("go")), arguments);
+    if !ASKS_GO.get() {
+        return None;
+    }
+    let mut command = repo.isolate(Command::new(language_peers().join("go")), arguments);
     command.envs([("GOOS", system), ("GOPROXY", "off"), ("GOTOOLCHAIN", "local"), ("CGO_ENABLED", "0")]);
     Some(command.output().unwrap().status.success())
 }

@@ -178,8 +178,9 @@ fn a_linked_module_imports_from_the_folder_of_the_link() {
 }
 
 #[test]
+#[ignore = "needs ruff and grimp in PROBE_TEST_PEERS"]
 fn it_has_every_edge_of_ruff_and_of_grimp() {
-    let Some(programs) = language_peers() else { return };
+    let programs = language_peers();
     let repo = shop();
     repo.run("--probe python-imports");
     let graph = repo.sidecar("python-imports")["data"].take();

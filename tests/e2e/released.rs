@@ -62,13 +62,22 @@ fn its_journal_and_notes_are_read() {
     assert_eq!((&note["text"], &note["lines"]), (&json!("Check the new name"), &json!([1, 1])));
 }
 
-/// Its entries have checksums of secrets and of matched code, or quote that code.
 #[test]
 fn a_baseline_with_checksums_accepts_the_same_values_and_loses_them_in_an_update() {
+    check_and_update_the_baseline(false);
+}
+
+#[test]
+#[ignore = "needs semgrep in PROBE_TEST_SCANNERS"]
+fn a_baseline_with_checksums_of_semgrep_s_matches_does_so_too() {
+    check_and_update_the_baseline(true);
+}
+
+/// Its entries have checksums of secrets and of matched code, or quote that code.
+fn check_and_update_the_baseline(has_semgrep: bool) {
     let repo = crate::secrets::with_gitleaks("");
     copy(&workspace().join("tests/released/d6a0ca3/baseline"), &repo.root);
-    let has_semgrep = crate::scanning::scanners().is_some();
-    let repo = if has_semgrep { repo.with_scanners(&["semgrep"]).unwrap() } else { repo };
+    let repo = if has_semgrep { repo.with_scanners(&["semgrep"]) } else { repo };
     let check = format!("check --rule secret --rule pattern{}", if has_semgrep { " --rule sast" } else { "" });
     let counts = || {
         let answer = repo.probe(&format!("{check} --format json")).json();

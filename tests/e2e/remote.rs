@@ -66,12 +66,9 @@ fn a_warm_local_cache_fills_an_empty_remote() {
 }
 
 #[test]
+#[ignore = "needs an S3 server at PROBE_TEST_S3_ENDPOINT"]
 fn through_a_real_s3_server() {
-    let Ok(endpoint) = std::env::var("PROBE_TEST_S3_ENDPOINT") else {
-        // Written past the test harness, which would hide it.
-        let notice = "\nLEFT OUT: the test against a real S3 server. `bash .ci/run` starts one and runs it.\n";
-        return std::io::stderr().write_all(notice.as_bytes()).unwrap();
-    };
+    let endpoint = crate::support::needed("PROBE_TEST_S3_ENDPOINT");
     assert!(endpoint.starts_with("http://127.0.0.1:"));
     let repo = Sandbox::new(FILES).with_indexer();
     let prefix = probe_sdk::Digest::of(repo.top.as_os_str().as_encoded_bytes());

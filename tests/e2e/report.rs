@@ -103,11 +103,9 @@ fn chromium() -> Option<PathBuf> {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn the_report_works_in_a_browser() {
-    let Some(chromium) = chromium() else {
-        assert!(std::env::var_os("PROBE_TEST_NEEDS_BROWSER").is_none(), "chromium is not on PATH");
-        return;
-    };
+    let chromium = chromium().expect("this test needs chromium on PATH");
     let reports = tempfile::tempdir().unwrap();
     for (name, repo, exit_code) in [
         ("workspace", workspace(), 0),

@@ -10,10 +10,11 @@ const RULES: &str = "-- rules.yml\nrules:\n\
     - { id: no-eval, languages: [typescript], severity: ERROR, message: evaluates $CODE, pattern: eval($CODE) }\n";
 
 #[test]
+#[ignore = "needs semgrep in PROBE_TEST_SCANNERS"]
 fn it_finds_what_semgrep_finds_and_scans_only_what_changed() {
     let files = "-- a.ts\nconst é = 1; eval(é);\neval(2); // nosemgrep\n-- b.ts\neval('a planted password');\n\
                  -- broken.ts\neval(1); function ( {{ ]] x\n-- old/c.ts\neval(3);\n-- .semgrepignore\n:include ignored\n-- ignored\nold/\n-- README.md";
-    let Some(repo) = Sandbox::new(&format!("{SETTINGS}{RULES}{files}")).with_scanners(&["semgrep"]) else { return };
+    let repo = Sandbox::new(&format!("{SETTINGS}{RULES}{files}")).with_scanners(&["semgrep"]);
     let found = || lines(&repo.sidecar("sast")["findings"], &["path", "line", "column", "message"]);
     assert_eq!(repo.run("--probe sast").units("sast"), [5, 0]);
     assert_eq!(
@@ -37,10 +38,9 @@ fn it_finds_what_semgrep_finds_and_scans_only_what_changed() {
 }
 
 #[test]
+#[ignore = "needs semgrep in PROBE_TEST_SCANNERS"]
 fn scripts_are_scanned_and_a_base_may_be_older_than_the_rules() {
-    let Some(repo) = Sandbox::new("-- bin/deploy\n#!/usr/bin/env python3\neval(a)").with_scanners(&["semgrep"]) else {
-        return;
-    };
+    let repo = Sandbox::new("-- bin/deploy\n#!/usr/bin/env python3\neval(a)").with_scanners(&["semgrep"]);
     repo.commit();
     repo.write("probe.toml", "[probes.sast]\nrules = ['rules.yml']");
     repo.write("rules.yml", RULES.replace("typescript", "python").replace("-- rules.yml", ""));
@@ -49,11 +49,10 @@ fn scripts_are_scanned_and_a_base_may_be_older_than_the_rules() {
 }
 
 #[test]
+#[ignore = "needs semgrep in PROBE_TEST_SCANNERS"]
 fn a_rule_that_semgrep_cannot_parse_fails_the_probe() {
     let rules = RULES.replace("pattern: eval($CODE)", "pattern: 'eval($CODE(('");
-    let Some(repo) = Sandbox::new(&format!("{SETTINGS}{rules}-- a.ts\neval(1);")).with_scanners(&["semgrep"]) else {
-        return;
-    };
+    let repo = Sandbox::new(&format!("{SETTINGS}{rules}-- a.ts\neval(1);")).with_scanners(&["semgrep"]);
     repo.probe("check --rule sast").exits(1).says(&["cannot use the rules", "no-eval"]);
 }
 

@@ -80,9 +80,10 @@ fn gaps(repo: &Sandbox, probe: &str) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs osv-scanner, grype and syft in PROBE_TEST_SCANNERS"]
 fn what_a_scanner_passes_over_is_given_to_it_as_a_list() {
     for (tool, programs) in [("osv", &["osv-scanner"][..]), ("grype", &["grype", "syft"])] {
-        let Some(repo) = Sandbox::new(LOCKFILES).with_scanners(programs) else { return };
+        let repo = Sandbox::new(LOCKFILES).with_scanners(programs);
         let not_built = ["Go:example.com/direct", "Go:example.com/unbuilt"];
         let packages = PACKAGES.iter().map(|(_, package)| *package).chain(not_built);
         let advisories: Vec<String> = packages.map(|package| format!("{package}:HIGH")).collect();
@@ -101,8 +102,9 @@ fn what_a_scanner_passes_over_is_given_to_it_as_a_list() {
 }
 
 #[test]
+#[ignore = "needs syft in PROBE_TEST_SCANNERS"]
 fn the_sbom_has_what_syft_passes_over() {
-    let Some(repo) = Sandbox::new(LOCKFILES).with_scanners(&["syft"]) else { return };
+    let repo = Sandbox::new(LOCKFILES).with_scanners(&["syft"]);
     repo.write("deno.lock", "{ \"npm\": { \"a@1.0.0\": {} } }");
     repo.run("--probe sbom");
     let mut components = lines(&repo.sidecar("sbom")["data"]["components"], &["path", "name"]);
@@ -114,13 +116,14 @@ fn the_sbom_has_what_syft_passes_over() {
 }
 
 #[test]
+#[ignore = "needs osv-scanner in PROBE_TEST_SCANNERS"]
 fn a_package_that_a_config_ignores_stays_ignored() {
     let lock =
         json!({ "lockfileVersion": 3, "packages": { "node_modules/tool": { "version": "1.0.0", "dev": true } } });
     let files = format!(
         "-- package-lock.json\n{lock}\n-- osv-scanner.toml\n[[PackageOverrides]]\ngroup = 'dev'\nignore = true"
     );
-    let Some(repo) = Sandbox::new(&files).with_scanners(&["osv-scanner"]) else { return };
+    let repo = Sandbox::new(&files).with_scanners(&["osv-scanner"]);
     advise(&repo, "osv", &["npm:tool:HIGH"]);
     repo.probe("check --rule vulnerability --strict").ok();
 }
@@ -224,6 +227,7 @@ fn whatever_no_scanner_read_is_a_gap() {
 }
 
 #[test]
+#[ignore = "needs semgrep in PROBE_TEST_SCANNERS"]
 fn semgrep_reads_each_file_in_a_rule_s_language_or_that_is_a_gap() {
     let rule = |language: &str| {
         format!(
@@ -233,7 +237,7 @@ fn semgrep_reads_each_file_in_a_rule_s_language_or_that_is_a_gap() {
     };
     let rules = format!("rules:\n{}{}", rule("typescript"), rule("python"));
     let repo = Sandbox::new(&format!("-- probe.toml\n[probes.sast]\nrules = ['rules.yml']\n-- rules.yml\n{rules}"));
-    let Some(repo) = repo.with_scanners(&["semgrep"]) else { return };
+    let repo = repo.with_scanners(&["semgrep"]);
     for file in ["a.mts", "a.cts", "a.pyw", "a.gen.mts", "a.js", "a.vue", "allowed/a.ts", "build/a.ts", "old.mts"] {
         repo.write(file, "eval(a)\n");
     }

@@ -4,21 +4,20 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::support::{Sandbox, tools_in, workspace};
+use crate::support::{Sandbox, needed, workspace};
 
 /// The folder with semgrep, syft, osv-scanner, grype and python.
-pub(crate) fn scanners() -> Option<PathBuf> {
-    tools_in("PROBE_TEST_SCANNERS", "a test with the real semgrep, syft, osv-scanner or grype")
+pub(crate) fn scanners() -> PathBuf {
+    needed("PROBE_TEST_SCANNERS").into()
 }
 
 impl Sandbox {
-    /// `None` where the real scanners are not installed.
-    pub(crate) fn with_scanners(self, names: &[&str]) -> Option<Self> {
-        let folder = scanners()?;
+    pub(crate) fn with_scanners(self, names: &[&str]) -> Self {
+        let folder = scanners();
         for name in names {
             std::os::unix::fs::symlink(folder.join(name), self.top.join("bin").join(name)).unwrap();
         }
-        Some(self)
+        self
     }
 
     /// The stand-in logs the files that it is given. `before` is shell code that runs first, except for the version.

@@ -21,18 +21,14 @@ pub(crate) fn program(name: &str) -> PathBuf {
     found.unwrap_or_else(|| panic!("the tests need {name}"))
 }
 
-/// The folder with ruff, go and a python that has grimp. Without it, the comparisons with those are left out.
-pub(crate) fn language_peers() -> Option<PathBuf> {
-    tools_in("PROBE_TEST_PEERS", "a comparison with ruff, grimp or go")
+/// The folder with ruff, go and a python that has grimp.
+pub(crate) fn language_peers() -> PathBuf {
+    needed("PROBE_TEST_PEERS").into()
 }
 
-/// The folder that `variable` names. Without it, the test says that it leaves out `what`.
-pub(crate) fn tools_in(variable: &str, what: &str) -> Option<PathBuf> {
-    let folder = std::env::var_os(variable).map(PathBuf::from);
-    if folder.is_none() {
-        probe_testkit::leave_out(what, variable);
-    }
-    folder
+/// The value of a variable without which a test cannot run. Such a test is marked as ignored.
+pub(crate) fn needed(variable: &str) -> String {
+    std::env::var(variable).unwrap_or_else(|_| panic!("this test needs {variable}; .ci/run shows how to set it"))
 }
 
 /// The real scip-typescript.

@@ -31,7 +31,7 @@ fn shop() -> Sandbox {
 
 /// Writes the database where the tool keeps it by default.
 pub(crate) fn advise(repo: &Sandbox, tool: &str, advisories: &[&str]) {
-    let programs = scanners().unwrap();
+    let programs = scanners();
     let caches = repo.top.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" });
     let mut command = Command::new(programs.join("python"));
     command.arg(workspace().join("tests/tools/advisories.py"));
@@ -47,9 +47,10 @@ fn reaches(repo: &Sandbox) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs osv-scanner, grype and syft in PROBE_TEST_SCANNERS"]
 fn each_scanner_s_findings_are_joined_with_the_graph_and_ordered_by_it() {
     for (tool, programs) in [("osv", &["osv-scanner"][..]), ("grype", &["grype", "syft"])] {
-        let Some(repo) = shop().with_scanners(programs) else { return };
+        let repo = shop().with_scanners(programs);
         advise(&repo, tool, &ADVISORIES);
         let check = repo.probe("check --rule vulnerability --format json").exits(1).json();
         assert_eq!(
@@ -84,8 +85,9 @@ fn each_scanner_s_findings_are_joined_with_the_graph_and_ordered_by_it() {
 }
 
 #[test]
+#[ignore = "needs osv-scanner in PROBE_TEST_SCANNERS"]
 fn the_database_is_in_the_key_and_its_age_is_not() {
-    let Some(repo) = shop().with_scanners(&["osv-scanner"]) else { return };
+    let repo = shop().with_scanners(&["osv-scanner"]);
     repo.probe("check --rule vulnerability").exits(1).says(&["no database for npm", "--download-offline-databases"]);
     assert_eq!(repo.sidecar("vulnerabilities")["status"], "unavailable");
     advise(&repo, "osv", &["npm:other:LOW"]);
@@ -112,8 +114,9 @@ fn the_database_is_in_the_key_and_its_age_is_not() {
 }
 
 #[test]
+#[ignore = "needs osv-scanner in PROBE_TEST_SCANNERS"]
 fn what_cannot_be_checked_is_said_and_hides_nothing_else() {
-    let Some(repo) = Sandbox::new(
+    let repo = Sandbox::new(
         "-- api/pyproject.toml\n[project]\nname = 'api'\ndependencies = ['PyJWT', 'added']\n[dependency-groups]\ndev = ['linter']\n\
          -- api/main.py\nimport jwt\n\
          -- api/uv.lock\nversion = 1\n[[package]]\nname = 'pyjwt'\nversion = '1.0.0'\nsource = { registry = 'r' }\ndependencies = [{ name = 'crypt' }]\n\
@@ -125,9 +128,7 @@ fn what_cannot_be_checked_is_said_and_hides_nothing_else() {
          -- tool/go.mod\nmodule tool\nrequire example.com/lib v1.0.0\n-- tool/main.go\npackage main\nimport \"example.com/lib/x\"\n\
          -- Cargo.lock\nversion = 3",
     )
-    .with_scanners(&["osv-scanner"]) else {
-        return;
-    };
+    .with_scanners(&["osv-scanner"]);
     advise(
         &repo,
         "osv",
@@ -159,8 +160,9 @@ fn what_cannot_be_checked_is_said_and_hides_nothing_else() {
 }
 
 #[test]
+#[ignore = "needs syft in PROBE_TEST_SCANNERS"]
 fn the_sbom_is_the_same_anywhere_and_says_what_syft_could_not_read() {
-    let [Some(repo), Some(elsewhere)] = [shop(), shop()].map(|repo| repo.with_scanners(&["syft"])) else { return };
+    let [repo, elsewhere] = [shop(), shop()].map(|repo| repo.with_scanners(&["syft"]));
     // Neither config may count.
     elsewhere.write(".syft.yaml", "exclude: ['**/*.json']");
     std::fs::write(elsewhere.top.join(".syft.yaml"), "exclude: ['**/*.json']").unwrap();

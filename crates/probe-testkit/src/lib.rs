@@ -237,10 +237,3 @@ fn registry<P: Probe>() -> Registry {
     let own = &const { Registration::new::<P>("the test", "under test") };
     Registry::new(others.chain([own])).unwrap_or_else(|error| panic!("{error}"))
 }
-
-/// Says that a test leaves out `what`, since the environment `variable` does not name the tools for it. Unlike
-/// `eprintln!`, this shows even when the test passes.
-pub fn leave_out(what: &str, variable: &str) {
-    use std::io::Write;
-    let _ = std::io::stderr().write_all(format!("left out: {what}, since {variable} is not set\n").as_bytes());
-}

@@ -4,10 +4,9 @@ use probe_sarif_scanner::Ruff;
 use probe_testkit::Repo;
 
 #[test]
+#[ignore = "needs ruff in PROBE_TEST_PEERS"]
 fn it_reports_what_ruff_finds_and_is_cached_soundly() {
-    let Some(peers) = std::env::var_os("PROBE_TEST_PEERS").map(PathBuf::from) else {
-        return probe_testkit::leave_out("the run of ruff", "PROBE_TEST_PEERS");
-    };
+    let peers = PathBuf::from(std::env::var_os("PROBE_TEST_PEERS").expect("this test needs PROBE_TEST_PEERS"));
     let repo = Repo::parse("-- a b/é.py\nx = 1\neval(x)\neval(x)  # noqa: S307\n-- clean.py\nx = 1")
         .tool("ruff", peers.join("ruff"));
     let run = repo.run::<Ruff>();
