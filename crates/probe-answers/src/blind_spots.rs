@@ -124,10 +124,10 @@ impl View {
 
     pub(crate) fn probes_behind(&self, rules: &[&str]) -> Result<Vec<&'static str>, Error> {
         let registry = self.session().registry();
-        let mut owners = Vec::new();
+        let mut reporters = Vec::new();
         for rule in rules {
-            owners.extend(registry.reporters(registry.rule(rule)?.id).map(str::to_owned));
+            reporters.extend(registry.reporters(registry.rule(rule)?.id));
         }
-        Ok(if owners.is_empty() { Vec::new() } else { registry.plan(&[], &owners)?.ids().collect() })
+        Ok(registry.plan_for(reporters)?.ids().collect())
     }
 }

@@ -159,8 +159,17 @@ impl Findings {
 impl View {
     /// The rules that probe.toml leaves on.
     pub fn rules_on(&self) -> Vec<&'static Rule> {
-        let mut rules = self.registry().rules();
-        rules.retain(|rule| self.session().config().severities.is_on(rule));
+        let registry = self.registry();
+        let config = self.session().config();
+        // A pass may declare another probe's rule, to add to its findings or to offer repairs.
+        let is_switched_off = |rule: &Rule| {
+            let reporters = registry.reporters(rule.id).filter_map(|id| registry.find(id).ok());
+            let (passes, probes): (Vec<_>, Vec<_>) = reporters.partition(|probe| probe.info.part_of.is_some());
+            let deciding = if probes.is_empty() { passes } else { probes };
+            deciding.into_iter().all(|probe| config.switched_off_by(probe).is_some())
+        };
+        let mut rules = registry.rules();
+        rules.retain(|rule| config.severities.is_on(rule) && !is_switched_off(rule));
         rules
     }
 

@@ -250,7 +250,7 @@ pub fn edges_between(old: &Imports, new: &Imports, changes: &[FileChange]) -> De
             for edge in &file.imports {
                 let to = destination(edge);
                 let first = || FileEdge {
-                    from: file.path.clone(),
+                    from: file.path.to_string(),
                     to: to.clone(),
                     resolution: edge.resolution,
                     line: edge.line,
@@ -272,7 +272,7 @@ pub fn edges_between(old: &Imports, new: &Imports, changes: &[FileChange]) -> De
 }
 
 pub(crate) fn destination(edge: &Edge) -> String {
-    edge.target.clone().or(edge.module().map(Into::into)).unwrap_or_else(|| edge.specifier.clone())
+    edge.target.map(String::from).or(edge.module().map(Into::into)).unwrap_or_else(|| edge.specifier.clone())
 }
 
 /// The findings that came and went. A cycle that grew has come, and one that shrank has neither come nor gone.

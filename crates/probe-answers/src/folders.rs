@@ -29,7 +29,7 @@ pub(crate) fn leaving(files: &[&File], types: Types, is_inside: impl Fn(&str) ->
             if edge.target.as_deref().is_some_and(|target| is_inside(path::unshown(target))) {
                 continue;
             }
-            let first = || ("", Outgoing { path: Some(file.path.clone()), edge: edge.clone(), files: None });
+            let first = || ("", Outgoing { path: Some(file.path.to_string()), edge: edge.clone(), files: None });
             let (last, outgoing) = found.entry(diff::destination(edge)).or_insert_with(first);
             if std::mem::replace(last, &file.path) != file.path {
                 *outgoing.files.get_or_insert(0) += 1;

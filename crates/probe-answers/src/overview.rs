@@ -138,7 +138,7 @@ fn add_blind_spots(check: &mut Answer<Check>, cycles: &Answer<Cycles>) {
 
 /// Adds the probes that the report needed and the check did not.
 fn add_failures(view: &View, check: &mut Answer<Check>) {
-    for probe in view.registry().probes().map(|probe| probe.info.id) {
+    for probe in view.registry().with_passes().map(|probe| probe.info.id) {
         let Some(message) = view.session().failure(probe) else { continue };
         check.confidence = Confidence::Low;
         if !check.body.failures.iter().any(|failure| failure.probe == probe) {

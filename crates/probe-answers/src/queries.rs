@@ -163,7 +163,7 @@ impl<'a> Numbered<'a> {
     fn import(&self, from: usize, leads_on: impl Fn(&Edge) -> bool) -> Option<Import> {
         let file = self.slice.files.get(from)?;
         let edges = file.imports.iter().filter(|edge| self.types.admits(edge) && leads_on(edge));
-        Some(Import { path: file.path.clone(), edge: edges.min_by_key(|edge| edge.type_only)?.clone() })
+        Some(Import { path: file.path.to_string(), edge: edges.min_by_key(|edge| edge.type_only)?.clone() })
     }
 
     fn between(&self, from: usize, to: usize) -> Option<Import> {
@@ -309,7 +309,7 @@ impl View {
             let is_outside = !is_own(&file.path);
             let mut edges = file.imports.iter().filter(|edge| is_outside && types.admits(edge));
             let first = edges.find(|edge| names(edge, package) || edge.targets().any(&mut is_own));
-            consumers.extend(first.map(|edge| Import { path: file.path.clone(), edge: edge.clone() }));
+            consumers.extend(first.map(|edge| Import { path: file.path.to_string(), edge: edge.clone() }));
         }
         Ok(unseen.answer(Consumers { package: package.to_owned(), consumers }))
     }

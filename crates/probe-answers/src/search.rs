@@ -128,7 +128,7 @@ impl Query {
             score /= if is_a_field { MINOR } else { 1 };
             score /= if purposes.is_shipped(&file.path) { 1 } else { MINOR };
             let rank = (missing, fit, Reverse(score), !declaration.exported, entry.name.len());
-            found.push((rank, Match { path: file.path.clone(), declaration: entry, users }));
+            found.push((rank, Match { path: file.path.to_string(), declaration: entry, users }));
         }
         found
     }

@@ -99,14 +99,14 @@ impl View {
     pub fn secrets(&self) -> &KnownSecrets {
         for id in self.providers(&[Secrets::KIND]) {
             let session = self.session();
-            if self.registry().get(id).is_ok_and(|probe| session.config().is_on(probe)) {
+            if self.registry().find(id).is_ok_and(|probe| session.config().is_on(probe)) {
                 // Whoever asks for its findings hears of a failure. Here the last result has to do.
                 let _ = session.need([id]);
             }
             if !self.secrets_read.lock().unwrap_or_else(PoisonError::into_inner).insert((id, session.has_run(id))) {
                 continue;
             }
-            let current = session.slice::<Secrets>(id).ok().or_else(|| self.stored_secrets(&sidecar_name(id)));
+            let current = session.facts_of::<Secrets>(id).ok().or_else(|| self.stored_secrets(&sidecar_name(id)));
             for found in current.into_iter().chain(self.stored_secrets(&earlier_sidecar_name(id))) {
                 for same_file in found.secrets.chunk_by(|left, right| left.path == right.path) {
                     self.read_values(same_file);

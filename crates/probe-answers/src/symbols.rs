@@ -246,12 +246,12 @@ impl View {
         let mut failure = None;
         for provider in self.providers(&[Symbols::KIND]) {
             let mut names =
-                self.registry().get(provider)?.info.artifacts.iter().filter(|name| path::extension(name) == "scip");
+                self.registry().find(provider)?.info.artifacts.iter().filter(|name| path::extension(name) == "scip");
             match names.next().and_then(|name| self.session().artifact(provider, name)) {
                 Some(index) => {
                     // In protobuf, one message after another is their merger.
                     bytes = if bytes.is_empty() { index } else { [bytes, index].concat() };
-                    facts.merge(&*self.session().slice(provider)?);
+                    facts.merge(&*self.session().facts_of(provider)?);
                 }
                 None => failure = failure.or(self.session().failure(provider)),
             }

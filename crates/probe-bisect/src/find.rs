@@ -99,7 +99,7 @@ impl<'a> Finder<'a> {
                 let here = if git.has_work_tree() { Some(project.now()?) } else { None };
                 let probes = project
                     .registry()
-                    .probes()
+                    .with_passes()
                     .filter(|probe| here.as_ref().unwrap_or(&view).session().is_in_use(probe));
                 let all: Vec<String> =
                     probes.flat_map(|probe| probe.info.rules).map(|rule| rule.id.to_owned()).collect();

@@ -66,13 +66,15 @@ pub struct Config {
     pub(crate) excluded: Globs,
     pub(crate) max_file_bytes: u64,
     probes: BTreeMap<&'static str, ProbeConfig>,
+    /// Each probe or pass that is off, with the probe whose `enabled = false` makes it so.
+    switched_off: BTreeMap<&'static str, Probe>,
 }
 
 pub(crate) struct ProbeConfig {
     pub(crate) value: Value,
     pub(crate) timeout: Duration,
-    /// What the table of a probe on request says about running it.
-    is_enabled: bool,
+    /// What its table says about running it.
+    enabled: Option<bool>,
 }
 
 impl Config {
@@ -118,7 +120,7 @@ impl Config {
             Severities::new(&file.rules, &file.overrides, registry).map_err(|(key, cause)| at_key(&key, &cause))?;
 
         let mut probes = BTreeMap::new();
-        for probe in registry.probes() {
+        for probe in registry.with_passes() {
             let id = probe.info.id;
             let table = file.probes.entry(id.to_owned()).or_default();
             let config = ProbeConfig::new(probe, table.clone())
@@ -134,18 +136,30 @@ impl Config {
             table.insert(key.to_owned(), serde_json::from_str(value).unwrap_or_else(|_| value.into()));
             probes.insert(probe.info.id, ProbeConfig::new(probe, table.clone()).map_err(|(_, why)| invalid(why))?);
         }
-        for probe in registry.probes().filter(|probe| probe.info.on_request) {
-            severities.set_default(probe.info.rules, probes[probe.info.id].is_enabled);
+        let mut switched_off = BTreeMap::new();
+        for probe in registry.with_passes() {
+            let id = probe.info.id;
+            if probe.info.on_request {
+                severities.set_default(probe.info.rules, probes[id].enabled == Some(true));
+            }
+            if let Some(cause) = cause_of_being_off(probe, registry, &probes) {
+                switched_off.insert(id, cause);
+            }
         }
         let ConfigFile { exclude, max_file_bytes, .. } = file;
-        Ok(Self { text: text.clone(), severities, affected, exclude, excluded, max_file_bytes, probes })
+        Ok(Self { text: text.clone(), severities, affected, exclude, excluded, max_file_bytes, probes, switched_off })
     }
 
     /// Whether the probe runs when none is named. One on request does if its table or one of its rules switches it on.
     pub fn is_on(&self, probe: Probe) -> bool {
-        !probe.info.on_request
-            || self.of(probe).is_enabled
-            || probe.info.rules.iter().any(|rule| self.severities.is_on(rule))
+        let is_asked_for =
+            self.of(probe).enabled == Some(true) || probe.info.rules.iter().any(|rule| self.severities.is_on(rule));
+        self.switched_off_by(probe).is_none() && (!probe.info.on_request || is_asked_for)
+    }
+
+    /// If the probe is switched off, the one whose `enabled = false` does that: itself, or one that it cannot do without.
+    pub fn switched_off_by(&self, probe: Probe) -> Option<Probe> {
+        self.switched_off.get(probe.info.id).copied()
     }
 
     pub fn excludes(&self, path: &str) -> bool {
@@ -176,7 +190,9 @@ impl Config {
         let own = self.of(probe).value.as_object().into_iter().flatten();
         let own = own.map(|(key, value)| (format!("probes.{}.{key}", probe.info.id), value.clone()));
         let shared = [("exclude", json!(self.exclude)), ("max_file_bytes", json!(self.max_file_bytes))];
-        let settings = own.chain(shared.map(|(key, value)| (key.to_owned(), value)));
+        let off =
+            self.switched_off_by(probe).map(|cause| (format!("probes.{}.{ENABLED_KEY}", cause.info.id), json!(false)));
+        let settings = own.chain(off).chain(shared.map(|(key, value)| (key.to_owned(), value)));
         let canonical = |(key, mut value): (String, Value)| {
             value.sort_all_objects();
             (key, value.to_string())
@@ -194,12 +210,9 @@ impl ProbeConfig {
                 .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
                 .ok_or_else(|| (TIMEOUT_KEY.to_owned(), format!("{TIMEOUT_KEY} must be a number above 0")))?,
         };
-        let is_enabled = match probe.info.on_request.then(|| table.shift_remove(ENABLED_KEY)).flatten() {
-            None => false,
-            Some(given) => given
-                .as_bool()
-                .ok_or_else(|| (ENABLED_KEY.to_owned(), format!("{ENABLED_KEY} must be true or false")))?,
-        };
+        let not_a_flag = || (ENABLED_KEY.to_owned(), format!("{ENABLED_KEY} must be true or false"));
+        let enabled =
+            table.shift_remove(ENABLED_KEY).map(|given| given.as_bool().ok_or_else(not_a_flag)).transpose()?;
         let value = (probe.check_config)(table).map_err(|error| {
             let message = error.message.map(|message| format!("{}: {message}", error.key)).unwrap_or_else(|| {
                 let (above, key) = error.key.rsplit_once('.').unwrap_or(("", &error.key));
@@ -208,8 +221,17 @@ impl ProbeConfig {
             });
             (error.key, message)
         })?;
-        Ok(Self { value, timeout, is_enabled })
+        Ok(Self { value, timeout, enabled })
     }
+}
+
+fn cause_of_being_off(probe: Probe, registry: &Registry, configs: &BTreeMap<&str, ProbeConfig>) -> Option<Probe> {
+    let owner = registry.owner(probe);
+    if configs[owner.info.id].enabled == Some(false) {
+        return Some(owner);
+    }
+    let mut required = probe.info.requires.iter().filter_map(|id| registry.find(id).ok());
+    required.find_map(|required| cause_of_being_off(required, registry, configs))
 }
 
 fn left_out(git: Option<&Git>) -> Result<Vec<u8>, String> {

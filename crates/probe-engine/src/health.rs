@@ -18,7 +18,7 @@ pub(crate) fn of_all(run: &Run) -> Vec<IndexHealth> {
 pub(crate) fn default_subjects(run: &Run) -> Vec<Probe> {
     let existing = with_sidecars(run);
     if existing.is_empty() {
-        run.inputs.default_probes().filter(|probe| !probe.info.runs_last).collect()
+        run.inputs.default_probes().filter(|probe| !probe.info.runs_last && probe.info.part_of.is_none()).collect()
     } else {
         existing
     }
@@ -28,8 +28,9 @@ pub(crate) fn with_sidecars(run: &Run) -> Vec<Probe> {
     run.inputs.registry.probes().filter(|probe| !probe.info.runs_last && has_sidecar(run, probe)).collect()
 }
 
+/// The sidecar that a probe left before it was switched off does not count.
 pub(crate) fn has_sidecar(run: &Run, probe: Probe) -> bool {
-    run.stores.output.exists(&sidecar_name(probe.info.id))
+    run.inputs.config.switched_off_by(probe).is_none() && run.stores.output.exists(&sidecar_name(probe.info.id))
 }
 
 pub(crate) fn judge(run: &Run, probe: Probe) -> IndexHealth {
@@ -77,7 +78,7 @@ fn changes(run: &Run, probe: Probe, record: &Record) -> Vec<Change> {
     for (question, answer) in trace.questions.iter().zip(&mut now) {
         if let Question::Slice(id) = question
             && run.state.finished(id).is_none()
-            && let Some((required, theirs)) = run.inputs.registry.get(id).ok().zip(run.stores.output.record(id))
+            && let Some((required, theirs)) = run.inputs.registry.find(id).ok().zip(run.stores.output.record(id))
         {
             *answer = Answer::Digest(theirs.slice_digest);
             inherited.extend(changes(run, required, &theirs));

@@ -13,8 +13,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use probe_exec::Processes;
 use probe_sdk::host::{
-    ComputeBatch, ComputeUnit, FactStore, FindInFile, Host, KindData, Languages, ReadFault, ScratchFolder,
-    SearchedTree, SliceData,
+    ComputeBatch, ComputeUnit, FactStore, FindInFile, Host, KindData, Languages, ProbeResult, ReadFault, ScratchFolder,
+    SearchedTree,
 };
 use probe_sdk::tree_sitter::Language;
 use probe_sdk::{
@@ -38,8 +38,8 @@ pub(crate) struct ProbeHost {
     probe: Probe,
     /// The names of those that the probe may parse with.
     grammars: Vec<&'static str>,
-    /// A place for each probe's slice, which is filled when it is first read.
-    slices: BTreeMap<&'static str, OnceLock<Arc<SliceData>>>,
+    /// A place for each probe's result, which is filled when it is first read.
+    results: BTreeMap<&'static str, OnceLock<Arc<ProbeResult>>>,
     /// Only a hook has this. It may read what the probe does not declare.
     run_probe: Option<RunProbe>,
     scratch_folders: Mutex<Vec<PathBuf>>,
@@ -74,7 +74,7 @@ impl ProbeHost {
 
     pub(crate) fn new(run: Arc<Run>, probe: Probe) -> Self {
         let host = Self {
-            slices: run.inputs.registry.probes().map(|probe| (probe.info.id, OnceLock::new())).collect(),
+            results: run.inputs.registry.with_passes().map(|probe| (probe.info.id, OnceLock::new())).collect(),
             grammars: run.inputs.registry.grammars_of(probe).iter().map(|grammar| grammar.name()).collect(),
             run_probe: None,
             run,
@@ -236,8 +236,8 @@ impl Host for ProbeHost {
         self.run.inputs.registry.requirements(self.probe)
     }
 
-    fn slice(&self, probe: &str) -> Result<&SliceData, ProbeError> {
-        let place = self.slices.get(probe).ok_or_else(|| undeclared("slice", probe))?;
+    fn result(&self, probe: &str) -> Result<&ProbeResult, ProbeError> {
+        let place = self.results.get(probe).ok_or_else(|| undeclared("slice", probe))?;
         if place.get().is_none() {
             match &self.run_probe {
                 Some(run_probe) => run_probe(probe)?,
@@ -247,7 +247,7 @@ impl Host for ProbeHost {
         }
         let finished = self.run.state.finished(probe).ok_or_else(|| undeclared("slice", probe))?;
         self.ask(Question::Slice(probe.to_owned()));
-        Ok(place.get_or_init(|| finished.slice.clone()))
+        Ok(place.get_or_init(|| finished.result.clone()))
     }
 
     fn kind(&self, kind: &str) -> Result<Arc<KindData>, ProbeError> {
@@ -256,7 +256,7 @@ impl Host for ProbeHost {
         }
         self.ask(Question::Providers(kind.to_owned()));
         for provider in self.run.inputs.registry.providers(kind) {
-            self.slice(provider)?;
+            self.result(provider)?;
         }
         Ok(self.run.state.kind(kind, self.run.inputs.registry.providers(kind)))
     }

@@ -74,9 +74,9 @@ impl Inputs {
         }
     }
 
-    /// The probes that run when none is named.
+    /// The probes and passes that run when none is named.
     pub(crate) fn default_probes(&self) -> impl Iterator<Item = Probe> {
-        self.registry.probes().filter(|probe| self.config.is_on(probe))
+        self.registry.with_passes().filter(|probe| self.config.is_on(probe))
     }
 
     /// A listing's answer takes in what could not be listed, since the sidecar reports that.

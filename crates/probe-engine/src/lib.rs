@@ -16,7 +16,6 @@ mod record;
 mod recorder;
 mod registry;
 mod report;
-
 mod root;
 mod run;
 mod runner;
@@ -26,7 +25,10 @@ mod session;
 mod sidecar;
 mod size;
 mod state;
+mod stored;
 mod stores;
+mod supervisor;
+mod switched_off;
 mod trace;
 
 pub use config::{AffectedConfig, Config, Depends};

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
 use probe_cache::{AtomicWriter, Entry, Seal};
-use probe_sdk::Digest;
 use probe_sdk::host::Remark;
+use probe_sdk::{Digest, Status};
 use probe_source::{Git, Stamp, StatMemo};
 
 use crate::record::Record;
@@ -113,7 +113,9 @@ impl OutputFolder {
 
     /// Copies the probe's sidecar, if that is complete.
     pub(crate) fn keep_as_earlier(&self, probe: &str) -> io::Result<()> {
-        let complete = self.record(probe).filter(|record| record.worst_remark() <= Remark::Gap);
+        let complete = self
+            .record(probe)
+            .filter(|record| record.status != Status::Skipped && record.worst_remark() <= Remark::Gap);
         let bytes = complete.and_then(|record| self.read(&sidecar_name(probe), record.sidecar));
         bytes.map_or(Ok(()), |bytes| self.write(&earlier_sidecar_name(probe), &bytes))
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use probe_cache::Entry;
 use probe_sdk::host::Remark;
-use probe_sdk::{Diagnostic, Digest, Hasher, Status};
+use probe_sdk::{BlindSpotKind, Diagnostic, Digest, Hasher, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::registry::Probe;
@@ -42,7 +42,11 @@ impl Identity {
         };
         let probe = (self.probe_code != now.probe_code).then(|| code(&self.probe));
         let engine = (self.engine_code != now.engine_code).then(|| code("the engine"));
-        engine.into_iter().chain(probe).chain(now.settings.keys().find(differs).map(setting)).collect()
+        engine
+            .into_iter()
+            .chain(probe)
+            .chain(now.settings.keys().chain(self.settings.keys()).find(differs).map(setting))
+            .collect()
     }
 
     /// The cache group that holds the probe's results, whatever their identity.
@@ -81,12 +85,15 @@ pub(crate) struct Record {
     /// The diagnostics that are blind spots, as JSON.
     pub(crate) blind_spots: String,
     pub(crate) is_torn: bool,
+    /// An inner pass has one too, without a slice, which only the cache keeps.
     pub(crate) sidecar: Digest,
     /// Where the slice stands in the sidecar.
     pub(crate) slice_range: Range<usize>,
     /// What dependants depend on. It leaves out the key, so they hit when only the inputs changed.
     pub(crate) slice_digest: Digest,
     pub(crate) artifacts: Vec<(String, Digest)>,
+    /// The facts that it handed over, by kind.
+    pub(crate) facts: Vec<(String, Digest)>,
     pub(crate) units: usize,
 }
 
@@ -96,9 +103,20 @@ pub(crate) struct Shortfall {
     pub(crate) message: String,
     pub(crate) path: Option<String>,
     pub(crate) line: Option<u32>,
+    pub(crate) is_inherited: bool,
 }
 
 impl Shortfall {
+    pub(crate) fn new(remark: Remark, diagnostic: &Diagnostic) -> Self {
+        Self {
+            remark,
+            message: diagnostic.message.clone(),
+            path: diagnostic.path.clone(),
+            line: diagnostic.line,
+            is_inherited: diagnostic.blind_kind() == Some(BlindSpotKind::Inherited),
+        }
+    }
+
     pub(crate) fn to_diagnostic(&self) -> Diagnostic {
         let mut diagnostic = Diagnostic::new("", &self.message);
         diagnostic.path = self.path.clone();
@@ -117,7 +135,7 @@ impl Record {
     }
 
     pub(crate) fn objects(&self) -> impl Iterator<Item = Digest> {
-        std::iter::once(self.sidecar).chain(self.artifacts.iter().map(|(_, digest)| *digest))
+        std::iter::once(self.sidecar).chain(self.artifacts.iter().chain(&self.facts).map(|(_, digest)| *digest))
     }
 
     pub(crate) fn to_entry(&self, parts: Vec<String>) -> Entry {

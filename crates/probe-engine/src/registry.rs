@@ -13,6 +13,7 @@ pub(crate) type Probe = &'static Registration;
 
 #[derive(Clone)]
 pub struct Registry {
+    /// The probes and their inner passes.
     probes: BTreeMap<&'static str, Probe>,
     languages: Arc<ByExtension>,
 }
@@ -36,32 +37,60 @@ impl Registry {
         check_names(&probes).map_err(invalid)?;
         let languages = Arc::new(languages_by_extension(&probes).map_err(invalid)?);
         let registry = Self { languages, probes: probes.into_iter().map(|probe| (probe.info.id, probe)).collect() };
-        for probe in registry.probes() {
+        for probe in registry.with_passes() {
             registry.check_requirements(probe, &mut Vec::new()).map_err(invalid)?;
+            if let Some(owner) = probe.info.part_of {
+                registry
+                    .find(owner)
+                    .map_err(|error| invalid(format!("`{}` is a part of `{owner}`, but {error}", probe.info.id)))?;
+            }
         }
         Ok(registry)
     }
 
-    /// Sorted by id.
+    /// The probes that users know, sorted by id.
     pub fn probes(&self) -> impl Iterator<Item = Probe> {
+        self.with_passes().filter(|probe| probe.info.part_of.is_none())
+    }
+
+    /// The probes and their inner passes, sorted by id.
+    pub fn with_passes(&self) -> impl Iterator<Item = Probe> {
         self.probes.values().copied()
     }
 
-    /// Those that run without being asked for, sorted by id.
+    /// The probes and passes that run without being asked for, sorted by id.
     pub fn usual_probes(&self) -> impl Iterator<Item = Probe> {
-        self.probes().filter(|probe| !probe.info.on_request)
+        self.with_passes().filter(|probe| !probe.info.on_request)
     }
 
+    /// The probe that a user names.
     pub fn get(&self, id: &str) -> Result<Probe, Error> {
-        let unknown =
-            || Error::Usage(format!("there is no probe `{id}`; {}", suggest(id, self.probes.keys().copied())));
+        let probe = self.find(id)?;
+        match probe.info.part_of {
+            Some(owner) if owner == id => {
+                Err(Error::Usage(format!("there is no probe `{id}`; that work is done when it is needed")))
+            }
+            Some(owner) => Err(Error::Usage(format!("there is no probe `{id}`; that work is a part of `{owner}`"))),
+            None => Ok(probe),
+        }
+    }
+
+    /// A probe or a pass.
+    pub fn find(&self, id: &str) -> Result<Probe, Error> {
+        let known = self.probes().map(|probe| probe.info.id);
+        let unknown = || Error::Usage(format!("there is no probe `{id}`; {}", suggest(id, known)));
         self.probes.get(id).copied().ok_or_else(unknown)
+    }
+
+    /// The probe itself, or the one that a pass is a part of.
+    pub fn owner(&self, probe: Probe) -> Probe {
+        probe.info.part_of.map_or(probe, |owner| self.probes[owner])
     }
 
     /// Every rule once, as the first of the probes that declare it has it.
     pub fn rules(&self) -> Vec<&'static Rule> {
         let mut seen = BTreeSet::new();
-        self.probes().flat_map(|probe| probe.info.rules).filter(|rule| seen.insert(rule.id)).collect()
+        self.with_passes().flat_map(|probe| probe.info.rules).filter(|rule| seen.insert(rule.id)).collect()
     }
 
     pub fn rule(&self, id: &str) -> Result<&'static Rule, Error> {
@@ -73,13 +102,14 @@ impl Registry {
 
     /// The ids of the probes that declare the rule.
     pub fn reporters(&self, rule: &str) -> impl Iterator<Item = &'static str> {
-        let reporters = self.probes().filter(move |probe| probe.info.rules.iter().any(|own| own.id == rule));
+        let reporters = self.with_passes().filter(move |probe| probe.info.rules.iter().any(|own| own.id == rule));
         reporters.map(|probe| probe.info.id)
     }
 
     /// The ids of the probes that provide the kind of fact with this name.
     pub fn providers(&self, kind: &str) -> impl Iterator<Item = &'static str> {
-        let providers = self.probes().filter(move |probe| probe.info.provides.iter().any(|own| own.name() == kind));
+        let providers =
+            self.with_passes().filter(move |probe| probe.info.provides.iter().any(|own| own.name() == kind));
         providers.map(|probe| probe.info.id)
     }
 
@@ -95,7 +125,7 @@ impl Registry {
     }
 
     pub fn languages(&self) -> impl Iterator<Item = &'static Language> {
-        self.probes().flat_map(|probe| probe.info.languages)
+        self.with_passes().flat_map(|probe| probe.info.languages)
     }
 
     /// The language of a source file.
@@ -123,12 +153,12 @@ impl Registry {
 
     /// The code digests of the probes that describe languages.
     pub(crate) fn language_versions(&self) -> Vec<&'static str> {
-        self.probes().filter(|probe| !probe.info.languages.is_empty()).map(|probe| probe.code_digest).collect()
+        self.with_passes().filter(|probe| !probe.info.languages.is_empty()).map(|probe| probe.code_digest).collect()
     }
 
     /// Every declared tool, sorted by name.
     pub fn tools(&self) -> Vec<Tool> {
-        tools_of(self.probes())
+        tools_of(self.with_passes())
     }
 
     /// Like [`tools`](Self::tools), less those that only probes on request use.
@@ -143,7 +173,7 @@ impl Registry {
     /// The grammars of the probes and of the languages, sorted by name.
     pub fn grammars(&self) -> Vec<Grammar> {
         let grammars = self
-            .probes()
+            .with_passes()
             .flat_map(|probe| probe.info.grammars)
             .chain(self.languages().filter_map(|language| language.grammar.as_ref()));
         grammars.map(|grammar| (grammar.name(), *grammar)).collect::<BTreeMap<_, _>>().into_values().collect()
@@ -162,7 +192,10 @@ impl Registry {
             return Err(Error::Usage(format!("there is no layer `{layer}`; {}", suggest(layer, known_layers()))));
         }
         let mut wanted = ids.iter().map(|id| self.get(id)).collect::<Result<Vec<_>, _>>()?;
-        wanted.extend(self.probes().filter(|probe| layers.iter().any(|layer| layer == probe.info.layer)));
+        // A pass on request runs only for what reads it.
+        let runs_with_its_layer = |probe: &Probe| probe.info.part_of.is_none() || !probe.info.on_request;
+        let is_in_layers = |probe: &Probe| layers.iter().any(|layer| layer == probe.info.layer);
+        wanted.extend(self.with_passes().filter(is_in_layers).filter(runs_with_its_layer));
         wanted.extend(self.usual_probes().filter(|_| layers.is_empty() && ids.is_empty()));
         Ok(self.plan_of(wanted))
     }
@@ -172,6 +205,11 @@ impl Registry {
         let is_in_process =
             |probe: &Probe| self.plan_of(vec![probe]).0.iter().all(|needed| needed.info.tools.is_empty());
         self.plan_of(self.usual_probes().filter(is_in_process).collect())
+    }
+
+    /// These probes or passes, and all that they require.
+    pub fn plan_for<'a>(&self, ids: impl IntoIterator<Item = &'a str>) -> Result<Plan, Error> {
+        Ok(self.plan_of(ids.into_iter().map(|id| self.find(id)).collect::<Result<_, _>>()?))
     }
 
     /// A probe is as urgent as the heaviest chain of probes that waits for it.

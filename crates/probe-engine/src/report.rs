@@ -26,11 +26,15 @@ impl Observer for Quiet {}
 #[derive(Debug, Serialize)]
 pub struct RunReport {
     pub probes: Vec<ProbeRun>,
+    /// The inner passes.
+    pub passes: Vec<ProbeRun>,
 }
 
 #[derive(Debug, Clone, Serialize)]
 pub struct ProbeRun {
     pub id: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part_of: Option<&'static str>,
     pub status: Status,
     pub cache: CacheUse,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -44,9 +48,12 @@ pub struct ProbeRun {
     /// Whether the miss came from a change, and not from an empty cache or a probe that could not run.
     #[serde(skip)]
     pub had_cached_result: bool,
-    /// The first few diagnostics that kept it from being `ok`, and how many there are.
+    /// The first few diagnostics that kept it from being `ok`.
     #[serde(skip)]
-    pub shortfalls: (Vec<Diagnostic>, usize),
+    pub shortfalls: Vec<Diagnostic>,
+    /// How many such diagnostics there are.
+    #[serde(skip)]
+    pub shortfall_count: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -65,10 +72,15 @@ pub struct UnitCounts {
 }
 
 impl RunReport {
+    pub(crate) fn new(runs: &[ProbeRun]) -> Self {
+        let (passes, probes) = runs.iter().cloned().partition(|run| run.part_of.is_some());
+        Self { probes, passes }
+    }
+
     /// Whether the run's answer is yes. With `strict`, anything less than a whole slice is a no.
     pub fn is_success(&self, strict: bool) -> bool {
-        let passes =
+        let is_enough =
             |status| status != Status::Failed && !(strict && matches!(status, Status::Partial | Status::Unavailable));
-        self.probes.iter().all(|probe| passes(probe.status) && probe.cache_mismatch.is_none())
+        self.probes.iter().chain(&self.passes).all(|probe| is_enough(probe.status) && probe.cache_mismatch.is_none())
     }
 }

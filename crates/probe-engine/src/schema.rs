@@ -20,7 +20,8 @@ pub fn sidecar_schema(probe: Probe) -> Value {
     // With an id of its own, the slice's references keep pointing into it.
     slice["$id"] = json!(format!("urn:probe:slice:{}", probe.info.id));
     schema["properties"]["data"] = json!({ "type": "object" });
-    schema["if"] = json!({ "properties": { "status": { "enum": ["ok", "partial", "skipped"] } } });
+    schema["if"] =
+        json!({ "properties": { "status": { "enum": ["ok", "partial", "skipped"] }, "data": { "minProperties": 1 } } });
     schema["then"] = json!({ "properties": { "data": slice } });
     schema
 }
@@ -45,11 +46,11 @@ pub fn config_schema(registry: &Registry) -> Value {
             "exclusiveMinimum": 0,
             "default": probe.info.timeout.as_secs(),
         });
-        if probe.info.on_request {
-            let description = "Whether `run` and `check` include this probe by default.";
-            schema["properties"][ENABLED_KEY] =
-                json!({ "description": description, "type": "boolean", "default": false });
-        }
+        schema["properties"][ENABLED_KEY] = json!({
+            "description": "Whether the probe runs without being named.",
+            "type": "boolean",
+            "default": !probe.info.on_request,
+        });
         (probe.info.id.to_owned(), schema)
     };
     let tables: Map<String, Value> = registry.probes().map(table).collect();
@@ -69,7 +70,7 @@ pub(crate) fn setting_names(probe: Probe, table: &str) -> Vec<String> {
     let steps = table.split('.').filter(|step| !step.is_empty());
     let inner = steps.fold(&schema, |schema, step| schema.get("items").unwrap_or(&schema["properties"][step]));
     let names = inner["properties"].as_object().into_iter().flat_map(Map::keys).cloned();
-    let of_the_engine = [TIMEOUT_KEY].into_iter().chain(probe.info.on_request.then_some(ENABLED_KEY));
+    let of_the_engine = [TIMEOUT_KEY, ENABLED_KEY].into_iter();
     names.chain(of_the_engine.filter(|_| table.is_empty()).map(str::to_owned)).collect()
 }
 

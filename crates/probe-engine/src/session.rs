@@ -141,9 +141,9 @@ impl Session {
 
     /// Runs those of the probes that have not run yet, together.
     pub fn need<'a>(&self, probes: impl IntoIterator<Item = &'a str>) -> Result<(), Error> {
-        let probes = probes.into_iter().map(|id| self.registry().get(id)).collect::<Result<Vec<_>, _>>()?;
-        if !probes.is_empty() {
-            self.run(&self.registry().plan_of(probes))?;
+        let plan = self.registry().plan_for(probes)?;
+        if !plan.is_empty() {
+            self.run(&plan)?;
         }
         Ok(())
     }
@@ -152,7 +152,8 @@ impl Session {
     pub fn install_tools(&self, plan: &Plan) -> Result<(), Error> {
         let Inputs { tools, config, .. } = &self.0.inputs;
         let observer = &self.0.observer;
-        let wanted = plan.0.iter().flat_map(|probe| config.wanted_tools(probe, tools));
+        let running = plan.0.iter().filter(|probe| config.switched_off_by(probe).is_none());
+        let wanted = running.flat_map(|probe| config.wanted_tools(probe, tools));
         for tool in wanted.filter(|tool| tools.needs_install(tool)) {
             let task = format!("installing {}", tool.name);
             observer.started(&task);
@@ -169,7 +170,7 @@ impl Session {
         let run = &self.0;
         let due = Plan(plan.0.iter().copied().filter(|probe| run.state.finished(probe.info.id).is_none()).collect());
         if due.is_empty() && !plan.is_empty() {
-            return Ok(RunReport { probes: lock(&run.state.reports).clone() });
+            return Ok(RunReport::new(&lock(&run.state.reports)));
         }
         run.stores.output.prepare()?;
         run.state.parsed.share_among(due.0.len());
@@ -184,7 +185,7 @@ impl Session {
         }
         let mut runs = lock(&run.state.reports);
         runs.extend(probes?);
-        let report = RunReport { probes: runs.clone() };
+        let report = RunReport::new(&runs);
         let json = serde_json::to_string_pretty(&report).expect("a report serialises") + "\n";
         run.stores.output.write("run.json", json.as_bytes()).map_err(|error| run.stores.output.unwritable(error))?;
         lock(&run.state.wrong_setting).take().map_or(Ok(report), Err)

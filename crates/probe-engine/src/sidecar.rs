@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 const LARGEST_INDENTED: usize = 64 << 10;
 
 /// The result of one probe. The same content and tools give the same bytes, in any folder.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Sidecar {
     /// The probe's id.
     pub probe: String,

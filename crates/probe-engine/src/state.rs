@@ -1,15 +1,15 @@
 //! How far a run has come.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use probe_sdk::Digest;
-use probe_sdk::host::{KindData, SliceData};
+use probe_sdk::host::{KindData, ProbeResult};
 
 use crate::parsed::{ParsedSources, SharedFacts};
 use crate::record::Record;
 use crate::report::ProbeRun;
-use crate::{Error, lock};
+use crate::{Error, Sidecar, lock};
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -25,7 +25,9 @@ pub(crate) struct State {
 /// A probe that is done, as its dependants see it.
 pub(crate) struct Finished {
     pub(crate) record: Record,
-    pub(crate) slice: Arc<SliceData>,
+    pub(crate) result: Arc<ProbeResult>,
+    /// The sidecar less its slice. That of a cached result is read when it is first asked for.
+    pub(crate) head: OnceLock<Sidecar>,
 }
 
 impl State {
@@ -41,9 +43,9 @@ impl State {
         lock(&self.finished).get(probe).cloned()
     }
 
-    /// The slices of `providers`, which are all those of `kind` and have finished. They are merged once for all readers.
+    /// The results of `providers`, which are all those of `kind` and have finished. They are merged once for all readers.
     pub(crate) fn kind<'a>(&self, kind: &str, providers: impl Iterator<Item = &'a str>) -> Arc<KindData> {
-        let slices = || providers.filter_map(|probe| Some(self.finished(probe)?.slice.clone())).collect();
-        lock(&self.kinds).entry(kind.to_owned()).or_insert_with(|| Arc::new(KindData::new(slices()))).clone()
+        let results = || providers.filter_map(|probe| Some(self.finished(probe)?.result.clone())).collect();
+        lock(&self.kinds).entry(kind.to_owned()).or_insert_with(|| Arc::new(KindData::new(results()))).clone()
     }
 }

@@ -19,11 +19,6 @@ pub(crate) struct Stores {
 }
 
 impl Stores {
-    /// A sidecar or an artifact, from wherever it still is.
-    pub(crate) fn read(&self, name: &str, digest: Digest) -> Option<Vec<u8>> {
-        self.output.read(name, digest).or_else(|| self.cache.as_ref()?.object(digest))
-    }
-
     /// Tells `commit` the digests of the blobs that earlier runs have read.
     pub(crate) fn recall_blob_digests(&self, commit: &CommitFiles) {
         if let (Some(cache), CacheMode::Use) = (&self.cache, self.cache_mode) {

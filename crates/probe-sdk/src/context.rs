@@ -138,12 +138,12 @@ impl Context {
     /// The slice of a probe that this one [requires](crate::ProbeInfo::requires). `T` is that
     /// probe's slice type, or any type that its JSON fits.
     pub fn slice<T: DeserializeOwned + Any + Send + Sync>(&self, probe: &str) -> Result<Arc<T>, ProbeError> {
-        self.0.slice(probe)?.get()
+        self.0.result(probe)?.slice()
     }
 
-    /// Like [`slice`](Self::slice), for a slice that is read as a kind of fact. It is quicker to compile.
+    /// The facts of one kind that come from one probe that this one [requires](crate::ProbeInfo::requires).
     pub fn facts_of<F: Fact>(&self, probe: &str) -> Result<Arc<F>, ProbeError> {
-        self.0.slice(probe)?.facts()
+        self.0.result(probe)?.facts()
     }
 
     /// All facts of one kind, merged over its providers. The kind must be among those that the probe
@@ -165,7 +165,7 @@ impl Context {
 
     /// The blind spots of a probe that this one requires.
     pub fn blind_spots_of(&self, probe: &str) -> Result<&[Diagnostic], ProbeError> {
-        Ok(self.0.slice(probe)?.blind_spots())
+        Ok(&self.0.result(probe)?.blind_spots)
     }
 
     /// One diagnostic for each required slice that is `partial`. A probe whose answers are only as
@@ -173,8 +173,8 @@ impl Context {
     pub fn inherited_gaps(&self) -> Vec<Diagnostic> {
         let mut gaps = Vec::new();
         for probe in self.0.required() {
-            if self.0.slice(probe).is_ok_and(|slice| !slice.is_complete()) {
-                let message = format!("the slice of {probe} is partial, so this one may be too");
+            if self.0.result(probe).is_ok_and(|result| !result.is_complete) {
+                let message = format!("the result of {probe} is partial, so this one may be too");
                 gaps.push(Diagnostic::new("partial-input", message).blind(BlindSpotKind::Inherited));
             }
         }

@@ -1,18 +1,21 @@
 //! Kinds of fact: what probes provide, and what commands and other probes read without knowing who provides it.
 //!
-//! A probe declares a kind with [`ProbeInfo::provides`](crate::ProbeInfo::provides), and its slice must then read as that
-//! kind's type. The slice may be that very type, or a struct with its fields and more. So one probe can provide several
-//! kinds whose fields have different names.
+//! A probe declares a kind with [`ProbeInfo::provides`](crate::ProbeInfo::provides), and hands it over as a value: either its
+//! slice is that very type, or it calls [`Outcome::provide`](crate::Outcome::provide).
 //!
-//! Later versions add fields and variants, so build these types from their constructors or from `Default`, and match
-//! them with a wildcard.
+//! Later versions add fields and variants, so end a struct literal with `..Default::default()`, and match with a wildcard.
 
-/// The default [`Fact::from_json`] is compiled again in each crate that reads the fact, which costs build time and size.
-macro_rules! compile_parser_here {
+/// The binary form of a kind that derives borsh's traits. It is compiled here, and not again in each crate that reads the kind.
+macro_rules! stored_with_borsh {
     () => {
         #[inline(never)]
-        fn from_json(json: &[u8]) -> serde_json::Result<Self> {
-            serde_json::from_slice(json)
+        fn to_bytes(&self) -> Vec<u8> {
+            borsh::to_vec(self).expect("a vector takes any bytes")
+        }
+
+        #[inline(never)]
+        fn from_bytes(bytes: &[u8]) -> std::io::Result<Self> {
+            borsh::from_slice(bytes)
         }
     };
 }
@@ -35,7 +38,11 @@ mod tasks;
 mod tests;
 mod usage;
 
-use serde::de::DeserializeOwned;
+use std::any::TypeId;
+use std::io;
+use std::sync::Arc;
+
+use garde::Validate;
 
 pub use self::cycles::{Cycle, Cycles};
 pub use self::declarations::{Declaration, DeclarationKind, Declarations, FileDeclarations, Outlined};
@@ -54,9 +61,10 @@ pub use self::symbols::{IncompleteReferences, NotIndexed, SymbolNaming, Symbols}
 pub use self::tasks::{Job, Jobs, Task, TaskPurpose, Tasks};
 pub use self::tests::{Suite, Tests};
 pub use self::usage::{KeptFile, UnusedExport, UnusedFile, Usage, UsedBy};
+use crate::host::AnyValue;
 
 /// A type of fact that any number of probes may provide. Read it with [`Context::all`](crate::Context::all).
-pub trait Fact: Clone + Default + DeserializeOwned + Send + Sync + 'static {
+pub trait Fact: Clone + Default + Validate<Context = ()> + Send + Sync + 'static {
     /// Stands for the type in a [`ProbeInfo`](crate::ProbeInfo).
     const KIND: Kind;
 
@@ -66,23 +74,35 @@ pub trait Fact: Clone + Default + DeserializeOwned + Send + Sync + 'static {
     /// Adds what another provider says. Providers are merged in the order of their ids.
     fn merge(&mut self, other: &Self);
 
-    #[doc(hidden)]
-    fn from_json(json: &[u8]) -> serde_json::Result<Self> {
-        serde_json::from_slice(json)
-    }
+    /// Its form in the cache. Equal facts must give equal bytes, and only the same code reads them back.
+    fn to_bytes(&self) -> Vec<u8>;
+
+    /// The reverse of [`to_bytes`](Self::to_bytes).
+    fn from_bytes(bytes: &[u8]) -> io::Result<Self>;
 }
 
 /// The name of a type of [`Fact`].
 #[derive(Debug, Clone, Copy)]
 pub struct Kind {
     name: &'static str,
-    pub(crate) check: fn(&[u8]) -> serde_json::Result<()>,
+    pub(crate) type_id: fn() -> TypeId,
+    /// Validates a value of the kind's type, and gives its bytes.
+    pub(crate) encode: fn(&AnyValue) -> Result<Vec<u8>, garde::Report>,
+    pub(crate) decode: fn(&[u8]) -> io::Result<AnyValue>,
 }
 
 impl Kind {
     /// The kind of `F`. Its `name` must be unique among the kinds in a program.
     pub const fn of<F: Fact>(name: &'static str) -> Self {
-        Self { name, check: |json| F::from_json(json).map(drop) }
+        Self {
+            name,
+            type_id: TypeId::of::<F>,
+            encode: |value| {
+                let facts: &F = value.downcast_ref().expect("the value is of this kind");
+                facts.validate().map(|()| facts.to_bytes())
+            },
+            decode: |bytes| Ok(Arc::new(F::from_bytes(bytes)?)),
+        }
     }
 
     /// Such as `imports`.

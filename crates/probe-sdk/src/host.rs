@@ -4,7 +4,7 @@
 
 mod comparison;
 mod registration;
-mod slices;
+mod results;
 
 use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
@@ -14,9 +14,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 pub use comparison::{Consequence, Earlier, change, changed_file};
 pub use inventory;
 pub use probe_macros::code_digest;
-pub use registration::{ConfigError, Produced, Registration};
+pub use registration::{ConfigError, Produced, ProvidedFacts, Registration};
+pub use results::{KindData, ProbeResult, SWITCHED_OFF, StoredResult};
 use serde::{Deserialize, Serialize};
-pub use slices::{KindData, SliceData, check_kind};
 use tree_sitter_language::LanguageFn;
 
 use crate::{
@@ -54,7 +54,7 @@ pub trait Host: Languages + Send {
     fn kind(&self, kind: &str) -> Result<Arc<KindData>, ProbeError>;
 
     fn comments(&self, path: &str, text: &str) -> Vec<std::ops::Range<usize>>;
-    fn slice(&self, probe: &str) -> Result<&SliceData, ProbeError>;
+    fn result(&self, probe: &str) -> Result<&ProbeResult, ProbeError>;
     fn declared_languages(&self) -> Vec<&'static crate::Language>;
     fn declared_tools(&self) -> Vec<Tool>;
     fn tool_version(&self, tool: &Tool) -> ToolVersion;

@@ -36,6 +36,7 @@ mod change;
 mod context;
 mod digest;
 pub mod facts;
+mod file_id;
 mod finding;
 mod globs;
 mod grammar;
@@ -66,6 +67,7 @@ pub use blind_spot::{BlindScope, BlindSpot, BlindSpotKind};
 pub use change::{Change, ChangedFile, Impact};
 pub use context::{Context, ReadError};
 pub use digest::{Digest, Hasher};
+pub use file_id::FileId;
 pub use finding::{CycleEdge, Finding, Rule, Severity};
 pub use garde;
 pub use globs::Globs;
@@ -102,7 +104,7 @@ pub mod prelude {
 
     pub use crate::facts::Fact;
     pub use crate::{
-        Confidence, Context, Diagnostic, Extractor, Finding, NoConfig, Outcome, Probe, ProbeError, ProbeInfo,
+        Confidence, Context, Diagnostic, Extractor, FileId, Finding, NoConfig, Outcome, Probe, ProbeError, ProbeInfo,
         ReadError, Rule, Select, Severity, Source, register,
     };
 }

@@ -1,20 +1,31 @@
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::host::{Remark, Report, Setting};
+use crate::facts::{Fact, Kind};
+use crate::host::{AnyValue, Remark, Report, Setting};
 use crate::{BlindSpot, BlindSpotKind, Finding, ReadError};
 
 /// A slice, and everything else that a probe has to say.
 #[derive(Debug)]
 pub struct Outcome<S> {
     pub(crate) slice: S,
+    pub(crate) facts: Vec<(Kind, AnyValue)>,
     pub(crate) report: Report,
 }
 
 impl<S> Outcome<S> {
     /// A complete result with high confidence.
     pub fn new(slice: S) -> Self {
-        Self { slice, report: Report::default() }
+        Self { slice, facts: Vec::new(), report: Report::default() }
+    }
+
+    /// Hands over facts of a kind that the probe [`provides`](crate::ProbeInfo::provides). A slice that is itself of that
+    /// kind needs no such call.
+    pub fn provide<F: Fact>(mut self, facts: F) -> Self {
+        self.facts.push((F::KIND, Arc::new(facts)));
+        self
     }
 
     /// One line of result for the table that `probe run` prints.

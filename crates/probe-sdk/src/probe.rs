@@ -18,11 +18,11 @@ pub trait Probe: 'static {
     const INFO: ProbeInfo;
 
     /// The probe's table in probe.toml, `[probes.ID]`. Keys left out keep their [`Default`] value,
-    /// and unknown keys are an error. The engine takes the key `timeout_seconds` for itself, and `enabled`
-    /// if the probe runs [on request](ProbeInfo::on_request).
+    /// and unknown keys are an error. The engine takes the keys `timeout_seconds` and `enabled` for itself.
     type Config: Serialize + DeserializeOwned + Default + JsonSchema + Validate<Context = ()>;
 
-    /// The sidecar's `data`. It is validated before it is written or cached.
+    /// The sidecar's `data`. It is validated before it is written or cached. An [inner pass](ProbeInfo::part_of) has no
+    /// sidecar, so its slice is the kind of fact that it provides, or `()`.
     type Slice: Serialize + DeserializeOwned + JsonSchema + Validate<Context = ()> + Send + Sync + 'static;
 
     /// Computes the slice.
@@ -75,7 +75,7 @@ pub struct ProbeInfo {
     pub schema_version: u32,
     /// The probes whose slices it reads. They finish first.
     pub requires: &'static [&'static str],
-    /// The kinds of fact that its slice holds.
+    /// The kinds of fact that it hands over.
     pub provides: &'static [Kind],
     /// The kinds of fact that it reads. All their providers finish first.
     pub reads: &'static [Kind],
@@ -103,6 +103,9 @@ pub struct ProbeInfo {
     pub runs_last: bool,
     /// Whether it runs only when it is named, required, or switched on in probe.toml. So do its rules.
     pub on_request: bool,
+    /// Set for an inner pass: the probe that it is a part of. A pass is scheduled and cached as a probe is, but users never
+    /// name it. It has no sidecar, no row and no settings, and takes `enabled` and `timeout_seconds` from that probe.
+    pub part_of: Option<&'static str>,
 }
 
 impl ProbeInfo {
@@ -128,6 +131,7 @@ impl ProbeInfo {
             cacheable: true,
             runs_last: false,
             on_request: false,
+            part_of: None,
         }
     }
 
@@ -204,6 +208,16 @@ impl ProbeInfo {
     /// Sets [`on_request`](#structfield.on_request).
     pub const fn on_request(self) -> Self {
         Self { on_request: true, ..self }
+    }
+
+    /// Sets [`part_of`](#structfield.part_of).
+    pub const fn part_of(self, probe: &'static str) -> Self {
+        Self { part_of: Some(probe), ..self }
+    }
+
+    /// Makes it an inner pass that is a [part](#structfield.part_of) of no other probe, and so is never switched off.
+    pub const fn pass(self) -> Self {
+        self.part_of(self.id)
     }
 
     /// Sets [`runs_last`](#structfield.runs_last). Such a probe is never cached.

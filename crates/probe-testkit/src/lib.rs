@@ -16,16 +16,21 @@
 
 #![warn(missing_docs)]
 
+mod conformance;
+mod execution;
+
 use std::collections::BTreeMap;
 use std::fs;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use probe_engine::{CacheMode, CacheUse, Options, Places, Registry, Session, Sidecar, Subject};
-use probe_sdk::facts::{Declaration, Declarations};
+use probe_engine::{CacheMode, Options, Registry, Sidecar, Subject};
+use probe_sdk::facts::{Declaration, Declarations, Fact};
 use probe_sdk::host::{Registration, inventory};
 use probe_sdk::{Confidence, Diagnostic, Finding, Probe, Status};
 use serde_json::Value;
+
+use crate::conformance::Conformance;
+use crate::execution::Execution;
 
 /// The files of a repository. A probe.toml among them configures the probes.
 #[derive(Debug, Clone, Default)]
@@ -110,109 +115,61 @@ impl Repo {
         Run { status, confidence, slice, findings, diagnostics }
     }
 
-    /// Like [`run`](Self::run), but returns the whole sidecar, however the probe ended.
+    /// Like [`run`](Self::run), but returns the whole sidecar, however the probe ended. For an inner pass it is what
+    /// the sidecar would be.
     #[track_caller]
     pub fn sidecar<P: Probe>(&self) -> Value {
+        let run = self.run_in_memory::<P>();
+        let mut sidecar = run.sidecar();
+        if P::INFO.part_of.is_some() {
+            let slice = run.session.slice::<P::Slice>(P::INFO.id).ok();
+            sidecar["data"] = serde_json::to_value(slice).expect("a slice serialises");
+        }
+        sidecar
+    }
+
+    /// The facts of the kind `F` that `P` hands over.
+    #[track_caller]
+    pub fn facts<P: Probe, F: Fact>(&self) -> F {
+        let facts = self.run_in_memory::<P>().session.facts_of::<F>(P::INFO.id);
+        F::clone(&facts.unwrap_or_else(|error| panic!("{error}")))
+    }
+
+    /// Checks that on this repository `P` gives a slice that matches its schema and reads back, and that its sidecar and
+    /// its facts are the same on every run: cold or warm, on any number of threads, and in any folder. It then
+    /// empties and deletes each file in turn, and checks that the warm result equals a cold one.
+    #[track_caller]
+    pub fn assert_conforms<P: Probe>(&self) {
+        let sidecar = Conformance { repo: self, registry: registry::<P>(), info: P::INFO }.check();
+        if P::INFO.part_of.is_none() {
+            let data = &sidecar["data"];
+            let slice: P::Slice = serde_json::from_value(data.clone()).expect("the slice reads back from its JSON");
+            assert_eq!(
+                serde_json::to_value(slice).ok().as_ref(),
+                Some(data),
+                "{} loses data when read back",
+                P::INFO.id
+            );
+        }
+    }
+
+    /// Like [`assert_conforms`](Self::assert_conforms), for the linked probe or pass with this `id`. Returns how it ended.
+    #[track_caller]
+    pub fn assert_linked_probe_conforms(&self, id: &str) -> Status {
+        let registry = Registry::linked().unwrap_or_else(|error| panic!("{error}"));
+        let info = registry.find(id).unwrap_or_else(|error| panic!("{error}")).info;
+        let mut sidecar = Conformance { repo: self, registry, info }.check();
+        serde_json::from_value(sidecar["status"].take()).expect("a sidecar has a status")
+    }
+
+    #[track_caller]
+    fn run_in_memory<P: Probe>(&self) -> Execution {
         let folder = tempfile::tempdir().expect("a temporary folder");
         let in_memory = |options: &mut Options| {
             options.cache_mode = CacheMode::Off;
             options.subject = Subject::Files(self.files.clone());
         };
-        let (bytes, _) = self.execute::<P>(folder.path(), &folder.path().join("cache"), in_memory);
-        serde_json::from_slice(&bytes).expect("a sidecar is JSON")
-    }
-
-    /// Checks that on this repository `P` gives a slice that matches its schema and reads back, and
-    /// that its sidecar is the same on every run: cold or warm, on any number of threads, and in any folder. It then
-    /// empties and deletes each file in turn, and checks that the warm sidecar equals a cold one.
-    #[track_caller]
-    pub fn assert_conforms<P: Probe>(&self) {
-        let id = P::INFO.id;
-        let temporary = tempfile::tempdir().expect("a temporary folder");
-        let top = probe_os::canonical(temporary.path()).expect("the temporary folder exists");
-        let [here, elsewhere, cache] = ["here", "quite (elsewhere)/é", "cache"].map(|name| top.join(name));
-        self.write_to(&here);
-        self.write_to(&elsewhere);
-
-        let run = |root: &Path, mode| self.execute::<P>(root, &cache, |options| options.cache_mode = mode);
-        let (cold, _) = run(&here, CacheMode::Use);
-        let expected = String::from_utf8_lossy(&cold);
-        let same = |(bytes, cache_use): (Vec<u8>, CacheUse), otherwise: &str| {
-            assert_eq!(String::from_utf8_lossy(&bytes), expected, "{id} {otherwise}");
-            cache_use
-        };
-        // Several times also because a hash map's order may repeat by chance.
-        for threads in [1, 2, 7] {
-            let on_threads = |options: &mut Options| {
-                options.cache_mode = CacheMode::Off;
-                options.threads = NonZeroUsize::new(threads);
-            };
-            same(self.execute::<P>(&here, &cache, on_threads), &format!("is not deterministic (threads: {threads})"));
-        }
-        same(run(&elsewhere, CacheMode::Off), "depends on the folder");
-        let warm = same(run(&elsewhere, CacheMode::Use), "differs warm and cold");
-        // Without the results, it runs again on its cached facts and units.
-        fs::remove_dir_all(cache.join("probe-v1/results")).ok();
-        same(run(&here, CacheMode::Use), "differs when its facts come from the cache");
-
-        let sidecar: Value = serde_json::from_slice(&cold).expect("a sidecar is JSON");
-        assert!(
-            matches!(sidecar["status"].as_str(), Some("ok" | "partial" | "skipped")),
-            "{id} gives no slice: {expected}"
-        );
-        assert!(warm == CacheUse::Hit || !P::INFO.cacheable, "{id} misses the cache on a second run: {expected}");
-        assert!(!expected.contains(&*top.to_string_lossy()), "{id} writes an absolute path: {expected}");
-        let schema = probe_engine::sidecar_schema(registry::<P>().get(id).expect("it was just run"));
-        if let Err(error) = jsonschema::validate(&schema, &sidecar) {
-            panic!("{id} does not match its schema at {}: {error}", error.instance_path());
-        }
-        for kind in P::INFO.provides {
-            if let Err(error) = probe_sdk::host::check_kind(kind, &sidecar["data"]) {
-                panic!("the slice of {id} does not hold the {} that it provides: {error}", kind.name());
-            }
-        }
-        let slice: P::Slice =
-            serde_json::from_value(sidecar["data"].clone()).expect("the slice reads back from its JSON");
-        assert_eq!(serde_json::to_value(slice).ok().as_ref(), Some(&sidecar["data"]), "{id} loses data when read back");
-        if P::INFO.cacheable {
-            self.assert_sees_every_edit::<P>(&here, &cache);
-        }
-    }
-
-    /// `root` holds this repository, and `cache` is warm for it.
-    #[track_caller]
-    fn assert_sees_every_edit<P: Probe>(&self, root: &Path, cache: &Path) {
-        for (path, content) in &self.files {
-            let file = root.join(path);
-            let compare = |edit: &str| {
-                let [warm, cold] = [CacheMode::Use, CacheMode::Off].map(|mode| {
-                    let (sidecar, _) = self.execute::<P>(root, cache, |options| options.cache_mode = mode);
-                    String::from_utf8_lossy(&sidecar).into_owned()
-                });
-                assert_eq!(warm, cold, "{} is stale after {path} was {edit}", P::INFO.id);
-            };
-            fs::write(&file, "").expect(path);
-            compare("emptied");
-            fs::remove_file(&file).expect(path);
-            compare("deleted");
-            fs::write(&file, content).expect(path);
-        }
-    }
-
-    #[track_caller]
-    fn execute<P: Probe>(&self, root: &Path, cache: &Path, adjust: impl FnOnce(&mut Options)) -> (Vec<u8>, CacheUse) {
-        let id = P::INFO.id;
-        let registry = registry::<P>();
-        let attempt = || {
-            let plan = registry.plan(&[], &[id.to_owned()])?;
-            let mut options = Options::new(Places::new(root.to_owned(), None, Some(cache), true)?);
-            options.tools = self.tools.clone();
-            adjust(&mut options);
-            Session::open(registry.clone(), options)?.run(&plan)
-        };
-        let report = attempt().unwrap_or_else(|error| panic!("{error}"));
-        let cache_use = report.probes.iter().find(|probe| probe.id == id).expect("the probe is in its plan").cache;
-        (fs::read(root.join(format!(".probe/slices/{id}.json"))).expect("every probe writes a sidecar"), cache_use)
+        Execution::new(self, &registry::<P>(), P::INFO.id, folder.path(), &folder.path().join("cache"), in_memory)
     }
 }
 

@@ -17,33 +17,20 @@ pub struct GoCycles;
 
 register!(GoCycles);
 
-/// Where the go command sees other cycles than the import graph shows.
-#[derive(Default, Serialize, Deserialize, JsonSchema, Validate)]
-#[garde(allow_unvalidated)]
-#[non_exhaustive]
-pub struct Slice {
-    /// The imports on a loop that no single build has.
-    pub erased: Vec<ImportPlace>,
-    /// Always empty, since Go has no imports of types only.
-    pub kept: Vec<ImportPlace>,
-    /// The cycles that only `go test` meets.
-    #[garde(dive)]
-    pub cycles: Vec<Cycle>,
-}
-
 impl Probe for GoCycles {
     const INFO: ProbeInfo =
         ProbeInfo::new("go-cycles", "b", "The Go import cycles that no build has, or that only a test has")
+            .part_of(GoImports::INFO.id)
             .requires(&[GoImports::INFO.id])
             .grammars(&[GRAMMAR])
             .provides(&[Loading::KIND, Cycles::KIND])
             .rules(&[IMPORT_CYCLE]);
     type Config = NoConfig;
-    type Slice = Slice;
+    type Slice = Loading;
 
-    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Slice>, ProbeError> {
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Loading>, ProbeError> {
         let imports = cx.facts_of::<Imports>(GoImports::INFO.id)?;
-        let mut slice = Slice::default();
+        let mut slice = Loading::default();
         if imports.files.is_empty() {
             return Ok(Outcome::new(slice).skipped("no Go files"));
         }
@@ -73,14 +60,15 @@ impl Probe for GoCycles {
             slice.erased.push(ImportPlace::of(link.file.path, link.edge));
         }
         let mut findings = Vec::new();
+        let mut cycles = Vec::new();
         for steps in loops_of_tests.values() {
             let cycle = cycle_of(steps);
             findings.push(finding(steps[0], &cycle));
-            slice.cycles.push(cycle);
+            cycles.push(cycle);
         }
-        slice.cycles.sort_by(|left, right| left.files.cmp(&right.files));
-        let summary = format!("{} in tests", text::count(slice.cycles.len(), "cycle"));
-        Ok(Outcome::new(slice).summary(summary).findings(findings))
+        cycles.sort_by(|left, right| left.files.cmp(&right.files));
+        let summary = format!("{} in tests", text::count(cycles.len(), "cycle"));
+        Ok(Outcome::new(slice).provide(Cycles { cycles }).summary(summary).findings(findings))
     }
 }
 

@@ -15,6 +15,7 @@ register!(GoDeclarations);
 
 impl Probe for GoDeclarations {
     const INFO: ProbeInfo = ProbeInfo::new("go-declarations", "b", "What each Go file declares, with signatures")
+        .part_of(crate::GoImports::INFO.id)
         .grammars(&[GRAMMAR])
         .provides(&[Declarations::KIND])
         .weight(10);

@@ -33,6 +33,16 @@ pub struct Slice {
     pub servers: Vec<String>,
 }
 
+impl Slice {
+    fn into_outcome(self) -> Outcome<Self> {
+        let packages = Packages::new(self.packages.clone()).owning(&self.extensions);
+        let tests = Tests { suites: self.suites.clone(), known_runners: self.known_runners.clone() };
+        let influences =
+            Influences { influences: self.influences.clone(), servers: self.servers.clone(), ..Influences::default() };
+        Outcome::new(self).provide(packages).provide(tests).provide(influences)
+    }
+}
+
 impl Probe for GoModules {
     const INFO: ProbeInfo = ProbeInfo::new("go-modules", "b", "The Go modules, their requirements and their tests")
         .grammars(&[GRAMMAR])
@@ -44,7 +54,7 @@ impl Probe for GoModules {
         let mut slice = Slice { known_runners: vec![RUNNER.to_owned()], ..Slice::default() };
         let folders = folders::read(cx);
         if folders.is_empty() {
-            return Ok(Outcome::new(slice).skipped("no Go files"));
+            return Ok(slice.into_outcome().skipped("no Go files"));
         }
         let modules = Modules::read(cx);
         slice.packages = Packages::new(packages(&modules, &folders)).packages;
@@ -69,7 +79,7 @@ impl Probe for GoModules {
         let test_files = slice.suites.iter().map(|suite| suite.tests.len()).sum();
         let summary =
             format!("{}, {}", text::count(slice.packages.len(), "module"), text::count(test_files, "test file"));
-        Ok(Outcome::new(slice).summary(summary))
+        Ok(slice.into_outcome().summary(summary))
     }
 
     fn compare(cx: &Context, _: &NoConfig, change: &Change<'_>) -> Result<Impact, ProbeError> {

@@ -6,7 +6,7 @@ use probe_testkit::Repo;
 fn edges(graph: &Imports, file: &str) -> Vec<String> {
     let describe = |edge: &Edge| match (edge.reason, &edge.target) {
         (Some(reason), _) => format!("{reason:?}"),
-        (_, Some(target)) => target.clone(),
+        (_, Some(target)) => target.to_string(),
         _ => format!("{:?}:{}", edge.resolution, edge.module().unwrap()),
     };
     graph.file(file).unwrap().imports.iter().map(describe).collect()

@@ -82,6 +82,7 @@ fn is_run_by_node(text: &str) -> bool {
 impl Probe for AssetImportsProbe {
     const INFO: ProbeInfo =
         ProbeInfo::new("asset-imports", "b", "What stylesheets, MDX, HTML and GraphQL files import")
+            .part_of(crate::import_graph::ID)
             .provides(&[Imports::KIND])
             .grammars(crate::grammars::ALL);
     type Config = NoConfig;
@@ -140,7 +141,7 @@ fn of_scripts(resolver: &Resolver, memo: &mut edges::Memo, path: &str, mut facts
     for edge in &mut file.imports {
         if let Some(target) = served_from_a_folder_above(resolver, path, edge) {
             edge.resolution = Resolution::File;
-            edge.target = Some(target);
+            edge.target = Some(target.into());
             edge.reason = None;
         }
         edge.kind = EdgeKind::Asset;

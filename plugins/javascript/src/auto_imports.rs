@@ -39,6 +39,7 @@ impl Search<'_> {
 impl Probe for AutoImportsProbe {
     const INFO: ProbeInfo =
         ProbeInfo::new("auto-imports", "b", "What Nuxt and the unplugin packages import into files unasked")
+            .part_of(crate::import_graph::ID)
             .requires(&[crate::import_graph::ID])
             .provides(&[Imports::KIND]);
     type Config = NoConfig;

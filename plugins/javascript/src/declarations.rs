@@ -23,6 +23,7 @@ register!(JsDeclarations);
 impl Probe for JsDeclarations {
     const INFO: ProbeInfo =
         ProbeInfo::new("js-declarations", "b", "What each TypeScript or JavaScript file declares, with signatures")
+            .part_of(crate::exports::ID)
             .provides(&[Declarations::KIND])
             .weight(10);
     type Config = NoConfig;

@@ -28,6 +28,7 @@ impl Probe for JsEntryPoints {
         .requires(&[Packages::ID])
         .reads(&[Imports::KIND, Names::KIND, Tests::KIND, Influences::KIND])
         .provides(&[EntryPoints::KIND])
+        .pass()
         .grammars(crate::grammars::ALL);
     type Config = NoConfig;
     type Slice = EntryPoints;

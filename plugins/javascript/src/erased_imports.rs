@@ -17,6 +17,7 @@ register!(ErasedImportsProbe);
 impl Probe for ErasedImportsProbe {
     const INFO: ProbeInfo =
         ProbeInfo::new("erased-imports", "b", "The imports on a loop that TypeScript erases or keeps")
+            .part_of(crate::import_graph::ID)
             .requires(&[crate::import_graph::ID, crate::exports::ID, TsProjects::ID])
             .provides(&[Loading::KIND])
             .rules(&[IMPORT_CYCLE]);

@@ -66,7 +66,7 @@ fn lost_export(path: &str, line: u32) -> Diagnostic {
 }
 
 fn truncation(slice: &Names) -> Option<Diagnostic> {
-    let barrels: Vec<&String> = slice.files.iter().filter(|file| file.truncated).map(|file| &file.path).collect();
+    let barrels: Vec<&FileId> = slice.files.iter().filter(|file| file.truncated).map(|file| &file.path).collect();
     let message = format!(
         "the barrels pass on too many names to list, so `export *` is not followed in {}",
         text::count(barrels.len(), "file")

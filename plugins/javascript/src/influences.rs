@@ -12,7 +12,7 @@ mod strings;
 mod test_aliases;
 mod variants;
 
-use probe_sdk::facts::{Imports, Influence, Influences, Suite, Tests};
+use probe_sdk::facts::{Imports, Influence, Influences, Tests};
 use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
 
@@ -27,39 +27,26 @@ pub struct InfluencesProbe;
 
 register!(InfluencesProbe);
 
-/// What depends on what without an import.
-#[derive(Default, Serialize, Deserialize, JsonSchema, Validate)]
-#[garde(allow_unvalidated)]
-#[non_exhaustive]
-pub struct Slice {
-    pub influences: Vec<Influence>,
-    /// The scripts that declare no test, but that a runner runs for where they are.
-    #[garde(dive)]
-    pub suites: Vec<Suite>,
-    /// The tests that drive a browser, and so may reach a server in another language.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub clients: Vec<String>,
-}
-
 impl Probe for InfluencesProbe {
     const INFO: ProbeInfo = ProbeInfo::new(
         "influences",
         "b",
         "What depends on a file without importing it, such as by a mock or a snapshot",
     )
+    .part_of(TestInventory::ID)
     .requires(&[Packages::ID, TestInventory::ID])
     .reads(&[Imports::KIND])
     .provides(&[Influences::KIND, Tests::KIND]);
     type Config = NoConfig;
-    type Slice = Slice;
+    type Slice = Influences;
 
-    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Slice>, ProbeError> {
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Influences>, ProbeError> {
         let graph = cx.all::<Imports>()?;
         let packages = cx.slice::<Packages>(Packages::ID)?;
         let inventory = cx.slice::<TestInventory>(TestInventory::ID)?;
         let mut repository = Repository::new(cx, &graph, &packages, &inventory);
         if repository.scripts.is_empty() {
-            return Ok(Outcome::new(Slice::default()).skipped("no TypeScript or JavaScript files"));
+            return Ok(Outcome::new(Influences::default()).skipped("no TypeScript or JavaScript files"));
         }
         let suites = runners::tests_by_place(&repository);
         repository.tests.extend(suites.iter().flat_map(|suite| &suite.tests).map(String::as_str));
@@ -88,7 +75,11 @@ impl Probe for InfluencesProbe {
         });
         let summary = text::count(influences.len(), "influence");
         let clients = served::all_browser_tests(&repository);
-        Ok(Outcome::new(Slice { influences, suites, clients }).summary(summary).gaps(cx.inherited_gaps()))
+        let tests = Tests { suites, ..Tests::default() };
+        Ok(Outcome::new(Influences { influences, clients, ..Influences::default() })
+            .provide(tests)
+            .summary(summary)
+            .gaps(cx.inherited_gaps()))
     }
 }
 

@@ -14,6 +14,7 @@ register!(LoadEffectsProbe);
 
 impl Probe for LoadEffectsProbe {
     const INFO: ProbeInfo = ProbeInfo::new("load-effects", "b", "The modules that only define names as they load")
+        .part_of(crate::exports::ID)
         .requires(&[crate::import_graph::ID, crate::exports::ID])
         .reads(&[Packages::KIND])
         .provides(&[LoadEffects::KIND])

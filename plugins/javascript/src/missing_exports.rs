@@ -46,6 +46,7 @@ pub struct MissingName {
 impl Probe for MissingExportsProbe {
     const INFO: ProbeInfo =
         ProbeInfo::new("missing-exports", "b", "The imported names that their targets do not export")
+            .part_of(crate::exports::ID)
             .requires(&[crate::import_graph::ID, crate::exports::ID])
             .rules(&[MISSING_EXPORT]);
     type Config = NoConfig;

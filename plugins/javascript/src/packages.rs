@@ -92,7 +92,13 @@ impl Probe for PackagesProbe {
         let summary = format!("{}{manager}", text::count(slice.packages.len(), "package"));
         let faults = lockfiles.into_values().filter_map(|lockfile| lockfile.fault).map(only_about_itself);
         let unseen_packages = mark_possible_links(cx, manifests, &mut slice);
-        Ok(Outcome::new(slice).summary(summary).notes(unseen_packages).gaps(manifests.faults().to_vec()).gaps(faults))
+        let facts = slice.to_facts();
+        Ok(Outcome::new(slice)
+            .provide(facts)
+            .summary(summary)
+            .notes(unseen_packages)
+            .gaps(manifests.faults().to_vec())
+            .gaps(faults))
     }
 
     fn compare(cx: &Context, _: &NoConfig, change: &Change<'_>) -> Result<Impact, ProbeError> {

@@ -177,7 +177,13 @@ impl Probe for ScipIndexProbe {
         slice.incomplete_references = parts.incomplete.into_iter().map(incomplete_references).collect();
         slice.not_indexed = ledger.take_not_indexed();
         let summary = summary(&slice, &repository);
-        Ok(ledger.report(Outcome::new(slice).summary(summary).artifact(ARTIFACT, bytes)))
+        let symbols = probe_sdk::facts::Symbols {
+            not_indexed: slice.not_indexed.clone(),
+            incomplete_references: slice.incomplete_references.clone(),
+            markup_extensions: slice.markup_extensions.clone(),
+            naming: slice.naming.clone(),
+        };
+        Ok(ledger.report(Outcome::new(slice).provide(symbols).summary(summary).artifact(ARTIFACT, bytes)))
     }
 }
 

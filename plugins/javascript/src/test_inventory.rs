@@ -125,7 +125,13 @@ impl Probe for TestInventoryProbe {
         let summary =
             [text::count(files, "test file")].iter().chain(&slice.frameworks).cloned().collect::<Vec<_>>().join(", ");
         let excluded = excluded_tests(cx, &patterns);
-        Ok(Outcome::new(slice).summary(summary).notes(excluded).gaps(unread).gaps(manifests.faults().to_vec()))
+        let tests = Tests { suites: slice.suites.clone(), known_runners: slice.known_runners.clone() };
+        Ok(Outcome::new(slice)
+            .provide(tests)
+            .summary(summary)
+            .notes(excluded)
+            .gaps(unread)
+            .gaps(manifests.faults().to_vec()))
     }
 }
 

@@ -14,6 +14,7 @@ impl Probe for PythonDeclarations {
     const INFO: ProbeInfo =
         ProbeInfo::new("python-declarations", "b", "What each Python file declares, with signatures")
             .grammars(&[GRAMMAR])
+            .part_of(crate::PythonImports::INFO.id)
             .provides(&[Declarations::KIND])
             .weight(5);
     type Config = NoConfig;

@@ -221,7 +221,7 @@ impl<'a> Builder<'a> {
 
     fn add_edge(&mut self, import: &Import, specifier: &str, module: Module<'a>, kind: Option<EdgeKind>) {
         let mut edge = Edge::new(specifier, import.line, import.column, module.files().next());
-        edge.runtime_target = module.files().nth(1).map(str::to_owned);
+        edge.runtime_target = module.files().nth(1).map(Into::into);
         edge.kind = kind.unwrap_or_default();
         self.loaded.extend(module.files().map(|file| (file, import.scope.type_only, import.scope.lazy)));
         self.push(import, edge);

@@ -134,5 +134,5 @@ pub(crate) fn servers(graph: &Imports, suites: &[Suite]) -> Vec<String> {
     let is_for_tests =
         |file: &str| tests.contains(file) || crate::test_folder(file).is_some() || file.ends_with(pytest::CONFTEST);
     let serving = graph.files.iter().filter(|file| !is_for_tests(&file.path) && frameworks::may_serve(file));
-    serving.map(|file| file.path.clone()).collect()
+    serving.map(|file| file.path.to_string()).collect()
 }

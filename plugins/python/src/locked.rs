@@ -20,6 +20,7 @@ impl Probe for PythonLockfiles {
     const INFO: ProbeInfo =
         ProbeInfo::new("python-lockfiles", "a", "What each package in a Python lockfile depends on")
             .grammars(&[crate::GRAMMAR])
+            .part_of(crate::PythonPackages::INFO.id)
             .provides(&[Lockfiles::KIND])
             .on_request();
     type Config = NoConfig;

@@ -37,6 +37,20 @@ pub struct Slice {
     pub servers: Vec<String>,
 }
 
+impl Slice {
+    fn into_outcome(self) -> Outcome<Self> {
+        let packages = Packages::new(self.packages.clone()).owning(&self.extensions);
+        let tests = Tests { suites: self.suites.clone(), known_runners: self.known_runners.clone() };
+        let influences = Influences {
+            influences: self.influences.clone(),
+            inert: self.inert.clone(),
+            servers: self.servers.clone(),
+            ..Influences::default()
+        };
+        Outcome::new(self).provide(packages).provide(tests).provide(influences)
+    }
+}
+
 impl Probe for PythonPackages {
     const INFO: ProbeInfo =
         ProbeInfo::new("python-packages", "b", "The Python projects, their locked requirements and their tests")
@@ -52,7 +66,7 @@ impl Probe for PythonPackages {
         let paths: Vec<&str> =
             graph.files.iter().map(|file| file.path.as_str()).filter(|file| PYTHON.has_file(file)).collect();
         if paths.is_empty() {
-            return Ok(Outcome::new(slice).skipped("no Python files"));
+            return Ok(slice.into_outcome().skipped("no Python files"));
         }
         let index = Index::new(cx, &paths);
         let layout = Layout::read(cx, &index);
@@ -75,7 +89,7 @@ impl Probe for PythonPackages {
 
         let tests = suites::all_tests(&slice.suites).len();
         let summary = format!("{}, {}", text::count(slice.packages.len(), "project"), text::count(tests, "test file"));
-        Ok(Outcome::new(slice).summary(summary).notes(notes))
+        Ok(slice.into_outcome().summary(summary).notes(notes))
     }
 
     fn compare(cx: &Context, _: &NoConfig, change: &Change<'_>) -> Result<Impact, ProbeError> {

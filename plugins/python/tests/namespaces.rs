@@ -8,7 +8,7 @@ use probe_testkit::Repo;
 fn targets(repo: &Repo, file: &str) -> Vec<String> {
     let graph = repo.run::<PythonImports>().slice;
     let edges = graph.file(file).unwrap().imports.iter().filter(|edge| edge.kind != EdgeKind::Parent);
-    edges.map(|edge| edge.target.clone().unwrap_or(format!("{:?}", edge.resolution))).collect()
+    edges.map(|edge| edge.target.map(String::from).unwrap_or(format!("{:?}", edge.resolution))).collect()
 }
 
 #[test]

@@ -99,7 +99,16 @@ impl Probe for GeneratedCodeProbe {
             }
         }
         let summary = text::count(slice.files.len(), "generated file");
-        Ok(Outcome::new(slice).summary(summary).gaps(unread))
+        let to_facts = |file: &GeneratedFile| probe_sdk::facts::GeneratedFile {
+            path: file.path.clone(),
+            generator: file.generator.clone(),
+            script: file
+                .script
+                .clone()
+                .map(|Script { manifest, name, .. }| probe_sdk::facts::GeneratorScript { manifest, name }),
+        };
+        let generated = Generated { files: slice.files.iter().map(to_facts).collect() };
+        Ok(Outcome::new(slice).provide(generated).summary(summary).gaps(unread))
     }
 }
 

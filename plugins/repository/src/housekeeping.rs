@@ -45,6 +45,7 @@ register!(HousekeepingProbe);
 impl Probe for HousekeepingProbe {
     const INFO: ProbeInfo =
         ProbeInfo::new("housekeeping", "a", "Release notes, licences and other files that no test run reads")
+            .part_of("ci")
             .provides(&[Influences::KIND]);
     type Config = NoConfig;
     type Slice = Influences;

@@ -113,7 +113,13 @@ impl Probe for LanguagesProbe {
         let largest = slice.languages.iter().take(3).map(|language| format!("{} {}", language.name, language.files));
         let summary =
             format!("{}: {}", probe_sdk::text::count(all.len(), "file"), largest.collect::<Vec<_>>().join(", "));
-        let outcome = Outcome::new(slice).summary(summary.trim_end_matches([':', ' '])).gaps(unread);
+        let size = |language: &Language| probe_sdk::facts::LanguageSize {
+            name: language.name.clone(),
+            files: language.files,
+            lines: language.lines,
+        };
+        let sizes = LanguageSizes { languages: slice.languages.iter().map(size).collect() };
+        let outcome = Outcome::new(slice).provide(sizes).summary(summary.trim_end_matches([':', ' '])).gaps(unread);
         Ok(if all.is_empty() { outcome.skipped("no files") } else { outcome })
     }
 }

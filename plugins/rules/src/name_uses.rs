@@ -24,6 +24,7 @@ register!(NameUsesProbe);
 
 impl Probe for NameUsesProbe {
     const INFO: ProbeInfo = ProbeInfo::new("name-uses", "b", "How many files use each declaration")
+        .pass()
         .reads(&[Declarations::KIND, Imports::KIND, Names::KIND])
         .provides(&[NameUses::KIND])
         .weight(5);

@@ -59,7 +59,8 @@ impl Probe for SecretsProbe {
         slice.found.secrets.dedup();
         let summary = slice.coverage.summary();
         let gaps = too_old(&version).into_iter().chain(gitleaks.config.lack_of_rules());
-        Ok(scanned.outcome(slice).summary(summary).findings(findings).gaps(gaps))
+        let found = slice.found.clone();
+        Ok(scanned.outcome(slice).provide(found).summary(summary).findings(findings).gaps(gaps))
     }
 }
 

@@ -105,7 +105,7 @@ mod tests {
                 && read("i18n-keys/src/lib.rs").contains("new(\"i18n-keys\"")
         );
         assert!(read("i18n-keys/tests/i18n_keys.rs").starts_with("use probe_i18n_keys::I18nKeysProbe;"));
-        assert!(read("bundle/src/lib.rs").contains("use probe_i18n_keys as _;\nuse probe_import_"));
+        assert!(read("bundle/src/lib.rs").contains("use probe_i18n_keys as _;\nuse probe_javascript"));
         let manifest: toml::Table = read("bundle/Cargo.toml").parse().unwrap();
         assert_eq!(manifest["dependencies"]["probe-i18n-keys"]["path"].as_str(), Some("../i18n-keys"));
         for refused in ["i18n-keys", "bundle", "Upper", "../up", "a--b", "9lives", ""] {

@@ -298,7 +298,7 @@ fn lead(edge: &Edge) -> Lead<'_> {
     (
         edge.line,
         edge.column,
-        [&edge.target, &edge.runtime_target, &edge.package].map(Option::as_deref),
+        [edge.target.as_deref(), edge.runtime_target.as_deref(), edge.package.as_deref()],
         edge.resolution as u8,
     )
 }

@@ -126,8 +126,8 @@ impl<'a> Widening<'a> {
         let packages = &self.now.packages.packages;
         let manifests = packages[packages.partition_point(|package| package.manifest < prefix)..]
             .iter()
-            .map(|package| &package.manifest);
-        let sources = self.now.imports.files_under(folder).iter().map(|file| &file.path);
+            .map(|package| package.manifest.as_str());
+        let sources = self.now.imports.files_under(folder).iter().map(|file| file.path.as_str());
         for file in sources.chain(manifests.take_while(|manifest| manifest.starts_with(&prefix))) {
             reach.seed(file, Extent::Loading, None, reason);
         }
@@ -171,15 +171,16 @@ impl<'a> Widening<'a> {
         let view = self.view;
         let can_import = |file: &File| changed.iter().any(|changed| view.registry().can_import(&file.path, changed));
         let influences = self.now.influences.influences.iter();
-        let bounded: BTreeSet<(&String, u32)> =
-            influences.filter_map(|influence| influence.dependents.first().zip(influence.computed_line)).collect();
+        let bounded: BTreeSet<(&str, u32)> = influences
+            .filter_map(|influence| influence.dependents.first().map(|file| file.as_str()).zip(influence.computed_line))
+            .collect();
         for file in self.now.imports.files.iter().filter(|file| !is_bounded(view, &file.path)) {
             if let Some(line) =
-                blind_lines(file).find(|line| can_import(file) && !bounded.contains(&(&file.path, *line)))
+                blind_lines(file).find(|line| can_import(file) && !bounded.contains(&(file.path.as_str(), *line)))
             {
                 let spot = Diagnostic::new("computed-import", "computes an import, which may load any changed file");
                 self.take_importer(file, spot.line(line).blind(BlindSpotKind::Computed), reach);
-            } else if let Some(&kind) = self.now.unread.get(&file.path).filter(|_| can_import(file)) {
+            } else if let Some(&kind) = self.now.unread.get(file.path.as_str()).filter(|_| can_import(file)) {
                 self.take_importer(
                     file,
                     Diagnostic::new("unread-file", "cannot be read, and may import any changed file").blind(kind),

@@ -131,7 +131,7 @@ pub(super) fn importers(title: &'static str, facts: &Facts<'_>, states: &[&View]
             if edges.len() > 1 {
                 item.note = format!("and {}", text::count(edges.len() - 1, "more import"));
             }
-            importers.entry(file.path.clone()).or_insert(item);
+            importers.entry(file.path.to_string()).or_insert(item);
         }
     }
     let mut importers = Vec::from_iter(importers);

@@ -139,7 +139,7 @@ fn split_by_api<'a>(
             .exports
             .iter()
             .filter(|export| export.local.as_ref().map_or(&export.name, |local| &local.name) == outermost);
-        offering.any(|export| public.contains(&(&exports.path, &export.name)))
+        offering.any(|export| public.contains(&(exports.path.as_str(), export.name.as_str())))
     };
     // Where there are exports, those tell whether a move changes the API. Elsewhere a folder may be one module.
     let stays_in_place = |own: &Changed<'_>| {

@@ -28,7 +28,7 @@ pub(super) fn between(before: &Structure, after: &Structure, renames: &Renames<'
             for (target, name) in
                 target.into_iter().flat_map(|target| import.names.iter().map(move |name| (target, name)))
             {
-                if let Some(files) = importers.get_mut(&(target.clone(), name.clone())) {
+                if let Some(files) = importers.get_mut(&(target.to_string(), name.clone())) {
                     files.insert(&file.path);
                 }
             }
@@ -48,13 +48,13 @@ fn names<'a>(side: &'a Structure, renames: &Renames<'_>) -> BTreeMap<(String, &'
     let public = public_names(&side.packages, &side.exports);
     let describe = |file: &FileExports, export: &'a Export| {
         let name = ExportedName {
-            path: file.path.clone(),
+            path: file.path.to_string(),
             name: export.name.clone(),
             kind: export.kind,
             line: export.line,
-            public: public.contains(&(&file.path, &export.name)),
+            public: public.contains(&(file.path.as_str(), export.name.as_str())),
             still_imported_by: Vec::new(),
-            origin: export.origin.as_ref().map(|origin| origin.path.as_ref().unwrap_or(&file.path).clone()),
+            origin: export.origin.as_ref().map(|origin| origin.path.unwrap_or(file.path).into()),
         };
         ((renames.moved(&file.path), &*export.name, export.kind == ExportKind::Type), name)
     };
@@ -62,16 +62,17 @@ fn names<'a>(side: &'a Structure, renames: &Renames<'_>) -> BTreeMap<(String, &'
 }
 
 /// The names of the packages' entry points, and the declarations behind them, each with its file.
-pub(crate) fn public_names<'a>(packages: &'a Packages, names: &'a Names) -> BTreeSet<(&'a String, &'a String)> {
+pub(crate) fn public_names<'a>(packages: &'a Packages, names: &'a Names) -> BTreeSet<(&'a str, &'a str)> {
     let entry_points = packages.packages.iter().flat_map(|package| &package.entry_points);
-    let mut pending: Vec<&String> = entry_points.flat_map(|entry| entry.source.iter().chain(&entry.sources)).collect();
+    let mut pending: Vec<&str> =
+        entry_points.flat_map(|entry| entry.source.iter().chain(&entry.sources)).map(String::as_str).collect();
     let mut seen = BTreeSet::new();
     let mut public = BTreeSet::new();
     while let Some(path) = pending.pop() {
         for export in names.file(path).filter(|_| seen.insert(path)).into_iter().flat_map(|file| &file.exports) {
-            public.insert((path, &export.name));
-            match export.origin.as_ref().and_then(|origin| Some((origin.path.as_ref()?, &origin.name))) {
-                Some((module, name)) if name == "*" => pending.push(module),
+            public.insert((path, export.name.as_str()));
+            match export.origin.as_ref().and_then(|origin| Some((origin.path.as_deref()?, origin.name.as_str()))) {
+                Some((module, "*")) => pending.push(module),
                 declaration => public.extend(declaration),
             }
         }

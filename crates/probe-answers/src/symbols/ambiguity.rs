@@ -59,7 +59,7 @@ fn called<'a>(view: &View, declarations: &'a Declarations, name: &str) -> Vec<Ca
 fn distinct(found: Vec<Candidate<'_>>) -> Vec<(Position, String)> {
     let mut candidates = BTreeMap::new();
     for (file, declaration) in found {
-        let position = Position { path: file.path.clone(), line: declaration.line, column: declaration.column };
+        let position = Position { path: file.path.to_string(), line: declaration.line, column: declaration.column };
         candidates.entry((&file.path, declaration.full_name().into_owned())).or_insert(position);
     }
     candidates.into_iter().map(|((_, name), position)| (position, name)).collect()

@@ -125,6 +125,6 @@ impl<'a> Lookup<'a> {
         });
         let (line, column) =
             in_statement.map_or((import.line, import.column), |offset| Positions::new(&content).at(offset));
-        Position { path: file.path.clone(), line, column }
+        Position { path: file.path.to_string(), line, column }
     }
 }

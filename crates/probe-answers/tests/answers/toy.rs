@@ -17,9 +17,8 @@ use probe_sdk::host::Registration;
 use probe_sdk::prelude::*;
 use probe_sdk::{Change, Impact, Language, path};
 
-#[derive(Default, Serialize, Deserialize, JsonSchema, Validate)]
-#[garde(allow_unvalidated)]
-struct Slice {
+#[derive(Default)]
+struct Found {
     files: Vec<File>,
     influences: Vec<Influence>,
     packages: Vec<Package>,
@@ -34,10 +33,10 @@ impl Probe for Toy {
         .languages(&[Language::new("Toy", &["toy"])])
         .rules(&[UNRESOLVED_IMPORT]);
     type Config = NoConfig;
-    type Slice = Slice;
+    type Slice = Imports;
 
-    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Slice>, ProbeError> {
-        let mut slice = Slice::default();
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Imports>, ProbeError> {
+        let mut found = Found::default();
         let mut findings = Vec::new();
         let mut unread = Vec::new();
         for path in cx.files(&Select::extensions(["toy"])) {
@@ -52,18 +51,22 @@ impl Probe for Toy {
                         findings.extend(edge.reason.map(|_| Finding::new(&UNRESOLVED_IMPORT, path, "").line(number)));
                         file.imports.push(edge);
                     }
-                    ["reads", other] => slice.influences.push(Influence::new([path], "reads", [*other])),
+                    ["reads", other] => found.influences.push(Influence::new([path], "reads", [*other])),
                     ["test", setup @ ..] => {
-                        let suite = slice.suites.push_mut(Suite::new(None, [path]));
+                        let suite = found.suites.push_mut(Suite::new(None, [path]));
                         suite.setup_files = setup.iter().map(|file| (*file).to_owned()).collect();
                     }
-                    ["package", name, folders @ ..] => slice.packages.push(package(path, name, folders)),
+                    ["package", name, folders @ ..] => found.packages.push(package(path, name, folders)),
                     _ => {}
                 }
             }
-            slice.files.push(file);
+            found.files.push(file);
         }
-        Ok(Outcome::new(slice).findings(findings).gaps(unread))
+        let outcome = Outcome::new(Imports::new(found.files))
+            .provide(Influences { influences: found.influences, ..Influences::default() })
+            .provide(Packages::new(found.packages))
+            .provide(Tests { suites: found.suites, ..Tests::default() });
+        Ok(outcome.findings(findings).gaps(unread))
     }
 
     /// A change to `X.lock` selects `X.toy`, and nothing else.

@@ -4,9 +4,9 @@ use std::fmt::Write;
 use std::path::Path;
 
 use probe_engine::Registry;
-use probe_sdk::ProbeInfo;
 use probe_sdk::facts::Kind;
 use probe_sdk::host::Registration;
+use probe_sdk::{ProbeInfo, Rule};
 use serde_json::{Value, json};
 
 use crate::arguments::Format;
@@ -19,6 +19,43 @@ fn by_layer(registry: &Registry) -> Vec<&'static Registration> {
     probes
 }
 
+/// What a probe's `field` holds together with that of its inner passes, each name once.
+fn with_parts<T: Copy>(
+    registry: &Registry,
+    id: &str,
+    field: fn(&ProbeInfo) -> &'static [T],
+    name: fn(&T) -> &str,
+) -> Vec<T> {
+    let parts = registry.with_passes().filter(|part| part.info.part_of.unwrap_or(part.info.id) == id);
+    let mut all: Vec<T> = Vec::new();
+    for item in parts.flat_map(|part| field(&part.info)) {
+        if !all.iter().any(|known| name(known) == name(item)) {
+            all.push(*item);
+        }
+    }
+    all
+}
+
+fn provided(registry: &Registry, id: &str) -> Vec<&'static str> {
+    names(&with_parts(registry, id, |info| info.provides, |kind| kind.name()))
+}
+
+fn rules(registry: &Registry, id: &str) -> Vec<Rule> {
+    with_parts(registry, id, |info| info.rules, |rule| rule.id)
+}
+
+/// The probes that finish before it, or whose passes do.
+fn required(registry: &Registry, probe: &'static Registration) -> Vec<&'static str> {
+    let mut ids = Vec::new();
+    for needed in registry.requirements(probe).into_iter().filter_map(|id| registry.find(id).ok()) {
+        let id = registry.owner(needed).info.id;
+        if id != probe.info.id && !ids.contains(&id) {
+            ids.push(id);
+        }
+    }
+    ids
+}
+
 fn names(kinds: &[Kind]) -> Vec<&'static str> {
     kinds.iter().map(Kind::name).collect()
 }
@@ -26,15 +63,15 @@ fn names(kinds: &[Kind]) -> Vec<&'static str> {
 pub(super) fn list(registry: &Registry, format: Format) -> Result<Answer, Error> {
     if format == Format::Json {
         let describe = |probe: &'static Registration| {
-            let ProbeInfo { id, layer, description, schema_version, provides, reads, tools, rules, cacheable, .. } =
-                probe.info;
+            let ProbeInfo { id, layer, description, schema_version, reads, tools, cacheable, .. } = probe.info;
             let tools: Vec<_> = tools.iter().map(|tool| tool.name).collect();
-            let rules: Vec<_> = rules
+            let rules: Vec<_> = rules(registry, id)
                 .iter()
                 .map(|rule| json!({ "id": rule.id, "severity": rule.severity, "description": rule.description }))
                 .collect();
             json!({
-                "id": id, "layer": layer, "description": description, "schema_version": schema_version, "requires": registry.requirements(probe), "provides": names(provides), "reads": names(reads),
+                "id": id, "layer": layer, "description": description, "schema_version": schema_version,
+                "requires": required(registry, probe), "provides": provided(registry, id), "reads": names(reads),
                 "tools": tools, "rules": rules, "cacheable": cacheable, "on_request": probe.info.on_request, "crate": probe.package,
             })
         };
@@ -86,9 +123,9 @@ fn markdown(registry: &Registry, config: &Value) -> String {
         let id = probe.info.id;
         let _ = write!(page, "\n## {id}\n\n{}. Layer `{}`; [schema](schemas/{id}.json).", info.description, info.layer);
         let needs = [
-            ("Requires", info.requires.to_vec()),
+            ("Requires", info.requires.iter().copied().filter(|id| registry.get(id).is_ok()).collect()),
             ("Reads", names(info.reads)),
-            ("Provides", names(info.provides)),
+            ("Provides", provided(registry, id)),
             ("Runs", info.tools.iter().map(|tool| tool.name).collect()),
             ("Writes", info.artifacts.to_vec()),
         ];
@@ -98,10 +135,11 @@ fn markdown(registry: &Registry, config: &Value) -> String {
         page += if info.on_request { " Only on request." } else { "" };
         page += if info.cacheable { "\n" } else { " Never cached.\n" };
 
-        if !info.rules.is_empty() {
+        let rules = rules(registry, id);
+        if !rules.is_empty() {
             page += "\n| rule | severity | meaning |\n|---|---|---|\n";
         }
-        for rule in info.rules {
+        for rule in rules {
             let remark = if rule.is_opt_in || info.on_request { ", off by default" } else { "" };
             let _ = writeln!(page, "| `{}` | {}{remark} | {} |", rule.id, name_of(rule.severity), rule.description);
         }

@@ -15,6 +15,8 @@ pub(super) fn run(registry: Registry, mut global: Global, arguments: Run) -> Res
         global.root = Some(global.root.unwrap_or_default().join(path));
     }
     let plan = registry.plan(&arguments.layer, &arguments.probe)?;
+    // Naming a probe outweighs `enabled = false` in probe.toml.
+    global.set.splice(..0, arguments.probe.iter().map(|id| format!("{id}.enabled=true")));
     let mode = match (arguments.no_cache, arguments.verify_cache) {
         (true, _) => CacheMode::Off,
         (_, true) => CacheMode::Verify,
@@ -32,7 +34,7 @@ pub(super) fn run(registry: Registry, mut global: Global, arguments: Run) -> Res
     }
     let session = Session::open(registry, options)?;
     let plan = if arguments.layer.is_empty() && arguments.probe.is_empty() { session.default_plan() } else { plan };
-    execute(session, &plan, &global, &arguments.work)
+    execute(session, &plan, &arguments.probe, &global, &arguments.work)
 }
 
 pub(super) fn refresh(registry: Registry, global: &Global, arguments: &Again) -> Result<Answer, Error> {
@@ -41,13 +43,13 @@ pub(super) fn refresh(registry: Registry, global: &Global, arguments: &Again) ->
     if plan.is_empty() && global.format == Format::Text {
         return terminal::print("Nothing is stale.\n").map(|()| Answer::Yes);
     }
-    execute(session, &plan, global, &arguments.work)
+    execute(session, &plan, &arguments.ids, global, &arguments.work)
 }
 
 pub(super) fn rebuild(registry: Registry, global: &Global, arguments: &Again) -> Result<Answer, Error> {
     let session = Session::open(registry.clone(), options(&registry, global, &arguments.work, CacheMode::Rebuild)?)?;
     let plan = session.plan_rebuild(&arguments.ids)?;
-    execute(session, &plan, global, &arguments.work)
+    execute(session, &plan, &arguments.ids, global, &arguments.work)
 }
 
 fn options(registry: &Registry, global: &Global, work: &Work, mode: CacheMode) -> Result<Options, Error> {
@@ -61,7 +63,7 @@ fn options(registry: &Registry, global: &Global, work: &Work, mode: CacheMode) -
     Ok(options)
 }
 
-fn execute(session: Session, plan: &Plan, global: &Global, work: &Work) -> Result<Answer, Error> {
+fn execute(session: Session, plan: &Plan, named: &[String], global: &Global, work: &Work) -> Result<Answer, Error> {
     if work.install_tools {
         session.install_tools(plan)?;
     }
@@ -73,15 +75,19 @@ fn execute(session: Session, plan: &Plan, global: &Global, work: &Work) -> Resul
     std::mem::forget(session);
     match global.format {
         Format::Json => terminal::print_json(&report)?,
-        _ => terminal::print(&table(&report).render())?,
+        _ => terminal::print(&table(&report, named).render())?,
     }
-    report.probes.iter().for_each(explain);
+    report.probes.iter().chain(&report.passes).for_each(explain);
     Ok(report.is_success(work.strict).into())
 }
 
-fn table(report: &RunReport) -> Table {
+/// A probe that does not apply to the repository has a row only if it was `named`.
+fn table(report: &RunReport, named: &[String]) -> Table {
     let mut table = Table::with_header(&["probe", "status", "cache", "time", "result"]);
     for probe in &report.probes {
+        if probe.status == Status::Skipped && !named.iter().any(|id| id == probe.id) {
+            continue;
+        }
         let status_style = match probe.status {
             Status::Ok => GOOD,
             Status::Skipped => DIM,
@@ -117,16 +123,18 @@ fn shorten(text: &str) -> String {
 
 /// Says on stderr what kept a probe from being `ok`.
 fn explain(probe: &ProbeRun) {
-    let id = probe.id;
-    let (shown, count) = &probe.shortfalls;
+    let id = probe.part_of.unwrap_or(probe.id);
     let say = if probe.status == Status::Failed { terminal::error } else { terminal::warn };
-    for trouble in shown {
+    for trouble in &probe.shortfalls {
         let line = trouble.line.map(|line| format!(":{line}")).unwrap_or_default();
         let place = trouble.path.as_ref().map(|path| format!("{}{line}: ", terminal::inert(path))).unwrap_or_default();
         say(&format!("{id}: {place}{}", trouble.message));
     }
-    if *count > shown.len() {
-        say(&format!("{id}: {} more in slices/{id}.json", count - shown.len()));
+    let more = probe.shortfall_count - probe.shortfalls.len();
+    match probe.part_of {
+        _ if more == 0 => {}
+        Some(_) => say(&format!("{id}: and {more} more")),
+        None => say(&format!("{id}: {more} more in slices/{id}.json")),
     }
     if let Some(what) = &probe.cache_mismatch {
         terminal::error(&format!(

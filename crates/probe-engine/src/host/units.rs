@@ -10,9 +10,9 @@ use probe_sdk::{ProbeError, Unit, UnitResult};
 use rayon::prelude::*;
 
 use super::ProbeHost;
-use crate::compute::STACK_SIZE;
 use crate::recorder::Worker;
 use crate::run::Run;
+use crate::supervisor::STACK_SIZE;
 use crate::trace::Trace;
 use crate::{CacheMode, Shard, lock};
 

@@ -3,31 +3,36 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use probe_sdk::Diagnostic;
 use probe_sdk::facts::Fact;
 use probe_sdk::host::Remark;
+use probe_sdk::{Diagnostic, Digest};
 use serde::de::DeserializeOwned;
 
 use super::Session;
 use crate::output::{artifact_name, sidecar_name};
 use crate::state::Finished;
-use crate::{Error, Sidecar, runner};
+use crate::{Error, Sidecar, stored};
 
 impl Session {
     /// The sidecar of a probe that has run, less its slice.
     pub fn sidecar(&self, id: &str) -> Result<Sidecar, Error> {
-        let record = &self.done(id)?.record;
-        let head = runner::stored(&self.0, id, &sidecar_name(id), record.sidecar).and_then(|mut bytes| {
-            bytes.truncate(record.slice_range.start);
+        let done = self.done(id)?;
+        if let Some(head) = done.head.get() {
+            return Ok(head.clone());
+        }
+        let head = stored::object(&self.0, id, Some(&sidecar_name(id)), done.record.sidecar).and_then(|mut bytes| {
+            bytes.truncate(done.record.slice_range.start);
             bytes.extend_from_slice(b"null}");
             serde_json::from_slice(&bytes).ok()
         });
-        head.ok_or_else(|| Error::Failed(format!("the sidecar of {id} changed while it was read; run again")))
+        let head =
+            head.ok_or_else(|| Error::Failed(format!("the sidecar of {id} changed while it was read; run again")))?;
+        Ok(done.head.get_or_init(|| head).clone())
     }
 
     /// What a probe that has run could not see, less what it only inherits from the probes that it requires.
     pub fn blind_spots(&self, id: &str) -> Result<Vec<Diagnostic>, Error> {
-        Ok(self.done(id)?.slice.blind_spots().to_vec())
+        Ok(self.done(id)?.result.blind_spots.clone())
     }
 
     /// Why a probe that has run did not do all its work: it failed, wholly or in part, or lacks a tool.
@@ -39,7 +44,17 @@ impl Session {
 
     /// The slice of a probe that has run.
     pub fn slice<T: DeserializeOwned + Any + Send + Sync>(&self, id: &str) -> Result<Arc<T>, Error> {
-        self.with_slice(id)?.slice.get().map_err(|error| Error::Failed(format!("{id} has no result: {error}")))
+        self.with_slice(id)?.result.slice().map_err(|error| Error::Failed(format!("{id} has no result: {error}")))
+    }
+
+    /// The digest of each kind of fact that a probe has handed over.
+    pub fn fact_digests(&self, id: &str) -> Result<Vec<(String, Digest)>, Error> {
+        Ok(self.done(id)?.record.facts.clone())
+    }
+
+    /// The facts of one kind from one probe that has run.
+    pub fn facts_of<F: Fact>(&self, id: &str) -> Result<Arc<F>, Error> {
+        self.with_slice(id)?.result.facts().map_err(|error| Error::Failed(format!("{id} has no result: {error}")))
     }
 
     /// All facts of one kind. It runs the providers that have not run yet, and fails if one of them has no result.
@@ -70,7 +85,7 @@ impl Session {
     pub fn artifact(&self, id: &str, name: &str) -> Option<Vec<u8>> {
         let done = self.0.state.finished(id)?;
         let (_, digest) = done.record.artifacts.iter().find(|(kept, _)| kept == name)?;
-        runner::stored(&self.0, id, &artifact_name(name), *digest)
+        stored::object(&self.0, id, Some(&artifact_name(name)), *digest)
     }
 
     fn done(&self, id: &str) -> Result<Arc<Finished>, Error> {

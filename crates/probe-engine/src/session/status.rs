@@ -37,12 +37,20 @@ impl Session {
 
     /// A plan for the probes named, or else those that have a sidecar, or else all.
     pub fn plan_rebuild(&self, ids: &[String]) -> Result<Plan, Error> {
-        let existing = self.0.inputs.registry.probes().filter(|probe| has_sidecar(&self.0, probe));
-        let existing: Vec<String> = existing.map(|probe| probe.info.id.to_owned()).collect();
-        if ids.is_empty() && existing.is_empty() {
+        let registry = self.registry();
+        let mut probes = if ids.is_empty() {
+            registry.probes().filter(|probe| has_sidecar(&self.0, probe)).collect()
+        } else {
+            self.subjects(ids)?
+        };
+        if probes.is_empty() {
             return Ok(self.default_plan());
         }
-        self.0.inputs.registry.plan(&[], if ids.is_empty() { &existing } else { ids })
+        let has_run_here = |pass: &Probe| self.0.stores.output.record(pass.info.id).is_some();
+        let is_part_of_one = |pass: &Probe| probes.iter().any(|probe| pass.info.part_of == Some(probe.info.id));
+        let passes: Vec<Probe> = registry.with_passes().filter(is_part_of_one).filter(has_run_here).collect();
+        probes.extend(passes);
+        Ok(registry.plan_of(probes))
     }
 
     /// Whether the probe runs by default, or has been run in this checkout.
@@ -52,7 +60,7 @@ impl Session {
 
     /// The ages of the databases that these probes read.
     pub fn database_ages<'a>(&self, ids: impl IntoIterator<Item = &'a str>) -> Vec<DatabaseAge> {
-        let probes = ids.into_iter().filter_map(|id| self.registry().get(id).ok());
+        let probes = ids.into_iter().filter_map(|id| self.registry().find(id).ok());
         let tools = probes.flat_map(|probe| probe.info.tools);
         let tools = tools.filter(|tool| tool.database.is_some() && self.tools().locate(tool).is_some());
         tools.filter_map(|tool| DatabaseAge::of(tool, self.tools())).collect()

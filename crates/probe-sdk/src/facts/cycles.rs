@@ -1,10 +1,13 @@
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Kind, repository_path};
 use crate::CycleEdge;
 use crate::prelude::*;
 
 /// The files that load each other.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
-#[non_exhaustive]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 pub struct Cycles {
     /// Sorted by their first file.
     #[garde(dive)]
@@ -14,7 +17,7 @@ pub struct Cycles {
 impl Fact for Cycles {
     const KIND: Kind = Kind::of::<Self>("cycles");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.cycles.is_empty()
@@ -27,8 +30,9 @@ impl Fact for Cycles {
 }
 
 /// A group of files in which each one leads to all the others.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
-#[non_exhaustive]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 pub struct Cycle {
     /// Sorted.
     #[garde(inner(custom(repository_path)))]

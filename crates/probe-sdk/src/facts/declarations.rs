@@ -1,5 +1,7 @@
 use std::borrow::Cow;
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Kind, is_default, repository_path};
 use crate::prelude::*;
 use crate::{path, text};
@@ -8,9 +10,10 @@ use crate::{path, text};
 pub type Outlined = (Vec<Declaration>, Option<Diagnostic>);
 
 /// What each source file declares at its top level, and the members of that.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Declarations {
     /// Sorted by path.
     #[garde(dive)]
@@ -36,7 +39,7 @@ impl Declarations {
                 component.signature = format!("{} {}", component.signature, component.name);
             }
             notes.extend(mistake.map(|spot| spot.path(path)));
-            files.push(FileDeclarations { path: path.to_owned(), declarations });
+            files.push(FileDeclarations { path: path.into(), declarations });
         }
         let declarations = files.iter().map(|file| file.declarations.len()).sum();
         let summary = format!("{} in {}", text::count(declarations, "declaration"), text::count(files.len(), "file"));
@@ -62,7 +65,7 @@ impl Declarations {
 impl Fact for Declarations {
     const KIND: Kind = Kind::of::<Self>("declarations");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.files.is_empty()
@@ -70,25 +73,25 @@ impl Fact for Declarations {
 
     fn merge(&mut self, other: &Self) {
         self.files.extend(other.files.iter().cloned());
-        self.files.sort_by(|left, right| left.path.cmp(&right.path));
+        self.files.sort_by_key(|file| file.path);
     }
 }
 
 /// One file's declarations.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct FileDeclarations {
     /// From the root.
     #[garde(custom(repository_path))]
-    pub path: String,
+    pub path: FileId,
     /// In the order of the text.
     pub declarations: Vec<Declaration>,
 }
 
 /// A function, a type, a variable or a member. Build them with an [`Outline`](crate::Outline).
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct Declaration {
     /// Its own name, such as `total`.
     pub name: String,
@@ -133,7 +136,9 @@ impl Declaration {
 }
 
 /// What sort of thing is declared.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum DeclarationKind {

@@ -1,11 +1,15 @@
 use std::fmt;
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::Kind;
 use crate::Language;
 use crate::prelude::*;
 
 /// Where code starts, and what loads it without an import. The rules about unused code judge only the files that are here.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
 pub struct EntryPoints {
     /// Each is judged apart from the others.
@@ -14,6 +18,8 @@ pub struct EntryPoints {
 
 impl Fact for EntryPoints {
     const KIND: Kind = Kind::of::<Self>("entry-points");
+
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.codebases.is_empty()
@@ -25,7 +31,7 @@ impl Fact for EntryPoints {
 }
 
 /// The code of one language, or of several that import each other.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct Codebase {
     /// The extensions of the files that the provider vouches for: one that nothing reaches is unused.
     pub extensions: Vec<String>,
@@ -49,7 +55,7 @@ impl Codebase {
 }
 
 /// What a language knows of one file, beyond its imports and names.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct CodeFile {
     /// From the root.
     pub path: String,
@@ -82,7 +88,7 @@ impl CodeFile {
 }
 
 /// A file that something outside the import graph loads.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct Entry {
     /// From the root.
     pub path: String,
@@ -102,7 +108,7 @@ impl Entry {
 }
 
 /// Some files that another one loads without an import.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct Link {
     /// Why it loads them.
     pub reason: LoadReason,
@@ -112,7 +118,7 @@ pub struct Link {
 
 /// Why a file is loaded. It displays as the rest of a sentence that the file's path begins. In a [`Link`], the path of the
 /// loading file ends that sentence.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields' names say it")]

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use serde::Deserializer;
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Kind, check, is_default, repository_path};
 use crate::path;
 use crate::prelude::*;
@@ -16,9 +18,11 @@ pub const UNRESOLVED_IMPORT: Rule =
 pub const IMPORT_CYCLE: Rule = Rule::new("import-cycle", Severity::Error, "Files load each other at run time");
 
 /// What each source file imports.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
+#[borsh(init = link_folders)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Imports {
     /// Sorted by path.
     #[garde(dive, custom(is_sorted))]
@@ -29,15 +33,19 @@ pub struct Imports {
 impl Imports {
     /// Sorts `files`. List every file that was read, also one that imports nothing.
     pub fn new(mut files: Vec<File>) -> Self {
-        files.sort_by(|left, right| left.path.cmp(&right.path));
+        files.sort_by_key(|file| file.path);
         link_folders(&mut files);
         Self { files }
+    }
+
+    fn link_folders(&mut self) {
+        link_folders(&mut self.files);
     }
 
     /// The files in `folder` and below it.
     pub fn files_under(&self, folder: &str) -> &[File] {
         let prefix = path::child(folder, "");
-        let rest = &self.files[self.files.partition_point(|file| file.path < prefix)..];
+        let rest = &self.files[self.files.partition_point(|file| *file.path < *prefix)..];
         &rest[..rest.partition_point(|file| file.path.starts_with(&prefix))]
     }
 
@@ -55,7 +63,7 @@ impl Imports {
 impl Fact for Imports {
     const KIND: Kind = Kind::of::<Self>("imports");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.files.is_empty()
@@ -63,10 +71,10 @@ impl Fact for Imports {
 
     /// A file that several providers list has the edges of all.
     fn merge(&mut self, other: &Self) {
-        let mut new = BTreeMap::new();
+        let mut new = Vec::new();
         for file in &other.files {
             let Some(index) = self.position(&file.path) else {
-                new.insert(&file.path, file.clone());
+                new.push(file.clone());
                 continue;
             };
             let known = &mut self.files[index];
@@ -75,27 +83,27 @@ impl Fact for Imports {
             known.computed_imports.extend(&file.computed_imports);
             known.computed_imports.sort_unstable();
         }
-        self.files.extend(new.into_values());
-        self.files.sort_by(|left, right| left.path.cmp(&right.path));
+        self.files.extend(new);
+        self.files.sort_by_key(|file| file.path);
     }
 }
 
 fn read_files<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<File>, D::Error> {
-    let mut files = Vec::deserialize(deserializer)?;
+    let mut files = <Vec<File> as Deserialize>::deserialize(deserializer)?;
     link_folders(&mut files);
     Ok(files)
 }
 
 /// Gives each import of a folder that folder's members. They are not stored, since every importer would repeat them.
 fn link_folders(files: &mut [File]) {
-    let mut members: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    let mut members: BTreeMap<FileId, Vec<FileId>> = BTreeMap::new();
     for file in files.iter().filter(|file| file.is_folder_member) {
-        members.entry(path::shown(path::parent(&file.path)).to_owned()).or_default().push(file.path.clone());
+        members.entry(path::shown(path::parent(&file.path)).into()).or_default().push(file.path);
     }
     if members.is_empty() {
         return;
     }
-    let members: BTreeMap<String, Arc<[String]>> =
+    let members: BTreeMap<FileId, Arc<[FileId]>> =
         members.into_iter().map(|(folder, files)| (folder, files.into())).collect();
     for edge in files.iter_mut().flat_map(|file| &mut file.imports) {
         if edge.resolution == Resolution::Folder {
@@ -109,13 +117,14 @@ fn is_sorted(files: &[File], _: &()) -> garde::Result {
 }
 
 /// One file and its imports.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct File {
     /// From the root.
     #[garde(custom(repository_path))]
-    pub path: String,
+    pub path: FileId,
     /// In the order of the text.
     #[garde(inner(custom(is_consistent)))]
     pub imports: Vec<Edge>,
@@ -132,14 +141,13 @@ pub struct File {
 
 impl File {
     /// The file at `path`, with its `imports` in the order of the text.
-    pub fn new(path: impl Into<String>, imports: Vec<Edge>) -> Self {
+    pub fn new(path: impl Into<FileId>, imports: Vec<Edge>) -> Self {
         Self { path: path.into(), imports, ..Self::default() }
     }
 }
 
 /// One import.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct Edge {
     /// As written. In a computed specifier, each computed part is a `*`.
     pub specifier: String,
@@ -154,10 +162,10 @@ pub struct Edge {
     /// For `file`: the one that the language's compiler would pick, with build output mapped back to its source. For
     /// `folder`: that folder, with `.` for the root.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub target: Option<String>,
+    pub target: Option<FileId>,
     /// The implementation, where the target only declares types.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub runtime_target: Option<String>,
+    pub runtime_target: Option<FileId>,
     /// For `package`, and for a `file` or `folder` reached through a package of the repository.
     #[serde(default, skip_serializing_if = "is_default")]
     pub package: Option<String>,
@@ -183,8 +191,10 @@ pub struct Edge {
     /// It gives the target's text or address, and does not run it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub as_data: bool,
+    /// For `folder`: its members, which [`Imports::new`] fills in.
     #[serde(skip)]
-    members: Option<Arc<[String]>>,
+    #[borsh(skip)]
+    pub members: Option<Arc<[FileId]>>,
 }
 
 impl Edge {
@@ -192,7 +202,7 @@ impl Edge {
     pub fn new(specifier: impl Into<String>, line: u32, column: u32, target: Option<&str>) -> Self {
         let edge = Self { specifier: specifier.into(), line, column, ..Self::default() };
         match target {
-            Some(target) => Self { resolution: Resolution::File, target: Some(target.to_owned()), ..edge },
+            Some(target) => Self { resolution: Resolution::File, target: Some(target.into()), ..edge },
             None => Self { reason: Some(UnresolvedReason::NotFound), ..edge },
         }
     }
@@ -206,7 +216,7 @@ impl Edge {
     pub fn targets(&self) -> impl Iterator<Item = &str> {
         let file = self.target.as_ref().filter(|_| self.resolution != Resolution::Folder);
         let members = self.members.as_deref().unwrap_or_default();
-        file.into_iter().chain(&self.runtime_target).chain(members).map(String::as_str)
+        file.into_iter().chain(&self.runtime_target).chain(members).map(|file| file.as_str())
     }
 
     /// Whether it leads to no file, but could if a config or a file that was not seen said so.
@@ -250,13 +260,15 @@ fn is_consistent(edge: &Edge, _: &()) -> garde::Result {
     let is_inside = matches!(edge.resolution, Resolution::File | Resolution::Folder);
     check(edge.target.is_some() == is_inside, "an import has a target exactly if it leads to a file or a folder")?;
     check(edge.package.is_some() || edge.resolution != Resolution::Package, "a package has a name")?;
-    let is_the_root = |path: &&String| edge.resolution == Resolution::Folder && *path == ".";
+    let is_the_root = |path: &&FileId| edge.resolution == Resolution::Folder && **path == ".";
     let mut paths = edge.target.iter().chain(&edge.runtime_target).filter(|path| !is_the_root(path));
     paths.try_for_each(|path| repository_path(path, &()))
 }
 
 /// How an import is written.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum EdgeKind {
@@ -288,7 +300,9 @@ pub enum EdgeKind {
 }
 
 /// What an import leads to.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Resolution {
@@ -308,7 +322,7 @@ pub enum Resolution {
 }
 
 /// Why an import leads nowhere.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum UnresolvedReason {

@@ -1,10 +1,13 @@
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Kind, is_default};
 use crate::prelude::*;
 
 /// The ways in which a change to one file can alter another that does not import it.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Influences {
     /// In any fixed order.
     pub influences: Vec<Influence>,
@@ -23,7 +26,7 @@ pub struct Influences {
 impl Fact for Influences {
     const KIND: Kind = Kind::of::<Self>("influences");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         *self == Self::default()
@@ -38,8 +41,7 @@ impl Fact for Influences {
 }
 
 /// Each of some files depends on each of some others.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct Influence {
     /// The files that depend.
     pub dependents: Vec<String>,

@@ -1,11 +1,15 @@
 //! What the repository's files are: their languages, and which of them a program wrote.
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::Kind;
 use crate::prelude::*;
 
 /// How much there is of each language, whether or not a probe reads it.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
+#[garde(allow_unvalidated)]
 pub struct LanguageSizes {
     /// The largest first.
     pub languages: Vec<LanguageSize>,
@@ -14,7 +18,7 @@ pub struct LanguageSizes {
 impl Fact for LanguageSizes {
     const KIND: Kind = Kind::of::<Self>("language-sizes");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.languages.is_empty()
@@ -26,8 +30,7 @@ impl Fact for LanguageSizes {
 }
 
 /// The files of one language.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct LanguageSize {
     /// For people.
     pub name: String,
@@ -38,8 +41,10 @@ pub struct LanguageSize {
 }
 
 /// The files that a program wrote, and that are not to be edited.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
+#[garde(allow_unvalidated)]
 pub struct Generated {
     /// Sorted by path.
     pub files: Vec<GeneratedFile>,
@@ -55,7 +60,7 @@ impl Generated {
 impl Fact for Generated {
     const KIND: Kind = Kind::of::<Self>("generated");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.files.is_empty()
@@ -68,8 +73,7 @@ impl Fact for Generated {
 }
 
 /// One generated file.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct GeneratedFile {
     /// From the root.
     pub path: String,
@@ -82,8 +86,7 @@ pub struct GeneratedFile {
 }
 
 /// A named script that runs a generator.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct GeneratorScript {
     /// The file that has it.
     pub manifest: String,

@@ -1,10 +1,13 @@
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Edge, Kind, is_default};
 use crate::prelude::*;
 
 /// The imports that load otherwise than their edges say, because a compiler erases or keeps them. Only those on a loop matter.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Loading {
     /// They do not load, although they are not marked as types only.
     pub erased: Vec<ImportPlace>,
@@ -15,7 +18,7 @@ pub struct Loading {
 impl Fact for Loading {
     const KIND: Kind = Kind::of::<Self>("loading");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.erased.is_empty() && self.kept.is_empty()
@@ -28,11 +31,10 @@ impl Fact for Loading {
 }
 
 /// Where an [`Edge`] stands.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct ImportPlace {
     /// The file that has it.
-    pub path: String,
+    pub path: FileId,
     /// As in the edge.
     pub line: u32,
     /// As in the edge.
@@ -41,15 +43,16 @@ pub struct ImportPlace {
 
 impl ImportPlace {
     /// The place of `edge` in the file `path`.
-    pub fn of(path: impl Into<String>, edge: &Edge) -> Self {
+    pub fn of(path: impl Into<FileId>, edge: &Edge) -> Self {
         Self { path: path.into(), line: edge.line, column: edge.column }
     }
 }
 
 /// The files that do nothing but define names as they load. Only these are shielded by a file that re-exports them.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct LoadEffects {
     /// Sorted by path.
     pub harmless: Vec<HarmlessFile>,
@@ -66,7 +69,7 @@ impl LoadEffects {
 impl Fact for LoadEffects {
     const KIND: Kind = Kind::of::<Self>("load-effects");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.harmless.is_empty()
@@ -74,16 +77,15 @@ impl Fact for LoadEffects {
 
     fn merge(&mut self, other: &Self) {
         self.harmless.extend(other.harmless.iter().cloned());
-        self.harmless.sort_by(|left, right| left.path.cmp(&right.path));
+        self.harmless.sort_by_key(|file| file.path);
     }
 }
 
 /// A file whose loading has no effect.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct HarmlessFile {
     /// From the root.
-    pub path: String,
+    pub path: FileId,
     /// It has something that would matter if an edit had just brought it, such as a broken import.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unless_edited: bool,
@@ -91,7 +93,7 @@ pub struct HarmlessFile {
 
 impl HarmlessFile {
     /// The file at `path`.
-    pub fn new(path: impl Into<String>, unless_edited: bool) -> Self {
+    pub fn new(path: impl Into<FileId>, unless_edited: bool) -> Self {
         Self { path: path.into(), unless_edited }
     }
 }

@@ -1,11 +1,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Kind, is_default, repository_path};
 use crate::prelude::*;
 
 /// What each locked package depends on.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
-#[non_exhaustive]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 pub struct Lockfiles {
     /// In any fixed order.
     #[garde(dive)]
@@ -19,7 +22,7 @@ pub struct Lockfiles {
 impl Fact for Lockfiles {
     const KIND: Kind = Kind::of::<Self>("lockfiles");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.lockfiles.is_empty() && self.unlocked.is_empty()
@@ -32,9 +35,10 @@ impl Fact for Lockfiles {
 }
 
 /// One file that pins versions.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Lockfile {
     /// From the root.
     #[garde(custom(repository_path))]
@@ -49,8 +53,7 @@ pub struct Lockfile {
 }
 
 /// One version of a package from outside the repository.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct LockedPackage {
     /// As its registry has it.
     pub name: String,
@@ -72,8 +75,7 @@ impl LockedPackage {
 }
 
 /// A manifest's dependency on a locked package.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct DirectDependency {
     /// The file that declares it.
     pub manifest: String,

@@ -1,10 +1,13 @@
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Kind, is_default, repository_path};
 use crate::prelude::*;
 
 /// Which other files use each file's declarations.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct NameUses {
     /// Sorted by path.
     #[garde(dive)]
@@ -28,7 +31,7 @@ impl NameUses {
 impl Fact for NameUses {
     const KIND: Kind = Kind::of::<Self>("name-uses");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.files.is_empty()
@@ -36,25 +39,25 @@ impl Fact for NameUses {
 
     fn merge(&mut self, other: &Self) {
         self.files.extend(other.files.iter().cloned());
-        self.files.sort_by(|left, right| left.path.cmp(&right.path));
+        self.files.sort_by_key(|file| file.path);
     }
 }
 
 /// A file of which others use something.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct UsedFile {
     /// From the root.
     #[garde(custom(repository_path))]
-    pub path: String,
+    pub path: FileId,
     /// Sorted by name.
     pub names: Vec<UsedName>,
 }
 
 /// A declaration that other files use.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct UsedName {
     /// Its full name.
     pub name: String,
@@ -62,7 +65,7 @@ pub struct UsedName {
     pub count: usize,
     /// The first few of them. A member has none listed.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub users: Vec<String>,
+    pub users: Vec<FileId>,
     /// Some of them count because they can see it and have its name as a word, and not because they import that name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub by_word: bool,

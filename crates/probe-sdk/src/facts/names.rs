@@ -1,10 +1,13 @@
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Edge, Kind, is_default, repository_path};
 use crate::prelude::*;
 
 /// What each file exports, and which names each import uses.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Names {
     /// Sorted by path.
     #[garde(dive)]
@@ -21,7 +24,7 @@ impl Names {
 impl Fact for Names {
     const KIND: Kind = Kind::of::<Self>("names");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.files.is_empty()
@@ -29,18 +32,19 @@ impl Fact for Names {
 
     fn merge(&mut self, other: &Self) {
         self.files.extend(other.files.iter().cloned());
-        self.files.sort_by(|left, right| left.path.cmp(&right.path));
+        self.files.sort_by_key(|file| file.path);
     }
 }
 
 /// The names that one file gives and takes.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct FileExports {
     /// From the root.
     #[garde(custom(repository_path))]
-    pub path: String,
+    pub path: FileId,
     /// Sorted by name, with the names that a re-export of a whole module brings in.
     pub exports: Vec<Export>,
     /// The specifiers of the modules that are re-exported whole, here or in the files that this leads to, and whose names
@@ -69,8 +73,7 @@ impl FileExports {
 }
 
 /// One exported name.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct Export {
     /// `default` for a default export, and `export=` for a value that takes the place of the whole module.
     pub name: String,
@@ -90,8 +93,7 @@ pub struct Export {
 }
 
 /// The name in a declaration.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct LocalName {
     /// As written.
     pub name: String,
@@ -102,7 +104,9 @@ pub struct LocalName {
 }
 
 /// Whether a name exists at run time.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ExportKind {
@@ -116,12 +120,11 @@ pub enum ExportKind {
 }
 
 /// Where a re-export leads.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct Origin {
     /// The file that declares it, if that is known.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub path: Option<String>,
+    pub path: Option<FileId>,
     /// Otherwise, the last specifier on the way.
     #[serde(default, skip_serializing_if = "is_default")]
     pub specifier: Option<String>,
@@ -133,8 +136,7 @@ pub struct Origin {
 }
 
 /// The names behind one edge of the import graph, which has the same line and column.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct ImportUse {
     /// As in the edge.
     pub specifier: String,
@@ -144,7 +146,7 @@ pub struct ImportUse {
     pub column: u32,
     /// As in the edge.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub target: Option<String>,
+    pub target: Option<FileId>,
     /// The names as the target exports them, sorted. `*` stands for all of them, and none for an
     /// import that only runs the module.
     pub names: Vec<String>,
@@ -160,8 +162,7 @@ pub struct ImportUse {
 }
 
 /// What an imported name is called in the importing file.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct Alias {
     /// As the target exports it.
     pub name: String,

@@ -2,13 +2,16 @@ use std::collections::BTreeMap;
 
 use globset::{GlobBuilder, GlobSet};
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Kind, is_default};
 use crate::prelude::*;
 
 /// Who owns which files.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Owners {
     /// In each section, the last rule that matches a file decides, unless an exclusion matches it too.
     pub rules: Vec<OwnerRule>,
@@ -32,7 +35,7 @@ impl Owners {
 impl Fact for Owners {
     const KIND: Kind = Kind::of::<Self>("owners");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.rules.is_empty()
@@ -44,8 +47,7 @@ impl Fact for Owners {
 }
 
 /// One line of a file such as CODEOWNERS.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct OwnerRule {
     /// The file that has it.
     pub path: String,

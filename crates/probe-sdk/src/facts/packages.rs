@@ -1,14 +1,15 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Kind, is_default};
 use crate::path;
 use crate::prelude::*;
 
 /// The packages of the repository, and what they depend on.
-#[derive(Debug, Default, Clone, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(Debug, Default, Clone, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Packages {
     /// Sorted by the manifests' paths.
     pub packages: Vec<Package>,
@@ -17,6 +18,7 @@ pub struct Packages {
     #[serde(default, skip_serializing_if = "is_default")]
     pub extensions: Vec<String>,
     #[serde(skip)]
+    #[borsh(skip)]
     by_folder: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
@@ -25,6 +27,11 @@ impl Packages {
     pub fn new(mut packages: Vec<Package>) -> Self {
         packages.sort_by(|left, right| left.manifest.cmp(&right.manifest));
         Self { packages, ..Self::default() }
+    }
+
+    /// Sets [`extensions`](#structfield.extensions).
+    pub fn owning(self, extensions: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { extensions: extensions.into_iter().map(Into::into).collect(), ..self }
     }
 
     /// The indices of the packages whose folder is `folder`. Both `.` and the empty path are the root.
@@ -71,7 +78,7 @@ impl Packages {
 impl Fact for Packages {
     const KIND: Kind = Kind::of::<Self>("packages");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.packages.is_empty()
@@ -83,8 +90,7 @@ impl Fact for Packages {
 }
 
 /// One package.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct Package {
     /// The name that other packages know it by.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -108,9 +114,10 @@ pub struct Package {
     /// Other packages can import only its entry points.
     #[serde(default, skip_serializing_if = "is_default")]
     pub sealed: bool,
-    /// Set when the packages of several providers are merged.
+    /// Its provider's [`extensions`](Packages#structfield.extensions), which a merge fills in.
     #[serde(skip)]
-    extensions: Option<Arc<[String]>>,
+    #[borsh(skip)]
+    pub extensions: Option<Arc<[String]>>,
 }
 
 impl Package {
@@ -134,8 +141,7 @@ impl Package {
 }
 
 /// A way into a package.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct EntryPoint {
     /// As the manifest has it.
     pub target: String,
@@ -148,8 +154,7 @@ pub struct EntryPoint {
 }
 
 /// A package that another one needs.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct Dependency {
     /// The name that it is imported by.
     pub name: String,

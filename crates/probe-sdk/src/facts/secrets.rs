@@ -1,12 +1,15 @@
 use std::ops::Range;
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Kind, repository_path};
 use crate::Hasher;
 use crate::prelude::*;
 
 /// Where secrets stand, without their values. Answers and the journal use it to withhold those.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
-#[non_exhaustive]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 pub struct Secrets {
     /// One for each line of each secret, sorted by position.
     #[garde(dive)]
@@ -16,7 +19,7 @@ pub struct Secrets {
 impl Fact for Secrets {
     const KIND: Kind = Kind::of::<Self>("secrets");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.secrets.is_empty()
@@ -28,9 +31,21 @@ impl Fact for Secrets {
 }
 
 /// A secret, or the part of one that stands on one line.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug,
+    Clone,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    Validate,
+    BorshSerialize,
+    BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Secret {
     /// From the root.
     #[garde(custom(repository_path))]

@@ -1,10 +1,13 @@
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Kind, is_default, repository_path};
 use crate::prelude::*;
 
 /// What is known about a SCIP index. The index itself is the provider's artifact whose name ends in `.scip`.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Symbols {
     /// The source files that the index lacks, or has only in part.
     pub not_indexed: Vec<NotIndexed>,
@@ -22,7 +25,7 @@ pub struct Symbols {
 impl Fact for Symbols {
     const KIND: Kind = Kind::of::<Self>("symbols");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         *self == Self::default()
@@ -38,9 +41,10 @@ impl Fact for Symbols {
 }
 
 /// A file that is missing from an index.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct NotIndexed {
     /// From the root.
     #[garde(custom(repository_path))]
@@ -51,9 +55,10 @@ pub struct NotIndexed {
 }
 
 /// Members whose uses in other files could not be joined to their declarations.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct IncompleteReferences {
     /// The file that declares them.
     #[garde(custom(repository_path))]
@@ -63,8 +68,7 @@ pub struct IncompleteReferences {
 }
 
 /// The parts of symbols that an indexer makes up.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct SymbolNaming {
     /// What follows a type's symbol in that of its constructor.
     pub constructors: Vec<String>,

@@ -1,10 +1,13 @@
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Kind, is_default};
 use crate::prelude::*;
 
 /// The commands by which people work on the repository.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Tasks {
     /// In the order of their files.
     pub tasks: Vec<Task>,
@@ -13,7 +16,7 @@ pub struct Tasks {
 impl Fact for Tasks {
     const KIND: Kind = Kind::of::<Self>("tasks");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.tasks.is_empty()
@@ -25,8 +28,7 @@ impl Fact for Tasks {
 }
 
 /// One command.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct Task {
     /// The file that defines or configures it.
     pub path: String,
@@ -45,7 +47,21 @@ pub struct Task {
 }
 
 /// What a command is for.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug,
+    Default,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    BorshSerialize,
+    BorshDeserialize,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum TaskPurpose {
@@ -65,9 +81,10 @@ pub enum TaskPurpose {
 }
 
 /// The jobs of continuous integration.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Jobs {
     /// In the order of their files, and of the text.
     pub jobs: Vec<Job>,
@@ -76,7 +93,7 @@ pub struct Jobs {
 impl Fact for Jobs {
     const KIND: Kind = Kind::of::<Self>("jobs");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.jobs.is_empty()
@@ -88,8 +105,7 @@ impl Fact for Jobs {
 }
 
 /// One job.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct Job {
     /// The service that runs it, such as `github` or `gitlab`.
     pub service: String,

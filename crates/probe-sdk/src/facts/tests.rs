@@ -1,10 +1,13 @@
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{Kind, is_default, repository_path};
 use crate::prelude::*;
 
 /// The tests, grouped by what runs them.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Tests {
     /// In any fixed order. A test may be in several.
     #[garde(dive)]
@@ -17,7 +20,7 @@ pub struct Tests {
 impl Fact for Tests {
     const KIND: Kind = Kind::of::<Self>("tests");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.suites.is_empty() && self.known_runners.is_empty()
@@ -30,9 +33,10 @@ impl Fact for Tests {
 }
 
 /// Tests that one runner runs with the same settings.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Suite {
     /// The runner's name in lower case, if it is known.
     #[serde(default, skip_serializing_if = "is_default")]

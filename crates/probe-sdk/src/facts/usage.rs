@@ -1,8 +1,12 @@
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::{ExportKind, Kind, is_default, repository_path};
 use crate::prelude::*;
 
 /// Which code is in use, and which is not.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
 pub struct Usage {
     /// The files that no entry point reaches, or only tests do. Sorted by path.
@@ -33,7 +37,7 @@ impl Usage {
 impl Fact for Usage {
     const KIND: Kind = Kind::of::<Self>("usage");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.unused_files.is_empty() && self.unused_exports.is_empty() && self.kept.is_empty()
@@ -48,7 +52,21 @@ impl Fact for Usage {
 }
 
 /// What still uses something that the product does not.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug,
+    Default,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    BorshSerialize,
+    BorshDeserialize,
+)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum UsedBy {
@@ -62,7 +80,9 @@ pub enum UsedBy {
 }
 
 /// A file that the product does not load.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
 pub struct UnusedFile {
     /// From the root.
@@ -73,7 +93,9 @@ pub struct UnusedFile {
 }
 
 /// A declaration whose export the product does not import.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
 pub struct UnusedExport {
     /// The file that declares it.
@@ -93,7 +115,9 @@ pub struct UnusedExport {
 }
 
 /// Why a file is in use.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
 pub struct KeptFile {
     /// From the root.

@@ -1,5 +1,6 @@
 //! A probe with its types erased.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use garde::Validate;
@@ -7,6 +8,7 @@ use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
 use super::{AnyValue, Consequence, Past, Report};
+use crate::facts::Kind;
 use crate::{Change, Context, Finding, History, Probe, ProbeError, ProbeInfo, Repair, Tool};
 
 pub struct Registration {
@@ -45,11 +47,20 @@ impl Registration {
     }
 }
 
-/// A valid slice, as a value and as JSON.
+/// What a probe gave, after validation.
 pub struct Produced {
-    pub value: AnyValue,
+    /// The slice and the facts.
+    pub values: Vec<AnyValue>,
+    /// The slice as the sidecar has it.
     pub json: Vec<u8>,
+    pub facts: Vec<ProvidedFacts>,
     pub report: Report,
+}
+
+/// Facts of one kind, as the cache has them.
+pub struct ProvidedFacts {
+    pub kind: &'static str,
+    pub bytes: Vec<u8>,
 }
 
 #[derive(Debug)]
@@ -91,15 +102,60 @@ fn read_back<P: Probe>(config: &Value) -> Result<P::Config, ProbeError> {
 
 fn run<P: Probe>(cx: &Context, config: &Value) -> Result<Produced, ProbeError> {
     let outcome = P::run(cx, &read_back::<P>(config)?)?;
-    let slice = &outcome.slice;
-    let (validity, json) = rayon::join(|| slice.validate(), || to_json(slice));
-    let invalid = |cause: String| ProbeError::failed("invalid-slice", format!("the slice is invalid: {cause}"));
-    validity.map_err(|report| {
-        let faults: Vec<String> = report.iter().take(5).map(|(path, error)| format!("{path}: {error}")).collect();
-        invalid(faults.join("; "))
-    })?;
-    let json = json.map_err(|error| invalid(error.to_string()))?;
-    Ok(Produced { value: Arc::new(outcome.slice), json, report: outcome.report })
+    let slice = Arc::new(outcome.slice);
+    let mut handed_over = outcome.facts;
+    let own_kind = P::INFO.provides.iter().find(|kind| (kind.type_id)() == (*slice).type_id());
+    handed_over.extend(own_kind.map(|kind| (*kind, slice.clone() as AnyValue)));
+
+    let export = || {
+        if const { P::INFO.part_of.is_some() } {
+            return Ok(b"null".to_vec());
+        }
+        if own_kind.is_none() {
+            slice.validate().map_err(invalid_fields)?;
+        }
+        to_json(&*slice).map_err(invalid)
+    };
+    let (facts, json) = rayon::join(|| encode(P::INFO.provides, &handed_over, outcome.report.skipped), export);
+    let mut values: Vec<AnyValue> = handed_over.into_iter().map(|(_, value)| value).collect();
+    values.push(slice);
+    Ok(Produced { values, facts: facts?, json: json?, report: outcome.report })
+}
+
+/// A probe hands over each kind that it declares, once. One that does not apply may leave them out.
+fn encode(
+    declared: &[Kind],
+    handed_over: &[(Kind, AnyValue)],
+    is_skipped: bool,
+) -> Result<Vec<ProvidedFacts>, ProbeError> {
+    let mut unused: Vec<&str> = declared.iter().map(Kind::name).collect();
+    let mut encoded = Vec::new();
+    for (kind, value) in handed_over {
+        let name = kind.name();
+        let Some(position) = unused.iter().position(|unused| *unused == name) else {
+            let message = format!("the probe hands over the `{name}` twice, or its ProbeInfo does not provide them");
+            return Err(ProbeError::failed("undeclared", message));
+        };
+        unused.remove(position);
+        encoded.push(ProvidedFacts { kind: name, bytes: (kind.encode)(value).map_err(invalid_fields)? });
+    }
+    match unused.first() {
+        Some(name) if !is_skipped => {
+            let message =
+                format!("the probe declares that it provides `{name}`, but gave none; call `Outcome::provide`");
+            Err(ProbeError::failed("missing-facts", message))
+        }
+        _ => Ok(encoded),
+    }
+}
+
+fn invalid(cause: impl std::fmt::Display) -> ProbeError {
+    ProbeError::failed("invalid-slice", format!("the slice is invalid: {cause}"))
+}
+
+fn invalid_fields(report: garde::Report) -> ProbeError {
+    let faults: Vec<String> = report.iter().take(5).map(|(path, error)| format!("{path}: {error}")).collect();
+    invalid(faults.join("; "))
 }
 
 /// The buffer grows in a few large steps. Room that is never used costs nothing, whereas each

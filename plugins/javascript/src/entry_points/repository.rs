@@ -106,7 +106,7 @@ impl<'a> Repository<'a> {
     }
 
     pub(super) fn paths(&self, files: Vec<usize>) -> Vec<String> {
-        files.into_iter().map(|file| self.file(file).path.clone()).collect()
+        files.into_iter().map(|file| self.file(file).path.to_string()).collect()
     }
 
     pub(super) fn position(&self, path: &str) -> Option<usize> {

@@ -42,8 +42,7 @@ impl<'a> Modules<'a> {
     /// The edge at a position, and the source file that it leads to.
     pub(crate) fn edge(self, file: usize, specifier: Place) -> Option<(&'a Edge, Option<usize>)> {
         let edge = specifier.edge_among(&self.graph.files[file].imports)?;
-        let position = |target: &String| self.graph.files.binary_search_by(|file| file.path.cmp(target)).ok();
-        Some((edge, edge.target.as_ref().and_then(position)))
+        Some((edge, edge.target.and_then(|target| self.graph.position(&target))))
     }
 
     /// Each file's table. A barrel's is made from the finished tables of its targets.

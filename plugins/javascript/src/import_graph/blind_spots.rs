@@ -72,7 +72,7 @@ pub(crate) fn mark(cx: &Context, resolver: &Resolver, graph: &mut Imports, with_
     let mut importers: BTreeMap<Cause<'_>, BTreeSet<String>> = BTreeMap::new();
     for file in &mut graph.files {
         for cause in unseen.mark_file(resolver, file) {
-            importers.entry(cause).or_default().insert(file.path.clone());
+            importers.entry(cause).or_default().insert(file.path.to_string());
         }
     }
     for kind in hidden.iter().filter_map(Diagnostic::blind_kind).collect::<BTreeSet<_>>() {

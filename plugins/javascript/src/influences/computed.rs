@@ -115,7 +115,7 @@ fn by_end(repository: &Repository<'_>, end: &str, influence: &mut Influence) -> 
     }
     let is_it = |file: &&&File| format!("/{}", module_path(&file.path).trim_end_matches("/index")).ends_with(stem);
     let count = influence.files.len();
-    influence.files.extend(repository.scripts.iter().filter(is_it).map(|file| file.path.clone()));
+    influence.files.extend(repository.scripts.iter().filter(is_it).map(|file| file.path.to_string()));
     influence.files.len() > count
 }
 

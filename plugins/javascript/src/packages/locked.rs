@@ -16,6 +16,7 @@ register!(JsLockfiles);
 impl Probe for JsLockfiles {
     const INFO: ProbeInfo =
         ProbeInfo::new("js-lockfiles", "a", "What each package in a JavaScript lockfile depends on")
+            .part_of(Packages::ID)
             .requires(&[Packages::ID])
             .provides(&[Lockfiles::KIND])
             .on_request();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use probe_sdk::facts::{is_default, repository_path};
+use probe_sdk::facts::{self, is_default, repository_path};
 use probe_sdk::prelude::*;
 
 /// The packages of the repository, and what they declare.
@@ -24,6 +24,11 @@ pub struct Packages {
 
 impl Packages {
     pub const ID: &str = "packages";
+
+    /// What the commands need of the packages of any language.
+    pub(super) fn to_facts(&self) -> facts::Packages {
+        facts::Packages::new(self.packages.iter().map(Package::to_facts).collect()).owning(&self.extensions)
+    }
 
     /// The indices of the packages whose folders hold `file`, the nearest first.
     pub fn around<'a>(&'a self, file: &'a str) -> impl Iterator<Item = usize> + 'a {
@@ -98,6 +103,32 @@ pub struct Package {
 }
 
 impl Package {
+    fn to_facts(&self) -> facts::Package {
+        let entry_point = |entry: &EntryPoint| facts::EntryPoint {
+            target: entry.target.clone(),
+            source: entry.source.clone(),
+            sources: entry.sources.clone(),
+        };
+        let dependency = |dependency: &Dependency| facts::Dependency {
+            name: dependency.name.clone(),
+            locked: dependency.locked.clone(),
+            locked_tree: dependency.locked_tree.clone(),
+            workspace: dependency.workspace.clone(),
+            may_be_local: dependency.may_be_local,
+        };
+        facts::Package {
+            name: self.name.clone(),
+            path: self.path.clone(),
+            manifest: self.manifest.clone(),
+            lockfile: self.lockfile.clone(),
+            entry_points: self.entry_points.iter().map(entry_point).collect(),
+            dependencies: self.dependencies.iter().map(dependency).collect(),
+            owns_no_files: self.owns_no_files,
+            sealed: self.sealed,
+            ..facts::Package::default()
+        }
+    }
+
     /// Its folder as a path, which is empty for the root.
     pub fn folder(&self) -> &str {
         probe_sdk::path::parent(&self.manifest)

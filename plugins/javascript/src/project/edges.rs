@@ -32,7 +32,7 @@ impl Memo {
 
 pub fn of_file(resolver: &Resolver, memo: &mut Memo, path: &str, facts: FileImports) -> File {
     let mut file = File::default();
-    file.path = path.to_owned();
+    file.path = path.into();
     file.only_declares = crate::syntax::is_declaration_file(path);
     file.computed_imports = facts.computed.iter().map(|(line, _)| *line).collect();
     if facts.imports.is_empty() {
@@ -159,8 +159,8 @@ pub fn edge(import: Import, kind: EdgeKind, resolved: Resolved) -> Edge {
     edge.as_data = gives_data(&edge.specifier);
     edge.resolution = match resolved {
         Resolved::File { target, runtime_target, package } => {
-            edge.target = Some(target);
-            edge.runtime_target = runtime_target;
+            edge.target = Some(target.into());
+            edge.runtime_target = runtime_target.map(Into::into);
             edge.package = package;
             Resolution::File
         }

@@ -86,12 +86,12 @@ impl<'a> Graph<'a> {
             let found = file.imports.iter().filter_map(|edge| {
                 let is_reference = edge.kind == EdgeKind::Reference;
                 let is_typescript =
-                    |target: &&String| path::extension(target).contains("ts") && !is_declaration_file(target);
+                    |target: &&FileId| path::extension(target).contains("ts") && !is_declaration_file(target);
                 let resolved =
                     match (edge.kind, edge.target.as_ref().filter(|target| is_reference || is_typescript(target))) {
                         (EdgeKind::Path | EdgeKind::Mock | EdgeKind::Glob, _) => return None,
                         (_, Some(target)) => {
-                            Resolved::File { target: target.clone(), runtime_target: None, package: None }
+                            Resolved::File { target: target.into(), runtime_target: None, package: None }
                         }
                         _ if is_reference && edge.resolution == Resolution::Unresolved => {
                             importer.resolve_path(&edge.specifier)
@@ -114,7 +114,7 @@ impl<'a> Graph<'a> {
                 })
             });
             let node = || Ok(graph.node(&importer, &file.path, true, cx.digest(&file.path)?, traits?, found));
-            (file.path.clone(), admitted(&file.path, node()))
+            (file.path.to_string(), admitted(&file.path, node()))
         });
         graph.nodes = nodes.collect();
         graph

@@ -63,8 +63,9 @@ fn config(cx: &Context, change: &Change<'_>, file: &str, impact: &mut Impact) ->
     let graph = cx.facts_of::<Imports>(crate::import_graph::ID)?;
     let folders: BTreeSet<&str> =
         projects.iter().filter_map(|project| project.config.as_deref().map(path::parent)).collect();
-    let in_folders = folders.into_iter().flat_map(|folder| graph.files_under(folder)).map(|other| &other.path);
-    let compiled: BTreeSet<&String> = projects.iter().flat_map(|project| &project.files).chain(in_folders).collect();
+    let in_folders = folders.into_iter().flat_map(|folder| graph.files_under(folder)).map(|other| other.path.as_str());
+    let compiled: BTreeSet<&str> =
+        projects.iter().flat_map(|project| &project.files).map(String::as_str).chain(in_folders).collect();
     if compiled.is_empty() {
         impact.widen(file, "it may be the config of a build");
     }

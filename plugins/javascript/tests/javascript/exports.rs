@@ -14,10 +14,9 @@ fn exports(repo: &Repo, path: &str) -> String {
             ExportKind::Type => ":",
             _ => "?",
         };
-        let origin = export
-            .origin
-            .as_ref()
-            .map(|origin| format!("<{}#{}", origin.path.as_ref().or(origin.specifier.as_ref()).unwrap(), origin.name));
+        let origin = export.origin.as_ref().map(|origin| {
+            format!("<{}#{}", origin.path.as_deref().or(origin.specifier.as_deref()).unwrap(), origin.name)
+        });
         format!("{mark}{}{}", export.name, origin.unwrap_or_default())
     };
     file(repo, path).exports.iter().map(describe).collect::<Vec<_>>().join(" ")

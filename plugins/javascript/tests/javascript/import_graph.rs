@@ -18,7 +18,7 @@ fn describe(edge: &Edge) -> String {
     let json = serde_json::to_value(edge).unwrap();
     let mut words = vec![edge.specifier.clone(), "->".into()];
     words.push(match edge.resolution {
-        Resolution::File => edge.target.clone().unwrap(),
+        Resolution::File => edge.target.unwrap().to_string(),
         Resolution::Unresolved => name(json["reason"].clone()),
         _ => name(json["resolution"].clone()),
     });

@@ -205,7 +205,7 @@ impl<'a> Repository<'a> {
     fn shortest_chain(&self, leads: &[Lead], above: &Reached, packages: &[LockedPackage]) -> Option<Vec<String>> {
         let chains = leads.iter().filter(|lead| lead.by.is_at_run_time).filter_map(|lead| {
             let (doubt, files) = self.shipped.chain_to(lead.by.file)?;
-            let files = files.into_iter().map(|file| self.imports.files[file].path.clone());
+            let files = files.into_iter().map(|file| self.imports.files[file].path.to_string());
             Some((doubt, files.chain(way_down(lead.package, above, packages)).collect::<Vec<_>>()))
         });
         chains.min_by_key(|(doubt, chain)| (*doubt, chain.len())).map(|(_, chain)| chain)
@@ -213,7 +213,7 @@ impl<'a> Repository<'a> {
 
     fn files_of(&self, leads: &[Lead]) -> Vec<String> {
         let files: BTreeSet<usize> = leads.iter().map(|lead| lead.by.file).collect();
-        files.into_iter().map(|file| self.imports.files[file].path.clone()).collect()
+        files.into_iter().map(|file| self.imports.files[file].path.to_string()).collect()
     }
 
     fn owners_of(&self, files: &[String]) -> Vec<String> {

@@ -87,12 +87,17 @@ fn purposes(
     languages: &[&Language],
 ) -> Vec<Purpose> {
     let unused = |of_tests: bool| {
-        usage.unused_files.iter().filter(move |file| (file.used_by == UsedBy::Tests) == of_tests).map(|file| &file.path)
+        usage
+            .unused_files
+            .iter()
+            .filter(move |file| (file.used_by == UsedBy::Tests) == of_tests)
+            .map(|file| file.path.as_str())
     };
     let in_suites = tests.suites.iter().flat_map(|suite| suite.tests.iter().chain(&suite.setup_files));
-    let of_tests: BTreeSet<&String> = in_suites.chain(unused(true)).collect();
-    let unused: BTreeSet<&String> = unused(false).collect();
-    let purpose = |File { path: file, .. }: &File| {
+    let of_tests: BTreeSet<&str> = in_suites.map(String::as_str).chain(unused(true)).collect();
+    let unused: BTreeSet<&str> = unused(false).collect();
+    let purpose = |file: &File| {
+        let file = file.path.as_str();
         let is_in = |folders: &[&str]| path::parent(file).split('/').any(|name| folders.contains(&name));
         let is_in_tests = is_in(&TEST_FOLDERS) && !is_in(&ROUTE_FOLDERS) && usage.keeper_of(file).is_some();
         match role_of(file, languages) {
