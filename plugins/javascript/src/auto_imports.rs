@@ -2,8 +2,6 @@
 
 mod catalog;
 mod sources;
-mod templates;
-mod uses;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -14,9 +12,10 @@ use probe_sdk::text;
 
 pub(crate) use self::sources::{ComponentFolder, Named, Sources, folder_of};
 use crate::auto_imports::catalog::Catalog;
-use crate::auto_imports::uses::ReadUses;
 use crate::frameworks;
 use crate::project::{Reach, Resolver};
+use crate::summary;
+use crate::summary::free_names::FreeNames;
 
 pub struct AutoImportsProbe;
 
@@ -57,12 +56,12 @@ impl Probe for AutoImportsProbe {
         let mut edges = BTreeMap::<&str, BTreeMap<String, Edge>>::new();
         let mut unread = Vec::new();
         for sources in &all {
-            let catalog = Catalog::of(cx, search.resolver(), sources);
-            for (&file, uses) in sources.users.iter().zip(cx.extract(&ReadUses, &sources.users)) {
+            let catalog = Catalog::of(cx, search.resolver(), &graph, sources);
+            for (&file, uses) in sources.users.iter().zip(summary::read::<FreeNames>(cx, &sources.users)) {
                 // The import graph reports a file that cannot be read.
                 let Ok(uses) = uses else { continue };
                 for (used, provider) in catalog.providers(&uses).filter(|(_, provider)| provider.file != file) {
-                    let mut edge = Edge::new(&used.name, used.line, used.column, Some(&provider.file));
+                    let mut edge = Edge::new(&used.name, used.place.line, used.place.column, Some(&provider.file));
                     edge.kind = EdgeKind::Auto;
                     edge.type_only = provider.is_type;
                     // One edge for each target: its first use, and a value before a type.

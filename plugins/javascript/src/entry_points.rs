@@ -13,6 +13,7 @@ use probe_sdk::{path, text};
 use rayon::prelude::*;
 
 use self::mentions::{InSources, Targets};
+pub(crate) use self::mentions::{LARGEST_CONFIG, Words};
 use self::repository::{Facts, Repository};
 use crate::packages::slice::Packages;
 use crate::project::{LANGUAGES, Reach, Resolver, edges, roles};
@@ -102,17 +103,6 @@ fn add_imports_of_excluded_files(repository: &Repository<'_>, entries: &mut Entr
     }
 }
 
-fn exports_used_within(repository: &Repository<'_>, path: &str, used: &[String]) -> Vec<String> {
-    let mut names = Vec::new();
-    for export in repository.facts.names.file(path).into_iter().flat_map(|file| &file.exports) {
-        let local = export.local.as_ref().map_or(&export.name, |local| &local.name);
-        if local != "default" && used.binary_search(local).is_ok() {
-            names.push(export.name.clone());
-        }
-    }
-    names
-}
-
 fn describe(repository: &Repository<'_>, sources: &InSources, file: usize, is_near_a_loader: bool) -> CodeFile {
     let path = repository.path(file);
     let within = repository.within_home(file);
@@ -125,10 +115,10 @@ fn describe(repository: &Repository<'_>, sources: &InSources, file: usize, is_ne
         is_for_development: roles::is_for_development(within),
         is_incidental: roles::is_sample(path) || roles::is_tool_config(within) || within.starts_with('.'),
         // What CommonJS exports, it can also use through `this` or `exports`.
-        judges_exports: traits.is_module && !is_component && !repository.file(file).only_declares,
-        exports_used_within: exports_used_within(repository, path, &traits.exports_used_within),
+        judges_exports: traits.linkage.has_export_statement && !is_component && !repository.file(file).only_declares,
+        exports_used_within: traits.exports_used_within.clone(),
         // A component's markup, which is not read, may use any name of a namespace.
-        may_use_any_name: is_component && traits.has_namespace_import,
+        may_use_any_name: is_component && traits.linkage.has_namespace_import,
         links: links::of(repository, file, targets.of_source(traits)),
         loads_from_folders: if is_near_a_loader { targets.folders(traits) } else { Vec::new() },
         loads_from_files: if is_near_a_loader { repository.paths(targets.of_any_glob(traits)) } else { Vec::new() },

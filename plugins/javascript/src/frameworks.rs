@@ -6,8 +6,13 @@
 mod runner;
 mod table;
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 pub(crate) use self::runner::{Runner, Selection, runners};
 pub(crate) use self::table::{Framework, Loading};
+use crate::project::package_name;
 
 macro_rules! frameworks {
     ($($file:ident,)*) => {
@@ -58,6 +63,15 @@ pub(crate) fn of_package(package: &str) -> impl Iterator<Item = &'static Framewo
 /// One column of all the tables.
 pub(crate) fn every(column: fn(&Framework) -> &'static [&'static str]) -> Vec<&'static str> {
     all().flat_map(column).copied().collect()
+}
+
+/// Whether a specifier names a library that is told which files to load.
+pub(crate) fn loads_files(specifier: &str) -> bool {
+    static LIBRARIES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+        let loaders = all().filter(|framework| framework.loading.is_some_and(|loading| loading != Loading::WholeApp));
+        loaders.flat_map(|framework| framework.packages).copied().collect()
+    });
+    LIBRARIES.contains(package_name(specifier))
 }
 
 #[cfg(test)]

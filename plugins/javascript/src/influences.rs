@@ -18,6 +18,7 @@ use probe_sdk::{path, text};
 
 pub(crate) use self::app::App;
 pub(crate) use self::repository::Repository;
+pub(crate) use self::strings::starts_programs;
 use crate::frameworks;
 use crate::packages::slice::Packages;
 use crate::project::roles;

@@ -33,8 +33,11 @@ use crate::scip_index::classic::SCIP_TYPESCRIPT;
 use crate::scip_index::graph::Graph;
 use crate::scip_index::ledger::Ledger;
 use crate::scip_index::native::COMPILER;
+pub(crate) use crate::scip_index::native::Surface;
 use crate::scip_index::scope::Repository;
+pub(crate) use crate::scip_index::signatures::Written;
 use crate::scip_index::slice::{IncompleteReferences, ScipIndex};
+pub(crate) use crate::scip_index::traits::Traits;
 use crate::syntax::COMPONENT_EXTENSIONS;
 use crate::ts_projects::slice::TsProjects;
 

@@ -5,29 +5,47 @@
 //! secret and so was not stored. Whoever asks for it then has the file parsed again, and gets the same answer.
 
 mod commonjs;
+pub(crate) mod declarations;
 mod erasure;
 mod exports;
 mod file;
+pub(crate) mod free_names;
 pub(crate) mod imports;
 pub(crate) mod linkage;
 mod members;
 pub(crate) mod module;
+pub(crate) mod paths;
 pub(crate) mod reflection;
+pub(crate) mod shapes;
+mod store;
+pub(crate) mod strings;
+mod templates;
+pub(crate) mod test_calls;
+#[cfg(test)]
+mod tests;
 pub(crate) mod top_level;
-
-use std::marker::PhantomData;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use probe_sdk::prelude::*;
-use rayon::prelude::*;
-use serde_bytes::ByteBuf;
 
+use self::declarations::Declared;
 pub(crate) use self::file::{ParsedFile, Place};
+use self::free_names::FreeNames;
 use self::linkage::Linkage;
 use self::module::Module;
+use self::paths::{Paths, PathsOfConfig};
 use self::reflection::Sites;
+use self::shapes::ComputedImports;
+use self::store::Summary;
+pub(crate) use self::store::{read, read_one, read_unlisted};
+use self::strings::{LoadedPaths, NamedFiles};
+use self::test_calls::TestCalls;
 use self::top_level::TopLevel;
+use crate::declarations::JsDeclarations;
+use crate::project::roles;
+use crate::scip_index::{ScipIndexProbe, Surface, Traits, Written};
 use crate::syntax::is_declaration_file;
+use crate::{frameworks, influences};
 
 /// One part of a summary.
 pub(crate) trait Part: BorshSerialize + BorshDeserialize + Send {
@@ -47,108 +65,96 @@ pub(crate) enum Slot {
     Linkage,
     TopLevel,
     Reflection,
+    TestCalls,
+    FreeNames,
+    Paths,
+    PathsOfConfig,
+    ComputedImports,
+    NamedFiles,
+    LoadedPaths,
+    Declarations,
+    Traits,
+    Surface,
+    Written,
 }
 
-const SLOTS: usize = Slot::Reflection as usize + 1;
+const SLOTS: usize = Slot::Written as usize + 1;
 
-/// The part `P` of each of `paths`, which are source files.
-pub(crate) fn read<P: Part>(cx: &Context, paths: &[&str]) -> Vec<Result<P, ReadError>> {
-    let read_all = |paths: Vec<&str>, only_declares: bool| {
-        if paths.is_empty() {
-            return Vec::new().into_iter();
-        }
-        let summaries = cx.extract_shared(&Summarise { only_declares }, &paths);
-        let parts: Vec<_> = summaries.into_par_iter().map(|summary| Ok(summary?.part::<P>())).collect();
-        let is_absent = |(_, part): &(&&str, &Result<Option<P>, ReadError>)| matches!(part, Ok(None));
-        let absent: Vec<&str> = paths.iter().zip(&parts).filter(is_absent).map(|(path, _)| *path).collect();
-        let again = ReadAgain::<P> { only_declares, part: PhantomData };
-        let mut again = if absent.is_empty() { Vec::new() } else { cx.extract(&again, &absent) }.into_iter();
-        let complete = |part: Result<Option<P>, ReadError>| match part? {
-            Some(part) => Ok(part),
-            None => Ok(unpack(&again.next().expect("each absent part was read again")?)),
-        };
-        parts.into_iter().map(complete).collect::<Vec<_>>().into_iter()
-    };
-    let (declaring, ordinary) = paths.iter().partition(|path| is_declaration_file(path));
-    let mut declaring = read_all(declaring, true);
-    let mut ordinary = read_all(ordinary, false);
-    paths.iter().filter_map(|path| if is_declaration_file(path) { declaring.next() } else { ordinary.next() }).collect()
-}
-
-/// Like [`read`], for one file. `None` if it cannot be read, which the import graph reports.
-pub(crate) fn read_one<P: Part>(cx: &Context, path: &str) -> Option<P> {
-    read(cx, &[path]).pop()?.ok()
-}
-
-#[derive(Default, Serialize, Deserialize)]
-struct Summary {
-    stored: [Option<ByteBuf>; SLOTS],
-    #[serde(skip)]
-    for_this_run: Vec<(Slot, ByteBuf)>,
-}
-
-impl Summary {
-    fn add<P: Part>(&mut self, file: &ParsedFile<'_, '_>, source: &Source<'_>) {
-        let part = P::read(file);
-        if part.may_be_stored(source) {
-            self.stored[P::SLOT as usize] = Some(pack(&part));
-        } else {
-            self.for_this_run.push((P::SLOT, pack(&part)));
-        }
-    }
-
-    fn part<P: Part>(&self) -> Option<P> {
-        let unstored = || self.for_this_run.iter().find(|(slot, _)| *slot == P::SLOT).map(|(_, bytes)| bytes);
-        self.stored[P::SLOT as usize].as_ref().or_else(unstored).map(unpack)
-    }
-}
-
-fn pack(part: &impl Part) -> ByteBuf {
-    ByteBuf::from(borsh::to_vec(part).expect("a part has only strings and integers"))
-}
-
-fn unpack<P: Part>(bytes: &ByteBuf) -> P {
-    borsh::from_slice(bytes).expect("the cache holds only what this build has packed")
-}
-
-#[derive(Serialize)]
+/// Parses a file, and reads the parts that are likely to be asked for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 struct Summarise {
     /// An extractor sees no path, and the extension does not tell a declaration file.
     only_declares: bool,
+    /// It decides only which parts are read now and which on demand, so it is no part of the cache's key.
+    #[serde(skip)]
+    forecast: Forecast,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Forecast {
+    is_config: bool,
+    is_named_as_test: bool,
+    wants_declarations: bool,
+    wants_index: bool,
+}
+
+impl Forecast {
+    fn of_run(cx: &Context) -> Self {
+        Self {
+            is_config: false,
+            is_named_as_test: false,
+            wants_declarations: cx.is_in_run(JsDeclarations::INFO.id),
+            wants_index: cx.is_in_run(ScipIndexProbe::INFO.id),
+        }
+    }
+}
+
+impl Summarise {
+    fn of(path: &str, of_run: Forecast) -> Self {
+        let is_config = roles::may_hold_settings(path);
+        let forecast = Forecast { is_config, is_named_as_test: roles::is_named_as_test(path), ..of_run };
+        Self { only_declares: is_declaration_file(path), forecast }
+    }
+
+    fn summary(&self, file: &ParsedFile<'_, '_>, source: &Source<'_>) -> Summary {
+        let mut summary = Summary::default();
+        summary.add::<Module>(file, source);
+        summary.add::<Linkage>(file, source);
+        summary.add::<TopLevel>(file, source);
+        summary.add::<Sites>(file, source);
+        summary.add::<FreeNames>(file, source);
+        summary.add::<Paths>(file, source);
+        summary.add::<ComputedImports>(file, source);
+        let tests = summary.add::<TestCalls>(file, source);
+
+        let nodes = file.trees.iter().flat_map(|tree| tree.nodes().iter());
+        let specifiers: Vec<&str> = nodes.filter_map(|node| imports::specifier_of(node.kind())).collect();
+        let starts_programs = specifiers.iter().any(|specifier| influences::starts_programs(specifier));
+        if starts_programs || tests.declares_tests || self.forecast.is_named_as_test {
+            summary.add::<NamedFiles>(file, source);
+        }
+        if specifiers.iter().any(|specifier| frameworks::loads_files(specifier)) {
+            summary.add::<LoadedPaths>(file, source);
+        }
+        if self.forecast.is_config {
+            summary.add::<PathsOfConfig>(file, source);
+        }
+        if self.forecast.wants_declarations {
+            summary.add::<Declared>(file, source);
+        }
+        if self.forecast.wants_index {
+            summary.add::<Traits>(file, source);
+            summary.add::<Surface>(file, source);
+            summary.add::<Written>(file, source);
+        }
+        summary
+    }
 }
 
 impl Extractor for Summarise {
     type Facts = Summary;
 
     fn extract(&self, source: &Source<'_>) -> Summary {
-        ParsedFile::with(source.text(), source.extension(), self.only_declares, |file| {
-            let mut summary = Summary::default();
-            summary.add::<Module>(file, source);
-            summary.add::<Linkage>(file, source);
-            summary.add::<TopLevel>(file, source);
-            summary.add::<Sites>(file, source);
-            summary
-        })
-    }
-}
-
-/// Reads a part that a summary lacks.
-#[derive(Serialize)]
-#[serde(bound = "")]
-struct ReadAgain<P> {
-    only_declares: bool,
-    #[serde(skip)]
-    part: PhantomData<fn() -> P>,
-}
-
-impl<P: Part> Extractor for ReadAgain<P> {
-    type Facts = ByteBuf;
-
-    fn extract(&self, source: &Source<'_>) -> ByteBuf {
-        ParsedFile::with(source.text(), source.extension(), self.only_declares, |file| pack(&P::read(file)))
-    }
-
-    fn may_cache(&self, source: &Source<'_>, bytes: &ByteBuf) -> bool {
-        unpack::<P>(bytes).may_be_stored(source)
+        ParsedFile::with(source.text(), source.extension(), self.only_declares, |file| self.summary(file, source))
     }
 }

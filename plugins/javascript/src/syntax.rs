@@ -3,7 +3,6 @@
 //! The import graph reads tokens, which is fastest and survives any mistake. All other facts come from a [`Tree`].
 
 mod ast;
-pub mod bindings;
 mod comments;
 mod drop_export;
 pub mod imports;

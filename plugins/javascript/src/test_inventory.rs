@@ -18,12 +18,13 @@ use probe_sdk::{path, text};
 
 use crate::frameworks::runners;
 use crate::project::{Manifest, Reach, Resolver, roles};
+use crate::summary;
+use crate::summary::test_calls::TestCalls;
 use crate::syntax::SCRIPT_EXTENSIONS;
 use crate::test_inventory::assignment::Configs;
 use crate::test_inventory::config::Config;
 use crate::test_inventory::patterns::Patterns;
 use crate::test_inventory::slice::{PackageTests, TestInventory};
-use crate::test_inventory::test_files::{ReadTests, TestFacts};
 
 pub struct TestInventoryProbe;
 
@@ -69,8 +70,8 @@ impl Probe for TestInventoryProbe {
             let is_runner_config = roles::is_tool_config(file) && !patterns.surely_name_as_test(file);
             (is_likely || patterns.name_as_test(file)) && !crate::syntax::is_declaration_file(file) && !is_runner_config
         });
-        let mut packages: BTreeMap<&str, Vec<(&str, TestFacts)>> = BTreeMap::new();
-        for (file, facts) in candidates.iter().zip(cx.extract(&ReadTests, &candidates)) {
+        let mut packages: BTreeMap<&str, Vec<(&str, TestCalls)>> = BTreeMap::new();
+        for (file, facts) in candidates.iter().zip(summary::read::<TestCalls>(cx, &candidates)) {
             let facts = facts.map_err(|error| unread.push(error.into())).unwrap_or_default();
             if roles::is_named_as_test(file) || facts.declares_tests || patterns.surely_name_as_test(file) {
                 let folder = manifests.above(path::parent(file)).next().map_or("", Manifest::folder);

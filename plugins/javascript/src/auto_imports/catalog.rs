@@ -3,15 +3,18 @@
 use std::collections::BTreeSet;
 
 use heck::{ToLowerCamelCase, ToSnakeCase};
+use probe_sdk::facts::Imports;
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::auto_imports::sources::{ComponentFolder, Sources};
-use crate::auto_imports::uses::{ReadUses, Use, Uses};
 use crate::project::glob::Globs;
 use crate::project::roles::{self, module_name};
 use crate::project::{Loader, Resolved, Resolver};
+use crate::summary;
+use crate::summary::free_names::{FirstUse, FreeNames};
+use crate::summary::module::{Exported, Module};
 use crate::syntax::SCRIPT_EXTENSIONS;
 
 pub(crate) struct Provider {
@@ -28,12 +31,12 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
-    pub(crate) fn of(cx: &Context, resolver: &Resolver, sources: &Sources<'_>) -> Self {
+    pub(crate) fn of(cx: &Context, resolver: &Resolver, graph: &Imports, sources: &Sources<'_>) -> Self {
         let mut catalog = Self::default();
         let globs = Globs::new(&sources.scripts);
         let scripts = cx.files(&Select::extensions(SCRIPT_EXTENSIONS));
         for script in scripts.into_iter().filter(|file| globs.matches(file) && !roles::is_named_as_test(file)) {
-            for (name, is_type) in exports(cx, resolver, script) {
+            for (name, is_type) in exports(cx, graph, script) {
                 catalog.names.entry(name).or_default().push(Provider { file: script.to_owned(), is_type });
             }
         }
@@ -70,20 +73,24 @@ impl Catalog {
         catalog
     }
 
-    pub(crate) fn providers<'a>(&'a self, uses: &'a Uses) -> impl Iterator<Item = (&'a Use, &'a Provider)> {
-        let of_names = uses.names.iter().map(|used| (used, self.names.get(&used.name)));
-        let of_tags = uses.components.iter().map(|used| {
+    pub(crate) fn providers<'a>(&'a self, uses: &'a FreeNames) -> impl Iterator<Item = (&'a FirstUse, &'a Provider)> {
+        let mut found: Vec<(&FirstUse, &Vec<Provider>)> = Vec::new();
+        for used in &uses.names {
+            match used.name.as_str() {
+                "*" => found.extend(self.names.values().map(|providers| (used, providers))),
+                name => found.extend(self.names.get(name).map(|providers| (used, providers))),
+            }
+        }
+        for used in &uses.components {
+            if used.name == "*" {
+                found.extend(self.components.values().map(|providers| (used, providers)));
+                continue;
+            }
             let key = key(&used.name);
-            (used, self.components.get(&key).or_else(|| self.components.get(key.strip_prefix("lazy")?)))
-        });
-        let all_names =
-            uses.all_names.iter().flat_map(|used| self.names.values().map(move |providers| (used, Some(providers))));
-        let all_components = uses
-            .all_components
-            .iter()
-            .flat_map(|used| self.components.values().map(move |providers| (used, Some(providers))));
-        let found = of_names.chain(of_tags).chain(all_names).chain(all_components);
-        found.flat_map(|(used, providers)| providers.into_iter().flatten().map(move |provider| (used, provider)))
+            let providers = self.components.get(&key).or_else(|| self.components.get(key.strip_prefix("lazy")?));
+            found.extend(providers.map(|providers| (used, providers)));
+        }
+        found.into_iter().flat_map(|(used, providers)| providers.iter().map(move |provider| (used, provider)))
     }
 }
 
@@ -95,20 +102,17 @@ fn file_of(resolved: Resolved) -> Option<String> {
 }
 
 /// The names that `script` exports, also through `export *`, each with whether it is only a type.
-fn exports(cx: &Context, resolver: &Resolver, script: &str) -> Vec<(String, bool)> {
+fn exports(cx: &Context, graph: &Imports, script: &str) -> Vec<(String, bool)> {
     let mut found = Vec::new();
-    let mut pending = vec![script.to_owned()];
+    let mut pending = vec![script];
     let mut seen = BTreeSet::new();
     while let Some(file) = pending.pop() {
-        let Some(Ok(uses)) = seen.insert(file.clone()).then(|| cx.extract(&ReadUses, &[&file]).pop()).flatten() else {
-            continue;
-        };
-        pending.extend(
-            uses.stars
-                .iter()
-                .filter_map(|specifier| file_of(resolver.importer(&file).resolve(specifier, Loader::Import))),
-        );
-        for (name, is_type) in uses.exports {
+        let Some(node) = graph.file(file).filter(|_| seen.insert(file)) else { continue };
+        let module: Module = summary::read_one(cx, file).unwrap_or_default();
+        for star in &module.stars {
+            pending.extend(star.specifier.edge_among(&node.imports).and_then(|edge| edge.target.as_deref()));
+        }
+        for Exported { name, is_type, .. } in module.exports {
             let stem = module_name(script);
             match name.as_str() {
                 "default" if file != script => {}

@@ -10,7 +10,8 @@ use probe_sdk::prelude::*;
 
 pub(crate) use self::sources::InSources;
 pub(crate) use self::targets::Targets;
-use self::words::{ReadDocument, Words};
+use self::words::ReadDocument;
+pub(crate) use self::words::{LARGEST_CONFIG, Words};
 use super::Entries;
 use super::repository::Repository;
 use crate::project::{DEPENDENCY_FIELDS, Manifest, documents, roles};

@@ -50,9 +50,11 @@ pub(super) fn add(repository: &Repository<'_>, sources: &InSources, entries: &mu
             "is among the tests"
         } else if within.split('/').any(|folder| folder.starts_with('.')) {
             "is in the folder of a tool"
-        } else if traits.is_command || (traits.acts && is_in(&SCRIPT_FOLDERS)) {
+        } else if traits.linkage.is_command || (traits.linkage.has_program_statements && is_in(&SCRIPT_FOLDERS)) {
             "is a script to run by hand"
-        } else if traits.declares_globals || (repository.file(file).only_declares && !traits.is_module) {
+        } else if traits.declares_globals()
+            || (repository.file(file).only_declares && !traits.linkage.has_export_statement)
+        {
             "has global declarations"
         } else if is_in(&["migrations", "seeders", "seeds"]) {
             "is a migration or a seed"

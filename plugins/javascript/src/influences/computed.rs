@@ -1,13 +1,12 @@
 //! What a computed `import()` or `require()` can load, as far as the literal parts of its specifier tell.
 
-mod shapes;
-
 use probe_sdk::facts::{EdgeKind, File, Influence};
 use probe_sdk::path;
 
-use self::shapes::{OWN_FOLDER, ReadShapes, UNKNOWN};
 use crate::influences::repository::Repository;
 use crate::project::module_path;
+use crate::summary;
+use crate::summary::shapes::{ComputedImports, OWN_FOLDER, UNKNOWN};
 
 /// A script of such a name, or in such a folder, may well be build output, which can be made from any file.
 const USUAL_OUTPUT: [&str; 12] =
@@ -23,10 +22,10 @@ pub(crate) fn find(repository: &Repository<'_>) -> Vec<Influence> {
         .filter(|file| file.computed_imports.iter().any(|&line| !has_edges(file, line)))
         .collect();
     let paths: Vec<&str> = files.iter().map(|file| file.path.as_str()).collect();
-    for (file, calls) in files.into_iter().zip(repository.cx.extract(&ReadShapes, &paths)) {
-        let calls = calls.unwrap_or_default();
+    for (file, calls) in files.into_iter().zip(summary::read(repository.cx, &paths)) {
+        let ComputedImports(calls) = calls.unwrap_or_default();
         for &line in file.computed_imports.iter().filter(|&&line| !has_edges(file, line)) {
-            let on_the_line = || calls.iter().filter(|(at, _)| *at == line);
+            let on_the_line = || calls.iter().filter(|call| call.line == line);
             let mut influence =
                 Influence::new([&file.path], "computes an import that may load", None::<String>).guess();
             influence.computed_line = Some(line);
@@ -34,7 +33,7 @@ pub(crate) fn find(repository: &Repository<'_>) -> Vec<Influence> {
                 on_the_line().count() == file.computed_imports.iter().filter(|&&other| other == line).count();
             if are_all_read
                 && on_the_line()
-                    .flat_map(|(_, shapes)| shapes)
+                    .flat_map(|call| &call.shapes)
                     .all(|shape| bound(repository, &file.path, shape, &mut influence))
             {
                 found.push(influence);

@@ -4,62 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::facts::Influence;
 use probe_sdk::path;
-use probe_sdk::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::frameworks::{self, Loading};
 use crate::influences::repository::Repository;
 use crate::project::module_path;
-use crate::syntax::{Kind, Lexed};
-
-#[derive(Serialize)]
-struct ReadPaths;
-
-#[derive(Default, Serialize, Deserialize)]
-struct Paths {
-    /// The strings that start with `./` or `../`, other than those of import statements.
-    relative: BTreeSet<String>,
-    /// The parts of all strings that could be paths.
-    words: BTreeSet<String>,
-    /// It has a glob of scripts, or runs migrations or seeds.
-    names_many: bool,
-}
-
-impl Extractor for ReadPaths {
-    type Facts = Paths;
-
-    fn extract(&self, source: &Source<'_>) -> Paths {
-        let mut found = Paths::default();
-        for (_, lexed) in Lexed::of(source).iter() {
-            let tokens = lexed.tokens(source.text());
-            for index in 0..tokens.len() {
-                let folder = match tokens.text(index) {
-                    "migrate" if tokens.is_member(index) => Some("migrations"),
-                    "seed" if tokens.are(index + 1, &[".", "run"]) => Some("seeds"),
-                    _ => None,
-                };
-                found.names_many |= folder.is_some();
-                found.words.extend(folder.map(str::to_owned));
-                let is_text = tokens.is_literal(index) || tokens.kind(index) == Kind::TemplateTail;
-                let Some(string) = is_text.then(|| tokens.value(index)).filter(|string| !string.contains(' ')) else {
-                    continue;
-                };
-                if tokens.before(index) != "from" {
-                    let is_of_scripts = ["js", "ts"].iter().any(|ending| string.contains(ending));
-                    found.names_many |= string.contains('*') && is_of_scripts;
-                    found.words.extend(string.split('/').map(str::to_owned));
-                    found.relative.extend((string.starts_with("./") || string.starts_with("../")).then_some(string));
-                }
-            }
-        }
-        found
-    }
-
-    /// The facts quote strings, which may be secrets, and few files are read.
-    fn may_cache(&self, _: &Source<'_>, _: &Self::Facts) -> bool {
-        false
-    }
-}
+use crate::summary;
+use crate::summary::strings::{Hashed, LoadedPaths};
 
 pub(crate) fn find(repository: &Repository<'_>) -> Vec<Influence> {
     let mut loadings = FxHashMap::default();
@@ -77,7 +28,7 @@ pub(crate) fn find(repository: &Repository<'_>) -> Vec<Influence> {
         users.extend(packages.find(|name| loadings.contains_key(name)).map(|name| (file.path.as_str(), name)));
     }
     let files: Vec<&str> = users.keys().copied().collect();
-    for ((file, library), paths) in users.into_iter().zip(repository.cx.extract(&ReadPaths, &files)) {
+    for ((file, library), paths) in users.into_iter().zip(summary::read::<LoadedPaths>(repository.cx, &files)) {
         let paths = paths.unwrap_or_default();
         if loadings[library] == Loading::Specifiers {
             let stems =
@@ -93,9 +44,9 @@ pub(crate) fn find(repository: &Repository<'_>) -> Vec<Influence> {
                 .iter()
                 .flat_map(|file| path::ancestors(path::parent(file)).take_while(|above| *above != home));
             let mut folders: BTreeSet<&str> =
-                all.filter(|folder| paths.words.contains(path::file_name(folder))).collect();
+                all.filter(|folder| paths.words.contains(&Hashed::new(path::file_name(folder)))).collect();
             // A glob that starts with `**` reaches into every folder.
-            if folders.is_empty() || paths.words.contains("**") {
+            if folders.is_empty() || paths.words.contains(&Hashed::new("**")) {
                 folders.insert(home);
             }
             let caveat =

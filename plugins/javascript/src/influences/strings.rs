@@ -3,93 +3,29 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::facts::Influence;
+use probe_sdk::path;
 use probe_sdk::prelude::*;
-use probe_sdk::{HashedPath, path};
 use rustc_hash::FxHashMap;
 
 use crate::influences::repository::Repository;
 use crate::project::module_path;
-use crate::syntax::{Kind, Lexed, is_source};
+use crate::summary;
+use crate::summary::strings::{Hashed, NamedFiles};
+use crate::syntax::is_source;
 
 /// Modules that start a script by its path.
 const STARTERS: [&str; 9] =
     ["child_process", "cluster", "cross-spawn", "execa", "nano-spawn", "shelljs", "tinyexec", "worker_threads", "zx"];
-/// The programs that run the code of other languages, each with the language's name.
-const INTERPRETERS: [(&str, &str); 6] = [
-    ("go", "Go"),
-    ("poetry", "Python"),
-    ("pytest", "Python"),
-    ("python", "Python"),
-    ("python3", "Python"),
-    ("uv", "Python"),
-];
 const UNKNOWN_PROGRAM: &str = "this file starts a program in another language, and does not say which of its files";
-const LONGEST_NAME: usize = 100;
 
-#[derive(Serialize)]
-struct ReadStrings;
-
-/// What the strings of a file, other than its specifiers, say about paths.
-#[derive(Default, Serialize, Deserialize)]
-struct Strings {
-    /// The words that could be a file's name: those with a dot, and the last parts of paths.
-    names: BTreeSet<HashedPath>,
-    /// The words that could be a folder's name.
-    folders: BTreeSet<HashedPath>,
-    /// The languages whose interpreters a string starts with.
-    languages: BTreeSet<String>,
-}
-
-impl Extractor for ReadStrings {
-    type Facts = Strings;
-
-    fn extract(&self, source: &Source<'_>) -> Strings {
-        let mut found = Strings::default();
-        for (_, lexed) in Lexed::of(source).iter() {
-            let tokens = lexed.tokens(source.text());
-            for index in 0..tokens.len() {
-                let is_text = tokens.is_literal(index)
-                    || matches!(tokens.kind(index), Kind::TemplateHead | Kind::TemplateMiddle | Kind::TemplateTail);
-                if is_text && tokens.before(index) != "from" {
-                    found.add(&tokens.value(index));
-                }
-            }
-        }
-        if found.names.is_empty() {
-            found.folders.clear();
-        }
-        found
-    }
-
-    fn may_cache(&self, source: &Source<'_>, _: &Self::Facts) -> bool {
-        !source.has_secret()
-    }
-}
-
-impl Strings {
-    fn add(&mut self, string: &str) {
-        let is_name = |name: &&str| {
-            (1..=LONGEST_NAME).contains(&name.len())
-                && name.chars().all(|letter| letter.is_alphanumeric() || "._-+@$[]()~".contains(letter))
-        };
-        let program = string.split(' ').next().map(path::file_name);
-        let interpreter = INTERPRETERS.iter().find(|(name, _)| Some(*name) == program);
-        self.languages.extend(interpreter.map(|(_, language)| (*language).to_owned()));
-        for word in string.split(|letter: char| letter.is_whitespace() || "\"'`=".contains(letter)) {
-            let name = Some(path::file_name(word))
-                .filter(|name| word.contains('/') || name.trim_end_matches('.').contains('.'));
-            self.names.extend(name.filter(is_name).map(HashedPath::new));
-            if word.contains('/') || word.len() == string.len() {
-                self.folders.extend(word.split('/').filter(is_name).map(HashedPath::new));
-            }
-        }
-    }
+pub(crate) fn starts_programs(specifier: &str) -> bool {
+    STARTERS.contains(&specifier.trim_start_matches("node:"))
 }
 
 /// Some files, by the names in their strings.
 struct Index<'a> {
-    files: Vec<(&'a str, BTreeSet<HashedPath>)>,
-    by_name: FxHashMap<HashedPath, Vec<usize>>,
+    files: Vec<(&'a str, BTreeSet<Hashed>)>,
+    by_name: FxHashMap<Hashed, Vec<usize>>,
     /// The files that name an interpreter of each language.
     by_language: BTreeMap<String, BTreeSet<&'a str>>,
 }
@@ -97,7 +33,7 @@ struct Index<'a> {
 impl<'a> Index<'a> {
     fn read(cx: &Context, paths: &[&'a str]) -> Self {
         let mut index = Self { files: Vec::new(), by_name: FxHashMap::default(), by_language: BTreeMap::new() };
-        for (&file, strings) in paths.iter().zip(cx.extract(&ReadStrings, paths)) {
+        for (&file, strings) in paths.iter().zip(summary::read::<NamedFiles>(cx, paths)) {
             let strings = strings.unwrap_or_default();
             for name in strings.names {
                 index.by_name.entry(name).or_default().push(index.files.len());
@@ -111,8 +47,8 @@ impl<'a> Index<'a> {
     }
 
     /// Each file that has `name`, with the folders that it names.
-    fn naming(&self, name: &str) -> impl Iterator<Item = &(&'a str, BTreeSet<HashedPath>)> + use<'_, 'a> {
-        self.by_name.get(&HashedPath::new(name)).into_iter().flatten().map(|&position| &self.files[position])
+    fn naming(&self, name: &str) -> impl Iterator<Item = &(&'a str, BTreeSet<Hashed>)> + use<'_, 'a> {
+        self.by_name.get(&Hashed::new(name)).into_iter().flatten().map(|&position| &self.files[position])
     }
 }
 
@@ -120,7 +56,7 @@ impl<'a> Index<'a> {
 pub(crate) fn started_scripts(repository: &Repository<'_>) -> Vec<Influence> {
     let mut starters = Vec::new();
     for file in &repository.scripts {
-        let starts = file.imports.iter().any(|edge| STARTERS.contains(&edge.specifier.trim_start_matches("node:")));
+        let starts = file.imports.iter().any(|edge| starts_programs(&edge.specifier));
         // Yarn's own copy is megabytes of names that are not the repository's.
         if starts && !file.path.split('/').any(|name| name == ".yarn") {
             starters.push(file.path.as_str());
@@ -135,8 +71,8 @@ pub(crate) fn started_scripts(repository: &Repository<'_>) -> Vec<Influence> {
         let naming = ["js", "mjs", "cjs", path::extension(script)]
             .into_iter()
             .flat_map(|ending| index.naming(&format!("{last_word}.{ending}")));
-        let meaning_it = naming
-            .filter(|(_, folders)| stem != "index" || folder == "src" || folders.contains(&HashedPath::new(folder)));
+        let meaning_it =
+            naming.filter(|(_, folders)| stem != "index" || folder == "src" || folders.contains(&Hashed::new(folder)));
         groups.add(meaning_it.map(|(starter, _)| *starter), script);
     }
     groups.into_influences("may start").chain(started_in_other_languages(repository, index)).collect()
@@ -172,7 +108,7 @@ pub(crate) fn named_by_tests(repository: &Repository<'_>) -> Vec<Influence> {
         let folder = path::parent(file);
         let naming = index.naming(name.rsplit(' ').next().unwrap_or(name));
         let meaning_it = naming.filter(|(test, folders)| {
-            path::is_inside(test, folder) || folders.contains(&HashedPath::new(path::file_name(folder)))
+            path::is_inside(test, folder) || folders.contains(&Hashed::new(path::file_name(folder)))
         });
         groups.add(meaning_it.map(|(test, _)| *test), file);
     }

@@ -13,7 +13,8 @@ use self::configured::Configured;
 use crate::frameworks;
 use crate::package_graph::{Config, Repository};
 use crate::project::roles;
-use crate::syntax::Lexed;
+use crate::summary;
+use crate::summary::linkage::Linkage;
 
 pub(crate) const UNDECLARED_DEPENDENCY: Rule = Rule::new(
     "undeclared-dependency",
@@ -97,34 +98,23 @@ pub(crate) fn find(
     }
     if !findings.is_empty() {
         // A module that the repository describes itself is the host's or a bundler's.
-        let ambient: BTreeSet<String> = cx
-            .extract(&AmbientModules, &cx.files(&Select::names(["*.d.ts"])))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .collect();
+        let ambient = ambient_modules(cx);
         findings.retain(|finding| !ambient.contains(&finding.subject));
     }
     findings
 }
 
-#[derive(Serialize)]
-struct AmbientModules;
-
-impl Extractor for AmbientModules {
-    type Facts = Vec<String>;
-
-    /// One without a body only silences the compiler about a real package, as an augmentation only adds to one.
-    fn extract(&self, source: &Source<'_>) -> Vec<String> {
-        let scripts = Lexed::of(source);
-        let tokens = scripts[0].1.tokens(source.text());
-        let is_module =
-            tokens.top_level().any(|at| matches!(tokens.text(at), "import" | "export") && tokens.text(at + 1) != "(");
-        let declared = tokens
-            .top_level()
-            .filter(|&at| !is_module && tokens.are(at, &["declare", "module"]) && tokens.text(at + 3) == "{");
-        declared.map(|at| crate::project::package_name(&tokens.value(at + 2)).to_owned()).collect()
+/// One without a body only silences the compiler about a real package, as an augmentation only adds to one.
+fn ambient_modules(cx: &Context) -> BTreeSet<String> {
+    let mut packages = BTreeSet::new();
+    for linkage in summary::read::<Linkage>(cx, &cx.files(&Select::names(["*.d.ts"]))).into_iter().flatten() {
+        for module in &linkage.declared_modules {
+            if module.names.is_some() && !linkage.is_es_module {
+                packages.insert(crate::project::package_name(&module.specifier).to_owned());
+            }
+        }
     }
+    packages
 }
 
 fn types_of(name: &str) -> String {

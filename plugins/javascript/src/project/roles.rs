@@ -83,6 +83,11 @@ pub fn is_tool_config(file: &str) -> bool {
         && !is_named_as_test(file)
 }
 
+/// Whether it is a tool's config, or is hidden or in a hidden folder, as `.storybook/main.ts` is.
+pub(crate) fn may_hold_settings(file: &str) -> bool {
+    is_tool_config(file) || file.split('/').any(|name| name.starts_with('.'))
+}
+
 /// The tests that a snapshot could belong to, by the conventions of Jest, Vitest, node:test and Playwright.
 pub fn snapshot_owners(file: &str) -> Vec<String> {
     let mut owners = Vec::new();

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use crate::project::{Importer, Loader, Resolved, Resolver, package_name};
 use crate::scip_index::nesting;
-use crate::scip_index::traits::{ReadTraits, Traits};
+use crate::scip_index::traits::{IsJsonTooDeep, Traits};
+use crate::summary;
 use crate::syntax::imports::{Form, Mode};
 use crate::syntax::{COMPONENT_EXTENSIONS, SCRIPT_EXTENSIONS, is_declaration_file};
 
@@ -80,7 +81,7 @@ impl<'a> Graph<'a> {
     pub(crate) fn new(cx: &'a Context, resolver: &'a Resolver, imports: &Imports, reads_components: bool) -> Self {
         let mut graph = Self { cx, resolver, nodes: FxHashMap::default(), reads_components };
         let files: Vec<_> = imports.files.iter().filter(|file| graph.is_source(&file.path)).collect();
-        let traits = cx.extract(&ReadTraits, &files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>());
+        let traits = summary::read::<Traits>(cx, &files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>());
         let nodes = files.par_iter().zip(traits).map(|(file, traits)| {
             let importer = resolver.importer(&file.path);
             let found = file.imports.iter().filter_map(|edge| {
@@ -189,13 +190,19 @@ impl<'a> Graph<'a> {
         let is_listed = cx.resolve(file).is_some();
         if !is_script(file) {
             let digest = if is_listed { cx.digest(file) } else { cx.unlisted().digest(file) }?;
-            let traits = match is_listed {
-                true => cx.extract(&ReadTraits, &[file]).remove(0)?,
-                false => cx.unlisted().extract(&ReadTraits, file)?,
+            let traits = match (file.ends_with(".json"), is_listed) {
+                (true, true) => {
+                    Traits { is_too_deep: cx.extract(&IsJsonTooDeep, &[file]).remove(0)?, ..Traits::default() }
+                }
+                (true, false) => {
+                    Traits { is_too_deep: cx.unlisted().extract(&IsJsonTooDeep, file)?, ..Traits::default() }
+                }
+                (false, true) => summary::read(cx, &[file]).remove(0)?,
+                (false, false) => summary::read_unlisted(cx, file)?,
             };
             return Ok(self.node(&importer, file, is_listed, digest, traits, std::iter::empty()));
         }
-        let traits = cx.unlisted().extract(&ReadTraits, file)?;
+        let traits = summary::read_unlisted(cx, file)?;
         let facts = cx.unlisted().extract(&Mode::Tuned, file)?;
         let found = facts.imports.into_iter().filter_map(|import| {
             let loading = match import.form {

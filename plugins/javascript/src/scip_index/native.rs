@@ -24,11 +24,13 @@ use self::document::Document;
 use self::environment::{Disputes, Environment};
 use self::modules::Modules;
 use self::plan::{Planner, Task};
+pub(crate) use self::surface::Surface;
 use self::workers::{TaskResult, Workers};
 use crate::scip_index::Config;
 use crate::scip_index::artifact::Parts;
 use crate::scip_index::ledger::Ledger;
 use crate::scip_index::scope::Repository;
+use crate::summary;
 
 /// The indexer uses modules of the package that are not public, so no other version will do.
 const COMPILER_VERSION: &str = "7.1.2";
@@ -91,7 +93,11 @@ pub(crate) fn index(
         let run = || -> Result<Vec<TaskResult>, ProbeError> {
             let copy = cx.scratch(&[])?;
             let plan = planner.lay_out(&copy, &tasks)?;
-            Workers { cx, copy: &copy, plan: &plan, tasks: &tasks, sizes: &sizes, at_once, heap_mib: config.heap_mib }
+            let files: Vec<&str> = tasks.iter().map(|task| modules.all[task.file].path).collect();
+            // Of a file that cannot be read, nothing is known to be written.
+            let written: Vec<_> = summary::read(cx, &files).into_iter().map(Result::unwrap_or_default).collect();
+            let heap_mib = config.heap_mib;
+            Workers { cx, copy: &copy, plan: &plan, tasks: &tasks, sizes: &sizes, written: &written, at_once, heap_mib }
                 .run()
         };
         run().unwrap_or_else(|error| tasks.iter().map(|_| Err(error.clone())).collect())

@@ -1,9 +1,6 @@
 //! The limits on nesting. A compiler's time grows with up to the fourth power of the depth.
 
-use oxc_ast::AstKind;
-use oxc_ast_visit::Visit;
-
-use crate::syntax::{Dialect, Kind, Tokens, is_name_part, with_program};
+use crate::syntax::{Kind, Tokens, Tree, is_name_part};
 
 /// Of brackets and of the substitutions in templates.
 const MOST_BRACKETS: usize = 100;
@@ -18,23 +15,12 @@ pub(crate) fn refusal() -> String {
     )
 }
 
-/// `tokens` are those of `code`.
-pub(crate) fn is_too_deep(code: &str, tokens: Tokens<'_>, dialect: Dialect) -> bool {
-    // These come first, since a parser must guess at each and is slow on them too.
-    if has_too_many_brackets(tokens) || open_angle_brackets(tokens).max(open_arrows(tokens)) > MOST_LEVELS {
-        return true;
-    }
-    if code.len() <= MOST_LEVELS {
-        return false;
-    }
-    let levels = with_program(code, dialect, |program| {
-        let mut depth = Depth::default();
-        depth.visit_program(program);
-        depth.deepest
-    });
-    // The compilers get past any mistake, so code without a tree needs an estimate.
-    let levels = levels.unwrap_or_else(|_| longest_chain(tokens).max(open_tags(code)));
-    levels > MOST_LEVELS
+/// `tokens` are those of the tree's `code`. The tree has no parentheses, so brackets are counted in them.
+pub(crate) fn is_too_deep(code: &str, tokens: Tokens<'_>, tree: &Tree<'_>) -> bool {
+    // The compilers get past any mistake, so code without a whole tree needs an estimate.
+    let estimate =
+        || open_angle_brackets(tokens).max(open_arrows(tokens)).max(longest_chain(tokens)).max(open_tags(code));
+    has_too_many_brackets(tokens) || tree.depth > MOST_LEVELS || (tree.is_mended() && estimate() > MOST_LEVELS)
 }
 
 pub(crate) fn has_too_many_brackets(tokens: Tokens<'_>) -> bool {
@@ -46,23 +32,6 @@ pub(crate) fn has_too_many_brackets(tokens: Tokens<'_>) -> bool {
         }
     }
     false
-}
-
-#[derive(Default)]
-struct Depth {
-    current: usize,
-    deepest: usize,
-}
-
-impl<'a> Visit<'a> for Depth {
-    fn enter_node(&mut self, _: AstKind<'a>) {
-        self.current += 1;
-        self.deepest = self.deepest.max(self.current);
-    }
-
-    fn leave_node(&mut self, _: AstKind<'a>) {
-        self.current -= 1;
-    }
 }
 
 /// The most `<` that wait for their `>` at once.
@@ -145,10 +114,10 @@ fn open_tags(code: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::syntax::Lexed;
+    use crate::syntax::{Dialect, Lexed, with_tree};
 
     fn is_refused(code: &str) -> bool {
-        is_too_deep(code, Lexed::of_text(code, Dialect::Tsx).tokens(code), Dialect::Tsx)
+        with_tree(code, Dialect::Tsx, |tree| is_too_deep(code, Lexed::of_text(code, Dialect::Tsx).tokens(code), tree))
     }
 
     #[test]

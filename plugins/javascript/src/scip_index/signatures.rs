@@ -4,14 +4,14 @@
 //! Nothing in such a text tells a value from a written type or a name. So a string stays only if the file writes it
 //! as a type or a key, and a member only if the file has its name. The rest is left out, whatever it looks like.
 
-use std::cell::OnceCell;
-
+use borsh::{BorshDeserialize, BorshSerialize};
 use oxc_ast::AstKind;
 use oxc_ast::ast::{PropertyKey, TSLiteral};
 use oxc_ast_visit::{Visit, walk};
-use probe_sdk::secrets;
+use probe_sdk::{Source, secrets};
 use rustc_hash::FxHashSet;
 
+use crate::summary::{ParsedFile, Part, Slot};
 use crate::syntax::{Dialect, is_name_part, with_program};
 
 const OMITTED_STRING: &str = "\"...\"";
@@ -20,46 +20,50 @@ const OMITTED_MEMBERS: &str = "...;";
 /// The words that can stand before a member's name, or in its place.
 const MODIFIERS: [&str; 4] = ["readonly ", "get ", "set ", "new "];
 
-/// Filters the signatures of one file's declarations.
-pub(crate) struct Signatures<'a> {
-    source: &'a str,
-    dialect: Dialect,
-    /// The file is parsed only if a signature has a string or a member.
-    written: OnceCell<Written>,
+/// What one file writes, which its signatures may therefore show. Of code that cannot be parsed, nothing is known.
+#[derive(Default, BorshSerialize, BorshDeserialize)]
+pub(crate) struct Written {
+    /// The strings in literal types, and the pieces of template types.
+    types: FxHashSet<String>,
+    /// The identifiers, and the keys that are literals.
+    names: FxHashSet<String>,
 }
 
-impl<'a> Signatures<'a> {
-    pub(crate) fn of(source: &'a str, dialect: Dialect) -> Self {
-        Self { source, dialect, written: OnceCell::new() }
+impl Part for Written {
+    const SLOT: Slot = Slot::Written;
+
+    fn read(file: &ParsedFile<'_, '_>) -> Self {
+        let mut written = Self::default();
+        for tree in file.trees.iter().filter(|tree| !tree.is_mended()) {
+            written.visit_program(tree.program);
+        }
+        written
+    }
+
+    /// It is as large as the file, and is read only while that is indexed.
+    fn may_be_stored(&self, _: &Source<'_>) -> bool {
+        false
+    }
+}
+
+impl Written {
+    /// For a copy that differs from the repository's file.
+    pub(crate) fn of_code(code: &str, dialect: Dialect) -> Self {
+        let mut written = Self::default();
+        let _ = with_program(code, dialect, |program| written.visit_program(program));
+        written
     }
 
     pub(crate) fn without_values(&self, signature: &str) -> String {
-        let is_type = |text: &str| self.written().types.contains(text);
-        let is_name = |text: &str| self.written().names.contains(text);
+        let is_type = |text: &str| self.types.contains(text);
+        let is_name = |text: &str| self.names.contains(text);
         Filter { is_type: &is_type, is_name: &is_name, has_inferred_members: true }.apply(signature)
-    }
-
-    fn written(&self) -> &Written {
-        self.written.get_or_init(|| {
-            let mut written = Written::default();
-            // Of a file that cannot be parsed, nothing is known to be written.
-            let _ = with_program(self.source, self.dialect, |program| written.visit_program(program));
-            written
-        })
     }
 }
 
 /// For a signature that was copied from a declaration outside the index. A generated file writes values as types.
 pub(crate) fn without_strings(signature: &str, name: &str) -> String {
     Filter { is_type: &|_| false, is_name: &|text| text == name, has_inferred_members: false }.apply(signature)
-}
-
-#[derive(Default)]
-struct Written {
-    /// The strings in literal types, and the pieces of template types.
-    types: FxHashSet<String>,
-    /// The identifiers, and the keys that are literals.
-    names: FxHashSet<String>,
 }
 
 impl<'a> Visit<'a> for Written {
@@ -218,7 +222,7 @@ mod tests {
     #[test]
     fn only_what_the_file_writes_as_a_type_or_a_name_stays() {
         let source = "type A = 'on' | `id-${number}`; const b = { size: 'hidden', 'a-b': 'size' };";
-        let signatures = Signatures::of(source, Dialect::TypeScript);
+        let signatures = Written::of_code(source, Dialect::TypeScript);
         for (printed, stored) in [
             (r#"var a: "on" | "hid\"den""#, r#"var a: "on" | "...""#),
             (r#"var a: "size""#, r#"var a: "...""#),

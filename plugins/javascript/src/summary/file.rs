@@ -57,7 +57,7 @@ impl ParsedFile<'_, '_> {
         if !text.is_ascii() {
             continuations.extend((0..text.len() as u32).filter(|&offset| !text.is_char_boundary(offset as usize)));
         }
-        with_trees(text, &scripts_in(text, extension), |trees| {
+        with_trees(text, &scripts_in(text, extension), only_declares, |trees| {
             read(&ParsedFile { text, extension, only_declares, trees, line_starts, continuations })
         })
     }

@@ -104,6 +104,21 @@ pub(super) fn required(call: &CallExpression<'_>) -> Option<Span> {
     constant_string(specifier).map(|_| specifier.span())
 }
 
+/// The module that a statement or a `require` names.
+#[inline]
+pub(super) fn specifier_of<'a>(node: AstKind<'a>) -> Option<&'a str> {
+    match node {
+        AstKind::ImportDeclaration(import) => Some(import.source.value.as_str()),
+        AstKind::ExportFromDeclaration(export) => Some(export.source.value.as_str()),
+        AstKind::ExportAllDeclaration(export) => Some(export.source.value.as_str()),
+        AstKind::TSExternalModuleReference(module) => Some(module.expression.value.as_str()),
+        AstKind::CallExpression(call) if required(call).is_some() => {
+            constant_string(call.arguments[0].as_expression()?)
+        }
+        _ => None,
+    }
+}
+
 fn of_statement<'a>(tree: &Tree<'a>, statement: &'a Statement<'a>) -> Option<Import<'a>> {
     match statement {
         Statement::ImportDeclaration(declaration) => Some(of_import(tree, declaration)),

@@ -57,9 +57,8 @@ impl Part for Linkage {
                 let is_bare = matches!(tree.nodes().kind(object), AstKind::IdentifierReference(_));
                 linkage.may_export_more |= !is_bare || tree.nodes().parent_kind(object).is_member_expression_kind();
             }
-            if tree.is_mended() {
-                linkage.read_lost_statements(&file.text[tree.script.range.clone()]);
-            }
+            // A mended statement has lost its calls.
+            linkage.has_program_statements |= tree.is_mended() && !linkage.has_export_statement;
             if tree.script.dialect == Dialect::JavaScript {
                 linkage.read_type_comments(tree);
             }
@@ -71,6 +70,11 @@ impl Part for Linkage {
 }
 
 impl Linkage {
+    /// Whether it adds to the globals or to another module, even if it is a module itself.
+    pub(crate) fn augments(&self) -> bool {
+        self.extends_globals || !self.declared_modules.is_empty()
+    }
+
     fn read_statement(&mut self, file: &ParsedFile<'_, '_>, tree: &Tree<'_>, statement: &Statement<'_>) {
         self.has_export_statement |= statement.as_module_declaration().is_some_and(|module| !module.is_import());
         match statement {
@@ -97,7 +101,8 @@ impl Linkage {
             Some(Declaration::TSExternalModuleDeclaration(module)) => self.declared_modules.push(DeclaredModule {
                 specifier: module.id.value.to_string(),
                 place: file.place(tree, module.id.span),
-                names: declared_in(module),
+                // A mended block has lost its body.
+                names: declared_in(module).or_else(|| tree.is_mended().then(|| vec!["*".to_owned()])),
             }),
             Some(Declaration::VariableDeclaration(list)) if !list.declare => {
                 self.declares_values = true;
@@ -129,12 +134,6 @@ impl Linkage {
             || target.is_specific_member_access("module", "exports");
         self.is_commonjs |= is_export || starts_with_require(&assignment.right);
         self.has_program_statements |= !is_export;
-    }
-
-    /// What a mended tree has lost is judged by the text, which errs towards a file that matters to others.
-    fn read_lost_statements(&mut self, code: &str) {
-        self.extends_globals |= code.contains("declare global") || code.contains("declare module");
-        self.has_program_statements |= !self.has_export_statement;
     }
 
     fn read_type_comments(&mut self, tree: &Tree<'_>) {

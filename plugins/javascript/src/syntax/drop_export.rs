@@ -2,49 +2,84 @@
 
 use std::ops::Range;
 
-use crate::syntax::imports::Declaration;
-use crate::syntax::{Dialect, Lexed, Tokens, bindings};
+use oxc_ast::ast::{ExportDefaultDeclarationKind, ExportSpecifier, Statement};
+use oxc_span::{GetSpan, Span};
 
+use crate::syntax::{Dialect, Lexed, Tokens, bound_names, with_program};
+
+/// The bytes to delete. `None` if that would change more, or if the script cannot be parsed.
 pub(crate) fn drop_export(text: &str, extension: &str, name: &str) -> Option<Vec<Range<usize>>> {
     let dialect = Dialect::of_extension(extension);
     let lexed = Lexed::of_text(text, dialect);
-    let tokens = lexed.tokens(text);
-    let mut spans = Vec::new();
-    for keyword in tokens.top_level().filter(|&at| tokens.text(at) == "export" && !tokens.is_member(at)) {
-        spans.extend(removal(text, tokens, keyword, name, dialect)?);
-    }
-    Some(spans)
+    let script = Script { text, tokens: lexed.tokens(text) };
+    with_program(text, dialect, |program| {
+        let mut spans = Vec::new();
+        for statement in &program.body {
+            spans.extend(script.removal(statement, name)?);
+        }
+        Some(spans)
+    })
+    .ok()?
 }
 
-/// What to delete of the statement at `keyword` so that it does not export `name`. `None` if that would change more.
-fn removal(text: &str, tokens: Tokens<'_>, keyword: usize, name: &str, dialect: Dialect) -> Option<Vec<Range<usize>>> {
-    let statement_to = |last: usize| {
-        let end = tokens.span(last + usize::from(tokens.text(last + 1) == ";")).end;
-        let line_break =
-            ["\r\n", "\n"].iter().find(|ending| text[end..].starts_with(**ending) && tokens.starts_line(keyword));
-        tokens.offset(keyword)..end + line_break.map_or(0, |ending| ending.len())
-    };
-    let brace = keyword + 1 + usize::from(tokens.text(keyword + 1) == "type");
-    let span = if tokens.text(brace) == "{" {
-        let items = tokens.items(brace);
-        let last =
-            Declaration::read(tokens, keyword).map_or(tokens.skip(brace) - 1, |declaration| declaration.specifier);
-        let item = items.iter().find(|item| tokens.name(item.end - 1).is_some_and(|exported| exported == name));
-        item.map(|item| if items.len() == 1 { statement_to(last) } else { tokens.removal_of(item.clone()) })
-    } else if tokens.text(keyword + 1) == "default" {
-        let is_lone_name =
-            matches!(tokens.text(keyword + 3), ";" | "") || tokens.follows_implied_semicolon(keyword + 3);
-        match bindings::read(tokens, keyword + 2, dialect).len() {
-            _ if name != "default" => None,
-            0 => Some(is_lone_name.then(|| statement_to(keyword + 2))?),
-            _ => Some(tokens.offset(keyword)..tokens.offset(keyword + 2)),
+/// The tokens have the keywords and the commas, which the tree lacks.
+struct Script<'a> {
+    text: &'a str,
+    tokens: Tokens<'a>,
+}
+
+impl Script<'_> {
+    /// What to delete of a statement so that it does not export `name`.
+    fn removal(&self, statement: &Statement<'_>, name: &str) -> Option<Vec<Range<usize>>> {
+        let span = statement.span();
+        let removal = match statement {
+            Statement::ExportNamedDeclaration(export) => return self.of_list(span, &export.specifiers, name),
+            Statement::ExportFromDeclaration(export) => return self.of_list(span, &export.specifiers, name),
+            Statement::ExportDefaultDeclaration(export) if name == "default" => match &export.declaration {
+                ExportDefaultDeclarationKind::Identifier(_) => self.whole(span),
+                ExportDefaultDeclarationKind::FunctionDeclaration(function) if function.id.is_some() => {
+                    self.keywords(span, 2)?
+                }
+                ExportDefaultDeclarationKind::ClassDeclaration(class) if class.id.is_some() => {
+                    self.keywords(span, 2)?
+                }
+                ExportDefaultDeclarationKind::TSInterfaceDeclaration(_) => self.keywords(span, 2)?,
+                _ => return None,
+            },
+            Statement::ExportDeclaration(export) => match &bound_names(&export.declaration)[..] {
+                names if names.iter().all(|id| id.name != name) => return Some(Vec::new()),
+                [_] => self.keywords(span, 1)?,
+                _ => return None,
+            },
+            _ => return Some(Vec::new()),
+        };
+        Some(vec![removal])
+    }
+
+    fn of_list(&self, statement: Span, items: &[ExportSpecifier<'_>], name: &str) -> Option<Vec<Range<usize>>> {
+        let Some(item) = items.iter().find(|item| item.exported.name() == name) else { return Some(Vec::new()) };
+        if items.len() == 1 {
+            return Some(vec![self.whole(statement)]);
         }
-    } else {
-        let declared = bindings::read(tokens, keyword + 1, dialect);
-        match declared.iter().any(|(token, _)| tokens.text(*token) == name) {
-            true => Some((declared.len() == 1).then(|| tokens.offset(keyword)..tokens.offset(keyword + 1))?),
-            false => None,
-        }
-    };
-    Some(Vec::from_iter(span))
+        let first = self.tokens.at(item.span.start as usize)?;
+        let last = self.tokens.at(item.span.end as usize - 1)?;
+        Some(vec![self.tokens.removal_of(first..last + 1)])
+    }
+
+    /// The statement's `export`, or with a `count` of two its `export default`. Decorators may come before them.
+    fn keywords(&self, statement: Span, count: usize) -> Option<Range<usize>> {
+        let first = self.tokens.at(statement.start as usize)?;
+        let keyword =
+            (first..self.tokens.len()).find(|&at| self.tokens.text(at) == "export" && !self.tokens.is_member(at))?;
+        Some(self.tokens.offset(keyword)..self.tokens.offset(keyword + count))
+    }
+
+    /// With its line break, if it has a line of its own.
+    fn whole(&self, statement: Span) -> Range<usize> {
+        let start = statement.start as usize;
+        let end = statement.end as usize;
+        let starts_line = self.tokens.at(start).is_some_and(|first| self.tokens.starts_line(first));
+        let line_break = ["\r\n", "\n"].into_iter().find(|ending| starts_line && self.text[end..].starts_with(ending));
+        start..end + line_break.map_or(0, str::len)
+    }
 }

@@ -51,17 +51,29 @@ pub struct Unparsed {
     pub cause: String,
 }
 
-/// Gives `read` the tree of each of the `scripts` in `text`.
-pub fn with_trees<T>(text: &str, scripts: &[Script], read: impl for<'a> FnOnce(&[Tree<'a>]) -> T) -> T {
+/// Gives `read` the tree of each of the `scripts` in `text`. `only_declares` is for a file such as `a.d.ts`.
+pub fn with_trees<T>(
+    text: &str,
+    scripts: &[Script],
+    only_declares: bool,
+    read: impl for<'a> FnOnce(&[Tree<'a>]) -> T,
+) -> T {
     let levels = |script: &Script| depth::most_levels(&text[script.range.clone()], script.dialect);
-    let levels: Vec<usize> = scripts.iter().map(levels).collect();
-    let most = levels.iter().max().map_or(0, |&most| most.min(depth::MOST_LEVELS));
+    let levels: Vec<Option<usize>> = scripts.iter().map(levels).collect();
+    // Of a script that is too deep, the other statements are still parsed.
+    let most = levels.iter().map(|levels| levels.unwrap_or(depth::MOST_LEVELS)).max().unwrap_or(0);
     let stack = SMALLEST_STACK + most * STACK_PER_LEVEL;
     stacker::maybe_grow(stack, stack, || {
         let allocator = Allocator::default();
         let mut trees = Vec::new();
         for (script, levels) in scripts.iter().zip(levels) {
-            trees.push(tree(&allocator, &text[script.range.clone()], script, levels));
+            let source_type = match script.dialect {
+                Dialect::TypeScript if only_declares => SourceType::d_ts(),
+                Dialect::TypeScript => SourceType::ts(),
+                Dialect::Tsx => SourceType::tsx(),
+                Dialect::JavaScript => SourceType::jsx(),
+            };
+            trees.push(tree(&allocator, &text[script.range.clone()], script, source_type, levels.is_none()));
         }
         read(&trees)
     })
@@ -69,7 +81,7 @@ pub fn with_trees<T>(text: &str, scripts: &[Script], read: impl for<'a> FnOnce(&
 
 /// Like [`with_trees`], for a text that is one script.
 pub fn with_tree<T>(code: &str, dialect: Dialect, read: impl for<'a> FnOnce(&Tree<'a>) -> T) -> T {
-    with_trees(code, &[Script { range: 0..code.len(), dialect, is_module: true }], |trees| read(&trees[0]))
+    with_trees(code, &[Script { range: 0..code.len(), dialect, is_module: true }], false, |trees| read(&trees[0]))
 }
 
 /// Like [`with_tree`], for a reader that has no use for a mended tree.
@@ -80,12 +92,19 @@ pub fn with_program<T>(code: &str, dialect: Dialect, read: impl FnOnce(&Program<
     })
 }
 
-fn tree<'a>(allocator: &'a Allocator, code: &'a str, script: &Script, levels: usize) -> Tree<'a> {
+fn tree<'a>(
+    allocator: &'a Allocator,
+    code: &'a str,
+    script: &Script,
+    source_type: SourceType,
+    is_too_deep: bool,
+) -> Tree<'a> {
     #[cfg(test)]
     count::note(code);
-    let (parsed, unparsed) = match parse(allocator, code, script.dialect, levels) {
+    let whole = if is_too_deep { Err(too_deep()) } else { parse(allocator, code, source_type) };
+    let (parsed, unparsed) = match whole {
         Ok(parsed) => (parsed, None),
-        Err(unparsed) => (parse_mended(allocator, code, script.dialect, levels), Some(unparsed)),
+        Err(unparsed) => (parse_mended(allocator, code, script.dialect, source_type), Some(unparsed)),
     };
     let built = SemanticBuilder::new().with_build_nodes(true).with_stats(parsed.measures.stats).build(parsed.program);
     let syntax = match unparsed {
@@ -103,23 +122,19 @@ struct Parsed<'a> {
     measures: Measures,
 }
 
-fn parse<'a>(allocator: &'a Allocator, code: &'a str, dialect: Dialect, levels: usize) -> Result<Parsed<'a>, Unparsed> {
-    let too_deep = || Unparsed { offset: 0, cause: "it is nested too deeply".to_owned() };
-    if levels > depth::MOST_LEVELS {
-        return Err(too_deep());
-    }
+fn too_deep() -> Unparsed {
+    Unparsed { offset: 0, cause: "it is nested too deeply".to_owned() }
+}
+
+fn parse<'a>(allocator: &'a Allocator, code: &'a str, source_type: SourceType) -> Result<Parsed<'a>, Unparsed> {
     let parse_as = |source_type: SourceType| {
         let options =
             ParseOptions { allow_return_outside_function: true, preserve_parens: false, ..ParseOptions::default() };
         Parser::new(allocator, code, source_type.with_unambiguous(true)).with_options(options).parse()
     };
-    let mut parsed = parse_as(match dialect {
-        Dialect::TypeScript => SourceType::ts(),
-        Dialect::Tsx => SourceType::tsx(),
-        Dialect::JavaScript => SourceType::jsx(),
-    });
+    let mut parsed = parse_as(source_type);
     let is_valid = !parsed.panicked && parsed.diagnostics.is_empty();
-    if parsed.panicked && dialect == Dialect::JavaScript {
+    if parsed.panicked && source_type.is_javascript() {
         parsed = parse_as(SourceType::tsx());
     }
     if parsed.panicked {
@@ -134,13 +149,11 @@ fn parse<'a>(allocator: &'a Allocator, code: &'a str, dialect: Dialect, levels: 
     Ok(Parsed { program, is_valid, measures })
 }
 
-/// `levels` are those of `code`. No part of it has more, so the stack is large enough for each attempt.
-fn parse_mended<'a>(allocator: &'a Allocator, code: &str, dialect: Dialect, levels: usize) -> Parsed<'a> {
+fn parse_mended<'a>(allocator: &'a Allocator, code: &str, dialect: Dialect, source_type: SourceType) -> Parsed<'a> {
     let parses = |statement: &str| {
-        let levels = if levels > depth::MOST_LEVELS { depth::most_levels(statement, dialect) } else { levels };
-        parse(&Allocator::default(), statement, dialect, levels).is_ok()
+        depth::most_levels(statement, dialect).is_some() && parse(&Allocator::default(), statement, source_type).is_ok()
     };
-    let attempt = |mended: &str| parse(allocator, allocator.alloc_str(mended), dialect, 0);
+    let attempt = |mended: &str| parse(allocator, allocator.alloc_str(mended), source_type);
     // Statements that are valid apart may not be together, as when some have Flow and others what only JavaScript has.
     attempt(&mend::mend(code, dialect, &parses))
         .or_else(|_| attempt(&mend::mend(code, dialect, &|_| false)))
@@ -231,10 +244,12 @@ mod tests {
         let is_mended = |code: &str| with_tree(code, Dialect::Tsx, |tree| tree.is_mended());
         let nested =
             |opening: &str, closing: &str| format!("x = {}x{};", opening.repeat(20_000), closing.repeat(20_000));
-        for (opening, closing) in [("(", ")"), ("!", ""), ("a=", ""), ("[", "]"), ("<a>", "</a>"), ("", ".a")] {
+        for (opening, closing) in [("!", ""), ("a=", ""), ("[", "]"), ("<a>", "</a>"), ("", ".a")] {
             assert!(!is_mended(&nested(opening, closing)), "{opening}");
         }
-        assert!(is_mended(&nested("x=>", "")));
+        for (opening, closing) in [("(", ")"), ("x=>", ""), ("b<", ""), ("(a=", ")"), ("b ? (c) : d => ", "")] {
+            assert!(is_mended(&nested(opening, closing)), "{opening}");
+        }
         assert!(is_mended(&"(".repeat(1 << 20)));
         assert!(is_mended(&format!("x{}", ".a".repeat(1 << 19))));
     }

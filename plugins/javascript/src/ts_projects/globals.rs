@@ -3,41 +3,21 @@
 use probe_sdk::path;
 
 use crate::project::roles;
-use crate::syntax::{Dialect, Kind, Lexed};
-
-const TYPE_KEYWORDS: [&str; 6] = ["declare", "enum", "interface", "module", "namespace", "type"];
-const VALUE_KEYWORDS: [&str; 5] = ["class", "const", "function", "let", "var"];
+use crate::summary::linkage::Linkage;
+use crate::summary::{ParsedFile, Part};
+use crate::syntax::Dialect;
 
 /// By an augmentation, or as a TypeScript file that neither imports nor exports, whose declarations are all global.
 pub(crate) fn are_declared_in(file: &str, text: &str) -> bool {
-    let dialect = Dialect::of_extension(path::extension(file));
-    if dialect == Dialect::JavaScript {
+    let extension = path::extension(file);
+    if Dialect::of_extension(extension) == Dialect::JavaScript {
         return false;
     }
-    let lexed = Lexed::of_text(text, dialect);
-    let tokens = lexed.tokens(text);
-    let mut is_module = matches!(path::extension(file), "mts" | "cts");
-    let mut declares_types = false;
-    let mut declares_values = false;
-    let mut index = 0;
-    while index < tokens.len() {
-        let word = if tokens.kind(index) == Kind::Word && !tokens.is_member(index) { tokens.text(index) } else { "" };
-        match (word, tokens.text(index + 1)) {
-            ("declare", "global" | "module") => return true,
-            ("export", "as") => return true,
-            ("import", "(") => {}
-            ("import" | "export" | "require", _) => is_module = true,
-            _ if tokens.kind(index + 1) != Kind::Word => {}
-            _ => {
-                declares_types |= TYPE_KEYWORDS.contains(&word);
-                declares_values |= VALUE_KEYWORDS.contains(&word);
-            }
-        }
-        index = tokens.skip(index);
-    }
+    let linkage = ParsedFile::of_text(file, text, Linkage::read);
+    let is_module = linkage.is_es_module || linkage.is_commonjs || matches!(extension, "mts" | "cts");
     // A runner gives each test and config a scope of its own.
     let is_run_alone = roles::is_named_as_test(file) || roles::is_tool_config(file);
-    !is_module && (declares_types || (declares_values && !is_run_alone))
+    linkage.augments() || (!is_module && (linkage.declares_types || (linkage.declares_values && !is_run_alone)))
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use probe_sdk::facts::Edge;
 use probe_sdk::path;
 
-use super::sources::{Traits, is_config};
+use super::sources::Traits;
 use super::words::Words;
 use crate::entry_points::repository::Repository;
 use crate::project::glob::{Globs, escape};
@@ -49,12 +49,12 @@ impl<'a> Targets<'a> {
     }
 
     pub(crate) fn of_source(&self, traits: &Traits) -> Vec<usize> {
-        let Words { paths, globs, .. } = &traits.words;
+        let Words { paths, globs, .. } = &traits.paths.words;
         let mut found = Vec::new();
         if paths.is_empty() && globs.is_empty() {
             return found;
         }
-        let is_config = is_config(self.file);
+        let is_config = roles::may_hold_settings(self.file);
         let is_of_a_linter = is_config && super::is_a_mere_list(path::file_name(self.file));
         for word in paths {
             if self.is_no_specifier(word) && (!is_of_a_linter || word.starts_with("./")) {
@@ -71,13 +71,13 @@ impl<'a> Targets<'a> {
 
     /// The folders that it names, and that hold files.
     pub(crate) fn folders(&self, traits: &Traits) -> Vec<String> {
-        let written = traits.folders.iter().filter(|word| self.is_no_specifier(word));
+        let written = traits.paths.folders.iter().filter(|word| self.is_no_specifier(word));
         written.filter_map(|word| self.places(word).find(|folder| !self.repository.under(folder).is_empty())).collect()
     }
 
     /// The files that its globs match, however wide those are.
     pub(crate) fn of_any_glob(&self, traits: &Traits) -> Vec<usize> {
-        let globs = traits.words.globs.iter().filter(|glob| self.is_no_specifier(glob));
+        let globs = traits.paths.words.globs.iter().filter(|glob| self.is_no_specifier(glob));
         globs.flat_map(|glob| self.of_glob(glob)).collect()
     }
 

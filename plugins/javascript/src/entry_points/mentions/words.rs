@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 use probe_sdk::secrets::{self, TextKind};
@@ -11,12 +12,12 @@ use crate::syntax::is_source;
 const LONGEST_WORD: usize = 200;
 const MOST_FUNCTIONS: usize = 200;
 /// In a larger document, which is data, only the words with the ending of a source file count.
-const LARGEST_CONFIG: usize = 128 << 10;
+pub(crate) const LARGEST_CONFIG: usize = 128 << 10;
 /// Programs whose first argument is a script, whose ending may be left out.
 const RUNNERS: [&str; 10] =
     ["babel-node", "bun", "esno", "jiti", "node", "nodemon", "ts-node", "ts-node-dev", "tsx", "vite-node"];
 
-#[derive(Default, Clone, Serialize, Deserialize)]
+#[derive(Default, Clone, Serialize, Deserialize, BorshSerialize, BorshDeserialize)]
 #[serde(default)]
 pub(crate) struct Words {
     /// Paths, with or without their ending.
@@ -26,14 +27,16 @@ pub(crate) struct Words {
     pub(crate) globs: BTreeSet<String>,
     /// The files of serverless handlers, and the folders of code that any of them may count from.
     #[serde(skip)]
+    #[borsh(skip)]
     handlers: BTreeSet<String>,
     #[serde(skip)]
+    #[borsh(skip)]
     code_folders: BTreeSet<String>,
 }
 
 impl Words {
     /// Reads commands, settings or markup.
-    pub(super) fn add_text(&mut self, text: &str) {
+    pub(crate) fn add_text(&mut self, text: &str) {
         // Split at its colons, a URL would leave its password as the start of a path.
         let text = secrets::mask_urls(text);
         let words = text.split(|letter: char| {
@@ -56,25 +59,25 @@ impl Words {
     }
 
     /// A serverless function is written as `FILE.EXPORT`.
-    pub(super) fn add_handler(&mut self, word: &str) {
+    pub(crate) fn add_handler(&mut self, word: &str) {
         if let Some((file, _)) = word.rsplit_once('.') {
             self.add(&format!("{file}.js"));
             self.handlers.insert(format!("{file}.js"));
         }
     }
 
-    pub(super) fn add_code_folder(&mut self, folder: &str) {
+    pub(crate) fn add_code_folder(&mut self, folder: &str) {
         self.code_folders.insert(folder.trim_end_matches('/').to_owned());
     }
 
     /// Call it when all has been added.
-    pub(super) fn join_handlers(&mut self) {
+    pub(crate) fn join_handlers(&mut self) {
         for folder in self.code_folders.iter().take(MOST_FUNCTIONS) {
             self.paths.extend(self.handlers.iter().take(MOST_FUNCTIONS).map(|handler| format!("{folder}/{handler}")));
         }
     }
 
-    pub(super) fn add(&mut self, word: &str) {
+    pub(crate) fn add(&mut self, word: &str) {
         // Most words have neither an ending nor a folder.
         if !word.bytes().any(|byte| matches!(byte, b'.' | b'/')) {
             return;

@@ -13,8 +13,10 @@ use super::moves::Moves;
 use super::{Mender, Written};
 use crate::import_graph::Mode;
 use crate::project::{Resolved, module_path};
+use crate::summary;
+use crate::summary::linkage::Linkage;
+use crate::syntax::SCRIPT_EXTENSIONS;
 use crate::syntax::imports::{Form, Import};
-use crate::syntax::{Lexed, SCRIPT_EXTENSIONS};
 
 pub(super) struct Companion<'a> {
     /// The file that it is in, and the one that it is about.
@@ -99,9 +101,12 @@ impl<'a> Mender<'a> {
     /// What has no edge in the graph, at least once it is broken.
     fn edgeless(&self, files: &[&'a str]) -> Vec<(&'a str, Edge)> {
         let typed: Vec<&str> = files.iter().copied().filter(|file| path::extension(file).contains("ts")).collect();
-        let augmentations = typed.iter().zip(self.cx.extract(&Augmentations, &typed));
-        let mut found: Vec<_> =
-            augmentations.flat_map(|(file, edges)| edges.into_iter().flatten().map(|edge| (*file, edge))).collect();
+        let mut found = Vec::new();
+        for (&file, linkage) in typed.iter().zip(summary::read::<Linkage>(self.cx, &typed)) {
+            for module in linkage.unwrap_or_default().declared_modules {
+                found.push((file, Edge::new(&module.specifier, module.place.line, module.place.column, None)));
+            }
+        }
         let is_url_of_a_file =
             |import: &Import| import.form == Form::Url && !path::extension(&import.specifier).is_empty();
         for (file, facts) in files.iter().zip(self.cx.extract(&Mode::Tuned, files)) {
@@ -125,31 +130,4 @@ fn spells(written: &Written<'_>, target: &str) -> bool {
         [module_path(&named).to_owned(), path::child(&named, "index")].contains(&module_path(target).to_owned())
             || target.strip_prefix(&named).is_some_and(|ending| ending.starts_with('.'))
     })
-}
-
-/// The specifiers in `declare module "..."`, as edges that are not resolved.
-#[derive(Serialize)]
-struct Augmentations;
-
-impl Extractor for Augmentations {
-    type Facts = Vec<Edge>;
-
-    fn extract(&self, source: &Source<'_>) -> Vec<Edge> {
-        if !source.text().contains("declare module") {
-            return Vec::new();
-        }
-        let scripts = Lexed::of(source);
-        let mut positions = Positions::new(source.text());
-        let tokens = scripts[0].1.tokens(source.text());
-        let edge = |keyword: usize| {
-            let mut edge = Edge::default();
-            edge.specifier = tokens.value(keyword + 2);
-            (edge.line, edge.column) = positions.at(tokens.offset(keyword + 2));
-            edge
-        };
-        (0..tokens.len())
-            .filter(|&at| tokens.are(at, &["declare", "module"]) && tokens.is_literal(at + 2))
-            .map(edge)
-            .collect()
-    }
 }

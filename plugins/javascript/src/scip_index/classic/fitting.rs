@@ -5,7 +5,7 @@ use scip::types::Document;
 
 use crate::scip_index::artifact::{self, fenced, relative_signature};
 use crate::scip_index::lines::CompilerLines;
-use crate::scip_index::signatures::Signatures;
+use crate::scip_index::signatures::Written;
 use crate::syntax::Dialect;
 
 /// `source` is the text of the document's file.
@@ -20,7 +20,7 @@ pub(super) fn fit_to_store(document: &mut Document, source: &str, copy: &Scratch
         }
     }
 
-    let signatures = Signatures::of(source, Dialect::of_extension(path::extension(&document.relative_path)));
+    let signatures = Written::of_code(source, Dialect::of_extension(path::extension(&document.relative_path)));
     // The first is the file's own, and its string is the file's name.
     for information in document.symbols.iter_mut().skip(1) {
         remove_defaults(&mut information.symbol);

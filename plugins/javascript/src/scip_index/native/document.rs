@@ -11,8 +11,7 @@ use probe_sdk::{Scratch, path, secrets, text};
 use super::plan::COPY_MARK;
 use crate::scip_index::artifact::{corrupt, relative_signature};
 use crate::scip_index::lines::CompilerLines;
-use crate::scip_index::signatures::{Signatures, without_strings};
-use crate::syntax::Dialect;
+use crate::scip_index::signatures::{Written, without_strings};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Document<'a> {
@@ -64,10 +63,9 @@ pub(super) struct Description<'a> {
 impl<'a> Document<'a> {
     /// Removes the paths of the temporary copy, which differ from run to run, and the values of strings. `file` is the
     /// document's file in that copy.
-    pub(super) fn fit_to_store(mut self, copy: &Scratch, file: &str) -> Result<Self, ProbeError> {
+    pub(super) fn fit_to_store(mut self, copy: &Scratch, file: &str, written: &Written) -> Result<Self, ProbeError> {
         let source = text::decode(copy.read(file)?);
         let lines = CompilerLines::of(&source);
-        let signatures = Signatures::of(&source, Dialect::of_extension(path::extension(file)));
         for (place, definition) in self.definitions.iter_mut().enumerate() {
             lines.correct(&mut definition.range);
             lines.correct(&mut definition.enclosing_range);
@@ -77,7 +75,7 @@ impl<'a> Document<'a> {
             }
             // The first is the file's own, and its string is the file's name.
             if place > 0 {
-                description.signature = signatures.without_values(&description.signature).into();
+                description.signature = written.without_values(&description.signature).into();
             }
             mask(&mut description.comment);
         }

@@ -8,11 +8,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
 
-use super::surface::{ReadSurface, Surface};
+use super::surface::{Surface, USUAL_JSX_FACTORIES};
 use crate::project::{Loader, Resolved, Resolver};
 use crate::scip_index::graph::{Graph, Node};
 use crate::scip_index::installed::is_installed;
-use crate::syntax::{is_declaration_file, is_source};
+use crate::summary;
+use crate::syntax::is_source;
 
 /// A place in [`Modules::all`].
 pub(super) type ModuleId = usize;
@@ -156,16 +157,14 @@ impl Module<'_> {
 
 /// A file that is no source, is ignored or cannot be read is opaque.
 fn read_surfaces(cx: &Context, nodes: &[(&str, &Node)], jsx_factories: BTreeSet<String>) -> Vec<Surface> {
-    let mut surfaces: FxHashMap<&str, Surface> = FxHashMap::default();
-    let mut extractor = ReadSurface { jsx_factories, are_declarations: false };
-    for are_declarations in [false, true] {
-        let is_wanted = |(file, node): &&(&str, &Node)| {
-            node.is_listed && is_source(file) && is_declaration_file(file) == are_declarations
-        };
-        let files: Vec<&str> = nodes.iter().filter(is_wanted).map(|(file, _)| *file).collect();
-        extractor.are_declarations = are_declarations;
-        let read = cx.extract(&extractor, &files);
-        surfaces.extend(files.into_iter().zip(read.into_iter().map(Result::unwrap_or_default)));
-    }
-    nodes.iter().map(|(file, _)| surfaces.remove(file).unwrap_or_default()).collect()
+    let is_read = |(file, node): &&(&str, &Node)| node.is_listed && is_source(file);
+    let files: Vec<&str> = nodes.iter().filter(is_read).map(|(file, _)| *file).collect();
+    // A summary is made without the projects' options, so it does not know what JSX takes from another factory.
+    let knows_jsx = jsx_factories.iter().all(|factory| USUAL_JSX_FACTORIES.contains(&factory.as_str()));
+    let mut surfaces = summary::read::<Surface>(cx, &files).into_iter();
+    let surface_of = |node: &(&str, &Node)| {
+        let surface = if is_read(&node) { surfaces.next().and_then(Result::ok) } else { None };
+        surface.filter(|surface| knows_jsx || !surface.has_jsx).unwrap_or_default()
+    };
+    nodes.iter().map(surface_of).collect()
 }

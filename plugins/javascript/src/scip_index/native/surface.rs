@@ -13,22 +13,20 @@ mod slicer;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use oxc_allocator::Allocator;
-use oxc_parser::{ParseOptions, Parser};
-use oxc_span::SourceType;
+use borsh::{BorshDeserialize, BorshSerialize};
 use probe_sdk::Digest;
-use probe_sdk::prelude::*;
 
 use super::components::ComponentScript;
-use crate::syntax::COMPONENT_EXTENSIONS;
+use crate::summary::{ParsedFile, Part, Slot};
+use crate::syntax::{Dialect, Syntax, Tree, with_tree};
 
-/// The parser recurses, and code can nest once for every byte. The stack is reserved, and mostly never used.
-const STACK_PER_BYTE: usize = if cfg!(debug_assertions) { 8192 } else { 2048 };
-/// Larger files are opaque. It bounds the stack.
-const LARGEST_PARSED: usize = 256 << 10;
+/// Larger files are opaque. They are mostly generated, and slicing is not linear.
+const LARGEST_SLICED: usize = 256 << 10;
+/// The names through which JSX gets its types, unless a pragma or a project names another.
+pub(super) const USUAL_JSX_FACTORIES: [&str; 4] = ["React", "JSX", "Fragment", "h"];
 
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Surface {
+#[derive(Default, BorshSerialize, BorshDeserialize)]
+pub(crate) struct Surface {
     /// Of what affects all its items, such as pragmas. `None` if the file is opaque.
     pub(super) header: Option<Digest>,
     pub(super) items: Vec<Item>,
@@ -39,10 +37,11 @@ pub(super) struct Surface {
     pub(super) loads: BTreeSet<Load>,
     /// The starts and ends of the code that other files cannot see, in UTF-16 code units.
     pub(super) hidden: Vec<u32>,
+    pub(super) has_jsx: bool,
 }
 
 /// A top-level declaration, or one name of an import or export statement.
-#[derive(Serialize, Deserialize)]
+#[derive(BorshSerialize, BorshDeserialize)]
 pub(super) struct Item {
     pub(super) digest: Digest,
     /// Whether every file of the program sees it. If not, only those do that import it or something that refers to it.
@@ -57,20 +56,20 @@ pub(super) struct Item {
 }
 
 /// `export * from "specifier"`.
-#[derive(Serialize, Deserialize)]
+#[derive(BorshSerialize, BorshDeserialize)]
 pub(super) struct Star {
     pub(super) specifier: String,
     pub(super) is_type_only: bool,
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, BorshSerialize, BorshDeserialize)]
 pub(super) struct Load {
     pub(super) specifier: String,
     pub(super) taken: Taken,
 }
 
 /// How much of a module is used.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, BorshSerialize, BorshDeserialize)]
 pub(super) enum Taken {
     Nothing,
     Export(String),
@@ -83,45 +82,26 @@ impl Load {
     }
 }
 
-#[derive(Serialize)]
-pub(super) struct ReadSurface {
-    /// The names through which JSX can get its types, such as `React`.
-    pub(super) jsx_factories: BTreeSet<String>,
-    /// Whether the files are declaration files, in which a name can be imported although it lacks `export`.
-    pub(super) are_declarations: bool,
-}
+impl Part for Surface {
+    const SLOT: Slot = Slot::Surface;
 
-impl Extractor for ReadSurface {
-    type Facts = Surface;
-
-    fn extract(&self, source: &Source<'_>) -> Surface {
-        if COMPONENT_EXTENSIONS.contains(&source.extension()) {
-            let script = ComponentScript::of(source.text(), source.extension());
-            return self.read(&script.text, &script.extension);
+    fn read(file: &ParsedFile<'_, '_>) -> Self {
+        match file.trees {
+            [tree] if !file.is_component() => Self::of(tree, file.only_declares),
+            // The compiler gets the scripts of a component as one, which is not the text of any of its trees.
+            _ => {
+                let script = ComponentScript::of(file.text, file.extension);
+                with_tree(&script.text, Dialect::of_extension(&script.extension), |tree| Self::of(tree, false))
+            }
         }
-        self.read(source.text(), source.extension())
     }
 }
 
-impl ReadSurface {
-    fn read(&self, text: &str, extension: &str) -> Surface {
-        let source_type = match extension {
-            _ if self.are_declarations => SourceType::d_ts(),
-            "ts" | "mts" | "cts" => SourceType::ts(),
-            "tsx" => SourceType::tsx(),
-            _ => SourceType::jsx(),
-        };
-        let parse = || {
-            let allocator = Allocator::default();
-            let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
-            let parsed =
-                Parser::new(&allocator, text, source_type.with_unambiguous(true)).with_options(options).parse();
-            let is_valid = !parsed.panicked && parsed.diagnostics.is_empty();
-            is_valid.then(|| items::surface(&parsed.program, self)).flatten()
-        };
-        let stack = (1 << 20) + text.len() * STACK_PER_BYTE;
-        let surface = (text.len() <= LARGEST_PARSED).then(|| stacker::grow(stack, parse)).flatten();
-        surface.unwrap_or_default()
+impl Surface {
+    /// In a declaration file, a name can be imported although it lacks `export`.
+    fn of(tree: &Tree<'_>, only_declares: bool) -> Self {
+        let is_sliced = matches!(tree.syntax, Syntax::Valid) && tree.script.range.len() <= LARGEST_SLICED;
+        is_sliced.then(|| items::surface(tree, only_declares)).flatten().unwrap_or_default()
     }
 }
 

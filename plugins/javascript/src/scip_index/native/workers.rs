@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::COMPILER;
 use super::document::Document;
 use super::plan::{Plan, Task};
+use crate::scip_index::Written;
 use crate::scip_index::node;
 
 macro_rules! scripts {
@@ -58,6 +59,8 @@ pub(super) struct Workers<'a> {
     pub(super) tasks: &'a [Task],
     /// The size of each task's file.
     pub(super) sizes: &'a [u64],
+    /// What each task's file writes.
+    pub(super) written: &'a [Written],
     pub(super) at_once: usize,
     pub(super) heap_mib: u32,
 }
@@ -163,7 +166,14 @@ impl Workers<'_> {
                 Report::Started(task) => (task, None),
                 Report::Finished(task, document) => {
                     let file = self.plan.copy_of(self.tasks[task].file);
-                    (task, Some(document.fit_to_store(self.copy, file).map(|document| document.to_bytes())))
+                    (
+                        task,
+                        Some(
+                            document
+                                .fit_to_store(self.copy, file, &self.written[task])
+                                .map(|document| document.to_bytes()),
+                        ),
+                    )
                 }
                 Report::Rejected(task, message) => {
                     (task, Some(Err(ProbeError::failed("broken-project", self.copy.relativize(&message)))))

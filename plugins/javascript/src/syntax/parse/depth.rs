@@ -7,25 +7,60 @@ use oxc_ast::ast::Program;
 use oxc_ast_visit::Visit;
 use oxc_semantic::{ScopeFlags, ScopeId, Stats};
 
-use crate::syntax::{Dialect, Lexed};
+use crate::syntax::{Dialect, Lexed, Tokens};
 
 /// It bounds the stack.
 pub(super) const MOST_LEVELS: usize = 256 << 10;
-/// Each name is looked up in all the scopes around it, so more would take quadratic time.
+/// At each `(` and `<` the parser guesses what follows, and reads it again if it was wrong. That is quadratic.
+const MOST_OPEN_GUESSES: usize = 1000;
+/// Each name is looked up in all the scopes around it, which is quadratic too.
 const MOST_SCOPES: usize = 2000;
 /// A smaller script is taken to nest once for every byte, which saves lexing it.
 const SMALLEST_COUNTED: usize = 64 << 10;
 
-/// More levels than the code can nest: at any token, those since each of the statements or items around it began.
-pub(super) fn most_levels(code: &str, dialect: Dialect) -> usize {
-    if code.len() < SMALLEST_COUNTED {
-        return code.len();
+/// More levels than the code can nest. `None` if it is too deep to be parsed.
+pub(super) fn most_levels(code: &str, dialect: Dialect) -> Option<usize> {
+    let guesses = memchr::memchr2_iter(b'(', b'<', code.as_bytes()).count();
+    if code.len() < SMALLEST_COUNTED && guesses <= MOST_OPEN_GUESSES {
+        return Some(code.len());
     }
     let lexed = Lexed::of_text(code, dialect);
-    if lexed.is_doubtful() {
-        return code.len();
-    }
     let tokens = lexed.tokens(code);
+    // Type arguments and JSX nest without brackets.
+    let counted = || token_levels(tokens) + 4 * memchr::memchr_iter(b'<', code.as_bytes()).count();
+    let levels =
+        if code.len() < SMALLEST_COUNTED || lexed.is_doubtful() { code.len() } else { counted().min(code.len()) };
+    (levels <= MOST_LEVELS && open_guesses(tokens) <= MOST_OPEN_GUESSES).then_some(levels)
+}
+
+/// The most `(` and `<` that are open at once.
+fn open_guesses(tokens: Tokens<'_>) -> usize {
+    let mut around = Vec::new();
+    // Those of the statements around the current one, and its own.
+    let mut outer = 0;
+    let mut open = 0;
+    let mut most = 0;
+    for index in 0..tokens.len() {
+        let text = tokens.text(index);
+        match tokens.nesting(index) {
+            1.. => {
+                around.push((outer, open));
+                open += usize::from(text == "(");
+                outer = open;
+            }
+            ..0 => (outer, open) = around.pop().unwrap_or_default(),
+            0 if text == "<" => open += 1,
+            0 if text == ">" => open = outer.max(open.saturating_sub(1)),
+            0 if text == ";" || (open > outer && tokens.follows_implied_semicolon(index)) => open = outer,
+            0 => {}
+        }
+        most = most.max(open);
+    }
+    most
+}
+
+/// At any token, those since each of the statements or items around it began.
+fn token_levels(tokens: Tokens<'_>) -> usize {
     let mut levels = 0;
     let mut at_openers = Vec::new();
     let mut most = 0;
@@ -40,9 +75,7 @@ pub(super) fn most_levels(code: &str, dialect: Dialect) -> usize {
             0 => {}
         }
     }
-    // Type arguments and JSX nest without brackets.
-    let most = most + 4 * memchr::memchr_iter(b'<', code.as_bytes()).count();
-    most.min(code.len())
+    most
 }
 
 /// The size of a tree. Building its scopes needs the counts anyway, so the depths cost no further pass.

@@ -145,16 +145,18 @@ impl Mended<'_> {
         let is_named = tokens.kind(name) == Kind::Word && !is_reserved_keyword(tokens.text(name));
         let (keyword, kept, ending) = match tokens.text(at) {
             "default" if is_exported => ("", at, " 0"),
+            "module" if tokens.kind(name) == Kind::String => ("declare module", name, ""),
+            "global" if at > statement.start => ("declare", at, "{}"),
             "type" | "interface" if is_named => ("type", name, "=0"),
             "function" | "class" | "const" | "let" | "var" | "enum" if is_named => ("var", name, ""),
             _ => return,
         };
         let kept = tokens.span(kept);
         let end = kept.end + ending.len();
-        if end > tokens.span(statement.end - 1).end {
+        let head = format!("{}{keyword}", if is_exported { "export " } else { "" });
+        if start + head.len() > kept.start || end > tokens.span(statement.end - 1).end {
             return;
         }
-        let head = format!("{}{keyword}", if is_exported { "export " } else { "" });
         self.bytes[start..kept.start].fill(b' ');
         self.bytes[start..start + head.len()].copy_from_slice(head.as_bytes());
         self.keep(kept.clone());

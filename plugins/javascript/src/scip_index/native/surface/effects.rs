@@ -33,11 +33,11 @@ fn is_found(visit: impl FnOnce(&mut Effects)) -> bool {
 
 /// The `a` of `a.b.c`. Only the call of such a name can assert something or end the function.
 pub(super) fn dotted_root<'e, 'a>(callee: &'e Expression<'a>) -> Option<&'e Expression<'a>> {
-    let mut part = callee.without_parentheses();
+    let mut part = callee;
     loop {
         part = match part {
-            Expression::StaticMemberExpression(member) => member.object.without_parentheses(),
-            Expression::PrivateFieldExpression(member) => member.object.without_parentheses(),
+            Expression::StaticMemberExpression(member) => &member.object,
+            Expression::PrivateFieldExpression(member) => &member.object,
             Expression::Identifier(_) | Expression::ThisExpression(_) | Expression::Super(_) => return Some(part),
             Expression::ImportMeta(_) | Expression::NewTarget(_) => return Some(part),
             _ => return None,
@@ -70,12 +70,11 @@ impl<'a> Visit<'a> for Effects {
 
 /// The compiler follows the flow into a function that is called where it is written.
 pub(super) fn runs_in_place(call: &CallExpression<'_>) -> bool {
-    call.callee.without_parentheses().is_function()
+    call.callee.is_function()
 }
 
 /// The type of `const list = []` grows with what is pushed.
 fn grows_array(call: &CallExpression<'_>) -> bool {
-    let method =
-        call.callee.without_parentheses().as_member_expression().and_then(|member| member.static_property_name());
+    let method = call.callee.as_member_expression().and_then(|member| member.static_property_name());
     matches!(method, Some("push" | "unshift"))
 }

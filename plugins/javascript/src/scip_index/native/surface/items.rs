@@ -12,18 +12,20 @@ use super::digests::{self, Comments};
 use super::effects::{class_has_effects, declaration_has_effects, dotted_root, has_effects};
 use super::scan::Scan;
 use super::slicer::{File, Slice, Slicer, bound_names};
-use super::{Item, Load, ReadSurface, Star, Surface, Taken};
+use super::{Item, Load, Star, Surface, Taken, USUAL_JSX_FACTORIES};
+use crate::syntax::{Tree, declaration_in, lists_exports};
 
 /// `None` if the file must be opaque.
-pub(super) fn surface<'a>(program: &'a Program<'a>, options: &'a ReadSurface) -> Option<Surface> {
+pub(super) fn surface<'a>(tree: &Tree<'a>, only_declares: bool) -> Option<Surface> {
+    let program = tree.program;
     let comments = Comments::of(program);
     let file = File {
         text: program.source_text,
         is_javascript: program.source_type.is_javascript(),
         scan: Scan::of(program),
-        jsx_factories: options.jsx_factories.iter().map(String::as_str).chain(comments.jsx_factories()).collect(),
+        jsx_factories: USUAL_JSX_FACTORIES.into_iter().chain(comments.jsx_factories()).collect(),
     };
-    let is_module = program.body.iter().any(is_import_or_export);
+    let is_module = tree.is_es_module();
     let is_var = |list: &&VariableDeclaration<'_>| list.kind.is_var();
     let has_hoisted_var = file.scan.file_level_vars > program.body.iter().filter_map(variables).filter(is_var).count();
     // Assignments and comments can declare things there, by rules that are not followed here.
@@ -36,7 +38,7 @@ pub(super) fn surface<'a>(program: &'a Program<'a>, options: &'a ReadSurface) ->
         file: &file,
         comments: &comments,
         is_module,
-        exports_everything: options.are_declarations && !program.body.iter().any(lists_exports),
+        exports_everything: only_declares && !program.body.iter().any(lists_exports),
         statement: program.directives.len() as u32,
         inferred_variables: program.body.iter().filter_map(variables).flat_map(inferred_names).collect(),
         drafts: Vec::new(),
@@ -188,7 +190,8 @@ impl<'a> Builder<'_, 'a> {
         let is_class_with_effects = matches!(&export.declaration, ExportDefaultDeclarationKind::ClassDeclaration(class) if class_has_effects(class));
         let role = match export.declaration.as_expression() {
             _ if is_class_with_effects => Role::Effect,
-            Some(Expression::Identifier(_)) => Role::Alias,
+            // In parentheses, which the tree does not show, the name is a value that statements can narrow.
+            Some(Expression::Identifier(_)) if !export.span.source_text(self.file.text).contains('(') => Role::Alias,
             Some(value) if has_effects(value) => Role::Effect,
             _ => Role::Value,
         };
@@ -294,6 +297,7 @@ impl<'a> Builder<'_, 'a> {
         let mut surface = self.surface;
         surface.loads.extend(self.drafts.iter().flat_map(|draft| &draft.item.loads).chain(&scan.loads).cloned());
         surface.header = Some(header);
+        surface.has_jsx = scan.has_jsx;
         self.hidden.sort_unstable_by_key(|span| span.start);
         surface.hidden = digests::utf16_boundaries(self.file.text, &self.hidden);
         link(&mut self.drafts);
@@ -373,26 +377,6 @@ fn augmented_exports(augmentation: &TSExternalModuleDeclaration<'_>, references:
     names.into_iter().map(|name| Load::new(&augmentation.id.value, Taken::Export(name.to_owned()))).collect()
 }
 
-fn is_import_or_export(statement: &Statement<'_>) -> bool {
-    match statement {
-        Statement::TSImportEqualsDeclaration(import) => {
-            matches!(import.module_reference, TSModuleReference::ExternalModuleReference(_))
-        }
-        _ => statement.is_module_declaration(),
-    }
-}
-
-/// In a declaration file, such a statement makes the declarations without `export` private.
-fn lists_exports(statement: &Statement<'_>) -> bool {
-    match statement {
-        Statement::ExportDefaultDeclaration(export) => export.declaration.is_expression(),
-        Statement::ExportNamedDeclaration(_)
-        | Statement::ExportFromDeclaration(_)
-        | Statement::ExportAllDeclaration(_) => true,
-        _ => false,
-    }
-}
-
 /// Whether it has what changes the meaning of a specifier and is in no item's digest.
 fn has_import_options(statement: &Statement<'_>) -> bool {
     match statement {
@@ -400,13 +384,6 @@ fn has_import_options(statement: &Statement<'_>) -> bool {
         Statement::ExportFromDeclaration(export) => export.with_clause.is_some(),
         Statement::ExportAllDeclaration(export) => export.with_clause.is_some(),
         _ => false,
-    }
-}
-
-fn declaration_in<'e, 'a>(statement: &'e Statement<'a>) -> Option<&'e Declaration<'a>> {
-    match statement {
-        Statement::ExportDeclaration(export) => Some(&export.declaration),
-        _ => statement.as_declaration(),
     }
 }
 

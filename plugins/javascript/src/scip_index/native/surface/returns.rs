@@ -50,7 +50,6 @@ impl<'a> Returns<'a> {
 
 impl FixedType {
     fn add(&mut self, value: &Expression<'_>, text: &str) -> Option<()> {
-        let value = value.without_parentheses();
         match value {
             Expression::JSXElement(_) => self.has_jsx = true,
             Expression::JSXFragment(fragment) if fragment.children.iter().all(is_checked_later) => self.has_jsx = true,

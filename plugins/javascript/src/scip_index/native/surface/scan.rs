@@ -8,6 +8,7 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_span::{GetSpan, Span};
 
 use super::{Load, Taken};
+use crate::syntax::constant_string;
 
 /// Names with the offsets at which they stand, sorted by those.
 #[derive(Default)]
@@ -38,6 +39,7 @@ pub(super) struct Scan<'a> {
     pub(super) loads: BTreeSet<Load>,
     pub(super) names_commonjs: bool,
     pub(super) has_import_meta: bool,
+    pub(super) has_jsx: bool,
     /// The `var` statements that belong to the file, at the top level or in a block.
     pub(super) file_level_vars: usize,
     /// How many functions and namespaces are open.
@@ -71,6 +73,7 @@ impl<'a> Visit<'a> for Scan<'a> {
         self.open_functions += usize::from(kind.is_function_like());
         match kind {
             AstKind::ThisExpression(this) => self.uses_of_this.0.push((this.span.start, "this")),
+            AstKind::JSXElement(_) | AstKind::JSXFragment(_) => self.has_jsx = true,
             AstKind::ImportMeta(_) => self.has_import_meta = true,
             AstKind::IdentifierReference(reference) => match reference.name.as_str() {
                 "module" | "exports" | "require" => self.names_commonjs = true,
@@ -122,12 +125,4 @@ pub(super) fn module_loaded_by(kind: AstKind<'_>) -> Option<Load> {
         _ => return None,
     };
     Some(Load::new(specifier, Taken::Everything))
-}
-
-fn constant_string<'a>(expression: &Expression<'a>) -> Option<&'a str> {
-    match expression {
-        Expression::StringLiteral(literal) => Some(literal.value.as_str()),
-        Expression::TemplateLiteral(template) => template.single_quasi().map(|text| text.as_str()),
-        _ => None,
-    }
 }

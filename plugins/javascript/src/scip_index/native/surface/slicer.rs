@@ -270,7 +270,7 @@ impl<'a> Visit<'a> for Slicer<'_, 'a> {
             }
             AstKind::Class(class) => self.enter_class(class),
             AstKind::CallExpression(call) if runs_in_place(call) => {
-                self.decided.insert(call.callee.without_parentheses().span());
+                self.decided.insert(call.callee.span());
             }
             AstKind::VariableDeclarator(variable) => self.enter_variable(variable),
             AstKind::TSTypeQuery(_) => self.slice.has_type_query = true,

@@ -7,7 +7,7 @@ use oxc_ast::ast::{
 use oxc_span::{GetSpan, Span};
 use probe_sdk::facts::DeclarationKind;
 
-use crate::declarations::statements::{Name, Place, Reader, end_of_head};
+use crate::summary::declarations::statements::{Name, Place, Reader, end_of_head};
 
 impl Reader<'_> {
     pub(crate) fn class(&mut self, class: &Class<'_>, name: Name<'_>, mut place: Place<'_>) {

@@ -11,7 +11,7 @@ use oxc_span::{GetSpan, Span};
 use probe_sdk::Outline;
 use probe_sdk::facts::{Declaration, DeclarationKind};
 
-use crate::declarations::literals;
+use crate::summary::declarations::literals;
 use crate::syntax::Script;
 
 pub(crate) struct Reader<'a> {

@@ -5,7 +5,7 @@ use oxc_span::GetSpan;
 use probe_sdk::facts::DeclarationKind;
 use probe_sdk::{secrets, text};
 
-use crate::declarations::statements::{Name, Place, Reader, end_of_head};
+use crate::summary::declarations::statements::{Name, Place, Reader, end_of_head};
 
 /// Deeper objects are data, and not a module's structure.
 const DEEPEST_OBJECT: usize = 2;
