@@ -164,6 +164,10 @@ impl Host for ProbeHost {
         files
     }
 
+    fn is_in_run(&self, probe: &str) -> bool {
+        lock(&self.run.state.planned).contains(probe)
+    }
+
     fn links(&self) -> Vec<&str> {
         self.ask(Question::Links);
         self.run.inputs.snapshot.links()

@@ -173,6 +173,7 @@ impl Session {
             return Ok(RunReport::new(&lock(&run.state.reports)));
         }
         run.stores.output.prepare()?;
+        lock(&run.state.planned).extend(due.0.iter().map(|probe| probe.info.id));
         run.state.parsed.share_among(due.0.len());
         let probes = schedule::run(run, &due);
         if let Some(commit) = run.inputs.snapshot.commit() {

@@ -1,6 +1,6 @@
 //! How far a run has come.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use probe_sdk::Digest;
@@ -18,6 +18,8 @@ pub(crate) struct State {
     pub(crate) reports: Mutex<Vec<ProbeRun>>,
     /// A mistake in probe.toml that a probe found while it ran.
     pub(crate) wrong_setting: Mutex<Option<Error>>,
+    /// The probes that the session has been asked for so far.
+    pub(crate) planned: Mutex<BTreeSet<&'static str>>,
     pub(crate) parsed: ParsedSources,
     shared_facts: Mutex<BTreeMap<Digest, Arc<SharedFacts>>>,
 }

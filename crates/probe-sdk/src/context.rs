@@ -94,6 +94,12 @@ impl Context {
         facts
     }
 
+    /// Whether this run was asked for a probe. The answer is not recorded, so no result may depend on it. An extractor
+    /// can use it to do another probe's work while it has a file's tree.
+    pub fn is_in_run(&self, probe: &str) -> bool {
+        self.0.is_in_run(probe)
+    }
+
     fn fact_store<E: Extractor>(&self, extractor: &E) -> Box<dyn FactStore + '_> {
         let options = serde_json::to_vec(extractor).expect("an extractor's options serialise to JSON");
         self.0.facts(std::any::type_name::<E>(), &options)

@@ -35,6 +35,7 @@ pub type SearchedTree = (Digest, Vec<String>);
 /// What stands behind a [`Context`]; the methods are documented there.
 pub trait Host: Languages + Send {
     fn files(&self, select: &Select) -> Vec<&str>;
+    fn is_in_run(&self, probe: &str) -> bool;
     fn links(&self) -> Vec<&str>;
     fn resolve(&self, path: &str) -> Option<&str>;
     fn is_ignored(&self, path: &str) -> bool;
