@@ -113,3 +113,37 @@ fn brackets_that_never_close_hide_nothing_and_end_quickly() {
         .file("deep.ts", format!("export const c = 1;\n{}", "[{".repeat(100_000)));
     assert_eq!([exports(&repo, "a.ts"), exports(&repo, "deep.ts")], ["a b", "c"]);
 }
+
+#[test]
+fn flow_that_cannot_be_parsed_keeps_its_names() {
+    let repo = Repo::parse(
+        r#"
+        -- a.js
+        // @flow
+        import * as tools from "./tools";
+        export type Props = {| +size: number |};
+        export opaque type Id = string;
+        export function View<T: Props>(props: T) { return <tools.Box a={(tools.size: any)} />; }
+        export const plain = (size: ?number) => size;
+        export default (View: any);
+        -- legacy.js
+        exports.one = (1: any);
+        exports.two = 2;
+        -- lost.js
+        export const kept = 1;
+        export const { first, second } = (all: any);
+        "#,
+    );
+    assert_eq!(exports(&repo, "a.js"), ":Id :Props View default plain");
+    assert_eq!(file(&repo, "a.js").imports[0].names, ["Box", "size"]);
+    assert_eq!(exports(&repo, "legacy.js"), "one two");
+    let diagnostics = repo.run::<ExportsProbe>().diagnostics;
+    let places: Vec<_> = diagnostics.iter().map(|spot| (spot.path.as_deref(), spot.line)).collect();
+    assert_eq!(places, [(Some("lost.js"), Some(2))]);
+}
+
+#[test]
+fn a_local_that_hides_a_namespace_takes_nothing_from_it() {
+    let repo = Repo::new().file("a.ts", "import * as all from 'p'; all.a; items.map((all) => use(all, all.b));");
+    assert_eq!(file(&repo, "a.ts").imports[0].names, ["a"]);
+}

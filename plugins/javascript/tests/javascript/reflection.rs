@@ -29,6 +29,16 @@ fn finds_each_kind_and_no_look_alike() {
 }
 
 #[test]
+fn a_local_of_the_same_name_is_no_site() {
+    let source = "function f(process, Function) { process.env.A; new Function(a); }\n\
+                  { const eval = safe; eval(a); } job.process.env.B;\n\
+                  import process from 'node:process'; process.env.C; globalThis.process.env.D;";
+    let slice = Repo::new().file("a.js", source).run::<ReflectionProbe>().slice;
+    assert_eq!(slice.environment_variables, ["C", "D"]);
+    assert_eq!(slice.files[0].sites.len(), 2);
+}
+
+#[test]
 fn environment_variables_have_names_and_never_values() {
     let source = "const a = process.env.A ?? 'secret', b = process.env['B'], { C, D: d = 'secret' } = process.env;\n\
                   process.env.WRITTEN = 'secret'; import.meta.env?.E; Deno.env.get('F'); process.env[key]; // process.env.G";

@@ -4,8 +4,6 @@
 use std::collections::BTreeSet;
 
 use probe_sdk::facts::{Edge, EdgeKind, Imports, UnresolvedReason};
-use probe_sdk::prelude::*;
-use probe_sdk::text::Positions;
 use probe_sdk::{Patch, path};
 
 use super::candidates::Candidates;

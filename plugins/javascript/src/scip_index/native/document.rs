@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use probe_sdk::prelude::*;
-use probe_sdk::{Scratch, path, secrets, text};
+use probe_sdk::{Scratch, secrets, text};
 
 use super::plan::COPY_MARK;
 use crate::scip_index::artifact::{corrupt, relative_signature};
