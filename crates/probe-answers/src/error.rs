@@ -5,6 +5,8 @@ use std::io;
 use probe_engine::ErrorKind;
 use probe_sdk::host::FETCH_MISSING_OBJECTS;
 
+use crate::symbols::calls::NoCalls;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{file} {cause}")]
@@ -36,7 +38,7 @@ pub enum Error {
     #[error(
         "calls are known only from the SCIP index, and {0}. `probe context FILE` lists the files that use each name of a file"
     )]
-    NoCallsWithoutIndex(String),
+    NoCalls(NoCalls),
     #[error("`{0}` is not defined in the indexed files, so what it calls is not known")]
     DefinedElsewhere(String),
     #[error("a budget of {budget} tokens holds no brief; give at least {least}")]

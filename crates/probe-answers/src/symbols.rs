@@ -1,20 +1,22 @@
-//! Where a symbol is defined and used: from the SCIP index, or else from the imports and exports.
+//! Where a symbol is defined and used: from the index, or else from the imports and exports.
 
 mod ambiguity;
 mod by_exports;
 mod by_index;
 pub mod calls;
+mod choice;
+mod gaps;
 mod index;
 
-use std::collections::BTreeMap;
-
-use probe_sdk::facts::{Declarations, Fact, Imports, Kind, Names, Symbols};
-use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Select, path, text};
+use probe_sdk::facts::symbols::Point;
+use probe_sdk::facts::{Declarations, Fact, Names, Symbols};
+use probe_sdk::text::Lines;
+use rayon::prelude::*;
 use serde::Serialize;
 
+use self::index::Index;
 use crate::answer::listing;
-use crate::blind_spots::in_graph::GraphBlindSpots;
-use crate::blind_spots::{BlindSpots, languages, scope_of};
+use crate::blind_spots::{BlindSpots, languages};
 use crate::{Answer, Error, Listing, View, outline};
 
 const CANDIDATES_SHOWN: usize = 20;
@@ -44,9 +46,30 @@ pub enum Wanted {
 #[derive(Debug, Serialize)]
 pub struct Locations {
     pub symbol: String,
-    /// `scip`, or `exports` for the fallback.
-    pub source: &'static str,
+    pub source: Source,
     pub locations: Vec<Location>,
+}
+
+/// What an answer is drawn from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    Scip,
+    /// The imports and exports, where the index cannot answer.
+    Exports,
+}
+
+/// Why the index does not answer a question.
+#[derive(Debug, thiserror::Error)]
+pub enum NoIndex {
+    #[error("SCIP was not asked")]
+    NotAsked,
+    #[error("there is nothing to index")]
+    NothingToIndex,
+    #[error("{0}")]
+    Failed(String),
+    #[error("the SCIP index does not cover this")]
+    NotCovered,
 }
 
 #[derive(Debug, Serialize)]
@@ -76,30 +99,96 @@ impl Symbol {
     }
 }
 
+impl Position {
+    fn new(path: &str, Point { line, column }: Point) -> Self {
+        Self { path: path.to_owned(), line, column }
+    }
+
+    fn point(&self) -> Point {
+        Point { line: self.line, column: self.column }
+    }
+}
+
 impl std::fmt::Display for Position {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "{}:{}:{}", self.path, self.line, self.column)
     }
 }
 
-/// A symbol's name, and the places that were asked for.
-type Found = (String, Vec<Position>);
+impl Location {
+    fn at(position: Position) -> Self {
+        Self { position, text: String::new(), within: None }
+    }
+}
 
 impl View {
     pub fn locate(&self, symbol: Symbol, wanted: Wanted, uses_scip: bool) -> Result<Answer<Locations>, Error> {
-        let mut answer = self.ask_about(symbol, uses_scip, |symbol| {
-            let locate = || self.locate_in_indexed_files(symbol, wanted, uses_scip);
-            if wanted == Wanted::References { self.beside_declarations(locate) } else { locate() }
-        })?;
-        if wanted == Wanted::References {
-            // The references stand without them.
-            let declarations = self.all::<Declarations>().unwrap_or_default();
-            for Location { position, within, .. } in &mut answer.body.locations {
-                let around = outline::enclosing(declarations.of(&position.path), position.line, position.column);
+        self.ask_about(symbol, uses_scip, |symbol| {
+            let find = || self.find_locations(&symbol, wanted, uses_scip);
+            let (mut found, mut unseen) = match wanted {
+                Wanted::Definitions => find()?,
+                Wanted::References => self.beside_declarations(find)?,
+            };
+            let locations = &mut found.locations;
+            locations.sort_by(|left, right| left.position.cmp(&right.position));
+            locations.dedup_by(|later, earlier| later.position == earlier.position);
+            // A definition that was found stands, whatever else is hidden.
+            if wanted == Wanted::References || locations.is_empty() {
+                let kind = if found.source == Source::Scip { Symbols::KIND } else { Names::KIND };
+                let file = locations.first().map(|location| &*location.position.path);
+                unseen.add(gaps::of_probes(self, kind, &found.symbol, file)?);
+            }
+            if wanted == Wanted::References {
+                self.name_declarations_around(locations);
+            }
+            let lines = self.lines_at(locations.iter().map(|location| &location.position).collect());
+            for (location, line) in locations.iter_mut().zip(lines) {
+                location.text = line.chars().take(WIDEST_TEXT).collect();
+            }
+            Ok((found, unseen))
+        })
+    }
+
+    fn find_locations(&self, symbol: &Symbol, wanted: Wanted, uses_scip: bool) -> Result<(Locations, BlindSpots), Error> {
+        let from_exports = |cause| by_exports::find(self, symbol, wanted, &cause);
+        let index = if uses_scip { Index::load(self)? } else { Err(NoIndex::NotAsked) };
+        let index = match index {
+            Ok(index) => index,
+            Err(cause) => return from_exports(cause),
+        };
+        // An indexer may have no symbol for a name that an export renames or destructures.
+        match by_index::find(self, &index, symbol, wanted) {
+            Ok(Some((found, unseen))) if wanted == Wanted::Definitions && found.locations.is_empty() => {
+                from_exports(NoIndex::NotCovered).or(Ok((found, unseen)))
+            }
+            Ok(Some(answer)) => Ok(answer),
+            Ok(None) => from_exports(NoIndex::NotCovered),
+            Err(error @ Error::UnknownSymbol { .. }) => from_exports(NoIndex::NotCovered).or(Err(error)),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The declarations go before the index, since they also name callbacks, and agree with `outline`.
+    fn name_declarations_around(&self, locations: &mut [Location]) {
+        // The references stand without them.
+        let declarations = self.all::<Declarations>().unwrap_or_default();
+        for Location { position, within, .. } in locations {
+            if let Some(file) = declarations.file(&position.path) {
+                let around = outline::enclosing(&file.declarations, position.line, position.column);
                 *within = around.map(|declaration| declaration.full_name().into_owned());
             }
         }
-        Ok(answer)
+    }
+
+    /// The line of code at each position, without secrets. Neighbours in one file share one read of it.
+    fn lines_at(&self, positions: Vec<&Position>) -> Vec<String> {
+        let in_one_file = |positions: &[&Position]| {
+            let content = self.text(&positions[0].path);
+            let lines = Lines::new(&content);
+            let line_at = |position: &&Position| self.concealed(lines.get(position.line).unwrap_or_default().trim());
+            positions.iter().map(line_at).collect::<Vec<_>>()
+        };
+        positions.par_chunk_by(|left, right| left.path == right.path).flat_map_iter(in_one_file).collect()
     }
 
     /// Does `work` while another thread loads the declarations, which takes about as long as loading the index.
@@ -124,9 +213,9 @@ impl View {
                 if uses_scip {
                     ambiguity::check(self, name)?;
                 }
-                let name = name.rsplit('.').next().unwrap_or_default();
+                let name = own_name(name);
                 not_indexed = languages::without_index(self, &format!("`{name}` is not looked up in its files"));
-                not_indexed.retain(|spot| self.may_mention(spot, name));
+                not_indexed.retain(|spot| gaps::may_mention(self, spot, name));
             }
             Symbol::At(position) => {
                 position.path = self.file(&position.path)?.to_owned();
@@ -141,145 +230,13 @@ impl View {
                 Ok(unseen.answer(body))
             }
             Err(
-                cause @ (Error::UnknownSymbol { .. } | Error::UnknownExport { .. } | Error::NoCallsWithoutIndex(_)),
+                cause @ (Error::UnknownSymbol { .. } | Error::UnknownExport { .. } | Error::NoCalls(_)),
             ) if !not_indexed.is_empty() => {
                 let messages: Vec<String> = not_indexed.into_iter().map(|spot| spot.message).collect();
                 Err(Error::NotInIndex { cause: Box::new(cause), languages: messages.join("\n") })
             }
             Err(error) => Err(error),
         }
-    }
-
-    fn locate_in_indexed_files(
-        &self,
-        symbol: Symbol,
-        wanted: Wanted,
-        uses_scip: bool,
-    ) -> Result<(Locations, BlindSpots), Error> {
-        let mut unseen = BlindSpots::default();
-        let indexed = if uses_scip { self.index()? } else { Err("SCIP was not asked".to_owned()) };
-        let from_index = indexed.map(|(bytes, facts)| {
-            by_index::find(self, &index::Index::new(&bytes), &facts, &symbol, wanted, &mut unseen)
-        });
-        let without_index = |cause: &str| {
-            let message = format!(
-                "this answer comes from imports and exports alone, so it has no members, locals or uses inside a file: {cause}"
-            );
-            let unseen = BlindSpots {
-                confidence: Confidence::Low,
-                listed: vec![Diagnostic::new("without-scip", message).blind(BlindSpotKind::Other)],
-                unlisted: 0,
-            };
-            by_exports::find(self, &symbol, wanted, &unseen).map(|found| ("exports", found, unseen))
-        };
-        // The indexer has no symbol for a name that an export renames or destructures.
-        let uncovered = || without_index("the SCIP index does not cover this");
-        let (source, (symbol, mut positions), mut unseen) = match from_index {
-            Err(cause) => without_index(&cause)?,
-            Ok(Ok(None)) => uncovered()?,
-            Ok(Ok(Some(found))) if found.1.is_empty() && wanted == Wanted::Definitions => {
-                uncovered().unwrap_or(("scip", found, unseen))
-            }
-            Ok(Ok(Some(found))) => ("scip", found, unseen),
-            Ok(Err(by_index::Unknown::Name(error))) => uncovered().map_err(|_| error)?,
-            Ok(Err(by_index::Unknown::Other(error))) => return Err(error),
-        };
-        positions.sort();
-        positions.dedup();
-        // A definition that was found stands, whatever else is hidden.
-        if wanted == Wanted::References || positions.is_empty() {
-            let kind = if source == "scip" { Symbols::KIND } else { Names::KIND };
-            unseen.add(self.blind_spots_of_references(kind, &symbol, positions.first().map(|found| &*found.path))?);
-        }
-        let mut lines = CodeLines::new(self);
-        let location = |position: Position| Location { text: lines.at(&position), position, within: None };
-        Ok((Locations { symbol, source, locations: positions.into_iter().map(location).collect() }, unseen))
-    }
-
-    /// Those that may hide a use of `symbol`, whose facts are of this `kind`. `file` is one in its language.
-    fn blind_spots_of_references(
-        &self,
-        kind: Kind,
-        symbol: &str,
-        file: Option<&str>,
-    ) -> Result<Vec<Diagnostic>, Error> {
-        let mut spots = self.blind_spots(&[kind])?;
-        if !self.blind_spots(&[Imports::KIND])?.is_empty() {
-            let graph = self.all()?;
-            let in_graph = GraphBlindSpots::new(self, &graph)?;
-            let is_within_reach = |spot: &&Diagnostic| file.is_none_or(|file| in_graph.can_import(spot, file));
-            spots.extend(in_graph.hiding_imports().filter(is_within_reach).cloned());
-        }
-        let name = symbol.rsplit('.').next().unwrap_or_default();
-        spots.retain(|spot| self.may_mention(spot, name));
-        Ok(spots)
-    }
-
-    /// False only if every file in the blind spot can be read here, and none has the word `name`.
-    fn may_mention(&self, spot: &Diagnostic, name: &str) -> bool {
-        let snapshot = self.session().snapshot();
-        let scope = scope_of(spot);
-        let mut files: Vec<&str> = Vec::new();
-        for place in scope.iter().chain(spot.path.iter().filter(|file| scope.is_empty() || self.is_source(file))) {
-            let before = files.len();
-            files.extend(snapshot.resolve(place).filter(|file| self.is_source(file) || !scope.is_empty()));
-            if files.len() == before {
-                let inside = snapshot.files(&Select::all().under(path::unshown(place)));
-                files.extend(inside.into_iter().filter(|file| self.is_source(file)));
-            }
-            if files.len() == before {
-                return true;
-            }
-        }
-        let mentions = |file: &&str| match snapshot.read(file) {
-            Ok((bytes, _)) => whole_words(&text::decode(bytes), name).next().is_some(),
-            Err(_) => true,
-        };
-        files.is_empty() || files.iter().any(mentions)
-    }
-
-    /// The indexes of all providers as one, with what is known about them, or else why there is none.
-    fn index(&self) -> Result<Result<(Vec<u8>, Symbols), String>, Error> {
-        self.need_in_turn(&[Symbols::KIND])?;
-        let mut bytes = Vec::new();
-        let mut facts = Symbols::default();
-        let mut failure = None;
-        for provider in self.providers(&[Symbols::KIND]) {
-            let mut names =
-                self.registry().find(provider)?.info.artifacts.iter().filter(|name| path::extension(name) == "scip");
-            match names.next().and_then(|name| self.session().artifact(provider, name)) {
-                Some(index) => {
-                    // In protobuf, one message after another is their merger.
-                    bytes = if bytes.is_empty() { index } else { [bytes, index].concat() };
-                    facts.merge(&*self.session().facts_of(provider)?);
-                }
-                None => failure = failure.or(self.session().failure(provider)),
-            }
-        }
-        let cause = || failure.unwrap_or_else(|| "there is nothing to index".to_owned());
-        Ok(if bytes.is_empty() { Err(cause()) } else { Ok((bytes, facts)) })
-    }
-}
-
-/// Lines of code to show. Each file is read once.
-struct CodeLines<'a> {
-    view: &'a View,
-    files: BTreeMap<String, Vec<String>>,
-}
-
-impl<'a> CodeLines<'a> {
-    fn new(view: &'a View) -> Self {
-        Self { view, files: BTreeMap::new() }
-    }
-
-    fn at(&mut self, position: &Position) -> String {
-        let read = || text::lines(&self.view.text(&position.path)).map(str::to_owned).collect();
-        let lines = self.files.entry(position.path.clone()).or_insert_with(read);
-        self.view
-            .concealed(lines.get(position.line as usize - 1).map_or("", |line| line.trim()))
-            .chars()
-            .take(WIDEST_TEXT)
-            .collect()
     }
 }
 
@@ -291,6 +248,16 @@ fn ambiguous(name: &str, mut candidates: Vec<(Position, String)>) -> Error {
     let more = candidates.len().checked_sub(CANDIDATES_SHOWN + 1).map(|more| format!("\nand {} more", more + 1));
     let count = candidates.len();
     Error::AmbiguousSymbol { name: name.to_owned(), count, list: lines + &more.unwrap_or_default() }
+}
+
+/// `total` for `Cart.total`.
+fn own_name(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
+}
+
+/// Whether `name` is all of `full_name`, or its last parts.
+fn ends_with_name(full_name: &str, name: &str) -> bool {
+    full_name.strip_suffix(name).is_some_and(|start| start.is_empty() || start.ends_with('.'))
 }
 
 fn is_name_part(letter: char) -> bool {

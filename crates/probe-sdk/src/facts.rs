@@ -33,7 +33,7 @@ mod names;
 mod owners;
 mod packages;
 mod secrets;
-mod symbols;
+pub mod symbols;
 mod tasks;
 mod tests;
 mod usage;
@@ -57,7 +57,7 @@ pub use self::names::{Alias, Export, ExportKind, FileExports, ImportUse, LocalNa
 pub use self::owners::{OwnerMatcher, OwnerRule, Owners};
 pub use self::packages::{Dependency, EntryPoint, Package, Packages};
 pub use self::secrets::{Secret, Secrets};
-pub use self::symbols::{IncompleteReferences, NotIndexed, SymbolNaming, Symbols};
+pub use self::symbols::Symbols;
 pub use self::tasks::{Job, Jobs, Task, TaskPurpose, Tasks};
 pub use self::tests::{Suite, Tests};
 pub use self::usage::{KeptFile, UnusedExport, UnusedFile, Usage, UsedBy};

@@ -30,8 +30,6 @@ pub struct Language {
     pub statement_start: fn(&[&str], usize) -> usize,
     /// Colours more than the comments, strings and keywords, which any grammar shows.
     pub highlight: Option<Highlighter>,
-    /// Tells calls from the other references in its index. Without it, no reference is known to be a call.
-    pub uses: Option<FindUses>,
     /// Lets `probe fix` drop an unused export.
     pub drop_export: Option<DropExport>,
     /// Its generators, linters and package managers. One of several languages that share them is enough.
@@ -51,10 +49,6 @@ pub struct Language {
 
 /// From a file's text and extension to the byte ranges of its comments, in order and with their openers.
 pub type FindComments = fn(&str, &str) -> Vec<Range<usize>>;
-
-/// From a file's text and extension to the byte offset of each name that its code calls or takes the value of, in order.
-/// `None` if the text cannot be parsed.
-pub type FindUses = fn(&str, &str) -> Option<Vec<(usize, UseKind)>>;
 
 /// From a file's text and extension to the byte range of each piece of code, with one of the language's dialects.
 pub type FindEmbedded = fn(&str, &str) -> Vec<(Range<usize>, Grammar)>;
@@ -81,7 +75,6 @@ impl Language {
             comments: None,
             statement_start: |_, line| line,
             highlight: None,
-            uses: None,
             role: |_| Role::Ordinary,
             folder_modules: &[],
             manifests: &[],
@@ -130,11 +123,6 @@ impl Language {
         Self { highlight: Some(highlight), ..self }
     }
 
-    /// Sets [`uses`](#structfield.uses).
-    pub const fn uses(self, uses: FindUses) -> Self {
-        Self { uses: Some(uses), ..self }
-    }
-
     /// Sets [`role`](#structfield.role).
     pub const fn role(self, role: fn(&str) -> Role) -> Self {
         Self { role, ..self }
@@ -177,31 +165,6 @@ pub enum Role {
     Sample,
     /// Code that a tool loads by its name. An edit to it may change where other files' imports lead.
     Config,
-}
-
-/// What code does with a name. Imports, exports and types are none of these.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum UseKind {
-    /// It calls, constructs or renders it.
-    Call,
-    /// It calls a base class's member or constructor, and so none that overrides it.
-    CallOfBase,
-    /// A class derives from it.
-    Extension,
-    /// It takes it out of an object into a variable of the same name, as destructuring does.
-    Taken,
-    /// It reads it or hands it on.
-    Value,
-    /// The same outside any function, so that the declaration around it may stand for it, as a wrapper does.
-    Stored,
-}
-
-impl UseKind {
-    /// Whether it runs what it names.
-    pub fn is_call(self) -> bool {
-        matches!(self, Self::Call | Self::CallOfBase)
-    }
 }
 
 /// The colours of code.

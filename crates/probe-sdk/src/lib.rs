@@ -74,7 +74,7 @@ pub use globs::Globs;
 pub use grammar::Grammar;
 pub use hashed_path::{HashedPath, Vocabulary};
 pub use health::{Freshness, IndexHealth, StaleKind, StaleReason};
-pub use language::{DropExport, FindComments, FindEmbedded, FindUses, Highlight, Highlighter, Language, Role, UseKind};
+pub use language::{DropExport, FindComments, FindEmbedded, Highlight, Highlighter, Language, Role};
 pub use named_files::NamedFiles;
 pub use outcome::{Confidence, Diagnostic, Outcome, ProbeError, Status};
 pub use outline::Outline;

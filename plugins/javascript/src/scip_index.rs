@@ -3,6 +3,7 @@
 //! An indexer works in a temporary copy that holds only its inputs. So it writes nothing into the
 //! repository, and cannot read a source that the cache keys lack.
 
+mod adapter;
 mod artifact;
 mod classic;
 mod graph;
@@ -20,15 +21,15 @@ mod signatures;
 pub mod slice;
 mod traits;
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
-use probe_sdk::facts::Imports;
+use probe_sdk::facts::{Imports, Symbols};
 use probe_sdk::prelude::*;
 use probe_sdk::{Tool, ToolVersion, path, text};
 use scip::types::ToolInfo;
 
 use crate::project::{Reach, Resolver};
+use crate::scip_index::adapter::ScriptAdapter;
 use crate::scip_index::classic::SCIP_TYPESCRIPT;
 use crate::scip_index::graph::Graph;
 use crate::scip_index::ledger::Ledger;
@@ -114,7 +115,7 @@ impl Probe for ScipIndexProbe {
         .requires(&[crate::import_graph::ID, TsProjects::ID])
         .tools(&[SCIP_TYPESCRIPT, COMPILER])
         .grammars(crate::grammars::ALL)
-        .provides(&[probe_sdk::facts::Symbols::KIND])
+        .provides(&[Symbols::KIND])
         .artifacts(&[ARTIFACT])
         .weight(1000)
         .timeout(Duration::from_secs(2 * 3600));
@@ -130,17 +131,17 @@ impl Probe for ScipIndexProbe {
 
     fn run(cx: &Context, config: &Config) -> Result<Outcome<ScipIndex>, ProbeError> {
         let projects = cx.slice::<TsProjects>(TsProjects::ID)?;
-        let is_native = config.indexer.choose(cx) == Indexer::Native;
+        let indexer = config.indexer.choose(cx);
+        let is_native = indexer == Indexer::Native;
         // Listing all the sources makes what hides some of them a gap of this slice too.
         let mut components = cx.files(&crate::syntax::source_files());
         components.retain(|file| is_native && COMPONENT_EXTENSIONS.contains(&path::extension(file)));
-        let mut slice = ScipIndex::default();
-        slice.markup_extensions = crate::syntax::COMPONENT_EXTENSIONS.map(str::to_owned).into();
-        slice.naming.constructors = vec!["`<constructor>`().".to_owned()];
-        slice.naming.placeholders = ["<get>", "<set>", "typeLiteral"].map(str::to_owned).into();
-        slice.indexer = if is_native { "native" } else { SCIP_TYPESCRIPT.name }.to_owned();
-        slice.files_in_repo =
-            components.len() + projects.projects.iter().map(|project| project.files.len()).sum::<usize>();
+        let mut slice = ScipIndex {
+            indexer: if is_native { "native" } else { SCIP_TYPESCRIPT.name }.to_owned(),
+            files_in_repo: components.len() + projects.projects.iter().map(|project| project.files.len()).sum::<usize>(),
+            markup_extensions: COMPONENT_EXTENSIONS.map(str::to_owned).into(),
+            ..ScipIndex::default()
+        };
         if slice.files_in_repo == 0 {
             return Ok(Outcome::new(slice).skipped("no TypeScript or JavaScript files"));
         }
@@ -165,36 +166,31 @@ impl Probe for ScipIndexProbe {
             ledger.note_if_too_deep(file, &repository.graph);
         }
 
+        let files: Vec<&str> = repository.scopes.iter().flat_map(|scope| &scope.files).map(|file| &**file).collect();
+        let adapter = ScriptAdapter::new(cx, indexer, &files);
         let index = if is_native { native::index } else { classic::index };
-        let parts = index(cx, config, &repository, &mut ledger)?;
+        let parts = index(cx, config, &repository, &adapter, &mut ledger)?;
         if let Some(failure) = ledger.take_failure().filter(|_| parts.documents.is_empty()) {
             return Err(failure);
         }
 
         let name = if is_native { "probe" } else { SCIP_TYPESCRIPT.name }.to_owned();
         let tool = ToolInfo { name, version: slice.indexer_version.clone(), ..ToolInfo::default() };
-        let bytes = artifact::assemble(tool, &config.project_root, &parts.documents, parts.external_symbols)?;
+        let bytes = artifact::assemble(tool, &config.project_root, &parts)?;
         slice.artifact = Some(format!("artifacts/{ARTIFACT}"));
         slice.files_indexed = parts.documents.len();
         slice.indexer_errors = ledger.indexer_errors();
-        slice.incomplete_references = parts.incomplete.into_iter().map(incomplete_references).collect();
+        slice.incomplete_references = parts.incomplete.into_iter().map(|(path, names)| IncompleteReferences { path, names: Vec::from_iter(names) }).collect();
         slice.not_indexed = ledger.take_not_indexed();
+
+        let converted = parts.documents.into_iter().map(|document| document.converted).collect();
+        let mut symbols = probe_scip::link(converted, &parts.external_symbols, &adapter);
+        symbols.not_indexed.clone_from(&slice.not_indexed);
+        symbols.incomplete_references.clone_from(&slice.incomplete_references);
+        symbols.markup_extensions.clone_from(&slice.markup_extensions);
         let summary = summary(&slice, &repository);
-        let symbols = probe_sdk::facts::Symbols {
-            not_indexed: slice.not_indexed.clone(),
-            incomplete_references: slice.incomplete_references.clone(),
-            markup_extensions: slice.markup_extensions.clone(),
-            naming: slice.naming.clone(),
-        };
         Ok(ledger.report(Outcome::new(slice).provide(symbols).summary(summary).artifact(ARTIFACT, bytes)))
     }
-}
-
-fn incomplete_references((path, names): (String, BTreeSet<String>)) -> IncompleteReferences {
-    let mut entry = IncompleteReferences::default();
-    entry.path = path;
-    entry.names = names.into_iter().collect();
-    entry
 }
 
 fn summary(slice: &ScipIndex, repository: &Repository<'_>) -> String {

@@ -16,6 +16,7 @@ mod members;
 pub(crate) mod module;
 pub(crate) mod paths;
 pub(crate) mod reflection;
+pub(crate) mod roles;
 pub(crate) mod shapes;
 mod store;
 pub(crate) mod strings;
@@ -35,6 +36,7 @@ use self::linkage::Linkage;
 use self::module::Module;
 use self::paths::{Paths, PathsOfConfig};
 use self::reflection::Sites;
+use self::roles::Roles;
 use self::shapes::ComputedImports;
 use self::store::Summary;
 pub(crate) use self::store::{read, read_one, read_unlisted};
@@ -64,6 +66,7 @@ pub(crate) enum Slot {
     Module,
     Linkage,
     TopLevel,
+    Roles,
     Reflection,
     TestCalls,
     FreeNames,
@@ -143,6 +146,7 @@ impl Summarise {
             summary.add::<Declared>(file, source);
         }
         if self.forecast.wants_index {
+            summary.add::<Roles>(file, source);
             summary.add::<Traits>(file, source);
             summary.add::<Surface>(file, source);
             summary.add::<Written>(file, source);

@@ -12,7 +12,6 @@ mod scopes;
 mod scripts;
 mod tokens;
 mod tree;
-mod uses;
 mod words;
 
 pub use ast::{bound_names, constant_string, declaration_in, lists_exports};
@@ -26,5 +25,4 @@ pub use scripts::{
     scripts_in, source_files, style_blocks,
 };
 pub use tokens::{Kind, Lexed, Token, Tokens};
-pub use uses::uses;
 pub use words::{is_name_part, words};

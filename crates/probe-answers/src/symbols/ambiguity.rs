@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use probe_sdk::facts::{Declaration, DeclarationKind, Declarations, Fact, FileDeclarations, Symbols};
 
-use super::{Position, ambiguous};
+use super::{Position, ambiguous, ends_with_name, own_name};
 use crate::{Error, View};
 
 type Candidate<'a> = (&'a FileDeclarations, &'a Declaration);
@@ -40,11 +40,11 @@ pub(super) fn only_declaration(view: &View, declarations: &Declarations, name: &
 
 /// Those in the languages that have an index.
 fn called<'a>(view: &View, declarations: &'a Declarations, name: &str) -> Vec<Candidate<'a>> {
-    let own_name = name.rsplit('.').next().unwrap_or(name);
+    let own = own_name(name);
     let is_called_so = |declaration: &&Declaration| {
-        let ends_so =
-            || declaration.full_name().strip_suffix(name).is_some_and(|start| start.is_empty() || start.ends_with('.'));
-        declaration.name == own_name && declaration.kind != DeclarationKind::Component && ends_so()
+        declaration.name == own
+            && declaration.kind != DeclarationKind::Component
+            && ends_with_name(&declaration.full_name(), name)
     };
     let mut found = Vec::new();
     for file in &declarations.files {

@@ -4,35 +4,36 @@ use std::collections::BTreeSet;
 
 use probe_sdk::facts::{Export, FileExports, ImportUse, Names};
 use probe_sdk::text::{self, Lines, Positions};
+use probe_sdk::{BlindSpotKind, Confidence, Diagnostic};
 
-use super::{Found, Position, Symbol, Wanted, ambiguous, is_name_part, whole_words};
+use super::{Location, Locations, NoIndex, Position, Source, Symbol, Wanted, ambiguous, is_name_part, whole_words};
 use crate::blind_spots::BlindSpots;
 use crate::{Error, View, near};
 
 /// The file that declares an export, and its name there.
 type Declared<'a> = (&'a str, &'a str);
 
-pub(super) fn find(view: &View, symbol: &Symbol, wanted: Wanted, unseen: &BlindSpots) -> Result<Found, Error> {
+pub(super) fn find(view: &View, symbol: &Symbol, wanted: Wanted, cause: &NoIndex) -> Result<(Locations, BlindSpots), Error> {
     let names = view.all::<Names>()?;
     let lookup = Lookup { view, names: &names };
-    let hint = unseen.listed.first().map(|cause| format!("\n{}", cause.message)).unwrap_or_default();
+    let warning = format!(
+        "this answer comes from imports and exports alone, so it has no members, locals or uses inside a file: {cause}"
+    );
+    let hint = format!("\n{warning}");
     let (name, declared) = match symbol {
         Symbol::Name(name) => (name.clone(), lookup.named(name, &hint)?),
         Symbol::At(position) => {
             lookup.at(position).ok_or_else(|| Error::NoExportAt { position: position.to_string(), hint })?
         }
     };
-    if wanted == Wanted::Definitions {
-        return Ok((name, vec![lookup.declaration(declared)]));
-    }
-    let mut positions = Vec::new();
-    for file in &names.files {
-        for (number, import) in file.imports.iter().enumerate() {
-            let taken = import.names.iter().filter(|name| lookup.imported(import, name) == Some(declared));
-            positions.extend(taken.map(|name| lookup.mention(file, number, name)));
-        }
-    }
-    Ok((name, positions))
+    let positions = match wanted {
+        Wanted::Definitions => vec![lookup.declaration(declared)],
+        Wanted::References => lookup.imports_of(declared),
+    };
+    let locations = positions.into_iter().map(Location::at).collect();
+    let spot = Diagnostic::new("without-scip", warning).blind(BlindSpotKind::Other);
+    let unseen = BlindSpots { confidence: Confidence::Low, listed: vec![spot], unlisted: 0 };
+    Ok((Locations { symbol: name, source: Source::Exports, locations }, unseen))
 }
 
 struct Lookup<'a> {
@@ -105,6 +106,17 @@ impl<'a> Lookup<'a> {
             None => (1, 1),
         };
         Position { path: path.to_owned(), line, column }
+    }
+
+    fn imports_of(&self, declared: Declared<'_>) -> Vec<Position> {
+        let mut positions = Vec::new();
+        for file in &self.names.files {
+            for (number, import) in file.imports.iter().enumerate() {
+                let taken = import.names.iter().filter(|name| self.imported(import, name) == Some(declared));
+                positions.extend(taken.map(|name| self.mention(file, number, name)));
+            }
+        }
+        positions
     }
 
     /// The name in the file's import with this number, or else that import's specifier.

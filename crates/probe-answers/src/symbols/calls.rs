@@ -1,19 +1,17 @@
-//! Who calls a function, and what it calls. The index says what each name means, the file's language says which names are
-//! called, and the declarations say where each call stands.
+//! Who calls a function, and what it calls. The index says what each name means, and which names are called.
 
 mod callees;
 mod callers;
+mod declared;
 mod namesakes;
-mod sites;
 
-use std::collections::BTreeSet;
-
-use probe_sdk::facts::{Declaration, Declarations, Symbols};
+use probe_sdk::facts::symbols::{CallRoles, Role};
+use probe_sdk::facts::Declarations;
+use probe_sdk::{BlindSpotKind, Diagnostic, text};
 use serde::Serialize;
 
-use super::by_index::{self, Unknown};
-use super::index::{Index, Occurrence, is_local};
-use super::{Position, Symbol, ambiguity};
+use super::index::{Index, Mention};
+use super::{NoIndex, Position, Symbol, WIDEST_TEXT, ambiguity, choice};
 use crate::answer::cut;
 use crate::blind_spots::BlindSpots;
 use crate::purpose::Purposes;
@@ -58,6 +56,19 @@ pub struct Call {
     pub text: String,
 }
 
+/// Why the calls of a symbol are not known.
+#[derive(Debug, thiserror::Error)]
+pub enum NoCalls {
+    #[error("there is none: {0}")]
+    NoIndex(NoIndex),
+    #[error("it does not cover this symbol")]
+    NotCovered,
+    #[error("for {file} it does not tell calls from the other uses that `probe query refs` lists")]
+    NoRoles { file: String },
+    #[error("it does not say where the body of `{symbol}` ends")]
+    NoBody { symbol: String },
+}
+
 impl Listing for Calls {
     fn count(&self) -> usize {
         self.calls.len()
@@ -71,33 +82,24 @@ impl Listing for Calls {
 impl View {
     pub fn calls(&self, symbol: Symbol, direction: Direction, depth: usize) -> Result<Answer<Calls>, Error> {
         self.ask_about(symbol, true, |symbol| {
-            let missing = |cause: String| Error::NoCallsWithoutIndex(format!("there is none: {cause}"));
-            let (bytes, facts) = self.beside_declarations(|| self.index())?.map_err(missing)?;
-            let index = Index::new(&bytes);
+            let index = self.beside_declarations(|| Index::load(self))?;
+            let index = index.map_err(|cause| Error::NoCalls(NoCalls::NoIndex(cause)))?;
             let declarations = self.all::<Declarations>()?;
+            let graph = CallGraph { view: self, index: &index, declarations: &declarations };
             let mut unseen = BlindSpots::default();
-            // The declarations know constructors and what is assigned by the names that the answers give them.
-            let declared = match &symbol {
-                Symbol::Name(name) => ambiguity::only_declaration(self, &declarations, name),
-                Symbol::At(_) => None,
-            };
-            let mut choose = |symbol: &Symbol| by_index::choose(self, &index, &facts, symbol, &mut unseen);
-            let at_declaration = declared.and_then(|position| choose(&Symbol::At(position)).ok().flatten());
-            let chosen = match at_declaration.map_or_else(|| choose(&symbol), |chosen| Ok(Some(chosen))) {
-                Ok(Some(chosen)) => chosen,
-                Ok(None) => return Err(Error::NoCallsWithoutIndex("it does not cover this symbol".to_owned())),
-                Err(Unknown::Name(error) | Unknown::Other(error)) => return Err(error),
-            };
-            let graph = CallGraph { view: self, index: &index, facts: &facts, declarations: &declarations };
-            let mut calls = match direction {
+            let chosen = graph.choose(&symbol, &mut unseen)?;
+            let mut found = match direction {
                 Direction::Callers => callers::find(&graph, &chosen, depth, &mut unseen)?,
                 Direction::Callees => callees::find(&graph, &chosen, depth, &mut unseen)?,
             };
+
+            let lines = self.lines_at(found.calls.iter().map(|call| &call.position).collect());
+            for (call, line) in found.calls.iter_mut().zip(lines) {
+                call.text = text::clip(&line, WIDEST_TEXT);
+            }
             let purposes = Purposes::by_paths(self);
-            calls
-                .calls
-                .sort_by_cached_key(|call| (call.depth, purposes.of(&call.position.path), call.position.clone()));
-            Ok((calls, unseen))
+            found.calls.sort_by_cached_key(|call| (call.depth, purposes.of(&call.position.path), call.position.clone()));
+            Ok((found, unseen))
         })
     }
 }
@@ -105,61 +107,52 @@ impl View {
 /// What both directions read.
 struct CallGraph<'a> {
     view: &'a View,
-    index: &'a Index<'a>,
-    facts: &'a Symbols,
+    index: &'a Index,
     declarations: &'a Declarations,
 }
 
 impl<'a> CallGraph<'a> {
+    /// An occurrence of each of the symbols that are meant, and at least one.
+    fn choose(&self, symbol: &Symbol, unseen: &mut BlindSpots) -> Result<Vec<Mention<'a>>, Error> {
+        let mut chosen = Vec::new();
+        // The declarations know constructors and what is assigned by the names that the answers give them.
+        if let Symbol::Name(name) = symbol
+            && let Some(position) = ambiguity::only_declaration(self.view, self.declarations, name)
+        {
+            chosen = choice::at(self.index, &position);
+        }
+        if chosen.is_empty() {
+            let found = choice::choose(self.view, self.index, symbol, unseen)?;
+            chosen = found.ok_or(Error::NoCalls(NoCalls::NotCovered))?;
+        }
+        let file = chosen[0].path;
+        if self.index.calls_in(file) == CallRoles::Untold {
+            return Err(Error::NoCalls(NoCalls::NoRoles { file: file.to_owned() }));
+        }
+        Ok(chosen)
+    }
+
     /// A definition goes by its declaration's name.
-    fn name_of(&self, occurrence: &Occurrence<'_>) -> String {
-        match self.declaration_of(occurrence) {
-            Some(declaration) => declaration.full_name().into_owned(),
-            None => by_index::name_of(self.view, &self.facts.naming, occurrence),
+    fn name_of(&self, mention: Mention<'a>) -> String {
+        match self.declared_at(mention) {
+            Some(declared) => declared.name,
+            None => choice::name_of(self.view, self.index, mention),
         }
     }
 
-    /// The declaration at whose name the occurrence stands.
-    fn declaration_of(&self, occurrence: &Occurrence<'_>) -> Option<&'a Declaration> {
-        self.declared_at(&by_index::positions(self.view, std::slice::from_ref(occurrence)).pop()?)
-    }
-
-    /// Whether the symbol is that of a class or of its constructor.
-    fn is_of_a_class(&self, symbol: &str) -> bool {
-        symbol.ends_with('#') || self.facts.naming.constructors.iter().any(|constructor| symbol.ends_with(constructor))
-    }
-
-    /// The other symbols at the same place. A shorthand property or a destructured name is two at once.
-    fn twins_of(&self, occurrence: &Occurrence<'_>) -> Vec<Occurrence<'a>> {
-        let mut on_line = self.index.occurrences_on(occurrence.path, &BTreeSet::from([occurrence.line + 1]));
-        on_line.retain(|other| other.columns == occurrence.columns && other.symbol != occurrence.symbol);
-        on_line
-    }
-
-    /// The declaration whose name is at `position`. A local one is not among them.
-    fn declared_at(&self, position: &Position) -> Option<&'a Declaration> {
-        let mut declarations = self.declarations.of(&position.path).iter();
-        declarations.find(|own| (own.line, own.column) == (position.line, position.column))
-    }
-
-    /// The occurrences of some symbols, each given with a file that has it. `of_globals` finds those that are not local.
-    fn occurrences_of<'w>(
-        &self,
-        wanted: impl IntoIterator<Item = (&'w str, &'w str)>,
-        of_globals: fn(&Index<'a>, &BTreeSet<&str>) -> Vec<Occurrence<'a>>,
-    ) -> Vec<Occurrence<'a>> {
-        let (locals, globals): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|(_, symbol)| is_local(symbol));
-        let mut found = of_globals(self.index, &globals.into_iter().map(|(_, symbol)| symbol).collect());
-        for (file, symbol) in locals {
-            found.extend(self.index.occurrences(Some(file), symbol).into_iter().filter(|own| own.symbol == symbol));
-        }
-        found
+    /// The blind spot of a file whose calls are not known.
+    fn unknown_calls(&self, file: &str) -> Option<Diagnostic> {
+        let (cause, kind) = match self.index.calls_in(file) {
+            CallRoles::Known => return None,
+            CallRoles::Unparsed => ("it cannot be parsed", BlindSpotKind::Malformed),
+            _ => ("its index gives no roles", BlindSpotKind::Other),
+        };
+        let message = format!("{cause}, so which names it calls is not known");
+        Some(Diagnostic::new("calls-unknown", message).path(file).blind(kind))
     }
 }
 
-/// Tells a symbol from all others: a local one by its file too.
-type Key = (Option<String>, String);
-
-fn key(file: &str, symbol: &str) -> Key {
-    (is_local(symbol).then(|| file.to_owned()), symbol.to_owned())
+/// As `super()` does, and `super.member()` does not.
+fn constructs_base(mention: &Mention<'_>) -> bool {
+    mention.role == Role::CallOfBase && !mention.is_member
 }

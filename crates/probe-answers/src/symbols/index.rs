@@ -1,171 +1,186 @@
-//! Reads a SCIP index piecemeal. Decoding all of it would take many times longer than any answer.
+//! Look-ups in the [`Symbols`]. A file is unpacked when a question first needs it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
 
-use aho_corasick::AhoCorasick;
-use memchr::memmem::Finder;
-use probe_sdk::path;
-use protobuf::{CodedInputStream, Message};
+use probe_sdk::facts::Fact;
+use probe_sdk::facts::symbols::{CallRoles, IndexedFile, Occurrence, Point, Span, Symbol, SymbolId, SymbolKind, Symbols};
 use rayon::prelude::*;
-use scip::types::{SymbolInformation, SymbolRole};
 
-/// Field numbers in scip.proto.
-const INDEX_DOCUMENTS: u32 = 2;
-const DOCUMENT_PATH: u32 = 1;
-const DOCUMENT_OCCURRENCES: u32 = 2;
-const DOCUMENT_SYMBOLS: u32 = 3;
-const OCCURRENCE_RANGE: u32 = 1;
-const INFORMATION_SYMBOL: u32 = 1;
+use super::{NoIndex, Position};
+use crate::{Error, View};
 
-/// How many bytes at the end of a symbol are searched for.
-const SEARCHED_ENDING: usize = 24;
-
-pub(super) struct Index<'a> {
-    /// Each document's path and bytes.
-    documents: Vec<(&'a str, &'a [u8])>,
+pub(super) struct Index {
+    pub(super) symbols: Arc<Symbols>,
+    /// False if one provider failed while another has symbols.
+    pub(super) has_every_provider: bool,
+    /// For each of the files.
+    unpacked: Vec<OnceLock<Vec<Occurrence>>>,
+    /// Pairs of a class and a constructor, sorted.
+    constructors: OnceLock<Vec<(SymbolId, SymbolId)>>,
 }
 
-#[derive(Debug, Clone)]
-pub(super) struct Occurrence<'a> {
+/// An occurrence with its file.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Mention<'a> {
     pub(super) path: &'a str,
-    pub(super) symbol: String,
-    /// From 0.
-    pub(super) line: u32,
-    /// In UTF-16 code units, from 0.
-    pub(super) columns: std::ops::Range<u32>,
-    pub(super) is_definition: bool,
-    /// For a definition, the last line of all of it, if the indexer tells.
-    pub(super) last_line: Option<u32>,
+    occurrence: &'a Occurrence,
 }
 
-/// Whether the symbol means something only within one file.
-pub(super) fn is_local(symbol: &str) -> bool {
-    symbol.starts_with("local ")
+impl Deref for Mention<'_> {
+    type Target = Occurrence;
+
+    fn deref(&self) -> &Occurrence {
+        self.occurrence
+    }
 }
 
-impl<'a> Index<'a> {
-    pub(super) fn new(bytes: &'a [u8]) -> Self {
-        let named = |document| Some((str::from_utf8(fields(document, DOCUMENT_PATH).next()?).ok()?, document));
-        Self { documents: fields(bytes, INDEX_DOCUMENTS).filter_map(named).collect() }
+impl Mention<'_> {
+    pub(super) fn position(&self) -> Position {
+        Position::new(self.path, self.span.start)
+    }
+
+    pub(super) fn starts_with(&self, other: &Self) -> bool {
+        self.span.start == other.span.start && self.path == other.path
+    }
+}
+
+impl Index {
+    /// Brings every provider up to date, and joins the symbols of those that have any.
+    pub(super) fn load(view: &View) -> Result<Result<Self, NoIndex>, Error> {
+        view.need_in_turn(&[Symbols::KIND])?;
+        let mut joined: Option<Arc<Symbols>> = None;
+        let mut failure = None;
+        for provider in view.providers(&[Symbols::KIND]) {
+            match (view.session().facts_of::<Symbols>(provider), &mut joined) {
+                (Ok(symbols), _) if symbols.is_empty() => {}
+                (Ok(symbols), Some(joined)) => Arc::make_mut(joined).merge(&symbols),
+                (Ok(symbols), None) => joined = Some(symbols),
+                (Err(error), _) => {
+                    failure.get_or_insert(view.session().failure(provider).ok_or(error)?);
+                }
+            }
+        }
+        let Some(symbols) = joined else {
+            return Ok(Err(failure.map_or(NoIndex::NothingToIndex, NoIndex::Failed)));
+        };
+        let unpacked = vec![OnceLock::new(); symbols.files().len()];
+        Ok(Ok(Self { symbols, has_every_provider: failure.is_none(), unpacked, constructors: OnceLock::new() }))
+    }
+
+    pub(super) fn symbol(&self, id: SymbolId) -> Symbol<'_> {
+        self.symbols.get(id)
+    }
+
+    pub(super) fn is_resolved(&self, mention: &Mention<'_>) -> bool {
+        self.symbol(mention.symbol).kind != SymbolKind::Unresolved
     }
 
     pub(super) fn has(&self, file: &str) -> bool {
-        self.documents.iter().any(|(path, _)| *path == file)
+        self.number_of(file).is_some()
     }
 
-    /// The occurrences, in one file or in all, whose bytes hold `text`.
-    pub(super) fn occurrences(&self, file: Option<&str>, text: &str) -> Vec<Occurrence<'a>> {
-        let finder = Finder::new(text);
-        self.occurrences_where(file, |bytes| finder.find(bytes).is_some())
+    pub(super) fn calls_in(&self, file: &str) -> CallRoles {
+        self.number_of(file).map_or(CallRoles::Untold, |number| self.symbols.files()[number].calls())
     }
 
-    /// The occurrences of any of `symbols`, none of which is local, in one pass.
-    pub(super) fn occurrences_of(&self, symbols: &BTreeSet<&str>) -> Vec<Occurrence<'a>> {
-        if symbols.is_empty() {
-            return Vec::new();
-        }
-        // Symbols start alike, which would slow the search.
-        let endings = symbols.iter().map(|symbol| &symbol.as_bytes()[symbol.len().saturating_sub(SEARCHED_ENDING)..]);
-        let Ok(finder) = AhoCorasick::new(endings) else { return Vec::new() };
-        let mut found = self.occurrences_where(None, |bytes| finder.is_match(bytes));
-        found.retain(|occurrence| symbols.contains(occurrence.symbol.as_str()));
+    /// The occurrences that start in `span`, the unresolved ones too.
+    pub(super) fn within(&self, file: &str, span: Span) -> impl DoubleEndedIterator<Item = Mention<'_>> + use<'_> {
+        let number = self.number_of(file);
+        let path = number.map_or("", |number| self.symbols.files()[number].path().as_str());
+        let occurrences = number.map_or(&[][..], |number| self.unpack(number));
+        let from_start = &occurrences[occurrences.partition_point(|own| own.span.start < span.start)..];
+        let inside = &from_start[..from_start.partition_point(|own| own.span.start < span.end)];
+        inside.iter().map(move |occurrence| Mention { path, occurrence })
+    }
+
+    /// The occurrences of a file that come before `end`, the unresolved ones too.
+    pub(super) fn before(&self, file: &str, end: Point) -> impl DoubleEndedIterator<Item = Mention<'_>> + use<'_> {
+        self.within(file, Span { start: Point { line: 0, column: 0 }, end })
+    }
+
+    pub(super) fn in_file(&self, file: &str) -> impl DoubleEndedIterator<Item = Mention<'_>> + use<'_> {
+        self.before(file, Point { line: u32::MAX, column: u32::MAX })
+    }
+
+    /// The names of symbols that start on a line.
+    pub(super) fn on_line(&self, file: &str, line: u32) -> impl Iterator<Item = Mention<'_>> + use<'_> {
+        self.names_within(file, Span { start: Point { line, column: 0 }, end: Point { line, column: u32::MAX } })
+    }
+
+    /// The names of symbols that start at a point.
+    pub(super) fn starting_at(&self, file: &str, start: Point) -> impl Iterator<Item = Mention<'_>> + use<'_> {
+        self.names_within(file, Span { start, end: Point { column: start.column + 1, ..start } })
+    }
+
+    fn names_within(&self, file: &str, span: Span) -> impl Iterator<Item = Mention<'_>> + use<'_> {
+        self.within(file, span).filter(|own| !own.span.is_empty() && self.is_resolved(own))
+    }
+
+    /// The other symbols at the same place. A shorthand property or a destructured name is two at once.
+    pub(super) fn twins_of<'a>(&'a self, mention: Mention<'a>) -> impl Iterator<Item = Mention<'a>> {
+        let same_start = self.starting_at(mention.path, mention.span.start);
+        same_start.filter(move |other| other.span == mention.span && other.symbol != mention.symbol)
+    }
+
+    /// The occurrences of any of `symbols`, in the order of the files and of their text.
+    pub(super) fn mentions_of(&self, symbols: impl IntoIterator<Item = SymbolId>) -> Vec<Mention<'_>> {
+        self.search(symbols, IndexedFile::mentioned)
+    }
+
+    /// Like [`mentions_of`](Self::mentions_of), for the definitions alone.
+    pub(super) fn definitions_of(&self, symbols: impl IntoIterator<Item = SymbolId>) -> Vec<Mention<'_>> {
+        let mut found = self.search(symbols, IndexedFile::defined);
+        found.retain(|mention| mention.is_definition());
         found
     }
 
-    /// The definitions of `symbols`, none of which is local. One that names its file is looked for only in files of that name.
-    pub(super) fn definitions_of(&self, symbols: &BTreeSet<&str>) -> Vec<Occurrence<'a>> {
-        let mut by_file_name = BTreeMap::<&str, Vec<Finder<'_>>>::new();
-        let mut anywhere = BTreeSet::new();
-        for &symbol in symbols {
-            match symbol.split_once("`/").and_then(|(start, _)| start.rsplit_once('`')) {
-                Some((_, file_name)) => by_file_name.entry(file_name).or_default().push(Finder::new(symbol)),
-                None => _ = anywhere.insert(symbol),
-            }
+    /// The occurrences of `symbols` in the files whose `table` has one of them.
+    fn search(
+        &self,
+        symbols: impl IntoIterator<Item = SymbolId>,
+        table: fn(&IndexedFile) -> &[SymbolId],
+    ) -> Vec<Mention<'_>> {
+        let mut is_wanted = vec![false; self.symbols.ids().len()];
+        for id in symbols {
+            is_wanted[id.index()] = true;
         }
-        let in_document = |&(path, bytes): &(&'a str, &'a [u8])| {
-            let finders = by_file_name.get(path::file_name(path)).map_or(&[][..], Vec::as_slice);
-            let has_one = move |bytes: &&[u8]| finders.iter().any(|finder| finder.find(bytes).is_some());
-            let occurrences = fields(if has_one(&bytes) { bytes } else { &[] }, DOCUMENT_OCCURRENCES);
-            occurrences.filter(has_one).filter_map(move |bytes| decode(path, bytes))
-        };
-        let mut found: Vec<Occurrence<'a>> = self.documents.par_iter().flat_map_iter(in_document).collect();
-        found.extend(self.occurrences_of(&anywhere));
-        found.retain(|occurrence| occurrence.is_definition && symbols.contains(occurrence.symbol.as_str()));
-        found
-    }
-
-    /// The occurrences of one file that start on these lines, which count from 1.
-    pub(super) fn occurrences_on(&self, file: &str, lines: &BTreeSet<u32>) -> Vec<Occurrence<'a>> {
-        let is_on_one = |occurrence: &&[u8]| {
-            // The range is packed, and starts with the line.
-            let range = fields(occurrence, OCCURRENCE_RANGE).next().unwrap_or_default();
-            CodedInputStream::from_bytes(range).read_raw_varint32().is_ok_and(|line| lines.contains(&(line + 1)))
-        };
-        let documents = self.documents.iter().filter(|(path, _)| *path == file);
-        let decoded = documents.flat_map(|&(path, bytes)| {
-            fields(bytes, DOCUMENT_OCCURRENCES).filter(is_on_one).filter_map(move |bytes| decode(path, bytes))
+        let files = self.symbols.files().par_iter().enumerate();
+        let with_one = files.filter(|(_, file)| table(file).iter().any(|id| is_wanted[id.index()]));
+        let found = with_one.flat_map_iter(|(number, file)| {
+            let wanted = self.unpack(number).iter().filter(|occurrence| is_wanted[occurrence.symbol.index()]);
+            wanted.map(|occurrence| Mention { path: file.path().as_str(), occurrence })
         });
-        decoded.collect()
+        found.collect()
     }
 
-    pub(super) fn files(&self) -> Vec<&'a str> {
-        self.documents.iter().map(|(path, _)| *path).collect()
-    }
-
-    /// The members that `symbol`, which `file` defines, implements or overrides.
-    pub(super) fn overridden_by(&self, file: &str, symbol: &str) -> Vec<String> {
-        let documents = self.documents.iter().filter(|(path, _)| *path == file);
-        let mut described = documents.flat_map(|(_, bytes)| fields(bytes, DOCUMENT_SYMBOLS));
-        let own = described.find(|bytes| fields(bytes, INFORMATION_SYMBOL).next() == Some(symbol.as_bytes()));
-        let information = own.and_then(|bytes| SymbolInformation::parse_from_bytes(bytes).ok()).unwrap_or_default();
-        let members =
-            information.relationships.into_iter().filter(|other| other.is_implementation && other.is_reference);
-        members.map(|other| other.symbol).collect()
-    }
-
-    fn occurrences_where(&self, file: Option<&str>, is_wanted: impl Fn(&[u8]) -> bool + Sync) -> Vec<Occurrence<'a>> {
-        let holds_text = |bytes: &&[u8]| is_wanted(bytes);
-        let chosen = self
-            .documents
-            .par_iter()
-            .filter(|(path, bytes)| file.is_none_or(|file| file == *path) && holds_text(bytes));
-        let decoded = chosen.flat_map_iter(|&(path, bytes)| {
-            fields(bytes, DOCUMENT_OCCURRENCES).filter(holds_text).filter_map(move |bytes| decode(path, bytes))
+    /// None unless the symbol is a class that declares one.
+    pub(super) fn constructors_of(&self, class: SymbolId) -> impl Iterator<Item = SymbolId> {
+        let all = self.constructors.get_or_init(|| {
+            let mut all: Vec<_> = self.symbols.ids().filter_map(|id| Some((self.class_of(id)?, id))).collect();
+            all.sort_unstable();
+            all
         });
-        decoded.collect()
+        let from_first = &all[all.partition_point(|(other, _)| *other < class)..];
+        from_first.iter().take_while(move |(other, _)| *other == class).map(|(_, constructor)| *constructor)
     }
-}
 
-fn decode<'a>(path: &'a str, bytes: &[u8]) -> Option<Occurrence<'a>> {
-    let decoded: scip::types::Occurrence = Message::parse_from_bytes(bytes).ok()?;
-    let (line, columns) = match decoded.range[..] {
-        [line, start, end] => (line, start as u32..end as u32),
-        [line, start, ..] => (line, start as u32..u32::MAX),
-        _ => return None,
-    };
-    let is_definition = decoded.symbol_roles & SymbolRole::Definition as i32 != 0;
-    let last_line = match decoded.enclosing_range[..] {
-        [line, _, _] | [_, _, line, _] => Some(line as u32),
-        _ => None,
-    };
-    Some(Occurrence { path, symbol: decoded.symbol, line: line as u32, columns, is_definition, last_line })
-}
+    /// None unless the symbol is a constructor.
+    pub(super) fn class_of(&self, constructor: SymbolId) -> Option<SymbolId> {
+        let symbol = self.symbol(constructor);
+        symbol.container.filter(|_| symbol.kind == SymbolKind::Constructor)
+    }
 
-/// The values of a message's length-delimited fields that have this number.
-fn fields(mut message: &[u8], number: u32) -> impl Iterator<Item = &[u8]> {
-    const LENGTH_DELIMITED: u32 = 2;
-    std::iter::from_fn(move || {
-        loop {
-            let mut stream = CodedInputStream::from_bytes(message);
-            // SCIP's other fields are all varints.
-            let tag = stream.read_raw_tag_or_eof().ok()??;
-            let value = stream.read_raw_varint64().ok()?;
-            let length = if tag & 7 == LENGTH_DELIMITED { value as usize } else { 0 };
-            let content;
-            (content, message) = message[stream.pos() as usize..].split_at_checked(length)?;
-            if tag == number << 3 | LENGTH_DELIMITED {
-                return Some(content);
-            }
-        }
-    })
+    /// The module or the package that a symbol is in.
+    pub(super) fn home_of(&self, id: SymbolId, kind: SymbolKind) -> Option<SymbolId> {
+        self.symbols.outwards(id).find(|(_, outer)| outer.kind == kind).map(|(id, _)| id)
+    }
+
+    fn number_of(&self, file: &str) -> Option<usize> {
+        self.symbols.files().binary_search_by(|other| other.path().as_str().cmp(file)).ok()
+    }
+
+    fn unpack(&self, number: usize) -> &[Occurrence] {
+        self.unpacked[number].get_or_init(|| self.symbols.files()[number].occurrences())
+    }
 }

@@ -19,7 +19,6 @@ const fn member(name: &'static str, extensions: &'static [&'static str]) -> Lang
     Language::new(name, extensions)
         .comments(crate::syntax::comments)
         .statement_start(crate::syntax::import_start)
-        .uses(crate::syntax::uses)
         .role(roles::role)
         .drop_export(crate::syntax::drop_export)
         .folder_modules(&["index"])

@@ -2,28 +2,39 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use probe_scip::Converted;
 use probe_sdk::{ProbeError, Scratch, path};
 use protobuf::{CodedOutputStream, Message};
 use scip::types::{Document, Index, Metadata, PositionEncoding, SymbolInformation, TextEncoding, ToolInfo};
+
+use super::adapter::ScriptAdapter;
 
 /// The number of `documents` in SCIP's `Index` message.
 const DOCUMENTS_FIELD: u32 = 2;
 
 /// What an indexer found.
 pub(crate) struct Parts {
-    /// Encoded, and sorted by path.
-    pub(crate) documents: Vec<Vec<u8>>,
+    /// Sorted by path.
+    pub(crate) documents: Vec<Finished>,
     pub(crate) external_symbols: Vec<SymbolInformation>,
     /// By the file that declares them, the members whose uses elsewhere could not be joined to them.
     pub(crate) incomplete: BTreeMap<String, BTreeSet<String>>,
 }
 
-pub(crate) fn assemble(
-    tool: ToolInfo,
-    project_root: &str,
-    documents: &[Vec<u8>],
-    external_symbols: Vec<SymbolInformation>,
-) -> Result<Vec<u8>, ProbeError> {
+/// One file's part of the artifact, and of the symbols.
+pub(crate) struct Finished {
+    encoded: Vec<u8>,
+    pub(crate) converted: Converted,
+}
+
+impl Finished {
+    /// Converting a document while it is in memory costs a fraction of decoding it from the artifact.
+    pub(crate) fn new(document: &Document, adapter: &ScriptAdapter<'_>) -> Result<Self, ProbeError> {
+        Ok(Self { encoded: encode(document)?, converted: adapter.convert(document)? })
+    }
+}
+
+pub(crate) fn assemble(tool: ToolInfo, project_root: &str, parts: &Parts) -> Result<Vec<u8>, ProbeError> {
     let metadata = Metadata {
         tool_info: Some(tool).into(),
         project_root: project_root.to_owned(),
@@ -31,8 +42,9 @@ pub(crate) fn assemble(
         ..Metadata::default()
     };
     let start = encode(&Index { metadata: Some(metadata).into(), ..Index::default() })?;
-    let end = encode(&Index { external_symbols, ..Index::default() })?;
-    let length = start.len() + documents.iter().map(|document| document.len() + 8).sum::<usize>() + end.len();
+    let end = encode(&Index { external_symbols: parts.external_symbols.clone(), ..Index::default() })?;
+    let documents = parts.documents.iter().map(|document| &document.encoded);
+    let length = start.len() + documents.clone().map(|document| document.len() + 8).sum::<usize>() + end.len();
     let mut bytes = Vec::with_capacity(length);
     bytes.extend(start);
     let mut stream = CodedOutputStream::vec(&mut bytes);

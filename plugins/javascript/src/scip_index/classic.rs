@@ -17,6 +17,7 @@ use probe_sdk::{Tool, Unit, UnitResult};
 use self::job::Job;
 use self::unit_index::UnitIndex;
 use crate::scip_index::Config;
+use crate::scip_index::adapter::ScriptAdapter;
 use crate::scip_index::artifact::Parts;
 use crate::scip_index::ledger::Ledger;
 use crate::scip_index::scope::Repository;
@@ -37,6 +38,7 @@ pub(crate) fn index(
     cx: &Context,
     config: &Config,
     repository: &Repository<'_>,
+    adapter: &ScriptAdapter<'_>,
     ledger: &mut Ledger,
 ) -> Result<Parts, ProbeError> {
     let jobs: Vec<Job<'_>> = repository.scopes.iter().map(|scope| Job::new(repository, scope)).collect();
@@ -75,7 +77,7 @@ pub(crate) fn index(
             Err(error) => ledger.fail(name, files, error),
         }
     }
-    merge::merge(&indices)
+    merge::merge(&indices, adapter)
 }
 
 fn account_for(job: &Job<'_>, index: &UnitIndex, ledger: &mut Ledger) {

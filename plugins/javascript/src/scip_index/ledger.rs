@@ -110,9 +110,6 @@ impl Ledger {
     }
 
     fn leave_out(&mut self, file: &str, reason: &str) {
-        let mut entry = NotIndexed::default();
-        entry.path = file.to_owned();
-        entry.reason = reason.to_owned();
-        self.not_indexed.push(entry);
+        self.not_indexed.push(NotIndexed { path: file.to_owned(), reason: reason.to_owned() });
     }
 }

@@ -27,6 +27,7 @@ use self::plan::{Planner, Task};
 pub(crate) use self::surface::Surface;
 use self::workers::{TaskResult, Workers};
 use crate::scip_index::Config;
+use crate::scip_index::adapter::ScriptAdapter;
 use crate::scip_index::artifact::Parts;
 use crate::scip_index::ledger::Ledger;
 use crate::scip_index::scope::Repository;
@@ -62,6 +63,7 @@ pub(crate) fn index(
     cx: &Context,
     config: &Config,
     repository: &Repository<'_>,
+    adapter: &ScriptAdapter<'_>,
     ledger: &mut Ledger,
 ) -> Result<Parts, ProbeError> {
     let Repository { resolver, graph, scopes, packages } = repository;
@@ -120,5 +122,5 @@ pub(crate) fn index(
         let message = format!("the compiler failed on a part of it: {}", document.faults.join("; "));
         ledger.note_cut_short(Diagnostic::new("file-cut-short", message).path(*file));
     }
-    link::link(&documents, packages)
+    link::link(&documents, packages, adapter)
 }

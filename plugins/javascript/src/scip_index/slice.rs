@@ -1,7 +1,7 @@
 //! What the sidecar holds.
 
 use probe_sdk::facts::check;
-pub use probe_sdk::facts::{IncompleteReferences, NotIndexed, SymbolNaming};
+pub use probe_sdk::facts::symbols::{IncompleteReferences, NotIndexed};
 use probe_sdk::prelude::*;
 
 /// What the SCIP index covers. The counts come from decoding it.
@@ -27,9 +27,6 @@ pub struct ScipIndex {
     /// The extensions of components, whose markup is not indexed.
     #[serde(default)]
     pub markup_extensions: Vec<String>,
-    /// How the indexer names what has no name in the code.
-    #[serde(default)]
-    pub naming: SymbolNaming,
 }
 
 impl ScipIndex {

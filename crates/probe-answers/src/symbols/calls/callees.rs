@@ -1,190 +1,196 @@
 //! What a declaration calls, then what those call, and so on.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
 
-use probe_sdk::facts::{Declaration, DeclarationKind};
-use probe_sdk::{BlindSpotKind, Diagnostic, UseKind};
-use rayon::prelude::*;
+use probe_sdk::facts::DeclarationKind;
+use probe_sdk::facts::symbols::{Level, Role, Span, SymbolId};
+use probe_sdk::{BlindSpotKind, Diagnostic};
 
-use super::sites::{Site, Sites};
-use super::{Call, CallGraph, Calls, Key, is_local, key};
+use super::declared::Declared;
+use super::{Call, CallGraph, Calls, NoCalls, constructs_base};
 use crate::Error;
 use crate::blind_spots::BlindSpots;
-use crate::symbols::index::{Index, Occurrence};
-use crate::symbols::{Position, by_index};
+use crate::symbols::Position;
+use crate::symbols::index::Mention;
 
 /// How many times a name is followed to the one that it is taken from.
 const MOST_HOPS: usize = 3;
+const UNRESOLVED_SHOWN: usize = 8;
 
 /// A symbol's definition in the repository.
 #[derive(Clone)]
-struct Defined<'a> {
+struct Defined {
     name: String,
     position: Position,
-    /// A local function has none.
-    declaration: Option<&'a Declaration>,
-    /// Its lines, from 1, if they are known.
-    lines: Option<RangeInclusive<u32>>,
+    /// A local function and a parameter are no declarations.
+    kind: Option<DeclarationKind>,
+    extent: Option<Span>,
 }
 
-/// What one body uses.
+/// What one body calls or hands on.
 #[derive(Default)]
 struct Uses<'a> {
-    known: Vec<(Occurrence<'a>, Site)>,
-    /// The calls for which the index has no symbol.
-    unknown: Vec<Site>,
+    /// The calls come first, since a call speaks for a function that is also handed on.
+    resolved: Vec<Use<'a>>,
+    unresolved: Vec<Mention<'a>>,
 }
 
-pub(super) fn find(
-    graph: &CallGraph<'_>,
-    chosen: &[Occurrence<'_>],
+struct Use<'a> {
+    place: Mention<'a>,
+    /// A reference to what is used. It is another occurrence only for `super()`.
+    reference: Mention<'a>,
+}
+
+pub(super) fn find<'a>(
+    graph: &CallGraph<'a>,
+    chosen: &[Mention<'a>],
     deepest: usize,
     unseen: &mut BlindSpots,
 ) -> Result<Calls, Error> {
-    let symbol = graph.name_of(&chosen[0]);
-    let mut callers: Vec<Defined<'_>> = definitions(graph, &Vec::from_iter(chosen), MOST_HOPS).into_values().collect();
-    if callers.iter().all(|caller| caller.lines.is_none()) {
+    let symbol = graph.name_of(chosen[0]);
+    let first = definitions(graph, chosen.iter().map(|mention| mention.symbol).collect(), MOST_HOPS);
+    let mut callers: Vec<Defined> = first.into_values().collect();
+    if callers.is_empty() {
         return Err(Error::DefinedElsewhere(symbol));
     }
-    let mut seen: BTreeSet<Position> = callers.iter().map(|caller| caller.position.clone()).collect();
+    if callers.iter().all(|caller| caller.extent.is_none()) {
+        return Err(Error::NoCalls(NoCalls::NoBody { symbol }));
+    }
+
+    let mut seen = BTreeSet::new();
     let mut calls = Vec::new();
     let mut outside = BTreeSet::new();
     for depth in 1..=deepest {
-        let bodies: Vec<_> = callers.par_iter().map(|caller| uses_in(graph, caller)).collect();
-        let bodies: Vec<Uses<'_>> =
-            bodies.into_iter().map(|uses| uses.map_err(|spot| unseen.add([*spot])).unwrap_or_default()).collect();
-        let used = Vec::from_iter(bodies.iter().flat_map(|uses| &uses.known).map(|(used, _)| used));
-        let mut defined = definitions(graph, &used, MOST_HOPS);
-        let mut next = BTreeSet::new();
-        for (caller, uses) in callers.iter().zip(bodies) {
-            let mut listed = BTreeSet::new();
-            unseen.add(blind_spot_of(caller, &uses.unknown));
-            for (used, site) in uses.known {
-                let used_key = key(used.path, &used.symbol);
-                let is_call = site.kind.is_call();
-                let Some(callee) = defined.get(&used_key) else {
-                    outside.extend((is_call && depth == 1).then(|| graph.name_of(&used)));
-                    continue;
-                };
-                let is_function = callee.declaration.is_some_and(|declaration| declaration.kind.is_function());
-                if (is_call || is_function) && !caller.defines(callee) && listed.insert(callee.position.clone()) {
-                    calls.push(call(caller, callee, site, depth));
-                    next.insert(used_key);
-                }
-            }
-        }
-        let next = next.iter().filter_map(|callee| defined.remove(callee));
-        callers = next.filter(|callee| seen.insert(callee.position.clone())).collect();
+        callers.sort_by(|left, right| left.position.cmp(&right.position));
+        callers.retain(|caller| seen.insert(caller.position.clone()));
         if callers.is_empty() {
             break;
         }
+        unseen.add(callers.iter().filter_map(|caller| graph.unknown_calls(&caller.position.path)));
+        let bodies: Vec<Uses<'a>> = callers.iter().map(|caller| uses_in(graph, caller)).collect();
+        let used = bodies.iter().flat_map(|uses| &uses.resolved).map(|used| used.reference.symbol);
+        let defined = definitions(graph, used.collect(), MOST_HOPS);
+
+        let mut next = Vec::new();
+        for (caller, uses) in callers.iter().zip(bodies) {
+            unseen.add(unresolved_calls(graph, caller, &uses.unresolved));
+            let mut listed = BTreeSet::new();
+            for Use { place, reference } in uses.resolved {
+                let is_call = place.role.is_call();
+                let Some(callee) = defined.get(&reference.symbol) else {
+                    if is_call && depth == 1 {
+                        outside.insert(graph.name_of(reference));
+                    }
+                    continue;
+                };
+                let may_run = is_call || callee.kind.is_some_and(DeclarationKind::is_function);
+                if may_run && !caller.defines(callee) && listed.insert(&callee.position) {
+                    calls.push(call(caller, callee, place, depth));
+                    next.push(callee.clone());
+                }
+            }
+        }
+        callers = next;
     }
     Ok(Calls { symbol, calls, outside: outside.into_iter().collect() })
 }
 
-impl Defined<'_> {
+impl Defined {
     /// Whether `other` is one of its own parameters or locals, whose calls are already among its own.
     fn defines(&self, other: &Self) -> bool {
-        other.declaration.is_none() && other.position != self.position && self.holds(&other.position)
-    }
-
-    fn holds(&self, position: &Position) -> bool {
-        position.path == self.position.path
-            && match self.declaration {
-                Some(declaration) => declaration.holds(position.line, position.column),
-                None => self.lines.as_ref().is_some_and(|lines| lines.contains(&position.line)),
-            }
+        other.kind.is_none()
+            && other.position != self.position
+            && other.position.path == self.position.path
+            && self.extent.is_some_and(|extent| extent.holds(other.position.point()))
     }
 }
 
-/// The definitions of the symbols that the repository has. Of overloads it is the last, which has the body. A name that is
-/// only taken from another, as by destructuring, has the definition of that.
-fn definitions<'a>(graph: &CallGraph<'a>, of: &[&Occurrence<'_>], hops_left: usize) -> BTreeMap<Key, Defined<'a>> {
-    let wanted: BTreeSet<(&str, &str)> =
-        of.iter().map(|own| (if is_local(&own.symbol) { own.path } else { "" }, own.symbol.as_str())).collect();
-    let mut found = graph.occurrences_of(wanted, Index::definitions_of);
-    found.retain(|own| own.is_definition);
+/// The definitions of those of the `symbols` that the repository has. Of overloads it is the last, which has the body. A name
+/// that is only taken from another, as by destructuring, has the definition of that.
+fn definitions(graph: &CallGraph<'_>, symbols: Vec<SymbolId>, hops_left: usize) -> BTreeMap<SymbolId, Defined> {
     let mut defined = BTreeMap::new();
-    let mut originals = Vec::new();
-    for (definition, position) in found.iter().zip(by_index::positions(graph.view, &found)) {
-        let declaration = graph.declared_at(&position);
-        let own_key = key(definition.path, &definition.symbol);
-        if hops_left > 0 && declaration.is_none_or(|own| own.kind == DeclarationKind::Binding) {
-            let original = graph.twins_of(definition).into_iter().find(|twin| !twin.is_definition);
-            originals.extend(original.map(|original| (own_key.clone(), original)));
+    let mut originals = BTreeMap::new();
+    for definition in graph.index.definitions_of(symbols) {
+        let declared = graph.declared_at(definition);
+        let kind = declared.as_ref().map(|declared| declared.kind);
+        if hops_left > 0
+            && matches!(kind, None | Some(DeclarationKind::Binding))
+            && let Some(original) = graph.index.twins_of(definition).find(|twin| !twin.is_definition())
+        {
+            originals.insert(definition.symbol, original.symbol);
         }
-        let lines = match declaration {
-            Some(declaration) => Some(declaration.range[0]..=declaration.range[2]),
-            None => definition.last_line.map(|last| position.line..=last + 1),
+        let (name, extent) = match declared {
+            Some(declared) => (declared.name, declared.extent),
+            None => (graph.index.symbols.full_name(definition.symbol), definition.extent),
         };
-        defined.insert(own_key, Defined { name: graph.name_of(definition), position, declaration, lines });
+        defined.insert(definition.symbol, Defined { name, position: definition.position(), kind, extent });
     }
     if !originals.is_empty() {
-        let behind = definitions(graph, &Vec::from_iter(originals.iter().map(|(_, original)| original)), hops_left - 1);
+        let behind = definitions(graph, originals.values().copied().collect(), hops_left - 1);
         for (copy, original) in originals {
-            defined.extend(behind.get(&key(original.path, &original.symbol)).map(|found| (copy, found.clone())));
+            if let Some(found) = behind.get(&original) {
+                defined.insert(copy, found.clone());
+            }
         }
     }
     defined
 }
 
-fn uses_in<'a>(graph: &CallGraph<'a>, caller: &Defined<'_>) -> Result<Uses<'a>, Box<Diagnostic>> {
-    let file = &caller.position.path;
-    let lines = BTreeSet::from_iter(caller.lines.clone().into_iter().flatten());
-    let mut sites = Sites::read(graph.view, file, |line| lines.contains(&line))?;
-    sites.retain(|site| caller.holds(&site.position) && !matches!(site.kind, UseKind::Taken | UseKind::Extension));
-    let references = graph.index.occurrences_on(file, &lines).into_iter().filter(|own| !own.is_definition);
+fn uses_in<'a>(graph: &CallGraph<'a>, caller: &Defined) -> Uses<'a> {
+    let in_body = caller.extent.into_iter().flat_map(|extent| graph.index.within(&caller.position.path, extent));
+    let mut places: Vec<Mention<'a>> = in_body.filter(|own| own.role.is_call() || own.role.hands_on()).collect();
+    places.dedup_by(|later, earlier| later.starts_with(earlier));
+    places.sort_by_key(|place| !place.role.is_call());
+
     let mut uses = Uses::default();
-    uses.known.extend(references.filter_map(|own| sites.take(&own).map(|site| (own, site))));
-    for site in sites.into_calls() {
-        match site.constructs_base().then(|| base_class(graph, &site.position)).flatten() {
-            Some(base) => uses.known.push((base, site)),
-            None => uses.unknown.push(site),
+    for place in places {
+        let reference = if graph.index.is_resolved(&place) { Some(place) } else { constructed_base(graph, place) };
+        match reference {
+            Some(reference) => uses.resolved.push(Use { place, reference }),
+            None => uses.unresolved.push(place),
         }
     }
-    // A local that is only read is of no interest, and each would be searched for by itself.
-    uses.known.retain(|(own, site)| site.kind.is_call() || !is_local(&own.symbol));
-    // A call speaks for a function that is also handed on.
-    uses.known.sort_by_key(|(_, site)| !site.kind.is_call());
-    Ok(uses)
+    // A local that is only read has been given its value in this body, or by a caller.
+    uses.resolved.retain(|used| used.place.role.is_call() || graph.index.symbol(used.place.symbol).level != Level::Local);
+    uses
 }
 
-/// The reference to the base of the class around `position`. The index has none at a call of that class's constructor.
-fn base_class<'a>(graph: &CallGraph<'a>, position: &Position) -> Option<Occurrence<'a>> {
-    let mut around =
-        graph.declarations.of(&position.path).iter().filter(|own| own.holds(position.line, position.column));
-    let class = around.rfind(|own| own.kind == DeclarationKind::Class)?;
-    let lines = BTreeSet::from_iter(class.line..=position.line);
-    let mut sites = Sites::read(graph.view, &position.path, |line| lines.contains(&line)).ok()?;
-    sites.retain(|site| site.kind == UseKind::Extension && class.holds(site.position.line, site.position.column));
-    graph.index.occurrences_on(&position.path, &lines).into_iter().find(|own| sites.take(own).is_some())
+/// For `super()`, at which an index has no symbol, the reference to the base of the class around it.
+fn constructed_base<'a>(graph: &CallGraph<'a>, call: Mention<'a>) -> Option<Mention<'a>> {
+    if !constructs_base(&call) {
+        return None;
+    }
+    let holds_the_call = |class: Declared<'_>| {
+        class.kind == DeclarationKind::Class && class.extent.is_some_and(|extent| extent.holds(call.span.start))
+    };
+    let mut bases = graph.index.before(call.path, call.span.start).filter(|own| own.role == Role::Extension);
+    let base = bases.rfind(|base| graph.declared_around(*base).is_some_and(holds_the_call))?;
+    // A class may also be a variable and an interface, and the first symbol stands for all of them, as it does at a call.
+    graph.index.starting_at(base.path, base.span.start).next()
 }
 
-fn call(caller: &Defined<'_>, callee: &Defined<'_>, site: Site, depth: usize) -> Call {
+fn call(caller: &Defined, callee: &Defined, place: Mention<'_>, depth: usize) -> Call {
     Call {
-        position: site.position,
+        position: place.position(),
         caller: Some(caller.name.clone()),
         callee: callee.name.clone(),
         definition: Some(callee.position.clone()),
         depth,
-        as_value: !site.kind.is_call(),
+        as_value: !place.role.is_call(),
         through: None,
-        text: site.text,
+        text: String::new(),
     }
 }
 
-fn blind_spot_of(caller: &Defined<'_>, unknown: &[Site]) -> Option<Diagnostic> {
-    const NAMED: usize = 8;
-    let words: BTreeSet<&str> = unknown.iter().map(|site| site.word.as_str()).collect();
-    let more = if words.len() > NAMED { " and others" } else { "" };
-    let words = words.into_iter().take(NAMED).collect::<Vec<_>>().join(", ");
+fn unresolved_calls(graph: &CallGraph<'_>, caller: &Defined, calls: &[Mention<'_>]) -> Option<Diagnostic> {
+    let first = calls.first()?;
+    let names: BTreeSet<&str> = calls.iter().map(|call| graph.index.symbol(call.symbol).name).collect();
+    let more = if names.len() > UNRESOLVED_SHOWN { " and others" } else { "" };
+    let names = names.into_iter().take(UNRESOLVED_SHOWN).collect::<Vec<_>>().join(", ");
     let message = format!(
-        "`{}` also calls {words}{more}, which the index cannot place; they may be of a package that is not installed",
+        "`{}` also calls {names}{more}, which the index cannot place; they may be of a package that is not installed",
         caller.name
     );
-    let position = &unknown.first()?.position;
-    Some(
-        Diagnostic::new("unknown-callee", message).path(&position.path).line(position.line).blind(BlindSpotKind::Other),
-    )
+    let spot = Diagnostic::new("unknown-callee", message).path(first.path).line(first.span.start.line);
+    Some(spot.blind(BlindSpotKind::Other))
 }

@@ -11,14 +11,15 @@ use scip::types::{Document, SymbolInformation};
 
 use super::literals;
 use super::unit_index::{IndexedFile, UnitIndex};
-use crate::scip_index::artifact::{Parts, corrupt, encode};
+use crate::scip_index::adapter::ScriptAdapter;
+use crate::scip_index::artifact::{Finished, Parts, corrupt};
 
 /// Each indexed file, with the number of its unit, by its symbol.
 type Declarers<'a> = FxHashMap<&'a str, (usize, &'a IndexedFile)>;
 /// Members by the file that declares them.
 type Unjoined<'a> = BTreeSet<(&'a str, String)>;
 
-pub(super) fn merge(units: &[UnitIndex]) -> Result<Parts, ProbeError> {
+pub(super) fn merge(units: &[UnitIndex], adapter: &ScriptAdapter<'_>) -> Result<Parts, ProbeError> {
     let mut files: Vec<(usize, &IndexedFile)> = units
         .iter()
         .enumerate()
@@ -26,7 +27,11 @@ pub(super) fn merge(units: &[UnitIndex]) -> Result<Parts, ProbeError> {
         .collect();
     files.sort_by_key(|(_, file)| &file.path);
     let declarers: Declarers<'_> = files.iter().map(|&(unit, file)| (file.symbol.as_str(), (unit, file))).collect();
-    let joined = files.par_iter().map(|&(unit, file)| join(unit, file, &declarers)).collect::<Result<Vec<_>, _>>()?;
+    let joined = files.par_iter().map(|&(unit, file)| {
+        let (document, unjoined) = join(unit, file, &declarers)?;
+        Ok((Finished::new(&document, adapter)?, unjoined))
+    });
+    let joined = joined.collect::<Result<Vec<_>, ProbeError>>()?;
 
     let mut parts = Parts { documents: Vec::new(), external_symbols: Vec::new(), incomplete: BTreeMap::new() };
     for (document, unjoined) in joined {
@@ -40,7 +45,7 @@ pub(super) fn merge(units: &[UnitIndex]) -> Result<Parts, ProbeError> {
 
 /// Renames each counted symbol from outside the file's unit: to its declarer's name for it, or else to a
 /// local. One that is ambiguous even within the unit becomes a local too.
-fn join<'a>(unit: usize, file: &IndexedFile, declarers: &Declarers<'a>) -> Result<(Vec<u8>, Unjoined<'a>), ProbeError> {
+fn join<'a>(unit: usize, file: &IndexedFile, declarers: &Declarers<'a>) -> Result<(Document, Unjoined<'a>), ProbeError> {
     let mut document = Document::parse_from_bytes(&file.bytes).map_err(corrupt)?;
     let mut unjoined = Unjoined::new();
     let mut locals: FxHashMap<String, usize> = FxHashMap::default();
@@ -82,5 +87,5 @@ fn join<'a>(unit: usize, file: &IndexedFile, declarers: &Declarers<'a>) -> Resul
         }
         relationships.iter_mut().for_each(|relationship| rename(&mut relationship.symbol));
     }
-    Ok((encode(&document)?, unjoined))
+    Ok((document, unjoined))
 }

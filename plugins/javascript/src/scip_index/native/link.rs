@@ -10,7 +10,8 @@ use scip::types::symbol_information::Kind;
 use scip::types::{self, Diagnostic, DiagnosticTag, Occurrence, Relationship, Severity, SymbolInformation, SymbolRole};
 
 use super::document::{Description, Document, Symbol};
-use crate::scip_index::artifact::{self, Parts, encode, fenced, range};
+use crate::scip_index::adapter::ScriptAdapter;
+use crate::scip_index::artifact::{self, Finished, Parts, fenced, range};
 use crate::scip_index::packages::Packages;
 
 /// How many overridden members are asked for a doc comment. It also ends a circular inheritance.
@@ -20,9 +21,9 @@ const LONGEST_INHERITANCE: usize = 32;
 type SymbolKey<'a> = (&'a str, &'a str);
 
 /// `documents` are sorted by path.
-pub(super) fn link(documents: &[(&str, Document<'_>)], packages: &Packages<'_>) -> Result<Parts, ProbeError> {
+pub(super) fn link(documents: &[(&str, Document<'_>)], packages: &Packages<'_>, adapter: &ScriptAdapter<'_>) -> Result<Parts, ProbeError> {
     let linker = Linker::new(documents, packages);
-    let encoded = documents.par_iter().map(|(path, document)| encode(&linker.document(path, document)));
+    let finished = documents.par_iter().map(|(path, document)| Finished::new(&linker.document(path, document), adapter));
     let external_symbols = linker.external.iter().map(|(&(file, name), description)| SymbolInformation {
         symbol: linker.name(file, name),
         ..information(description, &description.comment)
@@ -32,7 +33,7 @@ pub(super) fn link(documents: &[(&str, Document<'_>)], packages: &Packages<'_>) 
         incomplete.entry(file.clone()).or_default().insert(member.clone());
     }
     Ok(Parts {
-        documents: encoded.collect::<Result<_, _>>()?,
+        documents: finished.collect::<Result<_, _>>()?,
         external_symbols: external_symbols.collect(),
         incomplete,
     })

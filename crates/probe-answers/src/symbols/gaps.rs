@@ -1,0 +1,86 @@
+//! Where a name may be used without the index showing it. Only the text of such files can tell, so they are read.
+
+use probe_sdk::facts::symbols::Point;
+use probe_sdk::facts::{Fact, Imports, Kind};
+use probe_sdk::{BlindSpotKind, Diagnostic, Select, path, text};
+
+use super::index::Index;
+use super::{own_name, whole_words};
+use crate::blind_spots::in_graph::GraphBlindSpots;
+use crate::blind_spots::scope_of;
+use crate::{Error, View};
+
+/// A blind spot for each file that has the last part of `name` where the index has nothing.
+pub(super) fn unindexed_mentions(view: &View, index: &Index, name: &str) -> Vec<Diagnostic> {
+    let own = own_name(name);
+    let spot = |file: &str| {
+        let gap = if index.has(file) { "only its scripts are" } else { "is not" };
+        Diagnostic::new("not-indexed", format!("this file mentions `{own}`, but {gap} in the SCIP index"))
+            .path(file)
+            .blind(BlindSpotKind::UnreadLanguage)
+    };
+    files_with_unindexed(view, index, own).map(spot).collect()
+}
+
+/// The files with markup, and those that could not be indexed, in which `word` stands where the index has nothing.
+pub(super) fn files_with_unindexed<'a>(view: &'a View, index: &'a Index, word: &'a str) -> impl Iterator<Item = &'a str> {
+    let snapshot = view.session().snapshot();
+    let mut files = snapshot.files(&Select::extensions(&index.symbols.markup_extensions));
+    let mut left_out: Vec<&str> = index.symbols.not_indexed.iter().filter_map(|file| snapshot.resolve(&file.path)).collect();
+    if !index.has_every_provider {
+        let languages = view.registry().languages().filter(|language| language.has_index);
+        left_out = snapshot.files(&Select::extensions(languages.flat_map(|language| language.extensions).copied()));
+    }
+    files.extend(left_out.into_iter().filter(|file| !index.has(file)));
+    files.into_iter().filter(move |file| {
+        let content = view.text(file);
+        let mut positions = text::Positions::new(&content);
+        whole_words(&content, word).any(|offset| {
+            let (line, column) = positions.at(offset);
+            !index.on_line(file, line).any(|mention| mention.span.holds(Point { line, column }))
+        })
+    })
+}
+
+pub(super) fn incomplete_references(index: &Index, name: &str) -> Vec<Diagnostic> {
+    let own = own_name(name);
+    let files = index.symbols.incomplete_references.iter().filter(|file| file.names.iter().any(|known| known == own));
+    let message = format!("some uses of a `{own}` in this file could not be joined to it");
+    files.map(|file| Diagnostic::new("incomplete-references", &message).path(file.path).blind(BlindSpotKind::Other)).collect()
+}
+
+/// The blind spots of the providers of `kind`, and of the imports, that may hide a use of `name`. `file` is one in its language.
+pub(super) fn of_probes(view: &View, kind: Kind, name: &str, file: Option<&str>) -> Result<Vec<Diagnostic>, Error> {
+    let mut spots = view.blind_spots(&[kind])?;
+    if !view.blind_spots(&[Imports::KIND])?.is_empty() {
+        let graph = view.all()?;
+        let in_graph = GraphBlindSpots::new(view, &graph)?;
+        let is_within_reach = |spot: &&Diagnostic| file.is_none_or(|file| in_graph.can_import(spot, file));
+        spots.extend(in_graph.hiding_imports().filter(is_within_reach).cloned());
+    }
+    spots.retain(|spot| may_mention(view, spot, own_name(name)));
+    Ok(spots)
+}
+
+/// False only if every file in the blind spot can be read here, and none has the `word`.
+pub(super) fn may_mention(view: &View, spot: &Diagnostic, word: &str) -> bool {
+    let snapshot = view.session().snapshot();
+    let scope = scope_of(spot);
+    let mut files: Vec<&str> = Vec::new();
+    for place in scope.iter().chain(spot.path.iter().filter(|file| scope.is_empty() || view.is_source(file))) {
+        let before = files.len();
+        files.extend(snapshot.resolve(place).filter(|file| view.is_source(file) || !scope.is_empty()));
+        if files.len() == before {
+            let inside = snapshot.files(&Select::all().under(path::unshown(place)));
+            files.extend(inside.into_iter().filter(|file| view.is_source(file)));
+        }
+        if files.len() == before {
+            return true;
+        }
+    }
+    let mentions = |file: &&str| match snapshot.read(file) {
+        Ok((bytes, _)) => whole_words(&text::decode(bytes), word).next().is_some(),
+        Err(_) => true,
+    };
+    files.is_empty() || files.iter().any(mentions)
+}
