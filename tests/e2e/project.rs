@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
 
+use cargo_metadata::DependencyKind;
+
 use crate::support::{PROBE, Sandbox, files_under, workspace};
 
 #[test]
@@ -39,6 +41,38 @@ fn the_core_depends_on_no_plugin_and_the_binary_has_every_plugin() {
         lacking.is_empty(),
         "the binary lacks {lacking:?}; add them to plugins/bundle's Cargo.toml and lib.rs, and call register!"
     );
+}
+
+#[test]
+fn the_plugins_for_any_language_depend_on_no_other_plugin_and_name_none_of_their_probes() {
+    let metadata = cargo_metadata::MetadataCommand::new().current_dir(workspace()).no_deps().exec().unwrap();
+    let plugins =
+        metadata.packages.iter().filter(|package| package.manifest_path.starts_with(workspace().join("plugins")));
+    let plugins: Vec<_> = plugins.collect();
+    let listed = Sandbox::new("").probe("list --format json").json();
+    for name in ["probe-repository", "probe-rules"] {
+        let package = plugins.iter().find(|package| package.name == name).unwrap();
+        for dependency in
+            package.dependencies.iter().filter(|dependency| dependency.kind != DependencyKind::Development)
+        {
+            assert!(
+                plugins.iter().all(|plugin| plugin.name != dependency.name),
+                "{name} depends on {}",
+                dependency.name
+            );
+        }
+        let foreign = listed["probes"].as_array().unwrap().iter().filter(|probe| probe["crate"] != name);
+        // An id of one word, such as `secrets`, is also a word of other things.
+        let ids = foreign.filter_map(|probe| probe["id"].as_str()).filter(|id| id.contains('-'));
+        let mut forbidden: Vec<String> = ids.map(|id| format!("\"{id}\"")).collect();
+        forbidden.extend([".requires(", "cx.slice", "package.json", "node_modules"].map(str::to_owned));
+        for file in files_under(package.manifest_path.with_file_name("src").as_std_path()) {
+            let text = fs::read_to_string(&file).unwrap();
+            for word in &forbidden {
+                assert!(!text.contains(word), "{} has {word}", file.display());
+            }
+        }
+    }
 }
 
 /// Words that only code about one language or ecosystem has a use for.

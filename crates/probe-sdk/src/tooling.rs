@@ -1,5 +1,7 @@
 //! What a language knows of its ecosystem's tools, for the probes that serve every language.
 
+use serde::Serialize;
+
 /// The tools around a [`Language`](crate::Language). A tool that no language lists costs a wider answer, never a wrong one.
 #[derive(Debug, Clone, Copy)]
 pub struct Tooling {
@@ -31,7 +33,7 @@ impl Tooling {
 }
 
 /// A program that writes files.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize)]
 pub struct Generator {
     /// Its command. `None` stands for the files that any of several programs may have written.
     pub command: Option<&'static str>,
@@ -39,9 +41,21 @@ pub struct Generator {
     pub files: &'static [&'static str],
     /// What a header may call it, in lower case.
     pub signatures: &'static [&'static str],
-    /// The word that a script must have to be the one that runs it, beside its command. It is empty if the command is enough,
-    /// and `None` if scripts run it for other ends, as they do a package manager.
-    pub script_word: Option<&'static str>,
+    /// The word that tells it to write them, where it has other subcommands.
+    pub subcommand: Option<&'static str>,
+    /// Scripts run it for other ends, as they do a package manager, so none of them counts as the one that writes its files.
+    pub has_other_uses: bool,
+}
+
+impl Generator {
+    /// One without a command, files or signatures.
+    pub const UNKNOWN: Self =
+        Self { command: None, files: &[], signatures: &[], subcommand: None, has_other_uses: false };
+
+    /// One without files or signatures.
+    pub const fn new(command: &'static str) -> Self {
+        Self { command: Some(command), ..Self::UNKNOWN }
+    }
 }
 
 /// What a package manager's command runs.

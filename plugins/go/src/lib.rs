@@ -24,6 +24,7 @@ mod targets;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod tooling;
 
 use probe_sdk::tree_sitter::Node;
 use probe_sdk::{Grammar, Highlight, Language, Role, path};
@@ -38,6 +39,7 @@ const GRAMMAR: Grammar = probe_grammar::bundled!("go", tree_sitter_go::LANGUAGE)
 const GO: Language = Language::new("Go", &["go"])
     .grammar(GRAMMAR)
     .role(role)
+    .tooling(&tooling::TOOLING)
     .highlight(highlight)
     .manifests(&["go.mod", "go.work"], |name, _| name == "go.work");
 

@@ -21,4 +21,5 @@ pub mod scip_index;
 mod summary;
 pub mod syntax;
 pub mod test_inventory;
+mod tooling;
 pub mod ts_projects;

@@ -4,6 +4,7 @@ mod compare;
 mod entry_points;
 mod locked;
 mod lockfile;
+mod scripts;
 pub mod slice;
 mod tree;
 mod yarn;

@@ -23,6 +23,7 @@ mod suites;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod tooling;
 
 use probe_sdk::tree_sitter::Node;
 use probe_sdk::{Grammar, Highlight, Language, Role, path};
@@ -37,6 +38,7 @@ const GRAMMAR: Grammar = probe_grammar::bundled!("python", tree_sitter_python::L
 const PYTHON: Language = Language::new("Python", &["py", "pyi"])
     .grammar(GRAMMAR)
     .role(role)
+    .tooling(&tooling::TOOLING)
     .folder_modules(&["__init__"])
     .highlight(highlight)
     .manifests(&manifest::PROJECT_FILES, |_, text| text.contains("[tool.uv.workspace]"));

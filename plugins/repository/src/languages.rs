@@ -1,15 +1,13 @@
 //! `languages`: files, lines and bytes by language.
 
-pub mod slice;
-
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use probe_sdk::facts::LanguageSizes;
-use probe_sdk::path;
+use probe_sdk::facts::{LanguageSize, LanguageSizes};
 use probe_sdk::prelude::*;
+use probe_sdk::{path, text};
 
-use crate::languages::slice::{Language, Languages};
+use crate::survey::Survey;
 
 /// Each language with its extensions, and the whole names of files that have none.
 const LANGUAGES: [(&str, &[&str]); 40] = [
@@ -59,67 +57,50 @@ pub struct LanguagesProbe;
 
 register!(LanguagesProbe);
 
-#[derive(Serialize)]
-struct Measure;
+impl Probe for LanguagesProbe {
+    const INFO: ProbeInfo =
+        ProbeInfo::new("languages", "a", "Files, lines and bytes by language").provides(&[LanguageSizes::KIND]);
+    type Config = NoConfig;
+    type Slice = LanguageSizes;
 
-impl Extractor for Measure {
-    /// Lines and bytes.
-    type Facts = (u64, u64);
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<LanguageSizes>, ProbeError> {
+        let all = cx.files(&Select::all());
+        if all.is_empty() {
+            return Ok(Outcome::new(LanguageSizes::default()).skipped("no files"));
+        }
+        let by_key: BTreeMap<&str, &str> =
+            LANGUAGES.iter().flat_map(|(name, keys)| keys.iter().map(move |key| (*key, *name))).collect();
+        let (files, names): (Vec<&str>, Vec<&str>) =
+            all.iter().filter_map(|&file| Some((file, language_of(&by_key, file)?))).unzip();
 
-    fn extract(&self, source: &Source<'_>) -> (u64, u64) {
-        let text = source.text();
-        let count = |byte| memchr::memchr_iter(byte, text.as_bytes()).count();
-        let breaks = Some(count(b'\n')).filter(|&breaks| breaks > 0).unwrap_or_else(|| count(b'\r'));
-        let has_open_line = !text.is_empty() && !text.ends_with(['\n', '\r']);
-        (breaks as u64 + u64::from(has_open_line), source.size())
+        let mut totals = BTreeMap::new();
+        let mut unread = Vec::new();
+        for (name, surveyed) in names.into_iter().zip(cx.extract_shared(&Survey::new(cx), &files)) {
+            let total =
+                totals.entry(name).or_insert_with(|| LanguageSize { name: name.to_owned(), ..LanguageSize::default() });
+            total.files += 1;
+            match surveyed {
+                Ok(surveyed) => {
+                    total.lines += surveyed.lines;
+                    total.bytes += surveyed.bytes;
+                }
+                Err(error) => unread.push(error.into()),
+            }
+        }
+        let mut languages: Vec<LanguageSize> = totals.into_values().collect();
+        languages.sort_by_key(|language| Reverse(language.bytes));
+
+        let mut summary = text::count(all.len(), "file");
+        for (language, separator) in languages.iter().zip([":", ",", ","]) {
+            summary += &format!("{separator} {} {}", language.name, language.files);
+        }
+        let slice = LanguageSizes { languages, other_files: all.len() - files.len() };
+        Ok(Outcome::new(slice).summary(summary).gaps(unread))
     }
 }
 
-impl Probe for LanguagesProbe {
-    const INFO: ProbeInfo =
-        ProbeInfo::new(Languages::ID, "a", "Files, lines and bytes by language").provides(&[LanguageSizes::KIND]);
-    type Config = NoConfig;
-    type Slice = Languages;
-
-    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Languages>, ProbeError> {
-        let by_key: BTreeMap<&str, &str> =
-            LANGUAGES.iter().flat_map(|(name, keys)| keys.iter().map(move |key| (*key, *name))).collect();
-        let language_of = |file: &str| {
-            let first_word =
-                || path::file_name(file).split('.').next().filter(|word| word.starts_with(char::is_uppercase));
-            by_key.get(path::extension(file)).or_else(|| by_key.get(first_word()?)).copied()
-        };
-        let all = cx.files(&Select::all());
-        let (files, names): (Vec<&str>, Vec<&str>) =
-            all.iter().filter_map(|file| Some((*file, language_of(file)?))).unzip();
-
-        let mut totals = BTreeMap::<&str, Language>::new();
-        let mut unread = Vec::new();
-        for (name, measured) in names.into_iter().zip(cx.extract(&Measure, &files)) {
-            let (lines, bytes) = measured.map_err(|error| unread.push(error.into())).unwrap_or_default();
-            let total = totals.entry(name).or_default();
-            total.files = total.files + 1;
-            total.lines = total.lines + lines;
-            total.bytes = total.bytes + bytes;
-        }
-        let mut slice = Languages::default();
-        slice.other_files = all.len() - files.len();
-        for (name, mut language) in totals {
-            language.name = name.to_owned();
-            slice.languages.push(language);
-        }
-        slice.languages.sort_by_key(|language| Reverse(language.bytes));
-
-        let largest = slice.languages.iter().take(3).map(|language| format!("{} {}", language.name, language.files));
-        let summary =
-            format!("{}: {}", probe_sdk::text::count(all.len(), "file"), largest.collect::<Vec<_>>().join(", "));
-        let size = |language: &Language| probe_sdk::facts::LanguageSize {
-            name: language.name.clone(),
-            files: language.files,
-            lines: language.lines,
-        };
-        let sizes = LanguageSizes { languages: slice.languages.iter().map(size).collect() };
-        let outcome = Outcome::new(slice).provide(sizes).summary(summary.trim_end_matches([':', ' '])).gaps(unread);
-        Ok(if all.is_empty() { outcome.skipped("no files") } else { outcome })
-    }
+/// By its extension, or else by a first word such as that of `Dockerfile.dev`.
+fn language_of<'a>(by_key: &BTreeMap<&str, &'a str>, file: &str) -> Option<&'a str> {
+    let first_word = || path::file_name(file).split('.').next().filter(|word| word.starts_with(char::is_uppercase));
+    by_key.get(path::extension(file)).or_else(|| by_key.get(first_word()?)).copied()
 }

@@ -43,14 +43,13 @@ impl Probe for OwnersProbe {
             Host::Gitlab => true,
         };
         let (host, places) = if is_gitlab { ("GitLab", gitlab::PLACES) } else { ("GitHub", github::PLACES) };
-        let mut slice = Owners::default();
         let hidden = hidden_places(cx, &places);
         let Some(file) = first_of(cx, &places) else {
-            return Ok(Outcome::new(slice).skipped("no CODEOWNERS").notes(hidden));
+            return Ok(Outcome::new(Owners::default()).skipped("no CODEOWNERS").notes(hidden));
         };
         let content = match cx.read_text(file) {
             Ok(content) => content,
-            Err(error) => return Ok(Outcome::new(slice).notes([Diagnostic::from(error).scope([""])])),
+            Err(error) => return Ok(Outcome::new(Owners::default()).notes([Diagnostic::from(error).scope([""])])),
         };
 
         let mut reading = Reading { file, rules: Vec::new(), notes: hidden };
@@ -59,10 +58,9 @@ impl Probe for OwnersProbe {
         } else {
             github::read(&content, &mut reading);
         }
-        slice.rules = reading.rules;
-        let summary = format!("{} in {file}, as {host} reads it", text::count(slice.rules.len(), "rule"));
+        let summary = format!("{} in {file}, as {host} reads it", text::count(reading.rules.len(), "rule"));
         // They are notes and not gaps, so that a mistake in CODEOWNERS fails no `--strict`.
-        Ok(Outcome::new(slice).summary(summary).notes(reading.notes))
+        Ok(Outcome::new(Owners { rules: reading.rules }).summary(summary).notes(reading.notes))
     }
 }
 
@@ -80,11 +78,8 @@ impl Reading<'_> {
             self.skip(line, &format!("its pattern is not valid: {}", error.kind()));
             return None;
         }
-        let mut rule = OwnerRule::default();
-        rule.path = self.file.to_owned();
-        rule.line = line;
-        rule.pattern = pattern.to_owned();
-        rule.globs = globs;
+        let rule =
+            OwnerRule { path: self.file.into(), line, pattern: pattern.to_owned(), globs, ..OwnerRule::default() };
         Some(self.rules.push_mut(rule))
     }
 

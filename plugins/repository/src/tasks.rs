@@ -4,8 +4,7 @@ mod conventions;
 mod recipes;
 mod scripts;
 
-use probe_javascript::packages::slice::Packages;
-use probe_sdk::facts::{Task, TaskPurpose, Tasks};
+use probe_sdk::facts::{Scripts, Task, TaskPurpose, Tasks};
 use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
 
@@ -25,43 +24,43 @@ register!(TasksProbe);
 
 impl Probe for TasksProbe {
     const INFO: ProbeInfo = ProbeInfo::new("tasks", "a", "The commands that test, build and lint")
-        .requires(&[Packages::ID])
+        .reads(&[Scripts::KIND])
         .provides(&[Tasks::KIND]);
     type Config = NoConfig;
     type Slice = Tasks;
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Tasks>, ProbeError> {
-        let mut slice = Tasks::default();
-        slice.tasks = scripts::tasks(&*cx.slice(Packages::ID)?);
-        slice.tasks.extend(recipes::tasks(cx));
-        slice.tasks.extend(conventions::tasks(cx));
-        let summary = text::count(slice.tasks.len(), "command");
-        let is_empty = slice.is_empty();
-        let outcome = Outcome::new(slice).summary(summary);
-        Ok(if is_empty { outcome.skipped("no commands") } else { outcome })
+        let mut tasks = scripts::tasks(&*cx.all()?);
+        tasks.extend(recipes::tasks(cx));
+        tasks.extend(conventions::tasks(cx));
+        if tasks.is_empty() {
+            return Ok(Outcome::new(Tasks::default()).skipped("no commands"));
+        }
+        let summary = text::count(tasks.len(), "command");
+        Ok(Outcome::new(Tasks { tasks }).summary(summary))
     }
 }
 
+/// It is run in the folder of `file`.
 fn task(file: &str, purpose: TaskPurpose, command: String) -> Task {
-    let mut task = Task::default();
-    task.path = file.to_owned();
-    task.purpose = purpose;
-    task.command = command;
-    task.folder = path::shown(path::parent(file)).to_owned();
-    task
+    Task { path: file.into(), folder: path::shown(path::parent(file)).into(), purpose, command, ..Task::default() }
 }
 
-/// The task that `runner` runs as `name`, if that name shows a purpose.
+/// The task that `runner` runs as `name`, if that name shows a purpose and needs no quotes.
 fn named_task(file: &str, runner: &str, name: &str) -> Option<Task> {
-    let is_plain = name.chars().all(|letter| letter.is_alphanumeric() || ":-_./".contains(letter));
-    let first_word = name.split([':', '-', '_', '.', '/']).next().filter(|_| is_plain)?;
-    let purpose_of = |word: &str| PURPOSES.iter().find(|(_, words)| words.contains(&word)).map(|(purpose, _)| *purpose);
-    // `test:lint` runs no tests.
-    let of_last_word = name.rsplit(':').next().and_then(purpose_of);
-    let of_last_word = of_last_word.filter(|purpose| matches!(purpose, TaskPurpose::Lint | TaskPurpose::Format));
-    let purpose =
-        purpose_of(first_word).map(|first| of_last_word.filter(|_| first == TaskPurpose::Test).unwrap_or(first))?;
-    let mut task = task(file, purpose, format!("{runner} {name}"));
-    task.is_variant = name != first_word && name != "type-check";
-    Some(task)
+    if !name.chars().all(|letter| letter.is_alphanumeric() || ":-_./".contains(letter)) {
+        return None;
+    }
+    let first_word = name.split([':', '-', '_', '.', '/']).next()?;
+    let purpose = match (purpose_of(first_word)?, name.rsplit(':').next().and_then(purpose_of)) {
+        // `test:lint` runs no tests.
+        (TaskPurpose::Test, Some(last @ (TaskPurpose::Lint | TaskPurpose::Format))) => last,
+        (first, _) => first,
+    };
+    let is_variant = name != first_word && name != "type-check";
+    Some(Task { is_variant, ..task(file, purpose, format!("{runner} {name}")) })
+}
+
+fn purpose_of(word: &str) -> Option<TaskPurpose> {
+    PURPOSES.iter().find(|(_, words)| words.contains(&word)).map(|(purpose, _)| *purpose)
 }

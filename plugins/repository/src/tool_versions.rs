@@ -1,46 +1,58 @@
 //! `tool-versions`: the version of each external tool that any registered probe declares.
 
-pub mod slice;
-
 use probe_sdk::ToolVersion;
 use probe_sdk::prelude::*;
 use probe_sdk::rayon::prelude::*;
 
-use crate::tool_versions::slice::{InstalledTool, ToolVersions};
+/// The external tools that the registered probes declare.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+pub struct ToolVersions {
+    /// Sorted by name.
+    #[garde(dive)]
+    pub tools: Vec<InstalledTool>,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[garde(allow_unvalidated)]
+pub struct InstalledTool {
+    #[garde(length(min = 1))]
+    pub name: String,
+    /// Whether it is installed and gave its version.
+    pub available: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[garde(length(min = 1))]
+    pub version: Option<String>,
+}
 
 pub struct ToolVersionsProbe;
 
 register!(ToolVersionsProbe);
 
 impl Probe for ToolVersionsProbe {
-    const INFO: ProbeInfo =
-        ProbeInfo::new(ToolVersions::ID, "b", "The version of each external tool that a probe uses");
+    const INFO: ProbeInfo = ProbeInfo::new("tool-versions", "b", "The version of each external tool that a probe uses");
     type Config = NoConfig;
     type Slice = ToolVersions;
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<ToolVersions>, ProbeError> {
-        let tools = cx.declared_tools();
-        let versions: Vec<ToolVersion> = tools.par_iter().map(|tool| cx.tool_version(tool)).collect();
-        let mut slice = ToolVersions::default();
+        let declared = cx.declared_tools();
+        let answers: Vec<ToolVersion> = declared.par_iter().map(|tool| cx.tool_version(tool)).collect();
+        let mut tools = Vec::new();
         let mut missing = Vec::new();
         let mut broken = Vec::new();
-        for (tool, version) in tools.iter().zip(versions) {
-            let mut installed = InstalledTool::default();
-            installed.name = tool.name.to_owned();
-            match version {
-                ToolVersion::Found { version, .. } => (installed.available, installed.version) = (true, Some(version)),
-                ToolVersion::Broken { cause } => {
-                    broken.push(Diagnostic::new("tool-broken", format!("{} {cause}", tool.name)))
-                }
+        for (tool, answer) in declared.iter().zip(answers) {
+            let name = tool.name;
+            let mut found = None;
+            match answer {
+                ToolVersion::Found { version, .. } => found = Some(version),
+                ToolVersion::Broken { cause } => broken.push(Diagnostic::new("tool-broken", format!("{name} {cause}"))),
                 _ if tool.is_fallback => {}
-                _ => missing
-                    .push(Diagnostic::new("tool-missing", format!("{} is not installed; {}", tool.name, tool.remedy))),
+                _ => missing.push(Diagnostic::new("tool-missing", format!("{name} is not installed; {}", tool.remedy))),
             }
-            slice.tools.push(installed);
+            tools.push(InstalledTool { name: name.to_owned(), available: found.is_some(), version: found });
         }
         let describe =
             |tool: &InstalledTool| format!("{} {}", tool.name, tool.version.as_deref().unwrap_or("unavailable"));
-        let summary = slice.tools.iter().map(describe).collect::<Vec<_>>().join(", ");
-        Ok(Outcome::new(slice).summary(summary).notes(missing).errors(broken))
+        let summary = tools.iter().map(describe).collect::<Vec<_>>().join(", ");
+        Ok(Outcome::new(ToolVersions { tools }).summary(summary).notes(missing).errors(broken))
     }
 }

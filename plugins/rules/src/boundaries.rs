@@ -6,7 +6,7 @@ mod network;
 mod selectors;
 mod sides;
 
-use probe_sdk::facts::{Imports, Packages};
+use probe_sdk::facts::{Imports, Packages, check};
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindScope, BlindSpotKind, Globs};
 
@@ -60,11 +60,7 @@ struct Boundary {
 }
 
 fn says_something(forbid: &[String], has_allow: bool) -> garde::Result {
-    if forbid.is_empty() && !has_allow {
-        Err(garde::Error::new("a boundary needs `forbid` or `allow`"))
-    } else {
-        Ok(())
-    }
+    check(!forbid.is_empty() || has_allow, "a boundary needs `forbid` or `allow`")
 }
 
 impl Probe for BoundariesProbe {
@@ -84,11 +80,9 @@ impl Probe for BoundariesProbe {
         let graph = cx.all::<Imports>()?;
         let packages = cx.all::<Packages>()?;
         let network = Network::new(&graph, &packages);
-        let unseen = BlindScope::of(
-            cx.blind_spots::<Imports>()?
-                .iter()
-                .filter(|spot| !matches!(spot.blind_kind(), Some(BlindSpotKind::Submodule | BlindSpotKind::Computed))),
-        );
+        let mut spots = cx.blind_spots::<Imports>()?;
+        spots.retain(|spot| !matches!(spot.blind_kind(), Some(BlindSpotKind::Submodule | BlindSpotKind::Computed)));
+        let unseen = BlindScope::of(&spots);
         let mut partly_followed = Vec::new();
         for boundary in &config.rules {
             let checked = network.check(boundary, &unseen);
@@ -100,18 +94,22 @@ impl Probe for BoundariesProbe {
                 partly_followed.push(Diagnostic::new("partly-followed", message).scope(checked.partly_followed));
             }
         }
-        // A package that nobody imports is what a rule hopes for, but a glob that matches no file is likely a typo.
-        let files = cx.files(&Select::all());
-        let globs =
-            config.rules.iter().flat_map(|boundary| boundary.forbid.iter().map(move |glob| (&boundary.name, glob)));
-        let is_idle = |glob: &String| {
-            !glob.starts_with("package:")
-                && Globs::new([glob]).is_ok_and(|glob| !files.iter().any(|file| glob.matches(file)))
-        };
-        let idle = globs.filter(|(_, glob)| is_idle(glob)).map(|(name, glob)| {
-            Diagnostic::new("idle-rule", format!("the rule `{name}` forbids `{glob}`, which matches no file"))
-                .path("probe.toml")
-        });
+        let idle = idle_globs(cx, &config.rules);
         Ok(tally.into_outcome(findings).notes(idle).notes(partly_followed).gaps(cx.inherited_gaps()))
     }
+}
+
+/// A package that nobody imports is what a rule hopes for, but a glob that matches no file is likely a typo.
+fn idle_globs(cx: &Context, boundaries: &[Boundary]) -> Vec<Diagnostic> {
+    let files = cx.files(&Select::all());
+    let mut notes = Vec::new();
+    for Boundary { name, forbid, .. } in boundaries {
+        for written in forbid.iter().filter(|entry| !entry.starts_with("package:")) {
+            if Globs::new([written]).is_ok_and(|glob| !files.iter().any(|file| glob.matches(file))) {
+                let message = format!("the rule `{name}` forbids `{written}`, which matches no file");
+                notes.push(Diagnostic::new("idle-rule", message).path("probe.toml"));
+            }
+        }
+    }
+    notes
 }

@@ -6,6 +6,7 @@ use probe_graph::Graph;
 use probe_sdk::facts::{Cycle, Cycles, Edge, IMPORT_CYCLE, ImportPlace, Imports, Loading};
 use probe_sdk::prelude::*;
 use probe_sdk::{CycleEdge, text};
+use rustc_hash::FxHashMap;
 
 pub struct ImportCyclesProbe;
 
@@ -22,35 +23,35 @@ impl Probe for ImportCyclesProbe {
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Cycles>, ProbeError> {
         let imports = cx.all::<Imports>()?;
-        let mut slice = Cycles::default();
         if imports.files.is_empty() {
-            return Ok(Outcome::new(slice).skipped("no source files"));
+            return Ok(Outcome::new(Cycles::default()).skipped("no source files"));
         }
-        let mut loads = loads_on_loops(&imports, &*cx.all::<Loading>()?);
+        let loads = loads_on_loops(&imports, &*cx.all::<Loading>()?);
         let all = Loops::new(&imports, &loads);
-        slice.cycles = all.graph.groups().iter().map(|group| all.describe(group)).collect();
-
-        // A comment silences one import, and not the whole group that it happens to be in.
-        let mut silenced = BTreeSet::new();
-        for same_file in loads.chunk_by(|left, right| left.from == right.from) {
-            let from = same_file[0].from;
-            let file = &imports.files[same_file[0].from].path;
-            let text = cx.read_text(file).unwrap_or_default();
-            let silences = cx.silences(file, &text);
-            let lines = same_file.iter().map(|load| load.edge.line);
-            silenced.extend(lines.filter(|&line| silences.covers(line, IMPORT_CYCLE.id)).map(|line| (from, line)));
-        }
-        loads.retain(|load| !silenced.contains(&(load.from, load.edge.line)));
-        let reported = Loops::new(&imports, &loads);
+        let cycles: Vec<Cycle> = all.graph.groups().iter().map(|group| all.describe(group)).collect();
+        let reported = Loops::new(&imports, &without_silenced(cx, &imports, &loads));
         let findings: Vec<Finding> = reported.graph.groups().iter().map(|group| reported.finding(group)).collect();
 
-        let files = slice.cycles.iter().map(|cycle| cycle.files.len()).sum();
-        let summary = format!("{} of {}", text::count(slice.cycles.len(), "cycle"), text::count(files, "file"));
-        Ok(Outcome::new(slice).summary(summary).findings(findings).gaps(cx.inherited_gaps()))
+        let files = cycles.iter().map(|cycle| cycle.files.len()).sum();
+        let summary = format!("{} of {}", text::count(cycles.len(), "cycle"), text::count(files, "file"));
+        Ok(Outcome::new(Cycles { cycles }).summary(summary).findings(findings).gaps(cx.inherited_gaps()))
     }
 }
 
+/// A comment silences one import, and not the whole group that it happens to be in.
+fn without_silenced<'a>(cx: &Context, imports: &Imports, loads: &[Load<'a>]) -> Vec<Load<'a>> {
+    let mut kept = Vec::new();
+    for same_file in loads.chunk_by(|left, right| left.from == right.from) {
+        let file = &imports.files[same_file[0].from].path;
+        let text = cx.read_text(file).unwrap_or_default();
+        let silences = cx.silences(file, &text);
+        kept.extend(same_file.iter().filter(|load| !silences.covers(load.edge.line, IMPORT_CYCLE.id)));
+    }
+    kept
+}
+
 /// An import that loads with its file. Both files are given by their positions.
+#[derive(Clone, Copy)]
 struct Load<'a> {
     from: usize,
     to: usize,
@@ -63,12 +64,13 @@ fn loads_on_loops<'a>(imports: &'a Imports, loading: &Loading) -> Vec<Load<'a>> 
     };
     let erased = places(&loading.erased);
     let kept = places(&loading.kept);
+    let positions: FxHashMap<&str, usize> = imports.files.iter().map(|file| &*file.path).zip(0..).collect();
     let mut loads = Vec::new();
     for (from, file) in imports.files.iter().enumerate() {
         for edge in &file.imports {
             let place = (from, edge.line, edge.column);
             let is_emitted = if edge.type_only { kept.contains(&place) } else { !erased.contains(&place) };
-            for to in edge.all_loaded_with(file).filter_map(|target| imports.position(target)) {
+            for &to in edge.all_loaded_with(file).filter_map(|target| positions.get(target)) {
                 if is_emitted && !imports.files[to].only_declares {
                     loads.push(Load { from, to, edge });
                 }
@@ -94,7 +96,7 @@ struct Loops<'a> {
 }
 
 impl<'a> Loops<'a> {
-    fn new(imports: &'a Imports, loads: &'a [Load<'a>]) -> Self {
+    fn new(imports: &'a Imports, loads: &[Load<'a>]) -> Self {
         let mut between: BTreeMap<(usize, usize), Vec<&Edge>> = BTreeMap::new();
         for load in loads {
             between.entry((load.from, load.to)).or_default().push(load.edge);
@@ -122,11 +124,11 @@ impl<'a> Loops<'a> {
     }
 
     fn describe(&self, group: &[usize]) -> Cycle {
-        let mut cycle = Cycle::default();
-        cycle.files = group.iter().map(|&file| self.path(file).to_owned()).collect();
-        cycle.shortest_loop = self.shortest_loop(group).into_iter().map(|ends| self.edge(ends)).collect();
-        cycle.cut = self.graph.cut(group).into_iter().flat_map(|ends| self.every_line(ends)).collect();
-        cycle
+        Cycle {
+            files: group.iter().map(|&file| self.path(file).into()).collect(),
+            shortest_loop: self.shortest_loop(group).into_iter().map(|ends| self.edge(ends)).collect(),
+            cut: self.graph.cut(group).into_iter().flat_map(|ends| self.every_line(ends)).collect(),
+        }
     }
 
     fn finding(&self, group: &[usize]) -> Finding {

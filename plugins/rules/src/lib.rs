@@ -1,9 +1,19 @@
-//! The rules for any language: cycles, boundaries, patterns and unused code.
+//! The rules for any language: cycles, boundaries, patterns and unused code, and the count of each declaration's users.
+//!
+//! Each probe is a module of its name. This crate depends on no language: it reads kinds of fact, and asks a file's
+//! [`Language`](probe_sdk::Language) for its grammar and for the edit that drops an export.
 
-pub mod boundaries;
-pub mod import_cycles;
-pub mod name_uses;
-pub mod patterns;
-pub mod rule_tally;
-pub mod unused_code;
+mod boundaries;
+mod import_cycles;
+mod name_uses;
+mod patterns;
+mod rule_tally;
+mod unused_code;
 mod words;
+
+pub use boundaries::BoundariesProbe;
+pub use import_cycles::ImportCyclesProbe;
+pub use name_uses::NameUsesProbe;
+pub use patterns::PatternsProbe;
+pub use rule_tally::{RuleTally, TalliedRule};
+pub use unused_code::UnusedCodeProbe;

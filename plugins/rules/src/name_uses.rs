@@ -6,15 +6,13 @@
 mod linker;
 mod words;
 
-use std::collections::BTreeMap;
-
 use probe_sdk::facts::{Declarations, Imports, NameUses, Names, UsedFile, UsedName};
 use probe_sdk::prelude::*;
 use probe_sdk::rayon::prelude::*;
 use probe_sdk::text;
 
-use crate::name_uses::linker::{Linker, Use};
-use crate::name_uses::words::ReadWords;
+use self::linker::{Linker, Use};
+use self::words::ReadWords;
 
 const USERS_LISTED: usize = 5;
 
@@ -33,9 +31,8 @@ impl Probe for NameUsesProbe {
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<NameUses>, ProbeError> {
         let declarations = cx.all::<Declarations>()?;
-        let mut slice = NameUses::default();
         if declarations.files.is_empty() {
-            return Ok(Outcome::new(slice).skipped("no source files"));
+            return Ok(Outcome::new(NameUses::default()).skipped("no source files"));
         }
         let imports = cx.all::<Imports>()?;
         let names = cx.all::<Names>()?;
@@ -45,41 +42,46 @@ impl Probe for NameUsesProbe {
         let words = cx.extract(&ReadWords, &paths).into_par_iter().map(Result::unwrap_or_default);
         let uses: Vec<Vec<Use>> = words.enumerate().map(|(user, words)| linker.uses_in(user, &words)).collect();
 
-        let mut by_file: Vec<Vec<(usize, Use)>> = vec![Vec::new(); paths.len()];
+        let mut by_file: Vec<Vec<UseBy>> = vec![Vec::new(); paths.len()];
         for (user, uses) in uses.into_iter().enumerate() {
             for used in uses {
-                by_file[used.file].push((user, used));
+                by_file[used.file].push(UseBy { user, used });
             }
         }
         let used_files = by_file.par_iter().enumerate().filter(|(_, uses)| !uses.is_empty());
-        slice.files = used_files.map(|(file, uses)| describe(&declarations, file, uses)).collect();
-        let summary = text::count(slice.files.iter().map(|file| file.names.len()).sum(), "used name");
-        Ok(Outcome::new(slice).summary(summary))
+        let files: Vec<UsedFile> = used_files.map(|(file, uses)| describe(&declarations, file, uses)).collect();
+        let summary = text::count(files.iter().map(|file| file.names.len()).sum(), "used name");
+        Ok(Outcome::new(NameUses { files }).summary(summary))
     }
 }
 
-/// `uses` are those of one file's declarations, each with its user, in the order of the users.
-fn describe(declarations: &Declarations, file: usize, uses: &[(usize, Use)]) -> UsedFile {
+#[derive(Clone, Copy)]
+struct UseBy {
+    user: usize,
+    used: Use,
+}
+
+/// `uses` are those of one file's declarations, in the order of the users.
+fn describe(declarations: &Declarations, file: usize, uses: &[UseBy]) -> UsedFile {
     let own = &declarations.files[file];
-    // Overloads are several declarations of one name, so each name remembers its last user.
-    let mut by_name: BTreeMap<_, (Option<usize>, UsedName)> = BTreeMap::new();
-    for &(user, used) in uses {
-        let declaration = &own.declarations[used.declaration];
-        let (last_user, name) = by_name.entry(declaration.full_name()).or_default();
-        if last_user.replace(user) == Some(user) {
-            continue;
+    // Overloads are several declarations of one name, and count as one.
+    let full_names: Vec<_> = own.declarations.iter().map(|declaration| declaration.full_name()).collect();
+    let name_of = |found: &UseBy| &full_names[found.used.declaration];
+    let mut uses = uses.to_vec();
+    uses.sort_by_key(name_of);
+
+    let mut names = Vec::new();
+    for of_one_name in uses.chunk_by(|left, right| name_of(left) == name_of(right)) {
+        let mut used = UsedName { name: name_of(&of_one_name[0]).to_string(), ..UsedName::default() };
+        for by_one_user in of_one_name.chunk_by(|left, right| left.user == right.user) {
+            used.count += 1;
+            used.by_word |= by_one_user.iter().all(|found| found.used.is_by_word);
+            let first = by_one_user[0];
+            if own.declarations[first.used.declaration].container.is_none() && used.users.len() < USERS_LISTED {
+                used.users.push(declarations.files[first.user].path.clone());
+            }
         }
-        name.count += 1;
-        name.by_word |= used.is_by_word;
-        if declaration.container.is_none() && name.users.len() < USERS_LISTED {
-            name.users.push(declarations.files[user].path.clone());
-        }
+        names.push(used);
     }
-    let mut described = UsedFile::default();
-    described.path = own.path.clone();
-    for (name, (_, mut used)) in by_name {
-        used.name = name.into_owned();
-        described.names.push(used);
-    }
-    described
+    UsedFile { path: own.path.clone(), names }
 }

@@ -32,6 +32,12 @@ impl<'a> Facts<'a> {
                 family.add(loaded.digest);
             }
         }
+        // Such a probe's extractor may run the languages' own code.
+        if host.probe.info.parses_any_language {
+            for version in host.run.inputs.registry.language_versions() {
+                family.add(version);
+            }
+        }
         let family = family.finish();
         Self {
             host,

@@ -9,14 +9,16 @@ pub const LANGUAGES: &[Language] = &[
     script("TypeScript", &["ts", "mts", "cts"], crate::grammars::TYPESCRIPT),
     script("TSX", &["tsx"], crate::grammars::TSX),
     script("JavaScript", &["js", "jsx", "mjs", "cjs"], crate::grammars::JAVASCRIPT)
-        .manifests(&["package.json", "pnpm-workspace.yaml"], is_workspace),
-    member("Vue", &["vue"]),
-    member("Svelte", &["svelte"]),
-    member("Astro", &["astro"]),
+        .manifests(&["package.json", "pnpm-workspace.yaml"], is_workspace)
+        .tooling(&crate::tooling::TOOLING),
+    component("Vue", &["vue"]),
+    component("Svelte", &["svelte"]),
+    component("Astro", &["astro"]),
 ];
 
 const fn member(name: &'static str, extensions: &'static [&'static str]) -> Language {
     Language::new(name, extensions)
+        .dialects(crate::grammars::ALL)
         .comments(crate::syntax::comments)
         .statement_start(crate::syntax::import_start)
         .role(roles::role)
@@ -27,6 +29,13 @@ const fn member(name: &'static str, extensions: &'static [&'static str]) -> Lang
 
 const fn script(name: &'static str, extensions: &'static [&'static str], grammar: Grammar) -> Language {
     member(name, extensions).grammar(grammar).highlight(highlight)
+}
+
+const fn component(name: &'static str, extensions: &'static [&'static str]) -> Language {
+    member(name, extensions).embedded(|text, extension| {
+        let scripts = crate::syntax::scripts_in(text, extension).into_iter();
+        scripts.map(|script| (script.range, script.dialect.grammar())).collect()
+    })
 }
 
 fn is_workspace(name: &str, text: &str) -> bool {

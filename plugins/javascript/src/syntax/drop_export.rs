@@ -1,85 +1,145 @@
-//! Takes one name out of a script's exports.
+//! Takes one name out of a file's exports.
 
 use std::ops::Range;
 
 use oxc_ast::ast::{ExportDefaultDeclarationKind, ExportSpecifier, Statement};
-use oxc_span::{GetSpan, Span};
+use oxc_span::GetSpan;
 
-use crate::syntax::{Dialect, Lexed, Tokens, bound_names, with_program};
+use crate::syntax::{Tree, bound_names, scripts_in, with_trees};
 
-/// The bytes to delete. `None` if that would change more, or if the script cannot be parsed.
+enum Removal {
+    /// The statement does not export the name.
+    Nothing,
+    Bytes(Range<usize>),
+    /// More than that export would go.
+    Impossible,
+}
+
 pub(crate) fn drop_export(text: &str, extension: &str, name: &str) -> Option<Vec<Range<usize>>> {
-    let dialect = Dialect::of_extension(extension);
-    let lexed = Lexed::of_text(text, dialect);
-    let script = Script { text, tokens: lexed.tokens(text) };
-    with_program(text, dialect, |program| {
-        let mut spans = Vec::new();
-        for statement in &program.body {
-            spans.extend(script.removal(statement, name)?);
+    with_trees(text, &scripts_in(text, extension), |trees| {
+        let mut ranges = Vec::new();
+        for tree in trees.iter().filter(|tree| tree.script.is_module) {
+            if tree.is_mended() {
+                return None;
+            }
+            for statement in &tree.program.body {
+                match removal(text, tree, statement, name) {
+                    Removal::Nothing => {}
+                    Removal::Bytes(range) => ranges.push(range),
+                    Removal::Impossible => return None,
+                }
+            }
         }
-        Some(spans)
+        Some(ranges)
     })
-    .ok()?
 }
 
-/// The tokens have the keywords and the commas, which the tree lacks.
-struct Script<'a> {
-    text: &'a str,
-    tokens: Tokens<'a>,
-}
-
-impl Script<'_> {
-    /// What to delete of a statement so that it does not export `name`.
-    fn removal(&self, statement: &Statement<'_>, name: &str) -> Option<Vec<Range<usize>>> {
-        let span = statement.span();
-        let removal = match statement {
-            Statement::ExportNamedDeclaration(export) => return self.of_list(span, &export.specifiers, name),
-            Statement::ExportFromDeclaration(export) => return self.of_list(span, &export.specifiers, name),
-            Statement::ExportDefaultDeclaration(export) if name == "default" => match &export.declaration {
-                ExportDefaultDeclarationKind::Identifier(_) => self.whole(span),
-                ExportDefaultDeclarationKind::FunctionDeclaration(function) if function.id.is_some() => {
-                    self.keywords(span, 2)?
-                }
-                ExportDefaultDeclarationKind::ClassDeclaration(class) if class.id.is_some() => {
-                    self.keywords(span, 2)?
-                }
-                ExportDefaultDeclarationKind::TSInterfaceDeclaration(_) => self.keywords(span, 2)?,
-                _ => return None,
-            },
-            Statement::ExportDeclaration(export) => match &bound_names(&export.declaration)[..] {
-                names if names.iter().all(|id| id.name != name) => return Some(Vec::new()),
-                [_] => self.keywords(span, 1)?,
-                _ => return None,
-            },
-            _ => return Some(Vec::new()),
-        };
-        Some(vec![removal])
-    }
-
-    fn of_list(&self, statement: Span, items: &[ExportSpecifier<'_>], name: &str) -> Option<Vec<Range<usize>>> {
-        let Some(item) = items.iter().find(|item| item.exported.name() == name) else { return Some(Vec::new()) };
-        if items.len() == 1 {
-            return Some(vec![self.whole(statement)]);
+fn removal(text: &str, tree: &Tree<'_>, statement: &Statement<'_>, name: &str) -> Removal {
+    let whole = tree.range(statement.span());
+    let from_list = |items: &[ExportSpecifier<'_>]| match items.iter().find(|item| item.exported.name() == name) {
+        None => Removal::Nothing,
+        Some(_) if items.len() == 1 => with_line_break(text, whole.clone()),
+        Some(item) => with_comma(text, tree.range(item.span)),
+    };
+    match statement {
+        Statement::ExportNamedDeclaration(export) => from_list(&export.specifiers),
+        Statement::ExportFromDeclaration(export) => from_list(&export.specifiers),
+        Statement::ExportDeclaration(export) => {
+            let declared: Vec<_> = bound_names(&export.declaration).into_iter().collect();
+            match declared[..] {
+                [only] if only.name == name => keywords(text, whole.start, &["export"]),
+                _ if declared.iter().any(|id| id.name == name) => Removal::Impossible,
+                _ => Removal::Nothing,
+            }
         }
-        let first = self.tokens.at(item.span.start as usize)?;
-        let last = self.tokens.at(item.span.end as usize - 1)?;
-        Some(vec![self.tokens.removal_of(first..last + 1)])
+        Statement::ExportDefaultDeclaration(export) if name == "default" => {
+            let is_named = match &export.declaration {
+                ExportDefaultDeclarationKind::FunctionDeclaration(function) => function.id.is_some(),
+                ExportDefaultDeclarationKind::ClassDeclaration(class) => class.id.is_some(),
+                ExportDefaultDeclarationKind::TSInterfaceDeclaration(_) => true,
+                ExportDefaultDeclarationKind::Identifier(_) => return with_line_break(text, whole),
+                value if value.to_expression().is_literal() => return with_line_break(text, whole),
+                _ => false,
+            };
+            if is_named { keywords(text, whole.start, &["export", "default"]) } else { Removal::Impossible }
+        }
+        _ => Removal::Nothing,
     }
+}
 
-    /// The statement's `export`, or with a `count` of two its `export default`. Decorators may come before them.
-    fn keywords(&self, statement: Span, count: usize) -> Option<Range<usize>> {
-        let first = self.tokens.at(statement.start as usize)?;
-        let keyword =
-            (first..self.tokens.len()).find(|&at| self.tokens.text(at) == "export" && !self.tokens.is_member(at))?;
-        Some(self.tokens.offset(keyword)..self.tokens.offset(keyword + count))
+/// The `words` at `start`, each with the space after it.
+fn keywords(text: &str, start: usize, words: &[&str]) -> Removal {
+    let mut rest = &text[start..];
+    for word in words {
+        let Some(after) = rest.strip_prefix(word) else { return Removal::Impossible };
+        rest = after.trim_start();
     }
+    Removal::Bytes(start..text.len() - rest.len())
+}
 
-    /// With its line break, if it has a line of its own.
-    fn whole(&self, statement: Span) -> Range<usize> {
-        let start = statement.start as usize;
-        let end = statement.end as usize;
-        let starts_line = self.tokens.at(start).is_some_and(|first| self.tokens.starts_line(first));
-        let line_break = ["\r\n", "\n"].into_iter().find(|ending| starts_line && self.text[end..].starts_with(ending));
-        start..end + line_break.map_or(0, str::len)
+/// A statement that starts its line takes the line break with it.
+fn with_line_break(text: &str, statement: Range<usize>) -> Removal {
+    let before = text[..statement.start].trim_end_matches([' ', '\t']);
+    let starts_a_line = before.is_empty() || before.ends_with(['\n', '\r']);
+    let line_break =
+        ["\r\n", "\n"].into_iter().find(|ending| starts_a_line && text[statement.end..].starts_with(ending));
+    Removal::Bytes(statement.start..statement.end + line_break.map_or(0, str::len))
+}
+
+/// An item of a list with the comma after it, so that the removals of two items never overlap.
+fn with_comma(text: &str, item: Range<usize>) -> Removal {
+    let after = text[item.end..].trim_start();
+    let end = match after.strip_prefix(',') {
+        Some(rest) => text.len() - rest.len(),
+        None if after.starts_with('}') || is_last_despite_comments(after) => item.end,
+        None => return Removal::Impossible,
+    };
+    // The space before it goes too, unless that ends a comment.
+    let before = text[..item.start].trim_end();
+    let line = before.rsplit(['\n', '\r']).next().unwrap_or_default();
+    let start = if line.contains("//") { item.start } else { before.len() };
+    Removal::Bytes(start..end)
+}
+
+/// Whether only comments stand before the end of the list.
+fn is_last_despite_comments(mut rest: &str) -> bool {
+    while let Some((_, after)) = match rest.get(..2) {
+        Some("//") => rest.split_once(['\n', '\r']),
+        Some("/*") => rest.split_once("*/"),
+        _ => None,
+    } {
+        rest = after.trim_start();
+    }
+    rest.starts_with('}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::drop_export;
+
+    #[test]
+    fn only_that_export_goes_or_nothing_does() {
+        for (code, name, expected) in [
+            ("export const a = 1;", "a", Some("const a = 1;")),
+            ("export function a(): void;\nexport function a() {}", "a", Some("function a(): void;\nfunction a() {}")),
+            ("@tag export class a {}", "a", Some("@tag class a {}")),
+            ("export const a = 1, b = 2;", "a", None),
+            ("let b;\nexport { b as a };\nb;", "a", Some("let b;\nb;")),
+            ("export { a, b } from 'm';", "a", Some("export { b } from 'm';")),
+            ("export { b, // why\na // too\n} from 'm';", "a", Some("export { b, // why\n // too\n} from 'm';")),
+            ("export { a /* why */, b } from 'm';", "a", None),
+            ("export default async function a() {}", "default", Some("async function a() {}")),
+            ("let a;\nexport default a;\n", "default", Some("let a;\n")),
+            ("export default wrap(a);", "default", None),
+        ] {
+            let edited = drop_export(code, "ts", name).map(|ranges| {
+                let mut edited = code.to_owned();
+                for range in ranges.into_iter().rev() {
+                    edited.replace_range(range, "");
+                }
+                edited
+            });
+            assert_eq!(edited.as_deref(), expected, "{code}");
+        }
     }
 }

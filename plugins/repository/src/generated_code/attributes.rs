@@ -1,45 +1,65 @@
 //! `linguist-generated` in .gitattributes files.
 
-use probe_javascript::project::glob::{Globs, escape};
+use std::path::Path;
+
+use gix_attributes::glob::pattern::Case;
+use gix_attributes::search::{MetadataCollection, Outcome};
+use gix_attributes::{Search, StateRef};
 use probe_sdk::{Context, Diagnostic, Select, path};
 
-/// Each pattern with what it sets, the weakest first. `None` takes back what an earlier line set.
-pub(crate) struct Attributes(Vec<(Globs, Option<bool>)>);
+const ATTRIBUTE: &str = "linguist-generated";
 
-impl Attributes {
-    pub(crate) fn read(cx: &Context) -> (Self, Vec<Diagnostic>) {
-        let mut files = cx.files(&Select::names([".gitattributes"]));
-        files.sort_by_key(|file| file.len());
-        let mut rules = Vec::new();
-        let mut unread = Vec::new();
-        for file in files {
-            let text = cx.read_text(file).map_err(|error| unread.push(error.into())).unwrap_or_default();
-            rules.extend(text.split(['\n', '\r']).filter_map(|line| rule(path::parent(file), line.trim())));
-        }
-        (Self(rules), unread)
-    }
-
-    pub(crate) fn is_generated(&self, file: &str) -> Option<bool> {
-        self.0.iter().rfind(|(pattern, _)| pattern.matches(file))?.1
-    }
+pub(super) struct Attributes {
+    search: Search,
+    outcome: Outcome,
+    /// Whether any file has the attribute's name. In most repositories none has, and nothing is looked up.
+    is_mentioned: bool,
 }
 
-fn rule(folder: &str, line: &str) -> Option<(Globs, Option<bool>)> {
-    let (pattern, attributes) =
-        line.strip_prefix('"').map_or_else(|| line.split_once([' ', '\t']), |quoted| quoted.split_once('"'))?;
-    let value =
-        attributes.split_whitespace().rev().filter(|_| !line.starts_with('#')).find_map(
-            |attribute| match attribute {
-                "linguist-generated" | "linguist-generated=true" => Some(Some(true)),
-                "-linguist-generated" | "linguist-generated=false" => Some(Some(false)),
-                "!linguist-generated" => Some(None),
-                _ => None,
-            },
-        )?;
-    // Unlike in .gitignore, a pattern that matches a folder does not match what is in it.
-    let anchored =
-        if pattern.contains('/') { pattern.trim_start_matches('/').to_owned() } else { format!("**/{pattern}") };
-    // Git has no braces or groups in its patterns.
-    let literal = anchored.replace('{', "[{]").replace('}', "[}]").replace('(', "[(]").replace(')', "[)]");
-    Some((Globs::new([path::child(&escape(folder), &literal)]), value))
+impl Attributes {
+    pub(super) fn read(cx: &Context, unread: &mut Vec<Diagnostic>) -> Self {
+        let mut files = cx.files(&Select::names([".gitattributes"]));
+        // A file overrides those above it.
+        files.sort_by_key(|file| file.len());
+        let mut search = Search::default();
+        let mut known = MetadataCollection::default();
+        let mut is_mentioned = false;
+        for file in files {
+            let text = match cx.read_text(file) {
+                Ok(text) => text,
+                Err(error) => {
+                    unread.push(error.into());
+                    continue;
+                }
+            };
+            is_mentioned |= text.contains(ATTRIBUTE);
+            let allows_macros = path::parent(file).is_empty();
+            // Like git, this passes over a file that it cannot make sense of.
+            let _ = search.add_patterns_buffer(
+                text.as_bytes(),
+                file.into(),
+                Some(Path::new("")),
+                &mut known,
+                allows_macros,
+            );
+        }
+        let mut outcome = Outcome::default();
+        outcome.initialize_with_selection(&known, [ATTRIBUTE]);
+        Self { search, outcome, is_mentioned }
+    }
+
+    /// `None` if no line says.
+    pub(super) fn is_generated(&mut self, file: &str) -> Option<bool> {
+        if !self.is_mentioned {
+            return None;
+        }
+        self.outcome.reset();
+        self.search.pattern_matching_relative_path(file.into(), Case::Sensitive, Some(false), &mut self.outcome);
+        match self.outcome.iter_selected().next()?.assignment.state {
+            StateRef::Set => Some(true),
+            StateRef::Unset => Some(false),
+            StateRef::Value(value) => Some(value.as_bstr() != "false"),
+            StateRef::Unspecified => None,
+        }
+    }
 }

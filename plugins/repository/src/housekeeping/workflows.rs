@@ -1,112 +1,111 @@
 //! Which workflows of GitHub Actions can bear on tests. A step may run tests unless all that it does is known to run none.
 
-mod actions;
-mod programs;
-mod search;
-mod shell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use std::collections::BTreeSet;
-
-use probe_formats::yaml::{self, Duplicates, entries, items};
+use probe_sdk::facts::Scripts;
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 use serde_json::Value;
 
-use self::search::Search;
+use super::search::Search;
+use crate::pipelines::github::{self, Document};
+use crate::pipelines::{Job, Pipeline, Step};
 
-pub(crate) const FOLDER: &str = ".github";
-
-pub(crate) fn is_one(file: &str) -> bool {
-    path::parent(file) == ".github/workflows" && matches!(path::extension(file), "yml" | "yaml")
+/// A workflow or an action. It has no document if it cannot be read.
+struct Definition<'a> {
+    file: &'a str,
+    document: Option<Arc<Document>>,
 }
 
-fn is_action(file: &str) -> bool {
-    matches!(path::file_name(file), "action.yml" | "action.yaml")
-}
-
-fn parse(text: &str) -> Option<Value> {
-    yaml::load(text, Duplicates::Refuse).ok()?.into_iter().next()
-}
-
-pub(crate) struct Workflows<'a> {
-    cx: &'a Context,
+pub(super) struct Workflows<'a> {
     search: Search<'a>,
-    /// The workflows and the actions' folders that neither run tests nor serve a workflow that may.
-    idle: Vec<&'a str>,
-    /// The workflows that may run tests, and the workflows and actions that those use, each with its text.
-    active: Vec<(&'a str, String)>,
+    /// Those that neither run tests nor serve a workflow that may.
+    idle: Vec<Definition<'a>>,
+    /// Those that may run tests, and all that these use.
+    active: Vec<Definition<'a>>,
+}
+
+/// The part of a job that can bear on tests.
+#[derive(PartialEq)]
+struct TestingPart<'a> {
+    settings: &'a Value,
+    steps: &'a [Step],
 }
 
 impl<'a> Workflows<'a> {
-    pub(crate) fn read(cx: &'a Context) -> Self {
-        let mut search = Search::new(cx);
-        let mut unused = cx.files(&Select::extensions(["yml", "yaml"]).under(FOLDER));
-        unused.retain(|file| is_one(file) || (file.starts_with(".github/actions/") && is_action(file)));
-        let mut pending: Vec<&str> = unused.extract_if(.., |file| search.may_test_in_file(file)).collect();
+    pub(super) fn read(cx: &'a Context, scripts: &'a Scripts) -> Self {
+        let mut search = Search::new(cx, scripts);
+        let actions = cx.files(&Select::names(github::ACTION_FILES).under(".github/actions"));
+        let files = actions.into_iter().chain(github::workflows(cx));
+        let mut idle: Vec<_> = files.map(|file| Definition { file, document: github::read(cx, file).ok() }).collect();
+        let mut pending: Vec<_> = idle.extract_if(.., |own| search.may_test_in_file(own.file)).collect();
         let mut active = Vec::new();
         while let Some(user) = pending.pop() {
-            match cx.read_text(user) {
-                Ok(text) => {
-                    pending.extend(unused.extract_if(.., |file| uses(cx, &text, file)));
-                    active.push((user, text));
-                }
-                // It may use any of the others.
-                Err(_) => pending.append(&mut unused),
-            }
+            // One that cannot be read may use any of the others.
+            pending.extend(idle.extract_if(.., |other| user.document.is_none() || user.uses(other)));
+            active.push(user);
         }
-        let idle = unused.into_iter().map(|file| if is_one(file) { file } else { path::parent(file) }).collect();
-        Self { cx, search, idle, active }
+        Self { search, idle, active }
     }
 
-    pub(crate) fn is_idle(&self, file: &str) -> bool {
-        self.idle.iter().any(|place| path::is_inside(file, place))
+    pub(super) fn is_idle(&self, file: &str) -> bool {
+        self.idle.iter().any(|own| path::is_inside(file, own.place()))
     }
 
     /// Whether a workflow or an action that bears on tests uses `file`, or names it.
-    pub(crate) fn serves_tests(&self, file: &str) -> bool {
-        self.active.iter().any(|(user, text)| *user != file && uses(self.cx, text, file))
+    pub(super) fn serves_tests(&self, file: &str) -> bool {
+        let unread = Definition { file, document: None };
+        let used = self.active.iter().chain(&self.idle).find(|own| own.file == file).unwrap_or(&unread);
+        self.active.iter().any(|user| user.file != file && user.uses(used))
     }
 
-    /// What in the workflow `text` can bear on its tests: all but the steps after a job's last test, and the jobs that no
-    /// testing job needs. `None` if it cannot be parsed.
-    pub(crate) fn up_to_its_tests(&mut self, text: &str) -> Option<Value> {
-        let mut workflow = parse(text)?;
-        let mut testing = BTreeSet::new();
-        for (id, job) in entries(&workflow["jobs"]) {
-            if self.search.may_test_in_job(job, &workflow) {
-                testing.insert(id.clone());
-            }
-        }
-        let mut needed = BTreeSet::new();
-        let mut pending = Vec::from_iter(testing.iter().map(String::as_str));
-        while let Some(id) = pending.pop() {
-            let needs = items(&workflow["jobs"][id]["needs"]).iter().filter_map(Value::as_str);
-            pending.extend(needs.filter(|need| needed.insert((*need).to_owned())));
-        }
+    /// Whether two versions of a workflow differ only in the steps after a job's last test, and in jobs that no test needs.
+    pub(super) fn test_alike(&mut self, earlier: &Pipeline, present: &Pipeline) -> bool {
+        earlier.settings == present.settings && self.testing_parts(earlier) == self.testing_parts(present)
+    }
 
-        let mut jobs = workflow.as_object_mut()?.remove("jobs")?;
-        jobs.as_object_mut()?.retain(|id, _| testing.contains(id) || needed.contains(id));
-        for (_, job) in jobs.as_object_mut()?.iter_mut().filter(|(id, _)| !needed.contains(*id)) {
-            let last = items(&job["steps"]).iter().rposition(|step| self.search.may_test_in_step(step, job, &workflow));
-            if let Some((steps, last)) = job.get_mut("steps").and_then(Value::as_array_mut).zip(last) {
-                steps.truncate(last + 1);
+    fn testing_parts<'p>(&mut self, pipeline: &'p Pipeline) -> BTreeMap<&'p str, TestingPart<'p>> {
+        let mut parts = BTreeMap::new();
+        let mut pending: Vec<&String> = Vec::new();
+        for job in &pipeline.jobs {
+            if let Some(last) = job.steps.iter().rposition(|step| self.search.may_test_in_step(step)) {
+                parts.insert(job.id.as_str(), TestingPart { settings: &job.settings, steps: &job.steps[..=last] });
+                pending.extend(&job.needs);
             }
         }
-        workflow["jobs"] = jobs;
-        Some(workflow)
+        let by_id: BTreeMap<&String, &Job> = pipeline.jobs.iter().map(|job| (&job.id, job)).collect();
+        let mut needed = BTreeSet::new();
+        while let Some(id) = pending.pop() {
+            if let Some(job) = by_id.get(id)
+                && needed.insert(id)
+            {
+                parts.insert(job.id.as_str(), TestingPart { settings: &job.settings, steps: &job.steps });
+                pending.extend(&job.needs);
+            }
+        }
+        parts
     }
 }
 
-/// Whether the workflow or action with this `text` calls or names `file`, or starts when that workflow has run.
-fn uses(cx: &Context, text: &str, file: &str) -> bool {
-    if text.contains(if is_action(file) { path::parent(file) } else { file }) {
-        return true;
+impl Definition<'_> {
+    /// The path that others know it by: an action's is that of its folder.
+    fn place(&self) -> &str {
+        let is_action = github::ACTION_FILES.contains(&path::file_name(self.file)) && !github::is_workflow(self.file);
+        if is_action { path::parent(self.file) } else { self.file }
     }
-    if !is_one(file) || !text.contains("workflow_run") {
-        return false;
+
+    /// Whether it calls or names `other`, or starts when that workflow has run.
+    fn uses(&self, other: &Self) -> bool {
+        let Some(document) = &self.document else { return false };
+        if document.text.contains(other.place()) {
+            return true;
+        }
+        if !github::is_workflow(other.file) {
+            return false;
+        }
+        let Some(pipeline) = document.pipeline() else { return document.text.contains("workflow_run") };
+        let name = other.document.as_ref().and_then(|document| document.pipeline()?.name.as_ref());
+        pipeline.follows.iter().any(|followed| Some(followed) == name || followed.contains(['*', '?', '[', '+']))
     }
-    let Some(user) = parse(text) else { return true };
-    let other = cx.read_text(file).ok().and_then(|text| parse(&text)).unwrap_or_default();
-    let is_a_pattern = |name: &Value| name.as_str().is_some_and(|name| name.contains(['*', '?', '[', '+']));
-    items(&user["on"]["workflow_run"]["workflows"]).iter().any(|name| *name == other["name"] || is_a_pattern(name))
 }

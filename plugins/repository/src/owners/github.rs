@@ -11,7 +11,8 @@ const LARGEST_FILE: usize = 3 << 20;
 pub(crate) fn read(content: &str, reading: &mut Reading<'_>) {
     if content.len() > LARGEST_FILE {
         let message = "GitHub does not load a CODEOWNERS of over 3 MB, so no file has an owner; shorten it";
-        return reading.notes.push(Diagnostic::new("too-large", message).path(reading.file));
+        reading.notes.push(Diagnostic::new("too-large", message).path(reading.file));
+        return;
     }
     for (line, entry) in entries(content) {
         let (pattern, rest) = split_pattern(entry);

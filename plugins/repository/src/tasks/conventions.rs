@@ -1,5 +1,7 @@
 //! The tools that have one usual command, and that a file shows to be in use.
 
+use std::collections::BTreeSet;
+
 use probe_sdk::facts::Task;
 use probe_sdk::facts::TaskPurpose::{self, Build, Format, Install, Lint, Test};
 use probe_sdk::path;
@@ -7,40 +9,54 @@ use probe_sdk::prelude::*;
 
 use crate::tasks::task;
 
-/// A file's name, what it must have, and the command that follows from that.
-type Convention = (&'static str, &'static str, TaskPurpose, &'static str);
+struct Convention {
+    file_name: &'static str,
+    /// The text that the file must have.
+    sign: &'static str,
+    purpose: TaskPurpose,
+    command: &'static str,
+}
+
+const fn convention(
+    file_name: &'static str,
+    sign: &'static str,
+    purpose: TaskPurpose,
+    command: &'static str,
+) -> Convention {
+    Convention { file_name, sign, purpose, command }
+}
 
 const PYTHON: [Convention; 14] = [
-    ("pyproject.toml", "pytest", Test, "pytest"),
-    ("pytest.ini", "", Test, "pytest"),
-    ("setup.cfg", "[tool:pytest]", Test, "pytest"),
-    ("tox.ini", "[tox]", Test, "tox"),
-    ("pyproject.toml", "[tool.tox", Test, "tox"),
-    ("noxfile.py", "", Test, "nox"),
-    ("manage.py", "DJANGO_SETTINGS_MODULE", Test, "python manage.py test"),
-    ("pyproject.toml", "[tool.ruff", Lint, "ruff check"),
-    ("ruff.toml", "", Lint, "ruff check"),
-    ("pyproject.toml", "[tool.mypy", Lint, "mypy ."),
-    ("pyproject.toml", "[tool.pyright", Lint, "pyright"),
-    (".pre-commit-config.yaml", "", Lint, "pre-commit run --all-files"),
-    ("pyproject.toml", "[tool.ruff.format", Format, "ruff format"),
-    ("pyproject.toml", "[tool.black", Format, "black ."),
+    convention("pyproject.toml", "pytest", Test, "pytest"),
+    convention("pytest.ini", "", Test, "pytest"),
+    convention("setup.cfg", "[tool:pytest]", Test, "pytest"),
+    convention("tox.ini", "[tox]", Test, "tox"),
+    convention("pyproject.toml", "[tool.tox", Test, "tox"),
+    convention("noxfile.py", "", Test, "nox"),
+    convention("manage.py", "DJANGO_SETTINGS_MODULE", Test, "python manage.py test"),
+    convention("pyproject.toml", "[tool.ruff", Lint, "ruff check"),
+    convention("ruff.toml", "", Lint, "ruff check"),
+    convention("pyproject.toml", "[tool.mypy", Lint, "mypy ."),
+    convention("pyproject.toml", "[tool.pyright", Lint, "pyright"),
+    convention(".pre-commit-config.yaml", "", Lint, "pre-commit run --all-files"),
+    convention("pyproject.toml", "[tool.ruff.format", Format, "ruff format"),
+    convention("pyproject.toml", "[tool.black", Format, "black ."),
 ];
 /// The lockfiles whose tool runs a Python command in the project's environment.
 const ENVIRONMENTS: [(&str, &str); 3] = [("uv.lock", "uv"), ("poetry.lock", "poetry"), ("pdm.lock", "pdm")];
 
 const OTHERS: [Convention; 11] = [
-    ("uv.lock", "", Install, "uv sync"),
-    ("poetry.lock", "", Install, "poetry install"),
-    ("pdm.lock", "", Install, "pdm install"),
-    ("go.mod", "module", Test, "go test ./..."),
-    ("go.mod", "module", Build, "go build ./..."),
-    ("go.mod", "module", Lint, "go vet ./..."),
-    (".golangci.yml", "", Lint, "golangci-lint run"),
-    (".golangci.yaml", "", Lint, "golangci-lint run"),
-    ("Cargo.lock", "", Test, "cargo test"),
-    ("Cargo.lock", "", Build, "cargo build"),
-    ("Cargo.lock", "", Lint, "cargo clippy"),
+    convention("uv.lock", "", Install, "uv sync"),
+    convention("poetry.lock", "", Install, "poetry install"),
+    convention("pdm.lock", "", Install, "pdm install"),
+    convention("go.mod", "module", Test, "go test ./..."),
+    convention("go.mod", "module", Build, "go build ./..."),
+    convention("go.mod", "module", Lint, "go vet ./..."),
+    convention(".golangci.yml", "", Lint, "golangci-lint run"),
+    convention(".golangci.yaml", "", Lint, "golangci-lint run"),
+    convention("Cargo.lock", "", Test, "cargo test"),
+    convention("Cargo.lock", "", Build, "cargo build"),
+    convention("Cargo.lock", "", Lint, "cargo clippy"),
 ];
 
 pub(crate) fn tasks(cx: &Context) -> Vec<Task> {
@@ -56,13 +72,14 @@ pub(crate) fn tasks(cx: &Context) -> Vec<Task> {
 }
 
 fn of(cx: &Context, conventions: &[Convention]) -> Vec<Task> {
-    let mut tasks: Vec<Task> = Vec::new();
-    for file in cx.files(&Select::names(conventions.iter().map(|(name, ..)| *name))) {
-        for (_, sign, purpose, command) in conventions.iter().filter(|(name, ..)| *name == path::file_name(file)) {
-            let task = task(file, *purpose, (*command).to_owned());
-            let is_known = tasks.iter().any(|known| (&known.folder, &known.command) == (&task.folder, &task.command));
-            if !is_known && (sign.is_empty() || cx.read_text(file).is_ok_and(|content| content.contains(sign))) {
-                tasks.push(task);
+    let mut tasks = Vec::new();
+    let mut known = BTreeSet::new();
+    for file in cx.files(&Select::names(conventions.iter().map(|convention| convention.file_name))) {
+        for convention in conventions.iter().filter(|convention| convention.file_name == path::file_name(file)) {
+            let Convention { sign, purpose, command, .. } = *convention;
+            let applies = sign.is_empty() || cx.read_text(file).is_ok_and(|content| content.contains(sign));
+            if applies && known.insert((path::parent(file), command)) {
+                tasks.push(task(file, purpose, command.to_owned()));
             }
         }
     }

@@ -41,8 +41,7 @@ fn shell_script(file: &str) -> Option<Task> {
     let folder = path::parent(file);
     let name = path::file_name(file);
     let folder_name = Some(path::file_name(folder)).filter(|name| SCRIPT_FOLDERS.contains(name))?;
-    let mut task = named_task(file, "", name.strip_suffix(".sh")?)?;
-    task.command = format!("bash {folder_name}/{name}");
-    task.folder = path::shown(path::parent(folder)).to_owned();
-    Some(task)
+    let task = named_task(file, "", name.strip_suffix(".sh")?)?;
+    let command = format!("bash {folder_name}/{name}");
+    Some(Task { command, folder: path::shown(path::parent(folder)).into(), ..task })
 }

@@ -1,4 +1,4 @@
-use probe_repository::ci::CiProbe;
+use probe_repository::CiProbe;
 use probe_testkit::Repo;
 
 /// Each job as `id: commands (secrets)`.

@@ -1,6 +1,6 @@
 //! Where GitLab reads a pipeline in its own way.
 
-use probe_repository::ci::CiProbe;
+use probe_repository::CiProbe;
 use probe_testkit::Repo;
 
 /// Each job as `id < needs: commands`.

@@ -1,5 +1,5 @@
 use probe_javascript as _;
-use probe_repository::index_health::IndexHealthProbe;
+use probe_repository::IndexHealthProbe;
 use probe_sdk::StaleKind;
 use probe_testkit::Repo;
 

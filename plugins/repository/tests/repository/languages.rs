@@ -1,4 +1,4 @@
-use probe_repository::languages::LanguagesProbe;
+use probe_repository::LanguagesProbe;
 use probe_testkit::Repo;
 
 #[test]

@@ -1,6 +1,7 @@
 mod ci;
 mod generated_code;
 mod gitlab_ci;
+mod housekeeping;
 mod index_health;
 mod languages;
 mod owners;

@@ -1,4 +1,4 @@
-use probe_repository::owners::OwnersProbe;
+use probe_repository::OwnersProbe;
 use probe_testkit::Repo;
 
 #[track_caller]

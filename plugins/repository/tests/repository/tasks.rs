@@ -1,5 +1,5 @@
 use probe_javascript as _;
-use probe_repository::tasks::TasksProbe;
+use probe_repository::TasksProbe;
 use probe_testkit::Repo;
 
 #[test]

@@ -1,4 +1,4 @@
-use probe_repository::tool_versions::ToolVersionsProbe;
+use probe_repository::ToolVersionsProbe;
 use probe_sdk::Tool;
 use probe_sdk::prelude::*;
 use probe_testkit::Repo;

@@ -23,7 +23,10 @@ impl Chain {
 
     /// This chain, continued by one that starts at its end.
     pub(crate) fn then(&self, next: &Self) -> Self {
-        let mut through = [&self.through[..], if self.omitted == 0 { &next.through } else { &[] }].concat();
+        let mut through = self.through.clone();
+        if self.omitted == 0 {
+            through.extend(&next.through);
+        }
         through.truncate(LONGEST_SHOWN);
         let length = self.through.len() + self.omitted + next.through.len() + next.omitted;
         Self { omitted: length - through.len(), through, end: next.end }
@@ -48,13 +51,17 @@ pub(crate) fn find(
     for end in (0..graph.len()).filter(|&node| is_end(node) && !backwards.successors(node).is_empty()) {
         let behind = backwards.search([end], usize::MAX, is_on_the_way);
         for &(node, distance) in &behind.order {
-            if let Some(own) = chains.get_mut(&node).filter(|_| node != end) {
+            if node != end
+                && let Some(own) = chains.get_mut(&node)
+            {
                 own.push(chain_from(node, distance, end, &behind));
             }
             // A start may be an end for other importers. Its chains leave it, but no chain leads through it.
             for &start in backwards.successors(node).iter().filter(|&&start| is_end(start) && start != end) {
-                let first = Chain { through: vec![start], omitted: 0, end: node };
-                if let Some(own) = chains.get_mut(&start).filter(|own| own.last().is_none_or(|last| last.end != end)) {
+                let Some(own) = chains.get_mut(&start) else { continue };
+                let has_one_to_this_end = own.last().is_some_and(|last| last.end == end);
+                if !has_one_to_this_end {
+                    let first = Chain { through: vec![start], omitted: 0, end: node };
                     own.push(first.then(&chain_from(node, distance, end, &behind)));
                 }
             }

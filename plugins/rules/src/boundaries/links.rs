@@ -133,8 +133,10 @@ impl<'a> Links<'a> {
             }
         }
         if is_transitive {
+            // What a package's file imports is also reached where that file is only passed.
             let onward = |step: &Step<'a>| Some(Step { from: *self.passages.get(&step.from)?, ..*step });
-            steps.extend(Vec::from_iter(steps.iter().filter_map(onward)));
+            let through_passages: Vec<Step<'a>> = steps.iter().filter_map(onward).collect();
+            steps.extend(through_passages);
         }
         steps
     }

@@ -48,16 +48,26 @@ impl<'a, 'p> Sides<'a, 'p> {
 
     /// Whether the place is forbidden, at least to importers that do not share a folder or package with it.
     pub(crate) fn may_forbid(&self, node: usize) -> bool {
-        let is_outside_from = || self.from[node].is_none() && matches!(self.places[node], Place::File { .. });
-        self.allow[node].is_none() && if self.has_forbid { self.forbid[node].is_some() } else { is_outside_from() }
+        if self.allow[node].is_some() {
+            return false;
+        }
+        if self.has_forbid {
+            return self.is_in_forbid(node);
+        }
+        !self.binds(node) && matches!(self.places[node], Place::File { .. })
     }
 
     /// What both sides of a rule match may import itself: `features/*` keeps the features apart, and not each one's files.
     pub(crate) fn forbids(&self, importer: usize, node: usize) -> bool {
-        let shared =
-            self.from[importer].as_ref().zip(self.forbid[node].as_ref()).and_then(|(own, theirs)| own.narrower(theirs));
+        if let Some(own) = &self.from[importer]
+            && let Some(theirs) = &self.forbid[node]
+            && let Some(home) = own.narrower(theirs)
+            && home.holds(&self.places[importer])
+            && home.holds(&self.places[node])
+        {
+            return false;
+        }
         self.may_forbid(node)
-            && !shared.is_some_and(|home| [importer, node].iter().all(|&end| home.holds(&self.places[end])))
     }
 
     /// The forbidden places that some bound file may import after all, since `forbid` matches that file too.

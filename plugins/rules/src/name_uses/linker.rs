@@ -1,128 +1,146 @@
 //! Finds the declarations of other files that one file uses.
 
-use probe_sdk::facts::{DeclarationKind, Declarations, Edge, EdgeKind, ImportUse, Imports, Names, Resolution};
+use probe_sdk::facts::{
+    Declaration, DeclarationKind, Declarations, Edge, EdgeKind, FileDeclarations, FileExports, ImportUse, Imports,
+    Names, Resolution,
+};
+use probe_sdk::rayon::prelude::*;
 use probe_sdk::{Language, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::name_uses::words::Words;
+use super::words::{Word, Words};
 
 /// How many files one file's words are looked up in. It keeps the work linear behind a very wide barrel.
 const MOST_VISIBLE: usize = 512;
 
 /// A declaration, by its file's position and its own.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Use {
-    pub(crate) file: usize,
-    pub(crate) declaration: usize,
-    pub(crate) is_by_word: bool,
+pub(super) struct Use {
+    pub(super) file: usize,
+    pub(super) declaration: usize,
+    pub(super) is_by_word: bool,
 }
 
-pub(crate) struct Linker<'a> {
-    declarations: &'a Declarations,
-    imports: &'a Imports,
-    names: &'a Names,
-    languages: Vec<&'static Language>,
+/// One file's declarations, arranged for looking them up.
+struct Module<'a> {
+    path: &'a str,
+    declarations: &'a [Declaration],
+    /// The name of each declaration.
+    words: Vec<Word>,
+    /// The position of the first top-level declaration of each name.
+    top_level: FxHashMap<&'a str, usize>,
+    /// The positions of the members, by the name of the top-level declaration around them.
+    members: FxHashMap<&'a str, Vec<usize>>,
+}
+
+impl<'a> Module<'a> {
+    fn new(file: &'a FileDeclarations) -> Self {
+        let mut top_level = FxHashMap::default();
+        let mut members: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+        for (position, declaration) in file.declarations.iter().enumerate() {
+            if let Some(container) = &declaration.container {
+                members.entry(container.split('.').next().unwrap_or_default()).or_default().push(position);
+            } else {
+                top_level.entry(declaration.name.as_str()).or_insert(position);
+            }
+        }
+        let words = file.declarations.iter().map(|declaration| Word::new(&declaration.name)).collect();
+        Self { path: &file.path, declarations: &file.declarations, words, top_level, members }
+    }
+}
+
+/// What one file can see of the others without naming it in an import.
+struct Sight<'a> {
+    /// The nearest first.
+    files: Vec<usize>,
+    /// For each folder that it imports, the name that it writes before those of that folder.
+    packages: FxHashMap<&'a str, Word>,
+}
+
+pub(super) struct Linker<'a> {
+    modules: Vec<Module<'a>>,
     positions: FxHashMap<&'a str, usize>,
-    /// The position of each file's first top-level declaration of each name.
-    top_level: FxHashMap<(usize, &'a str), usize>,
+    imports: FxHashMap<&'a str, &'a [Edge]>,
+    names: FxHashMap<&'a str, &'a FileExports>,
+    languages: Vec<&'static Language>,
     /// The files of each folder that is one module.
     folder_members: FxHashMap<&'a str, Vec<&'a str>>,
 }
 
 impl<'a> Linker<'a> {
-    pub(crate) fn new(
+    pub(super) fn new(
         declarations: &'a Declarations,
         imports: &'a Imports,
         names: &'a Names,
         languages: Vec<&'static Language>,
     ) -> Self {
-        let (positions, top_level, folder_members) = Default::default();
-        let mut linker = Self { declarations, imports, names, languages, positions, top_level, folder_members };
-        for (position, file) in declarations.files.iter().enumerate() {
-            linker.positions.insert(&file.path, position);
-            for (index, declaration) in file.declarations.iter().enumerate().filter(|(_, own)| own.container.is_none())
-            {
-                linker.top_level.entry((position, &declaration.name)).or_insert(index);
-            }
-        }
+        let mut folder_members: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
         for file in imports.files.iter().filter(|file| file.is_folder_member) {
-            linker.folder_members.entry(path::parent(&file.path)).or_default().push(&file.path);
+            folder_members.entry(path::parent(&file.path)).or_default().push(&file.path);
         }
-        linker
+        Self {
+            modules: declarations.files.par_iter().map(Module::new).collect(),
+            positions: declarations.files.iter().map(|file| &*file.path).zip(0..).collect(),
+            imports: imports.files.iter().map(|file| (&*file.path, &*file.imports)).collect(),
+            names: names.files.iter().map(|file| (&*file.path, file)).collect(),
+            languages,
+            folder_members,
+        }
     }
 
-    pub(crate) fn uses_in(&self, user: usize, words: &Words) -> Vec<Use> {
-        let own_path = self.declarations.files[user].path.as_str();
+    pub(super) fn uses_in(&self, user: usize, words: &Words) -> Vec<Use> {
+        let own_path = self.modules[user].path;
+        let named = self.names.get(own_path);
+        let neighbours = self.folder_members.get(path::parent(own_path)).into_iter().flatten().copied();
+        let mut visible: Vec<&str> =
+            neighbours.filter(|file| path::extension(file) == path::extension(own_path)).collect();
+        let mut packages = FxHashMap::default();
         let mut uses = Vec::new();
-        let mut visible = Vec::new();
-        let named = self.names.file(own_path);
-        // The name that the user writes before those of each folder that it imports.
-        let mut packages: FxHashMap<&str, &str> = FxHashMap::default();
-        for edge in
-            self.imports.file(own_path).into_iter().flat_map(|file| &file.imports).filter(|edge| gives_names(edge))
-        {
-            match named.and_then(|file| file.import(edge)) {
-                Some(import) if !import.names.iter().any(|name| name == "*") => {
-                    uses.extend(import.names.iter().filter_map(|name| self.imported(import, name)));
-                }
-                _ => {
-                    let folder = edge.target.as_deref().filter(|_| edge.resolution == Resolution::Folder);
-                    packages.extend(folder.map(|folder| (path::unshown(folder), package_name(&edge.specifier))));
-                    visible.extend(edge.targets());
-                }
+        for edge in self.edges(own_path).iter().filter(|edge| gives_names(edge)) {
+            if let Some(import) = named.and_then(|file| file.import(edge))
+                && !import.names.iter().any(|name| name == "*")
+            {
+                uses.extend(import.names.iter().filter_map(|name| self.imported(import, name)));
+                continue;
             }
+            if let Some(folder) = edge.target.as_deref().filter(|_| edge.resolution == Resolution::Folder) {
+                packages.insert(path::unshown(folder), Word::new(package_name(&edge.specifier)));
+            }
+            visible.extend(edge.targets());
         }
-        let neighbours = self.folder_members.get(path::parent(own_path)).into_iter().flatten();
-        let neighbours = neighbours.filter(|file| path::extension(file) == path::extension(own_path));
-        visible.splice(..0, neighbours.copied());
 
-        let visible = self.with_what_they_pass_on(visible);
-        let mut taken = FxHashSet::default();
-        for &file in visible.iter().filter(|&&file| file != user) {
-            let folder = path::parent(&self.declarations.files[file].path);
-            let is_neighbour = folder == path::parent(own_path);
-            let package = packages.get(folder);
-            let is_named = |name: &str| match package {
-                Some(package) if !is_neighbour => words.has_in_package(package, name),
-                _ => words.has(name) && !self.top_level.contains_key(&(user, name)),
-            };
-            for (index, declaration) in self.declarations.files[file].declarations.iter().enumerate() {
-                let name = declaration.name.as_str();
-                // The nearest declaration of a name hides the others.
-                if declaration.container.is_none()
-                    && (declaration.exported || is_neighbour)
-                    && name != "default"
-                    && is_named(name)
-                    && (package.is_some() || taken.insert(name))
-                {
-                    uses.push(Use { file, declaration: index, is_by_word: true });
-                }
-            }
-        }
-        uses.sort_unstable();
-        let members = self.members_used_with(&uses, &visible, user, words);
+        let sight = Sight { files: self.with_what_they_pass_on(visible), packages };
+        uses.extend(self.used_by_word(user, words, &sight));
+        let members = self.members_used_with(&uses, &sight, user, words);
         uses.extend(members);
         uses
     }
 
+    fn edges(&self, file: &str) -> &'a [Edge] {
+        self.imports.get(file).copied().unwrap_or_default()
+    }
+
     /// The declaration behind one name of an import.
     fn imported(&self, import: &ImportUse, name: &str) -> Option<Use> {
-        let mut file = self.names.file(import.target.as_deref()?)?;
+        let mut file = self.names.get(import.target.as_deref()?)?;
         let mut export = file.export(name)?;
         if let Some(origin) = &export.origin {
-            file = self.names.file(origin.path.as_deref()?)?;
+            file = self.names.get(origin.path.as_deref()?)?;
             export = file.export(&origin.name)?;
         }
-        let position = *self.positions.get(file.path.as_str())?;
-        let declarations = &self.declarations.files[position].declarations;
-        let called = |name: &str| self.top_level.get(&(position, name)).copied();
+        let position = *self.positions.get(&*file.path)?;
+        let Module { declarations, top_level, .. } = &self.modules[position];
+        let called = |name: &str| top_level.get(name).copied();
         // A default export often wraps a declaration, and is then imported by the name of that.
-        let alias = import.aliases.iter().find(|alias| alias.name == name).map_or(name, |alias| &alias.local);
-        let wrapped = || called(alias).filter(|&index| export.name == "default" && declarations[index].exported);
+        let wrapped = || {
+            let alias = import.aliases.iter().find(|alias| alias.name == name).map_or(name, |alias| &alias.local);
+            called(alias).filter(|&index| declarations[index].exported)
+        };
         let component = || declarations.first().filter(|first| first.kind == DeclarationKind::Component).map(|_| 0);
         let declaration = match &export.local {
             Some(local) => called(&local.name),
-            None => wrapped().or_else(|| called(&export.name)).or_else(component),
+            None if export.name == "default" => wrapped().or_else(|| called("default")).or_else(component),
+            None => called(&export.name).or_else(component),
         };
         Some(Use { file: position, declaration: declaration?, is_by_word: false })
     }
@@ -132,46 +150,71 @@ impl<'a> Linker<'a> {
         let mut seen = FxHashSet::default();
         let mut positions = Vec::new();
         let mut next = 0;
-        while let Some(&file) = files.get(next).filter(|_| seen.len() < MOST_VISIBLE) {
+        while next < files.len() && seen.len() < MOST_VISIBLE {
+            let file = files[next];
             next += 1;
             if !seen.insert(file) {
                 continue;
             }
             positions.extend(self.positions.get(file));
-            let edges = self.imports.file(file).into_iter().flat_map(|file| &file.imports);
             // Where no statement says what is passed on, the module of a folder may pass on all that it imports.
-            let passes_on_all = self.names.file(file).is_none() && self.is_folder_module(file);
-            let passed_on =
-                edges.filter(|edge| edge.kind == EdgeKind::Reexport || (passes_on_all && gives_names(edge)));
-            files.extend(passed_on.flat_map(Edge::targets).take(MOST_VISIBLE));
+            let passes_on_all = !self.names.contains_key(file) && self.is_folder_module(file);
+            let is_passed_on = |edge: &&Edge| edge.kind == EdgeKind::Reexport || (passes_on_all && gives_names(edge));
+            files.extend(self.edges(file).iter().filter(is_passed_on).flat_map(Edge::targets).take(MOST_VISIBLE));
         }
         positions
     }
 
     fn is_folder_module(&self, file: &str) -> bool {
         let stem = path::file_name(file).split('.').next().unwrap_or_default();
-        self.languages.iter().any(|language| language.has_file(file) && language.folder_modules.contains(&stem))
+        self.languages.iter().any(|language| language.folder_modules.contains(&stem) && language.has_file(file))
     }
 
-    /// The members whose names are among the `words`, in the files of the `uses` and those that are `visible`.
-    fn members_used_with(&self, uses: &[Use], visible: &[usize], user: usize, words: &Words) -> Vec<Use> {
-        let containers: FxHashSet<&str> = uses
-            .iter()
-            .map(|used| self.declarations.files[used.file].declarations[used.declaration].name.as_str())
-            .collect();
-        let mut files: Vec<usize> = uses.iter().map(|used| used.file).chain(visible.iter().copied()).collect();
-        files.sort_unstable();
-        files.dedup();
-        let mut members = Vec::new();
-        for file in files.into_iter().filter(|&file| file != user) {
-            for (index, member) in self.declarations.files[file].declarations.iter().enumerate() {
-                let outermost = member.container.as_deref().and_then(|container| container.split('.').next());
-                if outermost.is_some_and(|outermost| containers.contains(outermost)) && words.has_member(&member.name) {
-                    members.push(Use { file, declaration: index, is_by_word: true });
+    /// The top-level declarations in sight whose names are among the `words`.
+    fn used_by_word(&self, user: usize, words: &Words, sight: &Sight<'_>) -> Vec<Use> {
+        let own = &self.modules[user];
+        let mut uses = Vec::new();
+        let mut taken = FxHashSet::default();
+        for &file in sight.files.iter().filter(|&&file| file != user) {
+            let module = &self.modules[file];
+            let folder = path::parent(module.path);
+            let is_neighbour = folder == path::parent(own.path);
+            let package = sight.packages.get(folder);
+            for (position, declaration) in module.declarations.iter().enumerate() {
+                let name = declaration.name.as_str();
+                if declaration.container.is_some() || !(declaration.exported || is_neighbour) || name == "default" {
+                    continue;
+                }
+                let word = module.words[position];
+                let is_named = match package {
+                    Some(&package) if !is_neighbour => words.has_in_package(package, word),
+                    _ => words.has(word) && !own.top_level.contains_key(name),
+                };
+                // Without a package's name before it, the nearest declaration of a name hides the others.
+                if is_named && (package.is_some() || taken.insert(name)) {
+                    uses.push(Use { file, declaration: position, is_by_word: true });
                 }
             }
         }
-        members
+        uses
+    }
+
+    /// The members of what is used whose names follow a dot, in the files of the `uses` and those in sight.
+    fn members_used_with(&self, uses: &[Use], sight: &Sight<'_>, user: usize, words: &Words) -> Vec<Use> {
+        let name_of = |used: &Use| self.modules[used.file].declarations[used.declaration].name.as_str();
+        let containers: FxHashSet<&str> = uses.iter().map(name_of).collect();
+        let mut files: Vec<usize> = uses.iter().map(|used| used.file).chain(sight.files.iter().copied()).collect();
+        files.sort_unstable();
+        files.dedup();
+        let mut found = Vec::new();
+        for file in files.into_iter().filter(|&file| file != user) {
+            let module = &self.modules[file];
+            for (_, members) in module.members.iter().filter(|(container, _)| containers.contains(*container)) {
+                let named = members.iter().filter(|&&member| words.has_member(module.words[member]));
+                found.extend(named.map(|&declaration| Use { file, declaration, is_by_word: true }));
+            }
+        }
+        found
     }
 }
 

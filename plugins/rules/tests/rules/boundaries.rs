@@ -1,5 +1,5 @@
 use probe_javascript as _;
-use probe_rules::boundaries::BoundariesProbe;
+use probe_rules::BoundariesProbe;
 use probe_testkit::Repo;
 
 fn repo(rule: &str) -> Repo {

@@ -1,5 +1,5 @@
 use probe_javascript as _;
-use probe_rules::import_cycles::ImportCyclesProbe;
+use probe_rules::ImportCyclesProbe;
 use probe_testkit::Repo;
 
 /// Whether `code` in `file` closes a cycle with b.ts, which loads that file.

@@ -1,7 +1,7 @@
 use probe_go as _;
 use probe_javascript as _;
 use probe_python as _;
-use probe_rules::name_uses::NameUsesProbe;
+use probe_rules::NameUsesProbe;
 use probe_testkit::Repo;
 
 /// Each used name as `path name count`, with a `?` if a word counted.

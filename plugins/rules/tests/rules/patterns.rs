@@ -1,4 +1,5 @@
-use probe_rules::patterns::PatternsProbe;
+use probe_javascript as _;
+use probe_rules::PatternsProbe;
 use probe_sdk::Confidence;
 use probe_testkit::Repo;
 

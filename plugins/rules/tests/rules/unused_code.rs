@@ -1,6 +1,8 @@
+use probe_go as _;
 use probe_javascript as _;
+use probe_python as _;
 use probe_repository as _;
-use probe_rules::unused_code::UnusedCodeProbe;
+use probe_rules::UnusedCodeProbe;
 use probe_sdk::facts::UsedBy;
 use probe_testkit::Repo;
 
@@ -61,7 +63,9 @@ fn use_spreads_from_the_entry_points_and_through_barrels() {
 
 #[test]
 fn it_conforms() {
-    library().assert_conforms::<UnusedCodeProbe>();
+    let repo =
+        library().file("src/tools.ts", "import(name); new Worker('./pong.ts');").file("run.sh", "node src/ping.ts");
+    repo.assert_conforms::<UnusedCodeProbe>();
 }
 
 #[test]
@@ -214,4 +218,10 @@ fn what_a_blind_spot_may_load_is_not_reported() {
     let bounded =
         app.file("main.js", "import(name);").file("probe.toml", "[probes.unused-code]\nignore_computed = ['main.js']");
     assert_eq!(unused(&bounded), "lib/plugin.js");
+}
+
+#[test]
+fn a_language_that_supplies_no_entry_points_is_not_judged() {
+    let repo = library().file("lonely.py", "def idle(): ...").file("lonely.go", "package lonely");
+    assert_eq!(unused(&repo), unused(&library()));
 }

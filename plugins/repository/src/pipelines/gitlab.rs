@@ -1,4 +1,4 @@
-//! The jobs of .gitlab-ci.yml.
+//! The pipeline of .gitlab-ci.yml and the files that it includes.
 
 mod expansion;
 mod includes;
@@ -8,18 +8,16 @@ use std::sync::LazyLock;
 
 use probe_formats::yaml::{entries, items, strings};
 use probe_sdk::BlindSpotKind;
-use probe_sdk::facts::Job;
 use probe_sdk::prelude::*;
 use probe_sdk::secrets::is_secret_name;
-use probe_sdk::serde_json::Value;
 use regex_lite::Regex;
+use serde_json::Value;
 
 use self::expansion::Expansion;
 use self::includes::Merged;
-use crate::ci::documents::text;
-use crate::ci::secrets::{pattern, redact};
+use super::{Job, Pipeline, Step, Work, pattern, redact, text};
 
-const MAIN_FILE: &str = ".gitlab-ci.yml";
+pub(crate) const MAIN_FILE: &str = ".gitlab-ci.yml";
 /// The top-level keys that are no jobs.
 const KEYWORDS: [&str; 10] = [
     "after_script",
@@ -36,10 +34,9 @@ const KEYWORDS: [&str; 10] = [
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{?([A-Za-z_]\w*)"));
 
-pub(crate) fn jobs(cx: &Context, notes: &mut Vec<Diagnostic>) -> Vec<Job> {
-    if cx.resolve(MAIN_FILE).is_none() {
-        return Vec::new();
-    }
+/// Each part that cannot be read adds a blind spot to `notes`.
+pub(crate) fn read(cx: &Context, notes: &mut Vec<Diagnostic>) -> Option<Pipeline> {
+    cx.resolve(MAIN_FILE)?;
     let mut merged = Merged::default();
     merged.add(cx, MAIN_FILE);
 
@@ -58,10 +55,13 @@ pub(crate) fn jobs(cx: &Context, notes: &mut Vec<Diagnostic>) -> Vec<Job> {
         notes.push(blind_spot(message, MAIN_FILE));
     }
     if let Some(job) = jobs.iter().find(|job| job.id.contains("$[[")) {
-        notes.push(blind_spot("the names of its jobs are made from inputs, so those jobs are not known", &job.path));
+        notes.push(blind_spot(
+            "the names of its jobs are made from inputs, so those jobs are not known",
+            merged.files[&job.id],
+        ));
     }
     notes.append(&mut merged.notes);
-    jobs
+    Some(Pipeline { jobs, ..Pipeline::default() })
 }
 
 /// One job, as the pipeline defines it.
@@ -72,26 +72,26 @@ struct Definition<'a, 'top> {
 
 impl Definition<'_, '_> {
     fn job(&mut self, file: &str) -> Job {
-        let mut job = Job::default();
-        job.service = "gitlab".to_owned();
-        job.path = file.to_owned();
-        job.id = self.id.to_owned();
-        job.stage = text(&self.own("stage")).or(Some("test".to_owned()));
-        job.needs = needed_jobs(&self.own("needs"));
-
+        let stage = text(&self.own("stage")).unwrap_or_else(|| "test".to_owned());
+        let needs = needed_jobs(&self.own("needs"));
         let trigger = self.own("trigger");
-        if trigger.is_null() {
-            let hooks = self.own_or_default("hooks");
-            let steps = self.own("run");
-            let mut scripts = vec![hooks, self.own_or_default("before_script"), self.own("script")];
-            scripts.extend(items(&steps).iter().map(|step| step["script"].clone()));
-            scripts.push(self.own_or_default("after_script"));
-            job.commands = scripts.iter().flat_map(strings).map(redact).collect();
-        }
+        let scripts = if trigger.is_null() { self.scripts() } else { Vec::new() };
+        let secrets = self.secrets(&scripts);
+
         let project = trigger.as_str().or(trigger["project"].as_str());
-        job.uses = project.into_iter().chain(strings(&trigger["include"])).map(redact).collect();
-        job.secrets = self.secrets(&job.commands).into_iter().collect();
-        job
+        let started = project.into_iter().chain(strings(&trigger["include"]));
+        let mut steps: Vec<Step> = scripts.into_iter().map(|text| Work::Script { text, shell: None }.into()).collect();
+        steps.extend(started.map(|name| Step::from(Work::Pipeline(name.to_owned()))));
+        let id = self.id.to_owned();
+        Job { id, file: Some(file.to_owned()), stage: Some(stage), needs, secrets, steps, ..Job::default() }
+    }
+
+    /// In the order in which they run.
+    fn scripts(&mut self) -> Vec<String> {
+        let mut scripts = vec![self.own_or_default("hooks"), self.own_or_default("before_script"), self.own("script")];
+        scripts.extend(items(&self.own("run")).iter().map(|step| step["script"].clone()));
+        scripts.push(self.own_or_default("after_script"));
+        scripts.iter().flat_map(strings).map(str::to_owned).collect()
     }
 
     fn own(&mut self, key: &str) -> Value {
@@ -111,7 +111,7 @@ impl Definition<'_, '_> {
     }
 
     /// Those that the job declares. Most are variables in the project's settings, though, and only their names show it.
-    fn secrets(&mut self, commands: &[String]) -> BTreeSet<String> {
+    fn secrets(&mut self, scripts: &[String]) -> BTreeSet<String> {
         let mut names = BTreeSet::new();
         for declared in [self.own("secrets"), self.own_or_default("id_tokens")] {
             names.extend(entries(&declared).map(|(name, _)| name.clone()));
@@ -121,6 +121,8 @@ impl Definition<'_, '_> {
         let own = self.own("variables");
         let inherited = entries(&global).filter(|(name, _)| inherits(&choice["variables"], name));
 
+        // A `$` inside a credential must not show a part of it as a name.
+        let commands: Vec<String> = scripts.iter().map(|script| redact(script)).collect();
         let mut variables = Vec::new();
         let mut texts: Vec<&str> = commands.iter().map(String::as_str).collect();
         for (name, value) in inherited.chain(entries(&own)) {

@@ -1,6 +1,6 @@
 //! The actions of other repositories that are known to run no test.
 
-use serde_json::Value;
+use std::collections::BTreeMap;
 
 /// A name stands for the actions in its folders too. One that ends in a dash stands for all that start so.
 #[rustfmt::skip]
@@ -32,17 +32,18 @@ const WAYS_TO_RUN_CODE: [&str; 8] =
     ["exec", "spawn", "require", "import", "eval", "${{ matrix", "${{ inputs", "${{ env"];
 
 /// The commands that the step hands to the action `used`, or `None` if the action itself may run tests.
-pub(super) fn commands_of<'a>(used: &str, inputs: &'a Value) -> Option<Vec<&'a str>> {
+pub(super) fn commands_of<'a>(used: &str, inputs: &'a BTreeMap<String, String>) -> Option<Vec<&'a str>> {
     let name = used.split('@').next().unwrap_or_default().to_lowercase();
     let is_it = |known: &&str| {
         name.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || known.ends_with('-'))
     };
+    let input = |name: &str| inputs.get(name).map(String::as_str);
     match name.as_str() {
         "actions/github-script" => {
-            let script = inputs["script"].as_str().unwrap_or_default();
+            let script = input("script").unwrap_or_default();
             (!WAYS_TO_RUN_CODE.iter().any(|word| script.contains(word))).then(Vec::new)
         }
-        "changesets/action" => Some(["publish", "version"].iter().filter_map(|input| inputs[input].as_str()).collect()),
+        "changesets/action" => Some(["publish", "version"].into_iter().filter_map(input).collect()),
         // It runs the repository's own build, whatever that does.
         "github/codeql-action/autobuild" => None,
         _ => HARMLESS.iter().any(is_it).then(Vec::new),

@@ -9,8 +9,7 @@ use probe_sdk::serde_json::Value;
 use regex_lite::Regex;
 
 use super::expansion::merge;
-use crate::ci::documents;
-use crate::ci::secrets::redact;
+use crate::pipelines::{Malformed, load, redact};
 
 /// GitLab's own limit, in which a file counts each time that it is included.
 const MOST_INCLUDES: usize = 150;
@@ -34,12 +33,12 @@ impl<'a> Merged<'a> {
         if self.open.contains(&file) || self.is_over_a_limit() {
             return;
         }
-        let Some(document) = documents::load(cx, file, Duplicates::LastWins, &mut self.notes) else { return };
+        let Some(document) = self.load(cx, file) else { return };
         self.includes += usize::from(!self.open.is_empty());
         self.bytes += yaml::size_of(&document);
         if self.is_over_a_limit() {
             let cause = format!("the pipeline is too large, or has more than {MOST_INCLUDES} includes");
-            self.notes.push(documents::unreadable(file, &cause));
+            self.notes.push(Malformed { line: None, cause }.note(file));
             return;
         }
 
@@ -60,6 +59,16 @@ impl<'a> Merged<'a> {
         self.open.pop();
         self.files.extend(entries(&document).map(|(name, _)| (name.clone(), file)));
         merge(&mut self.top, &document);
+    }
+
+    fn load(&mut self, cx: &Context, file: &str) -> Option<Value> {
+        let note = match cx.read_text(file).map(|text| load(&text, Duplicates::LastWins)) {
+            Ok(Ok(document)) => return document,
+            Ok(Err(malformed)) => malformed.note(file),
+            Err(unread) => unread.into(),
+        };
+        self.notes.push(note);
+        None
     }
 
     fn is_over_a_limit(&self) -> bool {
