@@ -17,6 +17,7 @@ mod blind_spots;
 mod cache;
 mod check;
 mod commands;
+mod conformance;
 mod context;
 mod first_run;
 mod fix;
