@@ -4,6 +4,7 @@ mod causes;
 mod change;
 mod dependents;
 mod reach;
+mod reason;
 mod runners;
 mod seeds;
 mod widening;
@@ -21,7 +22,7 @@ pub use self::change::{Change, Facts, TextOf};
 use self::dependents::Dependents;
 use self::reach::{Barrels, Reach};
 use self::runners::Runners;
-use self::seeds::Seeds;
+use self::seeds::{Seeds, Widened};
 use crate::answer::{ABRIDGED, cut};
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::{BlindSpots, languages};
@@ -147,15 +148,11 @@ impl View {
         let dependents = Dependents::new(self, &now, change, request.types);
         let in_graph = GraphBlindSpots::new(self, &now.imports)?;
         let mut reach = Reach::new(self, &dependents, barrels.as_ref());
-        let (widening, of_probes) =
+        let Widened { mut widened, of_probes } =
             Seeds::new(self, &now, change, &dependents, request.types).add_to(&mut reach, &in_graph)?;
-        let mut widened = widening.diagnostics().to_vec();
-        widened.extend(
-            reach
-                .caveats()
-                .into_iter()
-                .map(|(caveat, file)| Diagnostic::new("unseen-loading", caveat).path(file).blind(BlindSpotKind::Other)),
-        );
+        for (caveat, file) in reach.caveats() {
+            widened.push(Diagnostic::new("unseen-loading", caveat.to_string()).path(file).blind(BlindSpotKind::Other));
+        }
 
         // Each item, with the first step that reached it.
         let mut chosen = BTreeMap::<String, usize>::new();
@@ -190,7 +187,7 @@ impl View {
         let is_of_tests = request.select == Selection::Tests;
         let mut causes = Vec::new();
         if is_of_tests && chosen.len() * 2 > runners.count() {
-            causes = causes::of(self, &now, &reach, &widening, &Vec::from_iter(chosen.values().copied()));
+            causes = causes::of(self, &now, &reach, &Vec::from_iter(chosen.values().copied()));
         }
         let placeholder = runners.placeholder_for(chosen.keys()).filter(|_| is_of_tests);
         if let Some((placeholder, &step)) = placeholder.zip(chosen.values().min()) {

@@ -149,7 +149,12 @@ impl View {
         })
     }
 
-    fn find_locations(&self, symbol: &Symbol, wanted: Wanted, uses_scip: bool) -> Result<(Locations, BlindSpots), Error> {
+    fn find_locations(
+        &self,
+        symbol: &Symbol,
+        wanted: Wanted,
+        uses_scip: bool,
+    ) -> Result<(Locations, BlindSpots), Error> {
         let from_exports = |cause| by_exports::find(self, symbol, wanted, &cause);
         let index = if uses_scip { Index::load(self)? } else { Err(NoIndex::NotAsked) };
         let index = match index {
@@ -229,9 +234,9 @@ impl View {
                 unseen.add(not_indexed);
                 Ok(unseen.answer(body))
             }
-            Err(
-                cause @ (Error::UnknownSymbol { .. } | Error::UnknownExport { .. } | Error::NoCalls(_)),
-            ) if !not_indexed.is_empty() => {
+            Err(cause @ (Error::UnknownSymbol { .. } | Error::UnknownExport { .. } | Error::NoCalls(_)))
+                if !not_indexed.is_empty() =>
+            {
                 let messages: Vec<String> = not_indexed.into_iter().map(|spot| spot.message).collect();
                 Err(Error::NotInIndex { cause: Box::new(cause), languages: messages.join("\n") })
             }

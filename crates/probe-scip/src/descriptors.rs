@@ -46,7 +46,8 @@ pub(crate) fn parse(symbol: &str) -> Option<Parsed<'_>> {
 
 /// The level of a symbol that has these descriptors after those of its module. A module has none.
 pub(crate) fn level(inside_module: &[Descriptor<'_>]) -> Option<Level> {
-    let is_minor = |own: &Descriptor<'_>| matches!(own.suffix, Suffix::Meta | Suffix::Parameter | Suffix::TypeParameter);
+    let is_minor =
+        |own: &Descriptor<'_>| matches!(own.suffix, Suffix::Meta | Suffix::Parameter | Suffix::TypeParameter);
     match inside_module {
         [] => None,
         _ if inside_module.iter().any(is_minor) => Some(Level::Minor),

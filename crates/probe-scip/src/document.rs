@@ -120,7 +120,10 @@ impl<'a> Converter<'a> {
             let name = rest.split(ends_name).take(LONGEST_NAME).find(|word| !word.is_empty()).unwrap_or_default();
             calls.push(Occurrence {
                 symbol: self.builder.id_of_unresolved(fit_to_store(name)),
-                span: Span { start: self.columns.point(used.offset), end: self.columns.point(used.offset + name.len()) },
+                span: Span {
+                    start: self.columns.point(used.offset),
+                    end: self.columns.point(used.offset + name.len()),
+                },
                 role: used.role,
                 is_member: used.is_member,
                 enclosing: None,

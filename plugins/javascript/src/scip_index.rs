@@ -138,7 +138,8 @@ impl Probe for ScipIndexProbe {
         components.retain(|file| is_native && COMPONENT_EXTENSIONS.contains(&path::extension(file)));
         let mut slice = ScipIndex {
             indexer: if is_native { "native" } else { SCIP_TYPESCRIPT.name }.to_owned(),
-            files_in_repo: components.len() + projects.projects.iter().map(|project| project.files.len()).sum::<usize>(),
+            files_in_repo: components.len()
+                + projects.projects.iter().map(|project| project.files.len()).sum::<usize>(),
             markup_extensions: COMPONENT_EXTENSIONS.map(str::to_owned).into(),
             ..ScipIndex::default()
         };
@@ -180,7 +181,9 @@ impl Probe for ScipIndexProbe {
         slice.artifact = Some(format!("artifacts/{ARTIFACT}"));
         slice.files_indexed = parts.documents.len();
         slice.indexer_errors = ledger.indexer_errors();
-        slice.incomplete_references = parts.incomplete.into_iter().map(|(path, names)| IncompleteReferences { path, names: Vec::from_iter(names) }).collect();
+        for (path, names) in parts.incomplete {
+            slice.incomplete_references.push(IncompleteReferences { path: path.into(), names: Vec::from_iter(names) });
+        }
         slice.not_indexed = ledger.take_not_indexed();
 
         let converted = parts.documents.into_iter().map(|document| document.converted).collect();
@@ -194,7 +197,7 @@ impl Probe for ScipIndexProbe {
 }
 
 fn summary(slice: &ScipIndex, repository: &Repository<'_>) -> String {
-    let is_indexed = |file: &String| slice.not_indexed.binary_search_by(|other| other.path.cmp(file)).is_err();
+    let is_indexed = |file: &String| slice.not_indexed.binary_search_by(|other| other.path.as_str().cmp(file)).is_err();
     let projects = repository.scopes.iter().filter(|scope| scope.files.iter().any(is_indexed)).count();
     let files = text::count(slice.files_in_repo, "file");
     let projects = text::count(projects, "project");

@@ -44,7 +44,7 @@ use self::strings::{LoadedPaths, NamedFiles};
 use self::test_calls::TestCalls;
 use self::top_level::TopLevel;
 use crate::declarations::JsDeclarations;
-use crate::project::roles;
+use crate::project::roles::{is_named_as_test, may_hold_settings};
 use crate::scip_index::{ScipIndexProbe, Surface, Traits, Written};
 use crate::syntax::is_declaration_file;
 use crate::{frameworks, influences};
@@ -114,8 +114,8 @@ impl Forecast {
 
 impl Summarise {
     fn of(path: &str, of_run: Forecast) -> Self {
-        let is_config = roles::may_hold_settings(path);
-        let forecast = Forecast { is_config, is_named_as_test: roles::is_named_as_test(path), ..of_run };
+        let is_config = may_hold_settings(path);
+        let forecast = Forecast { is_config, is_named_as_test: is_named_as_test(path), ..of_run };
         Self { only_declares: is_declaration_file(path), forecast }
     }
 

@@ -1,15 +1,15 @@
 //! Why most tests are selected, and the lines of probe.toml that would select fewer.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use probe_sdk::{Role, path};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Facts;
-use super::dependents::UNKNOWN_SERVER;
-use super::reach::Reach;
-use super::widening::Widening;
+use super::reach::{Link, Reach};
+use super::reason::{Caveat, Reason, UnseenUse};
 use crate::{View, exact_glob};
 
 const MOST_CAUSES: usize = 2;
@@ -34,39 +34,59 @@ pub struct Cause {
     pub settings: Option<String>,
 }
 
+/// What the chains of several tests have in common.
+#[derive(PartialEq, Eq, Hash)]
+enum Origin<'a> {
+    Caveat(Caveat<'a>),
+    UnseenUse(&'a UnseenUse),
+    BlindImporter(&'a str),
+    ChangedFile(&'a str),
+    /// It names what changed, and many files may share it.
+    Reason(&'a Reason<'a>),
+}
+
+impl<'a> Origin<'a> {
+    fn of(link: &'a Link<'a>) -> Self {
+        match (link.caveat, &link.reason) {
+            (Some(caveat), _) => Self::Caveat(caveat),
+            (_, Reason::Widened(unseen, _)) => Self::UnseenUse(unseen),
+            (_, Reason::BlindImport(_)) => Self::BlindImporter(link.file),
+            (_, Reason::Changed(_)) => Self::ChangedFile(link.file),
+            (_, reason) => Self::Reason(reason),
+        }
+    }
+
+    /// `first` is the start of one chain with this origin.
+    fn describe(&self, first: &Link<'_>, view: &View, now: &Facts) -> Cause {
+        let mut path = first.file;
+        let (message, settings) = match self {
+            Self::Caveat(caveat @ Caveat::UnknownServer) => {
+                (format!("is selected since {caveat}"), Some(bound_clients(now)))
+            }
+            Self::Caveat(caveat) => (format!("is selected since {caveat}"), Some(bound_loading(path))),
+            Self::UnseenUse(unseen) => {
+                path = &unseen.changed;
+                (format!("changed: {}", unseen.message()), bound_use(view, path))
+            }
+            Self::BlindImporter(_) => (first.reason.to_string(), Some(bound_loading(path))),
+            Self::ChangedFile(_) | Self::Reason(_) => (first.reason.to_string(), None),
+        };
+        Cause { path: path.to_owned(), tests: 0, message, settings }
+    }
+}
+
 /// The main causes behind the tests that `steps` reached.
-pub(super) fn of(view: &View, now: &Facts, reach: &Reach<'_>, widening: &Widening<'_>, steps: &[usize]) -> Vec<Cause> {
-    let mut by_origin: BTreeMap<(&str, &str), Cause> = BTreeMap::new();
+pub(super) fn of(view: &View, now: &Facts, reach: &Reach<'_>, steps: &[usize]) -> Vec<Cause> {
+    let mut by_origin = FxHashMap::default();
     for &step in steps {
-        let (origin, caveat) = reach.origin_of(step);
-        let spot = widening.behind(origin).filter(|_| caveat.is_none());
-        let path = spot.and_then(|spot| spot.path.as_deref()).unwrap_or(&origin.path);
-        let key = match (caveat, spot) {
-            (Some(caveat), _) => ("", caveat),
-            (_, Some(spot)) if spot.code == "unseen-use" => (path, spot.message.as_str()),
-            (_, Some(spot)) => (path, spot.code.as_str()),
-            // A changed file's reason is a few words. A longer one names what changed, and many files may share it.
-            _ if origin.reason.contains(',') => ("", origin.reason.as_str()),
-            _ => (path, ""),
-        };
-        let describe = || {
-            let (message, settings) = match (caveat, spot) {
-                (Some(UNKNOWN_SERVER), _) => (format!("is selected since {UNKNOWN_SERVER}"), Some(bound_clients(now))),
-                (Some(caveat), _) => (format!("is selected since {caveat}"), Some(bound_loading(path))),
-                (_, Some(spot)) if spot.code == "unseen-use" => {
-                    (format!("changed: {}", spot.message), bound_use(view, path))
-                }
-                (_, Some(_)) => (origin.reason.clone(), Some(bound_loading(path))),
-                _ => (origin.reason.clone(), None),
-            };
-            Cause { path: path.to_owned(), tests: 0, message, settings }
-        };
-        by_origin.entry(key).or_insert_with(describe).tests += 1;
+        let first = reach.origin_of(step);
+        by_origin.entry(Origin::of(first)).or_insert_with_key(|origin| origin.describe(first, view, now)).tests += 1;
     }
     let mut causes: Vec<Cause> = by_origin.into_values().collect();
-    causes.sort_by_key(|cause| Reverse(cause.tests));
-    let is_large = |(rank, cause): &(usize, Cause)| *rank == 0 || cause.tests * SMALLEST_PART >= steps.len();
-    causes.into_iter().take(MOST_CAUSES).enumerate().filter(is_large).map(|(_, cause)| cause).collect()
+    causes.sort_by_cached_key(|cause| (Reverse(cause.tests), cause.path.clone(), cause.message.clone()));
+    let large = causes.iter().filter(|cause| cause.tests * SMALLEST_PART >= steps.len()).count();
+    causes.truncate(large.clamp(1, MOST_CAUSES));
+    causes
 }
 
 fn bound_loading(file: &str) -> String {

@@ -4,12 +4,10 @@ use probe_sdk::facts::{Edge, EdgeKind, Influence};
 use probe_sdk::path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::reason::Caveat;
 use super::{Change, Facts};
 use crate::View;
 use crate::queries::Types;
-
-pub(super) const UNKNOWN_SERVER: &str =
-    "these tests drive a browser, and nothing says which of the repository's servers it reaches";
 
 pub(super) struct Dependent<'a> {
     pub(super) file: &'a str,
@@ -23,7 +21,7 @@ pub(super) struct Group<'a> {
     pub(super) dependents: Vec<&'a str>,
     pub(super) verb: &'a str,
     pub(super) only_if_changed: bool,
-    pub(super) caveat: Option<&'a str>,
+    pub(super) caveat: Option<Caveat<'a>>,
     is_guess: bool,
     counts: bool,
 }
@@ -83,7 +81,7 @@ impl<'a> Dependents<'a> {
         }
         let clients = now.influences.clients.iter().map(String::as_str).filter(|test| !is_bounded(view, test));
         let of_clients = Group::certain(clients.collect(), "may reach a server that is made with");
-        found.add(Group { caveat: Some(UNKNOWN_SERVER), is_guess: true, ..of_clients }, &now.influences.servers);
+        found.add(Group { caveat: Some(Caveat::UnknownServer), is_guess: true, ..of_clients }, &now.influences.servers);
         // Only the earlier facts know what a deleted file had an influence on.
         for influence in change.before.iter().flat_map(|before| &before.influences.influences) {
             found.add(Group::of(influence, types, view), influence.files.iter().filter(|file| !view.is_listed(file)));
@@ -157,7 +155,7 @@ impl<'a> Group<'a> {
         let dependents = influence.dependents.iter().map(String::as_str);
         Self {
             dependents: dependents.filter(|file| !(is_about_loading && is_bounded(view, file))).collect(),
-            caveat: influence.caveat.as_deref(),
+            caveat: influence.caveat.as_deref().map(Caveat::Loading),
             verb: &influence.relation,
             only_if_changed: influence.only_if_changed,
             is_guess: influence.is_guess,

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Step;
 use super::dependents::{Dependent, Dependents, Group};
+use super::reason::{Caveat, Reason};
 use crate::View;
 
 /// What following names through barrels needs.
@@ -37,8 +38,10 @@ struct State<'a> {
     names: FxHashSet<&'a str>,
     /// Those of them that have not been passed on yet.
     fresh_names: Vec<&'a str>,
-    /// The step that first reached it, and the one that last added to it.
-    steps: [usize; 2],
+    /// The step that first reached it.
+    first_step: usize,
+    /// The step that last added to it.
+    last_step: usize,
     is_pending: bool,
 }
 
@@ -71,6 +74,17 @@ type Reexports<'a> = FxHashMap<Option<Origin<'a>>, Vec<&'a str>>;
 /// The file that declares an export, and its name there.
 type Origin<'a> = (Option<&'a str>, &'a str);
 
+/// One step of a chain: a file is affected, or more of it than before.
+pub(super) struct Link<'a> {
+    pub(super) file: &'a str,
+    line: Option<u32>,
+    pub(super) reason: Reason<'a>,
+    /// The step that it follows from.
+    cause: Option<usize>,
+    /// It rests on an influence with this caveat.
+    pub(super) caveat: Option<Caveat<'a>>,
+}
+
 /// A group with a caveat that `file` has reached, and that has not been marked yet.
 struct Guess<'a> {
     file: &'a str,
@@ -89,11 +103,8 @@ pub(super) struct Reach<'a> {
     reached_groups: FxHashMap<usize, Extent>,
     takers: FxHashMap<&'a str, Takers<'a>>,
     reexports: FxHashMap<&'a str, Reexports<'a>>,
-    /// Each with the one that it follows from.
-    steps: Vec<(Step, Option<usize>)>,
+    steps: Vec<Link<'a>>,
     pending: VecDeque<&'a str>,
-    /// The steps that rest on an influence with a caveat, each with that caveat.
-    caveats: BTreeMap<usize, &'a str>,
     guesses: VecDeque<Guess<'a>>,
 }
 
@@ -109,31 +120,34 @@ impl<'a> Reach<'a> {
             reexports: FxHashMap::default(),
             steps: Vec::new(),
             pending: VecDeque::new(),
-            caveats: BTreeMap::new(),
             guesses: VecDeque::new(),
         }
     }
 
     /// Each affected file, with the step that first reached it.
     pub(super) fn files(&self) -> impl Iterator<Item = (&'a str, usize)> {
-        self.states.iter().map(|(file, state)| (*file, state.steps[0]))
+        self.states.iter().map(|(file, state)| (*file, state.first_step))
     }
 
     pub(super) fn chain(&self, step: usize) -> Vec<Step> {
-        std::iter::successors(Some(step), |&step| self.steps[step].1).map(|step| self.steps[step].0.clone()).collect()
+        let links = std::iter::successors(Some(&self.steps[step]), |link| Some(&self.steps[link.cause?]));
+        links
+            .map(|link| Step { path: link.file.to_owned(), line: link.line, reason: link.reason.to_string() })
+            .collect()
     }
 
     /// The step at which the chain to `step` starts, or the last on it that has a caveat.
-    pub(super) fn origin_of(&self, mut step: usize) -> (&Step, Option<&'a str>) {
-        while let Some(earlier) = self.steps[step].1.filter(|_| !self.caveats.contains_key(&step)) {
-            step = earlier;
+    pub(super) fn origin_of(&self, step: usize) -> &Link<'a> {
+        let mut link = &self.steps[step];
+        while let (Some(cause), None) = (link.cause, link.caveat) {
+            link = &self.steps[cause];
         }
-        (&self.steps[step].0, self.caveats.get(&step).copied())
+        link
     }
 
     /// Each caveat that added to the selection, with the first file that it added.
-    pub(super) fn caveats(&self) -> BTreeMap<&'a str, &str> {
-        self.caveats.iter().rev().map(|(step, caveat)| (*caveat, self.steps[*step].0.path.as_str())).collect()
+    pub(super) fn caveats(&self) -> BTreeMap<Caveat<'a>, &'a str> {
+        self.steps.iter().rev().filter_map(|link| Some((link.caveat?, link.file))).collect()
     }
 
     /// Follows the influences that have a caveat too. They come last, so that one is named only where it adds something.
@@ -142,21 +156,23 @@ impl<'a> Reach<'a> {
         while let Some(Guess { file, group, extent, cause }) = self.guesses.pop_front() {
             let first_step = self.steps.len();
             self.pass_to_group(file, group, extent, cause);
-            self.caveats.extend((first_step..self.steps.len()).filter_map(|step| Some((step, group.caveat?))));
+            for link in &mut self.steps[first_step..] {
+                link.caveat = group.caveat;
+            }
             self.spread();
         }
     }
 
     /// Like [`seed`](Self::seed), for a path that may not be that of a listed file.
-    pub(super) fn seed_path(&mut self, path: &str, extent: Extent, line: Option<u32>, reason: &str) {
+    pub(super) fn seed_path(&mut self, path: &str, extent: Extent, line: Option<u32>, reason: Reason<'a>) {
         if let Some(file) = self.view.session().snapshot().resolve(path) {
             self.seed(file, extent, line, reason);
         }
     }
 
     /// Marks a file for a reason of its own. Returns whether that added anything.
-    pub(super) fn seed(&mut self, file: &'a str, extent: Extent, line: Option<u32>, reason: &str) -> bool {
-        self.mark(file, extent, Vec::new(), None, || (line, reason.to_owned()))
+    pub(super) fn seed(&mut self, file: &'a str, extent: Extent, line: Option<u32>, reason: Reason<'a>) -> bool {
+        self.mark(Link { file, line, reason, cause: None, caveat: None }, extent, Vec::new())
     }
 
     pub(super) fn spread(&mut self) {
@@ -164,7 +180,7 @@ impl<'a> Reach<'a> {
             let Some(state) = self.states.get_mut(file) else { continue };
             state.is_pending = false;
             let names = std::mem::take(&mut state.fresh_names);
-            let cause = state.steps[1];
+            let cause = state.last_step;
             if state.extent == Extent::Loading {
                 for dependent in self.dependents.importers_of(file) {
                     let is_of_types = dependent.edge.is_some_and(|edge| edge.type_only);
@@ -191,7 +207,7 @@ impl<'a> Reach<'a> {
         }
     }
 
-    fn pass_to_group(&mut self, file: &str, group: &Group<'a>, extent: Extent, cause: usize) {
+    fn pass_to_group(&mut self, file: &'a str, group: &Group<'a>, extent: Extent, cause: usize) {
         for &dependent in &group.dependents {
             let dependent = Dependent { file: dependent, edge: None, verb: group.verb };
             self.pass_on(file, &dependent, extent, Vec::new(), cause);
@@ -216,7 +232,8 @@ impl<'a> Reach<'a> {
         }
         for (position, mut origins) in reached {
             let taker = &mut takers.all[position];
-            if !std::mem::replace(&mut taker.is_reached, true) {
+            if !taker.is_reached {
+                taker.is_reached = true;
                 origins.extend([Some((Some(file), "*")), None]);
             }
             let reexports = self.reexports_of(taker.dependent.file);
@@ -294,19 +311,20 @@ impl<'a> Reach<'a> {
         })
     }
 
-    fn pass_on(&mut self, file: &str, dependent: &Dependent<'a>, extent: Extent, names: Vec<&'a str>, cause: usize) {
-        let reason = || (dependent.edge.map(|edge| edge.line), format!("{} {file}", dependent.verb));
-        self.mark(dependent.file, extent, names, Some(cause), reason);
+    fn pass_on(&mut self, file: &'a str, dependent: &Dependent<'a>, extent: Extent, names: Vec<&'a str>, cause: usize) {
+        let link = Link {
+            file: dependent.file,
+            line: dependent.edge.map(|edge| edge.line),
+            reason: Reason::Depends { verb: dependent.verb, on: file },
+            cause: Some(cause),
+            caveat: None,
+        };
+        self.mark(link, extent, names);
     }
 
-    fn mark(
-        &mut self,
-        file: &'a str,
-        mut extent: Extent,
-        mut names: Vec<&'a str>,
-        cause: Option<usize>,
-        reason: impl FnOnce() -> (Option<u32>, String),
-    ) -> bool {
+    /// Returns whether that added anything.
+    fn mark(&mut self, link: Link<'a>, mut extent: Extent, mut names: Vec<&'a str>) -> bool {
+        let file = link.file;
         let known = self.states.get(file).map(|state| state.extent);
         if known == Some(Extent::Loading) {
             return false;
@@ -321,19 +339,19 @@ impl<'a> Reach<'a> {
         }
 
         let step = self.steps.len();
-        let state = self.states.entry(file).or_insert_with(|| State { steps: [step; 2], ..State::default() });
+        let state = self.states.entry(file).or_insert_with(|| State { first_step: step, ..State::default() });
         names.retain(|name| state.names.insert(name));
         if known >= Some(extent) && names.is_empty() {
             return false;
         }
         state.fresh_names.extend(names);
         state.extent = state.extent.max(extent);
-        state.steps[1] = step;
-        if !std::mem::replace(&mut state.is_pending, true) {
+        state.last_step = step;
+        if !state.is_pending {
+            state.is_pending = true;
             self.pending.push_back(file);
         }
-        let (line, reason) = reason();
-        self.steps.push((Step { path: file.to_owned(), line, reason }, cause));
+        self.steps.push(link);
         true
     }
 

@@ -3,20 +3,29 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_engine::Config;
-use probe_sdk::facts::{Edge, File};
+use probe_sdk::facts::{Edge, File, Resolution};
 use probe_sdk::host::{self, Consequence};
 use probe_sdk::{BlindSpotKind, Diagnostic, Role, path};
 use probe_source::ChangeKind;
+use rustc_hash::FxHashSet;
 
 use super::change::Sides;
 use super::dependents::Dependents;
 use super::reach::{Extent, Reach};
+use super::reason::Reason;
 use super::widening::Widening;
 use super::{Change, Facts};
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::check::baseline;
 use crate::queries::Types;
 use crate::{Error, View, near};
+
+/// Where a selection is not exact.
+pub(super) struct Widened {
+    pub(super) widened: Vec<Diagnostic>,
+    /// The blind spots that probes found in comparing.
+    pub(super) of_probes: Vec<Diagnostic>,
+}
 
 pub(super) struct Seeds<'a> {
     view: &'a View,
@@ -55,13 +64,8 @@ impl<'a> Seeds<'a> {
         }
     }
 
-    /// Returns what widened, and the blind spots that probes found in comparing. Imports go first, so that a chain is
-    /// shown where there is one.
-    pub(super) fn add_to(
-        mut self,
-        reach: &mut Reach<'a>,
-        in_graph: &GraphBlindSpots<'a>,
-    ) -> Result<(Widening<'a>, Vec<Diagnostic>), Error> {
+    /// Imports go first, so that a chain is shown where there is one.
+    pub(super) fn add_to(mut self, reach: &mut Reach<'a>, in_graph: &GraphBlindSpots<'a>) -> Result<Widened, Error> {
         self.add_changed_files(reach);
         let were_imported = self.add_redirected_imports(reach);
         reach.spread();
@@ -81,7 +85,8 @@ impl<'a> Seeds<'a> {
         for consequence in self.view.session().compare(&host::change(&changed, &sides, self.types == Types::Follow))? {
             match consequence {
                 Consequence::Select { file, line, reason, type_only } => {
-                    reach.seed_path(&file, if type_only { Extent::Text } else { Extent::Loading }, line, &reason);
+                    let extent = if type_only { Extent::Text } else { Extent::Loading };
+                    reach.seed_path(&file, extent, line, Reason::Compared(reason));
                 }
                 Consequence::Widen { changed, folder, cause } => {
                     match folder {
@@ -91,7 +96,7 @@ impl<'a> Seeds<'a> {
                     explained.insert(changed);
                 }
                 Consequence::WidenToFiles { changed, files, label, cause } => {
-                    self.widening.take_files(&changed, &files, &label, &cause, reach);
+                    self.widening.take_files(&changed, &files, label, &cause, reach);
                     explained.insert(changed);
                 }
                 Consequence::Explain { changed } => _ = explained.insert(changed),
@@ -122,7 +127,7 @@ impl<'a> Seeds<'a> {
             self.widening.take_blind_importers(in_graph, &Vec::from_iter(loadable.into_values()), reach);
         }
         reach.spread_with_guesses();
-        Ok((self.widening, blind_spots))
+        Ok(Widened { widened: self.widening.into_diagnostics(), of_probes: blind_spots })
     }
 
     /// Whether a change to the file reaches only what is known to depend on it.
@@ -149,13 +154,8 @@ impl<'a> Seeds<'a> {
         let counts =
             |file: &str| !self.is_inert(file) || self.dependents.exist_for(file) || self.dependents.is_test(file);
         for (&file, &kind) in self.paths.iter().filter(|(file, _)| counts(file)) {
-            let (extent, reason) = match kind {
-                ChangeKind::Added => (Extent::Text, "was added"),
-                ChangeKind::Renamed => (Extent::Text, "was moved here"),
-                ChangeKind::Modified => (Extent::Text, "changed"),
-                ChangeKind::Deleted => (Extent::Loading, "is gone"),
-            };
-            reach.seed(file, extent, None, reason);
+            let extent = if kind == ChangeKind::Deleted { Extent::Loading } else { Extent::Text };
+            reach.seed(file, extent, None, Reason::Changed(kind));
         }
         let mut seen = BTreeSet::new();
         for file in self.paths.keys() {
@@ -163,7 +163,12 @@ impl<'a> Seeds<'a> {
                 self.dependents.groups_of(file).filter(|(number, group)| group.only_if_changed && seen.insert(*number))
             {
                 for dependent in &group.dependents {
-                    reach.seed(dependent, Extent::Loading, None, &format!("{} {file}, which changed", group.verb));
+                    reach.seed(
+                        dependent,
+                        Extent::Loading,
+                        None,
+                        Reason::DependsOnChanged { verb: group.verb, on: file },
+                    );
                 }
             }
         }
@@ -194,10 +199,10 @@ impl<'a> Seeds<'a> {
             });
             if let Some(edge) = lost.chain(gained).find(|edge| self.types.admits(edge)) {
                 let reason = match edge.targets().find(is_gone) {
-                    Some(target) => format!("imported {target}, which is gone"),
-                    None => format!("imports `{}`, which resolves differently now", edge.specifier),
+                    Some(target) => Reason::ImportedDeleted { target },
+                    None => Reason::ResolvesDifferently { specifier: &edge.specifier },
                 };
-                reach.seed(&present.path, Extent::Loading, Some(edge.line), &reason);
+                reach.seed(&present.path, Extent::Loading, Some(edge.line), reason);
             }
         }
         were_imported
@@ -233,7 +238,7 @@ impl<'a> Seeds<'a> {
                     &importer.path,
                     Extent::Loading,
                     Some(edge.line),
-                    &format!("imports `{}`, which may be {}", edge.specifier, files[0]),
+                    Reason::MayImport { specifier: &edge.specifier, changed: files[0] },
                 );
                 named.extend(files);
             }
@@ -292,17 +297,27 @@ fn housekeeping<'a>(paths: &BTreeMap<&'a str, ChangeKind>, now: &Facts, before: 
 }
 
 /// Where an import stands and what it leads to.
-type Lead<'a> = (u32, u32, [Option<&'a str>; 3], u8);
-
-fn lead(edge: &Edge) -> Lead<'_> {
-    (
-        edge.line,
-        edge.column,
-        [edge.target.as_deref(), edge.runtime_target.as_deref(), edge.package.as_deref()],
-        edge.resolution as u8,
-    )
+#[derive(PartialEq, Eq, Hash)]
+struct Lead<'a> {
+    line: u32,
+    column: u32,
+    target: Option<&'a str>,
+    runtime_target: Option<&'a str>,
+    package: Option<&'a str>,
+    resolution: Resolution,
 }
 
-fn leads(file: &File) -> BTreeSet<Lead<'_>> {
+fn lead(edge: &Edge) -> Lead<'_> {
+    Lead {
+        line: edge.line,
+        column: edge.column,
+        target: edge.target.as_deref(),
+        runtime_target: edge.runtime_target.as_deref(),
+        package: edge.package.as_deref(),
+        resolution: edge.resolution,
+    }
+}
+
+fn leads(file: &File) -> FxHashSet<Lead<'_>> {
     file.imports.iter().map(lead).collect()
 }

@@ -13,7 +13,12 @@ use crate::{Error, View, near};
 /// The file that declares an export, and its name there.
 type Declared<'a> = (&'a str, &'a str);
 
-pub(super) fn find(view: &View, symbol: &Symbol, wanted: Wanted, cause: &NoIndex) -> Result<(Locations, BlindSpots), Error> {
+pub(super) fn find(
+    view: &View,
+    symbol: &Symbol,
+    wanted: Wanted,
+    cause: &NoIndex,
+) -> Result<(Locations, BlindSpots), Error> {
     let names = view.all::<Names>()?;
     let lookup = Lookup { view, names: &names };
     let warning = format!(

@@ -19,8 +19,11 @@ pub(super) fn find(
     let Some(chosen) = choice::choose(view, index, symbol, &mut unseen)? else { return Ok(None) };
     let mut symbols: Vec<SymbolId> = chosen.iter().map(|mention| meant_by(index, mention, wanted)).collect();
     let first = symbols[0];
-    let name =
-        if first == chosen[0].symbol { choice::name_of(view, index, chosen[0]) } else { index.symbols.full_name(first) };
+    let name = if first == chosen[0].symbol {
+        choice::name_of(view, index, chosen[0])
+    } else {
+        index.symbols.full_name(first)
+    };
 
     let mut found;
     match wanted {
@@ -48,7 +51,10 @@ pub(super) fn find(
         let around = mention.enclosing.filter(|_| wanted == Wanted::References);
         Location { within: around.map(|id| index.symbols.full_name(id)), ..Location::at(mention.position()) }
     };
-    Ok(Some((Locations { symbol: name, source: Source::Scip, locations: found.iter().map(location).collect() }, unseen)))
+    Ok(Some((
+        Locations { symbol: name, source: Source::Scip, locations: found.iter().map(location).collect() },
+        unseen,
+    )))
 }
 
 /// Whoever points at `new Class()` and asks for references wants those of the class.

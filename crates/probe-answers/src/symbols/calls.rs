@@ -5,8 +5,8 @@ mod callers;
 mod declared;
 mod namesakes;
 
-use probe_sdk::facts::symbols::{CallRoles, Role};
 use probe_sdk::facts::Declarations;
+use probe_sdk::facts::symbols::{CallRoles, Role};
 use probe_sdk::{BlindSpotKind, Diagnostic, text};
 use serde::Serialize;
 
@@ -98,7 +98,9 @@ impl View {
                 call.text = text::clip(&line, WIDEST_TEXT);
             }
             let purposes = Purposes::by_paths(self);
-            found.calls.sort_by_cached_key(|call| (call.depth, purposes.of(&call.position.path), call.position.clone()));
+            found
+                .calls
+                .sort_by_cached_key(|call| (call.depth, purposes.of(&call.position.path), call.position.clone()));
             Ok((found, unseen))
         })
     }

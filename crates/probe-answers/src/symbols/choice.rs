@@ -57,7 +57,9 @@ pub(super) fn name_of(view: &View, index: &Index, mention: Mention<'_>) -> Strin
 
 /// The innermost occurrences at a position. A shorthand property is two symbols at once.
 pub(super) fn at<'a>(index: &'a Index, position: &Position) -> Vec<Mention<'a>> {
-    let width = |mention: &Mention<'_>| (mention.span.end.line, mention.span.end.column.saturating_sub(mention.span.start.column));
+    let width = |mention: &Mention<'_>| {
+        (mention.span.end.line, mention.span.end.column.saturating_sub(mention.span.start.column))
+    };
     let mut found: Vec<Mention<'a>> =
         index.on_line(&position.path, position.line).filter(|mention| mention.span.holds(position.point())).collect();
     let narrowest = found.iter().map(width).min();
@@ -66,7 +68,8 @@ pub(super) fn at<'a>(index: &'a Index, position: &Position) -> Vec<Mention<'a>> 
 }
 
 fn nothing_at(index: &Index, position: &Position) -> Error {
-    let columns: BTreeSet<u32> = index.on_line(&position.path, position.line).map(|own| own.span.start.column).collect();
+    let columns: BTreeSet<u32> =
+        index.on_line(&position.path, position.line).map(|own| own.span.start.column).collect();
     let columns: Vec<String> = columns.iter().take(COLUMNS_SHOWN).map(u32::to_string).collect();
     let hint = if columns.is_empty() {
         "that line has none".to_owned()
@@ -109,7 +112,8 @@ fn named<'a>(index: &'a Index, name: &str, unseen: &mut BlindSpots) -> Result<Ve
 
     // A name that is destructured from a module is a definition, and also a reference to the original.
     let symbols: BTreeSet<SymbolId> = likeliest.iter().flat_map(|own| &own.mentions).map(|own| own.symbol).collect();
-    let is_taken = |own: &Mention<'a>| index.twins_of(*own).any(|twin| !twin.is_definition() && symbols.contains(&twin.symbol));
+    let is_taken =
+        |own: &Mention<'a>| index.twins_of(*own).any(|twin| !twin.is_definition() && symbols.contains(&twin.symbol));
     let is_original = |candidate: &Candidate<'a>| !candidate.mentions.iter().all(is_taken);
     if likeliest.iter().any(is_original) {
         likeliest.retain(is_original);

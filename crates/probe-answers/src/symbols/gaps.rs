@@ -23,10 +23,15 @@ pub(super) fn unindexed_mentions(view: &View, index: &Index, name: &str) -> Vec<
 }
 
 /// The files with markup, and those that could not be indexed, in which `word` stands where the index has nothing.
-pub(super) fn files_with_unindexed<'a>(view: &'a View, index: &'a Index, word: &'a str) -> impl Iterator<Item = &'a str> {
+pub(super) fn files_with_unindexed<'a>(
+    view: &'a View,
+    index: &'a Index,
+    word: &'a str,
+) -> impl Iterator<Item = &'a str> {
     let snapshot = view.session().snapshot();
     let mut files = snapshot.files(&Select::extensions(&index.symbols.markup_extensions));
-    let mut left_out: Vec<&str> = index.symbols.not_indexed.iter().filter_map(|file| snapshot.resolve(&file.path)).collect();
+    let mut left_out: Vec<&str> =
+        index.symbols.not_indexed.iter().filter_map(|file| snapshot.resolve(&file.path)).collect();
     if !index.has_every_provider {
         let languages = view.registry().languages().filter(|language| language.has_index);
         left_out = snapshot.files(&Select::extensions(languages.flat_map(|language| language.extensions).copied()));
@@ -46,7 +51,9 @@ pub(super) fn incomplete_references(index: &Index, name: &str) -> Vec<Diagnostic
     let own = own_name(name);
     let files = index.symbols.incomplete_references.iter().filter(|file| file.names.iter().any(|known| known == own));
     let message = format!("some uses of a `{own}` in this file could not be joined to it");
-    files.map(|file| Diagnostic::new("incomplete-references", &message).path(file.path).blind(BlindSpotKind::Other)).collect()
+    files
+        .map(|file| Diagnostic::new("incomplete-references", &message).path(file.path).blind(BlindSpotKind::Other))
+        .collect()
 }
 
 /// The blind spots of the providers of `kind`, and of the imports, that may hide a use of `name`. `file` is one in its language.

@@ -4,7 +4,9 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use probe_sdk::facts::Fact;
-use probe_sdk::facts::symbols::{CallRoles, IndexedFile, Occurrence, Point, Span, Symbol, SymbolId, SymbolKind, Symbols};
+use probe_sdk::facts::symbols::{
+    CallRoles, IndexedFile, Occurrence, Point, Span, Symbol, SymbolId, SymbolKind, Symbols,
+};
 use rayon::prelude::*;
 
 use super::{NoIndex, Position};

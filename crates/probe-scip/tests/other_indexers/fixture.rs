@@ -89,8 +89,11 @@ impl Fixture {
 
     /// Describes a symbol in the file that was added last.
     pub(crate) fn describe(&mut self, symbol: &str, kind: Kind, implements: &[&str]) -> &mut SymbolInformation {
-        let relationship =
-            |base: &&str| Relationship { symbol: self.symbol(base), is_implementation: true, ..Relationship::default() };
+        let relationship = |base: &&str| Relationship {
+            symbol: self.symbol(base),
+            is_implementation: true,
+            ..Relationship::default()
+        };
         let information = SymbolInformation {
             symbol: self.symbol(symbol),
             kind: kind.into(),

@@ -1,12 +1,14 @@
-use borsh::{BorshDeserialize, BorshSerialize};
-
 //! What the repository's files are: their languages, and which of them a program wrote.
+
+use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::{Kind, is_default, repository_path};
 use crate::prelude::*;
 
 /// How much there is of each language, whether or not a probe reads it.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
 pub struct LanguageSizes {
     /// The largest first.
@@ -32,7 +34,9 @@ impl Fact for LanguageSizes {
 }
 
 /// The files of one language.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
 pub struct LanguageSize {
     /// For people.
@@ -48,7 +52,9 @@ pub struct LanguageSize {
 }
 
 /// The files that a program wrote, and that are not to be edited.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
 pub struct Generated {
     /// Sorted by path.
@@ -79,7 +85,9 @@ impl Fact for Generated {
 }
 
 /// One generated file.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
 pub struct GeneratedFile {
     /// From the root.

@@ -1,10 +1,14 @@
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::Kind;
 use crate::prelude::*;
 
 /// The named commands that packages' manifests define.
 ///
 /// They are apart from [`Packages`](super::Packages), whose providers may have to read every source file first.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
+#[derive(
+    Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,
+)]
 #[garde(allow_unvalidated)]
 pub struct Scripts {
     /// In the order of their manifests.
@@ -16,7 +20,7 @@ pub struct Scripts {
 impl Fact for Scripts {
     const KIND: Kind = Kind::of::<Self>("scripts");
 
-    compile_parser_here!();
+    stored_with_borsh!();
 
     fn is_empty(&self) -> bool {
         self.packages.is_empty() && !self.is_incomplete
@@ -29,7 +33,7 @@ impl Fact for Scripts {
 }
 
 /// The scripts of one package.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct PackageScripts {
     /// The file that has them. They run in its folder.
     pub manifest: String,
@@ -42,7 +46,7 @@ pub struct PackageScripts {
 }
 
 /// One script.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
 pub struct Script {
     /// As the manifest has it.
     pub name: String,

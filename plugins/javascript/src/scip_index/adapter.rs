@@ -34,7 +34,8 @@ impl<'a> ScriptAdapter<'a> {
 impl Adapter for ScriptAdapter<'_> {
     /// A module is a file, whose name has a dot. The namespaces after it are declared in it.
     fn module_length(&self, descriptors: &[Descriptor<'_>]) -> usize {
-        let is_file = |descriptor: &Descriptor<'_>| descriptor.suffix == Suffix::Namespace && descriptor.name.contains('.');
+        let is_file =
+            |descriptor: &Descriptor<'_>| descriptor.suffix == Suffix::Namespace && descriptor.name.contains('.');
         descriptors.iter().rposition(is_file).map_or(descriptors.len(), |file| file + 1)
     }
 
@@ -45,10 +46,12 @@ impl Adapter for ScriptAdapter<'_> {
             // The number before a member of a literal, as in `defaults.0:size.`.
             (Suffix::Meta, Indexer::Native) => "",
             // A counter after a key or after a made-up word, as in `size0:` and `typeLiteral3:id.`.
-            (Suffix::Meta, Indexer::ScipTypescript) => match name.trim_end_matches(|letter: char| letter.is_ascii_digit()) {
-                "typeLiteral" => "",
-                key => key,
-            },
+            (Suffix::Meta, Indexer::ScipTypescript) => {
+                match name.trim_end_matches(|letter: char| letter.is_ascii_digit()) {
+                    "typeLiteral" => "",
+                    key => key,
+                }
+            }
             _ => without_accessor(name).unwrap_or(name),
         }
     }

@@ -110,6 +110,6 @@ impl Ledger {
     }
 
     fn leave_out(&mut self, file: &str, reason: &str) {
-        self.not_indexed.push(NotIndexed { path: file.to_owned(), reason: reason.to_owned() });
+        self.not_indexed.push(NotIndexed { path: file.into(), reason: reason.to_owned() });
     }
 }

@@ -16,7 +16,7 @@ enum Removal {
 }
 
 pub(crate) fn drop_export(text: &str, extension: &str, name: &str) -> Option<Vec<Range<usize>>> {
-    with_trees(text, &scripts_in(text, extension), |trees| {
+    with_trees(text, &scripts_in(text, extension), false, |trees| {
         let mut ranges = Vec::new();
         for tree in trees.iter().filter(|tree| tree.script.is_module) {
             if tree.is_mended() {

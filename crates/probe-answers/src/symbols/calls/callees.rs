@@ -151,7 +151,8 @@ fn uses_in<'a>(graph: &CallGraph<'a>, caller: &Defined) -> Uses<'a> {
         }
     }
     // A local that is only read has been given its value in this body, or by a caller.
-    uses.resolved.retain(|used| used.place.role.is_call() || graph.index.symbol(used.place.symbol).level != Level::Local);
+    uses.resolved
+        .retain(|used| used.place.role.is_call() || graph.index.symbol(used.place.symbol).level != Level::Local);
     uses
 }
 

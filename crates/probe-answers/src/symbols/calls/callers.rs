@@ -115,7 +115,8 @@ impl<'a> Search<'a> {
     /// Finds the uses of the pending targets of one depth.
     fn pass(&mut self, depth: usize) {
         let index = self.graph.index;
-        let targets: BTreeMap<SymbolId, Target> = self.pending.extract_if(.., |_, target| target.depth == depth).collect();
+        let targets: BTreeMap<SymbolId, Target> =
+            self.pending.extract_if(.., |_, target| target.depth == depth).collect();
         for (&id, target) in &targets {
             for relation in index.symbols.bases_of(id).filter(|relation| relation.kind == RelationKind::Overrides) {
                 let through = Some(index.symbols.full_name(relation.base));
@@ -124,7 +125,8 @@ impl<'a> Search<'a> {
         }
 
         let mut references = index.mentions_of(targets.keys().copied());
-        references.retain(|mention| !matches!(mention.role, Role::Definition | Role::Import | Role::Type | Role::Write));
+        references
+            .retain(|mention| !matches!(mention.role, Role::Definition | Role::Import | Role::Type | Role::Write));
         references.dedup_by(|later, earlier| later.starts_with(earlier));
         for same_file in references.chunk_by(|left, right| left.path == right.path) {
             if let Some(spot) = self.graph.unknown_calls(same_file[0].path) {
@@ -149,12 +151,17 @@ impl<'a> Search<'a> {
         match (reference.role, &around) {
             (Role::Taken, _) => return,
             (Role::CallOfBase, _) if target.is_overridden => return,
-            (Role::Extension, Some(class)) if class.kind == DeclarationKind::Class => return self.derive(class, target),
+            (Role::Extension, Some(class)) if class.kind == DeclarationKind::Class => {
+                return self.derive(class, target);
+            }
             (Role::Stored, Some(holder))
                 if matches!(holder.kind, DeclarationKind::Variable | DeclarationKind::Property) =>
             {
                 let through = Some(holder.name.clone());
-                self.add_declared(holder, &Target { through, is_overridden: false, lists_values: false, ..target.clone() });
+                self.add_declared(
+                    holder,
+                    &Target { through, is_overridden: false, lists_values: false, ..target.clone() },
+                );
             }
             _ => {}
         }
@@ -210,5 +217,8 @@ fn unknown_callers(graph: &CallGraph<'_>, calls: &[Call]) -> Vec<Diagnostic> {
         calls.iter().filter(|call| call.caller.is_none()).map(|call| &*call.position.path).collect();
     files.retain(|file| !graph.knows_bodies_in(file));
     let message = "its index does not say where its functions end, so which of them makes a call is not known";
-    files.into_iter().map(|file| Diagnostic::new("caller-unknown", message).path(file).blind(BlindSpotKind::Other)).collect()
+    files
+        .into_iter()
+        .map(|file| Diagnostic::new("caller-unknown", message).path(file).blind(BlindSpotKind::Other))
+        .collect()
 }

@@ -51,7 +51,10 @@ impl<'a> CallGraph<'a> {
     pub(super) fn declared_around(&self, mention: Mention<'a>) -> Option<Declared<'a>> {
         let point = mention.span.start;
         if let Some(file) = self.declarations.file(mention.path) {
-            return Some(Declared::new(mention.path, outline::enclosing(&file.declarations, point.line, point.column)?));
+            return Some(Declared::new(
+                mention.path,
+                outline::enclosing(&file.declarations, point.line, point.column)?,
+            ));
         }
         let enclosing = mention.enclosing?;
         let is_its_definition = |other: &Mention<'_>| {
@@ -78,8 +81,10 @@ impl<'a> CallGraph<'a> {
         };
         let member = named_at(&file.declarations, definition.span.start);
         let Some(container) = member.and_then(|member| member.container.as_deref()) else { return false };
-        let mut types =
-            file.declarations.iter().filter(|own| matches!(own.kind, DeclarationKind::Interface | DeclarationKind::Type));
+        let mut types = file
+            .declarations
+            .iter()
+            .filter(|own| matches!(own.kind, DeclarationKind::Interface | DeclarationKind::Type));
         types.any(|own| own.full_name() == container)
     }
 

@@ -45,7 +45,11 @@ pub(super) fn merge(units: &[UnitIndex], adapter: &ScriptAdapter<'_>) -> Result<
 
 /// Renames each counted symbol from outside the file's unit: to its declarer's name for it, or else to a
 /// local. One that is ambiguous even within the unit becomes a local too.
-fn join<'a>(unit: usize, file: &IndexedFile, declarers: &Declarers<'a>) -> Result<(Document, Unjoined<'a>), ProbeError> {
+fn join<'a>(
+    unit: usize,
+    file: &IndexedFile,
+    declarers: &Declarers<'a>,
+) -> Result<(Document, Unjoined<'a>), ProbeError> {
     let mut document = Document::parse_from_bytes(&file.bytes).map_err(corrupt)?;
     let mut unjoined = Unjoined::new();
     let mut locals: FxHashMap<String, usize> = FxHashMap::default();

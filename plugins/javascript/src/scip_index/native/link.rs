@@ -21,9 +21,14 @@ const LONGEST_INHERITANCE: usize = 32;
 type SymbolKey<'a> = (&'a str, &'a str);
 
 /// `documents` are sorted by path.
-pub(super) fn link(documents: &[(&str, Document<'_>)], packages: &Packages<'_>, adapter: &ScriptAdapter<'_>) -> Result<Parts, ProbeError> {
+pub(super) fn link(
+    documents: &[(&str, Document<'_>)],
+    packages: &Packages<'_>,
+    adapter: &ScriptAdapter<'_>,
+) -> Result<Parts, ProbeError> {
     let linker = Linker::new(documents, packages);
-    let finished = documents.par_iter().map(|(path, document)| Finished::new(&linker.document(path, document), adapter));
+    let finished =
+        documents.par_iter().map(|(path, document)| Finished::new(&linker.document(path, document), adapter));
     let external_symbols = linker.external.iter().map(|(&(file, name), description)| SymbolInformation {
         symbol: linker.name(file, name),
         ..information(description, &description.comment)
