@@ -49,9 +49,9 @@ pub(crate) fn run(subject: &Subject, work: &Path, requirements: &[String]) -> Re
         let left_out = Vec::from_iter(failing.iter().filter(|test| !selected.contains(test.as_str())));
         let remark = if left_out.is_empty() { String::new() } else { format!(", MISSED {left_out:?}") };
         println!("| {file} | {how} | {} | {}{remark} |", failing.len(), selected.len());
-        failed = failed + failing.len();
-        chosen = chosen + selected.len();
-        missed = missed + left_out.len();
+        failed += failing.len();
+        chosen += selected.len();
+        missed += left_out.len();
     }
     let share = |total: usize| 100.0 * total as f64 / (BREAKS * passing.len()) as f64;
     println!("| mean share | | {:.1}% | {:.1}% |", share(failed), share(chosen));

@@ -103,7 +103,8 @@ impl Sandbox {
     /// Puts a script in Node's place that runs `body` for the native indexer. `$output` is the file that
     /// it reports to, `real` runs the real Node, and `$log` is a file outside the repository.
     pub(crate) fn stand_in_for_node(&self, body: &str) {
-        let (node, real) = (self.top.join("bin/node"), self.top.join("real-node"));
+        let node = self.top.join("bin/node");
+        let real = self.top.join("real-node");
         if !real.exists() {
             fs::rename(&node, &real).unwrap();
         }

@@ -63,7 +63,8 @@ impl Observer for Progress {
     fn started(&self, task: &str) {
         let mut state = lock(&self.state);
         state.tasks.insert(task.to_owned(), String::new());
-        if self.is_shown && !std::mem::replace(&mut state.is_ticking, true) {
+        if self.is_shown && !state.is_ticking {
+            state.is_ticking = true;
             let state = self.state.clone();
             std::thread::spawn(move || tick_for_ever(&state));
         }

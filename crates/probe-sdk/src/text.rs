@@ -50,7 +50,7 @@ impl<'a> Positions<'a> {
         let mut line_start = start;
         for found in memchr::memchr2_iter(b'\n', b'\r', &bytes[start..end]).map(|index| start + index) {
             if bytes[found] == b'\n' || bytes.get(found + 1) != Some(&b'\n') {
-                self.line = self.line + 1;
+                self.line += 1;
                 self.column = 1;
                 line_start = found + 1;
             }

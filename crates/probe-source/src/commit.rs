@@ -116,8 +116,7 @@ impl CommitFiles {
 
     fn list(&self) -> (Listing, Pruned) {
         let mut listing = Listing::default();
-        let mut pruned = Pruned::default();
-        pruned.environments = self.environments();
+        let mut pruned = Pruned { environments: self.environments(), ..Pruned::default() };
         for entry in &self.entries {
             let path = &entry.path;
             if pruned.environments.iter().any(|folder| path::is_inside(path, folder)) {

@@ -140,7 +140,10 @@ impl<'a> Watcher<'a> {
         let mut is_ahead = false;
         report(self, &trouble);
         while self.has_its_lock() && !self.settings.only_catches_up {
-            if let Some(cause) = self.watches.polling.as_ref().filter(|_| !std::mem::replace(&mut was_polling, true)) {
+            if let Some(cause) = self.watches.polling.as_ref()
+                && !was_polling
+            {
+                was_polling = true;
                 self.project.warn(&format!("scanning on a timer, since {cause}"));
             }
             let (least, factor) = if self.watches.polling.is_some() { POLL } else { RESCAN };

@@ -19,7 +19,6 @@ register!(GoModules);
 /// The Go modules as packages, with their tests.
 #[derive(Default, Serialize, Deserialize, JsonSchema, Validate)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Slice {
     /// One for each go.mod, sorted by that file's path.
     pub packages: Vec<Package>,
@@ -90,10 +89,12 @@ impl Probe for GoModules {
 fn packages(modules: &Modules<'_>, folders: &Folders<'_>) -> Vec<Package> {
     let mut packages = Vec::new();
     for (&home, file) in modules.modules.iter().filter(|(_, file)| file.module.is_some()) {
-        let mut package = Package::default();
-        package.name = file.module.clone();
-        package.path = path::shown(home).to_owned();
-        package.manifest = path::child(home, "go.mod");
+        let mut package = Package {
+            name: file.module.clone(),
+            path: path::shown(home).to_owned(),
+            manifest: path::child(home, "go.mod"),
+            ..Package::default()
+        };
         for (name, version) in &file.requires {
             let mut dependency = Dependency::default();
             match modules.build_of(home).and_then(|build| build.visible.get(name)) {
@@ -108,10 +109,11 @@ fn packages(modules: &Modules<'_>, folders: &Folders<'_>) -> Vec<Package> {
         let below = folders.range(home..).take_while(|(name, _)| name.starts_with(home));
         for (name, folder) in below.filter(|(name, folder)| folder.is_program() && modules.around(name) == Some(home)) {
             if folders::is_listed_by_go(name, modules) {
-                let mut entry = EntryPoint::default();
-                entry.target = path::relative(home, name);
-                entry.sources = folder.members().map(|file| file.path.to_owned()).collect();
-                package.entry_points.push(entry);
+                package.entry_points.push(EntryPoint {
+                    target: path::relative(home, name),
+                    sources: folder.members().map(|file| file.path.to_owned()).collect(),
+                    ..EntryPoint::default()
+                });
             }
         }
         packages.push(package);

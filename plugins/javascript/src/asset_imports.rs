@@ -17,7 +17,7 @@ const STYLESHEETS: [&str; 7] = ["css", "less", "pcss", "postcss", "sass", "scss"
 const DOCUMENTS: [&str; 3] = ["htm", "html", "mdx"];
 const GRAPHQL: [&str; 2] = ["gql", "graphql"];
 
-pub struct AssetImportsProbe;
+pub(crate) struct AssetImportsProbe;
 
 register!(AssetImportsProbe);
 

@@ -17,7 +17,7 @@ use crate::project::{Reach, Resolver};
 use crate::summary;
 use crate::summary::free_names::FreeNames;
 
-pub struct AutoImportsProbe;
+pub(crate) struct AutoImportsProbe;
 
 register!(AutoImportsProbe);
 

@@ -7,7 +7,7 @@ mod mentions;
 mod places;
 mod repository;
 
-use probe_sdk::facts::{CodeFile, Codebase, Entry, EntryPoints, Imports, Influences, LoadReason, Names, Tests};
+use probe_sdk::facts::{CodeFile, Codebase, Entry, EntryPoints, Imports, Influences, LoadReason, Tests};
 use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
 use rayon::prelude::*;
@@ -27,7 +27,7 @@ register!(JsEntryPoints);
 impl Probe for JsEntryPoints {
     const INFO: ProbeInfo = ProbeInfo::new("js-entry-points", "b", "Where TypeScript and JavaScript code starts")
         .requires(&[Packages::ID])
-        .reads(&[Imports::KIND, Names::KIND, Tests::KIND, Influences::KIND])
+        .reads(&[Imports::KIND, Tests::KIND, Influences::KIND])
         .provides(&[EntryPoints::KIND])
         .pass()
         .grammars(crate::grammars::ALL);

@@ -10,7 +10,7 @@ use probe_sdk::{History, Repair, text};
 use crate::erased_imports::loading::Modules;
 use crate::ts_projects::slice::TsProjects;
 
-pub struct ErasedImportsProbe;
+pub(crate) struct ErasedImportsProbe;
 
 register!(ErasedImportsProbe);
 

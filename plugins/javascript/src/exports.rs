@@ -40,15 +40,13 @@ impl Probe for ExportsProbe {
         let lost = paths.iter().zip(&facts).filter_map(|(path, module)| Some(lost_export(path, module.lost_export?)));
 
         let origins = Origins::new(Modules { graph: &graph, facts: &facts });
-        let describe = |(index, file): (usize, &File)| {
-            let mut described = FileExports::default();
-            described.path = file.path.clone();
-            described.exports = origins.exports_of(index);
-            described.unknown_stars =
-                origins.tables[index].unknown_stars.iter().map(|star| (*star).to_owned()).collect();
-            described.truncated = origins.tables[index].is_truncated;
-            described.imports = import_uses(file, &facts[index]);
-            described
+        let describe = |(index, file): (usize, &File)| FileExports {
+            path: file.path.clone(),
+            exports: origins.exports_of(index),
+            unknown_stars: origins.tables[index].unknown_stars.iter().map(|star| (*star).to_owned()).collect(),
+            truncated: origins.tables[index].is_truncated,
+            imports: import_uses(file, &facts[index]),
+            ..FileExports::default()
         };
         slice.files = graph.files.par_iter().enumerate().map(describe).collect();
 
@@ -79,22 +77,25 @@ fn import_uses(file: &File, module: &Module) -> Vec<ImportUse> {
     let edges =
         file.imports.iter().filter(|edge| !matches!(edge.kind, EdgeKind::Mock | EdgeKind::Path | EdgeKind::Reference));
     let describe = |edge: &probe_sdk::facts::Edge| {
-        let mut import = ImportUse::default();
-        import.specifier = edge.specifier.clone();
-        import.target = edge.target.clone();
-        import.line = edge.line;
-        import.column = edge.column;
-        import.reexport = edge.kind == EdgeKind::Reexport;
+        let mut import = ImportUse {
+            specifier: edge.specifier.clone(),
+            target: edge.target.clone(),
+            line: edge.line,
+            column: edge.column,
+            reexport: edge.kind == EdgeKind::Reexport,
+            ..ImportUse::default()
+        };
         match module.use_at(Place::of(edge)) {
             Some(used) => {
                 import.names = used.names.iter().map(|used| used.name.clone()).collect();
                 import.type_names =
                     used.names.iter().filter(|used| used.is_type).map(|used| used.name.clone()).collect();
                 for renamed in &used.aliases {
-                    let mut alias = Alias::default();
-                    alias.name = renamed.name.clone();
-                    alias.local = renamed.local.clone();
-                    import.aliases.push(alias);
+                    import.aliases.push(Alias {
+                        name: renamed.name.clone(),
+                        local: renamed.local.clone(),
+                        ..Alias::default()
+                    });
                 }
             }
             None => import.names = vec!["*".to_owned()],

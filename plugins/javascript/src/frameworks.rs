@@ -1,10 +1,36 @@
 //! What probe knows of frameworks and tools, as one table for each.
 //!
-//! To add one, write a file with a `TABLES` constant and name it in the list below. The probes read every table in
+//! To add one, write a file with a `TABLES` constant and name it in `FILES`. The probes read every table in
 //! the same way. A table only adds precision: without it an answer is wider or less sure.
 
+pub(crate) mod angular;
+pub(crate) mod app_frameworks;
+pub(crate) mod astro;
+pub(crate) mod babel;
+pub(crate) mod compilers;
+pub(crate) mod cypress;
+pub(crate) mod docusaurus;
+pub(crate) mod expo;
+pub(crate) mod hosts;
+pub(crate) mod housekeeping;
+pub(crate) mod jest;
+pub(crate) mod libraries;
+pub(crate) mod loaders;
+pub(crate) mod nest;
+pub(crate) mod next;
+pub(crate) mod nuxt;
+pub(crate) mod nx;
+pub(crate) mod playwright;
+pub(crate) mod react_router;
 mod runner;
+pub(crate) mod storybook;
+pub(crate) mod sveltekit;
 mod table;
+pub(crate) mod test_runners;
+pub(crate) mod unplugin;
+pub(crate) mod vite;
+pub(crate) mod vitest;
+pub(crate) mod webpack;
 
 use std::sync::LazyLock;
 
@@ -14,42 +40,35 @@ pub(crate) use self::runner::{Runner, Selection, runners};
 pub(crate) use self::table::{Framework, Loading};
 use crate::project::package_name;
 
-macro_rules! frameworks {
-    ($($file:ident,)*) => {
-        $(pub(crate) mod $file;)*
-        const FILES: &[&[Framework]] = &[$($file::TABLES),*];
-    };
-}
-
-// Where two tables have a say about a file, the earlier one is given as the reason.
-frameworks! {
-    next,
-    nuxt,
-    sveltekit,
-    astro,
-    react_router,
-    angular,
-    nest,
-    expo,
-    docusaurus,
-    app_frameworks,
-    hosts,
-    loaders,
-    storybook,
-    vitest,
-    jest,
-    playwright,
-    cypress,
-    test_runners,
-    vite,
-    webpack,
-    babel,
-    unplugin,
-    nx,
-    compilers,
-    libraries,
-    housekeeping,
-}
+/// Where two tables have a say about a file, the earlier one is given as the reason.
+const FILES: &[&[Framework]] = &[
+    next::TABLES,
+    nuxt::TABLES,
+    sveltekit::TABLES,
+    astro::TABLES,
+    react_router::TABLES,
+    angular::TABLES,
+    nest::TABLES,
+    expo::TABLES,
+    docusaurus::TABLES,
+    app_frameworks::TABLES,
+    hosts::TABLES,
+    loaders::TABLES,
+    storybook::TABLES,
+    vitest::TABLES,
+    jest::TABLES,
+    playwright::TABLES,
+    cypress::TABLES,
+    test_runners::TABLES,
+    vite::TABLES,
+    webpack::TABLES,
+    babel::TABLES,
+    unplugin::TABLES,
+    nx::TABLES,
+    compilers::TABLES,
+    libraries::TABLES,
+    housekeeping::TABLES,
+];
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Framework> + Clone {
     FILES.iter().copied().flatten()

@@ -24,7 +24,7 @@ use crate::packages::slice::Packages;
 use crate::project::roles;
 use crate::test_inventory::slice::TestInventory;
 
-pub struct InfluencesProbe;
+pub(crate) struct InfluencesProbe;
 
 register!(InfluencesProbe);
 

@@ -1,25 +1,25 @@
 //! TypeScript and JavaScript: imports, exports, packages, tests, frameworks and the SCIP index.
 
-pub mod asset_imports;
-pub mod auto_imports;
+mod asset_imports;
+mod auto_imports;
 mod configs;
 pub mod declarations;
 mod entry_points;
-pub mod erased_imports;
+mod erased_imports;
 pub mod exports;
 mod frameworks;
 pub mod grammars;
 pub mod import_graph;
-pub mod influences;
-pub mod load_effects;
+mod influences;
+mod load_effects;
 pub mod missing_exports;
 pub mod package_graph;
 pub mod packages;
-pub mod project;
+mod project;
 pub mod reflection;
 pub mod scip_index;
 mod summary;
-pub mod syntax;
+mod syntax;
 pub mod test_inventory;
 mod tooling;
 pub mod ts_projects;

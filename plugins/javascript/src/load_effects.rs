@@ -8,7 +8,7 @@ use crate::summary::top_level::TopLevel;
 use crate::summary::{self, Place};
 use crate::syntax::is_source;
 
-pub struct LoadEffectsProbe;
+pub(crate) struct LoadEffectsProbe;
 
 register!(LoadEffectsProbe);
 

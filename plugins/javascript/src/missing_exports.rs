@@ -23,26 +23,6 @@ pub struct MissingExportsProbe;
 
 register!(MissingExportsProbe);
 
-/// The names that are imported, but not exported.
-#[derive(Default, Serialize, Deserialize, JsonSchema, Validate)]
-#[garde(allow_unvalidated)]
-#[non_exhaustive]
-pub struct Slice {
-    /// Sorted by importer and position.
-    pub missing: Vec<MissingName>,
-}
-
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct MissingName {
-    /// The importing file.
-    pub path: String,
-    pub line: u32,
-    pub name: String,
-    /// The file that lacks the name.
-    pub target: String,
-}
-
 impl Probe for MissingExportsProbe {
     const INFO: ProbeInfo =
         ProbeInfo::new("missing-exports", "b", "The imported names that their targets do not export")
@@ -50,24 +30,17 @@ impl Probe for MissingExportsProbe {
             .requires(&[crate::import_graph::ID, crate::exports::ID])
             .rules(&[MISSING_EXPORT]);
     type Config = NoConfig;
-    type Slice = Slice;
+    type Slice = ();
 
-    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Slice>, ProbeError> {
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<()>, ProbeError> {
         let graph = cx.facts_of::<Imports>(crate::import_graph::ID)?;
         let names = cx.facts_of::<Names>(crate::exports::ID)?;
         if graph.files.is_empty() {
-            return Ok(Outcome::new(Slice::default()).skipped("no TypeScript or JavaScript files"));
+            return Ok(Outcome::new(()).skipped("no TypeScript or JavaScript files"));
         }
         let all = suspects::missing(cx, &graph, &names);
-        let describe = |missing: &Missing<'_>| MissingName {
-            path: missing.importer.to_owned(),
-            line: missing.place.line,
-            name: missing.name.to_owned(),
-            target: missing.target.to_owned(),
-        };
-        let slice = Slice { missing: all.iter().map(describe).collect() };
         let findings = all.iter().map(|missing| finding(missing, &names));
-        Ok(Outcome::new(slice).summary(text::count(all.len(), "name")).findings(findings).gaps(cx.inherited_gaps()))
+        Ok(Outcome::new(()).summary(text::count(all.len(), "name")).findings(findings).gaps(cx.inherited_gaps()))
     }
 
     fn repairs(

@@ -141,11 +141,12 @@ impl Probe for PackageGraphProbe {
                 .iter()
                 .filter(|(_, edge)| edge.resolution == Resolution::Package)
                 .filter_map(|(_, edge)| edge.package.as_ref());
-            let mut node = PackageNode::default();
-            node.name = package.label().to_owned();
-            node.path = package.path.clone();
-            node.external_imports = external.collect::<BTreeSet<_>>().into_iter().cloned().collect();
-            slice.packages.push(node);
+            slice.packages.push(PackageNode {
+                name: package.label().to_owned(),
+                path: package.path.clone(),
+                external_imports: external.collect::<BTreeSet<_>>().into_iter().cloned().collect(),
+                ..PackageNode::default()
+            });
         }
         slice.edges = edges.into_values().collect();
         slice.cycles = cycles;

@@ -60,11 +60,12 @@ impl Probe for PackagesProbe {
             chosen.par_iter().map(|(folder, (.., file))| (*folder, Lockfile::read(cx, file))).collect();
 
         for workspace in manifests.workspaces().iter().rev() {
-            let mut described = Workspace::default();
-            described.path = path::shown(&workspace.root).to_owned();
-            described.patterns = workspace.patterns.clone();
-            described.members =
-                manifests.members(workspace).map(|member| path::shown(member.folder()).to_owned()).collect();
+            let mut described = Workspace {
+                path: path::shown(&workspace.root).to_owned(),
+                patterns: workspace.patterns.clone(),
+                members: manifests.members(workspace).map(|member| path::shown(member.folder()).to_owned()).collect(),
+                ..Workspace::default()
+            };
             described.members.sort();
             slice.workspaces.push(described);
         }
@@ -81,12 +82,11 @@ impl Probe for PackagesProbe {
 
         let declared = manifests.in_folder("").and_then(declared_manager);
         let name = declared.map(|(name, _)| name).or(chosen.get("").map(|(_, rank, _)| LOCKFILES[*rank].1));
-        slice.package_manager = name.or(cx.resolve("pnpm-workspace.yaml").map(|_| "pnpm")).map(|name| {
-            let mut manager = PackageManager::default();
-            manager.name = name.to_owned();
-            manager.version = declared.map(|(_, version)| secrets::mask_urls(version).into_owned());
-            manager.lockfile = lockfiles.get("").map(|lockfile| lockfile.path.clone());
-            manager
+        slice.package_manager = name.or(cx.resolve("pnpm-workspace.yaml").map(|_| "pnpm")).map(|name| PackageManager {
+            name: name.to_owned(),
+            version: declared.map(|(_, version)| secrets::mask_urls(version).into_owned()),
+            lockfile: lockfiles.get("").map(|lockfile| lockfile.path.clone()),
+            ..PackageManager::default()
         });
 
         let manager = slice.package_manager.as_ref().map(|manager| format!(", {}", manager.name)).unwrap_or_default();
@@ -144,18 +144,20 @@ fn declared_manager(manifest: &Manifest) -> Option<(&str, &str)> {
 }
 
 fn describe(cx: &Context, layout: &Layout, manifest: &Manifest, lockfile: Option<&Lockfile>) -> Package {
-    let mut package = Package::default();
-    package.name = manifest.name().map(str::to_owned);
-    package.version = manifest.json["version"].as_str().map(str::to_owned);
-    package.path = path::shown(manifest.folder()).to_owned();
-    package.manifest = manifest.path.clone();
-    package.private = manifest.json["private"] == true;
-    package.malformed = manifest.is_broken;
-    package.lockfile = lockfile.map(|lockfile| lockfile.path.clone());
-    package.scripts = entries(&manifest.json["scripts"])
-        .filter_map(|(name, command)| Some((name.clone(), secrets::mask_command(command.as_str()?))))
-        .collect();
-    package.entry_points = entry_points::of(cx, layout, manifest);
+    let mut package = Package {
+        name: manifest.name().map(str::to_owned),
+        version: manifest.json["version"].as_str().map(str::to_owned),
+        path: path::shown(manifest.folder()).to_owned(),
+        manifest: manifest.path.clone(),
+        private: manifest.json["private"] == true,
+        malformed: manifest.is_broken,
+        lockfile: lockfile.map(|lockfile| lockfile.path.clone()),
+        scripts: entries(&manifest.json["scripts"])
+            .filter_map(|(name, command)| Some((name.clone(), secrets::mask_command(command.as_str()?))))
+            .collect(),
+        entry_points: entry_points::of(cx, layout, manifest),
+        ..Package::default()
+    };
 
     let text = cx.read_text(&manifest.path).unwrap_or_default();
     let mut positions = text::Positions::new(&text);
@@ -163,11 +165,13 @@ fn describe(cx: &Context, layout: &Layout, manifest: &Manifest, lockfile: Option
         let mut offset = top_level_key(&text, field);
         for (name, range) in entries(&manifest.json[field]) {
             offset += text[offset..].find(&format!("\"{name}\"")).unwrap_or(0);
-            let mut dependency = Dependency::default();
-            dependency.name = name.clone();
-            dependency.kind = kind;
-            dependency.line = positions.at(offset).0;
-            dependency.range = secrets::mask_urls(range.as_str().unwrap_or_default()).into_owned();
+            let mut dependency = Dependency {
+                name: name.clone(),
+                kind,
+                line: positions.at(offset).0,
+                range: secrets::mask_urls(range.as_str().unwrap_or_default()).into_owned(),
+                ..Dependency::default()
+            };
             match layout.manifests.linked(manifest.folder(), name) {
                 Some(linked) => {
                     dependency.workspace = Some(path::shown(linked.folder()).to_owned());

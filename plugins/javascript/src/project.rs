@@ -2,20 +2,20 @@
 //! module resolution. It reads only through a probe's `Context`, and runs none of the configs it reads.
 
 mod aliases;
-pub mod documents;
-pub mod edges;
+pub(crate) mod documents;
+pub(crate) mod edges;
 mod files;
-pub mod glob;
+pub(crate) mod glob;
 mod languages;
 mod layout;
 mod manifests;
 mod outputs;
 mod resolver;
-pub mod roles;
+pub(crate) mod roles;
 mod tsconfig;
 
-pub use languages::LANGUAGES;
-pub use layout::{Layout, Reach};
-pub use manifests::{DEPENDENCY_FIELDS, Manifest, Manifests, Workspace, package_name};
-pub use resolver::{Importer, Loader, Resolved, Resolver, module_path, quoted};
-pub use tsconfig::{MissingBase, Owner, Paths, Project, Projects};
+pub(crate) use languages::LANGUAGES;
+pub(crate) use layout::{Layout, Reach};
+pub(crate) use manifests::{DEPENDENCY_FIELDS, Manifest, Manifests, package_name};
+pub(crate) use resolver::{Importer, Loader, Resolved, Resolver, module_path, quoted};
+pub(crate) use tsconfig::{Owner, Paths, Project, Projects};

@@ -5,7 +5,7 @@
 mod ast;
 mod comments;
 mod drop_export;
-pub mod imports;
+pub(crate) mod imports;
 mod lexer;
 mod parse;
 mod scopes;
@@ -14,15 +14,15 @@ mod tokens;
 mod tree;
 mod words;
 
-pub use ast::{bound_names, constant_string, declaration_in, lists_exports};
-pub use comments::{comments, import_start};
+pub(crate) use ast::{bound_names, constant_string, declaration_in, lists_exports};
+pub(crate) use comments::{comments, import_start};
 pub(crate) use drop_export::drop_export;
 #[cfg(test)]
 pub(crate) use parse::count;
-pub use parse::{Syntax, Tree, Unparsed, with_program, with_tree, with_trees};
-pub use scripts::{
+pub(crate) use parse::{Syntax, Tree, with_program, with_tree, with_trees};
+pub(crate) use scripts::{
     COMPONENT_EXTENSIONS, Dialect, SCRIPT_EXTENSIONS, Script, is_declaration_file, is_javascript, is_source,
     scripts_in, source_files, style_blocks,
 };
-pub use tokens::{Kind, Lexed, Token, Tokens};
-pub use words::{is_name_part, words};
+pub(crate) use tokens::{Kind, Lexed, Token, Tokens};
+pub(crate) use words::{is_name_part, words};

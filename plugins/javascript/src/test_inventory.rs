@@ -63,6 +63,7 @@ impl Probe for TestInventoryProbe {
 
         // A name that says "test" is enough. Other candidates may be helpers, and must declare a test.
         let mut candidates = cx.files(&Select::extensions(SCRIPT_EXTENSIONS));
+        let has_scripts = !candidates.is_empty();
         candidates.retain(|file| {
             let is_likely = roles::is_named_as_test(file)
                 || roles::is_in_test_folder(file)
@@ -103,9 +104,11 @@ impl Probe for TestInventoryProbe {
             });
             let mut suites: Vec<Suite> = suites.collect();
 
-            let mut package = PackageTests::default();
-            package.name = manifests.in_folder(folder).and_then(Manifest::name).map(str::to_owned);
-            package.path = path::shown(folder).to_owned();
+            let mut package = PackageTests {
+                name: manifests.in_folder(folder).and_then(Manifest::name).map(str::to_owned),
+                path: path::shown(folder).to_owned(),
+                ..PackageTests::default()
+            };
             let runners = suites.iter().filter_map(|suite| suite.runner.clone());
             package.frameworks = sorted(used.iter().map(|framework| framework.name.to_owned()).chain(runners));
             package.config_files = sorted(suites.iter().flat_map(|suite| suite.config_files.clone()));
@@ -127,12 +130,8 @@ impl Probe for TestInventoryProbe {
             [text::count(files, "test file")].iter().chain(&slice.frameworks).cloned().collect::<Vec<_>>().join(", ");
         let excluded = excluded_tests(cx, &patterns);
         let tests = Tests { suites: slice.suites.clone(), known_runners: slice.known_runners.clone() };
-        Ok(Outcome::new(slice)
-            .provide(tests)
-            .summary(summary)
-            .notes(excluded)
-            .gaps(unread)
-            .gaps(manifests.faults().to_vec()))
+        let outcome = Outcome::new(slice).provide(tests).notes(excluded).gaps(unread).gaps(manifests.faults().to_vec());
+        Ok(if has_scripts { outcome.summary(summary) } else { outcome.skipped("no TypeScript or JavaScript files") })
     }
 }
 

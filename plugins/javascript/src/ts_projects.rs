@@ -102,8 +102,7 @@ fn home<'a>(layout: &'a Layout, file: &str) -> (String, Option<&'a Project>, boo
 }
 
 fn describe(project: Option<&Project>, is_generated: bool) -> TsProject {
-    let mut described = TsProject::default();
-    described.generated = is_generated;
+    let mut described = TsProject { generated: is_generated, ..TsProject::default() };
     if let Some(project) = project {
         described.config = Some(project.config.clone());
         described.options = project.options.clone();

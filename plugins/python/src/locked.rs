@@ -85,9 +85,7 @@ impl Probe for PythonLockfiles {
 }
 
 fn with_packages(file: &str, packages: Vec<LockedPackage>, index: &Index<'_>) -> Lockfile {
-    let mut lockfile = Lockfile::default();
-    lockfile.path = file.to_owned();
-    lockfile.packages = packages;
+    let mut lockfile = Lockfile { path: file.to_owned(), packages, ..Lockfile::default() };
     lockfile.packages.iter_mut().for_each(|package| package.modules = modules_of(&package.name, index));
     lockfile
 }

@@ -21,7 +21,6 @@ register!(PythonPackages);
 /// The Python projects as packages, with their tests.
 #[derive(Default, Serialize, Deserialize, JsonSchema, Validate)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Slice {
     /// One for each project, sorted by its manifest's path.
     pub packages: Vec<Package>,
@@ -129,22 +128,27 @@ pub(crate) fn lockfile_of<'a>(project: &Project<'_>, lockfiles: &'a Lockfiles<'a
 
 fn package(project: &Project<'_>, repository: &Repository<'_>, lockfiles: &Lockfiles<'_>, graph: &Imports) -> Package {
     let lockfile = lockfile_of(project, lockfiles);
-    let mut package = Package::default();
-    package.name = project.name.clone();
-    package.path = path::shown(project.folder).to_owned();
-    package.manifest = project.files[0].to_owned();
-    package.lockfile = lockfile.map(|(file, _)| (*file).to_owned());
+    let mut package = Package {
+        name: project.name.clone(),
+        path: path::shown(project.folder).to_owned(),
+        manifest: project.files[0].to_owned(),
+        lockfile: lockfile.map(|(file, _)| (*file).to_owned()),
+        ..Package::default()
+    };
 
     for (name, folder) in project.links.iter().filter(|(_, folder)| **folder != project.folder) {
-        let mut dependency = Dependency::default();
-        dependency.name = name.replace('-', "_");
-        dependency.workspace = Some(path::shown(folder).to_owned());
-        package.dependencies.push(dependency);
+        package.dependencies.push(Dependency {
+            name: name.replace('-', "_"),
+            workspace: Some(path::shown(folder).to_owned()),
+            ..Dependency::default()
+        });
     }
     for (name, pins) in project.requirements.iter().filter(|(name, _)| !project.links.contains_key(*name)) {
-        let mut dependency = Dependency::default();
-        dependency.locked = lockfile.and_then(|(_, lockfile)| lockfile.version(name)).or_else(|| pins.first().cloned());
-        dependency.locked_tree = lockfile.and_then(|(_, lockfile)| lockfile.tree(name));
+        let mut dependency = Dependency {
+            locked: lockfile.and_then(|(_, lockfile)| lockfile.version(name)).or_else(|| pins.first().cloned()),
+            locked_tree: lockfile.and_then(|(_, lockfile)| lockfile.tree(name)),
+            ..Dependency::default()
+        };
         for module in modules_of(name, repository.index) {
             dependency.name = module;
             package.dependencies.push(dependency.clone());
@@ -156,10 +160,11 @@ fn package(project: &Project<'_>, repository: &Repository<'_>, lockfiles: &Lockf
         for target in repository.layout.manifests[file].entry_points() {
             let mut edges = graph.file(file).into_iter().flat_map(|file| &file.imports);
             let edge = edges.rfind(|edge| edge.specifier == entry_point_module(target));
-            let mut entry = EntryPoint::default();
-            entry.target = target.to_owned();
-            entry.source = edge.and_then(|edge| edge.targets().last()).map(str::to_owned);
-            package.entry_points.push(entry);
+            package.entry_points.push(EntryPoint {
+                target: target.to_owned(),
+                source: edge.and_then(|edge| edge.targets().last()).map(str::to_owned),
+                ..EntryPoint::default()
+            });
         }
     }
     package

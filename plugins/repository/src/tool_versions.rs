@@ -50,9 +50,9 @@ impl Probe for ToolVersionsProbe {
             }
             tools.push(InstalledTool { name: name.to_owned(), available: found.is_some(), version: found });
         }
-        let describe =
-            |tool: &InstalledTool| format!("{} {}", tool.name, tool.version.as_deref().unwrap_or("unavailable"));
-        let summary = tools.iter().map(describe).collect::<Vec<_>>().join(", ");
+        let installed: Vec<String> =
+            tools.iter().filter_map(|tool| Some(format!("{} {}", tool.name, tool.version.as_ref()?))).collect();
+        let summary = if installed.is_empty() { "no tool is installed".to_owned() } else { installed.join(", ") };
         Ok(Outcome::new(ToolVersions { tools }).summary(summary).notes(missing).errors(broken))
     }
 }

@@ -27,14 +27,12 @@ register!(Sbom);
 /// The packages that the repository's manifests and lockfiles name.
 #[derive(Default, Serialize, Deserialize, JsonSchema, Validate)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Slice {
     /// Sorted by path, name and version.
     pub components: Vec<Component>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Component {
     /// The file that names it.
     pub path: String,

@@ -27,7 +27,6 @@ register!(SecretsProbe);
 
 /// What gitleaks was given, and where it found secrets. It has none of their values.
 #[derive(Serialize, Deserialize, JsonSchema, Validate)]
-#[non_exhaustive]
 pub struct Slice {
     #[serde(flatten)]
     #[garde(dive)]

@@ -83,10 +83,12 @@ impl Probe for Toy {
 }
 
 fn package(manifest: &str, name: &str, folders: &[&str]) -> Package {
-    let mut package = Package::default();
-    package.name = Some(name.to_owned());
-    package.manifest = manifest.to_owned();
-    package.path = path::shown(path::parent(manifest)).to_owned();
+    let mut package = Package {
+        name: Some(name.to_owned()),
+        manifest: manifest.to_owned(),
+        path: path::shown(path::parent(manifest)).to_owned(),
+        ..Package::default()
+    };
     for folder in folders {
         package.dependencies.push_mut(Dependency::default()).workspace = Some((*folder).to_owned());
     }

@@ -89,8 +89,8 @@ pub(super) fn run(host: &ProbeHost, units: &[Unit], compute: &ComputeUnit<'_>) -
     let results = results.into_iter().map(|result| conclude(host, result)).collect();
     let mut tally = lock(&host.tally);
     let counts = tally.units.get_or_insert_default();
-    counts.computed = counts.computed + to_compute;
-    counts.reused = counts.reused + reused;
+    counts.computed += to_compute;
+    counts.reused += reused;
     tally.is_unbounded |= !is_whole || names.contains(&None);
     tally.unit_names.extend(names.into_iter().flatten());
     results

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use probe_sdk::facts::{File, Imports, Influences, Names, Tests};
+use probe_sdk::facts::{File, Imports, Influences, Tests};
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 use rayon::prelude::*;
@@ -29,20 +29,13 @@ static SUPPORT_TAGS: LazyLock<Vec<&str>> = LazyLock::new(|| {
 pub(super) struct Facts {
     pub(super) graph: Arc<Imports>,
     pub(super) packages: Arc<Packages>,
-    pub(super) names: Arc<Names>,
     tests: Arc<Tests>,
     influences: Arc<Influences>,
 }
 
 impl Facts {
     pub(super) fn read(cx: &Context) -> Result<Self, ProbeError> {
-        Ok(Self {
-            graph: cx.all()?,
-            packages: cx.slice(Packages::ID)?,
-            names: cx.all()?,
-            tests: cx.all()?,
-            influences: cx.all()?,
-        })
+        Ok(Self { graph: cx.all()?, packages: cx.slice(Packages::ID)?, tests: cx.all()?, influences: cx.all()? })
     }
 }
 

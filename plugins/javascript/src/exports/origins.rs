@@ -29,9 +29,7 @@ impl<'a> Origins<'a> {
 
     pub(crate) fn exports_of(&self, file: usize) -> Vec<Export> {
         let describe = |(name, provided): (&&str, &Provided<'a>)| {
-            let mut export = Export::default();
-            export.name = (*name).to_owned();
-            export.line = provided.line;
+            let mut export = Export { name: (*name).to_owned(), line: provided.line, ..Export::default() };
             let (kind, origin) = self.end_of(provided.file, provided.export);
             let is_own = provided.file == file && !provided.export.is_imported();
             export.kind = if provided.through_type_star { ExportKind::Type } else { kind };
@@ -41,10 +39,12 @@ impl<'a> Origins<'a> {
                     export.column = Some(place.column);
                 }
                 Home::Declared { local, place, .. } if is_own => {
-                    let mut declared = LocalName::default();
-                    declared.name = local.clone().unwrap_or_else(|| export.name.clone());
-                    declared.line = place.line;
-                    declared.column = place.column;
+                    let declared = LocalName {
+                        name: local.clone().unwrap_or_else(|| export.name.clone()),
+                        line: place.line,
+                        column: place.column,
+                        ..LocalName::default()
+                    };
                     export.local = Some(declared);
                 }
                 _ => {}
@@ -59,10 +59,12 @@ impl<'a> Origins<'a> {
         if export.is_imported() {
             return self.ends[&(file, export.name.as_str())].clone();
         }
-        let mut origin = Origin::default();
-        origin.path = Some(self.modules.graph.files[file].path.clone());
-        origin.name = export.name.clone();
-        origin.line = Some(export.line);
+        let origin = Origin {
+            path: Some(self.modules.graph.files[file].path.clone()),
+            name: export.name.clone(),
+            line: Some(export.line),
+            ..Origin::default()
+        };
         (if export.is_type { ExportKind::Type } else { ExportKind::Value }, origin)
     }
 

@@ -10,15 +10,17 @@ use crate::project::{Layout, Manifest};
 pub(crate) fn of(cx: &Context, layout: &Layout, manifest: &Manifest) -> Vec<EntryPoint> {
     let mut found = Vec::new();
     let mut add = |field: &str, key: Option<&str>, conditions: &[&str], target: &str| {
-        let mut entry = EntryPoint::default();
-        entry.field = field.to_owned();
-        entry.key = key.map(str::to_owned);
-        entry.target = target.to_owned();
-        entry.conditions = conditions.iter().map(|name| (*name).to_owned()).collect();
-        entry.source = path::join(manifest.folder(), target).filter(|file| !file.contains('*')).and_then(|file| {
-            let mut candidates = ["", ".js", "/index.js"].into_iter().map(|ending| [&file, ending].concat());
-            candidates.find_map(|file| layout.source_of(&file).or_else(|| cx.resolve(&file)).map(str::to_owned))
-        });
+        let mut entry = EntryPoint {
+            field: field.to_owned(),
+            key: key.map(str::to_owned),
+            target: target.to_owned(),
+            conditions: conditions.iter().map(|name| (*name).to_owned()).collect(),
+            source: path::join(manifest.folder(), target).filter(|file| !file.contains('*')).and_then(|file| {
+                let mut candidates = ["", ".js", "/index.js"].into_iter().map(|ending| [&file, ending].concat());
+                candidates.find_map(|file| layout.source_of(&file).or_else(|| cx.resolve(&file)).map(str::to_owned))
+            }),
+            ..EntryPoint::default()
+        };
         // The conditions of one subpath nearly always lead to the same sources, which are listed once.
         let is_listed = || found.iter().any(|other: &EntryPoint| other.key == entry.key && !other.sources.is_empty());
         if let Some(pattern) = path::join(manifest.folder(), target).filter(|file| file.contains('*') && !is_listed()) {

@@ -28,8 +28,10 @@ impl Probe for JsLockfiles {
         // Also those that no manifest uses, since scanners are checked against them.
         let mut files = BTreeSet::from_iter(cx.files(&Select::names(LOCKFILES.map(|(name, _)| name))));
         files.extend(packages.packages.iter().filter_map(|package| package.lockfile.as_deref()));
-        let mut slice = Lockfiles::default();
-        slice.lockfiles = files.iter().map(|file| describe(&Lockfile::read(cx, file), &packages)).collect();
+        let mut slice = Lockfiles {
+            lockfiles: files.iter().map(|file| describe(&Lockfile::read(cx, file), &packages)).collect(),
+            ..Lockfiles::default()
+        };
         for package in &packages.packages {
             for dependency in package.dependencies.iter().filter(|dependency| is_unlocked(dependency)) {
                 slice.unlocked.entry(package.manifest.clone()).or_default().insert(dependency.name.clone());
@@ -53,9 +55,11 @@ fn is_unlocked(dependency: &Dependency) -> bool {
 }
 
 fn describe(lockfile: &Lockfile, packages: &Packages) -> facts::Lockfile {
-    let mut described = facts::Lockfile::default();
-    described.path = lockfile.path.clone();
-    described.packages = lockfile.tree.packages();
+    let mut described = facts::Lockfile {
+        path: lockfile.path.clone(),
+        packages: lockfile.tree.packages(),
+        ..facts::Lockfile::default()
+    };
     for package in packages.packages.iter().filter(|package| package.lockfile.as_ref() == Some(&lockfile.path)) {
         for dependency in package.dependencies.iter().filter(|dependency| dependency.workspace.is_none()) {
             let Some(index) = lockfile.index_of(package.folder(), package.name.as_deref(), dependency) else {

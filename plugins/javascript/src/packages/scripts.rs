@@ -13,7 +13,8 @@ register!(JsScripts);
 impl Probe for JsScripts {
     const INFO: ProbeInfo = ProbeInfo::new("js-scripts", "a", "The scripts of each package.json")
         .requires(&[Packages::ID])
-        .provides(&[Scripts::KIND]);
+        .provides(&[Scripts::KIND])
+        .part_of(Packages::ID);
     type Config = NoConfig;
     type Slice = Scripts;
 

@@ -74,7 +74,8 @@ impl LockedTree {
             let mut pending = vec![start];
             let mut reached = Vec::new();
             while let Some(node) = pending.pop() {
-                if !std::mem::replace(&mut is_seen[node], true) {
+                if !is_seen[node] {
+                    is_seen[node] = true;
                     reached.push(*self.digests[node].as_bytes());
                     pending.extend(&self.children[node]);
                 }

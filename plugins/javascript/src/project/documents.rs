@@ -2,7 +2,7 @@
 
 use jsonc_parser::ParseOptions;
 use probe_formats::yaml::{self, Duplicates};
-pub use probe_formats::yaml::{entries, strings as nested_strings};
+pub(crate) use probe_formats::yaml::{entries, strings as nested_strings};
 use probe_sdk::text::Positions;
 use probe_sdk::{BlindSpotKind, Context, Diagnostic, ReadError};
 use serde_json::{Map, Value};
@@ -10,13 +10,13 @@ use serde_json::{Map, Value};
 /// What could be read of a file, and what is wrong with it. The value is an object, or else null. Such files
 /// configure their folder, so if nothing could be read, the fault has that folder as its scope.
 #[derive(Debug, Default, Clone)]
-pub struct Document {
+pub(crate) struct Document {
     pub value: Value,
     pub fault: Option<Diagnostic>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Syntax {
+pub(crate) enum Syntax {
     Json,
     /// With comments and trailing commas. An empty file is an empty object.
     Jsonc,
@@ -25,7 +25,7 @@ pub enum Syntax {
 }
 
 impl Document {
-    pub fn parse(path: &str, text: Result<String, ReadError>, syntax: Syntax) -> Self {
+    pub(crate) fn parse(path: &str, text: Result<String, ReadError>, syntax: Syntax) -> Self {
         let text = match text {
             Ok(text) => text,
             Err(error) => return Self::unread(path, error.into()),
@@ -55,7 +55,7 @@ impl Document {
     }
 
     /// Reports the first of `fields` that is there but is no object. An empty one passes in any form.
-    pub fn with_objects(mut self, cx: &Context, path: &str, fields: &[&str]) -> Self {
+    pub(crate) fn with_objects(mut self, cx: &Context, path: &str, fields: &[&str]) -> Self {
         let is_wrong = |value: &Value| {
             !value.is_object()
                 && !value.is_null()
@@ -78,7 +78,7 @@ impl Document {
 }
 
 /// The strings of a list, or the one string that stands for a list.
-pub fn strings(value: &Value) -> impl Iterator<Item = &str> {
+pub(crate) fn strings(value: &Value) -> impl Iterator<Item = &str> {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str)
 }
 

@@ -10,7 +10,7 @@ use crate::syntax::imports::{FileImports, Form, Import};
 
 /// What the specifiers that are not relative resolve to. Neighbouring files use the same few.
 #[derive(Default)]
-pub struct Memo(FxHashMap<([usize; 5], Loader), FxHashMap<String, Resolved>>);
+pub(crate) struct Memo(FxHashMap<([usize; 5], Loader), FxHashMap<String, Resolved>>);
 
 impl Memo {
     fn resolve(&mut self, importer: &Importer<'_>, specifier: &str, loader: Loader) -> Resolved {
@@ -30,11 +30,13 @@ impl Memo {
     }
 }
 
-pub fn of_file(resolver: &Resolver, memo: &mut Memo, path: &str, facts: FileImports) -> File {
-    let mut file = File::default();
-    file.path = path.into();
-    file.only_declares = crate::syntax::is_declaration_file(path);
-    file.computed_imports = facts.computed.iter().map(|(line, _)| *line).collect();
+pub(crate) fn of_file(resolver: &Resolver, memo: &mut Memo, path: &str, facts: FileImports) -> File {
+    let mut file = File {
+        path: path.into(),
+        only_declares: crate::syntax::is_declaration_file(path),
+        computed_imports: facts.computed.iter().map(|(line, _)| *line).collect(),
+        ..File::default()
+    };
     if facts.imports.is_empty() {
         return file;
     }
@@ -132,7 +134,7 @@ fn gives_data(specifier: &str) -> bool {
     keys.chain(loaders).any(|word| matches!(word, "raw" | "url" | "worker" | "sharedworker"))
 }
 
-pub fn loader_of(edge: &Edge) -> Loader {
+pub(crate) fn loader_of(edge: &Edge) -> Loader {
     match edge.kind {
         EdgeKind::Require | EdgeKind::Path => Loader::Require,
         EdgeKind::Dynamic => Loader::Import,
@@ -141,7 +143,7 @@ pub fn loader_of(edge: &Edge) -> Loader {
 }
 
 /// What the edge's specifier would resolve to in the file `importer`.
-pub fn resolve_again(importer: &Importer<'_>, edge: &Edge) -> Resolved {
+pub(crate) fn resolve_again(importer: &Importer<'_>, edge: &Edge) -> Resolved {
     if edge.kind == EdgeKind::Reference {
         importer.resolve_path(&edge.specifier)
     } else {
@@ -149,13 +151,16 @@ pub fn resolve_again(importer: &Importer<'_>, edge: &Edge) -> Resolved {
     }
 }
 
-pub fn edge(import: Import, kind: EdgeKind, resolved: Resolved) -> Edge {
-    let mut edge = Edge::default();
-    edge.specifier = import.specifier;
-    edge.kind = kind;
-    (edge.line, edge.column) = import.at;
-    edge.type_only = import.type_only;
-    edge.lazy = import.lazy;
+pub(crate) fn edge(import: Import, kind: EdgeKind, resolved: Resolved) -> Edge {
+    let mut edge = Edge {
+        specifier: import.specifier,
+        kind,
+        line: import.at.0,
+        column: import.at.1,
+        type_only: import.type_only,
+        lazy: import.lazy,
+        ..Edge::default()
+    };
     edge.as_data = gives_data(&edge.specifier);
     edge.resolution = match resolved {
         Resolved::File { target, runtime_target, package } => {

@@ -4,10 +4,10 @@ use globset::{GlobBuilder, GlobSet};
 
 /// Globs over paths from the root. One that is not valid matches nothing.
 #[derive(Debug, Default, Clone)]
-pub struct Globs(GlobSet);
+pub(crate) struct Globs(GlobSet);
 
 impl Globs {
-    pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+    pub(crate) fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut set = GlobSet::builder();
         for pattern in patterns {
             let pattern = expand_groups(pattern.as_ref());
@@ -18,13 +18,13 @@ impl Globs {
         Self(set.build().unwrap_or_default())
     }
 
-    pub fn matches(&self, path: &str) -> bool {
+    pub(crate) fn matches(&self, path: &str) -> bool {
         !self.0.is_empty() && self.0.is_match(path)
     }
 }
 
 /// Makes a path match only itself.
-pub fn escape(path: &str) -> String {
+pub(crate) fn escape(path: &str) -> String {
     globset::escape(path).replace('(', "[(]").replace(')', "[)]")
 }
 

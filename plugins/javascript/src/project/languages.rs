@@ -5,7 +5,7 @@ use probe_sdk::{Grammar, Highlight, Language};
 
 use crate::project::roles;
 
-pub const LANGUAGES: &[Language] = &[
+pub(crate) const LANGUAGES: &[Language] = &[
     script("TypeScript", &["ts", "mts", "cts"], crate::grammars::TYPESCRIPT),
     script("TSX", &["tsx"], crate::grammars::TSX),
     script("JavaScript", &["js", "jsx", "mjs", "cjs"], crate::grammars::JAVASCRIPT)

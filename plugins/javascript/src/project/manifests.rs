@@ -9,11 +9,11 @@ use crate::project::documents::{Document, Syntax, entries, strings};
 use crate::project::glob::Globs;
 use crate::project::outputs::is_output_folder;
 
-pub const DEPENDENCY_FIELDS: [&str; 4] =
+pub(crate) const DEPENDENCY_FIELDS: [&str; 4] =
     ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
 
 #[derive(Debug)]
-pub struct Manifest {
+pub(crate) struct Manifest {
     pub path: String,
     /// Null if nothing could be read.
     pub json: Value,
@@ -24,22 +24,22 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub fn folder(&self) -> &str {
+    pub(crate) fn folder(&self) -> &str {
         path::parent(&self.path)
     }
 
-    pub fn name(&self) -> Option<&str> {
+    pub(crate) fn name(&self) -> Option<&str> {
         self.json["name"].as_str()
     }
 
     /// The range at which it declares `package`, in any field.
-    pub fn dependency(&self, package: &str) -> Option<&str> {
+    pub(crate) fn dependency(&self, package: &str) -> Option<&str> {
         DEPENDENCY_FIELDS.iter().find_map(|field| self.json[field][package].as_str())
     }
 }
 
 #[derive(Debug)]
-pub struct Workspace {
+pub(crate) struct Workspace {
     pub root: String,
     pub patterns: Vec<String>,
     /// Sorted.
@@ -49,7 +49,7 @@ pub struct Workspace {
     links_by_preference: bool,
 }
 
-pub struct Manifests {
+pub(crate) struct Manifests {
     all: Vec<Manifest>,
     by_folder: FxHashMap<String, usize>,
     /// The deepest first.
@@ -59,7 +59,7 @@ pub struct Manifests {
 }
 
 impl Manifests {
-    pub fn load(cx: &Context) -> Self {
+    pub(crate) fn load(cx: &Context) -> Self {
         let paths = cx.files(&Select::names(["package.json", "pnpm-workspace.yaml", "lerna.json"]));
         let read = |path: &&str| {
             let syntax = if path.ends_with(".yaml") { Syntax::Yaml } else { Syntax::Json };
@@ -160,15 +160,15 @@ impl Manifests {
     }
 
     /// Sorted by path.
-    pub fn all(&self) -> &[Manifest] {
+    pub(crate) fn all(&self) -> &[Manifest] {
         &self.all
     }
 
-    pub fn faults(&self) -> &[Diagnostic] {
+    pub(crate) fn faults(&self) -> &[Diagnostic] {
         &self.faults
     }
 
-    pub fn workspaces(&self) -> &[Workspace] {
+    pub(crate) fn workspaces(&self) -> &[Workspace] {
         &self.workspaces
     }
 
@@ -185,25 +185,25 @@ impl Manifests {
     }
 
     /// The workspaces that have `manifest` as a member, the nearest first.
-    pub fn workspaces_of<'a>(&'a self, manifest: &'a Manifest) -> impl Iterator<Item = &'a Workspace> {
+    pub(crate) fn workspaces_of<'a>(&'a self, manifest: &'a Manifest) -> impl Iterator<Item = &'a Workspace> {
         self.workspaces.iter().filter(|workspace| workspace.members.binary_search(&manifest.index).is_ok())
     }
 
-    pub fn members<'a>(&'a self, workspace: &'a Workspace) -> impl Iterator<Item = &'a Manifest> {
+    pub(crate) fn members<'a>(&'a self, workspace: &'a Workspace) -> impl Iterator<Item = &'a Manifest> {
         workspace.members.iter().map(|&index| &self.all[index])
     }
 
-    pub fn in_folder(&self, folder: &str) -> Option<&Manifest> {
+    pub(crate) fn in_folder(&self, folder: &str) -> Option<&Manifest> {
         self.by_folder.get(folder).map(|&index| &self.all[index])
     }
 
     /// The manifests in `folder` and above it, the nearest first.
-    pub fn above<'a>(&'a self, folder: &str) -> impl Iterator<Item = &'a Manifest> {
+    pub(crate) fn above<'a>(&'a self, folder: &str) -> impl Iterator<Item = &'a Manifest> {
         path::ancestors(folder).filter_map(|above| self.in_folder(above))
     }
 
     /// The package of this repository that an install would link as `name` for code in `folder`.
-    pub fn linked(&self, folder: &str, name: &str) -> Option<&Manifest> {
+    pub(crate) fn linked(&self, folder: &str, name: &str) -> Option<&Manifest> {
         let member = |name: &str, or_root: bool| {
             self.workspaces_above(folder).find_map(|workspace| {
                 let root = || self.in_folder(&workspace.root).filter(|root| or_root && root.name() == Some(name));
@@ -285,7 +285,7 @@ fn may_satisfy(version: Option<&str>, range: &str) -> bool {
 }
 
 /// The package that a bare specifier names.
-pub fn package_name(specifier: &str) -> &str {
+pub(crate) fn package_name(specifier: &str) -> &str {
     let end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
     end.map_or(specifier, |(slash, _)| &specifier[..slash])
 }

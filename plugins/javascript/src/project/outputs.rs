@@ -19,7 +19,7 @@ const SOURCE_ENDINGS: [&str; 9] = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx",
 
 impl Layout {
     /// The listed file that a build turns into `output`, which need not exist.
-    pub fn source_of(&self, output: &str) -> Option<&str> {
+    pub(crate) fn source_of(&self, output: &str) -> Option<&str> {
         self.by_out_dir(output).or_else(|| self.by_convention(output)).or_else(|| self.by_installed_folder(output))
     }
 
@@ -33,7 +33,7 @@ impl Layout {
     }
 
     /// The source files that a target of `package` with a `*` in it stands for, as they are or once they are built.
-    pub fn sources_of_pattern(&self, package: &Manifest, pattern: &str) -> Vec<&str> {
+    pub(crate) fn sources_of_pattern(&self, package: &Manifest, pattern: &str) -> Vec<&str> {
         let Some((start, end)) = pattern.split_once('*') else { return Vec::new() };
         let (folder, name_start) = start.rsplit_once('/').unwrap_or(("", start));
         let in_package = folder.get(package.folder().len()..).unwrap_or_default().trim_start_matches('/');
@@ -64,7 +64,7 @@ impl Layout {
     }
 
     /// The entry point of a package whose manifest names only output that maps to nothing, such as a bundle.
-    pub fn conventional_entry(&self, package: &Manifest) -> Option<&str> {
+    pub(crate) fn conventional_entry(&self, package: &Manifest) -> Option<&str> {
         let declared = package.json["source"]
             .as_str()
             .and_then(|source| self.files.listed(&path::join(package.folder(), source)?));

@@ -15,7 +15,7 @@ use probe_sdk::{Context, Diagnostic, path};
 
 use self::candidates::Rules;
 use self::packages::PackageResolver;
-pub use self::specifiers::{module_path, quoted};
+pub(crate) use self::specifiers::{module_path, quoted};
 use crate::frameworks;
 use crate::project::aliases::{Aliases, Expansion};
 use crate::project::{Layout, Manifest, Manifests, Owner, Project, Reach, package_name, roles};
@@ -26,7 +26,7 @@ static VIRTUAL_PREFIXES: LazyLock<Vec<&str>> =
     LazyLock::new(|| frameworks::every(|framework| framework.virtual_modules));
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Resolved {
+pub(crate) enum Resolved {
     File {
         target: String,
         runtime_target: Option<String>,
@@ -41,21 +41,21 @@ pub enum Resolved {
 
 /// Which conditions of a package's `exports` apply.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Loader {
+pub(crate) enum Loader {
     /// An import or export statement, which is `require` in a file that compiles to CommonJS.
     Statement,
     Import,
     Require,
 }
 
-pub struct Resolver {
+pub(crate) struct Resolver {
     layout: Arc<Layout>,
     aliases: Aliases,
     packages: PackageResolver,
 }
 
 /// A file, with all that decides how its specifiers resolve.
-pub struct Importer<'a> {
+pub(crate) struct Importer<'a> {
     resolver: &'a Resolver,
     file: &'a str,
     folder: &'a str,
@@ -69,26 +69,26 @@ pub struct Importer<'a> {
 }
 
 impl Resolver {
-    pub fn new(cx: &Context, reach: Reach) -> Self {
+    pub(crate) fn new(cx: &Context, reach: Reach) -> Self {
         let layout = Arc::new(Layout::load(cx, reach));
         Self { aliases: Aliases::load(cx, &layout.manifests), packages: PackageResolver::new(layout.clone()), layout }
     }
 
     /// Whether a test runner's config has an alias. It costs less than a resolver does.
-    pub fn has_test_aliases(cx: &Context) -> bool {
+    pub(crate) fn has_test_aliases(cx: &Context) -> bool {
         Aliases::load(cx, &Manifests::load(cx)).has_any_for_tests()
     }
 
-    pub fn layout(&self) -> &Layout {
+    pub(crate) fn layout(&self) -> &Layout {
         &self.layout
     }
 
     /// One diagnostic for each manifest or config that is broken, or that cannot be read.
-    pub fn faults(&self) -> impl Iterator<Item = Diagnostic> {
+    pub(crate) fn faults(&self) -> impl Iterator<Item = Diagnostic> {
         self.layout.faults().chain(self.aliases.unread.iter().cloned())
     }
 
-    pub fn importer<'a>(&'a self, file: &'a str) -> Importer<'a> {
+    pub(crate) fn importer<'a>(&'a self, file: &'a str) -> Importer<'a> {
         let folder = path::parent(file);
         let owner = self.layout.owner(file);
         let manifest = self.layout.manifests.above(folder).next();
@@ -131,7 +131,7 @@ fn is_relative(specifier: &str) -> bool {
 impl<'a> Importer<'a> {
     /// Two importers with the same scope find the same for every specifier that is not relative. Where they
     /// find nothing, the reason may differ, since that depends on what is ignored around each.
-    pub fn scope(&self) -> [usize; 5] {
+    pub(crate) fn scope(&self) -> [usize; 5] {
         let address = |project: Option<&Project>| project.map_or(0, |project| std::ptr::from_ref(project).addr());
         let manifest = self.manifest.map_or(0, |manifest| manifest.index + 1);
         let aliases = self.alias_scope.map_or(0, |scope| self.resolver.aliases.id(scope));
@@ -145,11 +145,11 @@ impl<'a> Importer<'a> {
     }
 
     /// Whether what `specifier` resolves to depends on the importer's folder, and not only on its scope.
-    pub fn depends_on_folder(specifier: &str) -> bool {
+    pub(crate) fn depends_on_folder(specifier: &str) -> bool {
         specifier.starts_with('.') || specifier.contains('!')
     }
 
-    pub fn resolve(&self, written: &str, loader: Loader) -> Resolved {
+    pub(crate) fn resolve(&self, written: &str, loader: Loader) -> Resolved {
         let resolve = |specifier: &str| match specifier {
             "" => Resolved::Unresolved(UnresolvedReason::NotFound, Vec::new()),
             _ if is_relative(specifier) => self.relative(specifier),
@@ -167,7 +167,7 @@ impl<'a> Importer<'a> {
     }
 
     /// Resolves a path that names a file as it is, as `new URL` and `/// <reference path>` do.
-    pub fn resolve_path(&self, written: &str) -> Resolved {
+    pub(crate) fn resolve_path(&self, written: &str) -> Resolved {
         let written = written.split(['?', '#']).next().unwrap_or(written);
         match path::join(self.folder, &written.replace('\\', "/")) {
             None => Resolved::Unresolved(UnresolvedReason::OutsideRoot, Vec::new()),
@@ -181,7 +181,7 @@ impl<'a> Importer<'a> {
     }
 
     /// The paths that `paths`, `baseUrl` and the bundlers' aliases make of a specifier that is not relative.
-    pub fn aliased_paths(&self, specifier: &str) -> Vec<String> {
+    pub(crate) fn aliased_paths(&self, specifier: &str) -> Vec<String> {
         let mut paths = Vec::new();
         for project in self.projects() {
             paths.extend(substitute(project, specifier).0.into_iter().map(|(path, _)| path));
@@ -192,7 +192,7 @@ impl<'a> Importer<'a> {
     }
 
     /// The file that an alias of a test runner puts in the place of `specifier`.
-    pub fn under_test(&self, specifier: &str) -> Option<String> {
+    pub(crate) fn under_test(&self, specifier: &str) -> Option<String> {
         let mut expansions =
             self.expansions(specifier).filter(|expansion| expansion.is_for_tests && !is_relative(specifier));
         expansions.find_map(|expansion| self.rules.load(&expansion.path, false))
@@ -227,7 +227,7 @@ impl<'a> Importer<'a> {
     }
 
     /// The file in `__mocks__` that stands in for a mocked module.
-    pub fn manual_mock(&self, specifier: &str, mocked: &Resolved) -> Option<String> {
+    pub(crate) fn manual_mock(&self, specifier: &str, mocked: &Resolved) -> Option<String> {
         let load =
             |folder: &str, name: &str| self.rules.load(&path::join(folder, &format!("__mocks__/{name}"))?, false);
         if let Resolved::File { target, runtime_target, package: None } = mocked {

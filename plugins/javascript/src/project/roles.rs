@@ -9,7 +9,7 @@ const TOOLING_FOLDERS: [&str; 7] =
     ["__mocks__", "__benchmarks__", "benchmarks", "scripts", "stories", "examples", "cypress"];
 
 /// `a.test.ts`, `a.spec.tsx`, `a.test-d.ts`, `a.e2e-spec.ts`, `a.cy.js` or `a_test.ts`.
-pub fn is_named_as_test(file: &str) -> bool {
+pub(crate) fn is_named_as_test(file: &str) -> bool {
     let stem = path::file_name(file).rsplit_once('.').map_or("", |(stem, _)| stem);
     let tag = stem.rsplit_once('.').map_or("", |(_, tag)| tag);
     matches!(tag, "test" | "spec" | "test-d" | "spec-d" | "cy")
@@ -18,12 +18,12 @@ pub fn is_named_as_test(file: &str) -> bool {
         || stem.ends_with("_test")
 }
 
-pub fn is_in_test_folder(file: &str) -> bool {
+pub(crate) fn is_in_test_folder(file: &str) -> bool {
     is_in(file, &TEST_FOLDERS)
 }
 
 /// Whether only a test runner loads it: a test, what lies among the tests, or a runner's config or setup file.
-pub fn is_for_tests(file: &str) -> bool {
+pub(crate) fn is_for_tests(file: &str) -> bool {
     let name = path::file_name(file);
     is_named_as_test(file)
         || is_in_test_folder(file)
@@ -32,14 +32,14 @@ pub fn is_for_tests(file: &str) -> bool {
 }
 
 /// Whether a file or a folder is named as a replacement for real code.
-pub fn is_stand_in(place: &str) -> bool {
+pub(crate) fn is_stand_in(place: &str) -> bool {
     let lower_case = place.to_lowercase();
     ["mock", "stub", "fake", "shim"].iter().any(|word| lower_case.contains(word))
         || place.split('/').any(|name| TEST_FOLDERS.contains(&name))
 }
 
 /// Whether it is a fixture or a template: code that is never run where it stands.
-pub fn is_sample(file: &str) -> bool {
+pub(crate) fn is_sample(file: &str) -> bool {
     let mut above = "";
     let mut is_in_an_app = false;
     let mut is_for_scaffolding = false;
@@ -60,7 +60,7 @@ pub fn is_sample(file: &str) -> bool {
 }
 
 /// Whether it serves development only. `file` is relative to its package.
-pub fn is_for_development(file: &str) -> bool {
+pub(crate) fn is_for_development(file: &str) -> bool {
     let name = path::file_name(file);
     is_named_as_test(file)
         || is_in_test_folder(file)
@@ -75,7 +75,7 @@ fn is_in(file: &str, folders: &[&str]) -> bool {
 }
 
 /// A script that a tool loads by its name, such as `babel.config.js` or `.pnpmfile.cjs`.
-pub fn is_tool_config(file: &str) -> bool {
+pub(crate) fn is_tool_config(file: &str) -> bool {
     let name = path::file_name(file);
     let is_tagged = [".config.", ".conf.", ".workspace."].iter().any(|tag| name.contains(tag));
     crate::syntax::is_source(file)
@@ -89,7 +89,7 @@ pub(crate) fn may_hold_settings(file: &str) -> bool {
 }
 
 /// The tests that a snapshot could belong to, by the conventions of Jest, Vitest, node:test and Playwright.
-pub fn snapshot_owners(file: &str) -> Vec<String> {
+pub(crate) fn snapshot_owners(file: &str) -> Vec<String> {
     let mut owners = Vec::new();
     if let Some(stem) = file.strip_suffix(".snap").or(file.strip_suffix(".snapshot")) {
         owners.extend([stem.replacen("__snapshots__/", "", 1), stem.to_owned()]);
@@ -98,7 +98,7 @@ pub fn snapshot_owners(file: &str) -> Vec<String> {
     owners
 }
 
-pub fn role(file: &str) -> Role {
+pub(crate) fn role(file: &str) -> Role {
     if crate::syntax::is_source(file) && is_named_as_test(file) {
         Role::Test
     } else if !snapshot_owners(file).is_empty() {
@@ -114,12 +114,12 @@ pub fn role(file: &str) -> Role {
     }
 }
 
-pub fn without_extension(file: &str) -> &str {
+pub(crate) fn without_extension(file: &str) -> &str {
     file.strip_suffix(path::extension(file)).and_then(|stem| stem.strip_suffix('.')).unwrap_or(file)
 }
 
 /// The last word of a specifier that names the file: its own name, or for an index its folder's.
-pub fn module_name(file: &str) -> &str {
+pub(crate) fn module_name(file: &str) -> &str {
     let stem = without_extension(file);
     path::file_name(stem.strip_suffix("/index").unwrap_or(stem))
 }

@@ -14,9 +14,9 @@ use serde_json::{Map, Value};
 
 use self::compiler::Compilers;
 use self::inheritance::{Effective, Loader};
-pub use self::ownership::Owner;
+pub(crate) use self::ownership::Owner;
 use self::ownership::Ownership;
-pub use self::paths::Paths;
+pub(crate) use self::paths::Paths;
 use self::patterns::Pattern;
 use crate::project::documents::strings;
 use crate::project::files::Files;
@@ -27,7 +27,7 @@ use crate::syntax::{COMPONENT_EXTENSIONS, SCRIPT_EXTENSIONS};
 const ENTRY_NAMES: [&str; 2] = ["tsconfig.json", "jsconfig.json"];
 
 #[derive(Debug)]
-pub struct Project {
+pub(crate) struct Project {
     pub config: String,
     /// The effective `compilerOptions` less `paths`. The files and folders in them are relative to the root.
     pub options: Map<String, Value>,
@@ -48,7 +48,7 @@ pub struct Project {
     common_folder: OnceLock<Option<String>>,
 }
 
-pub struct Projects {
+pub(crate) struct Projects {
     all: Vec<Project>,
     by_config: FxHashMap<String, usize>,
     ownership: Ownership,
@@ -60,7 +60,7 @@ pub struct Projects {
 
 /// An `extends` that leads to no file.
 #[derive(Debug)]
-pub struct MissingBase {
+pub(crate) struct MissingBase {
     /// The config that has it.
     pub extender: String,
     pub name: String,
@@ -113,27 +113,27 @@ impl Projects {
     }
 
     /// Sorted by config.
-    pub fn all(&self) -> &[Project] {
+    pub(crate) fn all(&self) -> &[Project] {
         &self.all
     }
 
-    pub fn get(&self, config: &str) -> Option<&Project> {
+    pub(crate) fn get(&self, config: &str) -> Option<&Project> {
         self.by_config.get(config).map(|&index| &self.all[index])
     }
 
-    pub fn faults(&self) -> &[Diagnostic] {
+    pub(crate) fn faults(&self) -> &[Diagnostic] {
         &self.faults
     }
 
     /// One diagnostic for each `extends` that leads nowhere, usually to a package that is not installed.
-    pub fn missing_bases(&self) -> &[Diagnostic] {
+    pub(crate) fn missing_bases(&self) -> &[Diagnostic] {
         &self.missing_bases
     }
 }
 
 impl Layout {
     /// Whether `file` is among the project's root files.
-    pub fn includes(&self, project: &Project, file: &str) -> bool {
+    pub(crate) fn includes(&self, project: &Project, file: &str) -> bool {
         project.files.contains(file) || (project.matches(file) && !is_shadowed(project, file, &self.files))
     }
 
@@ -214,16 +214,16 @@ impl Project {
         }
     }
 
-    pub fn folder(&self) -> &str {
+    pub(crate) fn folder(&self) -> &str {
         path::parent(&self.config)
     }
 
     /// Whether an editor finds it by its name.
-    pub fn is_entry(&self) -> bool {
+    pub(crate) fn is_entry(&self) -> bool {
         ENTRY_NAMES.contains(&path::file_name(&self.config))
     }
 
-    pub fn is_set(&self, option: &str) -> bool {
+    pub(crate) fn is_set(&self, option: &str) -> bool {
         self.options.get(option) == Some(&Value::Bool(true))
     }
 
@@ -240,7 +240,7 @@ impl Project {
     }
 
     /// `node10`, `node16` or `bundler`. The classic strategy, which nothing at run time follows, counts as `bundler`.
-    pub fn module_resolution(&self) -> &'static str {
+    pub(crate) fn module_resolution(&self) -> &'static str {
         let targets_es5 = || self.word("target").is_none_or(|target| target == "es3" || target == "es5");
         match self.word("moduleResolution").or_else(|| self.word("module")).as_deref() {
             Some("node" | "node10") => "node10",
@@ -265,12 +265,12 @@ impl Project {
     }
 
     /// The files that `files` names one by one, whether or not they exist.
-    pub fn named_files(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn named_files(&self) -> impl Iterator<Item = &str> {
         self.files.iter().map(String::as_str)
     }
 
     /// Selections that between them hold every script that `include` can match.
-    pub fn included_areas(&self) -> impl Iterator<Item = Select> {
+    pub(crate) fn included_areas(&self) -> impl Iterator<Item = Select> {
         let extensions = SCRIPT_EXTENSIONS.into_iter().filter(|extension| self.allows_js || extension.contains("ts"));
         let excluded = self.exclude.iter().filter_map(Pattern::literal);
         let select = Select::extensions(extensions).except(excluded);

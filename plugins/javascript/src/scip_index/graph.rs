@@ -241,8 +241,15 @@ impl<'a> Graph<'a> {
     ) -> Node {
         let runtime =
             traits.jsx_import_source.as_ref().map(|source| implicit(importer, format!("{source}/jsx-runtime")));
-        let (links, packages, unresolved) = Default::default();
-        let mut node = Node { is_listed, digest: content, traits, links, packages, unresolved, escape: None };
+        let mut node = Node {
+            is_listed,
+            digest: content,
+            traits,
+            links: Vec::new(),
+            packages: Vec::new(),
+            unresolved: Vec::new(),
+            escape: None,
+        };
         let mut hasher = Hasher::new();
         hasher.add(file).add(content);
         let is_read = |file: &str| self.is_source(file) || file.ends_with(".json");

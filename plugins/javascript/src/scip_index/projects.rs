@@ -15,11 +15,7 @@ pub(crate) fn with_components(projects: &[TsProject], components: &[&str], layou
         let owner = layout.owner(file);
         let config = owner.includer.or(owner.editors).filter(|config| by_name.contains_key(&config.config));
         let name = config.map_or_else(|| generated_name(layout, file), |config: &Project| config.config.clone());
-        let project = by_name.entry(name.clone()).or_insert_with(|| {
-            let mut project = TsProject::default();
-            project.name = name;
-            project
-        });
+        let project = by_name.entry(name.clone()).or_insert_with(|| TsProject { name, ..TsProject::default() });
         project.files.push(file.to_owned());
     }
     by_name.values_mut().for_each(|project| project.files.sort());

@@ -1,12 +1,13 @@
 //! What matters about a file besides its imports.
 
 use borsh::{BorshDeserialize, BorshSerialize};
+use oxc_ast::ast::Statement;
 use probe_sdk::prelude::*;
 
 use crate::scip_index::nesting;
 use crate::summary::linkage::Linkage;
 use crate::summary::{ParsedFile, Part, Slot};
-use crate::syntax::{Dialect, Lexed};
+use crate::syntax::{Dialect, Lexed, Tree};
 
 #[derive(Default, BorshSerialize, BorshDeserialize)]
 pub(crate) struct Traits {
@@ -30,7 +31,12 @@ impl Part for Traits {
         let text = file.text;
         let linkage = Linkage::read(file);
         let is_javascript = Dialect::of_extension(file.extension) == Dialect::JavaScript;
-        let is_module = file.is_component() || linkage.is_es_module || (is_javascript && linkage.is_commonjs);
+        // After a syntax error, an `export` that seems to be at the top level may be in a namespace.
+        let starts_as_module =
+            |tree: &Tree<'_>| tree.program.body.first().is_some_and(Statement::is_module_declaration);
+        let is_es_module =
+            linkage.is_es_module && file.trees.iter().all(|tree| !tree.is_mended() || starts_as_module(tree));
+        let is_module = file.is_component() || is_es_module || (is_javascript && linkage.is_commonjs);
         let pragma = text.split_once("@jsxImportSource").and_then(|(_, rest)| rest.split_whitespace().next());
         let is_too_deep = file.trees.iter().any(|tree| {
             let code = &text[tree.script.range.clone()];

@@ -47,7 +47,11 @@ impl Part for ComputedImports {
     }
 
     fn may_be_stored(&self, source: &Source<'_>) -> bool {
-        self.0.is_empty() || !source.has_secret()
+        // A constant that is no path may hold anything.
+        let is_a_path = |shape: &str| shape.starts_with(['.', OWN_FOLDER]);
+        let mut quoting =
+            self.0.iter().flat_map(|import| &import.shapes).filter(|shape| shape.contains(|letter| letter != UNKNOWN));
+        quoting.all(|shape| is_a_path(shape) && !source.has_secret())
     }
 }
 

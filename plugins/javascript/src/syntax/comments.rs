@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::syntax::{COMPONENT_EXTENSIONS, lexer, scripts};
 
 /// The byte ranges of the comments in a source file, those of a component's markup too.
-pub fn comments(text: &str, extension: &str) -> Vec<Range<usize>> {
+pub(crate) fn comments(text: &str, extension: &str) -> Vec<Range<usize>> {
     let mut comments = Vec::new();
     let mut markup_start = 0;
     for script in scripts::find(text, extension).scripts {
@@ -21,7 +21,7 @@ pub fn comments(text: &str, extension: &str) -> Vec<Range<usize>> {
 
 /// The line where the import that ends on the line `index` starts. An import's finding stands at its specifier, which may
 /// be many lines below its keyword.
-pub fn import_start(lines: &[&str], index: usize) -> usize {
+pub(crate) fn import_start(lines: &[&str], index: usize) -> usize {
     if index > 0 && ["import(", "require("].iter().any(|call| lines[index - 1].trim_end().ends_with(call)) {
         return index - 1;
     }

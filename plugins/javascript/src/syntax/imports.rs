@@ -13,7 +13,7 @@ mod tuned;
 
 use std::borrow::Cow;
 
-pub use declarations::{Binding, Declaration};
+pub(crate) use declarations::{Binding, Declaration};
 use probe_sdk::text::Positions;
 use probe_sdk::{Extractor, Source, secrets};
 use serde::{Deserialize, Serialize};
@@ -26,14 +26,14 @@ const LARGEST_SECOND_OPINION: usize = 256 << 10;
 
 /// The extractor of [`FileImports`].
 #[derive(Debug, Clone, Copy, Serialize)]
-pub enum Mode {
+pub(crate) enum Mode {
     Tuned,
     Reference,
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct FileImports {
+pub(crate) struct FileImports {
     /// In the order of the text.
     pub imports: Vec<Import>,
     /// The lines and columns of `import()` and `require()` calls whose target is computed.
@@ -45,7 +45,7 @@ pub struct FileImports {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Import {
+pub(crate) struct Import {
     pub specifier: String,
     pub form: Form,
     /// The line and column of the specifier's opening quote.
@@ -57,7 +57,7 @@ pub struct Import {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Form {
+pub(crate) enum Form {
     /// An import declaration, or the type `import("m").T`.
     Import,
     /// `import x = require("m")`.
@@ -161,13 +161,6 @@ impl Found {
         let computed = self.computed.into_iter().map(|offset| positions.at(offset)).collect();
         FileImports { imports, computed, conflict: None }
     }
-}
-
-/// Whether the word at `index` starts an `import()` or `require()` whose target is computed.
-pub fn is_computed_call(tokens: Tokens<'_>, index: usize) -> bool {
-    let mut found = Found::default();
-    calls::read(tokens, index, Dialect::JavaScript, &Requirers::default(), &mut found);
-    !found.computed.is_empty()
 }
 
 impl Extractor for Mode {

@@ -24,7 +24,7 @@ const STACK_PER_LEVEL: usize = if cfg!(debug_assertions) { 8192 } else { 2048 };
 const SMALLEST_STACK: usize = 1 << 20;
 
 /// One script's syntax tree and scopes. Its spans count from the start of the script, not of the file.
-pub struct Tree<'a> {
+pub(crate) struct Tree<'a> {
     pub script: Script,
     pub program: &'a Program<'a>,
     pub semantic: Semantic<'a>,
@@ -35,7 +35,7 @@ pub struct Tree<'a> {
 
 /// How far a tree can be trusted.
 #[derive(Debug)]
-pub enum Syntax {
+pub(crate) enum Syntax {
     Valid,
     /// The tree has all the code, but there are small mistakes in it, or Flow's annotations.
     Forgiven,
@@ -45,14 +45,14 @@ pub enum Syntax {
 
 /// Why a script could not be parsed as it is.
 #[derive(Debug)]
-pub struct Unparsed {
+pub(crate) struct Unparsed {
     /// In bytes from the script's start.
     pub offset: usize,
     pub cause: String,
 }
 
 /// Gives `read` the tree of each of the `scripts` in `text`. `only_declares` is for a file such as `a.d.ts`.
-pub fn with_trees<T>(
+pub(crate) fn with_trees<T>(
     text: &str,
     scripts: &[Script],
     only_declares: bool,
@@ -80,12 +80,16 @@ pub fn with_trees<T>(
 }
 
 /// Like [`with_trees`], for a text that is one script.
-pub fn with_tree<T>(code: &str, dialect: Dialect, read: impl for<'a> FnOnce(&Tree<'a>) -> T) -> T {
+pub(crate) fn with_tree<T>(code: &str, dialect: Dialect, read: impl for<'a> FnOnce(&Tree<'a>) -> T) -> T {
     with_trees(code, &[Script { range: 0..code.len(), dialect, is_module: true }], false, |trees| read(&trees[0]))
 }
 
 /// Like [`with_tree`], for a reader that has no use for a mended tree.
-pub fn with_program<T>(code: &str, dialect: Dialect, read: impl FnOnce(&Program<'_>) -> T) -> Result<T, Unparsed> {
+pub(crate) fn with_program<T>(
+    code: &str,
+    dialect: Dialect,
+    read: impl FnOnce(&Program<'_>) -> T,
+) -> Result<T, Unparsed> {
     with_tree(code, dialect, |tree| match &tree.syntax {
         Syntax::Mended(unparsed) => Err(Unparsed { offset: unparsed.offset, cause: unparsed.cause.clone() }),
         Syntax::Valid | Syntax::Forgiven => Ok(read(tree.program)),
@@ -162,20 +166,20 @@ fn parse_mended<'a>(allocator: &'a Allocator, code: &str, dialect: Dialect, sour
 }
 
 impl<'a> Tree<'a> {
-    pub fn nodes(&self) -> &AstNodes<'a> {
+    pub(crate) fn nodes(&self) -> &AstNodes<'a> {
         self.semantic.nodes()
     }
 
-    pub fn scoping(&self) -> &Scoping {
+    pub(crate) fn scoping(&self) -> &Scoping {
         self.semantic.scoping()
     }
 
-    pub fn is_mended(&self) -> bool {
+    pub(crate) fn is_mended(&self) -> bool {
         matches!(self.syntax, Syntax::Mended(_))
     }
 
     /// Whether it has an import or an export statement.
-    pub fn is_es_module(&self) -> bool {
+    pub(crate) fn is_es_module(&self) -> bool {
         self.program.body.iter().any(|statement| match statement {
             // `import A = B.C` is an alias, which a script can have too.
             Statement::TSImportEqualsDeclaration(import) => {
@@ -186,22 +190,22 @@ impl<'a> Tree<'a> {
     }
 
     /// The bytes of a span in the script's file.
-    pub fn range(&self, span: Span) -> Range<usize> {
+    pub(crate) fn range(&self, span: Span) -> Range<usize> {
         self.script.range.start + span.start as usize..self.script.range.start + span.end as usize
     }
 
     /// What a name stands for, unless the script does not declare it.
-    pub fn symbol_of(&self, name: &IdentifierReference<'_>) -> Option<SymbolId> {
+    pub(crate) fn symbol_of(&self, name: &IdentifierReference<'_>) -> Option<SymbolId> {
         self.scoping().get_reference(name.reference_id.get()?).symbol_id()
     }
 
     /// The nodes that name a symbol, in no order.
-    pub fn references(&self, symbol: SymbolId) -> impl Iterator<Item = NodeId> {
+    pub(crate) fn references(&self, symbol: SymbolId) -> impl Iterator<Item = NodeId> {
         self.scoping().get_resolved_references(symbol).map(|reference| reference.node_id())
     }
 
     /// The outermost node that is the same value as `node`, past casts, `!` and the wrapper of an optional chain.
-    pub fn with_casts(&self, mut node: NodeId) -> NodeId {
+    pub(crate) fn with_casts(&self, mut node: NodeId) -> NodeId {
         while matches!(
             self.nodes().parent_kind(node),
             AstKind::TSAsExpression(_)

@@ -4,34 +4,34 @@ use std::ops::Range;
 
 use probe_sdk::{Grammar, Select, path};
 
-pub const SCRIPT_EXTENSIONS: [&str; 8] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
-pub const COMPONENT_EXTENSIONS: [&str; 3] = ["vue", "svelte", "astro"];
+pub(crate) const SCRIPT_EXTENSIONS: [&str; 8] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
+pub(crate) const COMPONENT_EXTENSIONS: [&str; 3] = ["vue", "svelte", "astro"];
 
 /// Every file that can hold imports.
-pub fn source_files() -> Select {
+pub(crate) fn source_files() -> Select {
     Select::extensions(SCRIPT_EXTENSIONS.into_iter().chain(COMPONENT_EXTENSIONS))
 }
 
 /// Whether the file is one of those.
-pub fn is_source(file: &str) -> bool {
+pub(crate) fn is_source(file: &str) -> bool {
     let extension = path::extension(file);
     SCRIPT_EXTENSIONS.contains(&extension) || COMPONENT_EXTENSIONS.contains(&extension)
 }
 
 /// Whether the file is a JavaScript script. A component is not, whatever its scripts are written in.
-pub fn is_javascript(file: &str) -> bool {
+pub(crate) fn is_javascript(file: &str) -> bool {
     matches!(path::extension(file), "js" | "jsx" | "mjs" | "cjs")
 }
 
 /// Whether the file only declares types: `a.d.ts`, `a.d.mts`, or `a.d.css.ts`.
-pub fn is_declaration_file(path: &str) -> bool {
+pub(crate) fn is_declaration_file(path: &str) -> bool {
     path.ends_with(".d.mts")
         || path.ends_with(".d.cts")
         || (path.ends_with(".ts") && path::file_name(path).contains(".d."))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
+pub(crate) enum Dialect {
     TypeScript,
     Tsx,
     /// With JSX, as the TypeScript compiler reads it.
@@ -39,7 +39,7 @@ pub enum Dialect {
 }
 
 impl Dialect {
-    pub fn of_extension(extension: &str) -> Self {
+    pub(crate) fn of_extension(extension: &str) -> Self {
         match extension {
             "ts" | "mts" | "cts" | "typescript" => Self::TypeScript,
             "tsx" => Self::Tsx,
@@ -47,7 +47,7 @@ impl Dialect {
         }
     }
 
-    pub fn grammar(self) -> Grammar {
+    pub(crate) fn grammar(self) -> Grammar {
         match self {
             Self::TypeScript => crate::grammars::TYPESCRIPT,
             Self::Tsx => crate::grammars::TSX,
@@ -57,7 +57,7 @@ impl Dialect {
 }
 
 #[derive(Debug, Clone)]
-pub struct Script {
+pub(crate) struct Script {
     pub range: Range<usize>,
     pub dialect: Dialect,
     /// Whether its exports are the file's. Those of a Svelte instance script are the component's
@@ -150,12 +150,12 @@ pub(crate) fn find(text: &str, extension: &str) -> Scripts {
 }
 
 /// The scripts of a file with this text and extension.
-pub fn scripts_in(text: &str, extension: &str) -> Vec<Script> {
+pub(crate) fn scripts_in(text: &str, extension: &str) -> Vec<Script> {
     find(text, extension).scripts
 }
 
 /// The bodies of the `<style>` elements of a component or a page.
-pub fn style_blocks(text: &str, extension: &str) -> Vec<Range<usize>> {
+pub(crate) fn style_blocks(text: &str, extension: &str) -> Vec<Range<usize>> {
     find(text, extension).styles
 }
 

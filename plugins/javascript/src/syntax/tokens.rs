@@ -6,7 +6,7 @@ use probe_sdk::Source;
 use crate::syntax::{Dialect, Script, lexer, scripts};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     /// An identifier or a keyword.
     Word,
     Punctuation,
@@ -26,7 +26,7 @@ pub enum Kind {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Token {
+pub(crate) struct Token {
     pub kind: Kind,
     pub starts_line: bool,
     /// Whether it runs only when a function is called. Only `require` needs to know, so it is
@@ -38,7 +38,7 @@ pub struct Token {
 
 /// The tokens of one script. Offsets count from the start of its file.
 #[derive(Debug, Default)]
-pub struct Lexed {
+pub(crate) struct Lexed {
     pub(crate) list: Vec<Token>,
     pub(crate) comments: Vec<Range<usize>>,
     /// Whether something had to be passed over, such as a string with no end, in what is otherwise code.
@@ -47,35 +47,35 @@ pub struct Lexed {
 
 impl Lexed {
     /// All the tokens of each script in a file. Probes that ask for them share one pass.
-    pub fn of(source: &Source<'_>) -> Arc<Vec<(Script, Self)>> {
+    pub(crate) fn of(source: &Source<'_>) -> Arc<Vec<(Script, Self)>> {
         source.shared(|| Self::of_file(source.text(), source.extension()))
     }
 
     /// Like [`of`](Self::of), for the text of a file with this `extension`.
-    pub fn of_file(text: &str, extension: &str) -> Vec<(Script, Self)> {
+    pub(crate) fn of_file(text: &str, extension: &str) -> Vec<(Script, Self)> {
         let scripts = scripts::find(text, extension).scripts;
         scripts.into_iter().map(|script| (script.clone(), lexer::lex(text, &script, usize::MAX))).collect()
     }
 
     /// All the tokens of `text`.
-    pub fn of_text(text: &str, dialect: Dialect) -> Self {
+    pub(crate) fn of_text(text: &str, dialect: Dialect) -> Self {
         lexer::lex(text, &Script { range: 0..text.len(), dialect, is_module: true }, usize::MAX)
     }
 
     /// Whether something had to be passed over, so that tokens may be missing or wrong.
-    pub fn is_doubtful(&self) -> bool {
+    pub(crate) fn is_doubtful(&self) -> bool {
         self.is_doubtful
     }
 
     /// `text` is that of the whole file.
-    pub fn tokens<'a>(&'a self, text: &'a str) -> Tokens<'a> {
+    pub(crate) fn tokens<'a>(&'a self, text: &'a str) -> Tokens<'a> {
         Tokens { text, list: &self.list }
     }
 }
 
 /// Tokens with their text. Any index may be asked for, including one that wrapped below zero.
 #[derive(Clone, Copy)]
-pub struct Tokens<'a> {
+pub(crate) struct Tokens<'a> {
     pub(crate) text: &'a str,
     pub(crate) list: &'a [Token],
 }
@@ -84,75 +84,66 @@ pub struct Tokens<'a> {
 const NEARBY: usize = 2000;
 
 impl<'a> Tokens<'a> {
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.list.len()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.list.is_empty()
-    }
-
     #[inline]
-    pub fn kind(&self, index: usize) -> Kind {
+    pub(crate) fn kind(&self, index: usize) -> Kind {
         self.list.get(index).map_or(Kind::Nothing, |token| token.kind)
     }
 
-    pub fn text(&self, index: usize) -> &'a str {
+    pub(crate) fn text(&self, index: usize) -> &'a str {
         self.list.get(index).and_then(|token| self.text.get(token.start as usize..token.end as usize)).unwrap_or("")
     }
 
     /// The text of the token before `index`.
-    pub fn before(&self, index: usize) -> &'a str {
+    pub(crate) fn before(&self, index: usize) -> &'a str {
         self.text(index.wrapping_sub(1))
     }
 
-    pub fn offset(&self, index: usize) -> usize {
+    pub(crate) fn offset(&self, index: usize) -> usize {
         self.list.get(index).map_or(self.text.len(), |token| token.start as usize)
     }
 
     /// The bytes of the token at `index`.
-    pub fn span(&self, index: usize) -> Range<usize> {
+    pub(crate) fn span(&self, index: usize) -> Range<usize> {
         self.offset(index)..self.offset(index) + self.text(index).len()
     }
 
-    /// The tokens that are outside all brackets. An opening bracket stands for its whole group.
-    pub fn top_level(self) -> impl Iterator<Item = usize> + use<'a> {
-        std::iter::successors(Some(0), move |&at| Some(self.skip(at))).take_while(move |&at| at < self.len())
-    }
-
     /// The token that holds the byte at `offset`. There is none in a comment or in JSX text.
-    pub fn at(&self, offset: usize) -> Option<usize> {
+    pub(crate) fn at(&self, offset: usize) -> Option<usize> {
         let index = self.list.partition_point(|token| token.end as usize <= offset);
         (self.offset(index) <= offset && index < self.len()).then_some(index)
     }
 
-    pub fn starts_line(&self, index: usize) -> bool {
+    pub(crate) fn starts_line(&self, index: usize) -> bool {
         self.list.get(index).is_some_and(|token| token.starts_line)
     }
 
     /// Whether the tokens from `index` on are `texts`.
-    pub fn are(&self, index: usize, texts: &[&str]) -> bool {
+    pub(crate) fn are(&self, index: usize, texts: &[&str]) -> bool {
         texts.iter().enumerate().all(|(step, text)| self.text(index.wrapping_add(step)) == *text)
     }
 
     /// Whether the token follows a dot, and so names a property.
-    pub fn is_member(&self, index: usize) -> bool {
+    pub(crate) fn is_member(&self, index: usize) -> bool {
         matches!(self.before(index), "." | "?.")
     }
 
-    pub fn is_literal(&self, index: usize) -> bool {
+    pub(crate) fn is_literal(&self, index: usize) -> bool {
         matches!(self.kind(index), Kind::String | Kind::Template)
     }
 
     /// The value of a string, or of one piece of a template.
-    pub fn value(&self, index: usize) -> String {
+    pub(crate) fn value(&self, index: usize) -> String {
         let text = self.text(index);
         let closing = if matches!(self.kind(index), Kind::TemplateHead | Kind::TemplateMiddle) { 2 } else { 1 };
         unescape(text.get(1..text.len().saturating_sub(closing)).unwrap_or(""))
     }
 
     /// A word's text, or a string's value: the two ways to write a property or an exported name.
-    pub fn name(&self, index: usize) -> Option<String> {
+    pub(crate) fn name(&self, index: usize) -> Option<String> {
         match self.kind(index) {
             Kind::Word => Some(self.text(index).to_owned()),
             Kind::String => Some(self.value(index)),
@@ -161,7 +152,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// +1 for a token that opens a bracket or a template, -1 for one that closes it.
-    pub fn nesting(&self, index: usize) -> i32 {
+    pub(crate) fn nesting(&self, index: usize) -> i32 {
         let Some(token) = self.list.get(index) else { return 0 };
         match (token.kind, self.text.as_bytes().get(token.start as usize..token.end as usize)) {
             (Kind::TemplateHead, _) | (Kind::Punctuation, Some(b"(" | b"[" | b"{")) => 1,
@@ -171,22 +162,17 @@ impl<'a> Tokens<'a> {
     }
 
     /// The index after the token at `index`, or after the whole group if it opens one.
-    pub fn skip(&self, index: usize) -> usize {
+    pub(crate) fn skip(&self, index: usize) -> usize {
         self.skip_within(index, usize::MAX).unwrap_or(self.len().max(index + 1))
     }
 
     /// Like [`skip`](Self::skip), but `None` for a long group.
-    pub fn skip_nearby(&self, index: usize) -> Option<usize> {
+    pub(crate) fn skip_nearby(&self, index: usize) -> Option<usize> {
         self.skip_within(index, NEARBY)
     }
 
-    /// The bracket that the one at `closer` closes, unless the group is long.
-    pub fn opener(&self, closer: usize) -> Option<usize> {
-        self.enclosing(closer.min(self.len()))
-    }
-
     /// The innermost bracket that is open at `index`, unless it is far.
-    pub fn enclosing(&self, index: usize) -> Option<usize> {
+    pub(crate) fn enclosing(&self, index: usize) -> Option<usize> {
         let mut depth = 0;
         (0..index).rev().take(NEARBY).find(|&at| {
             depth += self.nesting(at);
@@ -195,7 +181,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// The index after the `<...>` at `index`, or `index` if there is none.
-    pub fn skip_type_arguments(&self, index: usize) -> usize {
+    pub(crate) fn skip_type_arguments(&self, index: usize) -> usize {
         let mut depth = 0;
         let closes = |at: &usize| {
             depth += match self.text(*at) {
@@ -210,18 +196,8 @@ impl<'a> Tokens<'a> {
         is_open.then(|| (index..index + NEARBY / 4).find(closes)).flatten().map_or(index, |close| close + 1)
     }
 
-    /// The index after the expression that starts at `start`, unless it is long.
-    pub fn expression_end(&self, start: usize) -> Option<usize> {
-        let ends = |&at: &usize| {
-            matches!(self.text(at), ";" | "," | "")
-                || self.nesting(at) < 0
-                || (at > start && self.follows_implied_semicolon(at))
-        };
-        std::iter::successors(Some(start), |&at| self.skip_nearby(at)).take(32).find(ends)
-    }
-
     /// The comma-separated items of the group that opens at `index`.
-    pub fn items(&self, index: usize) -> Vec<Range<usize>> {
+    pub(crate) fn items(&self, index: usize) -> Vec<Range<usize>> {
         let mut items = Vec::new();
         let mut start = index + 1;
         let mut at = index + 1;
@@ -239,7 +215,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// The bytes to delete so that one of the [`items`](Self::items) is gone. Those of two items never overlap.
-    pub fn removal_of(&self, item: Range<usize>) -> Range<usize> {
+    pub(crate) fn removal_of(&self, item: Range<usize>) -> Range<usize> {
         let last = if self.text(item.end) == "," { item.end } else { item.end - 1 };
         // The space before it goes too, unless that ends a comment.
         let gap = self.span(item.start - 1).end..self.offset(item.start);
@@ -247,7 +223,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// Whether the token ends a value, so that a bracket after it is a call or an index.
-    pub fn ends_value(&self, index: usize) -> bool {
+    pub(crate) fn ends_value(&self, index: usize) -> bool {
         match self.kind(index) {
             Kind::Word => self.is_member(index) || !expects_more(self.text(index)),
             Kind::Punctuation => matches!(self.text(index), ")" | "]" | "!"),
@@ -256,7 +232,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// Whether a line break before the token ends the statement before it.
-    pub fn follows_implied_semicolon(&self, index: usize) -> bool {
+    pub(crate) fn follows_implied_semicolon(&self, index: usize) -> bool {
         let before = index.wrapping_sub(1);
         let ends = self.ends_value(before) || matches!(self.text(before), "void" | "}" | ">" | "++" | "--");
         let starts = match self.kind(index) {

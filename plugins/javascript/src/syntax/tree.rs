@@ -92,13 +92,22 @@ impl Reader<'_> {
             }
             ("\"" | "'", _, Some(from)) => (Kind::String, from),
             ("string_fragment" | "escape_sequence", piece, quote) | ("ERROR", piece @ Some(_), quote) => {
-                return (self.piece, self.quote) = (piece, quote);
+                self.piece = piece;
+                self.quote = quote;
+                return;
             }
-            ("`", ..) => return self.piece = Some((start, true)),
+            ("`", ..) => {
+                self.piece = Some((start, true));
+                return;
+            }
             ("}", ..) if matches!(parent, "template_substitution" | "template_type") => {
-                return self.piece = Some((start, false));
+                self.piece = Some((start, false));
+                return;
             }
-            ("\"" | "'", ..) => return self.quote = Some(start),
+            ("\"" | "'", ..) => {
+                self.quote = Some(start);
+                return;
+            }
             ("comment", ..) => return self.lexed.comments.push(start..end),
             ("jsx_text" | "html_character_reference" | "html_comment" | "hash_bang_line", ..) => return,
             ("string", ..) if matches!(first, '"' | '\'') => (Kind::String, start),

@@ -1,4 +1,5 @@
 use probe_javascript::missing_exports::MissingExportsProbe;
+use probe_sdk::Finding;
 use probe_testkit::Repo;
 
 const MODULES: &str = r#"
@@ -32,8 +33,10 @@ const MODULES: &str = r#"
 "#;
 
 fn missing(file: &str, text: &str) -> String {
-    let found = Repo::parse(MODULES).file(file, text).run::<MissingExportsProbe>().slice.missing;
-    found.iter().map(|missing| format!("{}:{}", missing.name, missing.line)).collect::<Vec<_>>().join(" ")
+    let found = Repo::parse(MODULES).file(file, text).run::<MissingExportsProbe>().findings;
+    let name_and_line =
+        |found: &Finding| format!("{}:{}", found.subject.split(" of ").next().unwrap(), found.line.unwrap());
+    found.iter().map(name_and_line).collect::<Vec<_>>().join(" ")
 }
 
 #[test]

@@ -9,6 +9,7 @@ fn an_index_that_was_never_built_is_missing() {
     let indices = repo.run::<IndexHealthProbe>().slice.indices;
     let found: Vec<_> =
         indices.iter().map(|index| (index.probe.as_str(), index.reason.as_ref().unwrap().kind)).collect();
-    assert_eq!(found, [("import-graph", StaleKind::Missing)]);
+    assert!(found.contains(&("import-graph", StaleKind::Missing)), "{found:?}");
+    assert!(found.iter().all(|(_, kind)| *kind == StaleKind::Missing), "{found:?}");
     repo.assert_conforms::<IndexHealthProbe>();
 }

@@ -62,10 +62,12 @@ impl<'a> Repository<'a> {
     pub(super) fn describe(&self, file: &str, name: &str, version: &str, advisories: Vec<Advisory>) -> Package {
         let is_it =
             |package: &LockedPackage| comparable(&package.name) == comparable(name) && package.version == version;
-        let mut alone = Lockfile::default();
-        alone.path = file.to_owned();
-        alone.packages = vec![LockedPackage::new(name, version, Vec::new())];
-        alone.is_flat = true;
+        let alone = Lockfile {
+            path: file.to_owned(),
+            packages: vec![LockedPackage::new(name, version, Vec::new())],
+            is_flat: true,
+            ..Lockfile::default()
+        };
         let known = self
             .lockfiles
             .lockfiles

@@ -5,7 +5,6 @@ use probe_sdk::prelude::*;
 /// The locked packages that have advisories.
 #[derive(Serialize, Deserialize, JsonSchema, Validate)]
 #[garde(allow_unvalidated)]
-#[non_exhaustive]
 pub struct Vulnerabilities {
     /// The tool that ran.
     pub scanner: String,
@@ -17,7 +16,6 @@ pub struct Vulnerabilities {
 
 /// One version of a package in one lockfile.
 #[derive(Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Package {
     pub name: String,
     pub version: String,
@@ -37,7 +35,6 @@ pub struct Package {
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Advisory {
     pub id: String,
     /// Its other ids, such as a CVE's.
@@ -95,7 +92,6 @@ pub enum Reach {
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Direct {
     pub name: String,
     /// The file that declares it.

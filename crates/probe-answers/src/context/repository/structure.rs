@@ -38,7 +38,7 @@ fn parts<'a>(facts: &'a Facts<'_>, files: &[&'a File], collapse: Collapse) -> BT
         let (folder, label, _) = groups[file.path.as_str()];
         let part = parts.entry(label).or_default();
         part.folder = folder;
-        part.files = part.files + 1;
+        part.files += 1;
         let targets = file.imports.iter().filter_map(|edge| groups.get(edge.targets().next()?));
         for (_, other, _) in targets.filter(|(_, other, _)| *other != label) {
             *part.imports.entry(other).or_default() += 1;

@@ -10,7 +10,7 @@ use crate::syntax::SCRIPT_EXTENSIONS;
 
 impl<'a> Importer<'a> {
     /// The files that `import.meta.glob` finds. Like Vite, it leaves out the importer and hidden files.
-    pub fn glob(&self, pattern: &str, except: &[String]) -> Vec<&'a str> {
+    pub(crate) fn glob(&self, pattern: &str, except: &[String]) -> Vec<&'a str> {
         let anchored = |pattern: &str| {
             if pattern.starts_with("**") {
                 Some((String::new(), pattern.to_owned()))
@@ -36,7 +36,7 @@ impl<'a> Importer<'a> {
     }
 
     /// The files that a computed specifier can name, where each `*` stands for part of one name.
-    pub fn matching(&self, pattern: &str) -> Vec<&'a str> {
+    pub(crate) fn matching(&self, pattern: &str) -> Vec<&'a str> {
         let Some((folder, rest)) = self.split(pattern.split('?').next().unwrap_or(pattern), &['*']) else {
             return Vec::new();
         };
@@ -52,7 +52,7 @@ impl<'a> Importer<'a> {
     }
 
     /// The files that `require.context` finds. A filter that cannot be read keeps them all.
-    pub fn context(&self, folder: &str, is_recursive: bool, filter: Option<&str>) -> Vec<&'a str> {
+    pub(crate) fn context(&self, folder: &str, is_recursive: bool, filter: Option<&str>) -> Vec<&'a str> {
         let Some((folder, _)) = self.split(&format!("{folder}/*"), &['*']) else { return Vec::new() };
         let filter = filter.and_then(|filter| Regex::new(filter).ok());
         self.files_under(&folder, |file| {

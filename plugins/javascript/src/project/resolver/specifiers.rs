@@ -13,7 +13,7 @@ impl Importer<'_> {
     /// A specifier that resolves to `target`, and is as much like `like` as can be: an alias or
     /// relative, with the same kind of ending, and the same query. `known` are specifiers that lead
     /// to `target` from other files.
-    pub fn specifier_for(&self, target: &str, like: &str, known: &[&str], loader: Loader) -> Option<String> {
+    pub(crate) fn specifier_for(&self, target: &str, like: &str, known: &[&str], loader: Loader) -> Option<String> {
         let (loaders, rest) = like.split_at(like.rfind('!').map_or(0, |mark| mark + 1));
         let (plain, query) = rest.split_at(rest.find('?').unwrap_or(rest.len()));
         let spellings = self.spellings(target, plain);
@@ -136,7 +136,7 @@ impl Importer<'_> {
 }
 
 /// A script's path without its ending, `.d.ts` included. Any other path stays whole.
-pub fn module_path(file: &str) -> &str {
+pub(crate) fn module_path(file: &str) -> &str {
     let extension = path::extension(file);
     let stem = file
         .strip_suffix(extension)
@@ -146,7 +146,7 @@ pub fn module_path(file: &str) -> &str {
 }
 
 /// `specifier` as a string literal between `quote`s.
-pub fn quoted(specifier: &str, quote: char) -> String {
+pub(crate) fn quoted(specifier: &str, quote: char) -> String {
     let escaped =
         specifier.replace('\\', "\\\\").replace(quote, &format!("\\{quote}")).replace('\n', "\\n").replace('\r', "\\r");
     format!("{quote}{}{quote}", if quote == '`' { escaped.replace("${", "\\${") } else { escaped })

@@ -10,7 +10,7 @@ use crate::project::Layout;
 
 /// The projects that have a say about a file.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Owner<'a> {
+pub(crate) struct Owner<'a> {
     /// The project that includes the file.
     pub includer: Option<&'a Project>,
     /// The project whose options an editor applies: the nearest one that includes the file, or else
@@ -75,7 +75,7 @@ impl Configs {
 }
 
 impl Layout {
-    pub fn owner(&self, file: &str) -> Owner<'_> {
+    pub(crate) fn owner(&self, file: &str) -> Owner<'_> {
         let Projects { all, ownership, .. } = &self.projects;
         let folders = || path::ancestors(path::parent(file)).filter_map(|above| ownership.by_folder.get(above));
         let nearest = folders().find_map(|configs| Some(&all[*configs.entries.first()?]));

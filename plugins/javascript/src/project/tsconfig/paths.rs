@@ -9,7 +9,7 @@ use super::from_option;
 use crate::project::documents::strings;
 
 #[derive(Debug)]
-pub struct Paths {
+pub(crate) struct Paths {
     /// Each pattern with its targets, which are relative to the root.
     pub patterns: Map<String, Value>,
     /// The patterns with a `*`, by what stands before it, in the order they are written.

@@ -87,8 +87,8 @@ fn wildcard(pattern: &[u8], name: &[u8]) -> bool {
             (Some(b'*'), _) if in_pattern + 1 == pattern.len() => return true,
             (Some(b'*'), _) => (in_pattern, retry) = (in_pattern + 1, Some((in_pattern + 1, in_name))),
             (Some(&byte), _) if byte == b'?' || byte == name[in_name] => {
-                in_pattern = in_pattern + 1;
-                in_name = in_name + 1;
+                in_pattern += 1;
+                in_name += 1;
             }
             (_, Some((after_star, from))) => {
                 in_pattern = after_star;

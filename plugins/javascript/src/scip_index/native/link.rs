@@ -44,6 +44,7 @@ pub(super) fn link(
     })
 }
 
+#[derive(Default)]
 struct Linker<'a> {
     /// The symbol of each file that declares something.
     files: FxHashMap<&'a str, String>,
@@ -56,8 +57,7 @@ struct Linker<'a> {
 
 impl<'a> Linker<'a> {
     fn new(documents: &'a [(&str, Document<'_>)], packages: &Packages<'_>) -> Self {
-        let (files, external, comments, overridden) = Default::default();
-        let mut linker = Self { files, external, comments, overridden };
+        let mut linker = Self::default();
         for (_, document) in documents {
             for symbol in &document.symbols {
                 if !symbol.file.is_empty() {

@@ -82,8 +82,13 @@ impl<'a> Planner<'a> {
         self.write_manifests(copy, &programs, &needed)?;
 
         let root = copy.path_text();
-        let (mounts, files, projects, copies) = Default::default();
-        let mut plan = Plan { root, mounts, files, projects, copies };
+        let mut plan = Plan {
+            root,
+            mounts: Default::default(),
+            files: Default::default(),
+            projects: Default::default(),
+            copies: Default::default(),
+        };
         for (id, name, file) in self.copy_files(copy, &needed)? {
             plan.copies.insert(id, name.clone());
             plan.files.insert(name, file);

@@ -39,7 +39,7 @@ pub(super) fn read(tokens: Tokens<'_>, index: usize, dialect: Dialect, requirers
     for name in &mut names {
         if matches!(tokens.text(open), "." | "?.") && tokens.kind(open + 1) == Kind::Word {
             *name = tokens.text(open + 1);
-            open = open + 2;
+            open += 2;
         }
     }
     open = tokens.skip_type_arguments(open + usize::from(tokens.text(open) == "?."));
@@ -216,7 +216,7 @@ impl Call<'_> {
             };
             if pattern.is_empty() && tokens.text(at) == "__dirname" {
                 pattern = ".".to_owned();
-                at = at + 1;
+                at += 1;
                 continue;
             } else if piece {
                 pattern += &tokens.value(at);

@@ -6,7 +6,7 @@ use super::Form;
 use crate::syntax::{Kind, Tokens};
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Declaration {
+pub(crate) struct Declaration {
     /// [`Form::Import`], [`Form::ImportEquals`] or [`Form::Reexport`].
     pub form: Form,
     pub type_only: bool,
@@ -18,7 +18,7 @@ pub struct Declaration {
 
 /// One name that a statement takes from its module.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Binding {
+pub(crate) struct Binding {
     /// As the module exports it: `default`, or `*` for the whole module.
     pub name: String,
     /// The token of the name that it gets here. A bare `export *` has its star.
@@ -29,7 +29,7 @@ pub struct Binding {
 
 impl Binding {
     /// The items between the braces that open at `brace`.
-    pub fn list(tokens: Tokens<'_>, brace: usize) -> Vec<Self> {
+    pub(crate) fn list(tokens: Tokens<'_>, brace: usize) -> Vec<Self> {
         let item = |range: Range<usize>| {
             let is_type = Declaration::is_type_name(tokens, range.clone());
             Some(Self { name: tokens.name(range.start + usize::from(is_type))?, local: range.end - 1, is_type })
@@ -40,7 +40,7 @@ impl Binding {
 
 impl Declaration {
     /// Reads the statement whose `import` or `export` is at `keyword`, if it names a module.
-    pub fn read(tokens: Tokens<'_>, keyword: usize) -> Option<Self> {
+    pub(crate) fn read(tokens: Tokens<'_>, keyword: usize) -> Option<Self> {
         let specifier = specifier_of(tokens, keyword)?;
         let form = match (tokens.text(keyword), tokens.before(specifier)) {
             ("export", _) => Form::Reexport,
@@ -60,7 +60,7 @@ impl Declaration {
     }
 
     /// The names that the statement at `keyword` takes.
-    pub fn bindings(&self, tokens: Tokens<'_>, keyword: usize) -> Vec<Binding> {
+    pub(crate) fn bindings(&self, tokens: Tokens<'_>, keyword: usize) -> Vec<Binding> {
         let whole = |name: &str, local: usize| Binding { name: name.to_owned(), local, is_type: false };
         let mut bindings = Vec::new();
         let mut at = keyword + 1 + usize::from(self.has_type_keyword);

@@ -30,7 +30,7 @@ pub(super) fn most_levels(code: &str, dialect: Dialect) -> Option<usize> {
     let counted = || token_levels(tokens) + 4 * memchr::memchr_iter(b'<', code.as_bytes()).count();
     let levels =
         if code.len() < SMALLEST_COUNTED || lexed.is_doubtful() { code.len() } else { counted().min(code.len()) };
-    (levels <= MOST_LEVELS && open_guesses(tokens) <= MOST_OPEN_GUESSES).then_some(levels)
+    (levels <= MOST_LEVELS && open_guesses(tokens) + chained_guesses(tokens) <= MOST_OPEN_GUESSES).then_some(levels)
 }
 
 /// The most `(` and `<` that are open at once.
@@ -52,6 +52,27 @@ fn open_guesses(tokens: Tokens<'_>) -> usize {
             0 if text == "<" => open += 1,
             0 if text == ">" => open = outer.max(open.saturating_sub(1)),
             0 if text == ";" || (open > outer && tokens.follows_implied_semicolon(index)) => open = outer,
+            0 => {}
+        }
+        most = most.max(open);
+    }
+    most
+}
+
+/// The most `? (` in one expression. In `a ? (b) : c => d`, the guess that `c` is a return type holds until the end of `d`.
+fn chained_guesses(tokens: Tokens<'_>) -> usize {
+    let mut around = Vec::new();
+    let mut open = 0;
+    let mut most = 0;
+    for index in 0..tokens.len() {
+        let text = tokens.text(index);
+        match tokens.nesting(index) {
+            1.. => around.push(open),
+            ..0 => open = around.pop().unwrap_or_default(),
+            0 if text == "?" && tokens.text(index + 1) == "(" => open += 1,
+            0 if matches!(text, ";" | ",") || tokens.follows_implied_semicolon(index) => {
+                open = around.last().copied().unwrap_or_default();
+            }
             0 => {}
         }
         most = most.max(open);

@@ -96,7 +96,8 @@ impl<'a> Visit<'a> for Scan<'a> {
     }
 
     fn visit_simple_assignment_target(&mut self, target: &SimpleAssignmentTarget<'a>) {
-        let (target, offset) = (self.alloc(target), target.span().start);
+        let offset = target.span().start;
+        let target = self.alloc(target);
         if let SimpleAssignmentTarget::AssignmentTargetIdentifier(variable) = target {
             self.note_write(offset, variable.name.as_str());
         } else if let Some(variable) = target.get_expression().and_then(Expression::get_identifier_reference) {
