@@ -52,7 +52,7 @@ pub(crate) fn run(subject: &Subject, tools: &Path, runs: u32) -> Result {
 /// The `fields` of each entry of the `list` in a JSON file, with how many equal ones came before it.
 fn places(file: &Path, list: &str, fields: [&str; 3]) -> Result<BTreeSet<([String; 3], usize)>> {
     let json: Value = serde_json::from_slice(&fs::read(file)?)?;
-    let mut places: _ = BTreeSet::new();
+    let mut places = BTreeSet::new();
     for entry in json[list].as_array().into_iter().flatten() {
         let place = fields.map(|field| entry.pointer(field).map(Value::to_string).unwrap_or_default());
         (0..).find(|&earlier| places.insert((place.clone(), earlier)));

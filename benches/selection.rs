@@ -67,8 +67,8 @@ pub(crate) fn run(subject: &Subject, peers: &Peers, settings: &Settings<'_>) -> 
         for (column, selected) in selections.iter().enumerate() {
             let count = passing.iter().filter(|file| selected.contains(**file)).count();
             let missed = Vec::from_iter(failing.difference(selected));
-            totals[column] = totals[column] + count;
-            misses[column] = misses[column] + missed.len();
+            totals[column] += count;
+            misses[column] += missed.len();
             cells.push(if missed.is_empty() { count.to_string() } else { format!("{count}, MISSED {missed:?}") });
         }
         println!("| {file} | {} | {} |", if on_loading { "loading" } else { "functions" }, cells.join(" | "));

@@ -133,7 +133,7 @@ impl View {
                 let inside = inside.into_iter().map(str::to_owned);
                 for to in inside.chain(outside).filter(|to| to != from || request.collapse == Collapse::Files) {
                     let (imports, type_only) = links.entry((from.to_owned(), to)).or_insert((0, true));
-                    *imports = *imports + 1;
+                    *imports += 1;
                     *type_only = *type_only && edge.type_only;
                 }
             }

@@ -70,7 +70,8 @@ pub(crate) fn run(run: &Arc<Run>, probe: Probe) -> Result<ProbeRun, Error> {
     let had_cached_result = miss_reason.as_deref().is_some_and(|reason| reason != lookup::NOTHING_CACHED);
     let mut shortfalls: Vec<&Shortfall> = record.shortfalls.iter().collect();
     // What the user chose, or hears of from a probe, is no news.
-    shortfalls.retain(|shortfall| !is_switched_off && !(shortfall.is_inherited && probe.info.part_of.is_some()));
+    let is_known = |shortfall: &Shortfall| is_switched_off || (shortfall.is_inherited && probe.info.part_of.is_some());
+    shortfalls.retain(|shortfall| !is_known(shortfall));
     let report = ProbeRun {
         id: probe.info.id,
         part_of: probe.info.part_of,

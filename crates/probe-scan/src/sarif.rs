@@ -15,7 +15,7 @@ impl Job<'_> {
     /// error about no file, fails the job.
     pub fn sarif(&self) -> Result<Report<Hit>, ProbeError> {
         let log: Value = self.json()?;
-        let mut report: _ = Report::default();
+        let mut report = Report::default();
         let runs =
             log["runs"].as_array().filter(|runs| !runs.is_empty() && runs.iter().all(|run| run["results"].is_array()));
         for run in runs.ok_or_else(|| self.failure("wrote a SARIF log without a list of results"))? {

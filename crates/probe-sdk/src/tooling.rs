@@ -17,6 +17,7 @@ pub struct Tooling {
     pub script_runners: &'static [&'static str],
     /// What the words of a command run, if it is a package manager's. The second argument tells whether any package has a
     /// script of some name.
+    #[expect(clippy::type_complexity, reason = "an alias would be one more public name")]
     pub read_command: fn(&[&str], &dyn Fn(&str) -> bool) -> Option<Runs>,
 }
 

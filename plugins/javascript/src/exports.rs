@@ -41,12 +41,11 @@ impl Probe for ExportsProbe {
 
         let origins = Origins::new(Modules { graph: &graph, facts: &facts });
         let describe = |(index, file): (usize, &File)| FileExports {
-            path: file.path.clone(),
+            path: file.path,
             exports: origins.exports_of(index),
             unknown_stars: origins.tables[index].unknown_stars.iter().map(|star| (*star).to_owned()).collect(),
             truncated: origins.tables[index].is_truncated,
             imports: import_uses(file, &facts[index]),
-            ..FileExports::default()
         };
         slice.files = graph.files.par_iter().enumerate().map(describe).collect();
 
@@ -79,7 +78,7 @@ fn import_uses(file: &File, module: &Module) -> Vec<ImportUse> {
     let describe = |edge: &probe_sdk::facts::Edge| {
         let mut import = ImportUse {
             specifier: edge.specifier.clone(),
-            target: edge.target.clone(),
+            target: edge.target,
             line: edge.line,
             column: edge.column,
             reexport: edge.kind == EdgeKind::Reexport,
@@ -91,11 +90,7 @@ fn import_uses(file: &File, module: &Module) -> Vec<ImportUse> {
                 import.type_names =
                     used.names.iter().filter(|used| used.is_type).map(|used| used.name.clone()).collect();
                 for renamed in &used.aliases {
-                    import.aliases.push(Alias {
-                        name: renamed.name.clone(),
-                        local: renamed.local.clone(),
-                        ..Alias::default()
-                    });
+                    import.aliases.push(Alias { name: renamed.name.clone(), local: renamed.local.clone() });
                 }
             }
             None => import.names = vec!["*".to_owned()],

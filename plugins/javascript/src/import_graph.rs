@@ -95,7 +95,7 @@ fn has_globs(facts: &FileImports) -> bool {
 
 fn unresolved((file, edge): (&File, &Edge)) -> Finding {
     let message = format!("`{}` does not resolve to any file", edge.specifier);
-    Finding::new(&UNRESOLVED_IMPORT, &file.path, message).line(edge.line).column(edge.column).subject(&edge.specifier)
+    Finding::new(&UNRESOLVED_IMPORT, file.path, message).line(edge.line).column(edge.column).subject(&edge.specifier)
 }
 
 /// No package is called `@/x` or `~/x`, so some tool must know an alias that could not be read.
@@ -113,7 +113,7 @@ fn unknown_aliases(graph: &Imports) -> Option<Diagnostic> {
     );
     Some(
         Diagnostic::new("unknown-alias", message)
-            .path(&file.path)
+            .path(file.path)
             .line(edge.line)
             .blind(BlindSpotKind::Computed)
             .scope(first_in_each.iter().map(|(file, _)| &file.path)),

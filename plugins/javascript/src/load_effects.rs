@@ -37,7 +37,7 @@ impl Probe for LoadEffectsProbe {
                 specifier.edge_among(&file.imports).is_none_or(|edge| edge.target.as_deref().is_none_or(is_source))
             });
             let is_fragile = top_level.may_throw || imports_for_effects || has_a_broken_import(file, &names, &packages);
-            slice.harmless.push(HarmlessFile::new(&file.path, is_fragile));
+            slice.harmless.push(HarmlessFile::new(file.path, is_fragile));
         }
         let summary =
             format!("{} of {} only define names", slice.harmless.len(), text::count(graph.files.len(), "file"));

@@ -145,7 +145,6 @@ impl Probe for PackageGraphProbe {
                 name: package.label().to_owned(),
                 path: package.path.clone(),
                 external_imports: external.collect::<BTreeSet<_>>().into_iter().cloned().collect(),
-                ..PackageNode::default()
             });
         }
         slice.edges = edges.into_values().collect();

@@ -64,7 +64,6 @@ impl Probe for PackagesProbe {
                 path: path::shown(&workspace.root).to_owned(),
                 patterns: workspace.patterns.clone(),
                 members: manifests.members(workspace).map(|member| path::shown(member.folder()).to_owned()).collect(),
-                ..Workspace::default()
             };
             described.members.sort();
             slice.workspaces.push(described);
@@ -86,7 +85,6 @@ impl Probe for PackagesProbe {
             name: name.to_owned(),
             version: declared.map(|(_, version)| secrets::mask_urls(version).into_owned()),
             lockfile: lockfiles.get("").map(|lockfile| lockfile.path.clone()),
-            ..PackageManager::default()
         });
 
         let manager = slice.package_manager.as_ref().map(|manager| format!(", {}", manager.name)).unwrap_or_default();

@@ -131,7 +131,7 @@ fn entry_points(cx: &Context, layout: &Layout<'_>, file: &str) -> Vec<Import> {
 
 fn finding((file, edge): (&File, &Edge)) -> Finding {
     let message = format!("`{}` does not resolve to any module", edge.specifier);
-    let finding = Finding::new(&UNRESOLVED_IMPORT, &file.path, message);
+    let finding = Finding::new(&UNRESOLVED_IMPORT, file.path, message);
     finding.line(edge.line).column(edge.column).subject(&edge.specifier)
 }
 

@@ -78,10 +78,10 @@ fn describe(declarations: &Declarations, file: usize, uses: &[UseBy]) -> UsedFil
             used.by_word |= by_one_user.iter().all(|found| found.used.is_by_word);
             let first = by_one_user[0];
             if own.declarations[first.used.declaration].container.is_none() && used.users.len() < USERS_LISTED {
-                used.users.push(declarations.files[first.user].path.clone());
+                used.users.push(declarations.files[first.user].path);
             }
         }
         names.push(used);
     }
-    UsedFile { path: own.path.clone(), names }
+    UsedFile { path: own.path, names }
 }

@@ -237,7 +237,7 @@ fn add_computed_imports<'a>(found: &mut BlindSpots, files: impl IntoIterator<Ite
     let mut places = files.into_iter().flat_map(|file| blind_lines(file).map(move |line| (file, line)));
     for (file, line) in places.by_ref().take(MOST_COMPUTED_IMPORTS) {
         let spot = Diagnostic::new("computed-import", "this import's target is computed, so it is not known");
-        found.add([spot.path(&file.path).line(line).blind(BlindSpotKind::Computed)]);
+        found.add([spot.path(file.path).line(line).blind(BlindSpotKind::Computed)]);
     }
     found.unlisted += places.count();
 }

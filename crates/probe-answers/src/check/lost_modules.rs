@@ -62,7 +62,7 @@ pub(super) fn find(
                 let specifier = &lost.edge.specifier;
                 let message =
                     format!("`{specifier}` led to {}, which is gone, and nothing is seen to replace it", lost.file);
-                let finding = Finding::new(&UNRESOLVED_IMPORT, &file.path, message).subject(specifier);
+                let finding = Finding::new(&UNRESOLVED_IMPORT, file.path, message).subject(specifier);
                 findings.push(finding.line(edge.line).column(edge.column));
             }
         }

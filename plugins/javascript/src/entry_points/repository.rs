@@ -158,7 +158,7 @@ impl<'a> Repository<'a> {
         loaders.extend(computing.map(|member| &*member.file.path));
         let is_near = |Member { file, .. }: &Member<'_>| {
             let mut targets = file.imports.iter().flat_map(|edge| edge.targets());
-            loaders.contains(&*file.path) || targets.any(|target| loaders.contains(&*target))
+            loaders.contains(&*file.path) || targets.any(|target| loaders.contains(target))
         };
         self.members.par_iter().map(is_near).collect()
     }

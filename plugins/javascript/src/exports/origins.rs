@@ -43,7 +43,6 @@ impl<'a> Origins<'a> {
                         name: local.clone().unwrap_or_else(|| export.name.clone()),
                         line: place.line,
                         column: place.column,
-                        ..LocalName::default()
                     };
                     export.local = Some(declared);
                 }
@@ -60,7 +59,7 @@ impl<'a> Origins<'a> {
             return self.ends[&(file, export.name.as_str())].clone();
         }
         let origin = Origin {
-            path: Some(self.modules.graph.files[file].path.clone()),
+            path: Some(self.modules.graph.files[file].path),
             name: export.name.clone(),
             line: Some(export.line),
             ..Origin::default()
@@ -107,7 +106,7 @@ impl<'a> Origins<'a> {
             .and_then(|names| names.get(name.as_str()).or_else(|| names.get("export=").filter(|_| name == "default")));
         // A whole module, or an asset such as JSON, is a value that its file declares.
         if edge.target.is_some() && (name == "*" || target.is_none()) {
-            origin.path = edge.target.clone();
+            origin.path = edge.target;
             return (next.copied(), (ExportKind::Value, origin));
         }
         origin.specifier = Some(edge.specifier.clone());

@@ -96,7 +96,7 @@ impl Ledger {
 
     /// Sorted by path.
     pub(crate) fn take_not_indexed(&mut self) -> Vec<NotIndexed> {
-        self.not_indexed.sort_by(|left, right| left.path.cmp(&right.path));
+        self.not_indexed.sort_by_key(|left| left.path);
         std::mem::take(&mut self.not_indexed)
     }
 

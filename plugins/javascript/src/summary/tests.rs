@@ -1,4 +1,3 @@
-use std::fs;
 use std::path::Path;
 
 use probe_engine::{Options, Places, Registry, Session};
@@ -54,7 +53,7 @@ fn a_cold_run_parses_each_script_once_and_a_warm_one_only_what_was_edited() {
     assert_eq!(parsed.len(), 6, "{parsed:#?}");
 
     let edited = "// counted\nexport class Cart {}\nexport const gone = require('./more');\n";
-    fs::write(root.path().join("src/cart.ts"), edited).unwrap();
+    Repo::new().file("src/cart.ts", edited).write_to(root.path());
     assert_eq!(run(), [edited]);
 }
 
@@ -69,6 +68,6 @@ fn a_secret_keeps_only_the_parts_that_quote_strings_out_of_the_cache() {
     repo.write_to(root.path());
     assert_eq!(run(), [quoted, unquoted]);
 
-    fs::write(root.path().join("src/cart.ts"), "export class Cart {}").unwrap();
+    Repo::new().file("src/cart.ts", "export class Cart {}").write_to(root.path());
     assert_eq!(run(), [quoted]);
 }

@@ -168,7 +168,7 @@ fn members<'a>(facts: &'a Facts, codebase: &'a Codebase) -> Vec<Member<'a>> {
     for file in &facts.imports.files {
         let described = described.get(&*file.path).copied();
         let mut targets = file.imports.iter().flat_map(|edge| edge.targets());
-        if described.is_some() || targets.any(|target| codebase.vouches_for(path::extension(&target))) {
+        if described.is_some() || targets.any(|target| codebase.vouches_for(path::extension(target))) {
             members.push(Member { file, described, names: None, is_run_as_test: false });
         }
     }

@@ -61,7 +61,7 @@ pub(super) fn section(facts: &Facts<'_>, usage: &Usage) -> Section {
 
 /// `None` for a file that is known to be unused, or is one of many that make up a package.
 fn describe(file: &File, usage: &Usage) -> Option<Item> {
-    let item = Item::new(&file.path);
+    let item = Item::new(file.path);
     if file.is_folder_member || usage.unused_files.iter().any(|unused| unused.path == file.path) {
         return None;
     }

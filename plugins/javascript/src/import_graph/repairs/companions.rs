@@ -109,11 +109,10 @@ impl<'a> Mender<'a> {
             |import: &Import| import.form == Form::Url && !path::extension(&import.specifier).is_empty();
         for (file, facts) in files.iter().zip(self.cx.extract(&Mode::Tuned, files)) {
             for import in facts.into_iter().flat_map(|facts| facts.imports).filter(is_url_of_a_file) {
-                let mut edge = Edge::default();
+                let (line, column) = import.at;
                 // Like a reference, it is a plain path.
-                edge.specifier = import.specifier;
-                edge.kind = EdgeKind::Reference;
-                (edge.line, edge.column) = import.at;
+                let edge =
+                    Edge { specifier: import.specifier, kind: EdgeKind::Reference, line, column, ..Edge::default() };
                 found.push((*file, edge));
             }
         }
