@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use probe_engine::Output;
 use probe_sdk::{Finding, Severity, path};
 
 use crate::purpose::SHOWCASES;
@@ -36,13 +37,16 @@ impl Project {
         let mut rules = registry.rules();
         rules.retain(|rule| registry.reporters(rule.id).all(|probe| in_process.contains(&probe)));
 
-        let view = self.view(|options| options.writes_output = false)?;
+        let view = self.view(|options| options.output = Output::Nothing)?;
         let files = view.files();
         let stricter = rules.iter().filter(|rule| rule.is_opt_in).map(|rule| (rule.id, rule.severity));
         let mut advice = Advice { rules: stricter.collect(), ..Advice::default() };
 
         let settings = format!("[rules]\n{}", advice.rule_settings());
-        let configured = self.view(|options| (options.writes_output, options.config) = (false, Some(settings)))?;
+        let configured = self.view(|options| {
+            options.output = Output::Nothing;
+            options.config = Some(settings);
+        })?;
         let ids: Vec<String> = rules.iter().map(|rule| rule.id.to_owned()).collect();
         let findings = if ids.is_empty() { Vec::new() } else { configured.findings(&ids)?.complete()?.findings };
         let folders: BTreeSet<&str> = files.iter().flat_map(|file| path::ancestors(path::parent(file))).collect();

@@ -6,7 +6,7 @@ mod one_sided;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use probe_engine::Subject;
+use probe_engine::{Output, Subject};
 use probe_sdk::facts::{Edge, ExportKind, Fact, Imports, Names, Packages, Resolution};
 use probe_sdk::{BlindSpotKind, Diagnostic, Finding, path};
 use probe_source::{Changes, CommitId, FileChange};
@@ -168,9 +168,10 @@ impl Project {
             }
         };
         let new = match head {
-            Some(head) => {
-                self.view(|options| (options.subject, options.writes_output) = (Subject::Commit(head), false))?
-            }
+            Some(head) => self.view(|options| {
+                options.subject = Subject::Commit(head);
+                options.output = Output::Nothing;
+            })?,
             None => self.now()?,
         };
         self.diff_between(&self.at(base, new.session().config().text())?, &new, base, head)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use probe_engine::{Config, Observer, Options, Places, Registry, Session, Subject};
+use probe_engine::{Config, Memory, Observer, Options, Output, Places, Registry, Session, Subject};
 use probe_sdk::facts::{Fact, Kind};
 use probe_sdk::{Select, path, text};
 use probe_source::{CommitId, Git, Hidden};
@@ -32,8 +32,24 @@ pub struct View {
 }
 
 impl Project {
-    pub fn new(registry: Registry, options: Options) -> Self {
+    /// Its answers write no sidecars.
+    pub fn new(registry: Registry, mut options: Options) -> Self {
+        if options.output == Output::Sidecars {
+            options.output = Output::Report;
+        }
         Self { registry, options, heavy_work: Arc::default(), known_secrets: KnownSecrets::default() }
+    }
+
+    /// The same repository, for a process that keeps the sidecars up to date.
+    pub fn writing_sidecars(mut self) -> Self {
+        self.options.output = Output::Sidecars;
+        self
+    }
+
+    /// The same repository, for a process that answers many questions.
+    pub fn for_server(mut self) -> Self {
+        self.options.memory = Arc::new(Memory::for_server(&self.options.places.root));
+        self
     }
 
     /// The same repository, for a question that has an observer of its own.
@@ -73,7 +89,11 @@ impl Project {
         let output = &self.places().output;
         let existing = output.ancestors().find(|folder| folder.exists()).unwrap_or(output);
         let can_write = probe_os::stage_in(existing).is_ok();
-        self.view(|options| options.writes_output &= can_write)
+        self.view(|options| {
+            if !can_write {
+                options.output = Output::Nothing;
+            }
+        })
     }
 
     /// A commit under the settings `config`, so that the same rules apply on both sides of a
@@ -82,7 +102,7 @@ impl Project {
         self.view(|options| {
             options.subject = Subject::Commit(commit);
             options.config = Some(config.to_owned());
-            options.writes_output = false;
+            options.output = Output::Nothing;
         })
     }
 

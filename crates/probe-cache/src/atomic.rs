@@ -25,12 +25,17 @@ impl AtomicWriter {
 
     /// Writes `path`, creating its folders.
     pub fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        self.write_parts(path, &[bytes])
+    }
+
+    /// Like [`write`](Self::write), for content that is in several pieces.
+    pub fn write_parts(&self, path: &Path, parts: &[&[u8]]) -> io::Result<()> {
         self.swept.call_once(|| self.sweep(ABANDONED_AFTER));
         let mut file = stage_in(&self.staging).or_else(|_| {
             fs::create_dir_all(&self.staging)?;
             stage_in(&self.staging)
         })?;
-        file.as_file_mut().write_all(bytes)?;
+        parts.iter().try_for_each(|part| file.as_file_mut().write_all(part))?;
         replace(file.into_temp_path(), path).or_else(|(_, staged)| {
             fs::create_dir_all(path.parent().unwrap_or(path))?;
             replace(staged, path).map_err(|(error, _)| error)

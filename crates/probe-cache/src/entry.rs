@@ -1,4 +1,4 @@
-//! An entry's bytes: a magic number, a seal, the length of its references, those, and its payload.
+//! An entry's bytes: a magic number, a seal, the length of its references, those, and its compressed payload.
 
 use std::io::Read;
 use std::path::Path;
@@ -6,43 +6,58 @@ use std::path::Path;
 use probe_sdk::Digest;
 use serde::{Deserialize, Serialize};
 
-const MAGIC: &[u8; 8] = b"probeCE1";
+use crate::compression::{compress, decompress};
+
+const MAGIC: &[u8; 8] = b"probeCE2";
 const BODY_START: usize = MAGIC.len() + 32;
 
 /// A cached value, and what it needs to stay useful.
 pub struct Entry {
-    references: References,
-    bytes: Vec<u8>,
-    payload_start: usize,
+    pub references: References,
+    payload: Vec<u8>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct References {
-    objects: Vec<Digest>,
-    parts: Vec<String>,
+pub struct References {
+    /// The objects that the cache keeps with it.
+    pub objects: Vec<Digest>,
+    /// The objects that only a checkout keeps. It is of use without them.
+    pub local_objects: Vec<Digest>,
+    /// The entries and the families of packs that it was made from, which count as used whenever it is.
+    pub parts: Vec<String>,
 }
 
 impl Entry {
-    /// `parts` names the entries it was made from, which are kept and uploaded along with it.
-    pub fn new(objects: Vec<Digest>, parts: Vec<String>, payload: Vec<u8>) -> Self {
-        Self { references: References { objects, parts }, bytes: payload, payload_start: 0 }
+    pub fn new(references: References, payload: Vec<u8>) -> Self {
+        Self { references, payload }
+    }
+
+    /// An entry that refers to nothing.
+    pub fn plain(payload: Vec<u8>) -> Self {
+        Self::new(References::default(), payload)
     }
 
     pub fn payload(&self) -> &[u8] {
-        &self.bytes[self.payload_start..]
+        &self.payload
     }
 
-    pub fn into_payload(mut self) -> Vec<u8> {
-        self.bytes.drain(..self.payload_start);
-        self.bytes
+    pub fn into_payload(self) -> Vec<u8> {
+        self.payload
     }
+}
 
-    pub(crate) fn objects(&self) -> &[Digest] {
-        &self.references.objects
-    }
-
-    pub(crate) fn parts(&self) -> &[String] {
-        &self.references.parts
+impl References {
+    /// What an entry's file claims to need, without reading or checking the rest of it.
+    pub fn claimed_by(file: &Path) -> Self {
+        let read = || {
+            let mut file = std::fs::File::open(file).ok()?;
+            let mut start = [0; BODY_START + 4];
+            file.read_exact(&mut start).ok().filter(|()| start.starts_with(MAGIC))?;
+            let mut references = Vec::new();
+            file.take(u32::from_le_bytes(*start.last_chunk()?).into()).read_to_end(&mut references).ok()?;
+            postcard::from_bytes(&references).ok()
+        };
+        read().unwrap_or_default()
     }
 }
 
@@ -58,13 +73,13 @@ impl Seal {
     pub fn close(&self, name: &str, entry: &Entry) -> Vec<u8> {
         let references = postcard::to_stdvec(&entry.references).expect("references serialise");
         let length = (references.len() as u32).to_le_bytes();
-        let mut bytes = [&MAGIC[..], &[0; 32], &length, &references, entry.payload()].concat();
+        let mut bytes = [&MAGIC[..], &[0; 32], &length, &references, &compress(entry.payload())].concat();
         let seal = self.of(name, &bytes[BODY_START..]);
         bytes[MAGIC.len()..BODY_START].copy_from_slice(seal.as_bytes());
         bytes
     }
 
-    pub fn open(&self, name: &str, bytes: Vec<u8>) -> Option<Entry> {
+    pub fn open(&self, name: &str, bytes: &[u8]) -> Option<Entry> {
         let (seal, body) = bytes.strip_prefix(MAGIC)?.split_first_chunk::<32>()?;
         // blake3's comparison takes constant time.
         if self.of(name, body) != *seal {
@@ -73,8 +88,8 @@ impl Seal {
         let (length, rest) = body.split_first_chunk()?;
         let length = u32::from_le_bytes(*length) as usize;
         let references: References = postcard::from_bytes(rest.get(..length)?).ok()?;
-        let has_valid_parts = references.parts.iter().all(|part| is_entry_name(part));
-        has_valid_parts.then_some(Entry { references, bytes, payload_start: BODY_START + 4 + length })
+        let has_valid_parts = references.parts.iter().all(|part| is_entry_name(part) || is_family(part));
+        has_valid_parts.then_some(Entry { references, payload: decompress(&rest[length..])? })
     }
 
     fn of(&self, name: &str, body: &[u8]) -> blake3::Hash {
@@ -83,17 +98,8 @@ impl Seal {
     }
 }
 
-/// The objects that an entry's file claims to need, without reading or checking the rest of it.
-pub(crate) fn claimed_objects(file: &Path) -> Vec<Digest> {
-    let read = || {
-        let mut file = std::fs::File::open(file).ok()?;
-        let mut start = [0; BODY_START + 4];
-        file.read_exact(&mut start).ok()?;
-        let mut references = Vec::new();
-        file.take(u32::from_le_bytes(*start.last_chunk()?).into()).read_to_end(&mut references).ok()?;
-        postcard::from_bytes::<References>(&references).ok()
-    };
-    read().unwrap_or_default().objects
+pub(crate) fn is_family(name: &str) -> bool {
+    name.strip_prefix("facts/").and_then(Digest::from_hex).is_some()
 }
 
 /// Whether the cache could have written an entry of this name. It touches no other file.
@@ -112,18 +118,19 @@ mod tests {
     #[test]
     fn only_the_same_key_name_and_bytes_open_an_entry() {
         let seal = Seal::signing(b"secret");
-        let entry = Entry::new(vec![Digest::of("x")], Vec::new(), b"payload".into());
+        let entry =
+            Entry::new(References { objects: vec![Digest::of("x")], ..References::default() }, b"payload".into());
         let bytes = seal.close("name", &entry);
-        let opened = seal.open("name", bytes.clone()).unwrap();
-        assert_eq!((opened.payload(), opened.objects()), (entry.payload(), entry.objects()));
+        let opened = seal.open("name", &bytes).unwrap();
+        assert_eq!((opened.payload(), &opened.references.objects), (entry.payload(), &entry.references.objects));
 
-        assert!(seal.open("other", bytes.clone()).is_none());
-        assert!(Seal::signing(b"guess").open("name", bytes.clone()).is_none());
-        assert!(seal.open("name", Seal::default().close("name", &entry)).is_none());
+        assert!(seal.open("other", &bytes).is_none());
+        assert!(Seal::signing(b"guess").open("name", &bytes).is_none());
+        assert!(seal.open("name", &Seal::default().close("name", &entry)).is_none());
         for at in 0..bytes.len() {
             let mut altered = bytes.clone();
             altered[at] ^= 1;
-            assert!(seal.open("name", altered).is_none() && seal.open("name", bytes[..at].to_vec()).is_none());
+            assert!(seal.open("name", &altered).is_none() && seal.open("name", &bytes[..at]).is_none());
         }
     }
 }

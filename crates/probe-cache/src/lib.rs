@@ -5,24 +5,31 @@
 //! shared by concurrent runs and merged by copying.
 
 mod atomic;
+mod compression;
 pub mod durable;
 mod entry;
 mod maintenance;
+mod mirror;
+mod pack;
 mod packs;
+mod pruning;
 #[cfg(feature = "remote")]
 pub mod remote;
 mod usage;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{fs, io};
 
 pub use atomic::AtomicWriter;
-pub use entry::{Entry, Seal};
+pub use entry::{Entry, References, Seal};
 pub use maintenance::{Removed, Stats, Verification};
+pub use mirror::RemoteAccess;
 pub use packs::FactPacks;
 use probe_sdk::{Digest, path};
 
+use crate::compression::{compress, decompress};
+use crate::mirror::Mirror;
 use crate::usage::Usage;
 
 /// The subfolder that holds this version of the layout, locally and remotely.
@@ -44,7 +51,7 @@ pub struct Cache {
     folder: PathBuf,
     writer: AtomicWriter,
     seal: Seal,
-    remote: Option<Arc<dyn Remote>>,
+    mirror: Option<Mirror>,
     usage: Mutex<Usage>,
     prepared: OnceLock<()>,
     write_error: OnceLock<io::Error>,
@@ -52,14 +59,14 @@ pub struct Cache {
 
 impl Cache {
     /// Opens the cache in `folder`. Nothing is created until something is stored.
-    pub fn open(folder: &Path, seal: Seal, remote: Option<Arc<dyn Remote>>) -> Self {
+    pub fn open(folder: &Path, seal: Seal, remote: Option<RemoteAccess>) -> Self {
         let folder = folder.join(LAYOUT);
         Self {
             writer: AtomicWriter::new(folder.join("tmp")),
             usage: Mutex::new(Usage::read(&folder)),
             folder,
             seal,
-            remote,
+            mirror: remote.map(|access| Mirror::new(access, seal)),
             prepared: OnceLock::new(),
             write_error: OnceLock::new(),
         }
@@ -75,24 +82,24 @@ impl Cache {
         names
     }
 
-    /// The entries last announced to the remote store under `index`, newest first. `None` if that
-    /// list is damaged, or signed with another key.
-    pub fn remote_names(&self, index: &str) -> Option<Vec<String>> {
-        let Some(bytes) = self.download(index) else { return Some(Vec::new()) };
-        let text = String::from_utf8(self.seal.open(index, bytes)?.into_payload()).ok()?;
-        Some(text.lines().filter(|name| entry::is_entry_name(name)).take(RESULTS_KEPT).map(str::to_owned).collect())
-    }
-
-    pub fn has_remote(&self) -> bool {
-        self.remote.is_some()
+    /// The names of the results in the remote store, newest first. `None` if that list is damaged, or signed with another key.
+    pub fn remote_names(&self) -> Option<&[String]> {
+        self.mirror.as_ref().map_or(Some(&[]), Mirror::results)
     }
 
     pub fn get_local(&self, name: &str) -> Option<Entry> {
-        self.seal.open(name, fs::read(self.folder.join(name)).ok()?)
+        self.seal.open(name, &fs::read(self.folder.join(name)).ok()?)
     }
 
     pub fn get_remote(&self, name: &str) -> Option<Entry> {
-        self.seal.open(name, self.download(name)?)
+        self.seal.open(name, self.mirror.as_ref()?.get(Digest::of(name))?)
+    }
+
+    /// The values that the remote store has for `keys`.
+    pub fn remote_values(&self, keys: &[Digest]) -> Vec<Option<&[u8]>> {
+        let Some(mirror) = self.mirror.as_ref().filter(|_| !keys.is_empty()) else { return vec![None; keys.len()] };
+        mirror.prefetch(keys.iter().copied());
+        keys.iter().map(|&key| mirror.get(key)).collect()
     }
 
     /// Stores an entry, whose objects must be stored first.
@@ -104,18 +111,24 @@ impl Cache {
     /// Keeps an entry, and those it was made from, from eviction.
     pub fn mark_used(&self, name: &str, entry: &Entry) {
         let mut usage = self.usage();
-        std::iter::once(name).chain(entry.parts().iter().map(String::as_str)).for_each(|name| usage.mark(name));
+        usage.mark(name);
+        entry.references.parts.iter().for_each(|part| usage.mark(part));
     }
 
     /// An object, checked against its digest. One that only the remote store has is copied here.
     pub fn object(&self, digest: Digest) -> Option<Vec<u8>> {
-        let name = object_name(digest);
-        let is_intact = |bytes: &Vec<u8>| Digest::of(bytes) == digest;
-        fs::read(self.folder.join(&name)).ok().filter(is_intact).or_else(|| {
-            let bytes = self.download(&name).filter(is_intact)?;
-            self.write(&name, &bytes);
-            Some(bytes)
-        })
+        if let Some(bytes) = self.local_object(digest) {
+            return Some(bytes);
+        }
+        // It may be there and damaged, and must not be taken for stored.
+        self.remove(&object_name(digest), &mut Removed::default());
+        let bytes = self.mirror.as_ref()?.get(digest).filter(|bytes| Digest::of(bytes) == digest)?;
+        self.put_object(digest, bytes);
+        Some(bytes.to_owned())
+    }
+
+    fn local_object(&self, digest: Digest) -> Option<Vec<u8>> {
+        decompress(&fs::read(self.folder.join(object_name(digest))).ok()?).filter(|bytes| Digest::of(bytes) == digest)
     }
 
     pub fn has_object(&self, digest: Digest) -> bool {
@@ -123,35 +136,39 @@ impl Cache {
     }
 
     pub fn put_object(&self, digest: Digest, bytes: &[u8]) {
-        self.write(&object_name(digest), bytes);
+        self.write(&object_name(digest), &compress(bytes));
     }
 
-    /// Copies an entry to a writable remote store: its objects and parts first, and then, with
-    /// `index`, a mention there. Unless it `is_new`, what the store already has is not sent again.
-    pub fn upload(&self, name: &str, entry: &Entry, index: Option<&str>, is_new: bool) {
-        let Some(remote) = self.remote.as_ref().filter(|remote| remote.is_writable()) else { return };
-        let in_layout = |name: &str| path::child(LAYOUT, name);
-        let mut names = index.and_then(|index| self.remote_names(index)).unwrap_or_default();
-        // An index is sealed, so a name in it also shows that the entry has this run's signature.
-        if !is_new && (index.is_none() || names.iter().any(|known| known == name)) && remote.contains(&in_layout(name))
-        {
-            return;
+    /// Whether there is a writable remote store that lacks the entry.
+    pub fn is_to_upload(&self, name: &str) -> bool {
+        self.writable_mirror().is_some_and(|mirror| !mirror.has(Digest::of(name)))
+    }
+
+    /// Gives a writable remote store an entry with its objects and parts, when the run ends. What the store has is not
+    /// sent again, unless the entry `is_fresh`ly computed and the store's is another.
+    pub fn upload(&self, name: &str, entry: &Entry, is_fresh: bool) {
+        let Some(mirror) = self.writable_mirror() else { return };
+        for &digest in &entry.references.objects {
+            mirror.offer(digest, false, || self.local_object(digest));
         }
-        for &digest in entry.objects() {
-            let Some(bytes) = self.object(digest) else { return };
-            remote.put(&in_layout(&object_name(digest)), bytes);
+        for part in entry.references.parts.iter().filter(|part| entry::is_entry_name(part)) {
+            mirror.offer(Digest::of(part), false, || fs::read(self.folder.join(part)).ok());
         }
-        for part in entry.parts().iter().filter(|part| !is_new && !remote.contains(&in_layout(part))) {
-            self.get_local(part).inspect(|entry| self.upload(part, entry, None, true));
+        self.upload_value(Digest::of(name), &self.seal.close(name, entry), is_fresh);
+        if name.starts_with("results/") {
+            mirror.announce(name);
         }
-        remote.put(&in_layout(name), self.seal.close(name, entry));
-        if let Some(index) = index {
-            // Of two concurrent writers, one's mention is lost. That costs a miss, and no more.
-            names.retain(|known| known != name);
-            names.insert(0, name.to_owned());
-            let listing = Entry::new(Vec::new(), Vec::new(), names.join("\n").into_bytes());
-            remote.put(&in_layout(index), self.seal.close(index, &listing));
+    }
+
+    /// Like [`upload`](Self::upload), for one of many small values.
+    pub fn upload_value(&self, key: Digest, value: &[u8], is_fresh: bool) {
+        if let Some(mirror) = self.writable_mirror() {
+            mirror.offer(key, is_fresh && mirror.get(key) != Some(value), || Some(value.to_owned()));
         }
+    }
+
+    fn writable_mirror(&self) -> Option<&Mirror> {
+        self.mirror.as_ref().filter(|mirror| mirror.is_writable())
     }
 
     /// Ends a run: notes what it used and evicts down to `max_bytes`. Returns the first write error.
@@ -160,7 +177,9 @@ impl Cache {
             self.evict(max_bytes);
         }
         self.save_usage();
-        self.remote.as_ref().inspect(|remote| remote.finish());
+        if let Some(mirror) = &self.mirror {
+            mirror.finish();
+        }
         self.write_error.get()
     }
 
@@ -172,25 +191,28 @@ impl Cache {
         }
     }
 
-    fn download(&self, name: &str) -> Option<Vec<u8>> {
-        self.remote.as_ref()?.get(&path::child(LAYOUT, name))
-    }
-
-    fn write(&self, name: &str, bytes: &[u8]) {
+    /// Returns whether it could.
+    fn write(&self, name: &str, bytes: &[u8]) -> bool {
         self.prepared.get_or_init(|| {
             for (name, text) in maintenance::MARKERS.iter().filter(|(name, _)| !self.folder.join(name).exists()) {
                 let _ = self.writer.write(&self.folder.join(name), text.as_bytes());
             }
         });
-        match self.writer.write(&self.folder.join(name), bytes) {
-            Ok(()) => self.usage().grow(bytes.len() as u64),
-            Err(error) => drop(self.write_error.set(error)),
+        if let Err(error) = self.writer.write(&self.folder.join(name), bytes) {
+            self.write_error.get_or_init(|| error);
+            return false;
         }
+        self.usage().grow(bytes.len() as u64);
+        true
     }
 
     fn usage(&self) -> MutexGuard<'_, Usage> {
-        self.usage.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.usage)
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn object_name(digest: Digest) -> String {

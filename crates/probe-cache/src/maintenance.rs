@@ -7,7 +7,8 @@ use std::time::Duration;
 use probe_sdk::{Digest, path};
 use serde::Serialize;
 
-use crate::{Cache, RESULTS_KEPT, entry, object_name, usage};
+use crate::pack::Pack;
+use crate::{Cache, Entry, RESULTS_KEPT, References, entry, object_name, usage};
 
 /// Files that keep the cache out of git and out of backups.
 pub(crate) const MARKERS: [(&str, &str); 2] =
@@ -37,14 +38,18 @@ pub struct Removed {
 
 /// The sizes of the cache's files.
 #[derive(Default)]
-struct Inventory {
-    entries: BTreeMap<String, u64>,
+pub(crate) struct Inventory {
+    pub(crate) entries: BTreeMap<String, u64>,
     objects: BTreeMap<Digest, u64>,
     folders: Vec<String>,
 }
 
 impl Inventory {
-    fn bytes(&self) -> u64 {
+    pub(crate) fn len(&self) -> usize {
+        self.entries.len() + self.objects.len()
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
         self.entries.values().chain(self.objects.values()).sum()
     }
 }
@@ -55,18 +60,20 @@ impl Cache {
         let count = |kind: &str| inventory.entries.keys().filter(|name| path::is_inside(name, kind)).count();
         let results = count("results");
         let units = count("units");
-        let fact_packs = count("facts");
+        let fact_packs = inventory.entries.keys().filter(|name| entry::is_family(path::parent(name))).count();
         Stats { bytes: inventory.bytes(), results, units, fact_packs, objects: inventory.objects.len() }
     }
 
     pub fn verify(&self) -> Verification {
         let inventory = self.inventory();
-        let is_intact = |digest: &Digest| {
-            fs::read(self.folder.join(object_name(*digest))).is_ok_and(|bytes| Digest::of(bytes) == *digest)
-        };
+        let is_intact = |digest: &Digest| self.local_object(*digest).is_some();
         let is_whole = |name: &String| {
-            let entry = self.get_local(name);
-            entry.is_some_and(|entry| entry.objects().iter().all(|digest| inventory.objects.contains_key(digest)))
+            if entry::is_family(path::parent(name)) {
+                return Pack::open(&self.folder.join(name), name, self.seal).is_some_and(|pack| pack.is_intact());
+            }
+            let has_objects =
+                |entry: Entry| entry.references.objects.iter().all(|own| inventory.objects.contains_key(own));
+            self.get_local(name).is_some_and(has_objects)
         };
         let objects = inventory.objects.keys().filter(|digest| !is_intact(digest)).map(|digest| object_name(*digest));
         let damaged = inventory.entries.keys().filter(|name| !is_whole(name)).cloned().chain(objects).collect();
@@ -102,18 +109,24 @@ impl Cache {
         removed
     }
 
-    /// Keeps the most recently used results of one probe, and drops the rest with their objects.
+    /// Keeps the most recently used results of one probe, and drops the rest. Probes may share an object, so those
+    /// go only with the next eviction.
     pub fn trim_results(&self, group: &str) {
-        let names = self.names(group);
-        let Some((kept, dropped)) = names.split_at_checked(RESULTS_KEPT).filter(|(_, rest)| !rest.is_empty()) else {
-            return;
-        };
-        let objects_of = |names: &[String]| -> BTreeSet<Digest> {
-            names.iter().flat_map(|name| entry::claimed_objects(&self.folder.join(name))).collect()
-        };
-        let orphans: Vec<String> =
-            objects_of(dropped).difference(&objects_of(kept)).copied().map(object_name).collect();
-        dropped.iter().chain(&orphans).for_each(|name| self.remove(name, &mut Removed::default()));
+        for name in self.names(group).iter().skip(RESULTS_KEPT) {
+            self.remove(name, &mut Removed::default());
+        }
+    }
+
+    /// The objects, stored or not, that the `count` most recently used results of each probe refer to.
+    pub fn objects_of_recent_results(&self, count: usize) -> BTreeSet<Digest> {
+        let mut objects = BTreeSet::new();
+        for probe in fs::read_dir(self.folder.join("results")).into_iter().flatten().flatten() {
+            for name in self.names(&path::child("results", &probe.file_name().to_string_lossy())).iter().take(count) {
+                let references = References::claimed_by(&self.folder.join(name));
+                objects.extend(references.objects.into_iter().chain(references.local_objects));
+            }
+        }
+        objects
     }
 
     /// Never evicts what this run used, so a cap that is too small costs space and not speed.
@@ -131,14 +144,16 @@ impl Cache {
         let mut total = 0;
         let mut is_full = false;
         for (position, (name, size)) in entries.into_iter().enumerate() {
-            let objects = entry::claimed_objects(&self.folder.join(&name));
+            let objects = References::claimed_by(&self.folder.join(&name)).objects;
             let cost = size + objects.iter().filter_map(|digest| unneeded.get(digest)).sum::<u64>();
             is_full |= position >= in_use && total + cost > max_bytes;
             if is_full {
                 self.remove(&name, &mut removed);
             } else {
                 total += cost;
-                unneeded.retain(|digest, _| !objects.contains(digest));
+                for digest in &objects {
+                    unneeded.remove(digest);
+                }
                 inventory.entries.insert(name, size);
             }
         }
@@ -158,7 +173,7 @@ impl Cache {
     }
 
     /// It follows no link, so nothing outside the folder can be taken for the cache's.
-    fn inventory(&self) -> Inventory {
+    pub(crate) fn inventory(&self) -> Inventory {
         let mut inventory = Inventory::default();
         let mut pending = vec![String::new()];
         while let Some(folder) = pending.pop() {
@@ -183,16 +198,18 @@ impl Cache {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Entry, Seal};
+    use crate::Seal;
 
     fn name(key: &str) -> String {
         format!("results/probe/{}", Digest::of(key))
     }
 
     fn store(cache: &Cache, key: &str) {
-        let bytes = key.repeat(1000);
-        cache.put_object(Digest::of(&bytes), bytes.as_bytes());
-        cache.put(&name(key), &Entry::new(vec![Digest::of(&bytes)], Vec::new(), Vec::new()));
+        // A thousand bytes that do not compress.
+        let bytes: Vec<u8> = (0..32).flat_map(|part| *Digest::of(format!("{key} {part}")).as_bytes()).collect();
+        cache.put_object(Digest::of(&bytes), &bytes);
+        let references = References { objects: vec![Digest::of(&bytes)], ..References::default() };
+        cache.put(&name(key), &Entry::new(references, Vec::new()));
     }
 
     #[test]
@@ -222,6 +239,7 @@ mod tests {
             cache.finish(u64::MAX);
         }
         let cache = Cache::open(folder.path(), Seal::default(), None);
+        cache.evict(u64::MAX);
         assert_eq!((cache.stats().results, cache.stats().objects), (RESULTS_KEPT, RESULTS_KEPT));
         assert!(cache.get_local(&name("2,")).is_none() && cache.get_local(&name("3,")).is_some());
     }

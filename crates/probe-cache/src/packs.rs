@@ -1,51 +1,63 @@
-//! Many small values, one for each file, kept in a few large entries.
+//! Many small values of one family, one for each file, kept in a few packs.
 //!
-//! A run adds one pack with what it computed. When there are too many, they are merged.
+//! A run adds one pack with what it computed. When there are too many, the small ones are merged.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use probe_sdk::Digest;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
-use crate::{Cache, Entry, Removed};
+use crate::pack::{self, Pack};
+use crate::{Cache, Removed};
 
 const MOST_PACKS: usize = 8;
 /// A merge keeps at least this many values that the run did not use, for other branches.
 const SPARE_VALUES: usize = 20_000;
 
-pub struct FactPacks<'a> {
-    cache: &'a Cache,
+pub struct FactPacks {
     group: String,
     spare_values: usize,
-    packs: Vec<(String, Option<Entry>)>,
-    index: FxHashMap<Digest, Slot>,
+    /// The most recently used first.
+    packs: Vec<Opened>,
+    /// The packs that cannot be opened.
+    damaged: Vec<String>,
     added: Mutex<Vec<(Digest, Vec<u8>)>>,
+    /// Whether the packs have been replaced by a merger, which a further merge would not know of.
+    is_merged: AtomicBool,
 }
 
-struct Slot {
-    pack: usize,
-    range: Range<usize>,
-    is_used: AtomicBool,
+struct Opened {
+    name: String,
+    pack: Pack,
+    is_used: Vec<AtomicBool>,
 }
 
-impl<'a> FactPacks<'a> {
-    /// Loads the packs of one `family`: one extractor, in one version, with one set of options.
-    pub fn open(cache: &'a Cache, family: Digest) -> Self {
-        let group = format!("facts/{family}");
-        let load = |name: String| {
-            let entry = cache.get_local(&name);
-            (name, entry)
-        };
-        let packs: Vec<_> = cache.names(&group).into_iter().map(load).collect();
-        let mut index = FxHashMap::default();
-        for (pack, (_, entry)) in packs.iter().enumerate() {
-            for (key, range) in records(entry.as_ref().map_or(&[], Entry::payload)) {
-                index.entry(key).or_insert(Slot { pack, range, is_used: AtomicBool::new(false) });
+impl FactPacks {
+    /// Opens the packs of one `family`: one extractor, in one version, with one set of options.
+    pub fn open(cache: &Cache, family: Digest) -> Self {
+        Self::open_group(cache, Self::group_of(family))
+    }
+
+    /// The name under which an entry lists the family among its parts.
+    pub fn group_of(family: Digest) -> String {
+        format!("facts/{family}")
+    }
+
+    pub(crate) fn open_group(cache: &Cache, group: String) -> Self {
+        let mut packs = Vec::new();
+        let mut damaged = Vec::new();
+        for name in cache.names(&group) {
+            match Pack::open(&cache.folder.join(&name), &name, cache.seal) {
+                Some(pack) => {
+                    let is_used = (0..pack.len()).map(|_| AtomicBool::new(false)).collect();
+                    packs.push(Opened { name, pack, is_used });
+                }
+                None => damaged.push(name),
             }
         }
-        Self { cache, group, spare_values: SPARE_VALUES, packs, index, added: Mutex::default() }
+        let is_merged = AtomicBool::new(false);
+        Self { group, spare_values: SPARE_VALUES, packs, damaged, added: Mutex::default(), is_merged }
     }
 
     /// Sets how many unused values a merge keeps at least.
@@ -54,9 +66,13 @@ impl<'a> FactPacks<'a> {
     }
 
     pub fn get(&self, key: Digest) -> Option<&[u8]> {
-        let slot = self.index.get(&key)?;
-        slot.is_used.store(true, Ordering::Relaxed);
-        Some(self.value(slot))
+        let (opened, row) = self.find(key)?;
+        opened.is_used[row].store(true, Ordering::Relaxed);
+        opened.pack.value(row)
+    }
+
+    fn find(&self, key: Digest) -> Option<(&Opened, usize)> {
+        self.packs.iter().find_map(|opened| Some((opened, opened.pack.find(key)?)))
     }
 
     pub fn add(&self, key: Digest, value: Vec<u8>) {
@@ -64,56 +80,79 @@ impl<'a> FactPacks<'a> {
     }
 
     /// Stores what was added. An added value replaces a stored one.
-    pub fn save(&self) {
-        let added = std::mem::take(&mut *self.added.lock().unwrap_or_else(PoisonError::into_inner));
-        let is_stored = |key, value: &[u8]| self.index.get(key).is_some_and(|slot| self.value(slot) == value);
-        let new = added.iter().filter(|(key, value)| !is_stored(key, value));
-        let mut values: Vec<(Digest, &[u8])> = new.map(|(key, value)| (*key, &value[..])).collect();
-
-        let merges = self.packs.len() >= MOST_PACKS
-            || self.packs.iter().any(|(_, entry)| entry.is_none())
-            || values.iter().any(|(key, _)| self.index.contains_key(key));
-        if merges {
-            let mut slots: Vec<_> = self.index.iter().collect();
-            slots.sort_by_key(|(key, slot)| (!slot.is_used.load(Ordering::Relaxed), slot.pack, **key));
-            let used = slots.partition_point(|(_, slot)| slot.is_used.load(Ordering::Relaxed));
-            slots.truncate(used + self.spare_values.max(used));
-            values.extend(slots.into_iter().map(|(key, slot)| (*key, self.value(slot))));
+    pub fn save(&self, cache: &Cache) {
+        let mut added = std::mem::take(&mut *self.added.lock().unwrap_or_else(PoisonError::into_inner));
+        added.retain(|(key, value)| self.get(*key) != Some(value));
+        cache.usage().mark(&self.group);
+        for name in &self.damaged {
+            cache.remove(name, &mut Removed::default());
         }
-        for (name, entry) in &self.packs {
-            match entry {
-                Some(entry) if !merges => self.cache.mark_used(name, entry),
-                _ => self.cache.remove(name, &mut Removed::default()),
+        if added.is_empty() {
+            return;
+        }
+
+        let mut values: Vec<(Digest, &[u8])> = added.iter().map(|(key, value)| (*key, &value[..])).collect();
+        let replaces_a_value = added.iter().any(|(key, _)| self.find(*key).is_some());
+        let is_due = replaces_a_value || self.packs.len() >= MOST_PACKS;
+        let mut merged = Vec::new();
+        if is_due && !self.is_merged.swap(true, Ordering::Relaxed) {
+            let total: usize = self.packs.iter().map(|opened| opened.pack.len()).sum();
+            let mut spare = self.spare(total);
+            // The pack of the first run is most of the family. It is written again only for a reason.
+            let may_stay = |opened: &Opened| 2 * opened.pack.len() > total && spare >= total && !replaces_a_value;
+            merged.extend(self.packs.iter().filter(|opened| !may_stay(opened)));
+            for opened in &merged {
+                for row in opened.pack.written_order() {
+                    if !opened.is_used[row].load(Ordering::Relaxed) {
+                        let Some(left) = spare.checked_sub(1) else { continue };
+                        spare = left;
+                    }
+                    values.extend(opened.pack.value(row).map(|value| (opened.pack.key(row), value)));
+                }
             }
         }
-        values.sort_by_key(|(key, _)| *key);
-        values.dedup_by_key(|(key, _)| *key);
-        if !values.is_empty() {
-            let mut payload = Vec::with_capacity(values.iter().map(|(_, value)| value.len() + 36).sum());
-            for (key, value) in values {
-                payload.extend_from_slice(key.as_bytes());
-                payload.extend_from_slice(&(value.len() as u32).to_le_bytes());
-                payload.extend_from_slice(value);
-            }
-            let name = format!("{}/{}", self.group, Digest::of(&payload));
-            self.cache.put(&name, &Entry::new(Vec::new(), Vec::new(), payload));
+        self.replace(cache, &merged, values);
+    }
+
+    /// How many of the unused values to keep: all, unless there are far more of them than of the used ones.
+    fn spare(&self, total: usize) -> usize {
+        let flags = self.packs.iter().flat_map(|opened| &opened.is_used);
+        let used = flags.filter(|flag| flag.load(Ordering::Relaxed)).count();
+        let spare = self.spare_values.max(used);
+        // A run that looked up only a few values cannot tell which of the others are needed.
+        if used < total / 16 || total - used <= 2 * spare { total } else { spare }
+    }
+
+    /// Keeps only the values whose keys are `needed`, in one pack.
+    pub(crate) fn retain(&self, cache: &Cache, needed: &FxHashSet<Digest>) {
+        let mut values = Vec::new();
+        for Opened { pack, .. } in self.packs.iter().rev() {
+            let rows = pack.written_order().into_iter().filter(|&row| needed.contains(&pack.key(row)));
+            values.extend(rows.filter_map(|row| Some((pack.key(row), pack.value(row)?))));
+        }
+        self.replace(cache, &Vec::from_iter(&self.packs), values);
+    }
+
+    /// Whether rewriting the packs would drop enough to be worth its time.
+    pub(crate) fn has_many_beside(&self, needed: &FxHashSet<Digest>) -> bool {
+        let keys = || self.packs.iter().flat_map(|Opened { pack, .. }| (0..pack.len()).map(|row| pack.key(row)));
+        let kept: FxHashSet<Digest> = keys().filter(|key| needed.contains(key)).collect();
+        // If none is needed, the keys are of another sort, such as those of git's blobs.
+        !kept.is_empty() && (keys().count() - kept.len()) * 32 > kept.len()
+    }
+
+    /// Writes one pack in the place of the `old` ones. Of two values with one key, the first counts.
+    fn replace(&self, cache: &Cache, old: &[&Opened], mut values: Vec<(Digest, &[u8])>) {
+        let mut seen = FxHashSet::default();
+        values.retain(|(key, _)| seen.insert(*key));
+        let written = (!values.is_empty()).then(|| pack::write(&self.group, &values, cache.seal));
+        if written.as_ref().is_some_and(|written| !cache.write(&written.name, &written.bytes)) {
+            return;
+        }
+        for opened in old.iter().filter(|opened| written.as_ref().is_none_or(|new| new.name != opened.name)) {
+            cache.remove(&opened.name, &mut Removed::default());
         }
     }
-
-    fn value(&self, slot: &Slot) -> &[u8] {
-        self.packs[slot.pack].1.as_ref().map_or(&[], |entry| &entry.payload()[slot.range.clone()])
-    }
-}
-
-/// A pack is a run of records: a key, the value's length, and the value.
-fn records(payload: &[u8]) -> impl Iterator<Item = (Digest, Range<usize>)> {
-    let mut offset = 0;
-    std::iter::from_fn(move || {
-        let (key, rest) = payload[offset..].split_first_chunk::<32>()?;
-        let start = offset + 36;
-        offset = Some(start + u32::from_le_bytes(*rest.first_chunk()?) as usize).filter(|&end| end <= payload.len())?;
-        Some((Digest::from_bytes(*key), start..offset))
-    })
 }
 
 #[cfg(test)]
@@ -129,12 +168,31 @@ mod tests {
         for (key, value) in (0..30).map(|number| (number, number)).chain([(3, 99)]) {
             let packs = FactPacks::open(&cache, family);
             packs.add(Digest::of([key]), vec![value]);
-            packs.save();
+            packs.save(&cache);
             assert!(cache.stats().fact_packs <= MOST_PACKS);
         }
         let packs = FactPacks::open(&cache, family);
         for key in 0..30 {
             assert_eq!(packs.get(Digest::of([key])), Some(&[if key == 3 { 99 } else { key }][..]));
         }
+    }
+
+    #[test]
+    fn a_merge_drops_old_values_but_none_that_the_run_used() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::open(folder.path(), Seal::default(), None);
+        let open = || FactPacks::open(&cache, Digest::of("family")).sparing(2);
+        for round in 0..40 {
+            let packs = open();
+            for key in [200, 201, round] {
+                if packs.get(Digest::of([key])).is_none() {
+                    assert!(round == 0 || key == round);
+                    packs.add(Digest::of([key]), vec![key]);
+                }
+            }
+            packs.save(&cache);
+        }
+        let packs = open();
+        assert!((0..40).filter(|&key| packs.get(Digest::of([key])).is_some()).count() <= 2 + MOST_PACKS);
     }
 }

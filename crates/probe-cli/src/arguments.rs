@@ -230,6 +230,8 @@ pub(crate) enum Cache {
         #[arg(long, value_name = "SIZE")]
         max_size: Option<ByteSize>,
     },
+    /// Keep only what the next run in this checkout will need, before a CI job saves the cache
+    Prune,
     /// Remove everything that the cache wrote
     Clear,
 }

@@ -27,7 +27,7 @@ use std::sync::Arc;
 use clap::{CommandFactory, ValueEnum};
 use probe_answers::Project;
 use probe_cache::Seal;
-use probe_engine::{ByteSize, Options, Places, Registry, Subject};
+use probe_engine::{ByteSize, Options, Output, Places, Registry, Subject};
 
 use crate::arguments::{Arguments, Command, Format, Global, Grammars};
 use crate::progress::Progress;
@@ -59,7 +59,7 @@ pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answe
             bisect::bisect(&global.project(registry, None)?, global.format, command)
         }
         Command::Fix(arguments) => fix::fix(&project(None)?, global.format, &arguments),
-        Command::Watch(arguments) => watch::watch(&project(None)?, global.format, arguments),
+        Command::Watch(arguments) => watch::watch(&project(None)?.writing_sidecars(), global.format, arguments),
         Command::Walk { print, since } => walk::walk(&project(None)?, global.format, print, since),
         Command::Notes { command } => notes::notes(&project(None)?, global.format, command),
         Command::Graph(arguments) => pictures::graph(&project(arguments.rev.as_deref())?, global.format, &arguments),
@@ -76,7 +76,7 @@ pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answe
         Command::Init { agents: false } => init::init(&project(None)?, global.format),
         Command::Init { agents: true } => agents::set_up(&project(None)?, global.format),
         Command::Grammars(Grammars::Verify) => grammars::verify(&registry, &global),
-        Command::Cache(command) => cache::run(&global, &command),
+        Command::Cache(command) => cache::run(registry, &global, &command),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "probe", &mut script);
@@ -118,7 +118,7 @@ impl Global {
         let mut options = self.options(&registry, true)?;
         if let Some(rev) = rev {
             options.subject = Subject::Commit(options.places.git()?.resolve(rev)?);
-            options.writes_output = false;
+            options.output = Output::Nothing;
         }
         Ok(Project::new(registry, options))
     }

@@ -42,7 +42,7 @@ pub(crate) fn serve(project: Project) -> Result<(), Error> {
         .build()
         .map_err(|error| Error::Stopped(error.to_string()))?;
     let served = runtime.block_on(async {
-        match Server(project).serve(rmcp::transport::stdio()).await {
+        match Server(project.for_server()).serve(rmcp::transport::stdio()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|error| Error::Stopped(error.to_string())),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(Error::NoClient(error.to_string())),

@@ -3,30 +3,26 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use probe_sdk::host::{AnyValue, Produced, Remark, Report};
-use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, Digest, Hasher, ProbeError, Status, ToolVersion, secrets};
+use probe_sdk::host::{AnyValue, Produced, ProvidedFacts, Remark, Report};
+use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, ProbeError, Status, ToolVersion, secrets};
 
 use crate::host::ProbeHost;
 use crate::output::artifact_name;
-use crate::record::{Identity, Record, Shortfall};
+use crate::record::{FactsOfKind, Identity, Record, Shortfall};
 use crate::registry::Probe;
 use crate::run::Run;
 use crate::sidecar::{self, Sidecar};
 use crate::supervisor::supervise;
-use crate::trace::{Answer, Question, Trace};
+use crate::trace::{Answer, Question, Trace, Version};
 use crate::{UnitCounts, lock, switched_off};
 
 pub(crate) struct Computed {
-    /// Its name in the cache.
-    pub(crate) name: String,
     pub(crate) record: Record,
-    pub(crate) head: Sidecar,
-    /// The sidecar, the artifacts and the facts, in the order of [`Record::objects`].
-    pub(crate) objects: Vec<Vec<u8>>,
+    /// Unless it was not decoded.
+    pub(crate) head: Option<Sidecar>,
     pub(crate) values: Vec<AnyValue>,
     pub(crate) is_cacheable: bool,
     pub(crate) units: UnitCounts,
-    pub(crate) unit_names: Vec<String>,
     pub(crate) mismatch: Option<String>,
 }
 
@@ -40,7 +36,7 @@ pub(crate) fn run(run: &Arc<Run>, probe: Probe, identity: Identity, unmet: Optio
         (None, Some(error)) => Err(error),
         (None, None) => produce(run, probe, &host),
     };
-    let trace = host.recorder.take();
+    let trace = host.recorder.take(run);
     let has_run_to_its_end = produced.is_ok() && switch.is_none();
     let (status, Produced { values, json, facts, mut report }) = match produced {
         Ok(produced) if switch.is_some() => (Status::Skipped, produced),
@@ -53,9 +49,8 @@ pub(crate) fn run(run: &Arc<Run>, probe: Probe, identity: Identity, unmet: Optio
             (status, without_slice(report))
         }
     };
-    tidy(id, &host, &mut report);
+    tidy(run.inputs.registry.owner(probe).info.id, &host, &mut report);
 
-    let (name, key) = identity.name_and_key(&trace.questions, &trace.answers);
     let shortfalls = report.diagnostics.iter().filter(|(remark, _)| *remark != Remark::Note);
     let shortfalls = shortfalls.map(|(remark, diagnostic)| Shortfall::new(*remark, diagnostic)).collect();
     let head = Sidecar {
@@ -64,24 +59,20 @@ pub(crate) fn run(run: &Arc<Run>, probe: Probe, identity: Identity, unmet: Optio
         schema_version: probe.info.schema_version,
         status,
         confidence: report.confidence,
-        key: key.to_string(),
+        key: String::new(),
         tools: tool_versions(run, &trace),
         diagnostics: report.diagnostics.into_iter().map(|(_, diagnostic)| diagnostic).collect(),
         findings: report.findings,
     };
     let blind_spots = own_blind_spots(&head.diagnostics);
-    let (sidecar, slice_range) = head.render(json);
-
-    let fact_digests: Vec<_> = facts.iter().map(|own| (own.kind.to_owned(), Digest::of(&own.bytes))).collect();
-    let for_dependants = || {
-        let mut hasher = Hasher::new();
-        hasher.add(format!("{status:?}")).add(&blind_spots).add(Digest::of(&sidecar[slice_range.clone()]));
-        for (kind, digest) in &fact_digests {
-            hasher.add(kind).add(digest);
-        }
-        hasher.finish()
+    let objects = &run.stores.objects;
+    let hold = |ProvidedFacts { kind, shape, positions }| FactsOfKind {
+        kind: kind.to_owned(),
+        shape: objects.hold(shape),
+        positions: objects.hold(positions),
     };
-    let (digest, slice_digest) = rayon::join(|| Digest::of(&sidecar), for_dependants);
+    let facts: Vec<FactsOfKind> = facts.into_iter().map(hold).collect();
+    let slice = json.map(|json| objects.hold(json));
 
     let tally = std::mem::take(&mut *lock(&host.tally));
     let units = tally.units.unwrap_or(tally.files);
@@ -91,29 +82,24 @@ pub(crate) fn run(run: &Arc<Run>, probe: Probe, identity: Identity, unmet: Optio
         status,
         summary: report.summary,
         shortfalls,
-        blind_spots,
+        version: Version::of(status, &blind_spots, slice.as_ref(), &facts),
+        blind_spots: serde_json::to_string(&blind_spots).expect("diagnostics serialise"),
         is_torn: host.recorder.is_torn(),
-        sidecar: digest,
-        slice_range,
-        slice_digest,
-        artifacts: report.artifacts.iter().map(|(name, bytes)| ((*name).to_owned(), Digest::of(bytes))).collect(),
-        facts: fact_digests,
+        head: objects.hold(head.to_bytes()),
+        slice,
+        facts,
+        artifacts: report.artifacts.into_iter().map(|(name, bytes)| (name.to_owned(), objects.hold(bytes))).collect(),
+        parts: Vec::from_iter(tally.parts),
         units: units.computed + units.reused,
     };
-    let mut objects = vec![sidecar];
-    objects.extend(report.artifacts.into_iter().map(|(_, bytes)| bytes));
-    objects.extend(facts.into_iter().map(|own| own.bytes));
     Computed {
         is_cacheable: has_run_to_its_end
             && record.worst_remark() <= Remark::Gap
             && !record.is_torn
             && !tally.is_unbounded,
-        unit_names: tally.unit_names,
         mismatch: tally.mismatch,
-        name,
         record,
-        head,
-        objects,
+        head: Some(head),
         values,
         units,
     }
@@ -121,17 +107,24 @@ pub(crate) fn run(run: &Arc<Run>, probe: Probe, identity: Identity, unmet: Optio
 
 fn produce(run: &Arc<Run>, probe: Probe, host: &Arc<ProbeHost>) -> Result<Produced, ProbeError> {
     run.observer.started(probe.info.id);
-    let produced = supervise(run, probe, host).and_then(|produced| {
-        check_declarations(probe, &produced.report)?;
-        write_artifacts(run, &produced.report)?;
-        Ok(produced)
-    });
+    let config = run.inputs.config.of(probe).value.clone();
+    let worst_diagnostic = |produced: Produced| {
+        produced.report.diagnostics.into_iter().max_by_key(|(remark, _)| *remark).map(|(_, worst)| worst)
+    };
+    let produced =
+        supervise(run, probe, host, move |cx| (probe.run)(cx, &config), worst_diagnostic).and_then(|produced| {
+            check_declarations(probe, &produced.report)?;
+            if run.stores.output.exports(probe) {
+                write_artifacts(run, &produced.report)?;
+            }
+            Ok(produced)
+        });
     run.observer.finished(probe.info.id);
     produced
 }
 
 fn without_slice(report: Report) -> Produced {
-    Produced { values: Vec::new(), json: b"{}".to_vec(), facts: Vec::new(), report }
+    Produced { values: Vec::new(), json: Some(b"{}".to_vec()), facts: Vec::new(), report }
 }
 
 /// Anything worse than a note is a blind spot, makes the result partial, and lowers its confidence.
@@ -185,11 +178,11 @@ fn tidy(id: &str, host: &ProbeHost, report: &mut Report) {
     sidecar::fingerprint(&mut report.findings);
 }
 
-/// Those that are not inherited, as JSON.
-fn own_blind_spots(diagnostics: &[Diagnostic]) -> String {
+/// Those that are not inherited.
+fn own_blind_spots(diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
     let is_own =
         |diagnostic: &&Diagnostic| diagnostic.blind_kind().is_some_and(|kind| kind != BlindSpotKind::Inherited);
-    serde_json::to_string(&diagnostics.iter().filter(is_own).collect::<Vec<_>>()).expect("diagnostics serialise")
+    diagnostics.iter().filter(is_own).cloned().collect()
 }
 
 fn check_declarations(probe: Probe, report: &Report) -> Result<(), ProbeError> {
@@ -214,7 +207,7 @@ fn write_artifacts(run: &Run, report: &Report) -> Result<(), ProbeError> {
 
 /// What could not be listed is a gap in every slice that would have looked there.
 fn gaps_in_listings(run: &Run, trace: &Trace) -> Vec<(Remark, Diagnostic)> {
-    let selections = trace.questions.iter().filter_map(|question| match question {
+    let selections = trace.asked.questions.iter().filter_map(|question| match question {
         Question::Listing(select) => Some(select),
         _ => None,
     });
@@ -226,7 +219,7 @@ fn gaps_in_listings(run: &Run, trace: &Trace) -> Vec<(Remark, Diagnostic)> {
 
 fn tool_versions(run: &Run, trace: &Trace) -> BTreeMap<String, String> {
     let mut versions = BTreeMap::new();
-    for (question, answer) in trace.questions.iter().zip(&trace.answers) {
+    for (question, answer) in trace.asked.questions.iter().zip(&trace.asked.answers) {
         match (question, answer) {
             (Question::Tool(name), Answer::Tool(ToolVersion::Found { version, companions }, _)) => {
                 versions.extend(companions.iter().cloned().chain([(name.clone(), version.clone())]));

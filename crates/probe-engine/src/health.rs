@@ -1,14 +1,16 @@
 //! Whether the sidecars on disk describe the repository as it is now. Content decides, not age.
 
 use probe_sdk::host::Remark;
-use probe_sdk::{IndexHealth, StaleKind, StaleReason, Status};
-use rayon::prelude::*;
+use probe_sdk::{Digest, IndexHealth, StaleKind, StaleReason, Status};
 
+use crate::changes::{self, Change, summarize};
+use crate::export::Exported;
 use crate::output::{artifact_name, sidecar_name};
+use crate::present::Present;
 use crate::record::{Identity, Record};
 use crate::registry::Probe;
 use crate::run::Run;
-use crate::trace::{Answer, Change, Question, summarize};
+use crate::trace::{Answer, Question};
 
 /// The health of every index, for a probe that runs last.
 pub(crate) fn of_all(run: &Run) -> Vec<IndexHealth> {
@@ -43,8 +45,8 @@ pub(crate) fn judge(run: &Run, probe: Probe) -> IndexHealth {
         None if !has_sidecar(run, probe) => Some(StaleReason::new(StaleKind::Missing, "it has no sidecar")),
         None => match run.stores.output.record(id) {
             None => Some(StaleReason::new(StaleKind::DigestMismatch, "no run in this checkout wrote its sidecar")),
-            Some(record) => failure(&record)
-                .or_else(|| tampering(run, probe, &record))
+            Some(Exported { record, file }) => failure(&record)
+                .or_else(|| tampering(run, probe, &record, file.map(|file| file.digest)))
                 .or_else(|| outdated(changes(run, probe, &record)))
                 .or_else(|| torn(&record))
                 .or_else(|| gap(&record)),
@@ -60,9 +62,9 @@ fn failure(record: &Record) -> Option<StaleReason> {
     Some(reason(kind, worst.message.clone(), errors.filter_map(|shortfall| shortfall.path.clone())))
 }
 
-fn tampering(run: &Run, probe: Probe, record: &Record) -> Option<StaleReason> {
-    let artifacts = record.artifacts.iter().map(|(name, digest)| (artifact_name(name), *digest));
-    let files: Vec<_> = artifacts.chain([(sidecar_name(probe.info.id), record.sidecar)]).collect();
+fn tampering(run: &Run, probe: Probe, record: &Record, sidecar: Option<Digest>) -> Option<StaleReason> {
+    let artifacts = record.artifacts.iter().map(|(name, blob)| (artifact_name(name), blob.digest()));
+    let files: Vec<_> = artifacts.chain(sidecar.map(|digest| (sidecar_name(probe.info.id), digest))).collect();
     let deleted = files.iter().find(|(file, _)| !run.stores.output.exists(file));
     deleted.map(|(file, _)| StaleReason::new(StaleKind::Missing, format!("{file} was deleted"))).or_else(|| {
         let (file, _) = files.iter().find(|(file, digest)| !run.stores.output.holds(file, *digest))?;
@@ -74,17 +76,28 @@ fn tampering(run: &Run, probe: Probe, record: &Record) -> Option<StaleReason> {
 fn changes(run: &Run, probe: Probe, record: &Record) -> Vec<Change> {
     let mut inherited = Vec::new();
     let trace = &record.trace;
-    let mut now: Vec<Answer> = trace.questions.par_iter().map(|question| run.answer(question)).collect();
-    for (question, answer) in trace.questions.iter().zip(&mut now) {
+    let Some(mut present) = Present::of(run, trace) else {
+        return vec![Change {
+            message: "the list of the files that it read is lost".to_owned(),
+            path: None,
+            is_tool: false,
+        }];
+    };
+    for (question, answer) in trace.asked.questions.iter().zip(&mut present.answers) {
         if let Question::Slice(id) = question
             && run.state.finished(id).is_none()
             && let Some((required, theirs)) = run.inputs.registry.find(id).ok().zip(run.stores.output.record(id))
         {
-            *answer = Answer::Digest(theirs.slice_digest);
-            inherited.extend(changes(run, required, &theirs));
+            *answer = Answer::Result(theirs.record.version);
+            inherited.extend(changes(run, required, &theirs.record));
         }
     }
-    [record.identity.changes(&Identity::of(probe, &run.inputs.config)), trace.changes(&now), inherited].concat()
+    [
+        record.identity.changes(&Identity::of(probe, &run.inputs.config)),
+        changes::between(run, trace, &present),
+        inherited,
+    ]
+    .concat()
 }
 
 fn outdated(mut changes: Vec<Change>) -> Option<StaleReason> {

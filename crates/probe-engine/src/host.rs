@@ -1,20 +1,20 @@
 //! What stands behind a probe's `Context`: it answers from the session, and records each answer.
 
 mod batches;
-mod facts;
+pub(crate) mod facts;
 mod scratch;
 mod trees;
 mod units;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use probe_exec::Processes;
 use probe_sdk::host::{
-    ComputeBatch, ComputeUnit, FactStore, FindInFile, Host, KindData, Languages, ProbeResult, ReadFault, ScratchFolder,
-    SearchedTree,
+    ComputeBatch, ComputeUnit, ExtractorKey, FactStore, FindInFile, Host, KindData, Languages, ProbeResult, ReadFault,
+    ScratchFolder, SearchedTree,
 };
 use probe_sdk::tree_sitter::Language;
 use probe_sdk::{
@@ -24,7 +24,7 @@ use probe_sdk::{
 use probe_source::Hidden;
 
 use crate::record::digest_of;
-use crate::recorder::Recorder;
+use crate::recorder::{FileSet, Recorder};
 use crate::registry::Probe;
 use crate::run::Run;
 use crate::trace::{Answer, Question};
@@ -42,6 +42,8 @@ pub(crate) struct ProbeHost {
     results: BTreeMap<&'static str, OnceLock<Arc<ProbeResult>>>,
     /// Only a hook has this. It may read what the probe does not declare.
     run_probe: Option<RunProbe>,
+    /// If set, every file's facts are the cached ones of the content with this digest.
+    earlier_content: Option<Digest>,
     scratch_folders: Mutex<Vec<PathBuf>>,
     pub(crate) recorder: Recorder,
     pub(crate) processes: Processes,
@@ -53,7 +55,8 @@ pub(crate) struct ProbeHost {
 pub(crate) struct Tally {
     pub(crate) files: UnitCounts,
     pub(crate) units: Option<UnitCounts>,
-    pub(crate) unit_names: Vec<String>,
+    /// The cache's entries and families of packs that it has used.
+    pub(crate) parts: BTreeSet<String>,
     /// Whether it depends on something that its trace does not cover.
     pub(crate) is_unbounded: bool,
     /// What differed from its cached copy, when the cache is being verified.
@@ -72,15 +75,21 @@ impl ProbeHost {
         Self { run_probe: Some(run_probe), ..Self::new(run, probe) }
     }
 
+    /// For extracting from a file as it was.
+    pub(crate) fn for_earlier_content(run: Arc<Run>, probe: Probe, content: Digest) -> Self {
+        Self { earlier_content: Some(content), ..Self::new(run, probe) }
+    }
+
     pub(crate) fn new(run: Arc<Run>, probe: Probe) -> Self {
         let host = Self {
             results: run.inputs.registry.with_passes().map(|probe| (probe.info.id, OnceLock::new())).collect(),
             grammars: run.inputs.registry.grammars_of(probe).iter().map(|grammar| grammar.name()).collect(),
             run_probe: None,
+            earlier_content: None,
+            recorder: Recorder::new(&run.inputs.snapshot),
             run,
             probe,
             scratch_folders: Mutex::default(),
-            recorder: Recorder::default(),
             processes: Processes::default(),
             tally: Mutex::default(),
         };
@@ -107,7 +116,9 @@ impl ProbeHost {
     }
 
     fn ask_names(&self, question: Question) -> Vec<String> {
-        let Answer::Names(names) = self.ask(question) else { return Vec::new() };
+        let answer = self.run.inputs.answer(&question);
+        self.recorder.record(question, self.run.shortened(answer.clone()));
+        let Answer::Names(names) = answer else { return Vec::new() };
         names.split('\0').filter(|name| !name.is_empty()).map(str::to_owned).collect()
     }
 
@@ -119,19 +130,29 @@ impl ProbeHost {
         }
     }
 
-    /// Records the digest of the very bytes that are served.
-    fn serve(
-        &self,
-        question: Question,
-        path: &str,
-        read: Result<(Vec<u8>, Digest), ReadFault>,
-    ) -> Result<(Vec<u8>, Digest), ReadError> {
-        self.recorder.record(question, Answer::content(read.as_ref().map(|(_, digest)| *digest).map_err(Clone::clone)));
+    /// Reads a listed file, and notes it in `files`.
+    fn read_into(&self, path: &str, files: &FileSet) -> Result<(Vec<u8>, Digest), ReadError> {
+        let read = self.run.inputs.snapshot.read(path);
+        self.note_content(path, read.as_ref().map(|(_, digest)| *digest).map_err(Clone::clone), files);
         read.map_err(|fault| fault.at(path))
     }
 
-    fn read_with_digest(&self, path: &str) -> Result<(Vec<u8>, Digest), ReadError> {
-        self.serve(Question::Content(path.to_owned()), path, self.run.inputs.snapshot.read(path))
+    fn note_content(&self, path: &str, digest: Result<Digest, ReadFault>, files: &FileSet) {
+        let snapshot = &self.run.inputs.snapshot;
+        match (snapshot.index_of(path), digest) {
+            (Some(index), Ok(digest)) => self.recorder.record_file(snapshot, index, digest, files),
+            (_, digest) => self.recorder.record(Question::Content(path.to_owned()), Answer::content(digest)),
+        }
+    }
+
+    /// Notes what a unit has asked.
+    fn adopt(&self, question: Question, answer: Answer) {
+        match (&question, answer) {
+            (Question::Content(path), Answer::Digest(digest)) => {
+                self.note_content(path, Ok(digest), &self.recorder.read_whole);
+            }
+            (_, answer) => self.recorder.record(question, answer),
+        }
     }
 
     fn tool_key(&self, tool: &Tool) -> Digest {
@@ -159,9 +180,9 @@ impl Languages for ProbeHost {
 
 impl Host for ProbeHost {
     fn files(&self, select: &Select) -> Vec<&str> {
-        let files = self.run.inputs.snapshot.files(select);
-        self.recorder.record(Question::Listing(select.clone()), self.run.inputs.listing_answer(select, &files));
-        files
+        let selected = self.run.select(select);
+        self.recorder.record(Question::Listing(select.clone()), selected.answer.clone());
+        selected.indices.iter().map(|&index| self.run.inputs.snapshot.path_at(index)).collect()
     }
 
     fn is_in_run(&self, probe: &str) -> bool {
@@ -188,11 +209,13 @@ impl Host for ProbeHost {
     }
 
     fn read(&self, path: &str) -> Result<Vec<u8>, ReadError> {
-        self.read_with_digest(path).map(|(bytes, _)| bytes)
+        self.read_into(path, &self.recorder.read_whole).map(|(bytes, _)| bytes)
     }
 
     fn digest(&self, path: &str) -> Result<Digest, ReadError> {
-        self.ask_digest(Question::Content(path.to_owned()), path)
+        let digest = self.run.inputs.snapshot.digest(path);
+        self.note_content(path, digest.clone(), &self.recorder.read_whole);
+        digest.map_err(|fault| fault.at(path))
     }
 
     fn unlisted_files(&self, select: &Select) -> Vec<String> {
@@ -217,7 +240,10 @@ impl Host for ProbeHost {
 
     fn unlisted_read(&self, path: &str) -> Result<Vec<u8>, ReadError> {
         let read = self.run.inputs.snapshot.disk().map_or(Err(ReadFault::NotFound), |disk| disk.read_unlisted(path));
-        self.serve(Question::UnlistedContent(path.to_owned()), path, read).map(|(bytes, _)| bytes)
+        // The digest is that of the very bytes that are served.
+        let digest = read.as_ref().map(|(_, digest)| *digest).map_err(Clone::clone);
+        self.recorder.record(Question::UnlistedContent(path.to_owned()), Answer::content(digest));
+        read.map(|(bytes, _)| bytes).map_err(|fault| fault.at(path))
     }
 
     fn unlisted_digest(&self, path: &str) -> Result<Digest, ReadError> {
@@ -232,8 +258,8 @@ impl Host for ProbeHost {
         trees::search(self, self.code_key().add(search).finish(), selects, find)
     }
 
-    fn facts(&self, extractor: &str, options: &[u8]) -> Box<dyn FactStore + '_> {
-        Box::new(facts::Facts::open(self, extractor, options))
+    fn facts(&self, extractor: &ExtractorKey, borrower: &ExtractorKey) -> Box<dyn FactStore + '_> {
+        Box::new(facts::Facts::open(self, extractor, borrower))
     }
 
     fn required(&self) -> Vec<&str> {
@@ -262,7 +288,7 @@ impl Host for ProbeHost {
         for provider in self.run.inputs.registry.providers(kind) {
             self.result(provider)?;
         }
-        Ok(self.run.state.kind(kind, self.run.inputs.registry.providers(kind)))
+        Ok(self.run.state.kind(kind, self.run.inputs.registry.providers(kind), &self.run.memory))
     }
 
     fn comments(&self, path: &str, text: &str) -> Vec<Range<usize>> {

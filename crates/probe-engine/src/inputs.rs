@@ -19,11 +19,11 @@ pub(crate) struct Inputs {
     pub(crate) registry: Registry,
     pub(crate) config: Config,
     pub(crate) places: Places,
-    pub(crate) snapshot: Snapshot,
+    pub(crate) snapshot: Arc<Snapshot>,
     pub(crate) git: Option<Arc<Git>>,
     /// The commit that is probed, or else the one that is checked out.
     pub(crate) head: Option<CommitId>,
-    pub(crate) grammars: Vec<Verified>,
+    pub(crate) grammars: Arc<Vec<Verified>>,
     pub(crate) tools: Tools,
 }
 
@@ -49,7 +49,7 @@ impl Inputs {
             }
             Question::Grammar(name) => self.grammar(name).map_or(absent, |grammar| Answer::Digest(grammar.digest)),
             Question::Content(path) => Answer::content(snapshot.digest(path)),
-            Question::Listing(select) => self.listing_answer(select, &snapshot.files(select)),
+            Question::Listing(select) => self.listing_answer(select, snapshot.files(select).into_iter()),
             Question::Links => Answer::names(&snapshot.links()),
             Question::Resolve(path) => Answer::names(snapshot.resolve(path).as_slice()),
             Question::IsIgnored(path) => Answer::Flag(snapshot.is_ignored(path)),
@@ -80,9 +80,11 @@ impl Inputs {
     }
 
     /// A listing's answer takes in what could not be listed, since the sidecar reports that.
-    pub(crate) fn listing_answer(&self, select: &Select, files: &[&str]) -> Answer {
+    pub(crate) fn listing_answer<'a>(&self, select: &Select, files: impl Iterator<Item = &'a str>) -> Answer {
         let blind: Vec<String> = self.gaps_in_listing(select).map(describe).collect();
-        Answer::names(&files.iter().copied().chain(blind.iter().map(String::as_str)).collect::<Vec<_>>())
+        let mut names: Vec<&str> = files.collect();
+        names.extend(blind.iter().map(String::as_str));
+        Answer::names(&names)
     }
 
     pub(crate) fn hidden(&self, select: &Select) -> impl Iterator<Item = &Hidden> {

@@ -3,15 +3,22 @@
 //! The engine names no probe and prints nothing. Open a [`Session`] on a root, then run a
 //! [`Plan`] or ask for the sidecars' health.
 
+mod carry_over;
+mod changes;
 mod compute;
 mod config;
+mod export;
 mod health;
 mod host;
 mod inputs;
 mod lookup;
+mod memory;
+mod moves;
+mod objects;
 mod options;
 mod output;
 mod parsed;
+mod present;
 mod record;
 mod recorder;
 mod registry;
@@ -32,7 +39,8 @@ mod switched_off;
 mod trace;
 
 pub use config::{AffectedConfig, Config, Depends};
-pub use options::{CacheMode, Options, Shard, Subject};
+pub use memory::Memory;
+pub use options::{CacheMode, Options, Output, Shard, Subject};
 pub use output::{earlier_sidecar_name, sidecar_name};
 pub use probe_exec::DatabaseAge;
 pub use registry::{Plan, Registry};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use probe_cache::{Remote, Seal};
 use probe_source::CommitId;
 
-use crate::{ByteSize, Observer, Places, Quiet};
+use crate::{ByteSize, Memory, Observer, Places, Quiet};
 
 #[derive(Clone)]
 pub struct Options {
@@ -30,9 +30,18 @@ pub struct Options {
     pub overlay: BTreeMap<String, Option<Vec<u8>>>,
     /// The text of a probe.toml to use instead of the subject's own.
     pub config: Option<String>,
-    /// Without this, the results stay in memory and in the cache.
-    pub writes_output: bool,
+    pub output: Output,
+    pub memory: Arc<Memory>,
     pub observer: Arc<dyn Observer>,
+}
+
+/// What a session writes into the output folder.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    Sidecars,
+    /// run.json, and what makes the next run quick.
+    Report,
+    Nothing,
 }
 
 /// What is probed.
@@ -61,7 +70,8 @@ impl Options {
             subject: Subject::WorkTree,
             overlay: BTreeMap::new(),
             config: None,
-            writes_output: true,
+            output: Output::Sidecars,
+            memory: Arc::default(),
             observer: Arc::new(Quiet),
         }
     }

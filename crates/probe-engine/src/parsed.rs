@@ -3,28 +3,27 @@
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use probe_cache::FactPacks;
 use probe_sdk::host::{AnyValue, SharedSource};
 use probe_sdk::{Digest, ReadError};
 use rustc_hash::FxHashMap;
 
 use crate::lock;
-use crate::trace::Answer;
 
 /// How much source text may keep its parse for other probes. A syntax tree is some thirty times its text.
 const SHARED_TEXT_BYTES: usize = 16 << 20;
 
-/// One extractor's facts by path, for [`Context::extract_shared`](probe_sdk::Context::extract_shared).
+/// The facts of one extractor, in one version, with one set of options.
 #[derive(Default)]
-pub(crate) struct SharedFacts(Mutex<FxHashMap<String, Arc<FactSlot>>>);
-
-/// A file's facts, and what was recorded of the content that they come from.
-type FactSlot = OnceLock<(Result<AnyValue, ReadError>, Option<Answer>)>;
-
-impl SharedFacts {
-    pub(crate) fn slot(&self, path: &str) -> Arc<FactSlot> {
-        lock(&self.0).entry(path.to_owned()).or_default().clone()
-    }
+pub(crate) struct Family {
+    /// They are opened at the first lookup.
+    pub(crate) packs: OnceLock<FactPacks>,
+    /// For [`Context::extract_shared`](probe_sdk::Context::extract_shared): a slot for each file of the snapshot.
+    pub(crate) shared: OnceLock<Vec<OnceLock<SharedFacts>>>,
 }
+
+/// A file's facts, and whether other probes may take them.
+pub(crate) type SharedFacts = Result<(AnyValue, bool), ReadError>;
 
 /// Parsed files, kept for the run's other probes.
 #[derive(Default)]

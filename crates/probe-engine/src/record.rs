@@ -1,16 +1,21 @@
 //! What is kept about one result: in the cache, and beside the sidecar for `probe status`.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
-use probe_cache::Entry;
+use probe_cache::{Entry, References};
 use probe_sdk::host::Remark;
+use probe_sdk::host::positions::{self, Position};
 use probe_sdk::{BlindSpotKind, Diagnostic, Digest, Hasher, Status};
 use serde::{Deserialize, Serialize};
 
+use crate::changes::Change;
+use crate::objects::Blob;
 use crate::registry::Probe;
-use crate::trace::{Answer, Change, Question, Trace};
+use crate::trace::{Answer, Trace, Version};
 use crate::{CODE_DIGEST, Config, config};
+
+/// A probe that rejoins still leaves smaller parts than this in the cache.
+const SMALLEST_REJOINED: usize = 128 << 10;
 
 /// What a result depends on that is known before the probe runs.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,11 +59,6 @@ impl Identity {
         format!("results/{}", self.probe)
     }
 
-    /// The remote list of the results with this identity.
-    pub(crate) fn remote_index(&self) -> String {
-        format!("index/{}/{}", self.probe, digest_of(self))
-    }
-
     /// How the names of the results with this identity begin.
     pub(crate) fn prefix(&self) -> String {
         format!("{}/{:.16}-", self.group(), digest_of(self).to_string())
@@ -66,9 +66,9 @@ impl Identity {
 
     /// The entry name and key of a result. The name has the form `PREFIX-QUESTIONS-KEY`, so that
     /// one set of fresh answers settles every result that asked the same questions.
-    pub(crate) fn name_and_key(&self, questions: &[Question], answers: &[Answer]) -> (String, Digest) {
-        let asked = digest_of(&questions);
-        let told = digest_of(&answers);
+    pub(crate) fn name_and_key(&self, trace: &Trace, answers: &[Answer], digests: &Blob) -> (String, Digest) {
+        let asked = digest_of(&(&trace.asked.questions, trace.files.paths.digest()));
+        let told = digest_of(&(answers, digests.digest()));
         let key = Hasher::new().add(digest_of(self)).add(asked).add(told).finish();
         (format!("{}{:.16}-{key}", self.prefix(), asked.to_string()), key)
     }
@@ -85,16 +85,23 @@ pub(crate) struct Record {
     /// The diagnostics that are blind spots, as JSON.
     pub(crate) blind_spots: String,
     pub(crate) is_torn: bool,
-    /// An inner pass has one too, without a slice, which only the cache keeps.
-    pub(crate) sidecar: Digest,
-    /// Where the slice stands in the sidecar.
-    pub(crate) slice_range: Range<usize>,
-    /// What dependants depend on. It leaves out the key, so they hit when only the inputs changed.
-    pub(crate) slice_digest: Digest,
-    pub(crate) artifacts: Vec<(String, Digest)>,
-    /// The facts that it handed over, by kind.
-    pub(crate) facts: Vec<(String, Digest)>,
+    /// The sidecar as JSON, without its key and its slice. An inner pass has one too.
+    pub(crate) head: Blob,
+    /// As JSON, unless the slice is a kind of fact.
+    pub(crate) slice: Option<Blob>,
+    pub(crate) facts: Vec<FactsOfKind>,
+    pub(crate) artifacts: Vec<(String, Blob)>,
+    pub(crate) version: Version,
+    /// The cache's entries and families of packs that it was made from.
+    pub(crate) parts: Vec<String>,
     pub(crate) units: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FactsOfKind {
+    pub(crate) kind: String,
+    pub(crate) shape: Blob,
+    pub(crate) positions: Blob,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -134,17 +141,81 @@ impl Record {
         self.shortfalls.first().map_or(Remark::Note, |shortfall| shortfall.remark)
     }
 
-    pub(crate) fn objects(&self) -> impl Iterator<Item = Digest> {
-        std::iter::once(self.sidecar).chain(self.artifacts.iter().chain(&self.facts).map(|(_, digest)| *digest))
+    pub(crate) fn name_and_key(&self) -> (String, Digest) {
+        self.identity.name_and_key(&self.trace, &self.trace.asked.answers, &self.trace.files.digests)
     }
 
-    pub(crate) fn to_entry(&self, parts: Vec<String>) -> Entry {
-        Entry::new(self.objects().collect(), parts, postcard::to_stdvec(self).expect("a record serialises"))
+    pub(crate) fn own_blind_spots(&self) -> Vec<Diagnostic> {
+        serde_json::from_str(&self.blind_spots).unwrap_or_default()
+    }
+
+    /// The parts that commands and other probes read.
+    pub(crate) fn contents(&self) -> impl Iterator<Item = &Blob> {
+        let facts = self.facts.iter().flat_map(|facts| [&facts.shape, &facts.positions]);
+        [&self.head].into_iter().chain(&self.slice).chain(facts)
+    }
+
+    /// All that the probe gave.
+    pub(crate) fn outputs(&self) -> impl Iterator<Item = &Blob> {
+        self.contents().chain(self.artifacts.iter().map(|(_, blob)| blob))
+    }
+
+    /// The parts that only serve to tell which files have changed.
+    pub(crate) fn details(&self) -> impl Iterator<Item = &Blob> {
+        let listings = self.trace.asked.answers.iter().filter_map(|answer| match answer {
+            Answer::ManyNames(blob) => Some(blob),
+            _ => None,
+        });
+        listings.chain([&self.trace.files.digests])
+    }
+
+    /// The parts that the cache keeps.
+    pub(crate) fn cached_parts(&self, probe: Probe) -> impl Iterator<Item = &Blob> {
+        let outputs = self.outputs().filter(move |blob| !probe.info.rejoins || blob.size() < SMALLEST_REJOINED);
+        outputs.chain([&self.trace.files.paths])
+    }
+
+    /// The parts that the checkout keeps. An artifact is a file of its own there.
+    pub(crate) fn local_parts(&self) -> impl Iterator<Item = &Blob> {
+        self.contents().chain(self.details()).chain([&self.trace.files.paths])
+    }
+
+    pub(crate) fn references(&self, probe: Probe) -> References {
+        References {
+            objects: self.cached_parts(probe).filter_map(Blob::object).collect(),
+            local_objects: self.local_parts().filter_map(Blob::object).collect(),
+            parts: self.parts.clone(),
+        }
+    }
+
+    pub(crate) fn to_entry(&self, probe: Probe) -> Entry {
+        Entry::new(self.references(probe), postcard::to_stdvec(self).expect("a record serialises"))
     }
 
     pub(crate) fn from_payload(payload: &[u8]) -> Option<Self> {
         postcard::from_bytes(payload).ok()
     }
+}
+
+impl Version {
+    pub(crate) fn of(status: Status, blind_spots: &[Diagnostic], slice: Option<&Blob>, facts: &[FactsOfKind]) -> Self {
+        let (spots, of_spots) = without_positions(blind_spots.to_owned());
+        let mut shape = Hasher::new();
+        shape.add(format!("{status:?}")).add(serde_json::to_vec(&spots).expect("diagnostics serialise"));
+        shape.add(digest_of(&slice.map(Blob::digest)));
+        let mut all_positions = Hasher::new();
+        all_positions.add(positions::to_bytes(&of_spots));
+        for own in facts {
+            shape.add(&own.kind).add(own.shape.digest());
+            all_positions.add(own.positions.digest());
+        }
+        Self { shape: shape.finish(), positions: all_positions.finish() }
+    }
+}
+
+pub(crate) fn without_positions(mut diagnostics: Vec<Diagnostic>) -> (Vec<Diagnostic>, Vec<Position>) {
+    let taken = positions::take(|visitor| positions::of_diagnostics(&mut diagnostics, visitor));
+    (diagnostics, taken)
 }
 
 pub(crate) fn digest_of(value: &impl Serialize) -> Digest {

@@ -39,6 +39,9 @@ pub struct ProbeRun {
     pub cache: CacheUse,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub miss_reason: Option<String>,
+    /// The probe did not run: nothing that it reads has changed, or only its place in a file.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub carried_over: bool,
     /// What `--verify-cache` found to differ from a fresh computation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cache_mismatch: Option<String>,

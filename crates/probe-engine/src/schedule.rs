@@ -21,7 +21,7 @@ pub(crate) fn run(run: &Arc<Run>, plan: &Plan) -> Result<Vec<ProbeRun>, Error> {
 
     std::thread::scope(|scope| {
         let mut running = 0;
-        while !unfinished.is_empty() {
+        while runs.len() < plan.0.len() {
             let only_last_ones_left =
                 plan.0.iter().all(|probe| probe.info.runs_last || !unfinished.contains(probe.info.id));
             let is_ready = |probe: &Probe| {
@@ -32,13 +32,18 @@ pub(crate) fn run(run: &Arc<Run>, plan: &Plan) -> Result<Vec<ProbeRun>, Error> {
                 let probe = waiting.remove(next);
                 let sender = sender.clone();
                 scope.spawn(move || {
-                    sender.send((probe, catch_unwind(AssertUnwindSafe(|| runner::run(run, probe))))).is_ok()
+                    let on_ready = || drop(sender.send((probe, None)));
+                    let report = catch_unwind(AssertUnwindSafe(|| runner::run(run, probe, on_ready)));
+                    sender.send((probe, Some(report))).is_ok()
                 });
                 running += 1;
             }
             let (probe, report) = receiver.recv().expect("a sender is still held here");
-            running -= 1;
-            unfinished.remove(probe.info.id);
+            if unfinished.remove(probe.info.id) {
+                running -= 1;
+            }
+            // A probe reports once its result is ready, and again once that is stored.
+            let Some(report) = report else { continue };
             // A probe's panic has already become a sidecar, so this one is the engine's own.
             runs.push((probe, report.unwrap_or_else(|panic| resume_unwind(panic))?));
         }

@@ -1,5 +1,4 @@
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use probe_sdk::{Confidence, Diagnostic, Finding, Hasher, Status};
 use schemars::JsonSchema;
@@ -27,21 +26,24 @@ pub struct Sidecar {
 }
 
 impl Sidecar {
-    /// The file's bytes, with `slice` as its `data`, and where in them the slice stands.
-    pub(crate) fn render(&self, slice: Vec<u8>) -> (Vec<u8>, Range<usize>) {
-        let indent = || {
-            let value: serde_json::Value = serde_json::from_slice(&slice).ok()?;
-            Some(serde_json::to_string_pretty(&value).ok()?.replace('\n', "\n  ").into_bytes())
-        };
-        let mut bytes = (slice.len() <= LARGEST_INDENTED).then(indent).flatten().unwrap_or(slice);
-        let head = serde_json::to_string_pretty(self).expect("a sidecar serialises");
-        let head = format!("{},\n  \"data\": ", head.strip_suffix("\n}").unwrap_or(&head));
-        let range = head.len()..head.len() + bytes.len();
-        // In place, since a second copy of a large slice would be most of the run's memory.
-        bytes.splice(..0, head.bytes());
-        bytes.extend_from_slice(b"\n}\n");
-        (bytes, range)
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("a sidecar serialises")
     }
+
+    /// The file's text before its `data`.
+    pub(crate) fn start_of_file(&self) -> String {
+        let head = serde_json::to_string_pretty(self).expect("a sidecar serialises");
+        format!("{},\n  \"data\": ", head.strip_suffix("\n}").unwrap_or(&head))
+    }
+}
+
+pub(crate) const END_OF_FILE: &[u8] = b"\n}\n";
+
+/// A slice as it stands in its file, unless that is as it is.
+pub(crate) fn indented(slice: &[u8]) -> Option<String> {
+    let value: serde_json::Value =
+        serde_json::from_slice(Some(slice).filter(|_| slice.len() <= LARGEST_INDENTED)?).ok()?;
+    Some(serde_json::to_string_pretty(&value).ok()?.replace('\n', "\n  "))
 }
 
 /// Sorts findings by rank and position, and gives each its fingerprint, which leaves out lines and messages.

@@ -1,76 +1,92 @@
 //! Reads the parts of a finished probe's result back.
 
-use std::ops::Range;
 use std::sync::{Arc, Weak};
 
-use probe_sdk::host::{SWITCHED_OFF, StoredResult};
-use probe_sdk::{Digest, ProbeError};
+use probe_sdk::ProbeError;
+use probe_sdk::host::{ProbeResult, SWITCHED_OFF, StoredFacts, StoredResult};
 
-use crate::compute;
-use crate::output::sidecar_name;
-use crate::record::{Identity, Record};
+use crate::objects::Blob;
+use crate::record::{FactsOfKind, Identity, Record};
 use crate::registry::Probe;
 use crate::run::Run;
+use crate::state::Finished;
+use crate::{Error, Sidecar, compute};
 
-/// A part of a result, which may also be the file `output_name` in the output folder. Since the probe finished, another run
-/// may have replaced that file and the cache may have been cleared or damaged. Then the probe runs again.
-pub(crate) fn object(run: &Arc<Run>, probe: &str, output_name: Option<&str>, digest: Digest) -> Option<Vec<u8>> {
-    let cache = run.stores.cache.as_ref();
-    let in_output = output_name.and_then(|name| run.stores.output.read(name, digest));
-    if let Some(bytes) = in_output.or_else(|| cache?.object(digest)) {
-        return Some(bytes);
+/// Since the probe finished, its objects may have been cleared or damaged. Then the probe runs again.
+fn object(run: &Arc<Run>, probe: Probe, blob: &Blob) -> Result<Arc<Vec<u8>>, ProbeError> {
+    let compute_again = || {
+        let computed = compute::run(run, probe, Identity::of(probe, &run.inputs.config), None);
+        let bytes = run.stores.object(blob)?;
+        if let Some(cache) = run.stores.cache.as_ref().filter(|_| computed.is_cacheable) {
+            run.stores.cache_result(cache, probe, &computed.record, true);
+        }
+        run.stores.keep_objects(&computed.record);
+        Some(bytes)
+    };
+    run.stores.object(blob).or_else(compute_again).ok_or_else(|| lost(probe))
+}
+
+fn lost(probe: Probe) -> ProbeError {
+    ProbeError::failed("requirement", format!("the result of {} changed during the run; run again", probe.info.id))
+}
+
+/// The sidecar less its slice.
+pub(crate) fn head(run: &Arc<Run>, finished: &Finished) -> Result<Sidecar, Error> {
+    let Finished { probe, record, .. } = finished;
+    let mut head = match &finished.head {
+        Some(head) => head.clone(),
+        None => {
+            let bytes = object(run, *probe, &record.head).map_err(|error| Error::Failed(error.to_string()))?;
+            serde_json::from_slice(&bytes).map_err(|_| Error::Failed(lost(*probe).to_string()))?
+        }
+    };
+    head.key = record.name_and_key().1.to_string();
+    Ok(head)
+}
+
+/// `stored` is the record's slice.
+pub(crate) fn slice_json(
+    run: &Arc<Run>,
+    probe: Probe,
+    stored: Option<&Blob>,
+    result: &ProbeResult,
+) -> Result<Arc<Vec<u8>>, ProbeError> {
+    match stored {
+        Some(blob) => object(run, probe, blob),
+        None => (probe.slice_json)(result).map(Arc::new),
     }
-    let probe = run.inputs.registry.find(probe).ok()?;
-    let computed = compute::run(run, probe, Identity::of(probe, &run.inputs.config), None);
-    let (_, bytes) = computed.record.objects().zip(computed.objects).find(|(own, _)| *own == digest)?;
-    if let Some(cache) = cache.filter(|_| computed.is_cacheable) {
-        cache.put_object(digest, &bytes);
-    }
-    Some(bytes)
 }
 
 pub(crate) struct Stored {
     /// The run holds its results, so this must not hold the run.
     run: Weak<Run>,
-    id: &'static str,
-    is_switched_off: bool,
-    sidecar: Digest,
-    slice_range: Range<usize>,
-    facts: Vec<(String, Digest)>,
+    probe: Probe,
+    slice: Option<Blob>,
+    facts: Vec<FactsOfKind>,
 }
 
 impl Stored {
     pub(crate) fn new(run: &Arc<Run>, probe: Probe, record: &Record) -> Self {
-        Self {
-            run: Arc::downgrade(run),
-            id: probe.info.id,
-            is_switched_off: run.inputs.config.switched_off_by(probe).is_some(),
-            sidecar: record.sidecar,
-            slice_range: record.slice_range.clone(),
-            facts: record.facts.clone(),
-        }
+        Self { run: Arc::downgrade(run), probe, slice: record.slice.clone(), facts: record.facts.clone() }
     }
 
-    fn read(&self, output_name: Option<&str>, digest: Digest) -> Result<Vec<u8>, ProbeError> {
-        let id = self.id;
-        let bytes = self.run.upgrade().and_then(|run| object(&run, id, output_name, digest));
-        bytes.ok_or_else(|| {
-            ProbeError::failed("requirement", format!("the result of {id} changed during the run; run again"))
-        })
+    fn run(&self) -> Result<Arc<Run>, ProbeError> {
+        self.run.upgrade().ok_or_else(|| lost(self.probe))
     }
 }
 
 impl StoredResult for Stored {
-    fn slice_json(&self) -> Result<Vec<u8>, ProbeError> {
-        if self.is_switched_off {
-            return Err(ProbeError::failed(SWITCHED_OFF, format!("{} is switched off", self.id)));
+    fn slice_json(&self, result: &ProbeResult) -> Result<Arc<Vec<u8>>, ProbeError> {
+        let run = self.run()?;
+        if run.inputs.config.switched_off_by(self.probe).is_some() {
+            return Err(ProbeError::failed(SWITCHED_OFF, format!("{} is switched off", self.probe.info.id)));
         }
-        let sidecar = self.read(Some(&sidecar_name(self.id)), self.sidecar)?;
-        Ok(sidecar.get(self.slice_range.clone()).unwrap_or_default().to_owned())
+        slice_json(&run, self.probe, self.slice.as_ref(), result)
     }
 
-    fn facts(&self, kind: &str) -> Result<Option<Vec<u8>>, ProbeError> {
-        let found = self.facts.iter().find(|(own, _)| own == kind);
-        found.map(|(_, digest)| self.read(None, *digest)).transpose()
+    fn facts(&self, kind: &str) -> Result<Option<StoredFacts>, ProbeError> {
+        let Some(own) = self.facts.iter().find(|own| own.kind == kind) else { return Ok(None) };
+        let read = |blob| object(&self.run()?, self.probe, blob);
+        Ok(Some(StoredFacts { shape: read(&own.shape)?, positions: read(&own.positions)? }))
     }
 }

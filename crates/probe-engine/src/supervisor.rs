@@ -5,8 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use probe_sdk::ProbeError;
-use probe_sdk::host::Produced;
+use probe_sdk::{Context, Diagnostic, ProbeError};
 
 use crate::config::TIMEOUT_KEY;
 use crate::host::ProbeHost;
@@ -21,7 +20,13 @@ const CANCELLATION_CHECK: Duration = Duration::from_millis(100);
 
 /// Each probe gets a pool of its own. A thread cannot be stopped, so one that hangs must not take
 /// workers from the others; it is left behind when its time is up.
-pub(crate) fn supervise(run: &Arc<Run>, probe: Probe, host: &Arc<ProbeHost>) -> Result<Produced, ProbeError> {
+pub(crate) fn supervise<T: Send + 'static>(
+    run: &Run,
+    probe: Probe,
+    host: &Arc<ProbeHost>,
+    work: impl FnOnce(&Context) -> Result<T, ProbeError> + Send + 'static,
+    last_words_in: fn(T) -> Option<Diagnostic>,
+) -> Result<T, ProbeError> {
     let id = probe.info.id;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(run.threads.map_or(0, usize::from));
     let pool = pool.stack_size(STACK_SIZE).thread_name(|_| id.to_owned()).build();
@@ -31,10 +36,8 @@ pub(crate) fn supervise(run: &Arc<Run>, probe: Probe, host: &Arc<ProbeHost>) -> 
     let timeout = run.inputs.config.of(owner).timeout;
     let (sender, receiver) = mpsc::channel();
     let cx = probe_sdk::host::context(host.clone());
-    let value = run.inputs.config.of(probe).value.clone();
     pool.spawn(move || {
-        let result =
-            catch_unwind(AssertUnwindSafe(|| (probe.run)(&cx, &value))).unwrap_or_else(|panic| Err(panicked(&*panic)));
+        let result = catch_unwind(AssertUnwindSafe(|| work(&cx))).unwrap_or_else(|panic| Err(panicked(&*panic)));
         // Nobody listens after a timeout.
         let _ = sender.send(result);
     });
@@ -57,9 +60,7 @@ pub(crate) fn supervise(run: &Arc<Run>, probe: Probe, host: &Arc<ProbeHost>) -> 
     }
     let late = host.processes.cancel().then(|| receiver.recv_timeout(LAST_WORDS_TIME).ok()).flatten();
     let last_words = late.and_then(|result| match result {
-        Ok(produced) => {
-            produced.report.diagnostics.into_iter().max_by_key(|(remark, _)| *remark).map(|(_, worst)| worst)
-        }
+        Ok(late) => last_words_in(late),
         Err(error) => Some(error.diagnostic().clone()),
     });
     let last_words = last_words.map(|diagnostic| format!("\n{}", diagnostic.message)).unwrap_or_default();

@@ -4,6 +4,9 @@
 //! they differ.
 
 mod interruption;
+#[cfg_attr(target_os = "linux", path = "monitor/linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "monitor/absent.rs")]
+mod monitor;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod system;
@@ -11,6 +14,7 @@ mod system;
 use std::path::{Component, Path};
 
 pub use crate::interruption::Interruption;
+pub use crate::monitor::Monitor;
 pub use crate::system::files::{
     below, canonical, create_file, create_link, create_private_folder, inherit_from, is_own, link_folder, mode_of,
     private_folder, replace, set_mode, stage_beside, sync_folder,

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 
 use crate::facts::Fact;
-use crate::host::{FactLookup, FactStore, Host, ReadFault};
+use crate::host::{ExtractorKey, FactLookup, FactStore, Host, ReadFault};
 use crate::{
     BlindSpotKind, Command, Diagnostic, Digest, Extractor, Grammar, IndexHealth, Language, Output, ProbeError, Scratch,
     Select, Silences, Source, Tool, ToolVersion, Unit, UnitResult, Unlisted, secrets, text,
@@ -17,7 +17,11 @@ use crate::{
 /// Every answer is recorded, lookups that found nothing included, and a cached result is reused
 /// only while all of them still hold. Paths are relative to the root; see [`path`](crate::path).
 #[derive(Clone)]
-pub struct Context(pub(crate) Arc<dyn Host>);
+pub struct Context(
+    pub(crate) Arc<dyn Host>,
+    /// The extractor that is [borrowing](Extractor::borrow) through this context.
+    pub(crate) Option<Arc<ExtractorKey>>,
+);
 
 impl Context {
     /// The selected files, sorted. They are those git would list, less node_modules and the excluded
@@ -72,8 +76,15 @@ impl Context {
     /// Each file's facts, in the order of `paths`: from the cache, or else extracted on all cores.
     /// Facts that repeat what looks like a [secret](crate::secrets) of their file are not cached.
     pub fn extract<E: Extractor>(&self, extractor: &E, paths: &[&str]) -> Vec<Result<E::Facts, ReadError>> {
-        let store = self.fact_store(extractor);
-        let facts = paths.par_iter().map(|path| self.extract_one(extractor, &*store, path)).collect();
+        let key = Arc::new(ExtractorKey::of(extractor));
+        let borrower = self.1.as_ref().unwrap_or(&key);
+        let borrowed = extractor.borrow(&Self(self.0.clone(), Some(borrower.clone())), paths);
+        let store = self.0.facts(&key, borrower);
+        let complete = |(path, borrowed): (&&str, Result<Option<E::Facts>, ReadError>)| match borrowed? {
+            Some(facts) => Ok(facts),
+            None => self.extract_one(extractor, &*store, path),
+        };
+        let facts = paths.par_iter().zip_eq(borrowed).map(complete).collect();
         store.finish();
         facts
     }
@@ -84,7 +95,8 @@ impl Context {
     where
         E: Extractor<Facts: Any + Sync>,
     {
-        let store = self.fact_store(extractor);
+        let key = ExtractorKey::of(extractor);
+        let store = self.0.facts(&key, self.1.as_deref().unwrap_or(&key));
         let facts = paths.par_iter().map(|path| {
             let facts = store.share(path, &|| Ok(Arc::new(self.extract_one(extractor, &*store, path)?)))?;
             Ok(facts.downcast().expect("a store holds the facts of one extractor"))
@@ -98,11 +110,6 @@ impl Context {
     /// can use it to do another probe's work while it has a file's tree.
     pub fn is_in_run(&self, probe: &str) -> bool {
         self.0.is_in_run(probe)
-    }
-
-    fn fact_store<E: Extractor>(&self, extractor: &E) -> Box<dyn FactStore + '_> {
-        let options = serde_json::to_vec(extractor).expect("an extractor's options serialise to JSON");
-        self.0.facts(std::any::type_name::<E>(), &options)
     }
 
     fn extract_one<E: Extractor>(
@@ -179,8 +186,8 @@ impl Context {
     pub fn inherited_gaps(&self) -> Vec<Diagnostic> {
         let mut gaps = Vec::new();
         for probe in self.0.required() {
-            if self.0.result(probe).is_ok_and(|result| !result.is_complete) {
-                let message = format!("the result of {probe} is partial, so this one may be too");
+            if let Some(result) = self.0.result(probe).ok().filter(|result| !result.is_complete) {
+                let message = format!("the result of {} is partial, so this one may be too", result.owner);
                 gaps.push(Diagnostic::new("partial-input", message).blind(BlindSpotKind::Inherited));
             }
         }

@@ -13,6 +13,15 @@ impl Digest {
         Self(*blake3::hash(bytes.as_ref()).as_bytes())
     }
 
+    /// The digest of `parts` as one piece, without joining them.
+    pub fn of_joined(parts: &[&[u8]]) -> Self {
+        let mut hasher = blake3::Hasher::new();
+        for part in parts {
+            hasher.update(part);
+        }
+        Self(hasher.finalize().into())
+    }
+
     /// Reads the printed form, and no other.
     pub fn from_hex(text: &str) -> Option<Self> {
         let lowercase = !text.bytes().any(|byte| byte.is_ascii_uppercase());

@@ -63,7 +63,8 @@ pub use self::symbols::Symbols;
 pub use self::tasks::{Job, Jobs, Task, TaskPurpose, Tasks};
 pub use self::tests::{Suite, Tests};
 pub use self::usage::{KeptFile, UnusedExport, UnusedFile, Usage, UsedBy};
-use crate::host::AnyValue;
+use crate::PositionVisitor;
+use crate::host::{AnyValue, ProvidedFacts, positions};
 
 /// A type of fact that any number of probes may provide. Read it with [`Context::all`](crate::Context::all).
 pub trait Fact: Clone + Default + Validate<Context = ()> + Send + Sync + 'static {
@@ -81,6 +82,9 @@ pub trait Fact: Clone + Default + Validate<Context = ()> + Send + Sync + 'static
 
     /// The reverse of [`to_bytes`](Self::to_bytes).
     fn from_bytes(bytes: &[u8]) -> io::Result<Self>;
+
+    /// Shows `visitor` each line and column. A kind whose providers [follow moves](crate::ProbeInfo::follows_moves) must show all.
+    fn positions(&mut self, _visitor: &mut PositionVisitor) {}
 }
 
 /// The name of a type of [`Fact`].
@@ -88,9 +92,10 @@ pub trait Fact: Clone + Default + Validate<Context = ()> + Send + Sync + 'static
 pub struct Kind {
     name: &'static str,
     pub(crate) type_id: fn() -> TypeId,
-    /// Validates a value of the kind's type, and gives its bytes.
-    pub(crate) encode: fn(&AnyValue) -> Result<Vec<u8>, garde::Report>,
-    pub(crate) decode: fn(&[u8]) -> io::Result<AnyValue>,
+    /// Takes a value of the kind's type, which nothing else holds yet.
+    pub(crate) encode: fn(&mut AnyValue) -> Result<ProvidedFacts, garde::Report>,
+    /// Takes the shape and the positions.
+    pub(crate) decode: fn(&[u8], &[u8]) -> io::Result<AnyValue>,
 }
 
 impl Kind {
@@ -99,11 +104,8 @@ impl Kind {
         Self {
             name,
             type_id: TypeId::of::<F>,
-            encode: |value| {
-                let facts: &F = value.downcast_ref().expect("the value is of this kind");
-                facts.validate().map(|()| facts.to_bytes())
-            },
-            decode: |bytes| Ok(Arc::new(F::from_bytes(bytes)?)),
+            encode: encode::<F>,
+            decode: |shape, positions| Ok(Arc::new(decode::<F>(shape, positions)?)),
         }
     }
 
@@ -111,6 +113,22 @@ impl Kind {
     pub const fn name(&self) -> &'static str {
         self.name
     }
+}
+
+fn encode<F: Fact>(value: &mut AnyValue) -> Result<ProvidedFacts, garde::Report> {
+    let facts: &mut F =
+        Arc::get_mut(value).and_then(|value| value.downcast_mut()).expect("it is unshared, and of this kind");
+    facts.validate()?;
+    let taken = positions::take(|visitor| facts.positions(visitor));
+    let encoded = ProvidedFacts { kind: F::KIND.name, shape: facts.to_bytes(), positions: positions::to_bytes(&taken) };
+    positions::restore(taken, |visitor| facts.positions(visitor));
+    Ok(encoded)
+}
+
+pub(crate) fn decode<F: Fact>(shape: &[u8], positions: &[u8]) -> io::Result<F> {
+    let mut facts = F::from_bytes(shape)?;
+    positions::restore(positions::from_bytes(positions), |visitor| facts.positions(visitor));
+    Ok(facts)
 }
 
 /// Checks that a path is relative to the root and normalised: `#[garde(custom(repository_path))]`.

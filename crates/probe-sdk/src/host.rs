@@ -3,6 +3,8 @@
 #![allow(missing_docs)]
 
 mod comparison;
+mod extractors;
+pub mod positions;
 mod registration;
 mod results;
 
@@ -12,10 +14,11 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub use comparison::{Consequence, Earlier, change, changed_file};
+pub use extractors::{Extracted, ExtractorKey, RegisteredExtractor};
 pub use inventory;
 pub use probe_macros::code_digest;
 pub use registration::{ConfigError, Produced, ProvidedFacts, Registration};
-pub use results::{KindData, ProbeResult, SWITCHED_OFF, StoredResult};
+pub use results::{KindData, ProbeResult, SWITCHED_OFF, SharedValues, StoredFacts, StoredResult};
 use serde::{Deserialize, Serialize};
 use tree_sitter_language::LanguageFn;
 
@@ -50,7 +53,8 @@ pub trait Host: Languages + Send {
     fn unlisted_digest(&self, path: &str) -> Result<Digest, ReadError>;
     fn unlisted_tree_digest(&self, select: &Select) -> Digest;
     fn search_trees(&self, search: &str, selects: &[Select], find: &FindInFile<'_>) -> Vec<SearchedTree>;
-    fn facts(&self, extractor: &str, options: &[u8]) -> Box<dyn FactStore + '_>;
+    /// The probe gets the facts of `extractor` only through `borrower`, which may be the same.
+    fn facts(&self, extractor: &ExtractorKey, borrower: &ExtractorKey) -> Box<dyn FactStore + '_>;
     fn required(&self) -> Vec<&str>;
     fn kind(&self, kind: &str) -> Result<Arc<KindData>, ProbeError>;
 
@@ -69,7 +73,7 @@ pub trait Host: Languages + Send {
 }
 
 pub fn context(host: Arc<dyn Host>) -> Context {
-    Context(host)
+    Context(host, None)
 }
 
 /// The steps back in history. Step 0 is the uncommitted work, and there is `None` past the last.

@@ -74,6 +74,7 @@ pub use globs::Globs;
 pub use grammar::Grammar;
 pub use hashed_path::{HashedPath, Vocabulary};
 pub use health::{Freshness, IndexHealth, StaleKind, StaleReason};
+pub use host::positions::PositionVisitor;
 pub use language::{DropExport, FindComments, FindEmbedded, Highlight, Highlighter, Language, Role};
 pub use named_files::NamedFiles;
 pub use outcome::{Confidence, Diagnostic, Outcome, ProbeError, Status};
@@ -104,8 +105,8 @@ pub mod prelude {
 
     pub use crate::facts::Fact;
     pub use crate::{
-        Confidence, Context, Diagnostic, Extractor, FileId, Finding, NoConfig, Outcome, Probe, ProbeError, ProbeInfo,
-        ReadError, Rule, Select, Severity, Source, register,
+        Confidence, Context, Diagnostic, Extractor, FileId, Finding, NoConfig, Outcome, PositionVisitor, Probe,
+        ProbeError, ProbeInfo, ReadError, Rule, Select, Severity, Source, register, register_extractor,
     };
 }
 
@@ -119,5 +120,16 @@ macro_rules! register {
         $crate::host::inventory::submit! {
             $crate::host::Registration::new::<$probe>(env!("CARGO_PKG_NAME"), $crate::host::code_digest!())
         }
+    };
+}
+
+/// Lets the engine run an [`Extractor`] by itself, which must implement `Deserialize` too.
+///
+/// After an edit, the engine then extracts from the edited file first. If its facts are what they were, a probe that read the
+/// file in no other way does not run again. Facts are compared as they serialise, so the probe must use no field that is skipped.
+#[macro_export]
+macro_rules! register_extractor {
+    ($extractor:ty) => {
+        $crate::host::inventory::submit! { $crate::host::RegisteredExtractor::new::<$extractor>() }
     };
 }

@@ -99,6 +99,10 @@ pub struct ProbeInfo {
     pub timeout: Duration,
     /// Whether its result may be cached.
     pub cacheable: bool,
+    /// Whether it only copies and compares the lines and columns that it reads.
+    pub follows_moves: bool,
+    /// Whether it quickly joins its result from cached facts and units.
+    pub rejoins: bool,
     /// Whether it waits for every other probe of the run, however those end.
     pub runs_last: bool,
     /// Whether it runs only when it is named, required, or switched on in probe.toml. So do its rules.
@@ -129,6 +133,8 @@ impl ProbeInfo {
             weight: 1,
             timeout: Duration::from_secs(600),
             cacheable: true,
+            follows_moves: false,
+            rejoins: false,
             runs_last: false,
             on_request: false,
             part_of: None,
@@ -203,6 +209,19 @@ impl ProbeInfo {
     /// Clears [`cacheable`](#structfield.cacheable).
     pub const fn uncached(self) -> Self {
         Self { cacheable: false, ..self }
+    }
+
+    /// Promises that the probe only copies and compares lines and columns: it counts none, and puts none into a message or
+    /// into a slice that is no kind of fact. After an edit that only moves what it has read, the engine then moves the positions in
+    /// its cached result, and does not run it. That takes [registered](crate::register_extractor) extractors.
+    pub const fn follows_moves(self) -> Self {
+        Self { follows_moves: true, ..self }
+    }
+
+    /// Keeps a large result out of the cache, which has its pieces already. Only the checkout keeps it, and in any other the
+    /// probe runs again.
+    pub const fn rejoins(self) -> Self {
+        Self { rejoins: true, ..self }
     }
 
     /// Sets [`on_request`](#structfield.on_request).

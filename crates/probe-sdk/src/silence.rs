@@ -31,7 +31,7 @@ impl<'a> Silences<'a> {
         language: Option<&'a Language>,
         find_comments: impl FnOnce() -> Vec<Range<usize>>,
     ) -> Self {
-        if !text.contains(MARKER) {
+        if !Self::may_be_in(text) {
             return Self { lines: Vec::new(), comments: Vec::new(), language };
         }
         let lines: Vec<&str> = text::lines(text).collect();
@@ -45,6 +45,11 @@ impl<'a> Silences<'a> {
             comments[index].rules.extend(rules_in(part));
         }
         Self { lines, comments, language }
+    }
+
+    /// False if no comment in `text` can silence anything.
+    pub fn may_be_in(text: &str) -> bool {
+        text.contains(MARKER)
     }
 
     /// Whether a comment names `rule` for the line `line`, counted from 1.

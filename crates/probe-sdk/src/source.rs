@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use tree_sitter::{Language, ParseOptions, ParseState, Parser, Tree};
 
 use crate::host::{Languages, SharedSource};
-use crate::{Grammar, secrets};
+use crate::{Context, Grammar, PositionVisitor, ReadError, secrets};
 
 /// One file's text in, facts out. Run it with [`Context::extract`](crate::Context::extract).
 ///
@@ -25,6 +25,15 @@ pub trait Extractor: Serialize + Sync {
     /// [has a secret](Source::has_secret).
     fn may_cache(&self, _source: &Source<'_>, _facts: &Self::Facts) -> bool {
         true
+    }
+
+    /// Shows `visitor` each line and column in the facts. One that is left out counts as a change when it moves.
+    fn positions(_facts: &mut Self::Facts, _visitor: &mut PositionVisitor) {}
+
+    /// For an extractor whose facts are a part of another's: each file's part, or `None` where it must be
+    /// [extracted](Self::extract) after all. A probe that uses this extractor then depends on that part alone.
+    fn borrow(&self, _cx: &Context, paths: &[&str]) -> Vec<Result<Option<Self::Facts>, ReadError>> {
+        paths.iter().map(|_| Ok(None)).collect()
     }
 }
 

@@ -215,7 +215,7 @@ impl Origin for CommitFiles {
         Ok((bytes, digest))
     }
 
-    fn known_digest(&self, path: &str) -> Option<Digest> {
+    fn known_digest(&self, path: &str, _: &dyn Fn() -> Option<probe_os::Stat>) -> Option<Digest> {
         let (digest, size) = self.contents[self.find(path)?].get()?;
         (*size <= self.scope.max_file_bytes).then_some(*digest)
     }

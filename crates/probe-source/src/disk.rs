@@ -26,6 +26,9 @@ pub(crate) trait Checkout: Origin {
     fn scope(&self) -> &Scope;
     fn ignores(&self) -> &Ignores;
     fn pruned(&self) -> Option<&Pruned>;
+    fn is_on_one_device(&self) -> bool {
+        true
+    }
     /// The target of the link at `path` as a path from the root, with an inner `None` for one that
     /// leaves the root.
     fn link_target(&self, path: &str) -> Option<Option<String>>;
@@ -58,7 +61,7 @@ pub(crate) trait Checkout: Origin {
 #[derive(Clone, Copy)]
 pub struct Disk<'a>(pub(crate) &'a dyn Checkout);
 
-impl Disk<'_> {
+impl<'a> Disk<'a> {
     pub fn lookup(&self, path: &str) -> OnDisk {
         let Some(real) = follow_links(path, |candidate| self.0.link_target(candidate)) else { return OnDisk::Outside };
         if path::ancestors(&real).any(|above| self.is_private(above)) {
@@ -104,6 +107,16 @@ impl Disk<'_> {
         files
     }
 
+    /// The folders that are not entered for what they hold: other repositories, and virtual environments.
+    pub(crate) fn set_apart(&self) -> Vec<&'a String> {
+        self.0.pruned().into_iter().flat_map(|pruned| pruned.repositories.iter().chain(&pruned.environments)).collect()
+    }
+
+    /// Whether no other file system is mounted on a listed folder.
+    pub(crate) fn is_on_one_device(&self) -> bool {
+        self.0.is_on_one_device()
+    }
+
     /// The selected files that only `exclude` keeps out of the listing.
     pub fn excluded_files(&self, select: &Select) -> Vec<String> {
         let (Some(pruned), ignores) = (self.0.pruned(), self.0.ignores()) else { return Vec::new() };
@@ -138,7 +151,7 @@ impl Disk<'_> {
     }
 
     fn digest_of(&self, real: &str) -> Result<Digest, ReadFault> {
-        self.0.known_digest(real).map_or_else(|| Ok(self.0.read(real)?.1), Ok)
+        self.0.known_digest(real, &|| self.0.stat(real)).map_or_else(|| Ok(self.0.read(real)?.1), Ok)
     }
 
     fn collect(&self, folder: &str, select: &Select, enters: &dyn Fn(&str) -> bool, files: &mut Vec<String>) {

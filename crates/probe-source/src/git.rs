@@ -125,6 +125,19 @@ impl Git {
         self.index.entries().iter().map(|entry| &**entry.path(&self.index))
     }
 
+    /// The files that decide what is tracked and ignored, apart from the .gitignore files.
+    pub(crate) fn settings_and_index(&self) -> Vec<PathBuf> {
+        let mut files = self.global_ignores();
+        files.extend([self.index.path().to_owned(), self.folder().join("config.worktree")]);
+        files.extend(std::env::home_dir().map(|home| home.join(".gitconfig")));
+        self.with(|repository| {
+            let config = repository.config_snapshot();
+            files.extend(config.plumbing().sections().filter_map(|section| section.meta().path.clone()));
+        });
+        files.dedup();
+        files
+    }
+
     /// The ignore files that apply to the whole work tree, weakest first.
     pub(crate) fn global_ignores(&self) -> Vec<PathBuf> {
         let repository = self.repository.to_thread_local();

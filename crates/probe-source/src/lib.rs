@@ -10,6 +10,7 @@ mod hidden;
 mod ignores;
 mod memory;
 mod renames;
+mod sentinel;
 mod snapshot;
 mod stat_memo;
 mod work_tree;
@@ -22,6 +23,7 @@ pub use git::history::{Commit, CommitId};
 pub use hidden::Hidden;
 pub use ignores::IgnoreRules;
 pub use renames::{ChangeKind, FileChange, pair_renames};
+pub use sentinel::{Sentinel, Surroundings};
 pub use snapshot::{Scope, Snapshot};
 pub use stat_memo::{Stamp, StatMemo};
 

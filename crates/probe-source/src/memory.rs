@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 
+use probe_os::Stat;
 use probe_sdk::Digest;
 use probe_sdk::host::ReadFault;
 
@@ -47,8 +48,12 @@ impl Origin for Overlay {
         own.as_ref().map(|bytes| (bytes.clone(), Digest::of(bytes))).ok_or(ReadFault::NotFound)
     }
 
-    fn known_digest(&self, path: &str) -> Option<Digest> {
-        self.below.known_digest(path).filter(|_| !self.files.contains_key(path))
+    fn stat(&self, path: &str) -> Option<Stat> {
+        self.below.stat(path)
+    }
+
+    fn known_digest(&self, path: &str, stat: &dyn Fn() -> Option<Stat>) -> Option<Digest> {
+        self.below.known_digest(path, stat).filter(|_| !self.files.contains_key(path))
     }
 
     fn is_ignored(&self, path: &str) -> bool {

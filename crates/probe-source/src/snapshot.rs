@@ -1,8 +1,12 @@
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
+use probe_os::Stat;
 use probe_sdk::host::ReadFault;
-use probe_sdk::{BlindSpotKind, Digest, Globs, Select, path};
+use probe_sdk::{BlindSpotKind, Digest, Globs, Hasher, Select, path};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::disk::Checkout;
 use crate::{CommitFiles, Disk, Hidden};
@@ -20,6 +24,10 @@ pub struct Scope {
 pub struct Snapshot {
     listing: Listing,
     digests: Vec<OnceLock<Digest>>,
+    stats: Vec<OnceLock<Option<Stat>>>,
+    listing_digest: OnceLock<Digest>,
+    /// From the hash of a path to its index.
+    indices: OnceLock<FxHashMap<u64, u32>>,
     origin: Box<dyn Origin>,
 }
 
@@ -38,8 +46,13 @@ pub(crate) struct Listing {
 pub(crate) trait Origin: Send + Sync {
     fn read(&self, path: &str) -> Result<(Vec<u8>, Digest), ReadFault>;
 
+    /// Of a file that is on disk.
+    fn stat(&self, _path: &str) -> Option<Stat> {
+        None
+    }
+
     /// A file's digest, where that is known without reading the file.
-    fn known_digest(&self, _path: &str) -> Option<Digest> {
+    fn known_digest(&self, _path: &str, _stat: &dyn Fn() -> Option<Stat>) -> Option<Digest> {
         None
     }
 
@@ -58,15 +71,44 @@ pub(crate) trait Origin: Send + Sync {
 
 impl Snapshot {
     pub(crate) fn new(listing: Listing, origin: Box<dyn Origin>) -> Self {
-        Self { digests: listing.files.iter().map(|_| OnceLock::new()).collect(), listing, origin }
+        Self {
+            digests: listing.files.iter().map(|_| OnceLock::new()).collect(),
+            stats: listing.files.iter().map(|_| OnceLock::new()).collect(),
+            listing_digest: OnceLock::new(),
+            indices: OnceLock::new(),
+            listing,
+            origin,
+        }
     }
 
     /// The selected files, sorted.
     pub fn files(&self, select: &Select) -> Vec<&str> {
+        self.select(select).map(|index| self.path_at(index)).collect()
+    }
+
+    /// The indices of the selected files, in order.
+    pub fn select(&self, select: &Select) -> impl Iterator<Item = usize> {
         let files = &self.listing.files;
-        let below = &files[files.partition_point(|file| file.as_str() < select.folder())..];
-        let below = &below[..below.partition_point(|file| file.starts_with(select.folder()))];
-        below.iter().map(String::as_str).filter(|file| select.matches(file)).collect()
+        let start = files.partition_point(|file| file.as_str() < select.folder());
+        let count = files[start..].partition_point(|file| file.starts_with(select.folder()));
+        (start..start + count).filter(move |&index| select.matches(&files[index]))
+    }
+
+    /// Every file, sorted. A file's place here is its index.
+    pub fn paths(&self) -> &[String] {
+        &self.listing.files
+    }
+
+    pub fn path_at(&self, index: usize) -> &str {
+        &self.listing.files[index]
+    }
+
+    /// Stands for the paths of the files, the links with their targets, and what is hidden.
+    pub fn listing_digest(&self) -> Digest {
+        let Listing { files, links, hidden, .. } = &self.listing;
+        *self
+            .listing_digest
+            .get_or_init(|| Hasher::new().add(files.join("\0")).add(format!("{links:?} {hidden:?}")).finish())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -124,13 +166,11 @@ impl Snapshot {
 
     /// A listed file's digest, as first seen by this snapshot.
     pub fn digest(&self, path: &str) -> Result<Digest, ReadFault> {
-        let index = self.index_of(path).ok_or(ReadFault::NotFound)?;
-        self.known_digest_at(index).map_or_else(|| Ok(self.read_at(index)?.1), Ok)
+        self.digest_at(self.index_of(path).ok_or(ReadFault::NotFound)?)
     }
 
-    /// A listed file's digest, where that is known without reading the file.
-    pub fn known_digest(&self, path: &str) -> Option<Digest> {
-        self.known_digest_at(self.index_of(path)?)
+    pub fn digest_at(&self, index: usize) -> Result<Digest, ReadFault> {
+        self.known_digest_at(index).map_or_else(|| Ok(self.read_at(index)?.1), Ok)
     }
 
     /// The checkout behind the snapshot, unless its files were given in memory.
@@ -143,22 +183,34 @@ impl Snapshot {
         self.origin.commit()
     }
 
-    fn read_at(&self, index: usize) -> Result<(Vec<u8>, Digest), ReadFault> {
+    pub fn read_at(&self, index: usize) -> Result<(Vec<u8>, Digest), ReadFault> {
         let (bytes, digest) = self.origin.read(&self.listing.files[index])?;
         self.digests[index].get_or_init(|| digest);
         Ok((bytes, digest))
     }
 
-    fn known_digest_at(&self, index: usize) -> Option<Digest> {
+    /// A file's digest, where that is known without reading the file.
+    pub fn known_digest_at(&self, index: usize) -> Option<Digest> {
         let slot = &self.digests[index];
         slot.get().copied().or_else(|| {
-            let digest = self.origin.known_digest(&self.listing.files[index])?;
+            let digest = self.origin.known_digest(&self.listing.files[index], &|| self.stat_at(index))?;
             Some(*slot.get_or_init(|| digest))
         })
     }
 
-    fn index_of(&self, path: &str) -> Option<usize> {
-        self.listing.files.binary_search_by(|file| file.as_str().cmp(path)).ok()
+    /// Of a file on disk, as first seen by this snapshot.
+    pub(crate) fn stat_at(&self, index: usize) -> Option<Stat> {
+        *self.stats[index].get_or_init(|| self.origin.stat(&self.listing.files[index]))
+    }
+
+    pub fn index_of(&self, path: &str) -> Option<usize> {
+        let files = &self.listing.files;
+        let hash = |path: &str| FxBuildHasher.hash_one(path);
+        let indices = self.indices.get_or_init(|| files.iter().map(|file| hash(file)).zip(0..).collect());
+        match *indices.get(&hash(path))? as usize {
+            index if files[index] == path => Some(index),
+            _ => files.binary_search_by(|file| file.as_str().cmp(path)).ok(),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 //! It is a hint, local to one machine and safe to lose. It is keyed by the stamp alone, and kept as
 //! one sorted table that is searched in place, so loading it costs a read and a checksum.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
@@ -59,6 +59,8 @@ pub struct StatMemo {
     stored: Vec<u8>,
     used: Vec<AtomicBool>,
     learnt: Mutex<Vec<(Key, Vec<u8>)>>,
+    /// How much of that has been stored.
+    saved: AtomicUsize,
     settled_before: i64,
 }
 
@@ -76,6 +78,7 @@ impl StatMemo {
             stored: if count.is_some() { stored } else { Vec::new() },
             used: (0..count.unwrap_or(0)).map(|_| AtomicBool::new(false)).collect(),
             learnt: Mutex::default(),
+            saved: AtomicUsize::new(0),
             settled_before: settled_before(),
         }
     }
@@ -100,10 +103,10 @@ impl StatMemo {
         }
     }
 
-    /// The memo to store, if it has learnt anything.
+    /// The memo to store, if it has learnt anything since the last call.
     pub fn to_bytes(&self) -> Option<Vec<u8>> {
         let learnt = self.learnt.lock().unwrap_or_else(PoisonError::into_inner);
-        if learnt.is_empty() {
+        if self.saved.swap(learnt.len(), Ordering::Relaxed) == learnt.len() {
             return None;
         }
         // What this run did not use may belong to a probe that did not run, so it goes only when

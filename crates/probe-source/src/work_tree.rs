@@ -6,9 +6,10 @@ mod walk;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use probe_os::Folder;
+use probe_os::{Folder, Stat};
 use probe_sdk::host::ReadFault;
 use probe_sdk::{Digest, path};
 
@@ -28,6 +29,8 @@ struct WorkTree {
     ignores: Ignores,
     trusts_folder_stamps: bool,
     pruned: OnceLock<Pruned>,
+    device: u64,
+    has_other_device: AtomicBool,
 }
 
 impl Snapshot {
@@ -47,6 +50,8 @@ impl Snapshot {
             root: root.to_owned(),
             trusts_folder_stamps: handle.has_reliable_folder_times(),
             spelling: spelling::ignores_case(&handle).then(|| Spelling::new(&ignores.tracked())),
+            device: handle.stat("").map_err(unreadable)?.device,
+            has_other_device: AtomicBool::new(false),
             handle,
             ignores,
             scope,
@@ -74,6 +79,10 @@ impl Checkout for WorkTree {
 
     fn pruned(&self) -> Option<&Pruned> {
         self.pruned.get()
+    }
+
+    fn is_on_one_device(&self) -> bool {
+        !self.has_other_device.load(Ordering::Relaxed)
     }
 
     fn link_target(&self, path: &str) -> Option<Option<String>> {
@@ -121,11 +130,15 @@ impl Origin for WorkTree {
         Ok((bytes, digest))
     }
 
-    fn known_digest(&self, path: &str) -> Option<Digest> {
+    fn stat(&self, path: &str) -> Option<Stat> {
+        self.handle.stat(path).ok()
+    }
+
+    fn known_digest(&self, _path: &str, stat: &dyn Fn() -> Option<Stat>) -> Option<Digest> {
         if self.memo.is_empty() {
             return None;
         }
-        let stat = self.handle.stat(path).ok().filter(|stat| stat.size <= self.scope.max_file_bytes)?;
+        let stat = stat().filter(|stat| stat.size <= self.scope.max_file_bytes)?;
         let digest = self.memo.get(&Stamp::of(&stat)).filter(|_| stat.kind == Some(Kind::File))?;
         digest.try_into().ok().map(Digest::from_bytes)
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use probe_answers::affected::{self, Facts, Request, Selection};
 use probe_answers::{Listing, Project, View, diff};
+use probe_engine::Output;
 use probe_sdk::facts::Imports;
 use probe_sdk::{Diagnostic, Finding, text};
 use probe_source::{Changes, FileChange};
@@ -55,7 +56,7 @@ impl Structure {
         Self::of(&project.view(|options| {
             options.overlay = overlay;
             options.config = Some(config.to_owned());
-            options.writes_output = false;
+            options.output = Output::Nothing;
         })?)
     }
 

@@ -24,7 +24,8 @@ impl Probe for GoCycles {
             .requires(&[GoImports::INFO.id])
             .grammars(&[GRAMMAR])
             .provides(&[Loading::KIND, Cycles::KIND])
-            .rules(&[IMPORT_CYCLE]);
+            .rules(&[IMPORT_CYCLE])
+            .follows_moves();
     type Config = NoConfig;
     type Slice = Loading;
 

@@ -18,7 +18,9 @@ impl Probe for GoDeclarations {
         .part_of(crate::GoImports::INFO.id)
         .grammars(&[GRAMMAR])
         .provides(&[Declarations::KIND])
-        .weight(10);
+        .weight(10)
+        .follows_moves()
+        .rejoins();
     type Config = NoConfig;
     type Slice = Declarations;
 
@@ -31,8 +33,10 @@ impl Probe for GoDeclarations {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct ReadDeclarations;
+
+register_extractor!(ReadDeclarations);
 
 impl Extractor for ReadDeclarations {
     type Facts = Outlined;
@@ -53,6 +57,10 @@ impl Extractor for ReadDeclarations {
         }
         let line = children(root).into_iter().find(Node::has_error).map_or(1, |node| node.start_position().row + 1);
         (reader.outline.finish(), root.has_error().then(|| mistake.line(line as u32)))
+    }
+
+    fn positions(facts: &mut Outlined, visitor: &mut PositionVisitor) {
+        facts.0.iter_mut().for_each(|declaration| declaration.positions(visitor));
     }
 }
 

@@ -12,7 +12,7 @@ use crate::tokens::{self, Kind};
 
 const EMBED: &str = "//go:embed";
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct ReadHeader;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -40,6 +40,8 @@ impl Written {
     }
 }
 
+register_extractor!(ReadHeader);
+
 impl Extractor for ReadHeader {
     type Facts = Header;
 
@@ -51,6 +53,12 @@ impl Extractor for ReadHeader {
             header.embeds = embeds(source.text());
         }
         header
+    }
+
+    fn positions(facts: &mut Header, visitor: &mut PositionVisitor) {
+        for written in facts.imports.iter_mut().chain(&mut facts.embeds) {
+            visitor.place(&mut written.line, &mut written.column);
+        }
     }
 }
 

@@ -22,7 +22,8 @@ impl Probe for GoImports {
             .provides(&[Imports::KIND])
             .languages(&[GO])
             .rules(&[UNRESOLVED_IMPORT])
-            .weight(5);
+            .weight(5)
+            .follows_moves();
     type Config = NoConfig;
     type Slice = Imports;
 

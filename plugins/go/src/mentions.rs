@@ -7,7 +7,7 @@ use probe_sdk::{HashedPath, path};
 
 const LONGEST_PATH: usize = 200;
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct ReadMentions;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -19,6 +19,8 @@ pub(crate) struct Mentions {
     /// If it may mean another folder's testdata, the parts of all its strings that could be a folder's name.
     pub(crate) folders: BTreeSet<HashedPath>,
 }
+
+register_extractor!(ReadMentions);
 
 impl Extractor for ReadMentions {
     type Facts = Mentions;

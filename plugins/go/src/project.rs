@@ -45,7 +45,8 @@ impl Slice {
 impl Probe for GoModules {
     const INFO: ProbeInfo = ProbeInfo::new("go-modules", "b", "The Go modules, their requirements and their tests")
         .grammars(&[GRAMMAR])
-        .provides(&[Packages::KIND, Tests::KIND, Influences::KIND]);
+        .provides(&[Packages::KIND, Tests::KIND, Influences::KIND])
+        .follows_moves();
     type Config = NoConfig;
     type Slice = Slice;
 

@@ -21,7 +21,7 @@ pub(crate) struct AssetImportsProbe;
 
 register!(AssetImportsProbe);
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct ReadAsset;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -29,6 +29,8 @@ struct Asset {
     of_scripts: FileImports,
     links: Vec<Link>,
 }
+
+register_extractor!(ReadAsset);
 
 impl Extractor for ReadAsset {
     type Facts = Asset;
@@ -51,6 +53,13 @@ impl Extractor for ReadAsset {
             asset.links = links::in_styles(text, crate::syntax::style_blocks(text, extension));
         }
         asset
+    }
+
+    fn positions(facts: &mut Asset, visitor: &mut PositionVisitor) {
+        Mode::positions(&mut facts.of_scripts, visitor);
+        for link in &mut facts.links {
+            visitor.place(&mut link.at.0, &mut link.at.1);
+        }
     }
 }
 
@@ -84,7 +93,8 @@ impl Probe for AssetImportsProbe {
         ProbeInfo::new("asset-imports", "b", "What stylesheets, MDX, HTML and GraphQL files import")
             .part_of(crate::import_graph::ID)
             .provides(&[Imports::KIND])
-            .grammars(crate::grammars::ALL);
+            .grammars(crate::grammars::ALL)
+            .follows_moves();
     type Config = NoConfig;
     type Slice = Imports;
 

@@ -40,7 +40,8 @@ impl Probe for AutoImportsProbe {
         ProbeInfo::new("auto-imports", "b", "What Nuxt and the unplugin packages import into files unasked")
             .part_of(crate::import_graph::ID)
             .requires(&[crate::import_graph::ID])
-            .provides(&[Imports::KIND]);
+            .provides(&[Imports::KIND])
+            .follows_moves();
     type Config = NoConfig;
     type Slice = Imports;
 

@@ -17,7 +17,9 @@ impl Probe for JsDeclarations {
         ProbeInfo::new("js-declarations", "b", "What each TypeScript or JavaScript file declares, with signatures")
             .part_of(crate::exports::ID)
             .provides(&[Declarations::KIND])
-            .weight(10);
+            .weight(10)
+            .follows_moves()
+            .rejoins();
     type Config = NoConfig;
     type Slice = Declarations;
 

@@ -30,7 +30,9 @@ impl Probe for JsEntryPoints {
         .reads(&[Imports::KIND, Tests::KIND, Influences::KIND])
         .provides(&[EntryPoints::KIND])
         .pass()
-        .grammars(crate::grammars::ALL);
+        .grammars(crate::grammars::ALL)
+        .follows_moves()
+        .rejoins();
     type Config = NoConfig;
     type Slice = EntryPoints;
 

@@ -20,7 +20,8 @@ impl Probe for ErasedImportsProbe {
             .part_of(crate::import_graph::ID)
             .requires(&[crate::import_graph::ID, crate::exports::ID, TsProjects::ID])
             .provides(&[Loading::KIND])
-            .rules(&[IMPORT_CYCLE]);
+            .rules(&[IMPORT_CYCLE])
+            .follows_moves();
     type Config = NoConfig;
     type Slice = Loading;
 

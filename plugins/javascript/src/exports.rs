@@ -24,7 +24,9 @@ impl Probe for ExportsProbe {
         ProbeInfo::new(ID, "b", "Each file's exported names with their origins, and the names each import uses")
             .requires(&[crate::import_graph::ID])
             .provides(&[Names::KIND])
-            .weight(10);
+            .weight(10)
+            .follows_moves()
+            .rejoins();
     type Config = NoConfig;
     type Slice = Names;
 

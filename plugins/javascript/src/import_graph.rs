@@ -32,7 +32,8 @@ impl Probe for ImportGraphProbe {
         .languages(LANGUAGES)
         .rules(&[UNRESOLVED_IMPORT])
         .repairs_require(&[crate::exports::ID])
-        .weight(10);
+        .weight(10)
+        .follows_moves();
     type Config = Config;
     type Slice = Imports;
 

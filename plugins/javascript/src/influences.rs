@@ -37,7 +37,9 @@ impl Probe for InfluencesProbe {
     .part_of(TestInventory::ID)
     .requires(&[Packages::ID, TestInventory::ID])
     .reads(&[Imports::KIND])
-    .provides(&[Influences::KIND, Tests::KIND]);
+    .provides(&[Influences::KIND, Tests::KIND])
+    .follows_moves()
+    .rejoins();
     type Config = NoConfig;
     type Slice = Influences;
 

@@ -18,7 +18,9 @@ impl Probe for LoadEffectsProbe {
         .requires(&[crate::import_graph::ID, crate::exports::ID])
         .reads(&[Packages::KIND])
         .provides(&[LoadEffects::KIND])
-        .weight(10);
+        .weight(10)
+        .follows_moves()
+        .rejoins();
     type Config = NoConfig;
     type Slice = LoadEffects;
 

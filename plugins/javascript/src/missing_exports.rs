@@ -28,7 +28,8 @@ impl Probe for MissingExportsProbe {
         ProbeInfo::new("missing-exports", "b", "The imported names that their targets do not export")
             .part_of(crate::exports::ID)
             .requires(&[crate::import_graph::ID, crate::exports::ID])
-            .rules(&[MISSING_EXPORT]);
+            .rules(&[MISSING_EXPORT])
+            .follows_moves();
     type Config = NoConfig;
     type Slice = ();
 

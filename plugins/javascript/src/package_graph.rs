@@ -118,7 +118,8 @@ impl Probe for PackageGraphProbe {
         "How the workspace packages depend on each other, as declared and as imported",
     )
     .requires(&[Packages::ID, crate::import_graph::ID])
-    .rules(&[cycles::PACKAGE_CYCLE, undeclared::UNDECLARED_DEPENDENCY, unused::UNUSED_DEPENDENCY]);
+    .rules(&[cycles::PACKAGE_CYCLE, undeclared::UNDECLARED_DEPENDENCY, unused::UNUSED_DEPENDENCY])
+    .follows_moves();
     type Config = Config;
     type Slice = PackageGraph;
 

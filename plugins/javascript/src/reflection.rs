@@ -18,7 +18,7 @@ register!(ReflectionProbe);
 impl Probe for ReflectionProbe {
     const INFO: ProbeInfo =
         ProbeInfo::new(Reflection::ID, "b", "Where static analysis is blind: eval, computed imports and calls, prototypes, decorators, environment variables")
-            .weight(10);
+            .weight(10).rejoins();
     type Config = NoConfig;
     type Slice = Reflection;
 

@@ -118,7 +118,8 @@ impl Probe for ScipIndexProbe {
         .provides(&[Symbols::KIND])
         .artifacts(&[ARTIFACT])
         .weight(1000)
-        .timeout(Duration::from_secs(2 * 3600));
+        .timeout(Duration::from_secs(2 * 3600))
+        .rejoins();
     type Config = Config;
     type Slice = ScipIndex;
 

@@ -38,7 +38,7 @@ use self::paths::{Paths, PathsOfConfig};
 use self::reflection::Sites;
 use self::roles::Roles;
 use self::shapes::ComputedImports;
-use self::store::Summary;
+use self::store::{ReadPart, Summary};
 pub(crate) use self::store::{read, read_one, read_unlisted};
 use self::strings::{LoadedPaths, NamedFiles};
 use self::test_calls::TestCalls;
@@ -59,7 +59,23 @@ pub(crate) trait Part: BorshSerialize + BorshDeserialize + Send {
     fn may_be_stored(&self, _source: &Source<'_>) -> bool {
         true
     }
+
+    /// Shows `visitor` the part's lines and columns, so that an edit which only moves them reruns no probe.
+    fn positions(&mut self, _visitor: &mut PositionVisitor) {}
 }
+
+register_extractor!(ReadPart<Module>);
+register_extractor!(ReadPart<Linkage>);
+register_extractor!(ReadPart<TopLevel>);
+register_extractor!(ReadPart<Sites>);
+register_extractor!(ReadPart<TestCalls>);
+register_extractor!(ReadPart<FreeNames>);
+register_extractor!(ReadPart<Paths>);
+register_extractor!(ReadPart<PathsOfConfig>);
+register_extractor!(ReadPart<ComputedImports>);
+register_extractor!(ReadPart<NamedFiles>);
+register_extractor!(ReadPart<LoadedPaths>);
+register_extractor!(ReadPart<Declared>);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Slot {

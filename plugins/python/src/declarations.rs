@@ -3,7 +3,7 @@
 use probe_sdk::facts::{Declarations, Outlined};
 use probe_sdk::prelude::*;
 
-use crate::syntax::{ReadSyntax, Syntax};
+use crate::syntax::{Parse, Parsed};
 use crate::{GRAMMAR, sources};
 
 pub struct PythonDeclarations;
@@ -16,7 +16,8 @@ impl Probe for PythonDeclarations {
             .grammars(&[GRAMMAR])
             .part_of(crate::PythonImports::INFO.id)
             .provides(&[Declarations::KIND])
-            .weight(5);
+            .weight(5)
+            .rejoins();
     type Config = NoConfig;
     type Slice = Declarations;
 
@@ -25,11 +26,11 @@ impl Probe for PythonDeclarations {
         if paths.is_empty() {
             return Ok(Outcome::new(Declarations::default()).skipped("no Python files"));
         }
-        let summaries = cx.extract_shared(&ReadSyntax, &paths).into_iter();
-        Ok(Declarations::gather(&paths, summaries.map(|syntax| Ok(outline(&*syntax?))).collect()))
+        let summaries = cx.extract_shared(&Parse, &paths).into_iter();
+        Ok(Declarations::gather(&paths, summaries.map(|parsed| Ok(outline(&*parsed?))).collect()))
     }
 }
 
-fn outline(syntax: &Syntax) -> Outlined {
-    (syntax.declarations.clone(), syntax.mistake.as_ref().map(|mistake| mistake.blind_spot("some declarations")))
+fn outline(Parsed { syntax, declarations, .. }: &Parsed) -> Outlined {
+    (declarations.clone(), syntax.mistake.as_ref().map(|mistake| mistake.blind_spot("some declarations")))
 }

@@ -34,7 +34,8 @@ impl Probe for PythonImports {
         .provides(&[Imports::KIND])
         .languages(&[PYTHON])
         .rules(&[UNRESOLVED_IMPORT])
-        .weight(10);
+        .weight(10)
+        .follows_moves();
     type Config = Config;
     type Slice = Imports;
 

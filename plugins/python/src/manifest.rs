@@ -11,7 +11,7 @@ use toml::{Table, Value};
 
 pub(crate) use self::requirements::{is_requirements_file, requirements_folder};
 use crate::PYTHON;
-use crate::syntax::ReadSyntax;
+use crate::syntax::Parse;
 
 /// Those that make their folder a project, the one that speaks for it first.
 pub(crate) const PROJECT_FILES: [&str; 4] = ["pyproject.toml", "setup.cfg", "setup.py", "Pipfile"];
@@ -67,7 +67,7 @@ impl Manifest {
         if !PYTHON.has_file(file) {
             return Ok(Self::parse(file, &cx.read_text(file)?));
         }
-        let script = cx.extract_shared(&ReadSyntax, &[file]).remove(0)?;
+        let script = cx.extract_shared(&Parse, &[file]).remove(0)?;
         Ok(Self { table: script.setup.clone(), mistake: None })
     }
 

@@ -55,7 +55,8 @@ impl Probe for PythonPackages {
         ProbeInfo::new("python-packages", "b", "The Python projects, their locked requirements and their tests")
             .requires(&[PythonImports::INFO.id])
             .grammars(&[GRAMMAR])
-            .provides(&[Packages::KIND, Tests::KIND, Influences::KIND]);
+            .provides(&[Packages::KIND, Tests::KIND, Influences::KIND])
+            .follows_moves();
     type Config = NoConfig;
     type Slice = Slice;
 

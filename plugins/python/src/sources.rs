@@ -41,5 +41,5 @@ pub(crate) fn read<'a>(cx: &'a Context, paths: &[&'a str]) -> Vec<PythonFile<'a>
         read_error: syntax.as_ref().err().cloned(),
         syntax: syntax.unwrap_or_default(),
     };
-    paths.iter().zip(cx.extract_shared(&ReadSyntax, &contents)).map(file).collect()
+    paths.iter().zip(cx.extract(&ReadSyntax, &contents)).map(file).collect()
 }

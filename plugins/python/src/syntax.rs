@@ -11,6 +11,8 @@ mod strings;
 mod values;
 mod walker;
 
+use std::sync::Arc;
+
 use probe_sdk::facts::Declaration;
 use probe_sdk::prelude::*;
 use probe_sdk::text::Positions;
@@ -28,9 +30,19 @@ pub(crate) const OWN_NAME: &str = "__name__";
 const STACK_PER_TOKEN: usize = 256;
 
 #[derive(Serialize)]
-pub(crate) struct ReadSyntax;
+pub(crate) struct Parse;
 
-#[derive(Default, Serialize, Deserialize)]
+/// All that one parse gives.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Parsed {
+    pub(crate) syntax: Arc<Syntax>,
+    pub(crate) declarations: Vec<Declaration>,
+    /// In a setup.py: what it says, in the shape of a pyproject.toml. A URL there may hold a password, so it is not cached.
+    #[serde(skip)]
+    pub(crate) setup: toml::Table,
+}
+
+#[derive(Default, Clone, Serialize, Deserialize)]
 pub(crate) struct Syntax {
     /// In the order of the text.
     pub(crate) imports: Vec<Import>,
@@ -52,15 +64,11 @@ pub(crate) struct Syntax {
     pub(crate) extends_its_path: bool,
     /// In a conftest.py: the entries of each of pytest's lists of what to leave out. `None` if it does not set the list.
     pub(crate) ignore_lists: [Option<Vec<String>>; 2],
-    pub(crate) declarations: Vec<Declaration>,
-    /// In a setup.py: what it says, in the shape of a pyproject.toml. A URL there may hold a password, so it is not cached.
-    #[serde(skip)]
-    pub(crate) setup: toml::Table,
     /// The first one. What can be read around it is in the other fields.
     pub(crate) mistake: Option<Mistake>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Mistake {
     line: u32,
     cause: String,
@@ -127,18 +135,42 @@ impl Import {
     }
 }
 
-impl Extractor for ReadSyntax {
-    type Facts = Syntax;
+/// A file's [`Syntax`] alone, which an edit to its declarations leaves as it is.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ReadSyntax;
 
-    fn extract(&self, source: &Source<'_>) -> Syntax {
+register_extractor!(ReadSyntax);
+
+impl Extractor for ReadSyntax {
+    type Facts = Arc<Syntax>;
+
+    fn borrow(&self, cx: &Context, paths: &[&str]) -> Vec<Result<Option<Arc<Syntax>>, ReadError>> {
+        cx.extract_shared(&Parse, paths).into_iter().map(|parsed| Ok(Some(parsed?.syntax.clone()))).collect()
+    }
+
+    fn extract(&self, source: &Source<'_>) -> Arc<Syntax> {
+        Parse.extract(source).syntax
+    }
+
+    fn positions(syntax: &mut Arc<Syntax>, visitor: &mut PositionVisitor) {
+        for import in &mut Arc::make_mut(syntax).imports {
+            visitor.place(&mut import.line, &mut import.column);
+        }
+    }
+}
+
+impl Extractor for Parse {
+    type Facts = Parsed;
+
+    fn extract(&self, source: &Source<'_>) -> Parsed {
         let text = source.text();
         #[cfg(test)]
         crate::tests::count(&crate::tests::PARSES);
         let source_type = if source.extension() == "pyi" { PySourceType::Stub } else { PySourceType::Python };
         let parsed = ruff_python_parser::parse_unchecked_source(text, source_type);
         let walker::Walked { mut syntax, too_deep_at } = walker::walk(parsed.suite(), text);
-        syntax.declarations = declarations::read(parsed.suite(), parsed.tokens(), text);
-        syntax.setup = setup_script::read(parsed.suite(), text);
+        let declarations = declarations::read(parsed.suite(), parsed.tokens(), text);
+        let setup = setup_script::read(parsed.suite(), text);
 
         let mut mistake = parsed.errors().first().map(|error| (error.start().to_usize(), error.error.to_string()));
         if let Some(tree) = mistake.as_ref().and_then(|_| source.tree(GRAMMAR)) {
@@ -166,11 +198,11 @@ impl Extractor for ReadSyntax {
                 .any(|sign| text.contains(sign));
         syntax.names.sort();
         syntax.names.dedup();
-        syntax
+        Parsed { syntax: Arc::new(syntax), declarations, setup }
     }
 
-    fn may_cache(&self, source: &Source<'_>, syntax: &Syntax) -> bool {
-        syntax.setup.is_empty() && !secrets::may_be_in(syntax, source.text())
+    fn may_cache(&self, source: &Source<'_>, parsed: &Parsed) -> bool {
+        parsed.setup.is_empty() && !secrets::may_be_in(&parsed.syntax, source.text())
     }
 }
 

@@ -11,7 +11,7 @@ use probe_sdk::{path, text};
 
 use self::attributes::Attributes;
 use self::script::ScriptFinder;
-use crate::survey::Survey;
+use crate::survey::{ReadHeader, Survey};
 
 const GENERATED_FOLDERS: [&str; 3] = ["__generated__", "generated", ".generated"];
 const GENERATED_TAGS: [&str; 2] = [".generated.", ".gen."];
@@ -36,11 +36,11 @@ impl Probe for GeneratedCodeProbe {
         let mut attributes = Attributes::read(cx, &mut unread);
         let survey = Survey::new(cx);
         let commented = cx.files(&Select::extensions(survey.with_comments.iter().copied()));
-        let surveyed = cx.extract_shared(&survey, &commented);
+        let surveyed = cx.extract(&ReadHeader, &commented);
         let mut headers = BTreeMap::new();
         for (file, surveyed) in commented.into_iter().zip(&surveyed) {
             match surveyed {
-                Ok(surveyed) => headers.extend(surveyed.header.as_ref().map(|header| (file, header))),
+                Ok(surveyed) => headers.extend(surveyed.as_ref().map(|header| (file, header))),
                 Err(error) => unread.push(error.clone().into()),
             }
         }

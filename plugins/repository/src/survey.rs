@@ -45,6 +45,25 @@ impl Extractor for Survey {
     }
 }
 
+/// The headers alone, which most edits leave as they are.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ReadHeader;
+
+register_extractor!(ReadHeader);
+
+impl Extractor for ReadHeader {
+    type Facts = Option<Header>;
+
+    fn borrow(&self, cx: &Context, paths: &[&str]) -> Vec<Result<Option<Option<Header>>, ReadError>> {
+        let surveyed = cx.extract_shared(&Survey::new(cx), paths);
+        surveyed.into_iter().map(|surveyed| Ok(Some(surveyed?.header.clone()))).collect()
+    }
+
+    fn extract(&self, _: &Source<'_>) -> Option<Header> {
+        unreachable!("every header is borrowed from the survey")
+    }
+}
+
 fn count_lines(text: &str) -> u64 {
     let count = |byte| memchr::memchr_iter(byte, text.as_bytes()).count() as u64;
     let breaks = match count(b'\n') {

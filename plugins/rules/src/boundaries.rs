@@ -67,7 +67,8 @@ impl Probe for BoundariesProbe {
     const INFO: ProbeInfo =
         ProbeInfo::new("boundaries", "b", "The imports that the boundary rules in probe.toml forbid")
             .reads(&[Imports::KIND, Packages::KIND])
-            .rules(&[BOUNDARY]);
+            .rules(&[BOUNDARY])
+            .follows_moves();
     type Config = Config;
     type Slice = RuleTally;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use probe_graph::Graph;
 use probe_sdk::facts::{Cycle, Cycles, Edge, IMPORT_CYCLE, ImportPlace, Imports, Loading};
 use probe_sdk::prelude::*;
-use probe_sdk::{CycleEdge, text};
+use probe_sdk::{CycleEdge, Silences, text};
 use rustc_hash::FxHashMap;
 
 pub struct ImportCyclesProbe;
@@ -17,7 +17,8 @@ impl Probe for ImportCyclesProbe {
         ProbeInfo::new("import-cycles", "b", "The files that load each other, and the edges to cut")
             .reads(&[Imports::KIND, Loading::KIND])
             .provides(&[Cycles::KIND])
-            .rules(&[IMPORT_CYCLE]);
+            .rules(&[IMPORT_CYCLE])
+            .follows_moves();
     type Config = NoConfig;
     type Slice = Cycles;
 
@@ -40,14 +41,29 @@ impl Probe for ImportCyclesProbe {
 
 /// A comment silences one import, and not the whole group that it happens to be in.
 fn without_silenced<'a>(cx: &Context, imports: &Imports, loads: &[Load<'a>]) -> Vec<Load<'a>> {
+    let by_file: Vec<&[Load<'a>]> = loads.chunk_by(|left, right| left.from == right.from).collect();
+    let files: Vec<&str> = by_file.iter().map(|loads| imports.files[loads[0].from].path.as_str()).collect();
     let mut kept = Vec::new();
-    for same_file in loads.chunk_by(|left, right| left.from == right.from) {
-        let file = &imports.files[same_file[0].from].path;
-        let text = cx.read_text(file).unwrap_or_default();
+    for ((file, loads), may_silence) in files.iter().zip(by_file).zip(cx.extract(&MaySilence, &files)) {
+        let text = if may_silence.unwrap_or(true) { cx.read_text(file).unwrap_or_default() } else { String::new() };
         let silences = cx.silences(file, &text);
-        kept.extend(same_file.iter().filter(|load| !silences.covers(load.edge.line, IMPORT_CYCLE.id)));
+        kept.extend(loads.iter().filter(|load| !silences.covers(load.edge.line, IMPORT_CYCLE.id)));
     }
     kept
+}
+
+/// Spares the probe a dependency on the whole text of each file that is on a loop.
+#[derive(Serialize, Deserialize)]
+struct MaySilence;
+
+register_extractor!(MaySilence);
+
+impl Extractor for MaySilence {
+    type Facts = bool;
+
+    fn extract(&self, source: &Source<'_>) -> bool {
+        Silences::may_be_in(source.text())
+    }
 }
 
 /// An import that loads with its file. Both files are given by their positions.

@@ -25,7 +25,9 @@ impl Probe for NameUsesProbe {
         .pass()
         .reads(&[Declarations::KIND, Imports::KIND, Names::KIND])
         .provides(&[NameUses::KIND])
-        .weight(5);
+        .weight(5)
+        .follows_moves()
+        .rejoins();
     type Config = NoConfig;
     type Slice = NameUses;
 

@@ -56,7 +56,9 @@ impl Probe for UnusedCodeProbe {
         EntryPoints::KIND,
     ])
     .provides(&[Usage::KIND])
-    .rules(&[UNUSED_FILE, UNUSED_EXPORT]);
+    .rules(&[UNUSED_FILE, UNUSED_EXPORT])
+    .follows_moves()
+    .rejoins();
     type Config = Config;
     type Slice = Usage;
 

@@ -124,6 +124,6 @@ pub(crate) fn project(files: &[(&str, &str)]) -> Project {
     let files = files.iter().map(|(path, text)| ((*path).to_owned(), text.replace("; ", "\n").into_bytes()));
     options.subject = Subject::Files(files.collect());
     options.cache_mode = CacheMode::Off;
-    options.writes_output = false;
+    options.output = probe_engine::Output::Nothing;
     Project::new(Registry::new(probes).unwrap(), options)
 }

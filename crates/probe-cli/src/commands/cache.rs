@@ -1,5 +1,5 @@
 use probe_cache::{Cache, Removed};
-use probe_engine::ByteSize;
+use probe_engine::{ByteSize, Registry, Session};
 use probe_sdk::text::count;
 use probe_source::Git;
 use serde_json::json;
@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::arguments::{self, Format, Global};
 use crate::{Answer, Error, terminal};
 
-pub(super) fn run(global: &Global, command: &arguments::Cache) -> Result<Answer, Error> {
+pub(super) fn run(registry: Registry, global: &Global, command: &arguments::Cache) -> Result<Answer, Error> {
     let places = global.places(true)?;
     let folder = terminal::inert(&places.cache.display().to_string());
     if Git::open(&places.root).map_err(Error::usage)?.is_some_and(|git| git.tracks(&places.cache)) {
@@ -56,6 +56,10 @@ pub(super) fn run(global: &Global, command: &arguments::Cache) -> Result<Answer,
         }
         arguments::Cache::Gc { max_size } => {
             removed(cache.collect_garbage(max_size.map_or_else(super::cache_max_size, Ok)?.0))
+        }
+        arguments::Cache::Prune => {
+            let options = global.options(&registry, true)?;
+            removed(Session::open(registry, options)?.prune_cache())
         }
         arguments::Cache::Clear => removed(cache.clear()),
     };

@@ -1,11 +1,10 @@
 //! Many small units that are computed together, such as one for each file.
 //!
-//! Locally they are kept in packs, since thousands of entries would slow every run that lists the cache.
-//! In a remote store each is an entry of its own, so that concurrent shards need no shared list of packs.
+//! They are kept in packs, since thousands of entries would slow every run that lists the cache.
 
 use std::ops::Range;
 
-use probe_cache::{Cache, Entry, FactPacks};
+use probe_cache::{Cache, FactPacks};
 use probe_sdk::host::ComputeBatch;
 use probe_sdk::{Digest, Hasher, ProbeError, Tool, Unit, UnitResult, text};
 use rayon::prelude::*;
@@ -14,16 +13,14 @@ use super::ProbeHost;
 use super::units::available_memory_mib;
 use crate::{CacheMode, Shard, lock};
 
-/// A request mostly waits, so many more than there are cores can be under way.
-const REMOTE_REQUESTS_AT_ONCE: usize = 32;
-/// Outputs are far larger than facts, and every run that misses loads the spare ones too.
+/// Outputs are far larger than facts.
 const SPARE_OUTPUTS: usize = 500;
 
 pub(super) fn run(host: &ProbeHost, tool: &Tool, units: &[Unit], compute: &ComputeBatch<'_>) -> Vec<UnitResult> {
     let run = &host.run;
     let id = host.probe.info.id;
     let family = host.code_key().add(tool.name).add(host.tool_key(tool)).finish();
-    let store = run.stores.cache.as_ref().map(|cache| Store::open(cache, id, family));
+    let store = run.stores.cache.as_ref().map(|cache| Store::open(cache, family));
     let cached = match &store {
         Some(store) if run.stores.cache_mode != CacheMode::Rebuild => store.fetch(units),
         _ => vec![None; units.len()],
@@ -59,6 +56,7 @@ pub(super) fn run(host: &ProbeHost, tool: &Tool, units: &[Unit], compute: &Compu
     if let Some(&index) = pending.iter().find(differs) {
         tally.mismatch = Some(format!("the cached unit {}", units[index].name));
     }
+    tally.parts.insert(FactPacks::group_of(family));
     let counts = tally.units.get_or_insert_default();
     counts.computed += pending.len();
     counts.reused += reused;
@@ -77,58 +75,47 @@ fn processes_at_once(units: &[Unit], pending: &[usize]) -> usize {
 
 struct Store<'a> {
     cache: &'a Cache,
-    probe: &'a str,
     family: Digest,
-    packs: FactPacks<'a>,
+    packs: FactPacks,
 }
 
 impl<'a> Store<'a> {
-    fn open(cache: &'a Cache, probe: &'a str, family: Digest) -> Self {
-        Self { cache, probe, family, packs: FactPacks::open(cache, family).sparing(SPARE_OUTPUTS) }
+    fn open(cache: &'a Cache, family: Digest) -> Self {
+        Self { cache, family, packs: FactPacks::open(cache, family).sparing(SPARE_OUTPUTS) }
     }
 
-    fn remote_name(&self, inputs: Digest) -> String {
-        format!("units/{}/{}", self.probe, Hasher::new().add(self.family).add(inputs).finish())
+    fn remote_key(&self, inputs: Digest) -> Digest {
+        Hasher::new().add(self.family).add(inputs).finish()
     }
 
     /// Each unit's cached output. Those that only the remote store has are added to the packs.
     fn fetch(&self, units: &[Unit]) -> Vec<Option<Vec<u8>>> {
-        let fetch = |unit: &Unit| {
-            let inputs = unit.inputs?;
-            if let Some(output) = self.packs.get(inputs) {
-                return Some(output.to_vec());
+        let local = |unit: &Unit| Some(self.packs.get(unit.inputs?)?.to_owned());
+        let mut outputs: Vec<Option<Vec<u8>>> = units.par_iter().map(local).collect();
+        let lacking = (0..units.len()).filter(|&index| outputs[index].is_none());
+        let lacking: Vec<(usize, Digest)> = lacking.filter_map(|index| Some((index, units[index].inputs?))).collect();
+        let keys: Vec<Digest> = lacking.iter().map(|(_, inputs)| self.remote_key(*inputs)).collect();
+        for ((index, inputs), output) in lacking.into_iter().zip(self.cache.remote_values(&keys)) {
+            if let Some(output) = output {
+                self.packs.add(inputs, output.to_owned());
+                outputs[index] = Some(output.to_owned());
             }
-            let output = self.cache.get_remote(&self.remote_name(inputs))?.into_payload();
-            self.packs.add(inputs, output.clone());
-            Some(output)
-        };
-        self.with_room_for_requests(|| units.par_iter().with_max_len(1).map(fetch).collect())
+        }
+        outputs
     }
 
     /// Stores the `computed` outputs, and gives a writable remote store all that it lacks.
     fn keep(&self, units: &[Unit], results: &[UnitResult], computed: &[usize]) {
-        let keep = |(index, (unit, result)): (usize, (&Unit, &UnitResult))| {
-            let (Some(inputs), UnitResult::Done(output)) = (unit.inputs, result) else { return };
-            let is_new = computed.binary_search(&index).is_ok();
-            if is_new {
+        for (index, (unit, result)) in units.iter().zip(results).enumerate() {
+            let (Some(inputs), UnitResult::Done(output)) = (unit.inputs, result) else { continue };
+            let is_fresh = computed.binary_search(&index).is_ok();
+            if is_fresh {
                 self.packs.add(inputs, output.clone());
             }
-            let came_from_remote = !is_new && self.packs.get(inputs).is_none();
-            if self.cache.has_remote() && !came_from_remote {
-                let entry = Entry::new(Vec::new(), Vec::new(), output.clone());
-                self.cache.upload(&self.remote_name(inputs), &entry, None, is_new);
-            }
-        };
-        self.with_room_for_requests(|| units.par_iter().zip(results).enumerate().with_max_len(1).for_each(keep));
-        self.packs.save();
-    }
-
-    fn with_room_for_requests<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        let threads = || rayon::ThreadPoolBuilder::new().num_threads(REMOTE_REQUESTS_AT_ONCE).build().ok();
-        match self.cache.has_remote().then(threads).flatten() {
-            Some(pool) => pool.install(work),
-            None => work(),
+            self.cache.upload_value(self.remote_key(inputs), output, is_fresh);
         }
+        self.packs.save(self.cache);
+        self.cache.note_needed(self.family, &Vec::from_iter(units.iter().filter_map(|unit| unit.inputs)));
     }
 }
 

@@ -4,55 +4,53 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use probe_cache::FactPacks;
-use probe_sdk::host::{AnyValue, FactLookup, FactStore, SharedSource};
+use probe_sdk::host::{AnyValue, ExtractorKey, FactLookup, FactStore, ReadFault, SharedSource};
 use probe_sdk::{Digest, Hasher, ReadError, path};
 
 use super::ProbeHost;
-use crate::parsed::SharedFacts;
-use crate::trace::{Answer, Question};
+use crate::parsed::Family;
+use crate::recorder::FileSet;
 use crate::{CODE_DIGEST, CacheMode, lock};
 
 pub(super) struct Facts<'a> {
     host: &'a ProbeHost,
-    /// Stands for one extractor, in one version, with one set of options.
-    family: Digest,
-    packs: OnceLock<Option<FactPacks<'a>>>,
-    shared: Arc<SharedFacts>,
+    family_digest: Digest,
+    family: Arc<Family>,
+    /// Where the trace notes the files.
+    files: Arc<FileSet>,
     computed: AtomicUsize,
     reused: AtomicUsize,
 }
 
 impl<'a> Facts<'a> {
-    pub(super) fn open(host: &'a ProbeHost, extractor: &str, options: &[u8]) -> Self {
+    pub(super) fn open(host: &'a ProbeHost, extractor: &ExtractorKey, borrower: &ExtractorKey) -> Self {
+        let inputs = &host.run.inputs;
         let mut family = Hasher::new();
-        family.add(CODE_DIGEST).add(host.probe.code_digest).add(extractor).add(options);
+        family.add(CODE_DIGEST).add(host.probe.code_digest).add(extractor.name).add(&extractor.options);
         // Every grammar counts, since probes that declare different ones may use the same extractor.
-        for grammar in host.run.inputs.registry.grammars() {
-            if let Some(loaded) = host.run.inputs.grammar(grammar.name()) {
-                family.add(loaded.digest);
-            }
+        for grammar in inputs.grammars.iter() {
+            family.add(grammar.digest);
         }
         // Such a probe's extractor may run the languages' own code.
         if host.probe.info.parses_any_language {
-            for version in host.run.inputs.registry.language_versions() {
+            for version in inputs.registry.language_versions() {
                 family.add(version);
             }
         }
-        let family = family.finish();
+        let family_digest = family.finish();
         Self {
             host,
-            family,
-            packs: OnceLock::new(),
-            shared: host.run.state.shared_facts(family),
+            family_digest,
+            family: lock(&host.run.state.families).entry(family_digest).or_default().clone(),
+            files: host.recorder.files_of(borrower, &inputs.snapshot),
             computed: AtomicUsize::new(0),
             reused: AtomicUsize::new(0),
         }
     }
 
-    /// They are loaded at the first lookup, which a probe that finds all its facts shared never makes.
-    fn packs(&self) -> Option<&FactPacks<'a>> {
-        let open = || self.host.run.stores.cache.as_ref().map(|cache| FactPacks::open(cache, self.family));
-        self.packs.get_or_init(open).as_ref()
+    fn packs(&self) -> Option<&FactPacks> {
+        let cache = self.host.run.stores.cache.as_ref()?;
+        Some(self.family.packs.get_or_init(|| FactPacks::open(cache, self.family_digest)))
     }
 
     fn cached(&self, key: Digest) -> Option<FactLookup<'_>> {
@@ -61,52 +59,77 @@ impl<'a> Facts<'a> {
         Some(FactLookup::Cached(facts))
     }
 
+    fn read(&self, path: &str) -> Result<(Vec<u8>, Digest), ReadError> {
+        if self.host.earlier_content.is_some() {
+            return Err(ReadFault::NotFound.at(path));
+        }
+        self.host.read_into(path, &self.files)
+    }
+
     fn share_source(&self, path: &str, (bytes, digest): (Vec<u8>, Digest)) -> Arc<SharedSource> {
         let extension = path::extension(path);
         self.host.run.state.parsed.share(key(extension, digest), SharedSource::new(bytes, extension, digest))
     }
 }
 
-fn key(extension: &str, content: Digest) -> Digest {
-    Digest::of([content.as_ref(), extension.as_bytes()].concat())
+/// Where the packs have the facts of a file.
+pub(crate) fn key(extension: &str, content: Digest) -> Digest {
+    // The digest is spread evenly already, so it needs no second hash. No extension has a slash.
+    let mut key = *content.as_bytes();
+    match extension.len() {
+        ..16 => key[16..].iter_mut().zip(extension.bytes().chain([b'/'])).for_each(|(byte, letter)| *byte ^= letter),
+        _ => return Hasher::new().add(content).add(extension).finish(),
+    }
+    Digest::from_bytes(key)
 }
 
 impl FactStore for Facts<'_> {
     fn lookup(&self, path: &str) -> Result<FactLookup<'_>, ReadError> {
         let run = &self.host.run;
+        let snapshot = &run.inputs.snapshot;
         let extension = path::extension(path);
-        if let Some(digest) = run.inputs.snapshot.known_digest(path) {
+        if let Some(digest) = self.host.earlier_content {
+            return self.cached(key(extension, digest)).ok_or_else(|| ReadFault::NotFound.at(path));
+        }
+        if let Some(index) = snapshot.index_of(path)
+            && let Some(digest) = snapshot.known_digest_at(index)
+        {
             let key = key(extension, digest);
-            let shared = || run.state.parsed.get(key).map(FactLookup::Missing);
-            if let Some(found) = self.cached(key).or_else(shared) {
-                self.host.recorder.record(Question::Content(path.to_owned()), Answer::Digest(digest));
+            if let Some(found) = self.cached(key).or_else(|| run.state.parsed.get(key).map(FactLookup::Missing)) {
+                self.host.recorder.record_file(snapshot, index, digest, &self.files);
                 return Ok(found);
             }
         }
-        let read = self.host.read_with_digest(path)?;
+        let read = self.read(path)?;
         Ok(self.cached(key(extension, read.1)).unwrap_or_else(|| FactLookup::Missing(self.share_source(path, read))))
     }
 
     fn source(&self, path: &str) -> Result<Arc<SharedSource>, ReadError> {
         self.reused.fetch_sub(1, Ordering::Relaxed);
-        Ok(self.share_source(path, self.host.read_with_digest(path)?))
+        Ok(self.share_source(path, self.read(path)?))
     }
 
     fn share(&self, path: &str, extract: &dyn Fn() -> Result<AnyValue, ReadError>) -> Result<AnyValue, ReadError> {
-        let question = Question::Content(path.to_owned());
+        let snapshot = &self.host.run.inputs.snapshot;
+        let Some(index) = snapshot.index_of(path).filter(|_| self.host.earlier_content.is_none()) else {
+            return extract();
+        };
+        let slots = self.family.shared.get_or_init(|| snapshot.paths().iter().map(|_| OnceLock::new()).collect());
         let mut is_own = false;
-        let slot = self.shared.slot(path);
-        let (facts, answer) = slot.get_or_init(|| {
+        let shared = slots[index].get_or_init(|| {
             is_own = true;
-            let facts = extract();
-            (facts, self.host.recorder.answer_to(&question))
+            // The facts of a file that was edited during the run are not those of the snapshot's digest.
+            extract().map(|facts| (facts, !self.host.recorder.is_torn()))
         });
-        if !is_own {
-            self.reused.fetch_add(1, Ordering::Relaxed);
-            // The facts are those of the bytes that the first probe was served.
-            self.host.recorder.record(question, answer.clone().expect("a lookup records the file's content"));
+        match (shared, snapshot.known_digest_at(index)) {
+            _ if is_own => shared.clone().map(|(facts, _)| facts),
+            (Ok((facts, true)), Some(digest)) => {
+                self.reused.fetch_add(1, Ordering::Relaxed);
+                self.host.recorder.record_file(snapshot, index, digest, &self.files);
+                Ok(facts.clone())
+            }
+            _ => extract(),
         }
-        facts.clone()
     }
 
     fn keeps_facts(&self) -> bool {
@@ -128,11 +151,11 @@ impl FactStore for Facts<'_> {
     }
 
     fn finish(&self) {
-        if let Some(Some(packs)) = self.packs.get() {
-            packs.save();
+        let mut tally = lock(&self.host.tally);
+        tally.files.computed += self.computed.load(Ordering::Relaxed);
+        tally.files.reused += self.reused.load(Ordering::Relaxed);
+        if self.family.packs.get().is_some() {
+            tally.parts.insert(FactPacks::group_of(self.family_digest));
         }
-        let files = &mut lock(&self.host.tally).files;
-        files.computed += self.computed.load(Ordering::Relaxed);
-        files.reused += self.reused.load(Ordering::Relaxed);
     }
 }

@@ -9,7 +9,7 @@ use probe_source::Disk;
 use rayon::prelude::*;
 
 use super::ProbeHost;
-use crate::CacheMode;
+use crate::{CacheMode, lock};
 
 /// `family` identifies the search in the cache.
 pub(super) fn search(host: &ProbeHost, family: Digest, selects: &[Select], find: &FindInFile<'_>) -> Vec<SearchedTree> {
@@ -35,8 +35,9 @@ pub(super) fn search(host: &ProbeHost, family: Digest, selects: &[Select], find:
         (digest, found)
     };
     let trees = selects.par_iter().map(search_one).collect();
-    if let Some(packs) = &packs {
-        packs.save();
+    if let Some((packs, cache)) = packs.as_ref().zip(stores.cache.as_ref()) {
+        packs.save(cache);
+        lock(&host.tally).parts.insert(FactPacks::group_of(family));
     }
     trees
 }

@@ -13,13 +13,13 @@ use super::ProbeHost;
 use crate::recorder::Worker;
 use crate::run::Run;
 use crate::supervisor::STACK_SIZE;
-use crate::trace::Trace;
+use crate::trace::Asked;
 use crate::{CacheMode, Shard, lock};
 
 /// A unit's output, and what was asked to compute it. The unit's inputs are only what the probe says that
 /// it depends on, so the output is reused only while these answers hold too.
 struct Computed {
-    trace: Trace,
+    trace: Asked,
     output: Vec<u8>,
 }
 
@@ -27,11 +27,11 @@ impl Computed {
     fn to_entry(&self) -> Entry {
         let mut payload = postcard::to_stdvec(&self.trace).expect("a trace serialises");
         payload.extend_from_slice(&self.output);
-        Entry::new(Vec::new(), Vec::new(), payload)
+        Entry::plain(payload)
     }
 
     fn from_entry_if_current(entry: &Entry, run: &Run) -> Option<Self> {
-        let (trace, output): (Trace, _) = postcard::take_from_bytes(entry.payload()).ok()?;
+        let (trace, output): (Asked, _) = postcard::take_from_bytes(entry.payload()).ok()?;
         let holds =
             trace.questions.iter().zip(&trace.answers).all(|(question, answer)| run.answer(question) == *answer);
         holds.then(|| Self { trace, output: output.to_owned() })
@@ -77,7 +77,7 @@ pub(super) fn run(host: &ProbeHost, units: &[Unit], compute: &ComputeUnit<'_>) -
             if !host.recorder.is_torn() {
                 let entry = computed.to_entry();
                 cache.put(name, &entry);
-                cache.upload(name, &entry, None, true);
+                cache.upload(name, &entry, true);
             }
         }
         lock(&results)[index] = Some(result);
@@ -92,7 +92,7 @@ pub(super) fn run(host: &ProbeHost, units: &[Unit], compute: &ComputeUnit<'_>) -
     counts.computed += to_compute;
     counts.reused += reused;
     tally.is_unbounded |= !is_whole || names.contains(&None);
-    tally.unit_names.extend(names.into_iter().flatten());
+    tally.parts.extend(names.into_iter().flatten());
     results
 }
 
@@ -103,7 +103,7 @@ fn conclude(host: &ProbeHost, result: Option<Result<Computed, ProbeError>>) -> U
         Some(Err(error)) => UnitResult::Failed(error),
         Some(Ok(Computed { trace, output })) => {
             for (question, answer) in trace.questions.into_iter().zip(trace.answers) {
-                host.recorder.record(question, answer);
+                host.adopt(question, answer);
             }
             UnitResult::Done(output)
         }
@@ -115,7 +115,7 @@ fn fetch(run: &Run, cache: &Cache, name: &str) -> Option<Computed> {
         && let Some(computed) = Computed::from_entry_if_current(&entry, run)
     {
         cache.mark_used(name, &entry);
-        cache.upload(name, &entry, None, false);
+        cache.upload(name, &entry, false);
         return Some(computed);
     }
     let entry = cache.get_remote(name)?;

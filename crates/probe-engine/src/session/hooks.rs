@@ -62,6 +62,7 @@ impl Session {
         };
         let cx = probe_sdk::host::context(Arc::new(ProbeHost::for_hook(self.0.clone(), probe, Box::new(run_probe))));
         let result = catch_unwind(AssertUnwindSafe(|| hook(&cx, &self.config().of(probe).value)));
+        self.save_facts();
         let result = result.unwrap_or_else(|panic| Err(supervisor::panicked(&*panic)));
         match result {
             Err(error) if error.diagnostic().code == SWITCHED_OFF => Ok(T::default()),

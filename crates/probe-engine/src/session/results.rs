@@ -5,29 +5,18 @@ use std::sync::Arc;
 
 use probe_sdk::facts::Fact;
 use probe_sdk::host::Remark;
-use probe_sdk::{Diagnostic, Digest};
+use probe_sdk::{Diagnostic, Digest, Hasher};
 use serde::de::DeserializeOwned;
 
 use super::Session;
-use crate::output::{artifact_name, sidecar_name};
+use crate::record::FactsOfKind;
 use crate::state::Finished;
 use crate::{Error, Sidecar, stored};
 
 impl Session {
     /// The sidecar of a probe that has run, less its slice.
     pub fn sidecar(&self, id: &str) -> Result<Sidecar, Error> {
-        let done = self.done(id)?;
-        if let Some(head) = done.head.get() {
-            return Ok(head.clone());
-        }
-        let head = stored::object(&self.0, id, Some(&sidecar_name(id)), done.record.sidecar).and_then(|mut bytes| {
-            bytes.truncate(done.record.slice_range.start);
-            bytes.extend_from_slice(b"null}");
-            serde_json::from_slice(&bytes).ok()
-        });
-        let head =
-            head.ok_or_else(|| Error::Failed(format!("the sidecar of {id} changed while it was read; run again")))?;
-        Ok(done.head.get_or_init(|| head).clone())
+        stored::head(&self.0, &*self.done(id)?)
     }
 
     /// What a probe that has run could not see, less what it only inherits from the probes that it requires.
@@ -49,7 +38,8 @@ impl Session {
 
     /// The digest of each kind of fact that a probe has handed over.
     pub fn fact_digests(&self, id: &str) -> Result<Vec<(String, Digest)>, Error> {
-        Ok(self.done(id)?.record.facts.clone())
+        let digest = |own: &FactsOfKind| Hasher::new().add(own.shape.digest()).add(own.positions.digest()).finish();
+        Ok(self.done(id)?.record.facts.iter().map(|own| (own.kind.clone(), digest(own))).collect())
     }
 
     /// The facts of one kind from one probe that has run.
@@ -65,7 +55,7 @@ impl Session {
         for provider in registry.providers(kind) {
             self.with_slice(provider)?;
         }
-        let facts = self.0.state.kind(kind, registry.providers(kind)).get();
+        let facts = self.0.state.kind(kind, registry.providers(kind), &self.0.memory).get();
         facts.map_err(|error| Error::Failed(format!("the {kind} are not known: {error}")))
     }
 
@@ -80,12 +70,6 @@ impl Session {
     /// Whether the probe has run in this session, however it ended.
     pub fn has_run(&self, id: &str) -> bool {
         self.0.state.finished(id).is_some()
-    }
-
-    pub fn artifact(&self, id: &str, name: &str) -> Option<Vec<u8>> {
-        let done = self.0.state.finished(id)?;
-        let (_, digest) = done.record.artifacts.iter().find(|(kept, _)| kept == name)?;
-        stored::object(&self.0, id, Some(&artifact_name(name)), *digest)
     }
 
     fn done(&self, id: &str) -> Result<Arc<Finished>, Error> {

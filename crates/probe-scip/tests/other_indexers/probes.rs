@@ -91,6 +91,6 @@ pub(crate) fn view_of_files(files: Vec<(String, Vec<u8>)>) -> View {
     let mut options = Options::new(Places::new(root, None, None, false).unwrap());
     options.subject = Subject::Files(files.into_iter().collect());
     options.cache_mode = CacheMode::Off;
-    options.writes_output = false;
+    options.output = probe_engine::Output::Nothing;
     Project::new(Registry::new(probes).unwrap(), options).now().unwrap()
 }

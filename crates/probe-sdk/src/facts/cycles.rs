@@ -19,6 +19,14 @@ impl Fact for Cycles {
 
     stored_with_borsh!();
 
+    fn positions(&mut self, visitor: &mut PositionVisitor) {
+        for cycle in &mut self.cycles {
+            for edge in cycle.shortest_loop.iter_mut().chain(&mut cycle.cut) {
+                visitor.in_file(&edge.from).line(&mut edge.line);
+            }
+        }
+    }
+
     fn is_empty(&self) -> bool {
         self.cycles.is_empty()
     }

@@ -67,6 +67,13 @@ impl Fact for Declarations {
 
     stored_with_borsh!();
 
+    fn positions(&mut self, visitor: &mut PositionVisitor) {
+        for file in &mut self.files {
+            visitor.in_file(&file.path);
+            file.declarations.iter_mut().for_each(|declaration| declaration.positions(visitor));
+        }
+    }
+
     fn is_empty(&self) -> bool {
         self.files.is_empty()
     }
@@ -120,6 +127,14 @@ pub struct Declaration {
 }
 
 impl Declaration {
+    /// Shows `visitor` its lines and columns.
+    pub fn positions(&mut self, visitor: &mut PositionVisitor) {
+        let [first_line, first_column, last_line, last_column] = &mut self.range;
+        visitor.place(&mut self.line, &mut self.column);
+        visitor.place(first_line, first_column);
+        visitor.place(last_line, last_column);
+    }
+
     /// Its name after its container's, such as `Cart.total`.
     pub fn full_name(&self) -> Cow<'_, str> {
         match &self.container {

@@ -65,6 +65,18 @@ impl Fact for Imports {
 
     stored_with_borsh!();
 
+    fn positions(&mut self, visitor: &mut PositionVisitor) {
+        for file in &mut self.files {
+            visitor.in_file(&file.path);
+            for edge in &mut file.imports {
+                visitor.place(&mut edge.line, &mut edge.column);
+            }
+            for line in &mut file.computed_imports {
+                visitor.line(line);
+            }
+        }
+    }
+
     fn is_empty(&self) -> bool {
         self.files.is_empty()
     }

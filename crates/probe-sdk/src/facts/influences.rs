@@ -28,6 +28,14 @@ impl Fact for Influences {
 
     stored_with_borsh!();
 
+    fn positions(&mut self, visitor: &mut PositionVisitor) {
+        for influence in &mut self.influences {
+            if let (Some(file), Some(line)) = (influence.dependents.first(), &mut influence.computed_line) {
+                visitor.in_file(file).line(line);
+            }
+        }
+    }
+
     fn is_empty(&self) -> bool {
         *self == Self::default()
     }

@@ -20,6 +20,12 @@ impl Fact for Loading {
 
     stored_with_borsh!();
 
+    fn positions(&mut self, visitor: &mut PositionVisitor) {
+        for place in self.erased.iter_mut().chain(&mut self.kept) {
+            visitor.in_file(&place.path).place(&mut place.line, &mut place.column);
+        }
+    }
+
     fn is_empty(&self) -> bool {
         self.erased.is_empty() && self.kept.is_empty()
     }

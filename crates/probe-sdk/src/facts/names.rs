@@ -26,6 +26,26 @@ impl Fact for Names {
 
     stored_with_borsh!();
 
+    fn positions(&mut self, visitor: &mut PositionVisitor) {
+        for file in &mut self.files {
+            visitor.in_file(&file.path);
+            for import in &mut file.imports {
+                visitor.place(&mut import.line, &mut import.column);
+            }
+            for export in &mut file.exports {
+                visitor.line_or_place(&mut export.line, &mut export.column);
+                if let Some(local) = &mut export.local {
+                    visitor.place(&mut local.line, &mut local.column);
+                }
+            }
+            for origin in file.exports.iter_mut().filter_map(|export| export.origin.as_mut()) {
+                if let (Some(path), Some(line)) = (&origin.path, &mut origin.line) {
+                    visitor.in_file(path).line(line);
+                }
+            }
+        }
+    }
+
     fn is_empty(&self) -> bool {
         self.files.is_empty()
     }

@@ -39,6 +39,12 @@ impl Fact for Usage {
 
     stored_with_borsh!();
 
+    fn positions(&mut self, visitor: &mut PositionVisitor) {
+        for export in &mut self.unused_exports {
+            visitor.in_file(&export.path).line_or_place(&mut export.line, &mut export.column);
+        }
+    }
+
     fn is_empty(&self) -> bool {
         self.unused_files.is_empty() && self.unused_exports.is_empty() && self.kept.is_empty()
     }

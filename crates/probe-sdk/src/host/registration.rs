@@ -1,13 +1,13 @@
 //! A probe with its types erased.
 
-use std::any::Any;
+use std::any::TypeId;
 use std::sync::Arc;
 
 use garde::Validate;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
-use super::{AnyValue, Consequence, Past, Report};
+use super::{AnyValue, Consequence, Past, ProbeResult, Report};
 use crate::facts::Kind;
 use crate::{Change, Context, Finding, History, Probe, ProbeError, ProbeInfo, Repair, Tool};
 
@@ -19,6 +19,8 @@ pub struct Registration {
     /// Checks a table from probe.toml, and returns it with its defaults filled in.
     pub check_config: fn(Map<String, Value>) -> Result<Value, ConfigError>,
     pub run: fn(&Context, &Value) -> Result<Produced, ProbeError>,
+    /// The slice as JSON, for a probe whose slice is a kind of fact.
+    pub slice_json: fn(&ProbeResult) -> Result<Vec<u8>, ProbeError>,
     pub wanted_tools: fn(&Value, &[&str]) -> Vec<Tool>,
     pub repairs: Repairs,
     pub compare: fn(&Context, &Value, &Change<'_>) -> Result<Vec<Consequence>, ProbeError>,
@@ -38,6 +40,13 @@ impl Registration {
             code_digest,
             check_config: check_config::<P>,
             run: run::<P>,
+            slice_json: |result| {
+                if const { P::INFO.part_of.is_some() } {
+                    Ok(Vec::new())
+                } else {
+                    to_json(&*result.slice::<P::Slice>()?).map_err(invalid)
+                }
+            },
             wanted_tools: |config, named| P::wanted_tools(&read_back::<P>(config).unwrap_or_default(), named),
             repairs: |cx, config, findings, past| P::repairs(cx, &read_back::<P>(config)?, findings, &History(past)),
             compare: |cx, config, change| Ok(P::compare(cx, &read_back::<P>(config)?, change)?.0),
@@ -51,8 +60,8 @@ impl Registration {
 pub struct Produced {
     /// The slice and the facts.
     pub values: Vec<AnyValue>,
-    /// The slice as the sidecar has it.
-    pub json: Vec<u8>,
+    /// The slice as the sidecar has it, unless it is a kind of fact or there is no sidecar.
+    pub json: Option<Vec<u8>>,
     pub facts: Vec<ProvidedFacts>,
     pub report: Report,
 }
@@ -60,7 +69,9 @@ pub struct Produced {
 /// Facts of one kind, as the cache has them.
 pub struct ProvidedFacts {
     pub kind: &'static str,
-    pub bytes: Vec<u8>,
+    /// All but the positions.
+    pub shape: Vec<u8>,
+    pub positions: Vec<u8>,
 }
 
 #[derive(Debug)]
@@ -102,30 +113,25 @@ fn read_back<P: Probe>(config: &Value) -> Result<P::Config, ProbeError> {
 
 fn run<P: Probe>(cx: &Context, config: &Value) -> Result<Produced, ProbeError> {
     let outcome = P::run(cx, &read_back::<P>(config)?)?;
-    let slice = Arc::new(outcome.slice);
     let mut handed_over = outcome.facts;
-    let own_kind = P::INFO.provides.iter().find(|kind| (kind.type_id)() == (*slice).type_id());
-    handed_over.extend(own_kind.map(|kind| (*kind, slice.clone() as AnyValue)));
-
-    let export = || {
-        if const { P::INFO.part_of.is_some() } {
-            return Ok(b"null".to_vec());
-        }
-        if own_kind.is_none() {
-            slice.validate().map_err(invalid_fields)?;
-        }
-        to_json(&*slice).map_err(invalid)
-    };
-    let (facts, json) = rayon::join(|| encode(P::INFO.provides, &handed_over, outcome.report.skipped), export);
-    let mut values: Vec<AnyValue> = handed_over.into_iter().map(|(_, value)| value).collect();
-    values.push(slice);
-    Ok(Produced { values, facts: facts?, json: json?, report: outcome.report })
+    let mut values = Vec::new();
+    let mut json = None;
+    if let Some(kind) = P::INFO.provides.iter().find(|kind| (kind.type_id)() == TypeId::of::<P::Slice>()) {
+        handed_over.push((*kind, Arc::new(outcome.slice)));
+    } else if const { P::INFO.part_of.is_none() } {
+        outcome.slice.validate().map_err(invalid_fields)?;
+        json = Some(to_json(&outcome.slice).map_err(invalid)?);
+        values.push(Arc::new(outcome.slice) as AnyValue);
+    }
+    let facts = encode(P::INFO.provides, &mut handed_over, outcome.report.skipped)?;
+    values.extend(handed_over.into_iter().map(|(_, value)| value));
+    Ok(Produced { values, facts, json, report: outcome.report })
 }
 
 /// A probe hands over each kind that it declares, once. One that does not apply may leave them out.
 fn encode(
     declared: &[Kind],
-    handed_over: &[(Kind, AnyValue)],
+    handed_over: &mut [(Kind, AnyValue)],
     is_skipped: bool,
 ) -> Result<Vec<ProvidedFacts>, ProbeError> {
     let mut unused: Vec<&str> = declared.iter().map(Kind::name).collect();
@@ -137,7 +143,7 @@ fn encode(
             return Err(ProbeError::failed("undeclared", message));
         };
         unused.remove(position);
-        encoded.push(ProvidedFacts { kind: name, bytes: (kind.encode)(value).map_err(invalid_fields)? });
+        encoded.push((kind.encode)(value).map_err(invalid_fields)?);
     }
     match unused.first() {
         Some(name) if !is_skipped => {

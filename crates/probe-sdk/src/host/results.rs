@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use serde::de::DeserializeOwned;
 
 use super::AnyValue;
-use crate::facts::{Fact, Kind};
+use crate::facts::{self, Fact, Kind};
 use crate::{Diagnostic, ProbeError};
 
 /// The code of the error for reading a probe that is switched off.
@@ -14,18 +14,29 @@ pub const SWITCHED_OFF: &str = "switched-off";
 
 /// Where the parts of a result are kept.
 pub trait StoredResult: Send + Sync {
-    fn slice_json(&self) -> Result<Vec<u8>, ProbeError>;
+    /// The probe's own slice as JSON.
+    fn slice_json(&self, result: &ProbeResult) -> Result<Arc<Vec<u8>>, ProbeError>;
     /// `None` if the probe handed over no facts of that kind.
-    fn facts(&self, kind: &str) -> Result<Option<Vec<u8>>, ProbeError>;
+    fn facts(&self, kind: &str) -> Result<Option<StoredFacts>, ProbeError>;
 }
+
+pub struct StoredFacts {
+    pub shape: Arc<Vec<u8>>,
+    pub positions: Arc<Vec<u8>>,
+}
+
+/// Decoded values. The sessions of one process share those of equal results.
+pub type SharedValues = Arc<Mutex<Vec<AnyValue>>>;
 
 /// A finished probe's result. A part is decoded only if it came from the cache, and then once.
 pub struct ProbeResult {
+    /// The id that users know it by.
+    pub owner: &'static str,
     pub is_complete: bool,
     pub blind_spots: Vec<Diagnostic>,
     pub provides: &'static [Kind],
     /// The parts that are at hand as values.
-    pub values: Mutex<Vec<AnyValue>>,
+    pub values: SharedValues,
     pub stored: Box<dyn StoredResult>,
 }
 
@@ -33,15 +44,20 @@ impl ProbeResult {
     /// The slice as `T`. One that is a kind of fact never goes through JSON.
     pub fn slice<T: DeserializeOwned + Any + Send + Sync>(&self) -> Result<Arc<T>, ProbeError> {
         let kind = self.provides.iter().find(|kind| (kind.type_id)() == TypeId::of::<T>());
-        self.value(|| {
-            if let Some(kind) = kind
-                && let Some(bytes) = self.stored.facts(kind.name())?
-            {
-                let facts = (kind.decode)(&bytes).map_err(mismatch::<T>)?;
-                return Ok(facts.downcast().expect("the kind has this type"));
-            }
-            serde_json::from_slice(&self.stored.slice_json()?).map(Arc::new).map_err(mismatch::<T>)
-        })
+        if let Some(value) = self.at_hand() {
+            return Ok(value);
+        }
+        if let Some(kind) = kind
+            && let Some(stored) = self.stored.facts(kind.name())?
+        {
+            return self.value(|| {
+                let facts = (kind.decode)(&stored.shape, &stored.positions).map_err(mismatch::<T>)?;
+                Ok(facts.downcast().expect("the kind has this type"))
+            });
+        }
+        // Writing the JSON may need a value, so it comes before the lock on those.
+        let json = self.stored.slice_json(self)?;
+        self.value(|| serde_json::from_slice(&json).map(Arc::new).map_err(mismatch::<T>))
     }
 
     /// The facts of one kind, which are empty if the probe did not apply.
@@ -51,13 +67,16 @@ impl ProbeResult {
 
     /// Like [`facts`](Self::facts), but what it decodes is the caller's alone, who can then change it without a copy.
     fn unshared_facts<F: Fact>(&self) -> Result<Arc<F>, ProbeError> {
-        let at_hand = find(&self.values.lock().unwrap_or_else(PoisonError::into_inner));
-        at_hand.map_or_else(|| self.decode(), Ok)
+        self.at_hand().map_or_else(|| self.decode(), Ok)
+    }
+
+    fn at_hand<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
+        find(&self.values.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     fn decode<F: Fact>(&self) -> Result<Arc<F>, ProbeError> {
-        let Some(bytes) = self.stored.facts(F::KIND.name())? else { return Ok(Arc::default()) };
-        F::from_bytes(&bytes).map(Arc::new).map_err(mismatch::<F>)
+        let Some(stored) = self.stored.facts(F::KIND.name())? else { return Ok(Arc::default()) };
+        facts::decode(&stored.shape, &stored.positions).map(Arc::new).map_err(mismatch::<F>)
     }
 
     fn value<T: Any + Send + Sync>(
@@ -86,12 +105,12 @@ fn mismatch<T>(error: impl std::fmt::Display) -> ProbeError {
 /// The results of all the providers of one kind.
 pub struct KindData {
     providers: Vec<Arc<ProbeResult>>,
-    merged: Mutex<Option<AnyValue>>,
+    merged: SharedValues,
 }
 
 impl KindData {
-    pub fn new(providers: Vec<Arc<ProbeResult>>) -> Self {
-        Self { providers, merged: Mutex::default() }
+    pub fn new(providers: Vec<Arc<ProbeResult>>, merged: SharedValues) -> Self {
+        Self { providers, merged }
     }
 
     pub fn blind_spots(&self) -> Vec<Diagnostic> {
@@ -101,7 +120,7 @@ impl KindData {
     /// Where only one provider has anything to say, this is its own value and no copy.
     pub fn get<F: Fact>(&self) -> Result<Arc<F>, ProbeError> {
         let mut merged = self.merged.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = find(merged.as_slice()) {
+        if let Some(known) = find(&merged) {
             return Ok(known);
         }
         let mut all = Arc::new(F::default());
@@ -113,7 +132,7 @@ impl KindData {
                 Arc::make_mut(&mut all).merge(&facts);
             }
         }
-        *merged = Some(all.clone());
+        merged.push(all.clone());
         Ok(all)
     }
 }

@@ -4,6 +4,7 @@
 //! only the index with the work tree: comparing a commit would take a second diff, a merge of the two, and a second walk
 //! for the untracked files that the snapshot has already.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use gix::ObjectId;
 use gix::index::entry::Flags;
 use probe_os::{Kind, Stat};
-use probe_sdk::{BlindSpotKind, Globs, Select, path};
+use probe_sdk::{BlindSpotKind, Globs, path};
 use rayon::prelude::*;
 
 use super::line_endings::LineEndings;
@@ -38,6 +39,17 @@ enum Content {
     OnDisk,
 }
 
+/// One path from the top of the repository, and what is known of it.
+struct Sides<'a> {
+    path: Cow<'a, str>,
+    old: Option<&'a TreeEntry>,
+    staged: Option<&'a gix::index::Entry>,
+    /// Its index in the snapshot.
+    listed: Option<usize>,
+    /// Whether it is listed or tracked now.
+    is_present: bool,
+}
+
 impl Git {
     pub fn changes_between(&self, old: &CommitId, new: &CommitId) -> Result<Changes, SourceError> {
         let sides = self.differences(Some(old), new)?.into_iter().filter_map(|(old, new)| {
@@ -51,32 +63,31 @@ impl Git {
     /// Committed, staged, unstaged and untracked work alike. `work_tree` supplies the untracked files.
     pub fn changes_since(&self, old: &CommitId, work_tree: &Snapshot) -> Result<Changes, SourceError> {
         let entries = self.entries(old)?;
-        let before: BTreeMap<&str, &TreeEntry> =
-            entries.iter().filter(|entry| entry.is_utf8).map(|entry| (entry.path.as_str(), entry)).collect();
-        let listed = work_tree.files(&Select::all()).into_iter().chain(work_tree.links());
-        let mut present: BTreeSet<String> = listed.map(|file| self.in_repository(file)).collect();
-        present.extend(self.tracked().filter_map(|path| Some(str::from_utf8(path).ok()?.to_owned())));
-        present.retain(|path| !path.ends_with('/'));
-        present.extend(self.skipped().keys().filter(|path| !path.ends_with('/')).cloned());
-        let paths: BTreeSet<&str> = before.keys().copied().chain(present.iter().map(String::as_str)).collect();
+        let mut paths = self.paths_of_both_sides(&entries, work_tree);
+        paths.retain(|sides| !sides.path.ends_with('/'));
 
         let indexed_at = Stat::at(self.index.path()).map_or(0, |index| index.modified_ns);
         let links: BTreeSet<String> = work_tree.links().into_iter().map(|link| self.in_repository(link)).collect();
         let has_modes = self.with(|repository| repository.config_snapshot().boolean("core.fileMode").unwrap_or(true));
-        let compare = |path: &str| {
-            let old = before.get(path).copied();
+        let compare = |sides: Sides<'_>| {
+            let Sides { ref path, old, .. } = sides;
             // A tracked path is gone if a folder on its way has become a link.
-            let is_behind_a_link = || path::ancestors(path::parent(path)).any(|above| links.contains(above));
-            let new = (present.contains(path) && !is_behind_a_link())
-                .then(|| self.present(path, old, indexed_at, has_modes))
+            let is_behind_a_link =
+                || !links.is_empty() && path::ancestors(path::parent(path)).any(|above| links.contains(above));
+            let stat = || match sides.listed {
+                Some(index) => work_tree.stat_at(index),
+                None => Stat::without_following(&self.top.join(&**path)).ok(),
+            };
+            let new = (sides.is_present && !is_behind_a_link())
+                .then(|| self.present(&sides, stat(), indexed_at, has_modes))
                 .flatten();
             let is_same = match (old, new) {
                 (Some(old), Some(Content::Blob(id))) => old.id == id,
                 (old, new) => old.is_none() && new.is_none(),
             };
-            (!is_same).then(|| (path.to_owned(), [old.map(|old| Content::Blob(old.id)), new]))
+            (!is_same).then(|| (path.to_string(), [old.map(|old| Content::Blob(old.id)), new]))
         };
-        let mut changes = self.describe(paths.into_par_iter().filter_map(compare).collect());
+        let mut changes = self.describe(paths.into_par_iter().with_min_len(256).filter_map(compare).collect());
         for submodule in self.dirty_submodules(work_tree) {
             if let Err(place) = changes.files.binary_search_by(|change| change.path.cmp(&submodule)) {
                 changes
@@ -86,6 +97,42 @@ impl Git {
             changes.dirty_submodules.push(submodule);
         }
         Ok(changes)
+    }
+
+    /// Every path of the commit's `entries`, of the work tree and of the index, sorted.
+    fn paths_of_both_sides<'a>(&'a self, entries: &'a [TreeEntry], work_tree: &'a Snapshot) -> Vec<Sides<'a>> {
+        let from_top =
+            |file: &'a str| if self.prefix.is_empty() { file.into() } else { self.in_repository(file).into() };
+        let present = |path| Sides { path, old: None, staged: None, listed: None, is_present: true };
+        let mut all = Vec::with_capacity(3 * entries.len());
+        for entry in entries.iter().filter(|entry| entry.is_utf8) {
+            all.push(Sides { old: Some(entry), is_present: false, ..present(entry.path.as_str().into()) });
+        }
+        for (index, file) in work_tree.paths().iter().enumerate() {
+            all.push(Sides { listed: Some(index), ..present(from_top(file)) });
+        }
+        for entry in self.index.entries() {
+            let Ok(path) = str::from_utf8(entry.path(&self.index)) else { continue };
+            // In a conflict, stage 2 is our side.
+            all.push(Sides {
+                staged: Some(entry).filter(|entry| matches!(entry.stage_raw(), 0 | 2)),
+                ..present(path.into())
+            });
+        }
+        all.extend(work_tree.links().into_iter().map(|link| present(from_top(link))));
+        all.extend(self.skipped().keys().map(|path| present(path.into())));
+        // It is a few sorted runs, which this sort merges.
+        all.sort_by(|left, right| left.path.cmp(&right.path));
+        all.dedup_by(|next, kept| {
+            let is_same = next.path == kept.path;
+            if is_same {
+                kept.staged = kept.staged.or(next.staged);
+                kept.listed = kept.listed.or(next.listed);
+                kept.is_present |= next.is_present;
+            }
+            is_same
+        });
+        all
     }
 
     /// One that cannot be read counts too.
@@ -102,15 +149,16 @@ impl Git {
         dirty
     }
 
-    /// What the work tree has at `path`: a blob, if it is the same as the index's or as `old`.
-    fn present(&self, path: &str, old: Option<&TreeEntry>, indexed_at: i64, has_modes: bool) -> Option<Content> {
-        let file = self.top.join(path);
-        let staged = self.index.entry_by_path(path.into());
-        let Ok(found) = Stat::without_following(&file) else {
+    /// What the work tree has at a path: a blob, if it is the same as the index's or as the old one.
+    fn present(&self, sides: &Sides<'_>, found: Option<Stat>, indexed_at: i64, has_modes: bool) -> Option<Content> {
+        let Sides { old, staged, .. } = *sides;
+        let path = &*sides.path;
+        let Some(found) = found else {
             return self.skipped().get(path).copied().map(Content::Blob);
         };
         if found.kind == Some(Kind::Folder) {
             let staged = staged.filter(|entry| entry.mode.is_submodule())?;
+            let file = self.top.join(path);
             let checked_out = super::is_repository(&file).then(|| Git::open(&file).ok()??.head()).flatten();
             return Some(Content::Blob(checked_out.map_or(staged.id, |commit| commit.0)));
         }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use gix::ObjectId;
+use gix::index::entry::{Flags, Mode};
 use gix::objs::tree::EntryKind as GitKind;
 use probe_sdk::host::{FETCH_MISSING_OBJECTS, ReadFault};
 use probe_sdk::path;
@@ -56,6 +57,30 @@ impl Git {
         Ok(entries)
     }
 
+    /// The entries of the tree `id`, if git's index says that it has just that tree at `folder`. It saves reading every tree below.
+    fn entries_in_index(&self, folder: &str, id: ObjectId) -> Option<Vec<TreeEntry>> {
+        let mut tree = self.index.tree()?;
+        for name in folder.split('/').filter(|name| !name.is_empty()) {
+            tree = tree.children.iter().find(|child| child.name.as_slice() == name.as_bytes())?;
+        }
+        let count = tree.num_entries.filter(|_| tree.id == id)?;
+        let staged = self.index.prefixed_entries(path::child(folder, "").as_str().into())?;
+        let entry = |staged: &gix::index::Entry| {
+            let kind = match staged.mode {
+                _ if staged.stage_raw() != 0 || staged.flags.contains(Flags::INTENT_TO_ADD) => return None,
+                Mode::FILE => EntryKind::File,
+                Mode::FILE_EXECUTABLE => EntryKind::Executable,
+                Mode::SYMLINK => EntryKind::Link,
+                Mode::COMMIT => EntryKind::Submodule,
+                _ => return None,
+            };
+            let path = str::from_utf8(staged.path(&self.index)).ok()?;
+            let is_safe = path.as_bytes().split(|&byte| byte == b'/').all(is_plain);
+            is_safe.then(|| TreeEntry { path: path.to_owned(), id: staged.id, kind, is_utf8: true })
+        };
+        (staged.len() == count as usize).then(|| staged.par_iter().with_min_len(1024).map(entry).collect())?
+    }
+
     /// The entries that differ between two commits. Folders that are the same are not read.
     pub(crate) fn differences(&self, old: Option<&CommitId>, new: &CommitId) -> Result<Vec<Difference>, SourceError> {
         let trees = [old.map(|old| self.tree_of(old)).transpose()?, Some(self.tree_of(new)?)];
@@ -73,6 +98,11 @@ impl Git {
         let mut differences = Vec::new();
         for _ in 0..DEEPEST {
             let compare = |(folder, is_utf8, trees): (String, bool, [Option<ObjectId>; 2])| {
+                if let [None, Some(id)] = trees
+                    && let Some(entries) = self.entries_in_index(&folder, id)
+                {
+                    return Ok((Vec::new(), entries.into_iter().map(|entry| (None, Some(entry))).collect()));
+                }
                 let mut children: BTreeMap<(Vec<u8>, bool), [Option<Child>; 2]> = BTreeMap::new();
                 for (side, tree) in trees.into_iter().enumerate() {
                     for child in tree.map(|tree| self.children(tree)).transpose()?.into_iter().flatten() {
@@ -152,10 +182,6 @@ impl Git {
     fn children(&self, tree: ObjectId) -> Result<Vec<Child>, SourceError> {
         self.with(|repository| {
             let tree = repository.find_tree(tree).map_err(damaged)?;
-            // Git refuses to check out such names, and they could lead out of a folder.
-            let is_plain = |name: &[u8]| {
-                !matches!(name, b"" | b"." | b"..") && !name.eq_ignore_ascii_case(b".git") && !name.contains(&b'/')
-            };
             let child = |entry: gix::objs::tree::EntryRef<'_>| {
                 let kind = match entry.mode.kind() {
                     GitKind::Tree => None,
@@ -170,6 +196,11 @@ impl Git {
             Ok(entries.into_iter().filter(|entry| is_plain(entry.filename)).map(child).collect())
         })
     }
+}
+
+/// Git refuses to check out other names, and they could lead out of a folder.
+fn is_plain(name: &[u8]) -> bool {
+    !matches!(name, b"" | b"." | b"..") && !name.eq_ignore_ascii_case(b".git") && !name.contains(&b'/')
 }
 
 pub(super) fn damaged(error: impl std::fmt::Display) -> SourceError {

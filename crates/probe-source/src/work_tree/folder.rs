@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 use std::io;
+use std::sync::atomic::Ordering;
+
+use probe_os::Stat;
 
 use super::WorkTree;
 use crate::Stamp;
@@ -26,11 +29,19 @@ impl Entries<'_> {
 }
 
 impl WorkTree {
+    /// It also notes whether another file system is mounted there.
+    fn stamp_of_folder(&self, stat: &Stat) -> Stamp {
+        if stat.device != self.device {
+            self.has_other_device.store(true, Ordering::Relaxed);
+        }
+        Stamp::of(stat)
+    }
+
     pub(super) fn entries(&self, folder: &str) -> io::Result<Entries<'_>> {
         // Where case is ignored, the entries also depend on git's index.
         let memo = Some(&self.memo).filter(|_| self.trusts_folder_stamps && self.spelling.is_none());
         if let Some(memo) = memo.filter(|memo| !memo.is_empty())
-            && let Some(entries) = memo.get(&Stamp::of(&self.handle.stat(folder)?))
+            && let Some(entries) = memo.get(&self.stamp_of_folder(&self.handle.stat(folder)?))
         {
             return Ok(Entries(Cow::Borrowed(entries)));
         }
@@ -49,8 +60,9 @@ impl WorkTree {
         let mut entries: Vec<Vec<u8>> = found.into_iter().map(marked).collect();
         entries.sort_unstable();
         let entries = entries.concat();
+        let stamp = self.stamp_of_folder(&stat);
         if let Some(memo) = memo {
-            memo.put(&Stamp::of(&stat), &entries);
+            memo.put(&stamp, &entries);
         }
         Ok(Entries(Cow::Owned(entries)))
     }

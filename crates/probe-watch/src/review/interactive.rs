@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use probe_answers::Project;
-use probe_engine::Subject;
+use probe_engine::{Output, Subject};
 use probe_os::Interruption;
 use ratatui::crossterm::event::{
     self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyCode, KeyEventKind, KeyModifiers,
@@ -47,8 +47,10 @@ fn run(project: &Project, since: i64, interruption: &Interruption) -> Result<(),
     let journal = crate::journal::Journal::of(project)?;
     let mut for_notes = control.journal()?;
     // A view of no files, which has only the verified grammars.
-    let grammars = project
-        .view(|options| (options.subject, options.writes_output) = (Subject::Files(Default::default()), false))?;
+    let grammars = project.view(|options| {
+        options.subject = Subject::Files(Default::default());
+        options.output = Output::Nothing;
+    })?;
     let load = |change: &Change, is_highlighted: bool| {
         Diffs { journal: &journal, grammars: is_highlighted.then(|| grammars.session()) }
             .of(change)

@@ -1,6 +1,7 @@
 //! Where a dependency is named other than in an import: scripts, configs, styles, workflows and strings.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use aho_corasick::AhoCorasick;
 use probe_sdk::prelude::*;
@@ -36,25 +37,30 @@ const DESCRIPTIVE_FIELDS: [&str; 11] = [
 ];
 
 /// Finds which of its words a file mentions.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct Mentions {
     words: Vec<String>,
     /// In code, only strings count. A config's keys count too, as in `plugins: { autoprefixer: {} }`.
     counts_keys: bool,
     #[serde(skip)]
-    finder: AhoCorasick,
+    finder: OnceLock<AhoCorasick>,
 }
 
 impl Mentions {
     /// Each whole word found, with its offset.
     fn in_text<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (usize, usize)> {
         let is_part = |letter: char| letter.is_alphanumeric() || "-_".contains(letter);
-        let whole = self.finder.find_overlapping_iter(text).filter(move |found| {
+        let finder = self
+            .finder
+            .get_or_init(|| AhoCorasick::new(&self.words).expect("the names of packages fit in an automaton"));
+        let whole = finder.find_overlapping_iter(text).filter(move |found| {
             !text[..found.start()].ends_with(is_part) && !text[found.end()..].starts_with(is_part)
         });
         whole.map(|found| (found.pattern().as_usize(), found.start()))
     }
 }
+
+register_extractor!(Mentions);
 
 impl Extractor for Mentions {
     type Facts = BTreeSet<usize>;
@@ -109,8 +115,10 @@ pub(crate) fn find(
 ) -> Vec<BTreeSet<String>> {
     let mut mentioned = vec![BTreeSet::new(); repository.packages.len()];
     let words: Vec<String> = words.into_iter().collect();
-    let Some(finder) = AhoCorasick::new(&words).ok().filter(|_| !words.is_empty()) else { return mentioned };
-    let mut extractor = Mentions { words: words.clone(), counts_keys: false, finder };
+    if words.is_empty() {
+        return mentioned;
+    }
+    let mut extractor = Mentions { words: words.clone(), counts_keys: false, finder: OnceLock::new() };
     let mut note = |file: &str, found: Result<BTreeSet<usize>, ReadError>| match found {
         Ok(found) => {
             for package in repository.slice.around(file).filter(|_| !found.is_empty()) {

@@ -7,7 +7,7 @@ mod values;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 use probe_sdk::facts::{Declaration, DeclarationKind};
-use probe_sdk::{Outline, text};
+use probe_sdk::{Outline, PositionVisitor, text};
 
 use self::statements::Reader;
 use crate::summary::{ParsedFile, Part, Slot};
@@ -57,5 +57,9 @@ impl Part for Declared {
             }
         }
         declared
+    }
+
+    fn positions(&mut self, visitor: &mut PositionVisitor) {
+        self.declarations.iter_mut().for_each(|declaration| declaration.positions(visitor));
     }
 }

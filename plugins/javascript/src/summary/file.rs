@@ -3,7 +3,7 @@
 use borsh::{BorshDeserialize, BorshSerialize};
 use oxc_span::Span;
 use probe_sdk::facts::Edge;
-use probe_sdk::path;
+use probe_sdk::{PositionVisitor, path};
 
 use crate::syntax::{COMPONENT_EXTENSIONS, Tree, is_declaration_file, scripts_in, with_trees};
 
@@ -18,6 +18,10 @@ pub(crate) struct Place {
 impl Place {
     pub(crate) fn of(edge: &Edge) -> Self {
         Self { line: edge.line, column: edge.column }
+    }
+
+    pub(crate) fn show_to(&mut self, visitor: &mut PositionVisitor) {
+        visitor.place(&mut self.line, &mut self.column);
     }
 
     /// The one of a file's `edges` whose specifier stands here.

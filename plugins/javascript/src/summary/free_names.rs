@@ -4,6 +4,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use oxc_ast::AstKind;
 use oxc_ast::ast::{ImportDeclarationSpecifier, JSXElementName};
 use oxc_span::{GetSpan, Span};
+use probe_sdk::PositionVisitor;
 use rustc_hash::FxHashSet;
 
 use crate::summary::{ParsedFile, Part, Place, Slot, templates};
@@ -67,6 +68,10 @@ impl Part for FreeNames {
             names: first_uses(file, [free.names, asked.names].concat()),
             components: first_uses(file, [free.components, asked.components].concat()),
         }
+    }
+
+    fn positions(&mut self, visitor: &mut PositionVisitor) {
+        self.names.iter_mut().chain(&mut self.components).for_each(|used| used.place.show_to(visitor));
     }
 }
 

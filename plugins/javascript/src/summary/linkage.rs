@@ -3,6 +3,7 @@
 use borsh::{BorshDeserialize, BorshSerialize};
 use oxc_ast::AstKind;
 use oxc_ast::ast::{Declaration, Expression, ImportDeclarationSpecifier, Statement, TSExternalModuleDeclaration};
+use probe_sdk::PositionVisitor;
 
 use crate::summary::imports::required;
 use crate::summary::{ParsedFile, Part, Place, Slot, commonjs};
@@ -66,6 +67,10 @@ impl Part for Linkage {
         linkage.in_type_comments.sort();
         linkage.in_type_comments.dedup();
         linkage
+    }
+
+    fn positions(&mut self, visitor: &mut PositionVisitor) {
+        self.declared_modules.iter_mut().for_each(|module| module.place.show_to(visitor));
     }
 }
 

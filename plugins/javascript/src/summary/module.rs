@@ -1,7 +1,7 @@
 //! The names that a file exports, and those that it takes from each module.
 
 use borsh::{BorshDeserialize, BorshSerialize};
-use probe_sdk::text;
+use probe_sdk::{PositionVisitor, text};
 
 use crate::summary::erasure::Erasure;
 use crate::summary::imports::{self, Import};
@@ -142,6 +142,22 @@ impl Part for Module {
         module.exports.dedup_by(|later, earlier| later.name == earlier.name);
         module.uses.sort_by_key(|used| used.specifier);
         module
+    }
+
+    fn positions(&mut self, visitor: &mut PositionVisitor) {
+        for export in &mut self.exports {
+            visitor.line(&mut export.line);
+            if let Home::Declared { place, .. } | Home::Imported { specifier: place, .. } = &mut export.home {
+                place.show_to(visitor);
+            }
+        }
+        for star in &mut self.stars {
+            star.specifier.show_to(visitor);
+        }
+        for used in &mut self.uses {
+            used.specifier.show_to(visitor);
+            used.names.iter_mut().filter_map(|name| name.needed_at.as_mut()).for_each(|place| place.show_to(visitor));
+        }
     }
 }
 

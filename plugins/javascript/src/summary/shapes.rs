@@ -4,7 +4,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use oxc_ast::AstKind;
 use oxc_ast::ast::{BinaryOperator, CallExpression, Expression, IdentifierReference, LogicalOperator};
 use oxc_span::GetSpan;
-use probe_sdk::Source;
+use probe_sdk::{PositionVisitor, Source};
 
 use crate::summary::paths::is_own_folder;
 use crate::summary::reflection::computed_specifier;
@@ -52,6 +52,10 @@ impl Part for ComputedImports {
         let mut quoting =
             self.0.iter().flat_map(|import| &import.shapes).filter(|shape| shape.contains(|letter| letter != UNKNOWN));
         quoting.all(|shape| is_a_path(shape) && !source.has_secret())
+    }
+
+    fn positions(&mut self, visitor: &mut PositionVisitor) {
+        self.0.iter_mut().for_each(|import| visitor.line(&mut import.line));
     }
 }
 

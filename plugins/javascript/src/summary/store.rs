@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use probe_sdk::prelude::*;
 use rayon::prelude::*;
+use serde::{Deserializer, Serializer};
 use serde_bytes::ByteBuf;
 
 use crate::summary::{Forecast, ParsedFile, Part, SLOTS, Slot, Summarise};
@@ -12,31 +13,22 @@ use crate::syntax::is_declaration_file;
 
 /// The part `P` of each of `paths`, which are source files.
 pub(crate) fn read<P: Part>(cx: &Context, paths: &[&str]) -> Vec<Result<P, ReadError>> {
-    let of_run = Forecast::of_run(cx);
-    let mut parts: Vec<Result<Option<P>, ReadError>> = paths.iter().map(|_| Ok(None)).collect();
-    for (summarise, positions) in grouped(0..paths.len(), |position| Summarise::of(paths[position], of_run)) {
-        let summaries =
-            cx.extract_shared(&summarise, &Vec::from_iter(positions.iter().map(|&position| paths[position])));
-        let read: Vec<_> = summaries.into_par_iter().map(|summary| Ok(summary?.part())).collect();
+    let mut parts: Vec<Option<Result<P, ReadError>>> = paths.iter().map(|_| None).collect();
+    for (only_declares, positions) in grouped(paths, is_declaration_file) {
+        let extractor = ReadPart::<P> { only_declares, part: PhantomData };
+        let read = cx.extract(&extractor, &Vec::from_iter(positions.iter().map(|&position| paths[position])));
         for (position, part) in positions.into_iter().zip(read) {
-            parts[position] = part;
+            parts[position] = Some(part.map(|Packed(part)| part));
         }
     }
-    let absent = (0..paths.len()).filter(|&position| matches!(parts[position], Ok(None)));
-    for (only_declares, positions) in grouped(absent, |position| is_declaration_file(paths[position])) {
-        let again = ReadAgain::<P> { only_declares, part: PhantomData };
-        let read = cx.extract(&again, &Vec::from_iter(positions.iter().map(|&position| paths[position])));
-        for (position, bytes) in positions.into_iter().zip(read) {
-            parts[position] = bytes.map(|bytes| Some(unpack(&bytes)));
-        }
-    }
-    parts.into_iter().map(|part| Ok(part?.expect("each absent part was read again"))).collect()
+    parts.into_iter().flatten().collect()
 }
 
-fn grouped<K: Ord>(positions: impl Iterator<Item = usize>, key: impl Fn(usize) -> K) -> BTreeMap<K, Vec<usize>> {
+/// The positions among `paths`, by their keys.
+fn grouped<K: Ord>(paths: &[&str], key: impl Fn(&str) -> K) -> BTreeMap<K, Vec<usize>> {
     let mut groups = BTreeMap::<K, Vec<usize>>::new();
-    for position in positions {
-        groups.entry(key(position)).or_default().push(position);
+    for (position, path) in paths.iter().enumerate() {
+        groups.entry(key(path)).or_default().push(position);
     }
     groups
 }
@@ -48,8 +40,8 @@ pub(crate) fn read_one<P: Part>(cx: &Context, path: &str) -> Option<P> {
 
 /// Like [`read`], for a file that is ignored or excluded. It is parsed each time.
 pub(crate) fn read_unlisted<P: Part>(cx: &Context, path: &str) -> Result<P, ReadError> {
-    let again = ReadAgain::<P> { only_declares: is_declaration_file(path), part: PhantomData };
-    Ok(unpack(&cx.unlisted().extract(&again, path)?))
+    let extractor = ReadPart::<P> { only_declares: is_declaration_file(path), part: PhantomData };
+    Ok(cx.unlisted().extract(&extractor, path)?.0)
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -87,23 +79,56 @@ fn unpack<P: Part>(bytes: &ByteBuf) -> P {
     borsh::from_slice(bytes).expect("the cache holds only what this build has packed")
 }
 
-/// Reads a part that a summary lacks.
-#[derive(Serialize)]
+/// Takes one part from each file's summary, so that a probe depends on no other. A part that is lacking costs a parse.
+#[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
-struct ReadAgain<P> {
+pub(super) struct ReadPart<P> {
     only_declares: bool,
     #[serde(skip)]
     part: PhantomData<fn() -> P>,
 }
 
-impl<P: Part> Extractor for ReadAgain<P> {
-    type Facts = ByteBuf;
+impl<P: Part> Extractor for ReadPart<P> {
+    type Facts = Packed<P>;
 
-    fn extract(&self, source: &Source<'_>) -> ByteBuf {
-        ParsedFile::with(source.text(), source.extension(), self.only_declares, |file| pack(&P::read(file)))
+    fn borrow(&self, cx: &Context, paths: &[&str]) -> Vec<Result<Option<Packed<P>>, ReadError>> {
+        let of_run = Forecast::of_run(cx);
+        let mut parts: Vec<_> = paths.iter().map(|_| Ok(None)).collect();
+        for (summarise, positions) in grouped(paths, |path| Summarise::of(path, of_run)) {
+            let summaries =
+                cx.extract_shared(&summarise, &Vec::from_iter(positions.iter().map(|&position| paths[position])));
+            let read: Vec<_> = summaries.into_par_iter().map(|summary| Ok(summary?.part().map(Packed))).collect();
+            for (position, part) in positions.into_iter().zip(read) {
+                parts[position] = part;
+            }
+        }
+        parts
     }
 
-    fn may_cache(&self, source: &Source<'_>, bytes: &ByteBuf) -> bool {
-        unpack::<P>(bytes).may_be_stored(source)
+    fn extract(&self, source: &Source<'_>) -> Packed<P> {
+        ParsedFile::with(source.text(), source.extension(), self.only_declares, |file| Packed(P::read(file)))
+    }
+
+    fn may_cache(&self, source: &Source<'_>, Packed(part): &Packed<P>) -> bool {
+        part.may_be_stored(source)
+    }
+
+    fn positions(Packed(part): &mut Packed<P>, visitor: &mut PositionVisitor) {
+        part.positions(visitor);
+    }
+}
+
+/// A part that serde takes for its packed bytes.
+pub(super) struct Packed<P>(P);
+
+impl<P: Part> Serialize for Packed<P> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&pack(&self.0))
+    }
+}
+
+impl<'de, P: Part> Deserialize<'de> for Packed<P> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(unpack(&ByteBuf::deserialize(deserializer)?)))
     }
 }

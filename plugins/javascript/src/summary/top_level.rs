@@ -9,6 +9,7 @@ use oxc_ast::ast::{
 use oxc_ast_visit::{Visit, walk};
 use oxc_semantic::{ScopeFlags, SymbolFlags};
 use oxc_span::Span;
+use probe_sdk::PositionVisitor;
 
 use crate::summary::{ParsedFile, Part, Place, Slot};
 use crate::syntax::{Syntax, Tree};
@@ -59,6 +60,10 @@ impl Part for TopLevel {
         reader.found.called_imports.sort();
         reader.found.called_imports.dedup();
         reader.found
+    }
+
+    fn positions(&mut self, visitor: &mut PositionVisitor) {
+        self.called_imports.iter_mut().chain(&mut self.bare_imports).for_each(|place| place.show_to(visitor));
     }
 }
 

@@ -15,7 +15,7 @@ use std::borrow::Cow;
 
 pub(crate) use declarations::{Binding, Declaration};
 use probe_sdk::text::Positions;
-use probe_sdk::{Extractor, Source, secrets};
+use probe_sdk::{Extractor, PositionVisitor, Source, secrets};
 use serde::{Deserialize, Serialize};
 
 use self::requirers::Requirers;
@@ -25,7 +25,7 @@ use crate::syntax::{Dialect, Kind, Lexed, Script, Tokens, lexer, scopes, scripts
 const LARGEST_SECOND_OPINION: usize = 256 << 10;
 
 /// The extractor of [`FileImports`].
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) enum Mode {
     Tuned,
     Reference,
@@ -163,6 +163,8 @@ impl Found {
     }
 }
 
+probe_sdk::register_extractor!(Mode);
+
 impl Extractor for Mode {
     type Facts = FileImports;
 
@@ -191,5 +193,11 @@ impl Extractor for Mode {
             }
         }
         found.into_facts(text)
+    }
+
+    fn positions(facts: &mut FileImports, visitor: &mut PositionVisitor) {
+        for (line, column) in facts.imports.iter_mut().map(|import| &mut import.at).chain(&mut facts.computed) {
+            visitor.place(line, column);
+        }
     }
 }

@@ -17,7 +17,7 @@ const THE_FILE: [&str; 3] = ["the file ", "file ", "code "];
 const CONTINUATIONS: [&str; 10] = [" by ", " from ", " with ", " using ", " file", " code", ".", ",", " -", ":"];
 
 /// What the header of a generated file says.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Header {
     pub(crate) generator: Option<String>,
     /// The script in "run `npm run codegen`".

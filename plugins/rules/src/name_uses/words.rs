@@ -34,7 +34,7 @@ impl Word {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct ReadWords;
 
 /// The hashes of `word`, `.word`, `before.` and `before.word`, sorted.
@@ -56,6 +56,8 @@ impl Words {
         if self.has(package.dot(Word::ANY)) { self.has(package.dot(word)) } else { self.has_member(word) }
     }
 }
+
+register_extractor!(ReadWords);
 
 impl Extractor for ReadWords {
     type Facts = Words;

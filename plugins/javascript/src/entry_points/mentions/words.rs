@@ -108,8 +108,10 @@ fn has_a_data_ending(word: &str) -> bool {
     )
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct ReadDocument;
+
+register_extractor!(ReadDocument);
 
 impl Extractor for ReadDocument {
     type Facts = Words;
