@@ -43,33 +43,32 @@ runs:
         path: ${{ runner.temp }}/probe/bin
         key: ${{ steps.program.outputs.cache-primary-key }}
 
-    # The folders in the home folder hold what --install-tools installs on each system.
-    # An entry cannot be overwritten, so each run saves its own, and the next restores the newest.
-    # It is saved when the job has passed, and so has the work of later steps too.
-    - id: cache
-      uses: actions/cache@v5
+    # These hold what --install-tools installs on each system. They change only with the version.
+    - uses: actions/cache@v5
       with:
         path: |
-          ${{ runner.temp }}/probe/cache
           ~/.cache/probe
           ~/Library/Caches/probe
           ~/AppData/Local/probe
+        key: probe-tools-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.id }}-${{ inputs.cache-key }}
+
+    # An entry cannot be overwritten, so each run saves its own, and the next restores the newest.
+    # This one is saved when the job has passed, and so has the work of later steps too.
+    - id: cache
+      uses: actions/cache@v5
+      with:
+        path: ${{ runner.temp }}/probe/cache
         key: probe-cache-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.id }}-${{ inputs.cache-key }}-${{ github.sha }}
         restore-keys: probe-cache-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.id }}-${{ inputs.cache-key }}-
-    - id: probe
-      name: Run probe
+    - name: Run probe
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
         ARGUMENTS: ${{ inputs.args }}
       run: bash "$GITHUB_ACTION_PATH/tools/action/run"
-    # When the command has failed, it is saved now: the run that mends the failure needs the cache most.
-    - if: ${{ !cancelled() && steps.probe.outcome == 'failure' && steps.cache.outputs.cache-hit != 'true' }}
+    # This one is saved now, since the command or a later step may fail. The run that mends a failure needs the cache most.
+    - if: ${{ !cancelled() && inputs.args != '' && steps.cache.outputs.cache-hit != 'true' }}
       uses: actions/cache/save@v5
       with:
-        path: |
-          ${{ runner.temp }}/probe/cache
-          ~/.cache/probe
-          ~/Library/Caches/probe
-          ~/AppData/Local/probe
-        key: probe-cache-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.id }}-${{ inputs.cache-key }}-${{ github.sha }}
+        path: ${{ runner.temp }}/probe/cache
+        key: probe-cache-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.id }}-${{ inputs.cache-key }}-${{ github.sha }}-early

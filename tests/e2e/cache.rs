@@ -105,13 +105,59 @@ fn maintenance_touches_only_what_the_cache_wrote() {
     assert!(cache("cache stats").json()["bytes"].as_u64().unwrap() <= size * 3 / 4);
     assert_eq!(["// 1", "// 2"].map(run_on), [0, 1]);
 
-    let object = files_under(&shared.join("probe-v1/objects")).remove(0);
+    let object = files_under(&shared.join("probe-v1/facts")).remove(0);
     fs::write(object, "damaged").unwrap();
     assert_eq!(cache("cache verify").exits(1).json()["damaged"].as_array().unwrap().len(), 1);
     cache("cache gc").ok();
     cache("cache verify").ok();
     cache("cache clear").ok();
     assert_eq!(files_under(&shared).len(), theirs.len());
+}
+
+#[test]
+fn pruning_keeps_what_the_next_commit_needs_and_no_history() {
+    let repo = Sandbox::new(FILES);
+    let size = || repo.probe("cache stats --format json").json()["bytes"].as_u64().unwrap();
+    let commit = |number: usize| {
+        for file in 0..10 {
+            repo.write(&format!("many/{file}.ts"), format!("import 'p{number}'; export const v{file}x{number} = 1;"));
+        }
+        repo.run("--probe exports");
+        repo.probe("cache prune").ok();
+    };
+    (0..2).for_each(commit);
+    let early = size();
+    (2..8).for_each(commit);
+    assert!(size() < early * 11 / 10, "{} against {early}", size());
+
+    repo.commit();
+    let clone = repo.fresh_clone();
+    copy(&repo.root.join(".probe/cache"), &clone.root.join(".probe/cache"));
+    assert_eq!(clone.run("--probe exports").misses(), [""; 0]);
+    clone.write("c.ts", "import './a';");
+    assert_eq!(clone.run("--probe exports").units("import-graph"), [1, 12]);
+}
+
+#[test]
+fn a_large_result_is_joined_again_and_not_stored() {
+    let repo = Sandbox::new("");
+    for file in 0..200 {
+        let imports: String = (0..40).map(|step| format!("import './file-{}';\n", (file + step) % 200)).collect();
+        repo.write(&format!("file-{file}.ts"), imports);
+    }
+    repo.commit();
+    repo.run(GRAPH);
+    let size = || repo.probe("cache stats --format json").json()["bytes"].as_u64().unwrap();
+    let cold = size();
+    repo.append("file-0.ts", "import './file-99';\n");
+    repo.run(GRAPH);
+    assert!(size() - cold < 4000, "{} after {cold}", size());
+
+    repo.commit();
+    let clone = repo.fresh_clone();
+    copy(&repo.root.join(".probe/cache"), &clone.root.join(".probe/cache"));
+    assert_eq!(clone.run(GRAPH).misses(), [""; 0]);
+    assert_eq!(clone.outputs(".probe"), repo.outputs(".probe"));
 }
 
 #[test]

@@ -7,8 +7,9 @@
 
 mod affected;
 mod affected_edges;
-mod affected_less;
+mod affected_narrowing;
 mod affected_runners;
+mod after_an_edit;
 #[path = "../../benches/agreement.rs"]
 mod agreement;
 mod bad_input;
@@ -27,6 +28,7 @@ mod go;
 mod go_builds;
 mod grammars;
 mod languages;
+mod layout;
 mod linked_packages;
 mod listing;
 mod mcp;
@@ -35,7 +37,6 @@ mod npm_tools;
 mod orientation;
 mod pictures;
 mod processes;
-mod project;
 mod pty;
 mod pytest;
 mod python;
@@ -60,9 +61,10 @@ mod secrets;
 mod secrets_accepted;
 mod secrets_stored;
 mod support;
+mod switched_off;
 mod unused;
 mod vulnerabilities;
 mod walk;
+mod walkthrough;
 mod watch;
-mod whole_product;
 mod workflows;

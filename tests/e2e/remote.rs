@@ -49,7 +49,7 @@ fn through_a_shared_folder() {
         let url = format!("file://{}", store.display());
         shards_then_hits(&repo, &url, endpoint);
 
-        for object in files_under(&store.join("probe-v1/objects")) {
+        for object in files_under(&store.join("probe-v1/packs")) {
             std::fs::write(object, "tampered").unwrap();
         }
         assert_eq!(job(&repo, &url, endpoint, "key", "--probe import-graph").report().misses(), ["import-graph"]);

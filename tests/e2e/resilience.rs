@@ -149,6 +149,8 @@ const SOURCES: &[&str] = &[
     "import.meta.glob('./**/*.json'); import '../a.js'",
     "// @generated\nexport type T = typeof import('left-pad'); process.env.A",
 ];
+const INSERTIONS: &[&str] = &["\n", "  ", "/* é */", "\n// probe-ignore\n", "let v;\n"];
+const ANCHORS: &[&str] = &["", "import", "export", "'"];
 const CONFIGS: &[(&str, &str)] = &[
     ("tsconfig.json", r#"{ "compilerOptions": { "paths": { "@/*": ["./*"] } } }"#),
     ("tsconfig.json", r#"{ "extends": "./base", "include": ["p"] }"#),
@@ -171,6 +173,8 @@ enum Change {
     Write(&'static str, &'static str),
     Rename(&'static str, &'static str),
     Delete(&'static str),
+    /// Puts the second text before the first occurrence of the third.
+    Insert(&'static str, &'static str, &'static str),
 }
 
 fn change() -> impl Strategy<Value = Change> {
@@ -178,6 +182,8 @@ fn change() -> impl Strategy<Value = Change> {
         4 => (select(PATHS), select(SOURCES)).prop_map(|(path, text)| Change::Write(path, text)),
         3 => select(CONFIGS).prop_map(|(path, text)| Change::Write(path, text)),
         1 => (select(PATHS), select(PATHS)).prop_map(|(from, to)| Change::Rename(from, to)),
+        3 => (select(PATHS), select(INSERTIONS), select(ANCHORS))
+            .prop_map(|(path, text, anchor)| Change::Insert(path, text, anchor)),
         1 => select(PATHS).prop_map(Change::Delete),
         1 => select(CONFIGS).prop_map(|(path, _)| Change::Delete(path)),
     ]
@@ -187,6 +193,11 @@ fn apply(repo: &Sandbox, change: &Change) {
     match change {
         Change::Write(path, text) => repo.write(path, text),
         Change::Rename(from, to) => _ = fs::rename(repo.root.join(from), repo.root.join(to)),
+        Change::Insert(path, text, anchor) => {
+            if let Ok(old) = fs::read_to_string(repo.root.join(path)) {
+                repo.write(path, old.replacen(anchor, &format!("{text}{anchor}"), 1));
+            }
+        }
         Change::Delete(path) => _ = fs::remove_file(repo.root.join(path)),
     }
 }

@@ -8,7 +8,7 @@ use probe_testkit::Repo;
 use scip::types::Index;
 use serde_json::json;
 
-use crate::support::{Sandbox, copy, files_under, native_compiler, scip_typescript, with_each_indexer};
+use crate::support::{Sandbox, copy, files_under, native_compiler, scip_typescript, stored_text, with_each_indexer};
 
 /// Where the symbol at a line and column (from 0) is defined.
 pub(crate) fn definitions(index: &Index, path: &str, line: i32, column: i32) -> Vec<(String, i32)> {
@@ -57,7 +57,7 @@ fn cold_warm_cloned_and_edited(equip: fn(Sandbox) -> Sandbox, [indexer, version]
     );
     assert_eq!(definitions(&index, "apps/shop/src/index.ts", 1, 9), [("packages/money/src/format.ts".to_owned(), 2)]);
     for file in files_under(&repo.root.join(".probe")) {
-        let text = String::from_utf8_lossy(&std::fs::read(&file).unwrap()).into_owned();
+        let text = stored_text(&file);
         assert!(
             !text.contains("my repo") && !text.contains("/probe-v1") && !text.contains("tmp/probe-"),
             "{}",

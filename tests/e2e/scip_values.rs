@@ -1,6 +1,6 @@
 //! The values of strings reach neither the index nor the cache.
 
-use crate::support::{Sandbox, files_under, with_each_indexer};
+use crate::support::{Sandbox, files_under, stored_text, with_each_indexer};
 
 /// Each value has `plain` in it, and none looks like a secret.
 const FILES: &str = r#"
@@ -50,7 +50,7 @@ fn no_value_is_stored_and_written_types_stay() {
     for repo in with_each_indexer(&FILES.replace("PADDING", &"word ".repeat(200))) {
         repo.run("--probe scip-index");
         for file in files_under(&repo.root.join(".probe")) {
-            let text = String::from_utf8_lossy(&std::fs::read(&file).unwrap()).into_owned();
+            let text = stored_text(&file);
             let found = text.find("plain").map(|start| text[start..].chars().take(30).collect::<String>());
             assert_eq!(found, None, "{}", file.display());
         }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::mcp::session;
 use crate::scanning::lines;
-use crate::support::{Sandbox, files_under};
+use crate::support::{Sandbox, files_under, stored_text};
 
 pub(crate) fn with_gitleaks(files: &str) -> Sandbox {
     let repo = Sandbox::new(files);
@@ -156,8 +156,7 @@ fn a_planted_value_appears_nowhere() {
 
     let stored = [".probe", ".git/probe"].into_iter().flat_map(|folder| files_under(&repo.root.join(folder)));
     let stored = stored.chain([repo.root.join("probe-baseline.json")]);
-    let stored = stored
-        .map(|file| (file.display().to_string(), String::from_utf8_lossy(&std::fs::read(&file).unwrap()).into_owned()));
+    let stored = stored.map(|file| (file.display().to_string(), stored_text(&file)));
     for (place, text) in stored.chain([("the answers".to_owned(), shown)]) {
         let found = [random, plain].into_iter().find_map(|value| text.find(value));
         assert!(found.is_none(), "{place} has a secret: {}", &text[found.unwrap().saturating_sub(80)..][..120]);

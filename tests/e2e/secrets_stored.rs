@@ -1,7 +1,7 @@
 //! Without a scanner: values in many shapes, and the search for them in all that probe writes.
 
 use crate::secrets::with_gitleaks;
-use crate::support::{Sandbox, files_under};
+use crate::support::{Sandbox, files_under, stored_text};
 
 /// Each planted value starts with this.
 const MARK: &str = "planted";
@@ -10,7 +10,7 @@ const MARK: &str = "planted";
 fn planted_under(repo: &Sandbox, folder: &str) -> Vec<String> {
     let mut found = Vec::new();
     for file in files_under(&repo.root.join(folder)) {
-        let bytes = std::fs::read(&file).unwrap();
+        let bytes = stored_text(&file).into_bytes();
         if let Some(at) = bytes.windows(MARK.len()).position(|window| window == MARK.as_bytes()) {
             let around = &bytes[at.saturating_sub(40)..bytes.len().min(at + 30)];
             found.push(format!("{}: {}", file.display(), String::from_utf8_lossy(around)));

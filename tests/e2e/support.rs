@@ -1,4 +1,5 @@
 use std::fs;
+use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -319,6 +320,18 @@ pub(crate) fn files_under(folder: &Path) -> Vec<PathBuf> {
         entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect();
     files.sort();
     files
+}
+
+/// All that a file holds: its bytes, and those of each zstd frame in it.
+pub(crate) fn stored_text(file: &Path) -> String {
+    const FRAME_START: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+    let bytes = fs::read(file).unwrap();
+    let mut all = bytes.clone();
+    for start in (0..bytes.len()).filter(|&start| bytes[start..].starts_with(&FRAME_START)) {
+        // The bytes may only look like the start of a frame.
+        let _ = zstd::Decoder::with_buffer(&bytes[start..]).unwrap().single_frame().read_to_end(&mut all);
+    }
+    String::from_utf8_lossy(&all).into_owned()
 }
 
 pub(crate) fn copy(from: &Path, to: &Path) {

@@ -25,7 +25,7 @@ use self::runners::Runners;
 use self::seeds::{Seeds, Widened};
 use crate::answer::{ABRIDGED, cut};
 use crate::blind_spots::in_graph::GraphBlindSpots;
-use crate::blind_spots::{BlindSpots, languages};
+use crate::blind_spots::{BlindSpots, languages, scope_of};
 use crate::queries::Types;
 use crate::{Answer, Error, Listing, View, owners};
 
@@ -144,6 +144,7 @@ impl View {
             barrels = Some(Barrels { names: self.all()?, effects: self.all()? });
         }
         let now = Facts::of(self)?;
+        self.refuse_if_switched_off(change)?;
         let runners = Runners::new(&now.tests, &request.runners)?;
         let dependents = Dependents::new(self, &now, change, request.types);
         let in_graph = GraphBlindSpots::new(self, &now.imports)?;
@@ -201,17 +202,34 @@ impl View {
         if request.select == Selection::Owners {
             unseen.merge(self.blind_spots_of_owners(&owners)?);
         }
-        Ok(unseen.answer(Affected {
-            base: None,
-            changed: change.changes.files.clone(),
-            runners: is_of_tests.then_some(runners_by_item),
-            other_runners: runners.tally(&left_out),
-            causes,
-            placeholder: placeholder.map(str::to_owned),
-            widened,
-            why: request.why.then(|| chosen.iter().map(|(item, step)| (item.clone(), reach.chain(*step))).collect()),
-            selected: BTreeMap::from([(request.select, chosen.into_keys().collect())]),
-        }))
+        Ok(unseen.answer(
+            self,
+            Affected {
+                base: None,
+                changed: change.changes.files.clone(),
+                runners: is_of_tests.then_some(runners_by_item),
+                other_runners: runners.tally(&left_out),
+                causes,
+                placeholder: placeholder.map(str::to_owned),
+                widened,
+                why: request
+                    .why
+                    .then(|| chosen.iter().map(|(item, step)| (item.clone(), reach.chain(*step))).collect()),
+                selected: BTreeMap::from([(request.select, chosen.into_keys().collect())]),
+            },
+        ))
+    }
+
+    /// A selection that lacks a language's imports or tests would pass for a short one.
+    fn refuse_if_switched_off(&self, change: &Change<'_>) -> Result<(), Error> {
+        let language_of = |file: &str| self.registry().language_of(file).map(|language| language.name);
+        for spot in self.blind_spots(&Facts::KINDS)?.into_iter().filter(Diagnostic::is_switched_off) {
+            let hidden: BTreeSet<&str> = scope_of(&spot).iter().filter_map(|file| language_of(file)).collect();
+            if change.changes.files.iter().filter_map(|file| language_of(&file.path)).any(|own| hidden.contains(own)) {
+                return Err(Error::SwitchedOff(spot.message));
+            }
+        }
+        Ok(())
     }
 
     /// Those of the probes' blind spots that could add to a selection that has `reached` some files.

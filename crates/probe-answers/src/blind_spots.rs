@@ -39,7 +39,9 @@ impl BlindSpots {
         self.unlisted += other.unlisted;
     }
 
-    pub(crate) fn answer<T: Listing>(mut self, body: T) -> Answer<T> {
+    /// It adds the probes that the answer has needed and probe.toml switches off.
+    pub(crate) fn answer<T: Listing>(mut self, view: &View, body: T) -> Answer<T> {
+        self.add(view.session().switched_off());
         // Several probes report the same broken file.
         let mut seen = BTreeSet::new();
         self.listed.retain(|spot| seen.insert((spot.path.clone(), spot.line, spot.message.clone())));
@@ -90,6 +92,11 @@ impl View {
     /// The blind spots of the providers of `kinds`.
     pub fn blind_spots(&self, kinds: &[Kind]) -> Result<Vec<Diagnostic>, Error> {
         self.blind_spots_of_probes(&self.providers(kinds))
+    }
+
+    /// `error`, unless a probe that is switched off may be its real cause.
+    pub(crate) fn blaming_a_switch(&self, error: Error) -> Error {
+        self.session().switched_off().into_iter().next().map_or(error, |spot| Error::SwitchedOff(spot.message))
     }
 
     fn blind_spots_of_probes(&self, probes: &[&str]) -> Result<Vec<Diagnostic>, Error> {

@@ -307,22 +307,25 @@ impl Project {
         for finding in &findings {
             *by_rule.entry(finding.rule.clone()).or_default() += 1;
         }
-        Ok(unseen.answer(Check {
-            by_rule,
-            findings,
-            passed,
-            errors,
-            warnings,
-            infos,
-            accepted,
-            silenced,
-            obsolete,
-            failures,
-            base,
-            databases: session.database_ages(rules.iter().flat_map(|rule| view.registry().reporters(rule))),
-            is_complete,
-            has_baseline: !baseline.findings.is_empty(),
-        }))
+        Ok(unseen.answer(
+            self,
+            Check {
+                by_rule,
+                findings,
+                passed,
+                errors,
+                warnings,
+                infos,
+                accepted,
+                silenced,
+                obsolete,
+                failures,
+                base,
+                databases: session.database_ages(rules.iter().flat_map(|rule| view.registry().reporters(rule))),
+                is_complete,
+                has_baseline: !baseline.findings.is_empty(),
+            },
+        ))
     }
 
     /// Makes the baseline hold today's findings of `rules`, and keeps its entries wherever those could not be seen.
@@ -335,6 +338,6 @@ impl Project {
         baseline.write(&self.places().root)?;
         let accepted = baseline.findings.iter().filter(|entry| found.rules.contains(entry.rule.as_str())).count();
         let update = BaselineUpdate { findings: [], accepted, kept, baseline: baseline::FILE };
-        Ok(found.unseen.answer(update))
+        Ok(found.unseen.answer(self, update))
     }
 }

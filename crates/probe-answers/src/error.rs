@@ -47,6 +47,8 @@ pub enum Error {
     UnusableOwners(String),
     #[error("whether {0} is in use is not judged: it is generated, or is in no language that has an index")]
     UseNotJudged(String),
+    #[error("{0}; switch it on for this question")]
+    SwitchedOff(String),
     #[error("no runner is called `{name}`{hint} The names are {known}")]
     UnknownRunner { name: String, hint: String, known: String },
     #[error("without a git repository there is nothing to compare with; name the changed files")]

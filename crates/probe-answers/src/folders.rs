@@ -16,7 +16,7 @@ impl View {
         let files: Vec<&File> = slice.files_under(folder).iter().collect();
         let unseen = GraphBlindSpots::new(self, &slice)?.of_imports(&files);
         let imports = leaving(&files, types, |target| path::is_inside(target, folder));
-        Ok(unseen.answer(FileImports { file: path::shown(folder).to_owned(), imports }))
+        Ok(unseen.answer(self, FileImports { file: path::shown(folder).to_owned(), imports }))
     }
 }
 

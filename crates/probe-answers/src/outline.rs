@@ -116,7 +116,7 @@ impl View {
         let names = names?;
         let spots = self.blind_spots(&[Declarations::KIND])?;
         let mut unseen: BlindSpots = spots.into_iter().filter(|spot| spot.path.as_deref() == Some(file)).collect();
-        if declarations.file(file).is_none() {
+        if declarations.file(file).is_none() && self.session().switched_off().is_empty() {
             let message = format!("no probe reads the declarations of .{} files", path::extension(file));
             unseen.add([Diagnostic::new("not-source", message).path(file).blind(BlindSpotKind::UnreadLanguage)]);
         }
@@ -125,7 +125,7 @@ impl View {
             declarations: nested(declarations.of(file)),
             reexports: reexports(&names, file),
         };
-        Ok(unseen.answer(outline))
+        Ok(unseen.answer(self, outline))
     }
 }
 

@@ -52,7 +52,7 @@ impl View {
                 rules: matcher.rules_of(file).into_iter().map(deciding).collect(),
             }));
         }
-        Ok(unseen.answer(Ownership { files }))
+        Ok(unseen.answer(self, Ownership { files }))
     }
 
     /// With notes on the lines that count for nothing, and on there being no rules at all.

@@ -166,7 +166,7 @@ impl View {
             unseen.merge(in_graph.of_everything());
             unseen.add(languages::of_repository(self));
         }
-        Ok(unseen.answer(Picture { nodes: nodes.into_values().collect(), edges }))
+        Ok(unseen.answer(self, Picture { nodes: nodes.into_values().collect(), edges }))
     }
 }
 

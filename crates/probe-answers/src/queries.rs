@@ -209,7 +209,7 @@ impl View {
             targets.extend(further.map(|(node, _)| numbered.paths[*node]));
             unseen.merge(GraphBlindSpots::new(self, &slice)?.of_importers(&targets));
         }
-        Ok(unseen.answer(Importers { file: file.unwrap_or(path::shown(place)).to_owned(), importers }))
+        Ok(unseen.answer(self, Importers { file: file.unwrap_or(path::shown(place)).to_owned(), importers }))
     }
 
     /// What a file imports, or what the files of a folder import from outside it.
@@ -228,7 +228,7 @@ impl View {
         };
         let edges = slice.file(file).into_iter().flat_map(|file| &file.imports).filter(|edge| types.admits(edge));
         let imports = edges.map(|edge| Outgoing { path: None, edge: edge.clone(), files: None }).collect();
-        Ok(unseen.answer(FileImports { file: file.to_owned(), imports }))
+        Ok(unseen.answer(self, FileImports { file: file.to_owned(), imports }))
     }
 
     /// A shortest chain of imports from a file to another, or else to the package `package`. From a
@@ -259,12 +259,10 @@ impl View {
                 unseen.merge(GraphBlindSpots::new(self, &slice)?.of_imports(&searched));
             }
         }
-        Ok(unseen.answer(Why {
-            from: from.to_owned(),
-            to: target.unwrap_or(package).to_owned(),
-            found: !chain.is_empty(),
-            chain,
-        }))
+        Ok(unseen.answer(
+            self,
+            Why { from: from.to_owned(), to: target.unwrap_or(package).to_owned(), found: !chain.is_empty(), chain },
+        ))
     }
 
     /// The files that import a package, a subpath of one, or a built-in module. For a package of
@@ -311,7 +309,7 @@ impl View {
             let first = edges.find(|edge| names(edge, package) || edge.targets().any(&mut is_own));
             consumers.extend(first.map(|edge| Import { path: file.path.to_string(), edge: edge.clone() }));
         }
-        Ok(unseen.answer(Consumers { package: package.to_owned(), consumers }))
+        Ok(unseen.answer(self, Consumers { package: package.to_owned(), consumers }))
     }
 
     pub fn cycles(&self) -> Result<Answer<Cycles>, Error> {
@@ -324,7 +322,7 @@ impl View {
         let mut unseen = GraphBlindSpots::new(self, &graph)?.of_cycles();
         unseen.add(self.blind_spots(&[facts::Cycles::KIND])?);
         unseen.add(languages::of_repository(self));
-        Ok(unseen.answer(Cycles { cycles }))
+        Ok(unseen.answer(self, Cycles { cycles }))
     }
 }
 

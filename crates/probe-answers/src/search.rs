@@ -83,7 +83,7 @@ impl View {
             unseen.listed.insert(0, Diagnostic::new("some-words", message));
         }
         let matches = ranked.into_iter().map(|(_, found)| found).collect();
-        Ok(unseen.answer(Search { query: text.to_owned(), matches }))
+        Ok(unseen.answer(self, Search { query: text.to_owned(), matches }))
     }
 }
 

@@ -232,7 +232,12 @@ impl View {
         match answer(symbol) {
             Ok((body, mut unseen)) => {
                 unseen.add(not_indexed);
-                Ok(unseen.answer(body))
+                Ok(unseen.answer(self, body))
+            }
+            Err(cause @ (Error::UnknownSymbol { .. } | Error::UnknownExport { .. } | Error::NoCalls(_)))
+                if !self.session().switched_off().is_empty() =>
+            {
+                Err(self.blaming_a_switch(cause))
             }
             Err(cause @ (Error::UnknownSymbol { .. } | Error::UnknownExport { .. } | Error::NoCalls(_)))
                 if !not_indexed.is_empty() =>

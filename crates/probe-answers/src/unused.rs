@@ -55,7 +55,7 @@ impl View {
         };
         unused.files.sort_by_key(|file| file.used_by);
         unused.exports.sort_by_key(|export| export.used_by);
-        Ok(self.usage_blind_spots(&usage)?.answer(unused))
+        Ok(self.usage_blind_spots(&usage)?.answer(self, unused))
     }
 
     pub fn why_in_use(&self, file: &str) -> Result<Answer<InUse>, Error> {
@@ -64,16 +64,16 @@ impl View {
         let steps = std::iter::successors(usage.keeper_of(file), |step| usage.keeper_of(step.by.as_deref()?));
         let chain: Vec<KeptFile> = steps.take(usage.kept.len()).cloned().collect();
         if chain.is_empty() && !usage.unused_files.iter().any(|unused| unused.path == file) {
-            return Err(Error::UseNotJudged(file.to_owned()));
+            return Err(self.blaming_a_switch(Error::UseNotJudged(file.to_owned())));
         }
         let unseen = if chain.is_empty() { self.usage_blind_spots(&usage)? } else { BlindSpots::default() };
-        Ok(unseen.answer(InUse { file: file.to_owned(), used: !chain.is_empty(), chain }))
+        Ok(unseen.answer(self, InUse { file: file.to_owned(), used: !chain.is_empty(), chain }))
     }
 
     pub fn entry_points(&self) -> Result<Answer<EntryPoints>, Error> {
         let usage = self.all::<Usage>()?;
         let entry_points = usage.kept.iter().filter(|file| file.by.is_none()).cloned().collect();
-        Ok(self.usage_blind_spots(&usage)?.answer(EntryPoints { entry_points }))
+        Ok(self.usage_blind_spots(&usage)?.answer(self, EntryPoints { entry_points }))
     }
 
     fn usage_blind_spots(&self, usage: &Usage) -> Result<BlindSpots, Error> {

@@ -67,10 +67,12 @@ impl Registry {
     pub fn get(&self, id: &str) -> Result<Probe, Error> {
         let probe = self.find(id)?;
         match probe.info.part_of {
-            Some(owner) if owner == id => {
-                Err(Error::Usage(format!("there is no probe `{id}`; that work is done when it is needed")))
-            }
-            Some(owner) => Err(Error::Usage(format!("there is no probe `{id}`; that work is a part of `{owner}`"))),
+            Some(owner) if owner == id => Err(Error::Usage(format!(
+                "there is no probe `{id}`; that work is done when it is needed, so leave it out"
+            ))),
+            Some(owner) => Err(Error::Usage(format!(
+                "there is no probe `{id}`; that work is a part of `{owner}`, so name that or leave it out"
+            ))),
             None => Ok(probe),
         }
     }

@@ -172,6 +172,11 @@ impl Diagnostic {
         Self { blind_spot: Some(BlindSpot { kind, scope }), ..self }
     }
 
+    /// Whether it stands for all that a probe would have found, were it not switched off.
+    pub fn is_switched_off(&self) -> bool {
+        self.code.rsplit('.').next() == Some(crate::host::SWITCHED_OFF)
+    }
+
     /// The kind of its blind spot, if it is one.
     pub fn blind_kind(&self) -> Option<BlindSpotKind> {
         self.blind_spot.as_ref().map(|spot| spot.kind)

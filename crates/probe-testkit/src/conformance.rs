@@ -78,6 +78,12 @@ impl Conformance<'_> {
                 let cold = self.run(root, cache, CacheMode::Off).fingerprint();
                 assert_eq!(warm, cold, "{} is stale after {path} was {edit}", self.info.id);
             };
+            // These only move what is in the file, so the cached result may be carried over.
+            let lines: Vec<&[u8]> = content.split_inclusive(|&byte| byte == b'\n').collect();
+            fs::write(&file, [b"\n", &content[..]].concat()).expect(path);
+            compare("given a blank first line");
+            fs::write(&file, lines.join(&b"\n "[..])).expect(path);
+            compare("spaced out");
             fs::write(&file, "").expect(path);
             compare("emptied");
             fs::remove_file(&file).expect(path);

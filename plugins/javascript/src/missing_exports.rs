@@ -9,9 +9,9 @@ mod suspects;
 
 use probe_sdk::facts::{Imports, Names};
 use probe_sdk::prelude::*;
-use probe_sdk::{History, Repair, text};
+use probe_sdk::{BlindSpotKind, History, Repair, text};
 
-use crate::missing_exports::suspects::Missing;
+use crate::missing_exports::suspects::{Missing, Verdict};
 
 const MISSING_EXPORT: Rule = Rule::new(
     "missing-export",
@@ -39,9 +39,10 @@ impl Probe for MissingExportsProbe {
         if graph.files.is_empty() {
             return Ok(Outcome::new(()).skipped("no TypeScript or JavaScript files"));
         }
-        let all = suspects::missing(cx, &graph, &names);
-        let findings = all.iter().map(|missing| finding(missing, &names));
-        Ok(Outcome::new(()).summary(text::count(all.len(), "name")).findings(findings).gaps(cx.inherited_gaps()))
+        let Verdict { missing, unparsed } = suspects::judge(cx, &graph, &names);
+        let findings = missing.iter().map(|missing| finding(missing, &names));
+        let outcome = Outcome::new(()).summary(text::count(missing.len(), "name")).findings(findings);
+        Ok(outcome.notes(unparsed.into_iter().map(not_checked)).gaps(cx.inherited_gaps()))
     }
 
     fn repairs(
@@ -52,8 +53,13 @@ impl Probe for MissingExportsProbe {
     ) -> Result<Vec<Repair>, ProbeError> {
         let graph = cx.facts_of::<Imports>(crate::import_graph::ID)?;
         let names = cx.facts_of::<Names>(crate::exports::ID)?;
-        Ok(repairs::offer(cx, &names, &suspects::missing(cx, &graph, &names), findings, history))
+        Ok(repairs::offer(cx, &names, &suspects::judge(cx, &graph, &names).missing, findings, history))
     }
+}
+
+fn not_checked(file: String) -> Diagnostic {
+    let message = "it cannot be parsed, so a name that is imported from it may be missing";
+    Diagnostic::new("unparsed-target", message).path(file).blind(BlindSpotKind::Malformed)
 }
 
 fn finding(missing: &Missing<'_>, names: &Names) -> Finding {

@@ -24,6 +24,13 @@ impl Session {
         Ok(self.done(id)?.result.blind_spots.clone())
     }
 
+    /// The blind spots that stand for the probes which were needed, and are switched off.
+    pub fn switched_off(&self) -> Vec<Diagnostic> {
+        let finished = self.registry().with_passes().filter_map(|probe| self.0.state.finished(probe.info.id));
+        let spots = finished.flat_map(|done| done.result.blind_spots.clone());
+        spots.filter(Diagnostic::is_switched_off).collect()
+    }
+
     /// Why a probe that has run did not do all its work: it failed, wholly or in part, or lacks a tool.
     pub fn failure(&self, id: &str) -> Option<String> {
         let done = self.0.state.finished(id)?;

@@ -8,6 +8,7 @@ mod built_ins;
 mod calls;
 mod expressions;
 mod modules;
+mod opaque;
 mod statements;
 mod strings;
 

@@ -84,6 +84,22 @@ fn a_change_that_reaches_no_export_is_an_effect() {
 }
 
 #[test]
+fn settings_are_found_in_code_that_has_no_model() {
+    for code in [
+        "class C { static make() { return { test: { setupFiles: ['s'] } } } } export default C.make()",
+        "export default new (class { get config() { return { test: { setupFiles: ['s'] } } } })().config",
+        "export default class { test = { setupFiles: ['s'] } }",
+        "namespace N { export const c = { test: { setupFiles: ['s'] } } } export default N.c",
+        "const c = { test: {} }; (c.test.setupFiles ||= []).push('s'); export default c",
+        "export default tag`${{ setupFiles: ['s'] }}`",
+    ] {
+        let module = evaluate(code, "ts").unwrap();
+        let is_found = |setting: &Setting<'_>| setting.key == "setupFiles" && setting.value.strings() == ["s"];
+        assert!(module.settings().iter().any(is_found), "{code}");
+    }
+}
+
+#[test]
 fn data_formats() {
     for (text, extension) in [("// c\n{ a: ['b',] }", "babelrc"), ("a: [b]", "yml"), ("a = ['b']", "toml")] {
         assert_eq!(show(&evaluate(text, extension).unwrap().exports), "{default: {a: ['b']}}");

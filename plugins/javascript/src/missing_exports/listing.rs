@@ -16,11 +16,13 @@ pub(crate) struct Listings<'a> {
     names: &'a Names,
     /// For each module, the further names that it may have. `None` if it may have any.
     known: FxHashMap<&'a str, Option<BTreeSet<String>>>,
+    /// The files whose syntax errors have left a name in doubt.
+    pub(crate) unparsed: BTreeSet<&'a str>,
 }
 
 impl<'a> Listings<'a> {
     pub(crate) fn new(cx: &'a Context, names: &'a Names) -> Self {
-        Self { cx, names, known: FxHashMap::default() }
+        Self { cx, names, known: FxHashMap::default(), unparsed: BTreeSet::new() }
     }
 
     /// For a `name` that `module` does not list.
@@ -33,6 +35,9 @@ impl<'a> Listings<'a> {
             let mut further = BTreeSet::new();
             for (file, linkage) in files.iter().zip(summary::read::<Linkage>(self.cx, &files)) {
                 let linkage = linkage.ok()?;
+                if linkage.has_syntax_error {
+                    self.unparsed.insert(file);
+                }
                 // A script may be a bundle or hold globals. Only as TypeScript does it plainly export nothing.
                 let must_be_a_module = is_javascript(file) || is_declaration_file(file);
                 if linkage.may_export_more || (must_be_a_module && !linkage.is_es_module) {

@@ -20,7 +20,13 @@ pub(crate) struct Missing<'a> {
     pub(crate) place: Place,
 }
 
-pub(crate) fn missing<'a>(cx: &Context, graph: &'a Imports, names: &'a Names) -> Vec<Missing<'a>> {
+pub(crate) struct Verdict<'a> {
+    pub(crate) missing: Vec<Missing<'a>>,
+    /// The files that may lack a name, and cannot be parsed.
+    pub(crate) unparsed: Vec<String>,
+}
+
+pub(crate) fn judge<'a>(cx: &Context, graph: &'a Imports, names: &'a Names) -> Verdict<'a> {
     let mut listings = Listings::new(cx, names);
     let augmentations = LazyCell::new(|| Augmentations::read(cx, graph));
     let mut found = Vec::new();
@@ -39,7 +45,7 @@ pub(crate) fn missing<'a>(cx: &Context, graph: &'a Imports, names: &'a Names) ->
         }
     }
     found.sort_by_key(|missing| (missing.importer, missing.place));
-    found
+    Verdict { missing: found, unparsed: listings.unparsed.into_iter().map(str::to_owned).collect() }
 }
 
 /// Each name that `file` takes and its target does not list, with the edge and that target.

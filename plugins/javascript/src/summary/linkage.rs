@@ -19,6 +19,7 @@ pub(crate) struct Linkage {
     pub(crate) is_commonjs: bool,
     /// It may export any name: it is a component, uses CommonJS or `export =`, or has a syntax error.
     pub(crate) may_export_more: bool,
+    pub(crate) has_syntax_error: bool,
     /// The words of the comments that declare types, which a JavaScript module exports too. Sorted.
     pub(crate) in_type_comments: Vec<String>,
     /// It has `declare global` or `export as namespace`.
@@ -50,6 +51,7 @@ impl Part for Linkage {
             Self { is_command: file.text.starts_with("#!"), may_export_more: file.is_component(), ..Self::default() };
         for tree in file.trees {
             linkage.is_es_module |= tree.is_es_module();
+            linkage.has_syntax_error |= tree.is_mended();
             linkage.may_export_more |= tree.is_mended();
             for statement in &tree.program.body {
                 linkage.read_statement(file, tree, statement);

@@ -79,6 +79,20 @@ fn keywords(text: &str, start: usize, words: &[&str]) -> Removal {
 
 /// A statement that starts its line takes the line break with it.
 fn with_line_break(text: &str, statement: Range<usize>) -> Removal {
+    // In code without semicolons, one at the start of the next line guards that line.
+    let code = text[statement.clone()].strip_suffix(';').map(|code| (code, code.trim_end()));
+    let statement = match code {
+        Some((code, trimmed)) if code[trimmed.len()..].contains(['\n', '\r']) => {
+            statement.start..statement.start + trimmed.len()
+        }
+        _ => statement,
+    };
+    // Without a semicolon in its place, the next line could continue the statement before it.
+    let continues = text[statement.end..].trim_start().starts_with(['[', '(', '`', '+', '-', '*', '<']);
+    let earlier = text[..statement.start].trim_end();
+    if continues && !earlier.is_empty() && !earlier.ends_with(';') {
+        return Removal::Impossible;
+    }
     let before = text[..statement.start].trim_end_matches([' ', '\t']);
     let starts_a_line = before.is_empty() || before.ends_with(['\n', '\r']);
     let line_break =
@@ -130,6 +144,8 @@ mod tests {
             ("export { a /* why */, b } from 'm';", "a", None),
             ("export default async function a() {}", "default", Some("async function a() {}")),
             ("let a;\nexport default a;\n", "default", Some("let a;\n")),
+            ("let a = 1\nexport { a }\n;[1].map(f)", "a", Some("let a = 1\n;[1].map(f)")),
+            ("let a = 1\nexport { a };\n[1].map(f)", "a", None),
             ("export default wrap(a);", "default", None),
         ] {
             let edited = drop_export(code, "ts", name).map(|ranges| {

@@ -17,12 +17,21 @@ pub(super) struct Facts {
     tests: Arc<Tests>,
     generated: Arc<Generated>,
     pub(super) influences: Arc<Influences>,
-    /// Where imports were not seen.
+    /// Where imports were not seen, and what a probe that is switched off would have said.
     pub(super) blind_spots: Vec<Diagnostic>,
 }
 
 impl Facts {
     pub(super) fn read(cx: &Context) -> Result<Self, ProbeError> {
+        let others = [
+            cx.blind_spots::<Names>()?,
+            cx.blind_spots::<Packages>()?,
+            cx.blind_spots::<Tests>()?,
+            cx.blind_spots::<Generated>()?,
+            cx.blind_spots::<Influences>()?,
+        ];
+        let mut blind_spots = cx.blind_spots::<Imports>()?;
+        blind_spots.extend(others.into_iter().flatten().filter(Diagnostic::is_switched_off));
         Ok(Self {
             imports: cx.all()?,
             names: cx.all()?,
@@ -30,7 +39,7 @@ impl Facts {
             tests: cx.all()?,
             generated: cx.all()?,
             influences: cx.all()?,
-            blind_spots: cx.blind_spots::<Imports>()?,
+            blind_spots,
         })
     }
 }

@@ -15,7 +15,11 @@ impl<'a> Evaluator<'a> {
         if assignment.operator != AssignmentOperator::Assign && !assignment.operator.is_logical() {
             value = self.unknown(span, vec![value]);
         }
-        match (&assignment.left, assignment.left.as_member_expression()) {
+        self.change_target(&assignment.left, value);
+    }
+
+    fn change_target(&mut self, target: &'a AssignmentTarget<'a>, value: Value) {
+        match (target, target.as_member_expression()) {
             (AssignmentTarget::AssignmentTargetIdentifier(name), _) => self.change_variable(name, value),
             (_, Some(member)) => self.change_member(member, value),
             _ => self.effects.push(value),
@@ -27,6 +31,10 @@ impl<'a> Evaluator<'a> {
         let target = target.get_inner_expression();
         match (target, target.as_member_expression()) {
             (Expression::Identifier(name), _) => self.change_variable(name, value),
+            (Expression::AssignmentExpression(assignment), _) => {
+                self.assign(assignment);
+                self.change_target(&assignment.left, value);
+            }
             (_, Some(member)) => self.change_member(member, value),
             _ => {
                 self.effect(target);

@@ -4,10 +4,12 @@ use oxc_ast::ast::{
     ArrayExpressionElement, BinaryOperator, ChainElement, Expression, IdentifierReference, LogicalOperator,
     MemberExpression, ObjectExpression, ObjectPropertyKind,
 };
+use oxc_ast_visit::walk;
 use oxc_span::{GetSpan, Span};
 use rustc_hash::FxHashSet;
 
 use super::calls::Function;
+use super::opaque::Effects;
 use super::{Evaluator, strings};
 use crate::configs::value::{Property, Reference, Value};
 
@@ -87,7 +89,10 @@ impl<'a> Evaluator<'a> {
             _ => match (expression.as_member_expression(), Function::of_expression(expression)) {
                 (Some(member), _) => self.member_expression(member),
                 (_, Some(function)) => self.result_of(function),
-                _ => self.unknown(span, Vec::new()),
+                _ => {
+                    walk::walk_expression(&mut Effects(self), expression);
+                    self.unknown(span, Vec::new())
+                }
             },
         }
     }

@@ -4,7 +4,10 @@ use oxc_ast::ast::{
     ExportDefaultDeclarationKind, ImportDeclaration, ImportDeclarationSpecifier, ModuleExportName, Statement,
 };
 
+use oxc_ast_visit::Visit;
+
 use super::calls::Function;
+use super::opaque::Effects;
 use super::{Evaluator, ExportedVariable, Variable};
 use crate::configs::value::{Property, Reference, Value};
 use crate::syntax::bound_names;
@@ -40,10 +43,11 @@ impl<'a> Evaluator<'a> {
                         let Some(function) = Function::of_declaration(function) else { return };
                         self.result_of(function)
                     }
-                    other => match other.as_expression() {
-                        Some(expression) => self.expression(expression),
-                        None => self.unknown(export.span, Vec::new()),
-                    },
+                    other if let Some(expression) = other.as_expression() => self.expression(expression),
+                    _ => {
+                        Effects(self).visit_export_default_declaration(export);
+                        self.unknown(export.span, Vec::new())
+                    }
                 };
                 self.exports.push(Property::certain("default", value));
             }

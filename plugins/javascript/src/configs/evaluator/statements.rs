@@ -3,9 +3,11 @@
 use oxc_ast::ast::{
     BindingPattern, Declaration, Expression, ForOfStatement, ForStatementLeft, Statement, TSModuleReference,
 };
+use oxc_ast_visit::Visit;
 use oxc_span::GetSpan;
 
 use super::calls::Function;
+use super::opaque::Effects;
 use super::{Evaluator, Variable};
 use crate::configs::value::Value;
 use crate::syntax::declaration_in;
@@ -154,7 +156,8 @@ impl<'a> Evaluator<'a> {
                     self.define(&import.id, Variable { value, is_passed_on: true });
                 }
             }
-            _ => {}
+            Declaration::FunctionDeclaration(_) => {}
+            _ => Effects(self).visit_declaration(declaration),
         }
     }
 
