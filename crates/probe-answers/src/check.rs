@@ -308,7 +308,7 @@ impl Project {
             *by_rule.entry(finding.rule.clone()).or_default() += 1;
         }
         Ok(unseen.answer(
-            self,
+            view,
             Check {
                 by_rule,
                 findings,
@@ -338,6 +338,6 @@ impl Project {
         baseline.write(&self.places().root)?;
         let accepted = baseline.findings.iter().filter(|entry| found.rules.contains(entry.rule.as_str())).count();
         let update = BaselineUpdate { findings: [], accepted, kept, baseline: baseline::FILE };
-        Ok(found.unseen.answer(self, update))
+        Ok(found.unseen.answer(view, update))
     }
 }

@@ -37,6 +37,6 @@ impl Project {
             None => paths::brief(self, &facts, paths)?,
         };
         unseen.merge(facts.failures);
-        Ok(unseen.answer(self, brief))
+        Ok(unseen.answer(&view, brief))
     }
 }

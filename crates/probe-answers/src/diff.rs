@@ -233,7 +233,7 @@ impl Project {
             head,
             files,
         };
-        Ok(unseen.answer(self, diff))
+        Ok(unseen.answer(new, diff))
     }
 }
 
