@@ -1,6 +1,6 @@
 //! An edit costs what it changes: work that it does not reach is not done again.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::mcp::session;
 use crate::support::Sandbox;
@@ -32,9 +32,7 @@ const FILES: &str = "
 
 /// The ids of the probes and passes that the last command ran.
 fn computed(repo: &Sandbox) -> Vec<String> {
-    let report: Value = serde_json::from_slice(&repo.read(".probe/run.json")).unwrap();
-    let all = ["probes", "passes"].into_iter().flat_map(|list| report[list].as_array().unwrap());
-    let ran = all.filter(|probe| probe["cache"] == "miss" && probe["carried_over"] != true);
+    let ran = repo.last_run().0.into_iter().filter(|probe| probe["cache"] == "miss" && probe["carried_over"] != true);
     ran.map(|probe| probe["id"].as_str().unwrap().to_owned()).collect()
 }
 
@@ -61,7 +59,8 @@ fn an_edit_that_leaves_imports_and_exports_alone_reruns_no_resolver_and_no_graph
             replace(&repo, file, old, new);
             let warm = answer("");
             assert_eq!(computed(&repo), [""; 0], "{command} after `{new}` in {file}");
-            assert_eq!(warm, answer(" --no-cache"), "{command} after `{new}` in {file}");
+            let _ = std::fs::remove_dir_all(repo.top.join("cold"));
+            assert_eq!(warm, answer(" --out ../cold --cache-dir ../cold/cache"), "{command} after `{new}` in {file}");
         }
     }
 }

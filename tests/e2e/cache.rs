@@ -142,7 +142,7 @@ fn pruning_keeps_what_the_next_commit_needs_and_no_history() {
 fn a_large_result_is_joined_again_and_not_stored() {
     let repo = Sandbox::new("");
     for file in 0..200 {
-        let imports: String = (0..40).map(|step| format!("import './file-{}';\n", (file + step) % 200)).collect();
+        let imports: String = (0..60).map(|step| format!("import './file-{}';\n", (file + step) % 200)).collect();
         repo.write(&format!("file-{file}.ts"), imports);
     }
     repo.commit();

@@ -25,7 +25,7 @@ fn severities_and_comments_decide_what_fails() {
     let text = repo.probe("check --rule unresolved-import").exits(1).stdout();
     let expected = "error[unresolved-import]: `./gone` does not resolve to any file\n  --> old.js:1:8\n   1 | import './gone';\n     |        ^^^^^^^^\n\n";
     assert_eq!(text, format!("{expected}Failed: 1 error, 0 warnings.\n"));
-    assert_eq!(repo.outputs(".probe").len(), 3, "only the probes that report the rule run");
+    assert_eq!(repo.last_run().probe_count(), 3, "only the probes that report the rule run");
 
     repo.write("probe.toml", "[rules]\nimport-cycle = 'warning'");
     repo.write("old.js", "// probe-ignore unresolved-import -- made by the build\nimport './gone';\nimport './gone';");

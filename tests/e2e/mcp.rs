@@ -11,7 +11,7 @@ pub(crate) fn session(repo: &Sandbox, steps: &Value) -> Value {
 }
 
 #[test]
-fn every_tool_answers_from_fresh_slices_within_bounds() {
+fn every_tool_answers_from_the_present_files_within_bounds() {
     let repo = Sandbox::new("-- a.ts\nexport const a = 1;\n-- a.test.ts\nimport { a } from './a'; import 'fs';");
     (0..600).for_each(|number| repo.write(&format!("many/{number}.ts"), "import '../popular';"));
     repo.write("popular.ts", "");
@@ -29,7 +29,7 @@ fn every_tool_answers_from_fresh_slices_within_bounds() {
         (json!({ "tool": "refs", "symbol": "a.ts:1:14", "no_scip": true }), "/locations/0/path", json!("a.test.ts")),
         (json!({ "tool": "affected", "files": ["a.ts"], "select": "tests" }), "/tests", json!(["a.test.ts"])),
         (json!({ "tool": "check" }), "/errors", json!(2)),
-        (json!({ "tool": "status", "probes": ["import-graph"] }), "/indices/0/freshness", json!("fresh")),
+        (json!({ "tool": "status", "probes": ["import-graph"] }), "/indices/0/reason/kind", json!("missing")),
     ];
     let wrong = [json!({ "tool": "imports", "file": "popula.ts" }), json!({ "tool": "imports", "path": "a.ts" })];
     let seen = session(&repo, &calls.iter().map(|(call, ..)| call).chain(&wrong).cloned().collect());

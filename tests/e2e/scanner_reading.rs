@@ -149,7 +149,9 @@ fn write_database(repo: &Sandbox, parts: &[&str]) {
 
 fn check_with(repo: &Sandbox, variable: &str) -> crate::support::Ran {
     let variable = format!("OSV_{variable}_LOCAL_DB_CACHE_DIRECTORY");
-    crate::support::Ran::of(repo.command("check --rule vulnerability").env(variable, repo.top.join("db")))
+    let probe = |arguments| crate::support::Ran::of(repo.command(arguments).env(&variable, repo.top.join("db")));
+    probe("run --probe vulnerabilities");
+    probe("check --rule vulnerability")
 }
 
 #[test]

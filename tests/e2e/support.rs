@@ -229,6 +229,12 @@ impl Sandbox {
         self.probe(arguments).ok().stdout().lines().collect::<Vec<_>>().join(" ")
     }
 
+    /// The probes and passes that the last command needed, from run.json.
+    pub(crate) fn last_run(&self) -> Report {
+        let mut report: Value = serde_json::from_slice(&self.read(".probe/run.json")).unwrap();
+        Report(["probes", "passes"].into_iter().flat_map(|list| report[list].take().as_array().unwrap().clone()).collect())
+    }
+
     pub(crate) fn sidecar(&self, id: &str) -> Value {
         serde_json::from_slice(&self.read(&format!(".probe/slices/{id}.json"))).unwrap()
     }
@@ -301,6 +307,11 @@ pub(crate) struct Report(pub(crate) Vec<Value>);
 impl Report {
     pub(crate) fn of(&self, id: &str) -> &Value {
         self.0.iter().find(|probe| probe["id"] == id).unwrap()
+    }
+
+    /// How many are probes, and not passes.
+    pub(crate) fn probe_count(&self) -> usize {
+        self.0.iter().filter(|probe| probe["part_of"].is_null()).count()
     }
 
     pub(crate) fn misses(&self) -> Vec<&str> {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use probe_answers::Project;
-use probe_engine::Subject;
+use probe_engine::{Output, Subject};
 use probe_sdk::path;
 use probe_source::CommitId;
 
@@ -66,6 +66,7 @@ impl Scratch {
             project.view(|options| {
                 options.subject = Subject::Commit(commit);
                 options.config = config;
+                options.output = Output::Sidecars;
                 options.places.output = tree.join(".probe");
             })
         };

@@ -22,8 +22,8 @@ pub(crate) fn run(run: &Arc<Run>, plan: &Plan) -> Result<Vec<ProbeRun>, Error> {
     std::thread::scope(|scope| {
         let mut running = 0;
         while runs.len() < plan.0.len() {
-            let only_last_ones_left =
-                plan.0.iter().all(|probe| probe.info.runs_last || !unfinished.contains(probe.info.id));
+            // Such a probe may look at the others' sidecars, so those must be written.
+            let only_last_ones_left = runs.len() >= plan.0.iter().filter(|probe| !probe.info.runs_last).count();
             let is_ready = |probe: &Probe| {
                 (only_last_ones_left || !probe.info.runs_last)
                     && !run.inputs.registry.requirements(probe).iter().any(|id| unfinished.contains(id))

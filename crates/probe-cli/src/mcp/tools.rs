@@ -171,7 +171,7 @@ fn about_changes() -> Vec<Tool> {
         ),
         tool(
             "status",
-            "Whether the sidecars on disk are fresh. You rarely need it: the other tools refresh what they need themselves.",
+            "Whether the sidecars that `probe run` wrote are fresh. The other tools do not depend on that: their answers are always current.",
             |project, asked: Status| {
                 let view = project.now()?;
                 let mut indices = view.session().status(&asked.probes)?;

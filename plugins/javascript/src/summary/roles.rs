@@ -234,7 +234,7 @@ mod tests {
         let names = |wanted: Role| {
             let found = uses(text).unwrap().into_iter().filter(|name| name.role == wanted);
             found
-                .map(|name| crate::syntax::words(text[name.offset..].trim_start_matches('#')).next().unwrap())
+                .map(|name| crate::syntax::words(text[name.offset..].trim_start_matches(['#', '\''])).next().unwrap())
                 .collect::<Vec<_>>()
                 .join(" ")
         };
