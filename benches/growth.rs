@@ -5,13 +5,14 @@ use std::path::Path;
 use crate::Result;
 use crate::corpus::{Subject, remove};
 use crate::measure::{Sample, check, side_by_side};
-use crate::shapes::{MOVING_FOLDER, SHAPES, Shape};
+use crate::shapes::{CALLS, MOVING_FOLDER, SHAPES, Shape};
 use crate::suites::{command, probe};
 
 const MOST_CPU: f64 = 15.0;
 const MOST_MEMORY: f64 = 12.0;
 
-const COMMANDS: [&str; 12] = [
+const COMMANDS: [&str; 13] = [
+    "run --probe import-cycles,unused-code,go-modules",
     "check",
     "check --base HEAD",
     "fix --format json",
@@ -42,6 +43,14 @@ pub(crate) fn run(work: &Path, runs: u32) -> Result {
             };
             let samples = side_by_side(runs, [&|| cold(&small), &|| cold(&large)])?;
             row(&format!("{}, {} | `{line}`", shape.name, shape.size), samples);
+        }
+        if shape.name == CALLS {
+            for subject in [&small, &large] {
+                check(&mut probe(&["run", "--probe", "scip-index", "--install-tools"], &subject.root))?;
+            }
+            let callers = |subject: &Subject| Ok(probe(&["query", "callers", "m1", "--depth", "all"], &subject.root));
+            let samples = side_by_side(runs, [&|| callers(&small), &|| callers(&large)])?;
+            row(&format!("{}, {} | `query callers m1 --depth all`, indexed", shape.name, shape.size), samples);
         }
         remove(&small.root);
         remove(&large.root);

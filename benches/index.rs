@@ -12,9 +12,9 @@ use crate::peers::Peers;
 use crate::suites::{REV_DEP, cold, command, most_imported, probe, restored, slice};
 
 const INDEX: &[&str] = &["run", "--probe", "scip-index", "--set", "scip-index.indexer=native"];
-const LAYER: &[&str] = &["run", "--layer", "b", "--set", "scip-index.indexer=native"];
+pub(crate) const LAYER: &[&str] = &["run", "--layer", "b", "--set", "scip-index.indexer=native"];
 const ARTIFACT: &str = ".probe/artifacts/index.scip";
-const REPLAYED_COMMITS: usize = 30;
+pub(crate) const REPLAYED_COMMITS: usize = 30;
 
 /// The slow commands run once each. `source` is the repository that `subject` is a copy of.
 pub(crate) fn run(source: &Path, subject: &Subject, peers: &Peers, runs: u32) -> Result {
@@ -65,7 +65,7 @@ pub(crate) fn run(source: &Path, subject: &Subject, peers: &Peers, runs: u32) ->
 }
 
 /// Its time and memory, and how many files it indexed.
-fn plain_indexer(root: &Path, peers: &Peers) -> Result<(Sample, usize)> {
+pub(crate) fn plain_indexer(root: &Path, peers: &Peers) -> Result<(Sample, usize)> {
     let output = root.with_file_name("plain.scip");
     let _ = fs::remove_file(&output);
     let arguments = ["index", "--output", &output.to_string_lossy()];

@@ -5,6 +5,7 @@
 mod agreement;
 mod bisect;
 mod corpus;
+mod editing;
 mod growth;
 mod index;
 mod languages;
@@ -17,6 +18,7 @@ mod replay;
 mod sast;
 mod selection;
 mod shapes;
+mod store;
 mod suites;
 mod watch;
 
@@ -35,7 +37,7 @@ struct Arguments {
     /// Repositories to measure on. They are copied, never changed [default: sources from three npm packages]
     repositories: Vec<PathBuf>,
     /// What to measure
-    #[arg(long, value_enum, value_delimiter = ',', default_value = "graph,probes,queries,unused")]
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "graph,probes,queries,unused,editing")]
     suite: Vec<Suite>,
     /// How many times to run each quick command; the median is reported
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
@@ -62,6 +64,10 @@ enum Suite {
     Probes,
     /// scip-index and layer b against plain scip-typescript, with the last 30 commits replayed; it takes minutes
     Scip,
+    /// The cache's size and a whole CI job, over the last 30 commits; it takes minutes
+    Store,
+    /// `check`, `affected`, `query unused`, `context --base` and MCP after an edit, against rev-dep
+    Editing,
     /// Warm graph queries against rev-dep
     Queries,
     /// `context`, `outline`, `search`, `callers` and the like, warm, against rev-dep; it builds the SCIP index first
@@ -116,6 +122,8 @@ fn main() -> Result {
                 Suite::Graph => suites::graph(&subject, &peers, arguments.runs)?,
                 Suite::Probes => suites::probes(&subject, &peers, arguments.runs)?,
                 Suite::Scip => index::run(source, &subject, &peers, arguments.runs)?,
+                Suite::Store => store::run(source, &subject, &peers)?,
+                Suite::Editing => editing::run(&subject, &peers, arguments.runs)?,
                 Suite::Queries => suites::queries(&subject, &peers, arguments.runs)?,
                 Suite::Orientation => orientation::run(&subject, &peers, arguments.runs)?,
                 Suite::Unused => suites::unused(&subject, &peers, arguments.runs)?,

@@ -52,7 +52,7 @@ pub(crate) fn time_with_children(command: Command) -> Result<Sample> {
 }
 
 /// Of a process and its descendants. `None` once it has ended.
-fn resident_bytes(process: u32) -> Option<u64> {
+pub(crate) fn resident_bytes(process: u32) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let own: u64 = status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse().ok()?;
     let threads = fs::read_dir(format!("/proc/{process}/task")).ok()?.flatten();
@@ -109,7 +109,9 @@ pub(crate) fn row(name: &str, sample: Sample, comparisons: &[(&str, Sample, f64)
         format!("{most}{}", if ratio(other) <= *most { "" } else { " MISSED" })
     };
     let targets: Vec<String> = comparisons.iter().filter(|(.., most)| most.is_finite()).map(verdict).collect();
-    let time = if sample.seconds < 1.0 {
+    let time = if sample.seconds < 0.01 {
+        format!("{:.1} ms", sample.seconds * 1e3)
+    } else if sample.seconds < 1.0 {
         format!("{:.0} ms", sample.seconds * 1e3)
     } else {
         format!("{:.1} s", sample.seconds)

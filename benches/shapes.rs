@@ -11,7 +11,7 @@ pub(crate) struct Shape {
     pub(crate) files: fn(usize) -> Files,
 }
 
-pub(crate) const SHAPES: [Shape; 10] = [
+pub(crate) const SHAPES: [Shape; 14] = [
     Shape { name: "libraries that share `paths`", size: 100, files: shared_paths },
     Shape { name: "workspace packages", size: 150, files: workspace },
     Shape { name: "a cycle through a barrel", size: 150, files: barrel_cycle },
@@ -22,7 +22,14 @@ pub(crate) const SHAPES: [Shape; 10] = [
     Shape { name: "a folder that moves", size: 500, files: folder_that_moves },
     Shape { name: "one long cycle", size: 500, files: ring },
     Shape { name: "many short cycles", size: 300, files: pairs },
+    Shape { name: "one Go package with as many importers", size: 400, files: go_package },
+    Shape { name: "a line of CODEOWNERS for each five files", size: 1000, files: owners },
+    Shape { name: "findings on one line", size: 1000, files: findings_on_one_line },
+    Shape { name: CALLS, size: 2000, files: calls },
 ];
+
+/// The shape that is also indexed, for `callers`.
+pub(crate) const CALLS: &str = "functions that call earlier ones";
 
 /// The folder that the benchmark renames, where a shape has it.
 pub(crate) const MOVING_FOLDER: &str = "before";
@@ -156,4 +163,43 @@ fn ring(n: usize) -> Files {
 
 fn pairs(n: usize) -> Files {
     each(0..2 * n, |i| [source(i, module(i, &[sibling(i ^ 1)]))])
+}
+
+fn go_package(n: usize) -> Files {
+    let mut files = each(0..n, |i| {
+        let suffix = if i % 5 == 4 { "_test" } else { "" };
+        let user = format!("package user\nimport \"example.com/m/api\"\nvar V{i} api.T{i}\n");
+        [
+            (format!("api/{i}.go"), format!("package api\ntype T{i} struct{{}}\n")),
+            (format!("user{}/{i}{suffix}.go", i / 5), user),
+        ]
+    });
+    files.push(("go.mod".to_owned(), "module example.com/m\n".to_owned()));
+    files
+}
+
+fn owners(n: usize) -> Files {
+    let rule = |i: usize| match i % 3 {
+        0 => format!("/src/d{i}/ @team{i}\n"),
+        1 => format!("src/d{i}/**/*.ts @team{i}\n"),
+        _ => format!("**/d{i}/m*.ts @team{i}\n"),
+    };
+    let mut files = each(0..n, |i| [(format!("src/d{}/m{i}.ts", i / 5), module(i, &[]))]);
+    files.push(("CODEOWNERS".to_owned(), (0..n / 5).map(rule).collect()));
+    files
+}
+
+fn findings_on_one_line(n: usize) -> Files {
+    vec![source(0, (0..n).map(|i| format!("import './missing{i}';")).collect())]
+}
+
+fn calls(n: usize) -> Files {
+    let mut files = each(1..n, |i| {
+        let callees = std::collections::BTreeSet::from([i / 2, i / 3, i * 7 / 10]);
+        let imports: String = callees.iter().map(|j| format!("import {{ m{j} }} from './m{j}';\n")).collect();
+        let calls: String = callees.iter().map(|j| format!("m{j}(); ")).collect();
+        [source(i, format!("{imports}export function m{i}(): void {{ {calls}}}\n"))]
+    });
+    files.push(("tsconfig.json".to_owned(), "{}".to_owned()));
+    files
 }

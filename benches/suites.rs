@@ -102,7 +102,7 @@ pub(crate) fn imported_sources(root: &Path) -> Result<Vec<String>> {
 
 pub(crate) fn probes(subject: &Subject, peers: &Peers, runs: u32) -> Result {
     let arguments = ["run", "--probe", &ids_without_scip(&subject.root)?];
-    cold_and_warm("all but scip-index", &arguments, [1.5, 0.5], subject, peers, runs)
+    cold_and_warm("all but scip-index", &arguments, [0.5, 0.5], subject, peers, runs)
 }
 
 pub(crate) fn unused(subject: &Subject, peers: &Peers, runs: u32) -> Result {
@@ -196,5 +196,15 @@ pub(crate) fn scale(work: &Path, runs: u32) -> Result {
         let name = format!("100,000, {state}; memory {:.1} times", large.megabytes / small.megabytes);
         row(&name, large, &[("10,000", small, 12.0)]);
     }
+
+    let root = &large.root;
+    let all = ["run", "--probe", &ids_without_scip(root)?];
+    let file = large.some_source("src")?;
+    let edit_and = |arguments| edit(&file).map(|()| probe(arguments, root));
+    let all_cold = time(cold(&all, root)?)?;
+    let [run, context] = side_by_side(runs, [&|| edit_and(&all), &|| edit_and(&["context", "--base", "HEAD"])])?;
+    row("100,000, all but scip-index, cold", all_cold, &[]);
+    row("the same after one edit", run, &[("cold", all_cold, 0.1)]);
+    row("`context --base HEAD` after one edit", context, &[("that run", run, 1.0)]);
     Ok(())
 }

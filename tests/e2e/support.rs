@@ -232,7 +232,9 @@ impl Sandbox {
     /// The probes and passes that the last command needed, from run.json.
     pub(crate) fn last_run(&self) -> Report {
         let mut report: Value = serde_json::from_slice(&self.read(".probe/run.json")).unwrap();
-        Report(["probes", "passes"].into_iter().flat_map(|list| report[list].take().as_array().unwrap().clone()).collect())
+        Report(
+            ["probes", "passes"].into_iter().flat_map(|list| report[list].take().as_array().unwrap().clone()).collect(),
+        )
     }
 
     pub(crate) fn sidecar(&self, id: &str) -> Value {

@@ -192,7 +192,8 @@ impl Control {
         let _turn = self.take_turn()?;
         if !self.flush()? && journal.claim()?.as_deref() != name && journal.files()?.is_some() {
             let project = project.clone().writing_sidecars();
-            let watcher = Watcher::new(&project, Settings { poll: true, only_catches_up: true, ..Settings::default() })?;
+            let watcher =
+                Watcher::new(&project, Settings { poll: true, only_catches_up: true, ..Settings::default() })?;
             watcher.map_or(Ok(()), |watcher| watcher.run(|_| {}))?;
         }
         Ok(journal.set_claim(name)?)

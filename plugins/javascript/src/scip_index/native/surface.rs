@@ -20,8 +20,9 @@ use super::components::ComponentScript;
 use crate::summary::{ParsedFile, Part, Slot};
 use crate::syntax::{Dialect, Syntax, Tree, with_tree};
 
-/// Larger files are opaque. They are mostly generated, and slicing is not linear.
-const LARGEST_SLICED: usize = 256 << 10;
+/// Larger files are opaque. They are mostly generated, and linking the items is not linear.
+const LARGEST_SLICED: usize = 1 << 20;
+const MOST_STATEMENTS: usize = 4000;
 /// The names through which JSX gets its types, unless a pragma or a project names another.
 pub(super) const USUAL_JSX_FACTORIES: [&str; 4] = ["React", "JSX", "Fragment", "h"];
 
@@ -100,7 +101,8 @@ impl Part for Surface {
 impl Surface {
     /// In a declaration file, a name can be imported although it lacks `export`.
     fn of(tree: &Tree<'_>, only_declares: bool) -> Self {
-        let is_sliced = matches!(tree.syntax, Syntax::Valid) && tree.script.range.len() <= LARGEST_SLICED;
+        let is_small = tree.script.range.len() <= LARGEST_SLICED && tree.program.body.len() <= MOST_STATEMENTS;
+        let is_sliced = is_small && matches!(tree.syntax, Syntax::Valid);
         is_sliced.then(|| items::surface(tree, only_declares)).flatten().unwrap_or_default()
     }
 }
