@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_graph::Graph;
+use probe_graph::{Edges, Graph};
 use probe_sdk::facts::{self, Cycle, Edge, EdgeKind, Fact, File, Imports, Packages};
 use probe_sdk::{BlindSpotKind, Diagnostic, path};
 use rustc_hash::FxHashMap;
@@ -148,15 +148,19 @@ impl<'a> Numbered<'a> {
     pub(crate) fn new(slice: &'a Imports, types: Types) -> Self {
         let mut paths: Vec<&str> = slice.files.iter().map(|file| file.path.as_str()).collect();
         let mut numbers: FxHashMap<&str, usize> = paths.iter().copied().zip(0..).collect();
-        let mut edges = Vec::new();
+        let mut edges = Edges::default();
         for (from, file) in slice.files.iter().enumerate() {
-            for target in file.imports.iter().filter(|edge| types.admits(edge)).flat_map(Edge::targets) {
-                let to = *numbers.entry(target).or_insert(paths.len());
-                paths.extend((to == paths.len()).then_some(target));
-                edges.push((from, to));
+            for edge in file.imports.iter().filter(|edge| types.admits(edge)) {
+                let number = |target| {
+                    *numbers.entry(target).or_insert_with(|| {
+                        paths.push(target);
+                        paths.len() - 1
+                    })
+                };
+                edges.add(from, edge.folder(), edge.targets().map(number));
             }
         }
-        Self { graph: Graph::new(paths.len(), edges), slice, types, paths, numbers }
+        Self { graph: edges.into_graph(paths.len()), slice, types, paths, numbers }
     }
 
     /// The import in `from` that `leads_on`. One that loads is preferred to one of types.

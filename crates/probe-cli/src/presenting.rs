@@ -104,8 +104,33 @@ pub(crate) fn style_of(severity: Severity) -> Style {
     }
 }
 
+/// The text of a file that findings quote. A long line may have thousands of them, so its characters are kept.
+pub(crate) struct Quoted<'a> {
+    lines: text::Lines<'a>,
+    line: u32,
+    letters: Vec<char>,
+}
+
+impl<'a> Quoted<'a> {
+    pub(crate) fn new(text: &'a str) -> Self {
+        Self { lines: text::Lines::new(text), line: 0, letters: Vec::new() }
+    }
+
+    fn letters_of(&mut self, line: u32) -> Option<&[char]> {
+        if self.line != line {
+            self.letters = letters_of(self.lines.get(line)?);
+            self.line = line;
+        }
+        Some(&self.letters)
+    }
+}
+
+fn letters_of(code: &str) -> Vec<char> {
+    code.chars().map(|letter| if letter == '\t' { ' ' } else { letter }).collect()
+}
+
 /// A finding with its line from `source`, the text of its file.
-pub(crate) fn finding(finding: &Finding, source: &text::Lines<'_>) -> String {
+pub(crate) fn finding(finding: &Finding, source: &mut Quoted<'_>) -> String {
     let style = style_of(finding.severity);
     let place = place(&finding.path, finding.line, finding.column);
     let head = format!(
@@ -114,14 +139,17 @@ pub(crate) fn finding(finding: &Finding, source: &text::Lines<'_>) -> String {
         finding.rule,
         inert(&finding.message)
     );
-    let snippet = |line: u32| Some(code_line(source.get(line)?, line, finding.column, style));
+    let snippet = |line: u32| Some(marked_line(source.letters_of(line)?, line, finding.column, style));
     let snippet = finding.line.and_then(snippet).unwrap_or_default();
     format!("{head}\n  {DIM}-->{DIM:#} {place}\n{snippet}")
 }
 
 /// A line of code with its number, and a mark under the string or word at `column`.
 pub(crate) fn code_line(code: &str, line: u32, column: Option<u32>, style: Style) -> String {
-    let letters: Vec<char> = code.chars().map(|letter| if letter == '\t' { ' ' } else { letter }).collect();
+    marked_line(&letters_of(code), line, column, style)
+}
+
+fn marked_line(letters: &[char], line: u32, column: Option<u32>, style: Style) -> String {
     let at = column.map_or(0, |column| (column as usize).saturating_sub(1)).min(letters.len());
     let before = &letters[at.saturating_sub(SNIPPET_REACH)..at];
     let after = &letters[at..letters.len().min(at + 2 * SNIPPET_REACH)];

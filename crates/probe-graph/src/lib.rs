@@ -3,6 +3,7 @@
 //! Every answer is deterministic, and ties go to the smaller number.
 
 mod cut;
+mod hubs;
 
 use std::collections::VecDeque;
 
@@ -10,10 +11,14 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{DfsPostOrder, NodeFiltered, Walker};
 use rustc_hash::FxHashMap;
 
+pub use crate::hubs::Edges;
+
 #[derive(Debug, Clone, Default)]
 pub struct Graph {
     /// Each sorted, and without repeats.
     successors: Vec<Vec<usize>>,
+    /// How many of the last nodes are hubs.
+    hubs: usize,
 }
 
 /// What a breadth-first search found.
@@ -49,7 +54,13 @@ impl Graph {
             targets.sort_unstable();
             targets.dedup();
         }
-        Self { successors }
+        Self { successors, hubs: 0 }
+    }
+
+    /// Makes hubs of the last nodes. A hub joins many nodes to many others with few edges, and must not lead to another hub.
+    /// A [search](Self::search) passes through it, as if each edge to it went to all its successors.
+    fn with_hubs(self, hubs: usize) -> Self {
+        Self { hubs, ..self }
     }
 
     /// How many nodes it has.
@@ -71,7 +82,7 @@ impl Graph {
     }
 
     pub fn reversed(&self) -> Self {
-        Self::new(self.successors.len(), self.edges().map(|(from, to)| (to, from)))
+        Self::new(self.successors.len(), self.edges().map(|(from, to)| (to, from))).with_hubs(self.hubs)
     }
 
     /// Searches from `starts`, at most `depth` edges far, and enters only the nodes that `may_enter`.
@@ -89,9 +100,15 @@ impl Graph {
         while let Some((from, distance)) = pending.pop_front() {
             reached.order.push((from, distance));
             for &to in self.successors[from].iter().filter(|_| distance < depth) {
-                if !reached.parents.contains_key(&to) && may_enter(to) {
-                    reached.parents.insert(to, from);
-                    pending.push_back((to, distance + 1));
+                let is_hub = to >= self.len() - self.hubs;
+                if is_hub && reached.parents.insert(to, from).is_some() {
+                    continue;
+                }
+                for &to in if is_hub { &self.successors[to] } else { std::slice::from_ref(&to) } {
+                    if !reached.parents.contains_key(&to) && may_enter(to) {
+                        reached.parents.insert(to, from);
+                        pending.push_back((to, distance + 1));
+                    }
                 }
             }
         }
@@ -206,6 +223,13 @@ mod tests {
                 prop_assert!((0..cut.len()).all(|spared| has_loop_without(&[&cut[..spared], &cut[spared + 1..]].concat())));
             }
         }
+    }
+
+    #[test]
+    fn a_search_passes_through_a_hub() {
+        let graph = Graph::new(5, [(0, 4), (1, 4), (4, 2), (4, 3)]).with_hubs(1);
+        assert_eq!(graph.search([0], 1, |_| true).order, [(0, 0), (2, 1), (3, 1)]);
+        assert_eq!(graph.reversed().search([3], 1, |_| true).chain_to(1), Some(vec![3, 1]));
     }
 
     #[test]

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_graph::Graph;
-use probe_sdk::facts::{Cycle, Cycles, Edge, IMPORT_CYCLE, ImportPlace, Imports, Loading};
+use probe_graph::{Edges, Graph};
+use probe_sdk::facts::{Cycle, Cycles, Edge, File, IMPORT_CYCLE, ImportPlace, Imports, Loading};
 use probe_sdk::prelude::*;
 use probe_sdk::{CycleEdge, Silences, text};
 use rustc_hash::FxHashMap;
@@ -81,26 +81,34 @@ fn loads_on_loops<'a>(imports: &'a Imports, loading: &Loading) -> Vec<Load<'a>> 
     let erased = places(&loading.erased);
     let kept = places(&loading.kept);
     let positions: FxHashMap<&str, usize> = imports.files.iter().map(|file| &*file.path).zip(0..).collect();
-    let mut loads = Vec::new();
+    let loaded = |file: &'a File, edge: &'a Edge| {
+        let targets = edge.all_loaded_with(file).filter_map(|target| positions.get(target).copied());
+        targets.filter(|&to| !imports.files[to].only_declares)
+    };
+    let mut emitted = Vec::new();
+    let mut edges = Edges::default();
     for (from, file) in imports.files.iter().enumerate() {
-        for edge in &file.imports {
+        for edge in file.imports.iter().filter(|edge| edge.all_loaded_with(file).next().is_some()) {
             let place = (from, edge.line, edge.column);
             let is_emitted = if edge.type_only { kept.contains(&place) } else { !erased.contains(&place) };
-            for &to in edge.all_loaded_with(file).filter_map(|target| positions.get(target)) {
-                if is_emitted && !imports.files[to].only_declares {
-                    loads.push(Load { from, to, edge });
-                }
+            if is_emitted {
+                emitted.push((from, edge));
+                edges.add(from, edge.folder(), loaded(file, edge));
             }
         }
     }
-    let mut group_of = vec![None; imports.files.len()];
-    let groups = Graph::new(imports.files.len(), loads.iter().map(|load| (load.from, load.to))).groups();
-    for (number, group) in groups.iter().enumerate() {
-        for &file in group {
-            group_of[file] = Some(number);
+    let graph = edges.into_graph(imports.files.len());
+    let mut group_of = vec![None; graph.len()];
+    for (number, group) in graph.groups().iter().enumerate() {
+        for &node in group {
+            group_of[node] = Some(number);
         }
     }
-    loads.retain(|load| group_of[load.from].is_some() && group_of[load.from] == group_of[load.to]);
+    let mut loads = Vec::new();
+    for (from, edge) in emitted.into_iter().filter(|&(from, _)| group_of[from].is_some()) {
+        let on_its_loops = loaded(&imports.files[from], edge).filter(|&to| group_of[to] == group_of[from]);
+        loads.extend(on_its_loops.map(|to| Load { from, to, edge }));
+    }
     loads
 }
 

@@ -30,7 +30,10 @@ pub(super) struct Dependents<'a> {
     view: &'a View,
     now: &'a Facts,
     types: Types,
+    /// By the file or the folder that is imported.
     importers: FxHashMap<&'a str, Vec<(&'a str, &'a Edge)>>,
+    /// For each member of an imported folder, that folder.
+    folders: FxHashMap<&'a str, &'a str>,
     tests: FxHashSet<&'a str>,
     /// The first are those of probe.toml, in its order.
     groups: Vec<Group<'a>>,
@@ -42,11 +45,17 @@ pub(super) struct Dependents<'a> {
 impl<'a> Dependents<'a> {
     pub(super) fn new(view: &'a View, now: &'a Facts, change: &'a Change<'a>, types: Types) -> Self {
         let mut importers: FxHashMap<&str, Vec<(&str, &Edge)>> = FxHashMap::default();
+        let mut folders = FxHashMap::default();
         for file in &now.imports.files {
             for edge in &file.imports {
-                for target in edge.targets() {
-                    importers.entry(target).or_default().push((&file.path, edge));
+                let Some(folder) = edge.folder() else {
+                    edge.targets().for_each(|target| importers.entry(target).or_default().push((&file.path, edge)));
+                    continue;
+                };
+                if !importers.contains_key(folder) {
+                    folders.extend(edge.targets().map(|member| (member, folder)));
                 }
+                importers.entry(folder).or_default().push((&file.path, edge));
             }
         }
         // An import that loads makes the better explanation.
@@ -59,6 +68,7 @@ impl<'a> Dependents<'a> {
             now,
             types,
             importers,
+            folders,
             tests,
             groups: Vec::new(),
             by_file: FxHashMap::default(),
@@ -97,7 +107,12 @@ impl<'a> Dependents<'a> {
     }
 
     pub(super) fn is_imported(&self, file: &str) -> bool {
-        self.importers.contains_key(file)
+        self.importers.contains_key(file) || self.folders.contains_key(file)
+    }
+
+    /// The imported folder that `file` is a member of.
+    pub(super) fn folder_of(&self, file: &str) -> Option<&'a str> {
+        self.folders.get(file).copied()
     }
 
     pub(super) fn is_test(&self, file: &str) -> bool {
@@ -110,7 +125,8 @@ impl<'a> Dependents<'a> {
             || self.all_groups_of(file).any(|(_, group)| !group.is_guess && !group.dependents.is_empty())
     }
 
-    pub(super) fn importers_of(&self, file: &str) -> Vec<Dependent<'a>> {
+    /// Those of the file, and those of its `folder` if that is given.
+    pub(super) fn importers_of(&self, file: &str, folder: Option<&str>) -> Vec<Dependent<'a>> {
         if self.types == Types::Skip && self.now.imports.file(file).is_some_and(|file| file.only_declares) {
             return Vec::new();
         }
@@ -123,7 +139,9 @@ impl<'a> Dependents<'a> {
             _ if edge.type_only => "imports types from",
             _ => "imports",
         };
-        let edges = self.importers.get(file).into_iter().flatten().filter(|(_, edge)| self.types.admits(edge));
+        let places = [file].into_iter().chain(folder);
+        let edges =
+            places.filter_map(|place| self.importers.get(place)).flatten().filter(|(_, edge)| self.types.admits(edge));
         edges.map(|&(file, edge)| Dependent { file, edge: Some(edge), verb: verb(edge) }).collect()
     }
 

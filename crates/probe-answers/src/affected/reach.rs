@@ -18,7 +18,7 @@ pub(super) struct Barrels {
 }
 
 /// How much of a file is affected, from the least to the most.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Extent {
     /// Only some of what it re-exports.
     #[default]
@@ -101,6 +101,7 @@ pub(super) struct Reach<'a> {
     states: BTreeMap<&'a str, State<'a>>,
     /// The extent to which each group of dependents has been marked.
     reached_groups: FxHashMap<usize, Extent>,
+    reached_folders: FxHashSet<(&'a str, Extent)>,
     takers: FxHashMap<&'a str, Takers<'a>>,
     reexports: FxHashMap<&'a str, Reexports<'a>>,
     steps: Vec<Link<'a>>,
@@ -115,6 +116,7 @@ impl<'a> Reach<'a> {
             dependents,
             barrels,
             reached_groups: FxHashMap::default(),
+            reached_folders: FxHashSet::default(),
             states: BTreeMap::new(),
             takers: FxHashMap::default(),
             reexports: FxHashMap::default(),
@@ -182,7 +184,7 @@ impl<'a> Reach<'a> {
             let names = std::mem::take(&mut state.fresh_names);
             let cause = state.last_step;
             if state.extent == Extent::Loading {
-                for dependent in self.dependents.importers_of(file) {
+                for dependent in self.importers_of(file, Extent::Loading) {
                     let is_of_types = dependent.edge.is_some_and(|edge| edge.type_only);
                     let extent = if is_of_types { Extent::Text } else { Extent::Loading };
                     self.pass_on(file, &dependent, extent, Vec::new(), cause);
@@ -193,6 +195,12 @@ impl<'a> Reach<'a> {
                 self.spread_to_groups(file, Extent::Text, cause);
             }
         }
+    }
+
+    /// Leaves out the importers of its folder if another member has reached them to this extent.
+    fn importers_of(&mut self, file: &str, extent: Extent) -> Vec<Dependent<'a>> {
+        let folder = self.dependents.folder_of(file).filter(|&folder| self.reached_folders.insert((folder, extent)));
+        self.dependents.importers_of(file, folder)
     }
 
     fn spread_to_groups(&mut self, file: &'a str, extent: Extent, cause: usize) {
@@ -248,7 +256,7 @@ impl<'a> Reach<'a> {
     fn find_takers(&mut self, file: &'a str, cause: usize) -> (Takers<'a>, Vec<usize>) {
         let mut takers = Takers::default();
         let mut at_once = Vec::new();
-        for dependent in self.dependents.importers_of(file) {
+        for dependent in self.importers_of(file, Extent::Text) {
             let import = match self.taking(file, &dependent) {
                 Taking::Regardless(extent) => {
                     self.pass_on(file, &dependent, extent, Vec::new(), cause);

@@ -178,8 +178,10 @@ impl<'a> Seeds<'a> {
     fn add_redirected_imports(&self, reach: &mut Reach<'a>) -> BTreeSet<&'a str> {
         let mut were_imported = BTreeSet::new();
         let is_gone = |target: &&str| self.paths.get(target) == Some(&ChangeKind::Deleted);
+        let mut folders = BTreeSet::new();
         for earlier in self.change.before.iter().flat_map(|before| &before.imports.files) {
-            were_imported.extend(earlier.imports.iter().flat_map(Edge::targets).filter(is_gone));
+            were_imported
+                .extend(earlier.imports.iter().flat_map(|edge| edge.new_targets(&mut folders)).filter(is_gone));
             let Some(present) =
                 self.now.imports.file(&earlier.path).filter(|present| present.imports != earlier.imports)
             else {

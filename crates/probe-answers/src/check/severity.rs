@@ -21,9 +21,10 @@ impl<'a> Judge<'a> {
             let graph = view.all::<Imports>()?;
             let is_ordinary = |file: &str| view.registry().role_of(file) == Role::Ordinary;
             let mut pending: Vec<_> = graph.files.iter().filter(|file| is_ordinary(&file.path)).collect();
+            let mut folders = BTreeSet::new();
             while let Some(file) = pending.pop() {
                 let loading = file.imports.iter().filter(|edge| !edge.as_data && edge.kind != EdgeKind::Path);
-                for target in loading.flat_map(|edge| edge.targets()) {
+                for target in loading.flat_map(|edge| edge.new_targets(&mut folders)) {
                     if is_among_samples(view, target) && in_use.insert(target.to_owned()) {
                         pending.extend(graph.file(target));
                     }

@@ -48,7 +48,8 @@ impl<'a> Facts<'a> {
     /// A command that prints all facts of one kind.
     pub(super) fn sidecars_of(&self, kind: Kind) -> String {
         let providers = self.view.providers(&[kind]);
-        providers.iter().fold("cat".to_owned(), |command, id| format!("{command} .probe/slices/{id}.json"))
+        let start = format!("probe run --probe {} && cat", providers.join(","));
+        providers.iter().fold(start, |command, id| format!("{command} .probe/slices/{id}.json"))
     }
 
     /// How many other files use a declaration.

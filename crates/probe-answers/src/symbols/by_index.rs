@@ -41,7 +41,7 @@ pub(super) fn find(
             found = index.mentions_of(symbols);
             found.retain(|mention| !mention.is_definition());
             if index.symbol(first).level != Level::Local {
-                unseen.add(gaps::unindexed_mentions(view, index, &name));
+                unseen.add(gaps::Unindexed::read(view, index).mentions(&name));
             }
         }
     }

@@ -35,7 +35,7 @@ pub(super) fn choose<'a>(
             let found = named(index, name, unseen)?;
             if !found.is_empty() {
                 Ok(Some(found))
-            } else if gaps::files_with_unindexed(view, index, name).next().is_some() {
+            } else if !gaps::Unindexed::read(view, index).mentions(name).is_empty() {
                 Ok(None)
             } else {
                 Err(unknown_name(index, name))

@@ -10,41 +10,44 @@ use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::scope_of;
 use crate::{Error, View};
 
-/// A blind spot for each file that has the last part of `name` where the index has nothing.
-pub(super) fn unindexed_mentions(view: &View, index: &Index, name: &str) -> Vec<Diagnostic> {
-    let own = own_name(name);
-    let spot = |file: &str| {
-        let gap = if index.has(file) { "only its scripts are" } else { "is not" };
-        Diagnostic::new("not-indexed", format!("this file mentions `{own}`, but {gap} in the SCIP index"))
-            .path(file)
-            .blind(BlindSpotKind::UnreadLanguage)
-    };
-    files_with_unindexed(view, index, own).map(spot).collect()
+/// The files with markup, and those that could not be indexed, each with its text.
+pub(super) struct Unindexed<'a> {
+    index: &'a Index,
+    files: Vec<(&'a str, String)>,
 }
 
-/// The files with markup, and those that could not be indexed, in which `word` stands where the index has nothing.
-pub(super) fn files_with_unindexed<'a>(
-    view: &'a View,
-    index: &'a Index,
-    word: &'a str,
-) -> impl Iterator<Item = &'a str> {
-    let snapshot = view.session().snapshot();
-    let mut files = snapshot.files(&Select::extensions(&index.symbols.markup_extensions));
-    let mut left_out: Vec<&str> =
-        index.symbols.not_indexed.iter().filter_map(|file| snapshot.resolve(&file.path)).collect();
-    if !index.has_every_provider {
-        let languages = view.registry().languages().filter(|language| language.has_index);
-        left_out = snapshot.files(&Select::extensions(languages.flat_map(|language| language.extensions).copied()));
+impl<'a> Unindexed<'a> {
+    pub(super) fn read(view: &'a View, index: &'a Index) -> Self {
+        let snapshot = view.session().snapshot();
+        let mut files = snapshot.files(&Select::extensions(&index.symbols.markup_extensions));
+        let mut left_out: Vec<&str> =
+            index.symbols.not_indexed.iter().filter_map(|file| snapshot.resolve(&file.path)).collect();
+        if !index.has_every_provider {
+            let languages = view.registry().languages().filter(|language| language.has_index);
+            left_out = snapshot.files(&Select::extensions(languages.flat_map(|language| language.extensions).copied()));
+        }
+        files.extend(left_out.into_iter().filter(|file| !index.has(file)));
+        Self { index, files: files.into_iter().map(|file| (file, view.text(file))).collect() }
     }
-    files.extend(left_out.into_iter().filter(|file| !index.has(file)));
-    files.into_iter().filter(move |file| {
-        let content = view.text(file);
-        let mut positions = text::Positions::new(&content);
-        whole_words(&content, word).any(|offset| {
-            let (line, column) = positions.at(offset);
-            !index.on_line(file, line).any(|mention| mention.span.holds(Point { line, column }))
-        })
-    })
+
+    /// A blind spot for each file that has the last part of `name` where the index has nothing.
+    pub(super) fn mentions(&self, name: &str) -> Vec<Diagnostic> {
+        let own = own_name(name);
+        let mut spots = Vec::new();
+        for (file, content) in &self.files {
+            let mut positions = text::Positions::new(content);
+            let is_unindexed = |offset| {
+                let (line, column) = positions.at(offset);
+                !self.index.on_line(file, line).any(|mention| mention.span.holds(Point { line, column }))
+            };
+            if whole_words(content, own).any(is_unindexed) {
+                let gap = if self.index.has(file) { "only its scripts are" } else { "is not" };
+                let message = format!("this file mentions `{own}`, but {gap} in the SCIP index");
+                spots.push(Diagnostic::new("not-indexed", message).path(*file).blind(BlindSpotKind::UnreadLanguage));
+            }
+        }
+        spots
+    }
 }
 
 pub(super) fn incomplete_references(index: &Index, name: &str) -> Vec<Diagnostic> {

@@ -3,7 +3,7 @@ use probe_answers::{Project, View};
 use probe_sdk::{Confidence, Severity, text};
 
 use crate::arguments::{Format, answers};
-use crate::presenting::{finding, place, present};
+use crate::presenting::{Quoted, finding, place, present};
 use crate::terminal::{self, BAD, DIM, GOOD, WARN, inert};
 use crate::{Answer, Error};
 
@@ -72,8 +72,8 @@ fn text(view: &View, body: &Check, is_whole: bool) -> String {
     text.extend((!infos.is_empty()).then_some('\n'));
     for same_file in serious.chunk_by(|left, right| left.path == right.path) {
         let source = view.concealed_text(&same_file[0].path);
-        let source = text::Lines::new(&source);
-        text.extend(same_file.iter().map(|each| finding(each, &source) + "\n"));
+        let mut source = Quoted::new(&source);
+        text.extend(same_file.iter().map(|each| finding(each, &mut source) + "\n"));
     }
     let (style, summary) = summary(body, is_whole);
     format!("{text}{style}{summary}{style:#}\n")

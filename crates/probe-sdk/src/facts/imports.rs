@@ -1,5 +1,5 @@
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::Deserializer;
@@ -231,6 +231,18 @@ impl Edge {
         file.into_iter().chain(&self.runtime_target).chain(members).map(|file| file.as_str())
     }
 
+    /// The folder, if it is an import of one. A folder may have thousands of members and as many importers, so an algorithm
+    /// should go through its members once, and not once for each import.
+    pub fn folder(&self) -> Option<&str> {
+        self.target.as_deref().filter(|_| self.resolution == Resolution::Folder)
+    }
+
+    /// The [`targets`](Self::targets), but none for a folder that is among those `seen`. It adds its folder to those.
+    pub fn new_targets<'a>(&'a self, seen: &mut BTreeSet<&'a str>) -> impl Iterator<Item = &'a str> + use<'a> {
+        let is_new = self.folder().is_none_or(|folder| seen.insert(folder));
+        is_new.then(|| self.targets()).into_iter().flatten()
+    }
+
     /// Whether it leads to no file, but could if a config or a file that was not seen said so.
     pub fn is_open(&self) -> bool {
         matches!(self.resolution, Resolution::Package | Resolution::Unresolved)
@@ -263,7 +275,7 @@ impl Edge {
         };
         let loads = is_loading && !self.lazy && !self.as_data && !importer.only_declares;
         let declarations = usize::from(self.runtime_target.is_some());
-        self.targets().skip(declarations).filter(move |_| loads)
+        self.targets().skip(declarations).take(if loads { usize::MAX } else { 0 })
     }
 }
 

@@ -93,7 +93,7 @@ impl<'a> Linker<'a> {
         let named = self.names.get(own_path);
         let neighbours = self.folder_members.get(path::parent(own_path)).into_iter().flatten().copied();
         let mut visible: Vec<&str> =
-            neighbours.filter(|file| path::extension(file) == path::extension(own_path)).collect();
+            neighbours.filter(|file| path::extension(file) == path::extension(own_path)).take(MOST_VISIBLE).collect();
         let mut packages = FxHashMap::default();
         let mut uses = Vec::new();
         for edge in self.edges(own_path).iter().filter(|edge| gives_names(edge)) {
@@ -106,7 +106,7 @@ impl<'a> Linker<'a> {
             if let Some(folder) = edge.target.as_deref().filter(|_| edge.resolution == Resolution::Folder) {
                 packages.insert(path::unshown(folder), Word::new(package_name(&edge.specifier)));
             }
-            visible.extend(edge.targets());
+            visible.extend(edge.targets().take(MOST_VISIBLE));
         }
 
         let sight = Sight { files: self.with_what_they_pass_on(visible), packages };

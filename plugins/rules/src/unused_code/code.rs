@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use probe_sdk::facts::{
-    CodeFile, Codebase, File, FileExports, Generated, Imports, Influences, Names, Package, Packages, Tests,
+    CodeFile, Codebase, Edge, File, FileExports, Generated, Imports, Influences, Names, Package, Packages, Tests,
 };
 use probe_sdk::prelude::*;
 use probe_sdk::{Language, Role, path};
@@ -174,10 +174,15 @@ impl<'a> Code<'a> {
 fn members<'a>(facts: &'a Facts, codebase: &'a Codebase) -> Vec<Member<'a>> {
     let described: FxHashMap<&str, &CodeFile> = codebase.files.iter().map(|file| (&*file.path, file)).collect();
     let mut members = Vec::with_capacity(described.len());
+    let has_own_target = |edge: &Edge| edge.targets().any(|target| codebase.vouches_for(path::extension(target)));
+    let mut by_folder = FxHashMap::default();
+    let mut leads_in = |edge: &'a Edge| match edge.folder() {
+        Some(folder) => *by_folder.entry(folder).or_insert_with(|| has_own_target(edge)),
+        None => has_own_target(edge),
+    };
     for file in &facts.imports.files {
         let described = described.get(&*file.path).copied();
-        let mut targets = file.imports.iter().flat_map(|edge| edge.targets());
-        if described.is_some() || targets.any(|target| codebase.vouches_for(path::extension(target))) {
+        if described.is_some() || file.imports.iter().any(&mut leads_in) {
             members.push(Member { file, described, names: None, is_run_as_test: false });
         }
     }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use probe_graph::Graph;
+use probe_graph::{Edges, Graph};
 use probe_sdk::facts::{EdgeKind, File, Usage};
 use rustc_hash::FxHashMap;
 
@@ -16,13 +16,14 @@ type Reach = u128;
 pub(super) fn section(facts: &Facts<'_>, usage: &Usage) -> Section {
     let files: Vec<&File> = shipped(facts).filter(|file| !file.only_declares).collect();
     let numbers: FxHashMap<&str, usize> = files.iter().map(|file| file.path.as_str()).zip(0..).collect();
-    let mut edges = Vec::new();
+    let mut edges = Edges::default();
     for (from, file) in files.iter().enumerate() {
-        let targets = file.imports.iter().filter(|edge| edge.kind != EdgeKind::Path).flat_map(|edge| edge.targets());
-        edges.extend(targets.filter_map(|target| Some((from, *numbers.get(target)?))));
+        for edge in file.imports.iter().filter(|edge| edge.kind != EdgeKind::Path) {
+            edges.add(from, edge.folder(), edge.targets().filter_map(|target| numbers.get(target).copied()));
+        }
     }
-    let graph = Graph::new(files.len(), edges);
-    let reach = reach_of_each(&graph);
+    let graph = edges.into_graph(files.len());
+    let reach = reach_of_each(&graph, files.len());
     let importers = graph.reversed();
 
     let mut ranked: Vec<(Reach, Item)> = Vec::new();
@@ -71,14 +72,17 @@ fn describe(file: &File, usage: &Usage) -> Option<Item> {
     })
 }
 
-fn reach_of_each(graph: &Graph) -> Vec<Reach> {
+/// The nodes after the `files` are hubs.
+fn reach_of_each(graph: &Graph, files: usize) -> Vec<Reach> {
     let mut reach = vec![0; graph.len()];
-    let step = graph.len().div_ceil(Reach::BITS as usize);
+    let step = files.div_ceil(Reach::BITS as usize);
     // Each component comes after all that it leads to.
     for component in graph.components() {
         let mut all: Reach = 0;
         for &file in &component {
-            all |= Reach::from(file % step == 0) << (file / step);
+            if file < files && file % step == 0 {
+                all |= 1 << (file / step);
+            }
             all = graph.successors(file).iter().fold(all, |all, &next| all | reach[next]);
         }
         for file in component {

@@ -66,8 +66,9 @@ pub(super) fn find<'a>(
     let Search { unseen, seen, mut calls, names, .. } = search;
     let members = names.iter().filter_map(|name| Some(name.rsplit_once('.')?.1)).collect();
     unseen.add(namesakes::find(graph, &members, &seen));
+    let unindexed = gaps::Unindexed::read(graph.view, graph.index);
     for name in &names {
-        unseen.add(gaps::unindexed_mentions(graph.view, graph.index, name));
+        unseen.add(unindexed.mentions(name));
         unseen.add(gaps::incomplete_references(graph.index, name));
     }
     unseen.add(gaps::of_probes(graph.view, Symbols::KIND, &symbol, Some(file))?);

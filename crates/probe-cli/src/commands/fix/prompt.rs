@@ -7,7 +7,7 @@ use probe_repair::{Choice, Item, Refusal, Session, Workshop};
 use probe_sdk::{Repair, text};
 
 use crate::Error;
-use crate::presenting::{coloured_diff, finding};
+use crate::presenting::{Quoted, coloured_diff, finding};
 use crate::terminal::{self, BOLD, DIM, inert};
 
 /// A longer diff is cut, until it is asked for.
@@ -62,7 +62,7 @@ fn show(item: &Item, position: usize, total: usize, view: &View) {
     let mut text = format!(
         "\n{DIM}[{}/{total}]{DIM:#} {}",
         position + 1,
-        finding(&item.finding, &probe_sdk::text::Lines::new(&view.concealed_text(&item.finding.path)))
+        finding(&item.finding, &mut Quoted::new(&view.concealed_text(&item.finding.path)))
     );
     for (number, offer) in (1..).zip(&item.options) {
         text += &format!("\n  {BOLD}{number}) {}{BOLD:#}\n", inert(&offer.label));
