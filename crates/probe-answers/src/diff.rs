@@ -185,18 +185,22 @@ impl Project {
         base: CommitId,
         head: Option<CommitId>,
     ) -> Result<Answer<Diff>, Error> {
-        let git = self.places().git()?;
+        let git = new.session().git().ok_or_else(|| self.places().outside_git())?;
         let config = new.session().config();
         let Changes { mut files, dirty_submodules, .. } = match head {
             Some(head) => git.changes_between(&base, &head)?,
-            None => git.changes_since(&base, new.session().snapshot())?,
+            None => new.changes_since(git, base)?,
         };
         files.retain(|change| {
             !config.excludes(&change.path) || change.from.as_ref().is_some_and(|from| !config.excludes(from))
         });
 
-        let after = Structure::of(new)?;
-        let before = Structure::of(old)?;
+        new.need(&[Imports::KIND, Names::KIND])?;
+        let (graph, exports) = rayon::join(|| new.all(), || new.all());
+        let after = Structure::of(new, graph?, exports?)?;
+        // Facts that have only moved give no difference, so their earlier positions are not needed.
+        let earlier = old.session();
+        let before = Structure::of(old, earlier.all_at_any_positions()?, earlier.all_at_any_positions()?)?;
         let renames = Renames::of(&files);
         require_objects(&before.blind_spots, &base, new)?;
         head.iter().try_for_each(|head| require_objects(&after.blind_spots, head, new))?;
@@ -216,7 +220,8 @@ impl Project {
         }
         let mut edges = one_sided.edges(&before.graph, &after.graph, &files);
         let purposes = Purposes::new(new)?;
-        for (edges, other_side) in [(&mut edges.added, &before), (&mut edges.removed, &after)] {
+        let sides = [(&mut edges.added, &before), (&mut edges.removed, &after)];
+        for (edges, other_side) in sides.into_iter().filter(|(edges, _)| !edges.is_empty()) {
             let imports = other_side.graph.files.iter().flat_map(|file| &file.imports);
             let in_use: BTreeSet<&str> = imports.filter_map(|edge| edge.package.as_deref()).collect();
             for edge in edges {
@@ -224,9 +229,13 @@ impl Project {
                 edge.changes_packages_in_use = edge.resolution == Resolution::Package && !in_use.contains(&*edge.to);
             }
         }
+        let mut package_edges = Delta::default();
+        if !Arc::ptr_eq(&before.graph, &after.graph) || !Arc::ptr_eq(&before.packages, &after.packages) {
+            package_edges = Delta::between(before.package_links(&one_sided), after.package_links(&one_sided));
+        }
         let diff = Diff {
             edges,
-            package_edges: Delta::between(before.package_links(&one_sided), after.package_links(&one_sided)),
+            package_edges,
             exports: one_sided.exports(exports::between(&before, &after, &renames)),
             findings: one_sided.findings(&before.findings.findings, &after.findings.findings, &files),
             base,
@@ -240,6 +249,9 @@ impl Project {
 /// The edges that came and went. A file that only moved keeps its edges.
 pub fn edges_between(old: &Imports, new: &Imports, changes: &[FileChange]) -> Delta<FileEdge> {
     let renames = Renames::of(changes);
+    if std::ptr::eq(old, new) && renames.is_empty() {
+        return Delta::default();
+    }
     let has_moved = |edge: &Edge| edge.target.as_ref().is_some_and(|target| renames.has_moved(target));
     // Most files are the same on both sides.
     let edges = |own: &Imports, other: &Imports, renames: &Renames<'_>| {
@@ -318,12 +330,10 @@ struct Structure {
 }
 
 impl Structure {
-    fn of(view: &View) -> Result<Self, Error> {
+    fn of(view: &View, graph: Arc<Imports>, exports: Arc<Names>) -> Result<Self, Error> {
         let findings = view.findings(&[])?.complete()?;
         let mut blind_spots = view.blind_spots(&[Imports::KIND, Packages::KIND, Names::KIND])?;
-        let graph = view.all()?;
-        let packages = view.all()?;
-        let exports = view.all()?;
+        let packages = view.session().all_at_any_positions()?;
         blind_spots.extend(findings.unseen.listed.iter().cloned());
         blind_spots.retain(hides_findings);
         Ok(Self { graph, packages, exports, findings, blind_spots })

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use probe_engine::{Config, Memory, Observer, Options, Output, Places, Registry, Session, Subject};
 use probe_sdk::facts::{Fact, Kind};
 use probe_sdk::{Select, path, text};
-use probe_source::{CommitId, Git, Hidden};
+use probe_source::{Changes, CommitId, Git, Hidden};
 
 use crate::secrets::KnownSecrets;
 use crate::{Error, near};
@@ -29,6 +29,8 @@ pub struct View {
     pub(crate) known_secrets: KnownSecrets,
     /// The scanners whose secrets are among those, each with whether it had run in this view.
     pub(crate) secrets_read: Mutex<BTreeSet<(&'static str, bool)>>,
+    /// The changes since the commit that it was last compared with.
+    changes: Mutex<Option<(CommitId, Changes)>>,
 }
 
 impl Project {
@@ -116,6 +118,7 @@ impl Project {
             output: self.places().output.clone(),
             known_secrets: self.known_secrets.clone(),
             secrets_read: Mutex::default(),
+            changes: Mutex::default(),
         })
     }
 
@@ -150,6 +153,17 @@ impl View {
 
     pub fn registry(&self) -> &Registry {
         self.session.registry()
+    }
+
+    /// From `base` to this view, which is the work tree.
+    pub(crate) fn changes_since(&self, git: &Git, base: CommitId) -> Result<Changes, Error> {
+        let mut known = self.changes.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, changes)) = known.as_ref().filter(|(commit, _)| *commit == base) {
+            return Ok(changes.clone());
+        }
+        let changes = git.changes_since(&base, self.session.snapshot())?;
+        *known = Some((base, changes.clone()));
+        Ok(changes)
     }
 
     /// Whether the file is in a language that some probe declares.

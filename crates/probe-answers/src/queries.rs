@@ -146,11 +146,15 @@ pub(crate) struct Numbered<'a> {
 
 impl<'a> Numbered<'a> {
     pub(crate) fn new(slice: &'a Imports, types: Types) -> Self {
+        Self { types, ..Self::of_edges(slice, |edge| types.admits(edge)) }
+    }
+
+    pub(crate) fn of_edges(slice: &'a Imports, counts: impl Fn(&Edge) -> bool) -> Self {
         let mut paths: Vec<&str> = slice.files.iter().map(|file| file.path.as_str()).collect();
         let mut numbers: FxHashMap<&str, usize> = paths.iter().copied().zip(0..).collect();
         let mut edges = Edges::default();
         for (from, file) in slice.files.iter().enumerate() {
-            for edge in file.imports.iter().filter(|edge| types.admits(edge)) {
+            for edge in file.imports.iter().filter(|edge| counts(edge)) {
                 let number = |target| {
                     *numbers.entry(target).or_insert_with(|| {
                         paths.push(target);
@@ -160,7 +164,7 @@ impl<'a> Numbered<'a> {
                 edges.add(from, edge.folder(), edge.targets().map(number));
             }
         }
-        Self { graph: edges.into_graph(paths.len()), slice, types, paths, numbers }
+        Self { graph: edges.into_graph(paths.len()), slice, types: Types::Follow, paths, numbers }
     }
 
     /// The import in `from` that `leads_on`. One that loads is preferred to one of types.

@@ -110,6 +110,8 @@ impl Global {
         options.overrides = self.set.clone();
         options.grammar_folder = self.grammar_dir.clone();
         options.observer = Arc::new(Progress::new());
+        // The process ends with its command, and freeing the facts one by one would only delay that.
+        std::mem::forget(options.memory.clone());
         Ok(options)
     }
 

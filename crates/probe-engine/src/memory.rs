@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use probe_grammar::Verified;
 use probe_sdk::Digest;
@@ -18,6 +18,8 @@ const VERSIONS_KEPT: usize = 2;
 pub struct Memory {
     /// Decoded values are found by the digest of what they were decoded from, so none can be out of date.
     values: Mutex<BTreeMap<String, Vec<(Digest, SharedValues)>>>,
+    /// The repository, while some session has it open. The view of a commit need not open it again.
+    pub(crate) git: Mutex<Weak<Git>>,
     pub(crate) grammars: OnceLock<Arc<Vec<Verified>>>,
     pub(crate) work_tree: Option<Mutex<Sentinel<KeptWorkTree>>>,
 }

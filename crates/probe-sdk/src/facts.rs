@@ -10,12 +10,12 @@ macro_rules! stored_with_borsh {
     () => {
         #[inline(never)]
         fn to_bytes(&self) -> Vec<u8> {
-            borsh::to_vec(self).expect("a vector takes any bytes")
+            crate::file_id::with_table(|| borsh::to_vec(self)).expect("a vector takes any bytes")
         }
 
         #[inline(never)]
         fn from_bytes(bytes: &[u8]) -> std::io::Result<Self> {
-            borsh::from_slice(bytes)
+            crate::file_id::with_table(|| borsh::from_slice(bytes))
         }
     };
 }

@@ -1,33 +1,58 @@
 //! Interned paths.
 
+mod table;
+
 use std::borrow::{Borrow, Cow};
 use std::cmp::Ordering;
+use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
-use std::{fmt, io};
+use std::sync::{Mutex, PoisonError};
 
-use borsh::{BorshDeserialize, BorshSerialize};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use ustr::Ustr;
 
-/// A [path](crate::path) in the repository, interned: the size of a pointer, free to copy, and compared in one step.
+pub(crate) use self::table::with_table;
+
+/// A [path](crate::path) in the repository, interned: free to copy, and compared in one step.
 ///
 /// It reads as a `&str`, sorts as one, and is a string in JSON. Make one with `FileId::new(path)` or `path.into()`.
 /// Interned paths live as long as the process, so use it for paths and not for other text.
-#[derive(Default, Clone, Copy, PartialEq, Eq)]
-pub struct FileId(Ustr);
+#[derive(Clone, Copy, Eq)]
+pub struct FileId(&'static str);
 
 impl FileId {
     /// The id of `path`.
     pub fn new(path: &str) -> Self {
-        Self(Ustr::from(path))
+        // The crates for this reserve megabytes at the start, which costs a small run a third of its time.
+        static SHARDS: [Mutex<FxHashSet<&str>>; 16] = [const { Mutex::new(FxHashSet::with_hasher(FxBuildHasher)) }; _];
+        let mut known = SHARDS[path.len() % SHARDS.len()].lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(interned) = known.get(path) {
+            return Self(interned);
+        }
+        let interned: &str = Box::leak(path.into());
+        known.insert(interned);
+        Self(interned)
     }
 
     /// The path.
     #[inline]
     pub fn as_str(self) -> &'static str {
-        self.0.as_str()
+        self.0
+    }
+}
+
+impl Default for FileId {
+    fn default() -> Self {
+        Self::new("")
+    }
+}
+
+impl PartialEq for FileId {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
     }
 }
 
@@ -152,18 +177,6 @@ impl<'de> Deserialize<'de> for FileId {
     }
 }
 
-impl BorshSerialize for FileId {
-    fn serialize<W: io::Write>(&self, writer: &mut W) -> io::Result<()> {
-        BorshSerialize::serialize(self.as_str(), writer)
-    }
-}
-
-impl BorshDeserialize for FileId {
-    fn deserialize_reader<R: io::Read>(reader: &mut R) -> io::Result<Self> {
-        String::deserialize_reader(reader).map(Self::from)
-    }
-}
-
 impl JsonSchema for FileId {
     fn inline_schema() -> bool {
         true
@@ -191,6 +204,10 @@ mod tests {
         assert_eq!(files, ["a/first.ts", "z/last.ts"]);
         assert!(HashSet::from(files).contains("z/last.ts"));
         assert_eq!(serde_json::to_string(&files[0]).unwrap(), r#""a/first.ts""#);
-        assert_eq!(borsh::to_vec(&files[0]).unwrap(), borsh::to_vec("a/first.ts").unwrap());
+        let repeated = [files[1], files[0], files[1]];
+        let [whole, short] = [borsh::to_vec(&repeated), with_table(|| borsh::to_vec(&repeated))].map(Result::unwrap);
+        assert!(short.len() < whole.len());
+        assert_eq!(borsh::from_slice::<[FileId; 3]>(&whole).unwrap(), repeated);
+        assert_eq!(with_table(|| borsh::from_slice::<[FileId; 3]>(&short)).unwrap(), repeated);
     }
 }

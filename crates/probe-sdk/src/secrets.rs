@@ -125,7 +125,7 @@ pub(crate) fn repeats_a_credential(derived: &[u8], source: &str) -> bool {
 }
 
 /// Where the credentials are. The ranges are sorted, and do not overlap.
-fn find(text: &str, kind: TextKind) -> Vec<Range<usize>> {
+pub(crate) fn find(text: &str, kind: TextKind) -> Vec<Range<usize>> {
     let mut spans = names::values(text, kind);
     spans.extend(options::values(text));
     spans.extend(tokens::random(text));

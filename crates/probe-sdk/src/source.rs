@@ -1,6 +1,7 @@
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
-use std::ops::ControlFlow;
+use std::collections::HashSet;
+use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -61,7 +62,24 @@ impl<'a> Source<'a> {
 
     /// Whether the file, read as code, has what looks like a [secret](crate::secrets).
     pub fn has_secret(&self) -> bool {
-        *self.memo("has-secret", || secrets::is_in(self.text(), secrets::TextKind::Code))
+        !self.secrets().is_empty()
+    }
+
+    /// Whether one of `strings` has a part of what looks like a secret in the file. Facts that quote only others may be cached.
+    pub fn has_secret_among<'s>(&self, strings: impl IntoIterator<Item = &'s String>) -> bool {
+        const SHORTEST_PART: usize = 6;
+        let spans = self.secrets();
+        let values = spans.iter().map(|span| &self.text().as_bytes()[span.clone()]);
+        let parts: HashSet<&[u8]> =
+            values.flat_map(|value| value.windows(value.len().clamp(1, SHORTEST_PART))).collect();
+        let has_a_part = |string: &String| {
+            (1..=SHORTEST_PART).any(|length| string.as_bytes().windows(length).any(|part| parts.contains(part)))
+        };
+        !parts.is_empty() && strings.into_iter().any(has_a_part)
+    }
+
+    fn secrets(&self) -> Arc<Vec<Range<usize>>> {
+        self.memo("secrets", || secrets::find(self.text(), secrets::TextKind::Code))
     }
 
     /// The syntax tree of the whole file. Probes of one run share the parse.

@@ -87,7 +87,7 @@ impl Project {
         let session = view.session();
         let base = base_of(view, request)?;
         let mut changes = match session.git().zip(base) {
-            Some((git, base)) => git.changes_since(&base, session.snapshot())?,
+            Some((git, base)) => view.changes_since(git, base)?,
             None => Changes::default(),
         };
         let known: BTreeSet<String> = changes.files.iter().map(|change| change.path.clone()).collect();

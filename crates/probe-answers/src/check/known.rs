@@ -17,6 +17,10 @@ impl<'a> Renames<'a> {
         Self(changes.iter().filter_map(|change| Some((change.from.as_deref()?, change.path.as_str()))).collect())
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(crate) fn reversed(&self) -> Self {
         Self(self.0.iter().map(|(from, to)| (*to, *from)).collect())
     }

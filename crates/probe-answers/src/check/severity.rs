@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use probe_sdk::facts::{EdgeKind, Imports};
 use probe_sdk::{Finding, Role, Rule, Severity, path};
 
+use crate::queries::Numbered;
 use crate::{Error, View};
 
 pub(super) struct Judge<'a> {
@@ -16,20 +17,12 @@ pub(super) struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub(super) fn new(view: &'a View, rules: &'a [&'static Rule], findings: &[Finding]) -> Result<Self, Error> {
+        let mut files: BTreeSet<&str> = findings.iter().map(|finding| finding.path.as_str()).collect();
         let mut in_use = BTreeSet::new();
-        if findings.iter().any(|finding| is_among_samples(view, &finding.path)) {
-            let graph = view.all::<Imports>()?;
-            let is_ordinary = |file: &str| view.registry().role_of(file) == Role::Ordinary;
-            let mut pending: Vec<_> = graph.files.iter().filter(|file| is_ordinary(&file.path)).collect();
-            let mut folders = BTreeSet::new();
-            while let Some(file) = pending.pop() {
-                let loading = file.imports.iter().filter(|edge| !edge.as_data && edge.kind != EdgeKind::Path);
-                for target in loading.flat_map(|edge| edge.new_targets(&mut folders)) {
-                    if is_among_samples(view, target) && in_use.insert(target.to_owned()) {
-                        pending.extend(graph.file(target));
-                    }
-                }
-            }
+        if files.iter().any(|file| is_among_samples(view, file)) {
+            files.extend(findings.iter().flat_map(|finding| &finding.edges).map(|edge| edge.from.as_str()));
+            files.retain(|file| is_among_samples(view, file));
+            in_use = samples_in_use(view, &*view.session().all_at_any_positions()?, &files);
         }
         Ok(Self { view, rules, in_use })
     }
@@ -49,6 +42,20 @@ impl<'a> Judge<'a> {
         let severity = finding.edges.iter().map(|edge| &edge.from).chain([&finding.path]).filter_map(in_file).max()?;
         Some(finding.severity(severity))
     }
+}
+
+/// Those of `samples` that ordinary code loads, directly or through other samples.
+fn samples_in_use(view: &View, imports: &Imports, samples: &BTreeSet<&str>) -> BTreeSet<String> {
+    let numbered = Numbered::of_edges(imports, |edge| !edge.as_data && edge.kind != EdgeKind::Path);
+    let is_sample = |node: usize| is_among_samples(view, numbered.paths[node]);
+    let importers = numbered.graph.reversed();
+    let starts = samples.iter().filter_map(|file| numbered.numbers.get(file)).copied();
+    let behind = importers.search(starts, usize::MAX, is_sample);
+    let nearest = importers.search(behind.order.iter().map(|&(node, _)| node), 1, |_| true);
+    let is_ordinary = |&node: &usize| view.registry().role_of(numbered.paths[node]) == Role::Ordinary;
+    let users = nearest.order.iter().map(|&(node, _)| node).filter(is_ordinary);
+    let loaded = numbered.graph.search(users, usize::MAX, |node| behind.parent(node).is_some());
+    loaded.order.iter().map(|&(node, _)| numbered.paths[node].to_owned()).collect()
 }
 
 /// Its neighbour is asked about too, since a fixture may well be named like a test or a config.

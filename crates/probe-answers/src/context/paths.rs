@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use probe_sdk::facts::{Declarations, Fact, File, Imports, Names, Resolution};
 use probe_sdk::{Diagnostic, Finding, path, text};
@@ -118,7 +119,11 @@ fn used_names(facts: &Facts<'_>, files: &[&str]) -> Section {
 /// file's import speaks for it.
 pub(super) fn importers(title: &'static str, facts: &Facts<'_>, states: &[&View], chosen: &BTreeSet<&str>) -> Section {
     let mut importers: BTreeMap<String, Item> = BTreeMap::new();
-    for state in states {
+    for (number, state) in states.iter().enumerate() {
+        let has_only_moved = |earlier| Arc::ptr_eq(&earlier, &facts.imports);
+        if number > 0 && state.session().all_at_any_positions().is_ok_and(has_only_moved) {
+            continue;
+        }
         let imports = state.all::<Imports>().unwrap_or_default();
         let names = state.all::<Names>().unwrap_or_default();
         for file in imports.files.iter().filter(|file| !chosen.contains(&*file.path)) {

@@ -1,9 +1,10 @@
 //! The brief for a reviewer: what a branch did, and what follows from it.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::facts::{Declarations, Fact, Names, Owners};
+use probe_sdk::facts::{Declarations, Fact, Names, Owners, Packages};
 use probe_sdk::{path, text};
 use probe_source::{ChangeKind, FileChange};
 
@@ -23,7 +24,7 @@ pub(super) fn brief(
     places: &[String],
 ) -> Result<(Brief, BlindSpots), Error> {
     let view = facts.view;
-    let commit = project.places().git()?.merge_base(base, "HEAD")?;
+    let commit = view.session().git().ok_or_else(|| project.places().outside_git())?.merge_base(base, "HEAD")?;
     let old = project.at(commit, view.session().config().text())?;
     let compared = project.diff_between(&old, view, commit, None)?;
     let diff = within(compared.body, view, places)?;
@@ -117,10 +118,11 @@ fn split_by_api<'a>(
     changed: Vec<Changed<'a>>,
 ) -> Result<(Vec<Changed<'a>>, Vec<Changed<'a>>), Error> {
     let names = facts.view.all::<Names>()?;
-    let earlier_names = old.all::<Names>()?;
-    let earlier_packages = old.all()?;
-    let now = (&*names, public_names(&facts.packages, &names));
-    let then = (&*earlier_names, public_names(&earlier_packages, &earlier_names));
+    let earlier_names = old.session().all_at_any_positions::<Names>()?;
+    let earlier_packages = old.all::<Packages>()?;
+    let public_in = |packages, names| LazyCell::new(move || public_names(packages, names));
+    let now = (&*names, public_in(&facts.packages, &names));
+    let then = (&*earlier_names, public_in(&earlier_packages, &earlier_names));
     let is_public = |own: &Changed<'_>| {
         let ((names, public), file) =
             if own.how == How::Removed { (&then, own.earlier_path) } else { (&now, own.path) };

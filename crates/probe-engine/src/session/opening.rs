@@ -34,11 +34,13 @@ impl Session {
         let open_git = || match (&kept, &options.subject) {
             (Some(kept), _) => Ok(kept.git.clone()),
             (_, Subject::Files(_)) => Ok(None),
+            (_, Subject::Commit(_)) if let Some(git) = lock(&options.memory.git).upgrade() => Ok(Some(git)),
             _ => Git::open(&places.root).map(|git| git.map(Arc::new)),
         };
         let (git, grammars) = rayon::join(open_git, || verified_grammars(&registry, &options));
         let grammars = grammars?;
         let git = git?;
+        *lock(&options.memory.git) = git.as_ref().map(Arc::downgrade).unwrap_or_default();
         let config = read_config(&registry, &options, git.as_deref())?;
         let kept = kept.filter(|kept| kept.config == config.text());
 

@@ -4,14 +4,14 @@ use std::any::Any;
 use std::sync::Arc;
 
 use probe_sdk::facts::Fact;
-use probe_sdk::host::Remark;
+use probe_sdk::host::{Remark, SharedValues};
 use probe_sdk::{Diagnostic, Digest, Hasher};
 use serde::de::DeserializeOwned;
 
 use super::Session;
 use crate::record::FactsOfKind;
 use crate::state::Finished;
-use crate::{Error, Sidecar, stored};
+use crate::{Error, Sidecar, lock, stored};
 
 impl Session {
     /// The sidecar of a probe that has run, less its slice.
@@ -56,14 +56,30 @@ impl Session {
 
     /// All facts of one kind. It runs the providers that have not run yet, and fails if one of them has no result.
     pub fn all<F: Fact>(&self) -> Result<Arc<F>, Error> {
+        let alike = self.alike::<F>()?;
+        let kind = F::KIND.name();
+        let facts = self.0.state.kind(kind, self.registry().providers(kind), &self.0.memory).get::<F>();
+        let facts = facts.map_err(|error| Error::Failed(format!("the {kind} are not known: {error}")))?;
+        *lock(&alike) = vec![facts.clone()];
+        Ok(facts)
+    }
+
+    /// Like [`all`](Self::all), but if another session has loaded facts that differ only in lines and columns, it gives those.
+    pub fn all_at_any_positions<F: Fact>(&self) -> Result<Arc<F>, Error> {
+        let loaded = lock(&*self.alike::<F>()?).first().cloned();
+        loaded.and_then(|facts| facts.downcast().ok()).map_or_else(|| self.all(), Ok)
+    }
+
+    /// The place for the facts of one kind that all sessions share whose facts are the same but for positions.
+    fn alike<F: Fact>(&self) -> Result<SharedValues, Error> {
         let kind = F::KIND.name();
         let registry = self.registry();
         self.need(registry.providers(kind))?;
+        let mut shapes = Hasher::new();
         for provider in registry.providers(kind) {
-            self.with_slice(provider)?;
+            shapes.add(self.with_slice(provider)?.record.version.shape);
         }
-        let facts = self.0.state.kind(kind, registry.providers(kind), &self.0.memory).get();
-        facts.map_err(|error| Error::Failed(format!("the {kind} are not known: {error}")))
+        Ok(self.0.memory.values(format!("shape of {kind}"), shapes.finish()))
     }
 
     pub(super) fn with_slice(&self, id: &str) -> Result<Arc<Finished>, Error> {

@@ -95,8 +95,10 @@ impl Fact for Imports {
             known.computed_imports.extend(&file.computed_imports);
             known.computed_imports.sort_unstable();
         }
-        self.files.extend(new);
-        self.files.sort_by_key(|file| file.path);
+        if !new.is_empty() {
+            self.files.extend(new);
+            self.files.sort_by_key(|file| file.path);
+        }
     }
 }
 

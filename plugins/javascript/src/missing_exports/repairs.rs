@@ -23,8 +23,15 @@ const LEAST_SIMILARITY: f64 = 0.7;
 /// The exports of `target` that are spelled much like `name`, the closest first.
 pub(crate) fn similar_names<'a>(names: &'a Names, target: &str, name: &str) -> Vec<&'a str> {
     let exports = names.file(target).into_iter().flat_map(|file| &file.exports);
-    let similarity = |other: &str| strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase());
-    let mut scored: Vec<(f64, &str)> = exports.map(|export| (similarity(&export.name), export.name.as_str())).collect();
+    let name = name.to_lowercase();
+    let mut scored = Vec::new();
+    for export in exports {
+        let other = export.name.to_lowercase();
+        // A swap of two letters counts twice in the plain distance, which is far cheaper.
+        if 1.0 - strsim::normalized_levenshtein(&name, &other) <= 2.0 * (1.0 - LEAST_SIMILARITY) + f64::EPSILON {
+            scored.push((strsim::normalized_damerau_levenshtein(&name, &other), export.name.as_str()));
+        }
+    }
     scored.retain(|(score, _)| *score >= LEAST_SIMILARITY);
     scored.sort_by(|left, right| right.0.total_cmp(&left.0));
     scored.into_iter().take(MOST_OPTIONS).map(|(_, name)| name).collect()

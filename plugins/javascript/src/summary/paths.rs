@@ -35,7 +35,8 @@ impl Part for Paths {
     }
 
     fn may_be_stored(&self, source: &Source<'_>) -> bool {
-        (self.words.paths.is_empty() && self.words.globs.is_empty() && self.folders.is_empty()) || !source.has_secret()
+        let mut quoted = self.words.paths.iter().chain(&self.words.globs).chain(&self.folders).peekable();
+        quoted.peek().is_none() || !source.has_secret_among(quoted)
     }
 }
 

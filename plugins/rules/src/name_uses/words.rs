@@ -1,9 +1,9 @@
-//! The words of a file, in any language. Lines that start as comments do are left out.
+//! The words of a file, in any language. Secrets are left out, and so are lines that start as comments do.
 
 use std::hash::BuildHasher;
 
 use probe_sdk::prelude::*;
-use probe_sdk::text;
+use probe_sdk::{secrets, text};
 use rustc_hash::FxBuildHasher;
 
 use crate::words::is_name_part;
@@ -73,7 +73,7 @@ impl Extractor for ReadWords {
                 hashes.push(hash);
             }
         };
-        for line in text::lines(source.text()).map(str::trim_start) {
+        for line in text::lines(&secrets::mask_code(source.text())).map(str::trim_start) {
             if !COMMENT_OPENERS.iter().any(|opener| line.starts_with(opener)) {
                 read_line(line, &mut add);
             }
@@ -81,10 +81,6 @@ impl Extractor for ReadWords {
         hashes.sort_unstable();
         hashes.dedup();
         Words(hashes)
-    }
-
-    fn may_cache(&self, source: &Source<'_>, _: &Self::Facts) -> bool {
-        !source.has_secret()
     }
 }
 
