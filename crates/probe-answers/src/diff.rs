@@ -16,6 +16,7 @@ pub use self::one_sided::OneSided;
 use crate::answer::{ABRIDGED, cut};
 use crate::blind_spots::{hides_findings, languages};
 use crate::check::base::require_objects;
+use crate::check::baseline::Entry;
 use crate::check::known::{self, Known, Renames};
 use crate::check::{Findings, withheld};
 use crate::purpose::{Purpose, Purposes};
@@ -291,6 +292,9 @@ pub(crate) fn destination(edge: &Edge) -> String {
 /// The findings that came and went. A cycle that grew has come, and one that shrank has neither come nor gone.
 pub fn findings_between(old: &[Finding], new: &[Finding], changes: &[FileChange]) -> Delta<Finding> {
     let renames = Renames::of(changes);
+    if renames.is_empty() && old.iter().map(Entry::from).eq(new.iter().map(Entry::from)) {
+        return Delta::default();
+    }
     let beyond = |own: &[Finding], other: &[Finding], renames: &Renames<'_>| {
         known::new_among(own.to_vec(), &mut [Known::new(other.iter().map(Into::into), renames)], changes)
     };

@@ -2,13 +2,13 @@
 
 use probe_sdk::facts::{
     Declaration, DeclarationKind, Declarations, Edge, EdgeKind, FileDeclarations, FileExports, ImportUse, Imports,
-    Names, Resolution,
+    Names,
 };
 use probe_sdk::rayon::prelude::*;
 use probe_sdk::{Language, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::words::{Word, Words};
+use super::words::{Word, WordIndex, Words};
 
 /// How many files one file's words are looked up in. It keeps the work linear behind a very wide barrel.
 const MOST_VISIBLE: usize = 512;
@@ -63,8 +63,8 @@ pub(super) struct Linker<'a> {
     imports: FxHashMap<&'a str, &'a [Edge]>,
     names: FxHashMap<&'a str, &'a FileExports>,
     languages: Vec<&'static Language>,
-    /// The files of each folder that is one module.
-    folder_members: FxHashMap<&'a str, Vec<&'a str>>,
+    /// For each folder that is one module, the positions of its files by the names that they declare.
+    folders: FxHashMap<&'a str, WordIndex>,
 }
 
 impl<'a> Linker<'a> {
@@ -74,24 +74,31 @@ impl<'a> Linker<'a> {
         names: &'a Names,
         languages: Vec<&'static Language>,
     ) -> Self {
-        let mut folder_members: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
-        for file in imports.files.iter().filter(|file| file.is_folder_member) {
-            folder_members.entry(path::parent(&file.path)).or_default().push(&file.path);
+        let modules: Vec<Module<'_>> = declarations.files.par_iter().map(Module::new).collect();
+        let positions: FxHashMap<_, _> = declarations.files.iter().map(|file| &*file.path).zip(0..).collect();
+        let mut folders: FxHashMap<&str, WordIndex> = FxHashMap::default();
+        let members = imports.files.iter().filter(|file| file.is_folder_member);
+        for &position in members.filter_map(|file| positions.get(&*file.path)) {
+            let module: &Module<'_> = &modules[position];
+            let folder = folders.entry(path::parent(module.path)).or_default();
+            for name in module.top_level.keys().chain(module.members.keys()) {
+                folder.add(Word::new(name), position);
+            }
         }
         Self {
-            modules: declarations.files.par_iter().map(Module::new).collect(),
-            positions: declarations.files.iter().map(|file| &*file.path).zip(0..).collect(),
+            modules,
+            positions,
             imports: imports.files.iter().map(|file| (&*file.path, &*file.imports)).collect(),
             names: names.files.iter().map(|file| (&*file.path, file)).collect(),
             languages,
-            folder_members,
+            folders,
         }
     }
 
     pub(super) fn uses_in(&self, user: usize, words: &Words) -> Vec<Use> {
         let own_path = self.modules[user].path;
         let named = self.names.get(own_path);
-        let neighbours = self.folder_members.get(path::parent(own_path)).into_iter().flatten().copied();
+        let neighbours = self.files_named_in(path::parent(own_path), words);
         let mut visible: Vec<&str> =
             neighbours.filter(|file| path::extension(file) == path::extension(own_path)).take(MOST_VISIBLE).collect();
         let mut packages = FxHashMap::default();
@@ -103,10 +110,12 @@ impl<'a> Linker<'a> {
                 uses.extend(import.names.iter().filter_map(|name| self.imported(import, name)));
                 continue;
             }
-            if let Some(folder) = edge.target.as_deref().filter(|_| edge.resolution == Resolution::Folder) {
-                packages.insert(path::unshown(folder), Word::new(package_name(&edge.specifier)));
+            if let Some(folder) = edge.folder().map(path::unshown) {
+                packages.insert(folder, Word::new(package_name(&edge.specifier)));
+                visible.extend(self.files_named_in(folder, words).take(MOST_VISIBLE));
+            } else {
+                visible.extend(edge.targets());
             }
-            visible.extend(edge.targets().take(MOST_VISIBLE));
         }
 
         let sight = Sight { files: self.with_what_they_pass_on(visible), packages };
@@ -114,6 +123,12 @@ impl<'a> Linker<'a> {
         let members = self.members_used_with(&uses, &sight, user, words);
         uses.extend(members);
         uses
+    }
+
+    /// The files of a folder that declare one of the `words`, or a member of one.
+    fn files_named_in(&self, folder: &str, words: &Words) -> impl Iterator<Item = &'a str> {
+        let positions = self.folders.get(folder).map(|folder| folder.find(words));
+        positions.into_iter().flatten().map(|position| self.modules[position].path)
     }
 
     fn edges(&self, file: &str) -> &'a [Edge] {

@@ -1,10 +1,11 @@
 //! The words of a file, in any language. Secrets are left out, and so are lines that start as comments do.
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
 use probe_sdk::prelude::*;
 use probe_sdk::{secrets, text};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::words::is_name_part;
 
@@ -54,6 +55,20 @@ impl Words {
     /// Whether it has `package.word`. If it never has `package.`, the package goes by another name, and any dot counts.
     pub(super) fn has_in_package(&self, package: Word, word: Word) -> bool {
         if self.has(package.dot(Word::ANY)) { self.has(package.dot(word)) } else { self.has_member(word) }
+    }
+}
+
+/// Numbers by word, so that a lookup costs as much as one file's words, however many numbers there are.
+#[derive(Default)]
+pub(super) struct WordIndex(FxHashMap<u32, Vec<usize>>);
+
+impl WordIndex {
+    pub(super) fn add(&mut self, word: Word, number: usize) {
+        self.0.entry(word.short()).or_default().push(number);
+    }
+
+    pub(super) fn find(&self, words: &Words) -> BTreeSet<usize> {
+        words.0.iter().filter_map(|hash| self.0.get(hash)).flatten().copied().collect()
     }
 }
 
