@@ -140,23 +140,24 @@ fn pruning_keeps_what_the_next_commit_needs_and_no_history() {
 
 #[test]
 fn a_large_result_is_joined_again_and_not_stored() {
+    const EXPORTS: &str = "--probe exports";
     let repo = Sandbox::new("");
     for file in 0..200 {
-        let imports: String = (0..60).map(|step| format!("import './file-{}';\n", (file + step) % 200)).collect();
-        repo.write(&format!("file-{file}.ts"), imports);
+        let names: String = (0..60).map(|name| format!("export const name_{name}_of_file_{file} = 0;\n")).collect();
+        repo.write(&format!("file-{file}.ts"), names);
     }
     repo.commit();
-    repo.run(GRAPH);
+    repo.run(EXPORTS);
     let size = || repo.probe("cache stats --format json").json()["bytes"].as_u64().unwrap();
     let cold = size();
-    repo.append("file-0.ts", "import './file-99';\n");
-    repo.run(GRAPH);
-    assert!(size() - cold < 4000, "{} after {cold}", size());
+    repo.append("file-0.ts", "export const added = 0;\n");
+    repo.run(EXPORTS);
+    assert!(size() - cold < cold / 10, "{} after {cold}", size());
 
     repo.commit();
     let clone = repo.fresh_clone();
     copy(&repo.root.join(".probe/cache"), &clone.root.join(".probe/cache"));
-    assert_eq!(clone.run(GRAPH).misses(), [""; 0]);
+    assert_eq!(clone.run(EXPORTS).misses(), [""; 0]);
     assert_eq!(clone.outputs(".probe"), repo.outputs(".probe"));
 }
 

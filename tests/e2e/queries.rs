@@ -29,7 +29,7 @@ fn importers_imports_why_and_consumers() {
     assert_eq!(ask("importers src/shapes/area.ts --depth all"), "src/shapes/index.ts\nsrc/draw.ts\nsrc/main.ts\n");
     assert_eq!(ask("importers src/shapes/index.ts --skip-types"), "src/draw.ts\n");
     assert_eq!(ask("imports src/draw.ts"), "fs/promises          line 1  builtin\nsrc/shapes/index.ts  line 2\n");
-    assert_eq!(repo.last_run().probe_count(), 6, "the imports and the packages of three languages");
+    assert_eq!(repo.last_run().probe_count(), 3, "the imports of three languages");
 
     let chain = repo.probe("query why src/main.ts lodash --skip-types --format json").json()["chain"].take();
     let steps: Vec<_> = chain

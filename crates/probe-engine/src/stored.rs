@@ -36,8 +36,8 @@ pub(crate) fn head(run: &Arc<Run>, finished: &Finished) -> Result<Sidecar, Error
     let mut head = match &finished.head {
         Some(head) => head.clone(),
         None => {
-            let bytes = object(run, *probe, &record.head).map_err(|error| Error::Failed(error.to_string()))?;
-            serde_json::from_slice(&bytes).map_err(|_| Error::Failed(lost(*probe).to_string()))?
+            let bytes = object(run, probe, &record.head).map_err(|error| Error::Failed(error.to_string()))?;
+            serde_json::from_slice(&bytes).map_err(|_| Error::Failed(lost(probe).to_string()))?
         }
     };
     head.key = record.name_and_key().1.to_string();
