@@ -142,8 +142,11 @@ fn pruning_keeps_what_the_next_commit_needs_and_no_history() {
 fn a_large_result_is_joined_again_and_not_stored() {
     const EXPORTS: &str = "--probe exports";
     let repo = Sandbox::new("");
+    // Names that follow a pattern would compress to nearly nothing.
+    let scrambled = |number: u64| number.wrapping_mul(0x9e37_79b9_7f4a_7c15);
     for file in 0..200 {
-        let names: String = (0..60).map(|name| format!("export const name_{name}_of_file_{file} = 0;\n")).collect();
+        let names: String =
+            (0..60).map(|name| format!("export const name{} = 0;\n", scrambled(file * 60 + name))).collect();
         repo.write(&format!("file-{file}.ts"), names);
     }
     repo.commit();

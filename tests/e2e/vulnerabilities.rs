@@ -58,6 +58,7 @@ fn each_scanner_s_findings_are_joined_with_the_graph_and_ordered_by_it() {
             ["GHSA-deep", "GHSA-driver", "GHSA-checker", "GHSA-builder"],
             "{tool}"
         );
+        repo.run("--probe vulnerabilities");
         assert_eq!(
             reaches(&repo),
             ["deep shipped", "driver unimported", "checker tests-and-tools", "builder tests-and-tools"]
@@ -89,9 +90,10 @@ fn each_scanner_s_findings_are_joined_with_the_graph_and_ordered_by_it() {
 fn the_database_is_in_the_key_and_its_age_is_not() {
     let repo = shop().with_scanners(&["osv-scanner"]);
     repo.probe("check --rule vulnerability").exits(1).says(&["no database for npm", "--download-offline-databases"]);
-    assert_eq!(repo.sidecar("vulnerabilities")["status"], "unavailable");
+    assert_eq!(repo.last_run().of("vulnerabilities")["status"], "unavailable");
     advise(&repo, "osv", &["npm:other:LOW"]);
     repo.probe("check --rule vulnerability").ok().says(&["less than a day old"]);
+    repo.run("--probe vulnerabilities");
 
     let database =
         crate::support::files_under(&repo.top).into_iter().find(|file| file.ends_with("npm/all.zip")).unwrap();
@@ -135,6 +137,7 @@ fn what_cannot_be_checked_is_said_and_hides_nothing_else() {
         &["PyPI:crypt:HIGH", "PyPI:loose:HIGH", "PyPI:linter:HIGH", "npm:a:LOW", "Go:example.com/lib:LOW"],
     );
     repo.probe("check --rule vulnerability").exits(1).says(&["did not finish"]);
+    repo.probe("run --probe vulnerabilities").exits(1);
     let sidecar = repo.sidecar("vulnerabilities");
     assert_eq!(
         lines(&sidecar["data"]["packages"], &["lockfile", "reach", "chain"]),

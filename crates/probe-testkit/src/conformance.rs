@@ -74,8 +74,13 @@ impl Conformance<'_> {
         for (path, content) in &self.repo.files {
             let file = root.join(path);
             let compare = |edit: &str| {
-                let warm = self.run(root, cache, CacheMode::Use).fingerprint();
-                let cold = self.run(root, cache, CacheMode::Off).fingerprint();
+                // A setting may name the file, and is then refused.
+                let [warm, cold] = [CacheMode::Use, CacheMode::Off].map(|mode| {
+                    Execution::attempt(self.repo, &self.registry, self.info.id, root, cache, |options| {
+                        options.cache_mode = mode
+                    })
+                    .map_or_else(|error| error.to_string(), |execution| execution.fingerprint())
+                });
                 assert_eq!(warm, cold, "{} is stale after {path} was {edit}", self.info.id);
             };
             // These only move what is in the file, so the cached result may be carried over.

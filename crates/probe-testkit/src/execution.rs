@@ -26,22 +26,30 @@ impl Execution {
         cache: &Path,
         adjust: impl FnOnce(&mut Options),
     ) -> Self {
-        let attempt = || {
-            let mut options = Options::new(Places::new(root.to_owned(), None, Some(cache), true)?);
-            options.tools = repo.tools.clone();
-            adjust(&mut options);
-            let session = Session::open(registry.clone(), options)?;
-            let report = session.run(&registry.plan_for([id])?)?;
-            let own = report.probes.iter().chain(&report.passes).find(|run| run.id == id);
-            let own = own.expect("the probe is in its plan");
-            let sidecar = if own.part_of.is_some() {
-                serde_json::to_string_pretty(&session.sidecar(id)?).expect("a sidecar serialises")
-            } else {
-                fs::read_to_string(root.join(format!(".probe/slices/{id}.json"))).expect("every probe writes a sidecar")
-            };
-            Ok::<_, probe_engine::Error>(Self { id, cache_use: own.cache, session, sidecar })
+        Self::attempt(repo, registry, id, root, cache, adjust).unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    pub(crate) fn attempt(
+        repo: &Repo,
+        registry: &Registry,
+        id: &'static str,
+        root: &Path,
+        cache: &Path,
+        adjust: impl FnOnce(&mut Options),
+    ) -> Result<Self, probe_engine::Error> {
+        let mut options = Options::new(Places::new(root.to_owned(), None, Some(cache), true)?);
+        options.tools = repo.tools.clone();
+        adjust(&mut options);
+        let session = Session::open(registry.clone(), options)?;
+        let report = session.run(&registry.plan_for([id])?)?;
+        let own = report.probes.iter().chain(&report.passes).find(|run| run.id == id);
+        let own = own.expect("the probe is in its plan");
+        let sidecar = if own.part_of.is_some() {
+            serde_json::to_string_pretty(&session.sidecar(id)?).expect("a sidecar serialises")
+        } else {
+            fs::read_to_string(root.join(format!(".probe/slices/{id}.json"))).expect("every probe writes a sidecar")
         };
-        attempt().unwrap_or_else(|error| panic!("{error}"))
+        Ok(Self { id, cache_use: own.cache, session, sidecar })
     }
 
     pub(crate) fn sidecar(&self) -> Value {

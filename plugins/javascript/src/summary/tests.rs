@@ -58,12 +58,12 @@ fn a_cold_run_parses_each_script_once_and_a_warm_one_only_what_was_edited() {
 }
 
 #[test]
-fn a_secret_keeps_only_the_parts_that_quote_strings_out_of_the_cache() {
+fn a_secret_keeps_only_the_parts_that_quote_it_out_of_the_cache() {
     let root = tempfile::tempdir().unwrap();
     let cache = tempfile::tempdir().unwrap();
     let run = || parses_of_run(root.path(), cache.path(), "with-a-secret");
-    let quoted = "// with-a-secret\nexport const password = 'hunter2-x9', worker = './worker.js';\n";
-    let unquoted = "// with-a-secret\nexport const password = 'hunter2-x9';\n";
+    let quoted = "// with-a-secret\nexport const password = 'hunter2-x9', key = './keys/hunter2-x9.js';\n";
+    let unquoted = "// with-a-secret\nexport const password = 'hunter2-x9', worker = './worker.js';\n";
     let repo = Repo::parse(&FILES.replace("MARK", "")).file("src/quoted.ts", quoted).file("src/unquoted.ts", unquoted);
     repo.write_to(root.path());
     assert_eq!(run(), [quoted, unquoted]);
