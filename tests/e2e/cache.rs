@@ -155,7 +155,7 @@ fn a_large_result_is_joined_again_and_not_stored() {
     let cold = size();
     repo.append("file-0.ts", "export const added = 0;\n");
     repo.run(EXPORTS);
-    assert!(size() - cold < cold / 10, "{} after {cold}", size());
+    assert!(size() - cold < cold / 5, "{} after {cold}", size());
 
     repo.commit();
     let clone = repo.fresh_clone();

@@ -137,7 +137,7 @@ fn what_cannot_be_checked_is_said_and_hides_nothing_else() {
         &["PyPI:crypt:HIGH", "PyPI:loose:HIGH", "PyPI:linter:HIGH", "npm:a:LOW", "Go:example.com/lib:LOW"],
     );
     repo.probe("check --rule vulnerability").exits(1).says(&["did not finish"]);
-    repo.probe("run --probe vulnerabilities").exits(1);
+    repo.run("--probe vulnerabilities");
     let sidecar = repo.sidecar("vulnerabilities");
     assert_eq!(
         lines(&sidecar["data"]["packages"], &["lockfile", "reach", "chain"]),

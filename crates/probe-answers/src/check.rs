@@ -194,9 +194,7 @@ impl View {
             found
                 .findings
                 .extend(sidecar.findings.into_iter().filter(|finding| found.rules.contains(finding.rule.as_str())));
-            found
-                .failures
-                .extend(self.session().failure(probe).map(|message| Failure { probe: (*probe).to_owned(), message }));
+            self.add_failure(probe, &mut found.failures);
             let is_about_settings = |note: &Diagnostic| note.path.as_deref() == Some(probe_engine::Config::FILE);
             found.unseen.listed.extend(sidecar.diagnostics.into_iter().filter(is_about_settings));
         }
@@ -224,6 +222,17 @@ impl View {
             }
         }
         Ok(found)
+    }
+
+    /// Adds the failure of a probe, if it has one. That of a pass goes by the name of its probe, which is listed once.
+    pub(crate) fn add_failure(&self, id: &str, failures: &mut Vec<Failure>) {
+        let Some(message) = self.session().failure(id) else { return };
+        let probe = self.registry().with_passes().find(|probe| probe.info.id == id);
+        let probe = probe.and_then(|probe| probe.info.part_of).unwrap_or(id);
+        if !failures.iter().any(|failure| failure.probe == probe) {
+            failures
+                .push(Failure { probe: probe.to_owned(), message: self.session().failure(probe).unwrap_or(message) });
+        }
     }
 
     fn add_blind_spots(&self, found: &mut Findings) -> Result<(), Error> {

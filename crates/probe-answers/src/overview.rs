@@ -7,7 +7,7 @@ use probe_sdk::facts::{Edge, Imports, Owners, Package, Packages, Resolution};
 use probe_sdk::{Confidence, Diagnostic, IndexHealth, path};
 use serde::Serialize;
 
-use crate::check::{self, Check, Failure};
+use crate::check::{self, Check};
 use crate::picture::{self, Collapse};
 use crate::purpose::{Purpose, Purposes};
 use crate::queries::{Cycles, Numbered, Types};
@@ -139,11 +139,10 @@ fn add_blind_spots(check: &mut Answer<Check>, cycles: &Answer<Cycles>) {
 /// Adds the probes that the report needed and the check did not.
 fn add_failures(view: &View, check: &mut Answer<Check>) {
     for probe in view.registry().with_passes().map(|probe| probe.info.id) {
-        let Some(message) = view.session().failure(probe) else { continue };
+        view.add_failure(probe, &mut check.body.failures);
+    }
+    if !check.body.failures.is_empty() {
         check.confidence = Confidence::Low;
-        if !check.body.failures.iter().any(|failure| failure.probe == probe) {
-            check.body.failures.push(Failure { probe: probe.to_owned(), message });
-        }
     }
 }
 

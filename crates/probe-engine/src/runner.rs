@@ -145,6 +145,12 @@ fn obtain(run: &Arc<Run>, probe: Probe, cache: Option<&Cache>) -> (Way, Computed
 fn unmet_requirement(run: &Run, probe: Probe) -> Option<ProbeError> {
     run.inputs.registry.requirements(probe).into_iter().find_map(|id| {
         let finished = run.state.finished(id).filter(|finished| !finished.record.has_slice())?;
+        // Users know a pass only as the probe that it is a part of.
+        let whole = finished.probe.info.part_of;
+        if let Some(error) = whole.and_then(|_| unmet_requirement(run, finished.probe)) {
+            return Some(error);
+        }
+        let id = whole.unwrap_or(id);
         let cause = finished.record.shortfalls.first().map_or("", |shortfall| &shortfall.message);
         Some(match finished.record.status {
             Status::Unavailable => {
