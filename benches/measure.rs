@@ -106,7 +106,7 @@ pub(crate) fn row(name: &str, sample: Sample, comparisons: &[(&str, Sample, f64)
         .map(|(of, other, _)| format!("{:.1$} of {of}", ratio(other), if ratio(other) < 0.02 { 4 } else { 2 }))
         .collect();
     let verdict = |(_, other, most): &(&str, Sample, f64)| {
-        format!("{most}{}", if ratio(other) <= *most { "" } else { " MISSED" })
+        format!("{}{}", (most * 1e4).round() / 1e4, if ratio(other) <= *most { "" } else { " MISSED" })
     };
     let targets: Vec<String> = comparisons.iter().filter(|(.., most)| most.is_finite()).map(verdict).collect();
     let time = if sample.seconds < 0.01 {
