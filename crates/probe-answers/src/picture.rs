@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_graph::Graph;
-use probe_sdk::facts::{Imports, Packages};
+use probe_sdk::facts::{Edge, Imports, Packages};
 use probe_sdk::path;
 use serde::Serialize;
 
@@ -114,6 +114,12 @@ impl View {
             node.focus |= focus.is_some_and(|(focus, _)| focus == file);
             node_of.insert(file, id);
         }
+        let nodes_behind = |edge: &Edge| {
+            let mut nodes: Vec<&str> = edge.targets().filter_map(|target| node_of.get(target)).copied().collect();
+            nodes.dedup();
+            nodes
+        };
+        let mut behind_folders: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         let mut links: BTreeMap<(String, String), (usize, bool)> = BTreeMap::new();
         for file in slice.files.iter().filter(|file| shown.contains(&*file.path)) {
             for edge in file.imports.iter().filter(|edge| request.types.admits(edge)) {
@@ -128,8 +134,10 @@ impl View {
                     nodes.entry(node.id.clone()).or_insert(node).id.clone()
                 });
                 let from = node_of[&*file.path];
-                let mut inside: Vec<&str> = edge.targets().filter_map(|target| node_of.get(target)).copied().collect();
-                inside.dedup();
+                let inside = match edge.folder() {
+                    Some(folder) => behind_folders.entry(folder).or_insert_with(|| nodes_behind(edge)).clone(),
+                    None => nodes_behind(edge),
+                };
                 let inside = inside.into_iter().map(str::to_owned);
                 for to in inside.chain(outside).filter(|to| to != from || request.collapse == Collapse::Files) {
                     let (imports, type_only) = links.entry((from.to_owned(), to)).or_insert((0, true));
