@@ -1,5 +1,7 @@
 //! The files that a package.json offers to the outside.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use probe_sdk::facts::LoadReason;
 use probe_sdk::path;
 
@@ -13,9 +15,12 @@ const USUAL: &str = "{,src/,lib/,source/}{index,main,cli,server,app,mod}.{ts,tsx
 
 pub(super) fn add(repository: &Repository<'_>, entries: &mut Entries<'_>) {
     let mut is_shared = vec![false; repository.len()];
+    let mut folders_by_home: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for file in &repository.facts.graph.files {
-        let by_name = file.imports.iter().filter(|edge| edge.package.is_some()).flat_map(|edge| edge.targets());
-        for target in by_name.filter(|target| repository.home_of(target) != repository.home_of(&file.path)) {
+        let home = repository.home_of(&file.path);
+        let seen = folders_by_home.entry(home).or_default();
+        let by_name = file.imports.iter().filter(|edge| edge.package.is_some()).flat_map(|edge| edge.new_targets(seen));
+        for target in by_name.filter(|target| repository.home_of(target) != home) {
             repository.position(target).into_iter().for_each(|target| is_shared[target] = true);
         }
     }
