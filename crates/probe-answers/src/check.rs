@@ -227,8 +227,8 @@ impl View {
     /// Adds the failure of a probe, if it has one. That of a pass goes by the name of its probe, which is listed once.
     pub(crate) fn add_failure(&self, id: &str, failures: &mut Vec<Failure>) {
         let Some(message) = self.session().failure(id) else { return };
-        let probe = self.registry().with_passes().find(|probe| probe.info.id == id);
-        let probe = probe.and_then(|probe| probe.info.part_of).unwrap_or(id);
+        let registry = self.registry();
+        let probe = registry.find(id).map_or(id, |probe| registry.owner(probe).info.id);
         if !failures.iter().any(|failure| failure.probe == probe) {
             failures
                 .push(Failure { probe: probe.to_owned(), message: self.session().failure(probe).unwrap_or(message) });
