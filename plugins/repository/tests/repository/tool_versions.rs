@@ -22,12 +22,15 @@ register!(UsesTools);
 
 #[test]
 fn reports_the_tools_of_every_registered_probe() {
-    let run = Repo::new().run::<ToolVersionsProbe>();
-    let (names, versions): (Vec<_>, Vec<_>) =
-        run.slice.tools.iter().map(|tool| (tool.name.as_str(), tool.version.as_deref())).unzip();
-    assert_eq!(names, ["echo", "never-installed", "scip-typescript", "typescript-native"]);
-    // The indexers may be installed on this machine.
-    assert_eq!(versions[..2], [Some("3.2.1"), None]);
-    assert!(run.diagnostics[0].message.ends_with("ask for it"));
+    // The indexers may be installed on this machine, so a program that gives no version stands in for them.
+    let repo = Repo::new().tool("scip-typescript", "/usr/bin/false").tool("typescript-native", "/usr/bin/false");
+    let run = repo.run::<ToolVersionsProbe>();
+    let found: Vec<_> = run.slice.tools.iter().map(|tool| (tool.name.as_str(), tool.version.as_deref())).collect();
+    assert_eq!(
+        found,
+        [("echo", Some("3.2.1")), ("never-installed", None), ("scip-typescript", None), ("typescript-native", None)]
+    );
+    let missing = run.diagnostics.iter().find(|diagnostic| diagnostic.message.contains("never-installed")).unwrap();
+    assert!(missing.message.ends_with("ask for it"));
     Repo::new().assert_conforms::<ToolVersionsProbe>();
 }
