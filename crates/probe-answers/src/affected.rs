@@ -3,6 +3,7 @@
 mod causes;
 mod change;
 mod dependents;
+mod named;
 mod reach;
 mod reason;
 mod runners;
@@ -12,7 +13,7 @@ mod widening;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use probe_sdk::facts::{Fact, LoadEffects, Names, Owners, Package};
+use probe_sdk::facts::{Fact, LoadEffects, Names, Owners, Package, PathMentions};
 use probe_sdk::{BlindSpotKind, Diagnostic, path};
 use probe_source::{CommitId, FileChange};
 use serde::Serialize;
@@ -20,6 +21,7 @@ use serde::Serialize;
 pub use self::causes::Cause;
 pub use self::change::{Change, Facts, TextOf};
 use self::dependents::Dependents;
+use self::named::Named;
 use self::reach::{Barrels, Reach};
 use self::runners::Runners;
 use self::seeds::{Seeds, Widened};
@@ -140,7 +142,7 @@ impl View {
     pub fn affected(&self, change: &Change<'_>, request: &Request) -> Result<Answer<Affected>, Error> {
         let mut barrels = None;
         if request.through_barrels {
-            self.need(&[&Facts::KINDS[..], &[Names::KIND, LoadEffects::KIND]].concat())?;
+            self.need(&[&Facts::KINDS[..], &[PathMentions::KIND, Names::KIND, LoadEffects::KIND]].concat())?;
             barrels = Some(Barrels { names: self.all()?, effects: self.all()? });
         }
         let now = Facts::of(self)?;
@@ -148,7 +150,8 @@ impl View {
         let runners = Runners::new(&now.tests, &request.runners)?;
         let dependents = Dependents::new(self, &now, change, request.types);
         let in_graph = GraphBlindSpots::new(self, &now.imports)?;
-        let mut reach = Reach::new(self, &dependents, barrels.as_ref());
+        let named = Named::new(self, &now, change, &dependents);
+        let mut reach = Reach::new(self, &dependents, &named, barrels.as_ref());
         let Widened { mut widened, of_probes } =
             Seeds::new(self, &now, change, &dependents, request.types).add_to(&mut reach, &in_graph)?;
         for (caveat, file) in reach.caveats() {
@@ -161,7 +164,11 @@ impl View {
         let mut runners_by_item = BTreeMap::new();
         let owners = if request.select == Selection::Owners { self.all::<Owners>()? } else { Arc::default() };
         let matcher = owners::matcher(&owners)?;
-        for (file, step) in reach.files() {
+        // A script or a template that only has a path passes the change on, and is no result itself.
+        let is_a_result = |(file, step): &(&str, usize)| {
+            !reach.is_by_name(*step) || now.imports.file(file).is_some() || dependents.is_test(file)
+        };
+        for (file, step) in reach.files().filter(is_a_result) {
             let item = match request.select {
                 Selection::Owners => None,
                 Selection::Packages => {
@@ -198,6 +205,7 @@ impl View {
         let reached = reach.files().map(|(file, _)| file).collect();
         let mut unseen = self.blind_spots_of_selection(&now, &in_graph, &reached, request.select)?;
         unseen.add(widened.iter().cloned().chain(of_probes).chain(runners.doubt_about(&left_out)));
+        unseen.add(named.blind_spots(change)?);
         unseen.add(change.changes.files.iter().filter_map(|file| languages::of_program(self, &file.path)));
         if request.select == Selection::Owners {
             unseen.merge(self.blind_spots_of_owners(&owners)?);

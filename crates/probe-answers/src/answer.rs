@@ -38,7 +38,7 @@ pub(crate) fn cut<T>(items: &mut Vec<T>, limit: usize) -> bool {
     items.drain(limit.min(items.len())..).count() > 0
 }
 
-/// Implements [`Listing`] for a type whose items are in one field.
+/// Implements [`Listing`] for a type whose items are in one field, and whose possible results may be in another.
 macro_rules! listing {
     ($type:ty, $field:ident) => {
         impl $crate::Listing for $type {
@@ -48,6 +48,21 @@ macro_rules! listing {
 
             fn cut(&mut self, limit: usize) -> bool {
                 $crate::answer::cut(&mut self.$field, limit)
+            }
+        }
+    };
+    ($type:ty, $field:ident, $possible:ident) => {
+        impl $crate::Listing for $type {
+            fn count(&self) -> usize {
+                self.$field.len()
+            }
+
+            fn cut(&mut self, limit: usize) -> bool {
+                $crate::answer::cut(&mut self.$field, limit) | self.$possible.cut(limit)
+            }
+
+            fn abridge(&mut self) -> bool {
+                self.$possible.abridge(self.$field.len())
             }
         }
     };

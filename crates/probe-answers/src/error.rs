@@ -20,9 +20,9 @@ pub enum Error {
     #[error("no export is called `{name}`{hint}")]
     UnknownExport { name: String, hint: String },
     #[error(
-        "{language} has no index yet, so the symbols in {file} are not known; `probe query importers` works on the file"
+        "{language} has no index yet, and {position} is not on the name of a declaration; `probe query outline` lists a file's"
     )]
-    NoIndex { language: &'static str, file: String },
+    NoIndex { language: &'static str, position: String },
     #[error("{cause}\n{languages}")]
     NotInIndex { cause: Box<Error>, languages: String },
     #[error("there is no symbol at {position}; {hint}")]

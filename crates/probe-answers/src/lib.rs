@@ -13,6 +13,8 @@ pub mod diff;
 mod error;
 mod folders;
 mod globs;
+pub mod mentions;
+mod misread_imports;
 mod near;
 pub mod outline;
 pub mod overview;

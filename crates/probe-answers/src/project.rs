@@ -146,6 +146,14 @@ impl View {
         kinds.iter().flat_map(|kind| self.registry().providers(kind.name())).collect()
     }
 
+    /// False if probe.toml switches off a provider of `kind`, or a probe that one needs.
+    pub(crate) fn is_switched_on(&self, kind: Kind) -> bool {
+        let plan = self.registry().plan_for(self.providers(&[kind]));
+        let is_on =
+            |id| self.registry().find(id).is_ok_and(|probe| self.session.config().switched_off_by(probe).is_none());
+        plan.is_ok_and(|plan| plan.ids().all(is_on))
+    }
+
     /// All facts of one kind, from every probe that provides it.
     pub fn all<F: Fact>(&self) -> Result<Arc<F>, Error> {
         Ok(self.session.all()?)

@@ -1,9 +1,11 @@
 //! Questions to the import graph.
 
+mod possible;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_graph::{Edges, Graph};
-use probe_sdk::facts::{self, Cycle, Edge, EdgeKind, Fact, File, Imports, Packages};
+use probe_sdk::facts::{self, Cycle, Edge, EdgeKind, Fact, File, Imports, Packages, PathMentions};
 use probe_sdk::{BlindSpotKind, Diagnostic, path};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -11,6 +13,7 @@ use serde::Serialize;
 use crate::answer::{ABRIDGED, cut, listing};
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::{BlindSpots, languages};
+use crate::mentions::Possibilities;
 use crate::{Answer, Error, Listing, View, near};
 
 /// Few loops are longer, and part of one says little.
@@ -29,6 +32,9 @@ pub struct Importers {
     pub file: String,
     /// The nearest first. Each has its import of the next file on a shortest way.
     pub importers: Vec<Importer>,
+    /// The other files that have the path of one of those, or an import that may mean it.
+    #[serde(flatten)]
+    pub possible: Possibilities,
 }
 
 #[derive(Debug, Serialize)]
@@ -90,7 +96,7 @@ pub struct SizedCycle {
     pub cycle: Cycle,
 }
 
-listing!(Importers, importers);
+listing!(Importers, importers, possible);
 listing!(FileImports, imports);
 listing!(Why, chain);
 listing!(Consumers, consumers);
@@ -184,6 +190,7 @@ impl View {
     pub fn importers(&self, place: &str, depth: usize, types: Types) -> Result<Answer<Importers>, Error> {
         let files = self.files_at(place)?;
         let file = self.file(place).ok();
+        self.need(&[Imports::KIND, PathMentions::KIND])?;
         let slice = self.all::<Imports>()?;
         let numbered = Numbered::new(&slice, types);
         let reached = numbered.graph.reversed().search(
@@ -209,6 +216,14 @@ impl View {
             Some(file) => languages::of_file(self, &slice, file),
             None => files.iter().find_map(|file| languages::of_program(self, file)),
         });
+        let mut asked = files.clone();
+        asked.extend(further.clone().map(|(node, _)| numbered.paths[*node]));
+        let listed: BTreeSet<&str> = importers.iter().map(|importer| importer.import.path.as_str()).collect();
+        let is_known = |other: &str| listed.contains(other) || files.binary_search(&other).is_ok();
+        let possible = possible::importers(self, &slice, &asked, is_known, &mut unseen)?;
+        if let Some(file) = file.filter(|file| importers.is_empty() && self.is_source(file)) {
+            unseen.add(possible::unknown_loaders(self, file)?);
+        }
         // No script loads a file of another programming language by a computed path.
         let mut targets: Vec<&str> =
             files.into_iter().filter(|file| languages::of_program(self, file).is_none()).collect();
@@ -217,7 +232,7 @@ impl View {
             targets.extend(further.map(|(node, _)| numbered.paths[*node]));
             unseen.merge(GraphBlindSpots::new(self, &slice)?.of_importers(&targets));
         }
-        Ok(unseen.answer(self, Importers { file: file.unwrap_or(path::shown(place)).to_owned(), importers }))
+        Ok(unseen.answer(self, Importers { file: file.unwrap_or(path::shown(place)).to_owned(), importers, possible }))
     }
 
     /// What a file imports, or what the files of a folder import from outside it.

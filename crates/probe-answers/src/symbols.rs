@@ -1,22 +1,27 @@
-//! Where a symbol is defined and used: from the index, or else from the imports and exports.
+//! Where a symbol is defined and used: from the index, or else from the exports or the declarations. The text adds what those cannot see.
 
 mod ambiguity;
+mod by_declarations;
 mod by_exports;
 mod by_index;
 pub mod calls;
 mod choice;
 mod gaps;
 mod index;
+mod possible;
 
 use probe_sdk::facts::symbols::Point;
-use probe_sdk::facts::{Declarations, Fact, Names, Symbols};
-use probe_sdk::text::Lines;
+use probe_sdk::facts::{Declarations, Fact, NameMentions, Names, Symbols};
+use probe_sdk::text::{self, Lines};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use self::by_declarations::Among;
 use self::index::Index;
+use self::possible::{Sought, Uses};
 use crate::answer::listing;
 use crate::blind_spots::{BlindSpots, languages};
+use crate::mentions::Possibilities;
 use crate::{Answer, Error, Listing, View, outline};
 
 const CANDIDATES_SHOWN: usize = 20;
@@ -30,7 +35,7 @@ pub enum Symbol {
     At(Position),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Position {
     pub path: String,
     pub line: u32,
@@ -48,6 +53,8 @@ pub struct Locations {
     pub symbol: String,
     pub source: Source,
     pub locations: Vec<Location>,
+    #[serde(flatten)]
+    pub possible: Possibilities,
 }
 
 /// What an answer is drawn from.
@@ -57,6 +64,16 @@ pub enum Source {
     Scip,
     /// The imports and exports, where the index cannot answer.
     Exports,
+    /// The declarations and the text, where those cannot either.
+    Text,
+}
+
+/// What one source says about a symbol.
+struct Found {
+    /// A symbol that only its own function can see has no uses but those that the index shows.
+    sought: Option<Sought>,
+    locations: Locations,
+    unseen: BlindSpots,
 }
 
 /// Why the index does not answer a question.
@@ -83,7 +100,13 @@ pub struct Location {
     pub within: Option<String>,
 }
 
-listing!(Locations, locations);
+listing!(Locations, locations, possible);
+
+impl Locations {
+    fn new(symbol: String, source: Source, locations: Vec<Location>) -> Self {
+        Self { symbol, source, locations, possible: Possibilities::default() }
+    }
+}
 
 impl Symbol {
     /// Reads a name or `FILE:LINE:COL`. `file` turns the FILE into a path from the root.
@@ -123,54 +146,79 @@ impl Location {
 
 impl View {
     pub fn locate(&self, symbol: Symbol, wanted: Wanted, uses_scip: bool) -> Result<Answer<Locations>, Error> {
-        self.ask_about(symbol, uses_scip, |symbol| {
-            let find = || self.find_locations(&symbol, wanted, uses_scip);
-            let (mut found, mut unseen) = match wanted {
-                Wanted::Definitions => find()?,
-                Wanted::References => self.beside_declarations(find)?,
+        self.ask_about(symbol, uses_scip, |symbol, unindexed| {
+            let mut index = None;
+            let Found { sought, locations: mut found, mut unseen } = match unindexed {
+                Some(sought) => self.found_by_declarations(sought, wanted, None),
+                None => {
+                    let load = || if uses_scip { Index::load(self) } else { Ok(Err(NoIndex::NotAsked)) };
+                    let loaded = if wanted == Wanted::References { self.beside_other_facts(load)? } else { load()? };
+                    let found = self.find_locations(&symbol, wanted, loaded.as_ref())?;
+                    index = loaded.ok();
+                    found
+                }
             };
             let locations = &mut found.locations;
             locations.sort_by(|left, right| left.position.cmp(&right.position));
             locations.dedup_by(|later, earlier| later.position == earlier.position);
             // A definition that was found stands, whatever else is hidden.
             if wanted == Wanted::References || locations.is_empty() {
-                let kind = if found.source == Source::Scip { Symbols::KIND } else { Names::KIND };
-                let file = locations.first().map(|location| &*location.position.path);
-                unseen.add(gaps::of_probes(self, kind, &found.symbol, file)?);
+                let kind = match found.source {
+                    Source::Scip => Symbols::KIND,
+                    Source::Exports => Names::KIND,
+                    Source::Text => Declarations::KIND,
+                };
+                let declared = sought.iter().flat_map(|sought| &sought.declarations);
+                let file = locations.iter().map(|location| &location.position).chain(declared).next();
+                unseen.add(gaps::of_probes(self, kind, &found.symbol, file.map(|position| &*position.path))?);
             }
             if wanted == Wanted::References {
                 self.name_declarations_around(locations);
+                let known = locations.iter().map(|location| &location.position).collect();
+                found.possible =
+                    possible::find(self, index.as_ref(), sought.as_slice(), Uses::All, &known, &mut unseen)?;
             }
             let lines = self.lines_at(locations.iter().map(|location| &location.position).collect());
             for (location, line) in locations.iter_mut().zip(lines) {
-                location.text = line.chars().take(WIDEST_TEXT).collect();
+                location.text = line;
             }
             Ok((found, unseen))
         })
     }
 
-    fn find_locations(
-        &self,
-        symbol: &Symbol,
-        wanted: Wanted,
-        uses_scip: bool,
-    ) -> Result<(Locations, BlindSpots), Error> {
-        let from_exports = |cause| by_exports::find(self, symbol, wanted, &cause);
-        let index = if uses_scip { Index::load(self)? } else { Err(NoIndex::NotAsked) };
+    fn find_locations(&self, symbol: &Symbol, wanted: Wanted, index: Result<&Index, &NoIndex>) -> Result<Found, Error> {
+        let without_index = |cause: &NoIndex| match by_exports::find(self, symbol, wanted, cause) {
+            Err(error @ (Error::UnknownExport { .. } | Error::NoExportAt { .. })) => {
+                let sought = by_declarations::choose(self, symbol, Among::All, &mut BlindSpots::default())?;
+                Ok(self.found_by_declarations(sought.ok_or(error)?, wanted, Some(cause)))
+            }
+            other => other,
+        };
         let index = match index {
             Ok(index) => index,
-            Err(cause) => return from_exports(cause),
+            Err(cause) => return without_index(cause),
         };
         // An indexer may have no symbol for a name that an export renames or destructures.
-        match by_index::find(self, &index, symbol, wanted) {
-            Ok(Some((found, unseen))) if wanted == Wanted::Definitions && found.locations.is_empty() => {
-                from_exports(NoIndex::NotCovered).or(Ok((found, unseen)))
+        match by_index::find(self, index, symbol, wanted) {
+            Ok(Some(found)) if wanted == Wanted::Definitions && found.locations.locations.is_empty() => {
+                by_exports::find(self, symbol, wanted, &NoIndex::NotCovered).or(Ok(found))
             }
-            Ok(Some(answer)) => Ok(answer),
-            Ok(None) => from_exports(NoIndex::NotCovered),
-            Err(error @ Error::UnknownSymbol { .. }) => from_exports(NoIndex::NotCovered).or(Err(error)),
+            Ok(Some(found)) => Ok(found),
+            Ok(None) => without_index(&NoIndex::NotCovered),
+            Err(error @ Error::UnknownSymbol { .. }) => without_index(&NoIndex::NotCovered).or(Err(error)),
             Err(error) => Err(error),
         }
+    }
+
+    /// `cause` is why the index does not answer, if the symbol's language has one.
+    fn found_by_declarations(&self, sought: Sought, wanted: Wanted, cause: Option<&NoIndex>) -> Found {
+        let (positions, unseen) = match wanted {
+            Wanted::Definitions => (sought.declarations.clone(), BlindSpots::default()),
+            Wanted::References => (Vec::new(), by_declarations::blind_spot(self, &sought, cause)),
+        };
+        let locations =
+            Locations::new(sought.name.clone(), Source::Text, positions.into_iter().map(Location::at).collect());
+        Found { sought: Some(sought), locations, unseen }
     }
 
     /// The declarations go before the index, since they also name callbacks, and agree with `outline`.
@@ -185,68 +233,78 @@ impl View {
         }
     }
 
-    /// The line of code at each position, without secrets. Neighbours in one file share one read of it.
-    fn lines_at(&self, positions: Vec<&Position>) -> Vec<String> {
+    /// The line of text at each position, without secrets. Neighbours in one file share one read of it.
+    pub(crate) fn lines_at(&self, positions: Vec<&Position>) -> Vec<String> {
         let in_one_file = |positions: &[&Position]| {
-            let content = self.text(&positions[0].path);
+            let file = &positions[0].path;
+            let is_source = self.is_source(file);
+            // In a file of settings, a value may stand on the line after its name.
+            let content = if is_source { self.text(file) } else { self.concealed_text(file) };
             let lines = Lines::new(&content);
-            let line_at = |position: &&Position| self.concealed(lines.get(position.line).unwrap_or_default().trim());
-            positions.iter().map(line_at).collect::<Vec<_>>()
+            let mut shown = Vec::new();
+            for on_one_line in positions.chunk_by(|left, right| left.line == right.line) {
+                let line = lines.get(on_one_line[0].line).unwrap_or_default().trim();
+                let line = text::clip(&if is_source { self.concealed(line) } else { line.to_owned() }, WIDEST_TEXT);
+                shown.extend(std::iter::repeat_n(line, on_one_line.len()));
+            }
+            shown
         };
         positions.par_chunk_by(|left, right| left.path == right.path).flat_map_iter(in_one_file).collect()
     }
 
-    /// Does `work` while another thread loads the declarations, which takes about as long as loading the index.
-    fn beside_declarations<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-        self.need(&[Declarations::KIND])?;
+    /// Does `work` while another thread loads the declarations and the mentions, which takes about as long as loading the index.
+    fn beside_other_facts<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        self.need(&possible::KINDS)?;
         std::thread::scope(|scope| {
-            scope.spawn(|| self.all::<Declarations>().is_ok());
+            scope.spawn(|| (self.all::<Declarations>().is_ok(), self.all::<NameMentions>().is_ok()));
             work()
         })
     }
 
-    /// Checks the symbol, has `answer` look it up, and adds what the languages without an index may hide.
+    /// Checks the symbol and has `answer` look it up. That also gets its declaration, if that is in a language without an index.
     fn ask_about<T: Listing>(
         &self,
         mut symbol: Symbol,
         uses_scip: bool,
-        answer: impl FnOnce(Symbol) -> Result<(T, BlindSpots), Error>,
+        answer: impl FnOnce(Symbol, Option<Sought>) -> Result<(T, BlindSpots), Error>,
     ) -> Result<Answer<T>, Error> {
-        let mut not_indexed = Vec::new();
-        match &mut symbol {
-            Symbol::Name(name) => {
-                if uses_scip {
-                    ambiguity::check(self, name)?;
-                }
-                let name = own_name(name);
-                not_indexed = languages::without_index(self, &format!("`{name}` is not looked up in its files"));
-                not_indexed.retain(|spot| gaps::may_mention(self, spot, name));
-            }
+        if let Symbol::At(position) = &mut symbol {
+            position.path = self.file(&position.path)?.to_owned();
+        }
+        let mut unseen = BlindSpots::default();
+        let unindexed = by_declarations::choose(self, &symbol, Among::Unindexed, &mut unseen)?;
+        match &symbol {
+            _ if unindexed.is_some() => {}
+            Symbol::Name(name) if uses_scip => ambiguity::check(self, name)?,
+            Symbol::Name(_) => {}
             Symbol::At(position) => {
-                position.path = self.file(&position.path)?.to_owned();
                 if let Some(language) = self.registry().language_of(&position.path).filter(|own| !own.has_index) {
-                    return Err(Error::NoIndex { language: language.name, file: position.path.clone() });
+                    return Err(Error::NoIndex { language: language.name, position: position.to_string() });
                 }
             }
         }
-        match answer(symbol) {
-            Ok((body, mut unseen)) => {
-                unseen.add(not_indexed);
-                Ok(unseen.answer(self, body))
+        let cause = match answer(symbol.clone(), unindexed) {
+            Ok((body, of_answer)) => {
+                unseen.merge(of_answer);
+                return Ok(unseen.answer(self, body));
             }
-            Err(cause @ (Error::UnknownSymbol { .. } | Error::UnknownExport { .. } | Error::NoCalls(_)))
-                if !self.session().switched_off().is_empty() =>
-            {
-                Err(self.blaming_a_switch(cause))
-            }
-            Err(cause @ (Error::UnknownSymbol { .. } | Error::UnknownExport { .. } | Error::NoCalls(_)))
-                if !not_indexed.is_empty() =>
-            {
-                let messages: Vec<String> = not_indexed.into_iter().map(|spot| spot.message).collect();
-                Err(Error::NotInIndex { cause: Box::new(cause), languages: messages.join("\n") })
-            }
-            Err(error) => Err(error),
-        }
+            Err(cause @ (Error::UnknownSymbol { .. } | Error::UnknownExport { .. } | Error::NoCalls(_))) => cause,
+            Err(error) => return Err(error),
+        };
+        let Symbol::Name(name) = &symbol else { return Err(self.blaming_a_switch(cause)) };
+        let name = own_name(name);
+        let mut having_it = languages::without_index(
+            self,
+            &format!("only the declarations in its files are known, and none is `{name}`"),
+        );
+        having_it.retain(|spot| gaps::may_mention(self, spot, name));
+        let messages: Vec<String> = having_it.into_iter().map(|spot| spot.message).collect();
+        let error = if messages.is_empty() {
+            cause
+        } else {
+            Error::NotInIndex { cause: Box::new(cause), languages: messages.join("\n") }
+        };
+        Err(self.blaming_a_switch(error))
     }
 }
 
@@ -268,15 +326,4 @@ fn own_name(name: &str) -> &str {
 /// Whether `name` is all of `full_name`, or its last parts.
 fn ends_with_name(full_name: &str, name: &str) -> bool {
     full_name.strip_suffix(name).is_some_and(|start| start.is_empty() || start.ends_with('.'))
-}
-
-fn is_name_part(letter: char) -> bool {
-    letter.is_alphanumeric() || "_$".contains(letter)
-}
-
-/// The byte offsets at which `word` stands alone in `text`.
-fn whole_words<'a>(text: &'a str, word: &'a str) -> impl DoubleEndedIterator<Item = usize> + 'a {
-    let stands_alone =
-        |&at: &usize| !text[..at].ends_with(is_name_part) && !text[at + word.len()..].starts_with(is_name_part);
-    text.match_indices(word).map(|(at, _)| at).filter(stands_alone).collect::<Vec<_>>().into_iter()
 }

@@ -38,12 +38,14 @@ pub struct Language {
     pub role: fn(&str) -> Role,
     /// The names, less the extension, of the files that are imported by their folder's name.
     pub folder_modules: &'static [&'static str],
+    /// Its modules are named with dots, as `shop.cart` is, also in settings and commands.
+    pub has_dotted_modules: bool,
     /// The names of the files that declare its packages and workspaces.
     pub manifests: &'static [&'static str],
     /// Whether a manifest, given by its name and its text, joins the packages below it into a workspace.
     pub is_workspace: fn(&str, &str) -> bool,
-    /// Whether providers of [`Names`](crate::facts::Names) and the like cover its files. If not, the questions about
-    /// symbols say that it has no index.
+    /// Whether providers of [`Names`](crate::facts::Names) and the like cover its files. If not, the uses of its
+    /// declarations are found by their text.
     pub has_index: bool,
 }
 
@@ -77,6 +79,7 @@ impl Language {
             highlight: None,
             role: |_| Role::Ordinary,
             folder_modules: &[],
+            has_dotted_modules: false,
             manifests: &[],
             is_workspace: |_, _| false,
             has_index: false,
@@ -131,6 +134,11 @@ impl Language {
     /// Sets [`folder_modules`](#structfield.folder_modules).
     pub const fn folder_modules(self, folder_modules: &'static [&'static str]) -> Self {
         Self { folder_modules, ..self }
+    }
+
+    /// Sets [`has_dotted_modules`](#structfield.has_dotted_modules).
+    pub const fn with_dotted_modules(self) -> Self {
+        Self { has_dotted_modules: true, ..self }
     }
 
     /// Sets [`manifests`](#structfield.manifests) and [`is_workspace`](#structfield.is_workspace).

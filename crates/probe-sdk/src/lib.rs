@@ -45,6 +45,7 @@ mod health;
 #[doc(hidden)]
 pub mod host;
 mod language;
+pub mod mentions;
 mod named_files;
 mod outcome;
 mod outline;

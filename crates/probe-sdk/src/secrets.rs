@@ -124,8 +124,8 @@ pub(crate) fn repeats_a_credential(derived: &[u8], source: &str) -> bool {
         || (memchr::memmem::find(derived, b"://").is_some() && repeats_a_url_credential())
 }
 
-/// Where the credentials are. The ranges are sorted, and do not overlap.
-pub(crate) fn find(text: &str, kind: TextKind) -> Vec<Range<usize>> {
+/// The byte ranges of what looks like credentials. They are sorted, and do not overlap.
+pub fn find(text: &str, kind: TextKind) -> Vec<Range<usize>> {
     let mut spans = names::values(text, kind);
     spans.extend(options::values(text));
     spans.extend(tokens::random(text));

@@ -40,6 +40,7 @@ const PYTHON: Language = Language::new("Python", &["py", "pyi"])
     .role(role)
     .tooling(&tooling::TOOLING)
     .folder_modules(&["__init__"])
+    .with_dotted_modules()
     .highlight(highlight)
     .manifests(&manifest::PROJECT_FILES, |_, text| text.contains("[tool.uv.workspace]"));
 

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use probe_sdk::facts::{Fact, Imports, Influences, Kind, Packages, Tests};
+use probe_sdk::facts::{Fact, Imports, Influences, Kind, Packages, PathMentions, Tests};
 use probe_sdk::host::Earlier;
 use probe_sdk::{BlindSpotKind, OnDisk, Role, Select, text};
 use probe_source::{ChangeKind, Changes, CommitId, FileChange};
@@ -22,6 +22,7 @@ pub struct Facts {
     pub(super) packages: Arc<Packages>,
     pub(super) tests: Arc<Tests>,
     pub(super) influences: Arc<Influences>,
+    pub(super) mentions: Arc<PathMentions>,
     /// The files that some probe could not read or make sense of, each with the cause.
     pub(super) unread: BTreeMap<String, BlindSpotKind>,
 }
@@ -30,6 +31,11 @@ impl Facts {
     pub(super) const KINDS: [Kind; 4] = [Imports::KIND, Packages::KIND, Tests::KIND, Influences::KIND];
 
     pub fn of(view: &View) -> Result<Self, Error> {
+        view.need(&[&Self::KINDS[..], &[PathMentions::KIND]].concat())?;
+        Ok(Self { mentions: view.all()?, ..Self::without_mentions(view)? })
+    }
+
+    fn without_mentions(view: &View) -> Result<Self, Error> {
         use BlindSpotKind::{Malformed, MissingObject, TooLarge, Unreadable};
         let mut unread = BTreeMap::new();
         for spot in view.blind_spots(&Self::KINDS)? {
@@ -40,7 +46,14 @@ impl Facts {
             }
         }
         let (imports, others) = rayon::join(|| view.all(), || (view.all(), view.all(), view.all()));
-        Ok(Self { imports: imports?, packages: others.0?, tests: others.1?, influences: others.2?, unread })
+        Ok(Self {
+            imports: imports?,
+            packages: others.0?,
+            tests: others.1?,
+            influences: others.2?,
+            mentions: Arc::default(),
+            unread,
+        })
     }
 }
 
@@ -103,7 +116,10 @@ impl Project {
         let to_probe = base.or_else(|| session.git()?.head()).filter(|_| !changes.files.iter().all(is_plain_edit));
         let to_list = to_probe.or(base.filter(|_| changes.files.len() > MOST_SINGLE_LOOKUPS));
         let earlier = to_list.map(|commit| self.at(commit, session.config().text())).transpose()?;
-        let before = to_probe.and(earlier.as_ref()).map(Facts::of).transpose()?;
+        // The earlier mentions matter only for the files that are gone, and take a read of every file.
+        let has_lost_files = changes.files.iter().any(|file| file.kind == ChangeKind::Deleted || file.from.is_some());
+        let facts_of = if has_lost_files { Facts::of } else { Facts::without_mentions };
+        let before = to_probe.and(earlier.as_ref()).map(facts_of).transpose()?;
         if let Some((before, base)) = before.as_ref().zip(base) {
             require_unchanged_objects(view, before, &changes, &base)?;
         }

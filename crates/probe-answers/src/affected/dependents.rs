@@ -110,6 +110,12 @@ impl<'a> Dependents<'a> {
         self.importers.contains_key(file) || self.folders.contains_key(file)
     }
 
+    /// Whether it is imported for more than its types.
+    pub(super) fn is_loaded(&self, file: &str) -> bool {
+        let edges = self.importers.get(file).into_iter().flatten();
+        self.folders.contains_key(file) || edges.map(|(_, edge)| edge).any(|edge| !edge.type_only)
+    }
+
     /// The imported folder that `file` is a member of.
     pub(super) fn folder_of(&self, file: &str) -> Option<&'a str> {
         self.folders.get(file).copied()

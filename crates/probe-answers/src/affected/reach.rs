@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Step;
 use super::dependents::{Dependent, Dependents, Group};
+use super::named::Named;
 use super::reason::{Caveat, Reason};
 use crate::View;
 
@@ -96,6 +97,9 @@ struct Guess<'a> {
 pub(super) struct Reach<'a> {
     view: &'a View,
     dependents: &'a Dependents<'a>,
+    named: &'a Named<'a>,
+    /// How many of the steps have been followed to the files that name theirs.
+    named_steps: usize,
     /// Without them, every extent is the greatest.
     barrels: Option<&'a Barrels>,
     states: BTreeMap<&'a str, State<'a>>,
@@ -110,10 +114,17 @@ pub(super) struct Reach<'a> {
 }
 
 impl<'a> Reach<'a> {
-    pub(super) fn new(view: &'a View, dependents: &'a Dependents<'a>, barrels: Option<&'a Barrels>) -> Self {
+    pub(super) fn new(
+        view: &'a View,
+        dependents: &'a Dependents<'a>,
+        named: &'a Named<'a>,
+        barrels: Option<&'a Barrels>,
+    ) -> Self {
         Self {
             view,
             dependents,
+            named,
+            named_steps: 0,
             barrels,
             reached_groups: FxHashMap::default(),
             reached_folders: FxHashSet::default(),
@@ -152,16 +163,41 @@ impl<'a> Reach<'a> {
         self.steps.iter().rev().filter_map(|link| Some((link.caveat?, link.file))).collect()
     }
 
-    /// Follows the influences that have a caveat too. They come last, so that one is named only where it adds something.
-    pub(super) fn spread_with_guesses(&mut self) {
+    /// Whether the step follows from a path in its file's text.
+    pub(super) fn is_by_name(&self, step: usize) -> bool {
+        matches!(self.steps[step].reason, Reason::Names { .. })
+    }
+
+    /// Marks the files that depend on `file` by naming it. It may be a changed file that is inert, and so is not marked itself.
+    pub(super) fn pass_to_namers(&mut self, file: &'a str, is_changed: bool) {
+        let cause = self.states.get(file).map(|state| state.last_step);
+        for naming in self.named.dependents_of(file, is_changed) {
+            let reason = Reason::Names { target: naming.target };
+            self.mark(Link { file: naming.by, line: None, reason, cause, caveat: None }, Extent::Loading, Vec::new());
+        }
+    }
+
+    fn spread_with_mentions(&mut self) {
         self.spread();
+        while let Some(&Link { file, .. }) = self.steps.get(self.named_steps) {
+            if self.states[file].first_step == self.named_steps {
+                self.pass_to_namers(file, false);
+                self.spread();
+            }
+            self.named_steps += 1;
+        }
+    }
+
+    /// Follows mentions too, and then the influences that have a caveat. So each is named only where it adds something.
+    pub(super) fn spread_with_guesses(&mut self) {
+        self.spread_with_mentions();
         while let Some(Guess { file, group, extent, cause }) = self.guesses.pop_front() {
             let first_step = self.steps.len();
             self.pass_to_group(file, group, extent, cause);
             for link in &mut self.steps[first_step..] {
                 link.caveat = group.caveat;
             }
-            self.spread();
+            self.spread_with_mentions();
         }
     }
 

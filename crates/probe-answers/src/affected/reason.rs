@@ -20,6 +20,10 @@ pub(super) enum Reason<'a> {
         verb: &'a str,
         on: &'a str,
     },
+    /// Its text has the path of a file that is affected, or of a folder around that.
+    Names {
+        target: &'a str,
+    },
     ImportedDeleted {
         target: &'a str,
     },
@@ -46,6 +50,7 @@ impl fmt::Display for Reason<'_> {
             Self::Changed(ChangeKind::Deleted) => write!(out, "is gone"),
             Self::Depends { verb, on } => write!(out, "{verb} {on}"),
             Self::DependsOnChanged { verb, on } => write!(out, "{verb} {on}, which changed"),
+            Self::Names { target } => write!(out, "has a path that may name {target}"),
             Self::ImportedDeleted { target } => write!(out, "imported {target}, which is gone"),
             Self::ResolvesDifferently { specifier } => {
                 write!(out, "imports `{specifier}`, which resolves differently now")

@@ -18,12 +18,12 @@ use super::{Change, Facts};
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::check::baseline;
 use crate::queries::Types;
-use crate::{Error, View, near};
+use crate::{Error, View, misread_imports, near};
 
 /// Where a selection is not exact.
 pub(super) struct Widened {
     pub(super) widened: Vec<Diagnostic>,
-    /// The blind spots that probes found in comparing.
+    /// The blind spots that probes found in comparing, and those of imports that may be misread.
     pub(super) of_probes: Vec<Diagnostic>,
 }
 
@@ -81,7 +81,7 @@ impl<'a> Seeds<'a> {
             .collect();
         let sides = Sides { change: self.change, now: self.now };
         let mut explained = BTreeSet::new();
-        let mut blind_spots = Vec::new();
+        let mut blind_spots = self.add_misread_imports(&active, reach);
         for consequence in self.view.session().compare(&host::change(&changed, &sides, self.types == Types::Follow))? {
             match consequence {
                 Consequence::Select { file, line, reason, type_only } => {
@@ -117,6 +117,10 @@ impl<'a> Seeds<'a> {
                 &format!("it is outside the root {}, where nothing can be seen", git.prefix()),
                 reach,
             );
+        }
+        reach.spread();
+        for file in self.paths.keys() {
+            reach.pass_to_namers(file, true);
         }
         // One file of each extension is enough to tell which languages can load the change.
         let loadable =
@@ -208,6 +212,19 @@ impl<'a> Seeds<'a> {
             }
         }
         were_imported
+    }
+
+    /// Adds the files with an import that may mean one of the `changed`. Returns a blind spot for each.
+    fn add_misread_imports(&self, changed: &[&'a str], reach: &mut Reach<'a>) -> Vec<Diagnostic> {
+        let mut spots = Vec::new();
+        for misread in misread_imports::find(self.view, &self.now.imports, changed) {
+            if self.types.admits(misread.edge) {
+                let reason = Reason::MayImport { specifier: &misread.edge.specifier, changed: misread.file };
+                reach.seed(misread.importer, Extent::Loading, Some(misread.edge.line), reason);
+                spots.push(misread.blind_spot());
+            }
+        }
+        spots
     }
 
     fn is_known(&self, file: &str) -> bool {

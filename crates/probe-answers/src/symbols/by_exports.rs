@@ -3,26 +3,23 @@
 use std::collections::BTreeSet;
 
 use probe_sdk::facts::{Export, FileExports, ImportUse, Names};
+use probe_sdk::mentions::{is_name_part, whole_words};
 use probe_sdk::text::{self, Lines, Positions};
 use probe_sdk::{BlindSpotKind, Confidence, Diagnostic};
 
-use super::{Location, Locations, NoIndex, Position, Source, Symbol, Wanted, ambiguous, is_name_part, whole_words};
+use super::possible::Sought;
+use super::{Found, Location, Locations, NoIndex, Position, Source, Symbol, Wanted, ambiguous};
 use crate::blind_spots::BlindSpots;
 use crate::{Error, View, near};
 
 /// The file that declares an export, and its name there.
 type Declared<'a> = (&'a str, &'a str);
 
-pub(super) fn find(
-    view: &View,
-    symbol: &Symbol,
-    wanted: Wanted,
-    cause: &NoIndex,
-) -> Result<(Locations, BlindSpots), Error> {
+pub(super) fn find(view: &View, symbol: &Symbol, wanted: Wanted, cause: &NoIndex) -> Result<Found, Error> {
     let names = view.all::<Names>()?;
     let lookup = Lookup { view, names: &names };
     let warning = format!(
-        "this answer comes from imports and exports alone, so it has no members, locals or uses inside a file: {cause}"
+        "this answer comes from imports and exports alone, so the uses inside a file are only possible: {cause}"
     );
     let hint = format!("\n{warning}");
     let (name, declared) = match symbol {
@@ -38,7 +35,9 @@ pub(super) fn find(
     let locations = positions.into_iter().map(Location::at).collect();
     let spot = Diagnostic::new("without-scip", warning).blind(BlindSpotKind::Other);
     let unseen = BlindSpots { confidence: Confidence::Low, listed: vec![spot], unlisted: 0 };
-    Ok((Locations { symbol: name, source: Source::Exports, locations }, unseen))
+    let declarations = vec![lookup.declaration(declared)];
+    let sought = Sought { name: name.clone(), is_member: false, declarations, symbols: Vec::new() };
+    Ok(Found { sought: Some(sought), locations: Locations::new(name, Source::Exports, locations), unseen })
 }
 
 struct Lookup<'a> {
@@ -138,7 +137,7 @@ impl<'a> Lookup<'a> {
             let empty_line =
                 (1..import.line).rev().find(|&line| lines.get(line).is_none_or(|text| text.trim().is_empty()));
             let start = after_previous.max(empty_line.and_then(|line| lines.offset(line + 1, 1))).unwrap_or(0);
-            Some(start + whole_words(content.get(start..end)?, name).next_back()?)
+            Some(start + whole_words(content.get(start..end)?, name).last()?)
         });
         let (line, column) =
             in_statement.map_or((import.line, import.column), |offset| Positions::new(&content).at(offset));

@@ -1,20 +1,16 @@
 //! Definitions and references as the compiler sees them.
 
 use probe_sdk::Diagnostic;
-use probe_sdk::facts::symbols::{Level, SymbolId, SymbolKind};
+use probe_sdk::facts::symbols::{SymbolId, SymbolKind};
 
 use super::index::{Index, Mention};
-use super::{Location, Locations, Source, Symbol, Wanted, choice, gaps};
+use super::possible::Sought;
+use super::{Found, Location, Locations, Source, Symbol, Wanted, choice, gaps};
 use crate::blind_spots::BlindSpots;
 use crate::{Error, View};
 
 /// `None` if the symbol may be in a file that the index lacks.
-pub(super) fn find(
-    view: &View,
-    index: &Index,
-    symbol: &Symbol,
-    wanted: Wanted,
-) -> Result<Option<(Locations, BlindSpots)>, Error> {
+pub(super) fn find(view: &View, index: &Index, symbol: &Symbol, wanted: Wanted) -> Result<Option<Found>, Error> {
     let mut unseen = BlindSpots::default();
     let Some(chosen) = choice::choose(view, index, symbol, &mut unseen)? else { return Ok(None) };
     let mut symbols: Vec<SymbolId> = chosen.iter().map(|mention| meant_by(index, mention, wanted)).collect();
@@ -26,6 +22,7 @@ pub(super) fn find(
     };
 
     let mut found;
+    let mut sought = None;
     match wanted {
         Wanted::Definitions => {
             found = index.definitions_of(symbols);
@@ -38,11 +35,12 @@ pub(super) fn find(
             let classes = symbols.iter().filter(|&&symbol| index.symbol(symbol).kind.is_type());
             let constructors: Vec<SymbolId> = classes.flat_map(|&class| index.constructors_of(class)).collect();
             symbols.extend(constructors);
-            found = index.mentions_of(symbols);
+            found = index.mentions_of(symbols.iter().copied());
             found.retain(|mention| !mention.is_definition());
-            if index.symbol(first).level != Level::Local {
-                unseen.add(gaps::Unindexed::read(view, index).mentions(&name));
+            if found.is_empty() {
+                unseen.add(gaps::assigned(&view.all().unwrap_or_default(), chosen[0]));
             }
+            sought = Sought::in_index(index, name.clone(), symbols);
         }
     }
     unseen.add(gaps::incomplete_references(index, &name));
@@ -51,10 +49,8 @@ pub(super) fn find(
         let around = mention.enclosing.filter(|_| wanted == Wanted::References);
         Location { within: around.map(|id| index.symbols.full_name(id)), ..Location::at(mention.position()) }
     };
-    Ok(Some((
-        Locations { symbol: name, source: Source::Scip, locations: found.iter().map(location).collect() },
-        unseen,
-    )))
+    let locations = Locations::new(name, Source::Scip, found.iter().map(location).collect());
+    Ok(Some(Found { sought, locations, unseen }))
 }
 
 /// Whoever points at `new Class()` and asks for references wants those of the class.

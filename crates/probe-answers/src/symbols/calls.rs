@@ -3,17 +3,20 @@
 mod callees;
 mod callers;
 mod declared;
-mod namesakes;
 
-use probe_sdk::facts::Declarations;
 use probe_sdk::facts::symbols::{CallRoles, Role};
-use probe_sdk::{BlindSpotKind, Diagnostic, text};
+use probe_sdk::facts::{Declarations, Fact};
+use probe_sdk::{BlindSpotKind, Diagnostic};
 use serde::Serialize;
 
+pub(super) use self::declared::is_only_described;
+use super::by_declarations::{self, Among};
 use super::index::{Index, Mention};
-use super::{NoIndex, Position, Symbol, WIDEST_TEXT, ambiguity, choice};
+use super::possible::{self, Sought, Uses};
+use super::{NoIndex, Position, Symbol, ambiguity, choice, gaps};
 use crate::answer::cut;
 use crate::blind_spots::BlindSpots;
+use crate::mentions::Possibilities;
 use crate::purpose::Purposes;
 use crate::{Answer, Error, Listing, View};
 
@@ -31,6 +34,9 @@ pub struct Calls {
     /// For callees: the names that the symbol itself calls and that no indexed file declares, such as those of packages.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub outside: Vec<String>,
+    /// For callers.
+    #[serde(flatten)]
+    pub possible: Possibilities,
 }
 
 #[derive(Debug, Serialize)]
@@ -75,15 +81,27 @@ impl Listing for Calls {
     }
 
     fn cut(&mut self, limit: usize) -> bool {
-        cut(&mut self.calls, limit) | cut(&mut self.outside, limit)
+        cut(&mut self.calls, limit) | cut(&mut self.outside, limit) | self.possible.cut(limit)
+    }
+
+    fn abridge(&mut self) -> bool {
+        self.possible.abridge(self.calls.len())
     }
 }
 
 impl View {
     pub fn calls(&self, symbol: Symbol, direction: Direction, depth: usize) -> Result<Answer<Calls>, Error> {
-        self.ask_about(symbol, true, |symbol| {
-            let index = self.beside_declarations(|| Index::load(self))?;
-            let index = index.map_err(|cause| Error::NoCalls(NoCalls::NoIndex(cause)))?;
+        self.ask_about(symbol, true, |symbol, unindexed| {
+            if let Some(sought) = unindexed {
+                return self.calls_by_text(sought, direction, depth, None);
+            }
+            let index = match self.beside_other_facts(|| Index::load(self))? {
+                Ok(index) => index,
+                Err(cause) => match by_declarations::choose(self, &symbol, Among::All, &mut BlindSpots::default())? {
+                    Some(sought) => return self.calls_by_text(sought, direction, depth, Some(cause)),
+                    None => return Err(Error::NoCalls(NoCalls::NoIndex(cause))),
+                },
+            };
             let declarations = self.all::<Declarations>()?;
             let graph = CallGraph { view: self, index: &index, declarations: &declarations };
             let mut unseen = BlindSpots::default();
@@ -95,7 +113,7 @@ impl View {
 
             let lines = self.lines_at(found.calls.iter().map(|call| &call.position).collect());
             for (call, line) in found.calls.iter_mut().zip(lines) {
-                call.text = text::clip(&line, WIDEST_TEXT);
+                call.text = line;
             }
             let purposes = Purposes::by_paths(self);
             found
@@ -103,6 +121,29 @@ impl View {
                 .sort_by_cached_key(|call| (call.depth, purposes.of(&call.position.path), call.position.clone()));
             Ok((found, unseen))
         })
+    }
+
+    /// `cause` is why the index does not answer, if the symbol's language has one.
+    fn calls_by_text(
+        &self,
+        sought: Sought,
+        direction: Direction,
+        depth: usize,
+        cause: Option<NoIndex>,
+    ) -> Result<(Calls, BlindSpots), Error> {
+        if direction == Direction::Callees {
+            return Err(Error::NoCalls(cause.map_or(NoCalls::NotCovered, NoCalls::NoIndex)));
+        }
+        let mut unseen = by_declarations::blind_spot(self, &sought, cause.as_ref());
+        if depth > 1 {
+            let message = "possible calls are not followed further; ask for the callers of each";
+            unseen.add([Diagnostic::new("not-followed", message).blind(BlindSpotKind::Other)]);
+        }
+        let home = sought.declarations.first().map(|own| own.path.as_str());
+        unseen.add(gaps::of_probes(self, Declarations::KIND, &sought.name, home)?);
+        let symbol = sought.name.clone();
+        let possible = possible::find(self, None, &[sought], Uses::Calls, &Default::default(), &mut unseen)?;
+        Ok((Calls { symbol, calls: Vec::new(), outside: Vec::new(), possible }, unseen))
     }
 }
 

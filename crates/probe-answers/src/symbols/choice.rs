@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::facts::symbols::{Level, SymbolId, SymbolKind};
-use probe_sdk::{Diagnostic, path, text};
+use probe_sdk::{Diagnostic, text};
 
 use super::index::{Index, Mention};
 use super::{Position, Symbol, ambiguous, ends_with_name, gaps, own_name};
@@ -22,10 +22,9 @@ pub(super) fn choose<'a>(
     match symbol {
         Symbol::At(position) => {
             let found = at(index, position);
-            let has_markup = index.symbols.markup_extensions.iter().any(|own| own == path::extension(&position.path));
             if !found.is_empty() {
                 Ok(Some(found))
-            } else if has_markup || !index.has(&position.path) {
+            } else if index.has_markup(&position.path) || !index.has(&position.path) {
                 Ok(None)
             } else {
                 Err(nothing_at(index, position))
@@ -35,7 +34,7 @@ pub(super) fn choose<'a>(
             let found = named(index, name, unseen)?;
             if !found.is_empty() {
                 Ok(Some(found))
-            } else if !gaps::Unindexed::read(view, index).mentions(name).is_empty() {
+            } else if gaps::is_outside_the_index(view, index, name) {
                 Ok(None)
             } else {
                 Err(unknown_name(index, name))

@@ -1,53 +1,43 @@
-//! Where a name may be used without the index showing it. Only the text of such files can tell, so they are read.
+//! The blind spots of an index that bear on one name.
 
 use probe_sdk::facts::symbols::Point;
-use probe_sdk::facts::{Fact, Imports, Kind};
+use probe_sdk::facts::{Declarations, Fact, Imports, Kind};
+use probe_sdk::mentions::whole_words;
 use probe_sdk::{BlindSpotKind, Diagnostic, Select, path, text};
 
-use super::index::Index;
-use super::{own_name, whole_words};
+use super::index::{Index, Mention};
+use super::own_name;
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::scope_of;
 use crate::{Error, View};
 
-/// The files with markup, and those that could not be indexed, each with its text.
-pub(super) struct Unindexed<'a> {
-    index: &'a Index,
-    files: Vec<(&'a str, String)>,
+/// Whether a file with markup, or one that could not be indexed, has the last part of `name` where the index has nothing.
+pub(super) fn is_outside_the_index(view: &View, index: &Index, name: &str) -> bool {
+    let snapshot = view.session().snapshot();
+    let mut files = snapshot.files(&Select::extensions(&index.symbols.markup_extensions));
+    let mut left_out: Vec<&str> =
+        index.symbols.not_indexed.iter().filter_map(|file| snapshot.resolve(&file.path)).collect();
+    if !index.has_every_provider {
+        let languages = view.registry().languages().filter(|language| language.has_index);
+        left_out = snapshot.files(&Select::extensions(languages.flat_map(|language| language.extensions).copied()));
+    }
+    files.extend(left_out.into_iter().filter(|file| !index.has(file)));
+    files.into_iter().any(|file| {
+        let content = view.text(file);
+        let mut positions = text::Positions::new(&content);
+        whole_words(&content, own_name(name)).any(|offset| {
+            let (line, column) = positions.at(offset);
+            !index.on_line(file, line).any(|mention| mention.span.holds(Point { line, column }))
+        })
+    })
 }
 
-impl<'a> Unindexed<'a> {
-    pub(super) fn read(view: &'a View, index: &'a Index) -> Self {
-        let snapshot = view.session().snapshot();
-        let mut files = snapshot.files(&Select::extensions(&index.symbols.markup_extensions));
-        let mut left_out: Vec<&str> =
-            index.symbols.not_indexed.iter().filter_map(|file| snapshot.resolve(&file.path)).collect();
-        if !index.has_every_provider {
-            let languages = view.registry().languages().filter(|language| language.has_index);
-            left_out = snapshot.files(&Select::extensions(languages.flat_map(|language| language.extensions).copied()));
-        }
-        files.extend(left_out.into_iter().filter(|file| !index.has(file)));
-        Self { index, files: files.into_iter().map(|file| (file, view.text(file))).collect() }
-    }
-
-    /// A blind spot for each file that has the last part of `name` where the index has nothing.
-    pub(super) fn mentions(&self, name: &str) -> Vec<Diagnostic> {
-        let own = own_name(name);
-        let mut spots = Vec::new();
-        for (file, content) in &self.files {
-            let mut positions = text::Positions::new(content);
-            let is_unindexed = |offset| {
-                let (line, column) = positions.at(offset);
-                !self.index.on_line(file, line).any(|mention| mention.span.holds(Point { line, column }))
-            };
-            if whole_words(content, own).any(is_unindexed) {
-                let gap = if self.index.has(file) { "only its scripts are" } else { "is not" };
-                let message = format!("this file mentions `{own}`, but {gap} in the SCIP index");
-                spots.push(Diagnostic::new("not-indexed", message).path(*file).blind(BlindSpotKind::UnreadLanguage));
-            }
-        }
-        spots
-    }
+/// For a symbol of which no use was found: whether its `definition` is assigned to another object.
+pub(super) fn assigned(declarations: &Declarations, definition: Mention<'_>) -> Option<Diagnostic> {
+    let Point { line, column } = definition.span.start;
+    declarations.of(definition.path).iter().find(|own| own.assigned && (own.line, own.column) == (line, column))?;
+    let message = "it is assigned to another object, which the index does not always follow; see the file's importers";
+    Some(Diagnostic::new("assigned", message).path(definition.path).blind(BlindSpotKind::Other))
 }
 
 pub(super) fn incomplete_references(index: &Index, name: &str) -> Vec<Diagnostic> {

@@ -82,6 +82,11 @@ impl Index {
         self.number_of(file).is_some()
     }
 
+    /// Whether the file mixes code with markup, of which only the code is indexed.
+    pub(super) fn has_markup(&self, file: &str) -> bool {
+        self.symbols.markup_extensions.iter().any(|own| own == probe_sdk::path::extension(file))
+    }
+
     pub(super) fn calls_in(&self, file: &str) -> CallRoles {
         self.number_of(file).map_or(CallRoles::Untold, |number| self.symbols.files()[number].calls())
     }

@@ -1,4 +1,5 @@
 mod names;
+mod possible;
 mod unused;
 
 use probe_answers::owners::Ownership;
@@ -28,7 +29,10 @@ pub(super) fn query(project: &Project, global: &Global, arguments: &Query) -> Re
     match &arguments.question {
         Question::Importers { file: given, depth, types } => {
             let answer = view.importers(&file(given)?, *depth, types.get())?.limit(limit);
-            present(&answer, format, |body| lines(body.importers.iter().map(|importer| &importer.import.path)))?;
+            present(&answer, format, |body| {
+                possible::note(&body.possible, limit);
+                lines(body.importers.iter().map(|importer| &importer.import.path))
+            })?;
         }
         Question::Imports { file: given, types } => {
             present(&view.imports(&file(given)?, types.get())?.limit(limit), format, imports)?
@@ -48,13 +52,13 @@ pub(super) fn query(project: &Project, global: &Global, arguments: &Query) -> Re
             let wanted = if matches!(question, Question::Def(_)) { Wanted::Definitions } else { Wanted::References };
             let answer = view.locate(Symbol::parse(&asked.symbol, file)?, wanted, !asked.no_scip)?.limit(limit);
             is_found = wanted == Wanted::References || answer.total > 0;
-            present(&answer, format, names::locations)?;
+            present(&answer, format, |body| names::locations(body) + &possible::lines(&body.possible, limit))?;
         }
         question @ (Question::Callers(asked) | Question::Callees(asked)) => {
             let direction =
                 if matches!(question, Question::Callers(_)) { Direction::Callers } else { Direction::Callees };
             let answer = view.calls(Symbol::parse(&asked.symbol, file)?, direction, asked.depth)?;
-            present(&answer.limit(limit), format, names::calls)?;
+            present(&answer.limit(limit), format, |body| names::calls(body) + &possible::lines(&body.possible, limit))?;
         }
         Question::Outline { file: given } => {
             present(&view.outline(&file(given)?)?.limit(limit), format, names::outline)?

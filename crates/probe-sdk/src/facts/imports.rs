@@ -205,6 +205,9 @@ pub struct Edge {
     /// It gives the target's text or address, and does not run it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub as_data: bool,
+    /// Its target lacks a name that it takes, and another module that it could mean has that name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_doubted: bool,
     /// For `folder`: its members, which [`Imports::new`] fills in.
     #[serde(skip)]
     #[borsh(skip)]

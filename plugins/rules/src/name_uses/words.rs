@@ -7,7 +7,7 @@ use probe_sdk::prelude::*;
 use probe_sdk::{secrets, text};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::words::is_name_part;
+use probe_sdk::mentions::is_name_part;
 
 const COMMENT_OPENERS: [&str; 4] = ["//", "# ", "/*", "* "];
 /// How many of the latest hashes are remembered. Most words repeat soon, and leaving them out halves the time to sort.

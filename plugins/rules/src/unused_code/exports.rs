@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Code;
 use super::reach::{Purpose, Reach};
-use crate::words::is_name_part;
+use probe_sdk::mentions::is_name_part;
 
 pub(super) fn unused(cx: &Context, code: &Code<'_>, reach: &Reach<'_>) -> Vec<UnusedExport> {
     let mut uses = Uses { code, names: FxHashMap::default(), is_wholly_used: vec![false; code.all().len()] };

@@ -92,7 +92,7 @@ pub(super) fn find<'a>(
         }
         callers = next;
     }
-    Ok(Calls { symbol, calls, outside: outside.into_iter().collect() })
+    Ok(Calls { symbol, calls, outside: outside.into_iter().collect(), possible: Default::default() })
 }
 
 impl Defined {

@@ -2,16 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::facts::symbols::{Level, RelationKind, Role, SymbolId, SymbolKind};
+use probe_sdk::facts::symbols::{RelationKind, Role, SymbolId, SymbolKind};
 use probe_sdk::facts::{DeclarationKind, Fact, Symbols};
 use probe_sdk::{BlindSpotKind, Diagnostic};
 
 use super::declared::Declared;
-use super::{Call, CallGraph, Calls, constructs_base, namesakes};
+use super::{Call, CallGraph, Calls, constructs_base};
 use crate::Error;
 use crate::blind_spots::BlindSpots;
 use crate::symbols::gaps;
 use crate::symbols::index::Mention;
+use crate::symbols::possible::{self, Sought, Uses};
+
+/// Each name takes a search of the text, and a deep question can reach most of a repository's functions.
+const MOST_SOUGHT: usize = 200;
 
 /// Why the calls of a symbol are wanted.
 #[derive(Clone)]
@@ -34,8 +38,8 @@ struct Search<'a> {
     /// The targets of the next passes over the index.
     pending: BTreeMap<SymbolId, Target>,
     calls: Vec<Call>,
-    /// The names of the callees that other files can see.
-    names: BTreeSet<String>,
+    /// The symbols that stand for each callee, by its depth and its name.
+    callees: BTreeMap<(usize, String), Vec<SymbolId>>,
 }
 
 pub(super) fn find<'a>(
@@ -53,7 +57,7 @@ pub(super) fn find<'a>(
         seen: BTreeSet::new(),
         pending: BTreeMap::new(),
         calls: Vec::new(),
-        names: BTreeSet::new(),
+        callees: BTreeMap::new(),
     };
     let target = Target { callee: symbol.clone(), through: None, is_overridden: false, lists_values: true, depth: 1 };
     for mention in chosen {
@@ -63,24 +67,27 @@ pub(super) fn find<'a>(
         search.pass(depth);
     }
 
-    let Search { unseen, seen, mut calls, names, .. } = search;
-    let members = names.iter().filter_map(|name| Some(name.rsplit_once('.')?.1)).collect();
-    unseen.add(namesakes::find(graph, &members, &seen));
-    let unindexed = gaps::Unindexed::read(graph.view, graph.index);
-    for name in &names {
-        unseen.add(unindexed.mentions(name));
+    let Search { unseen, mut calls, callees, .. } = search;
+    for (_, name) in callees.keys() {
         unseen.add(gaps::incomplete_references(graph.index, name));
     }
+    if callees.len() > MOST_SOUGHT {
+        let message = format!("the text is searched only for the nearest {MOST_SOUGHT} of {} functions", callees.len());
+        unseen.add([Diagnostic::new("not-searched", message).blind(BlindSpotKind::Other)]);
+    }
+    let nearest = callees.into_iter().take(MOST_SOUGHT);
+    let sought: Vec<Sought> =
+        nearest.filter_map(|((_, name), symbols)| Sought::in_index(graph.index, name, symbols)).collect();
+    let known = calls.iter().map(|call| &call.position).collect();
+    let possible = possible::find(graph.view, Some(graph.index), &sought, Uses::Calls, &known, unseen)?;
     unseen.add(gaps::of_probes(graph.view, Symbols::KIND, &symbol, Some(file))?);
     unseen.add(unknown_callers(graph, &calls));
-    if calls.is_empty() && graph.declared_at(chosen[0]).is_some_and(|declared| declared.is_assigned) {
-        let message =
-            "it is assigned to another object, which the index does not always follow; see the file's importers";
-        unseen.add([Diagnostic::new("assigned", message).path(file).blind(BlindSpotKind::Other)]);
+    if calls.is_empty() {
+        unseen.add(gaps::assigned(graph.declarations, chosen[0]));
     }
     calls.sort_by(|left, right| (&left.position, left.depth).cmp(&(&right.position, right.depth)));
     calls.dedup_by(|later, earlier| later.position == earlier.position);
-    Ok(Calls { symbol, calls, outside: Vec::new() })
+    Ok(Calls { symbol, calls, outside: Vec::new(), possible })
 }
 
 impl<'a> Search<'a> {
@@ -89,11 +96,6 @@ impl<'a> Search<'a> {
         let symbol = index.symbol(id);
         let is_constructed = symbol.kind.is_type() || symbol.kind == SymbolKind::Constructor;
         target.lists_values &= !is_constructed;
-        // No other member can stand for a constructor.
-        let is_a_constructor = is_constructed && target.callee.contains('.');
-        if symbol.level != Level::Local && !is_a_constructor {
-            self.names.insert(target.callee.clone());
-        }
         // `new Class()` refers to the constructor where there is one, and a class that derives from it to the class.
         let mut ids = vec![id];
         if is_constructed {
@@ -102,6 +104,7 @@ impl<'a> Search<'a> {
         for id in ids {
             if self.seen.insert(id) {
                 self.pending.insert(id, target.clone());
+                self.callees.entry((target.depth, target.callee.clone())).or_default().push(id);
             }
         }
     }

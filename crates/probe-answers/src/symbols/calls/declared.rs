@@ -1,14 +1,14 @@
 //! The declarations that calls stand in and lead to.
 //!
-//! They come from the [`Declarations`](probe_sdk::facts::Declarations) where those have the file. They agree with `outline`,
+//! They come from the [`Declarations`] where those have the file. They agree with `outline`,
 //! and know what has no symbol, such as a test's callback. For any other file, the index stands in.
 
 use probe_sdk::facts::symbols::{Level, Point, Span, SymbolKind};
-use probe_sdk::facts::{Declaration, DeclarationKind};
+use probe_sdk::facts::{Declaration, DeclarationKind, Declarations};
 
 use super::CallGraph;
 use crate::outline;
-use crate::symbols::index::Mention;
+use crate::symbols::index::{Index, Mention};
 
 /// A top-level declaration or a member.
 #[derive(Clone)]
@@ -20,8 +20,6 @@ pub(super) struct Declared<'a> {
     /// Where its name starts.
     pub(super) start: Point,
     pub(super) extent: Option<Span>,
-    /// An assignment puts it on another object.
-    pub(super) is_assigned: bool,
 }
 
 impl<'a> Declared<'a> {
@@ -33,7 +31,6 @@ impl<'a> Declared<'a> {
             path,
             start: Point { line: declaration.line, column: declaration.column },
             extent: Some(Span { start: Point { line, column }, end: Point { line: last_line, column: end_column } }),
-            is_assigned: declaration.assigned,
         }
     }
 }
@@ -73,21 +70,6 @@ impl<'a> CallGraph<'a> {
         self.declarations.file(file).is_some() || !self.index.in_file(file).any(lacks_its_body)
     }
 
-    /// Whether it defines a member of an interface or a type, which any object of that shape fits.
-    pub(super) fn is_only_described(&self, definition: Mention<'a>) -> bool {
-        let Some(file) = self.declarations.file(definition.path) else {
-            let container = self.index.symbol(definition.symbol).container;
-            return container.is_some_and(|container| self.index.symbol(container).kind == SymbolKind::Interface);
-        };
-        let member = named_at(&file.declarations, definition.span.start);
-        let Some(container) = member.and_then(|member| member.container.as_deref()) else { return false };
-        let mut types = file
-            .declarations
-            .iter()
-            .filter(|own| matches!(own.kind, DeclarationKind::Interface | DeclarationKind::Type));
-        types.any(|own| own.full_name() == container)
-    }
-
     fn defined_by(&self, definition: Mention<'a>) -> Option<Declared<'a>> {
         let symbol = self.index.symbol(definition.symbol);
         if !definition.is_definition() || symbol.level > Level::Member || symbol.kind.holds_files() {
@@ -106,7 +88,6 @@ impl<'a> CallGraph<'a> {
             path: definition.path,
             start: definition.span.start,
             extent: definition.extent,
-            is_assigned: false,
         })
     }
 }
@@ -115,4 +96,21 @@ impl<'a> CallGraph<'a> {
 fn named_at(declarations: &[Declaration], point: Point) -> Option<&Declaration> {
     let is_there = |own: &&Declaration| (own.line, own.column) == (point.line, point.column);
     declarations.iter().filter(is_there).find(|own| own.kind != DeclarationKind::Callback)
+}
+
+/// Whether it defines a member of an interface or a type, which any object of that shape fits.
+pub(in crate::symbols) fn is_only_described(
+    index: &Index,
+    declarations: &Declarations,
+    definition: Mention<'_>,
+) -> bool {
+    let Some(file) = declarations.file(definition.path) else {
+        let container = index.symbol(definition.symbol).container;
+        return container.is_some_and(|container| index.symbol(container).kind == SymbolKind::Interface);
+    };
+    let member = named_at(&file.declarations, definition.span.start);
+    let Some(container) = member.and_then(|member| member.container.as_deref()) else { return false };
+    let mut types =
+        file.declarations.iter().filter(|own| matches!(own.kind, DeclarationKind::Interface | DeclarationKind::Type));
+    types.any(|own| own.full_name() == container)
 }

@@ -9,7 +9,7 @@ use probe_sdk::text;
 use crate::presenting::as_argument;
 use crate::terminal::{self, BOLD, DIM, inert};
 
-fn at(position: &Position) -> String {
+pub(super) fn at(position: &Position) -> String {
     inert(&as_argument(&position.to_string()))
 }
 
@@ -23,7 +23,7 @@ pub(super) fn locations(body: &Locations) -> String {
 }
 
 pub(super) fn calls(body: &Calls) -> String {
-    if body.calls.is_empty() {
+    if body.calls.is_empty() && body.possible.possible_total == 0 {
         terminal::note("no call was found");
     }
     if !body.outside.is_empty() {

@@ -1,0 +1,257 @@
+//! The places that have a symbol's name, and that no index has tied to it or to another symbol.
+//!
+//! A rare name counts wherever it stands. A common one counts where the file can see the declaration, and has the name as
+//! such a symbol is written.
+
+mod occurrences;
+mod sight;
+mod stand_ins;
+
+use std::collections::BTreeSet;
+
+use probe_sdk::facts::symbols::{Level, SymbolId, SymbolKind};
+use probe_sdk::facts::{Declarations, Fact, Imports, Kind, NameMentions, PathMentions};
+use probe_sdk::mentions::{self, Content, whole_words};
+use probe_sdk::{BlindSpotKind, Diagnostic, path, text};
+use rayon::prelude::*;
+
+use self::occurrences::{Form, Occurrence, Text};
+use self::sight::{Sight, Surroundings};
+use super::index::Index;
+use super::{Position, own_name};
+use crate::blind_spots::BlindSpots;
+use crate::mentions::Possibilities;
+use crate::{Error, View};
+
+/// A name with no more uses than this in the files that cannot be seen to know it is not so common after all.
+const MOST_LISTED_OUT_OF_SIGHT: usize = 20;
+/// A method has namesakes in its interface and its mocks. With more than these, the name is a convention.
+const MOST_NAMESAKES: usize = 4;
+/// What [`find`] reads.
+pub(super) const KINDS: [Kind; 4] = [NameMentions::KIND, PathMentions::KIND, Imports::KIND, Declarations::KIND];
+
+/// A symbol whose uses are wanted.
+pub(super) struct Sought {
+    /// Such as `Cart.total`.
+    pub(super) name: String,
+    pub(super) is_member: bool,
+    /// Where it is declared. There is none for a symbol of a package.
+    pub(super) declarations: Vec<Position>,
+    /// What it is in the index.
+    pub(super) symbols: Vec<SymbolId>,
+}
+
+impl Sought {
+    /// `None` if the index sees every use of the first of `symbols`, as it does for a local one.
+    pub(super) fn in_index(index: &Index, name: String, symbols: Vec<SymbolId>) -> Option<Self> {
+        let first = index.symbol(*symbols.first()?);
+        let declarations: Vec<Position> =
+            index.definitions_of(symbols.iter().copied()).iter().map(|own| own.position()).collect();
+        let is_local = first.level == Level::Local || first.kind == SymbolKind::Parameter;
+        if is_local && !declarations.iter().any(|own| index.has_markup(&own.path)) {
+            return None;
+        }
+        // A constructor is used by the name of its class.
+        let is_a_constructor = first.kind == SymbolKind::Constructor;
+        let name = name.rsplit_once('.').filter(|_| is_a_constructor).map_or(&*name, |(class, _)| class).to_owned();
+        let is_member = matches!(first.level, Level::Member | Level::Minor) && !is_a_constructor;
+        Some(Self { name, is_member, declarations, symbols })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Uses {
+    All,
+    /// All but imports and declarations.
+    Calls,
+}
+
+/// The order of the fields is that of the likelihood.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    /// It is only counted, unless there are few such.
+    is_out_of_sight: bool,
+    is_in_another_language: bool,
+    sight: Sight,
+    form: Form,
+    position: Position,
+}
+
+/// The possible uses of the `sought` symbols, less the `known` ones.
+pub(super) fn find(
+    view: &View,
+    index: Option<&Index>,
+    sought: &[Sought],
+    uses: Uses,
+    known: &BTreeSet<&Position>,
+    unseen: &mut BlindSpots,
+) -> Result<Possibilities, Error> {
+    if sought.is_empty() {
+        return Ok(Possibilities::default());
+    }
+    view.need(&KINDS)?;
+    let names = view.all::<NameMentions>()?;
+    let declarations = view.all::<Declarations>().unwrap_or_default();
+    let surroundings = Surroundings::new(view);
+    let mut candidates = Vec::new();
+    for sought in sought {
+        let search = Search::new(view, index, &declarations, sought);
+        let files = search.files(&names);
+        let read: Vec<_> = files.into_par_iter().filter_map(|file| search.unexplained_in(file, known)).collect();
+        if !read.is_empty() {
+            let sights = surroundings.sights_of(&sought.declarations);
+            let weigh = |(text, found): &(Text<'_>, Vec<Occurrence>)| search.weigh(text, found, &sights, uses);
+            candidates.par_extend(read.par_iter().flat_map_iter(weigh));
+        }
+    }
+    candidates.sort();
+    let mut seen = BTreeSet::new();
+    candidates.retain(|candidate| seen.insert(candidate.position.clone()));
+
+    let name = sought.first().map_or("", |sought| own_name(&sought.name));
+    let in_sight = candidates.partition_point(|candidate| !candidate.is_out_of_sight);
+    if candidates.len() - in_sight > MOST_LISTED_OUT_OF_SIGHT {
+        let left_out = candidates.split_off(in_sight);
+        let Position { path, line, .. } = &left_out[0].position;
+        let message = format!(
+            "this and {} in files that do not name its type have a `{name}` of a value whose type is not known, and are not listed",
+            text::count(left_out.len() - 1, "more place")
+        );
+        unseen.add([Diagnostic::new("common-name", message).path(path).line(*line).blind(BlindSpotKind::Other)]);
+    }
+    if !candidates.is_empty() {
+        let places = text::count(candidates.len(), "place");
+        let message = format!("{places} may use it by a name that nothing has resolved");
+        unseen.add([Diagnostic::new("possible-use", message).blind(BlindSpotKind::Other)]);
+    }
+    unseen.add(view.unsearched_files(NameMentions::KIND)?);
+    let mut found = view.possibilities(candidates.into_iter().map(|candidate| candidate.position).collect());
+    found.name_declarations_around(&declarations);
+    Ok(found)
+}
+
+struct Search<'a> {
+    view: &'a View,
+    index: Option<&'a Index>,
+    declarations: &'a Declarations,
+    sought: &'a Sought,
+    word: &'a str,
+    /// The other symbols of that name which may stand for it.
+    stand_ins: BTreeSet<SymbolId>,
+    is_common: bool,
+}
+
+impl<'a> Search<'a> {
+    fn new(view: &'a View, index: Option<&'a Index>, declarations: &'a Declarations, sought: &'a Sought) -> Self {
+        let word = own_name(&sought.name);
+        // Where there is an index, it tells the uses of a namesake apart.
+        let may_be_confused = |file: &str| {
+            !index.is_some_and(|index| index.has(file)) && sought.declarations.iter().all(|own| own.path != file)
+        };
+        let files = declarations.files.iter().filter(|file| file.declarations.iter().any(|own| own.name == word));
+        let namesakes = files.filter(|file| may_be_confused(&file.path)).count();
+        Self {
+            view,
+            index,
+            declarations,
+            sought,
+            word,
+            stand_ins: index.map(|index| stand_ins::of(index, declarations, sought)).unwrap_or_default(),
+            is_common: !mentions::is_compound(word) || namesakes > MOST_NAMESAKES,
+        }
+    }
+
+    fn files(&self, names: &'a NameMentions) -> Vec<&'a str> {
+        let mut files = names.files_with(&[self.word]);
+        // A document that imports is code in part.
+        let imports = self.view.all::<Imports>().unwrap_or_default();
+        for file in imports.files.iter().filter(|file| Content::of(&file.path) == Content::Prose) {
+            let is_its_home = |target: &str| self.sought.declarations.iter().any(|own| own.path == target);
+            if file.imports.iter().flat_map(|edge| edge.targets()).any(is_its_home) {
+                files.push(file.path.as_str());
+            }
+        }
+        files
+    }
+
+    fn unexplained_in(&self, file: &'a str, known: &BTreeSet<&Position>) -> Option<(Text<'a>, Vec<Occurrence>)> {
+        let text = Text::read(self.view, file);
+        let found = text.occurrences(self.view, self.word, |position| {
+            known.contains(position) || self.sought.declarations.contains(position) || self.is_explained(position)
+        });
+        (!found.is_empty()).then_some((text, found))
+    }
+
+    fn is_explained(&self, position: &Position) -> bool {
+        let Some(index) = self.index else { return false };
+        let there = index.on_line(&position.path, position.line).filter(|own| own.span.holds(position.point()));
+        let symbols: Vec<SymbolId> = there.map(|mention| mention.symbol).collect();
+        symbols.iter().any(|symbol| self.sought.symbols.contains(symbol))
+            || (!symbols.is_empty() && !symbols.iter().any(|symbol| self.stand_ins.contains(symbol)))
+    }
+
+    /// Those of one file's occurrences that may be uses.
+    fn weigh(&self, text: &Text<'_>, found: &[Occurrence], sights: &sight::Sights<'_>, uses: Uses) -> Vec<Candidate> {
+        let file = text.path;
+        let home = self.sought.declarations.first().map(|own| own.path.as_str());
+        let is_source = self.view.is_source(file);
+        let is_data = !is_source && Content::of(file) == Content::Data;
+        let is_in_another_language = is_data || home.is_some_and(|home| !self.view.registry().can_import(file, home));
+        let container = self.sought.name.rsplit('.').nth(1).filter(|_| self.sought.is_member);
+        let names_its_type = container.is_some_and(|name| whole_words(&text.content, name).next().is_some());
+        let sight = if names_its_type && !is_in_another_language { Sight::Direct } else { sights.of(file) };
+        let has_markup = !is_source || self.index.is_some_and(|index| index.has_markup(file));
+        let declared: Vec<_> = self.declarations.of(file).iter().filter(|own| own.name == self.word).collect();
+        let is_at_home = self.sought.declarations.iter().any(|own| own.path == file);
+        // The file's own function of that name hides the one that is sought.
+        let is_hidden = !is_at_home && declared.iter().any(|own| own.container.is_none());
+        let imports = sights.imports();
+
+        let mut candidates = Vec::new();
+        for Occurrence { position, offset, form, is_in_a_string } in found {
+            let is_declaration = declared.iter().any(|own| (own.line, own.column) == (position.line, position.column));
+            let is_imported = || imports.file(file).is_some_and(|imports| text.is_in_an_import(*offset, imports));
+            if uses == Uses::Calls && (is_declaration || is_imported()) {
+                continue;
+            }
+            let is_in_sight = if !self.is_common {
+                let is_its_namesake = is_hidden && !self.sought.is_member && matches!(form, Form::Call | Form::Word);
+                if is_its_namesake && sight != Sight::Direct {
+                    continue;
+                }
+                true
+            } else if is_declaration || is_in_another_language {
+                continue;
+            } else if self.sought.is_member {
+                // A template names the members of its component alone.
+                let is_a_template = has_markup || (*is_in_a_string && is_at_home);
+                match form {
+                    Form::Member => sight == Sight::Direct || (sight == Sight::Indirect && !is_source),
+                    Form::Call | Form::Word if sight == Sight::Direct && (is_a_template || is_at_home) => true,
+                    Form::Key | Form::Quoted if sight == Sight::Direct => true,
+                    _ => continue,
+                }
+            } else {
+                let is_of_its_module = || text.has_module_before(*offset, imports.file(file), home.map(module_name));
+                match form {
+                    Form::Member if sight != Sight::None && is_of_its_module() => true,
+                    Form::Member => continue,
+                    _ if sight == Sight::Direct && !is_hidden => true,
+                    // Another file may pass it on in a way that is not known.
+                    _ if sight == Sight::Indirect && is_imported() => true,
+                    _ => continue,
+                }
+            };
+            let form = if is_declaration { Form::Key } else { *form };
+            let position = position.clone();
+            candidates.push(Candidate { is_out_of_sight: !is_in_sight, is_in_another_language, sight, form, position });
+        }
+        candidates
+    }
+}
+
+/// The name of the file without its extension.
+fn module_name(file: &str) -> &str {
+    let name = path::file_name(file);
+    name.split_once('.').map_or(name, |(stem, _)| stem)
+}

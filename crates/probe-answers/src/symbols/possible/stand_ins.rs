@@ -1,0 +1,34 @@
+//! The symbols that explain nothing: the index has tied a name to one, and the value behind it may still be the sought symbol.
+
+use std::collections::BTreeSet;
+
+use probe_sdk::facts::Declarations;
+use probe_sdk::facts::symbols::{Level, RelationKind, SymbolId, SymbolKind};
+
+use super::Sought;
+use crate::symbols::calls::is_only_described;
+use crate::symbols::index::Index;
+use crate::symbols::own_name;
+
+/// The keys of literals with its name, as in a mock. For a member, also what it overrides, and the members of interfaces and types.
+pub(super) fn of(index: &Index, declarations: &Declarations, sought: &Sought) -> BTreeSet<SymbolId> {
+    let name = own_name(&sought.name);
+    let namesakes: Vec<SymbolId> = index.symbols.ids().filter(|&id| index.symbol(id).name == name).collect();
+    let is_a_key = |&&id: &&SymbolId| {
+        let symbol = index.symbol(id);
+        symbol.level == Level::Minor && symbol.kind != SymbolKind::Parameter
+    };
+    let mut found: BTreeSet<SymbolId> = namesakes.iter().filter(is_a_key).copied().collect();
+    if sought.is_member {
+        let described = index.definitions_of(namesakes).into_iter();
+        found.extend(described.filter(|own| is_only_described(index, declarations, *own)).map(|own| own.symbol));
+        let mut pending = sought.symbols.clone();
+        let mut bases = BTreeSet::new();
+        while let Some(member) = pending.pop() {
+            let overridden = index.symbols.bases_of(member).filter(|relation| relation.kind == RelationKind::Overrides);
+            pending.extend(overridden.map(|relation| relation.base).filter(|&base| bases.insert(base)));
+        }
+        found.append(&mut bases);
+    }
+    found
+}

@@ -1,0 +1,159 @@
+//! Finds the words of a text that could be paths.
+
+use std::ops::Range;
+
+use super::uncommented_lines;
+
+const LONGEST_PATH: usize = 300;
+const LONGEST_EXTENSION: usize = 16;
+/// A specifier follows one of these, and its language's resolver explains it.
+const BEFORE_SPECIFIERS: [&str; 4] = ["from ", "import ", "import(", "require("];
+
+/// Which words of a text can be paths.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Quoting {
+    /// It is in a language whose imports are read. A word without a slash must be in a string, and specifiers are left out.
+    Source,
+    /// Any word can.
+    Free,
+}
+
+/// A word that has a slash or an extension.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct WrittenPath<'a> {
+    /// Its bytes in the text.
+    pub range: Range<usize>,
+    /// What stands between its slashes. The first is empty if it starts with a slash. Strings that are joined, as in
+    /// `"src", "a.c"`, are the parts of one path.
+    pub parts: Vec<&'a str>,
+    /// It ended in a slash, a wildcard or a variable, which is not among the parts.
+    pub is_folder: bool,
+}
+
+/// The paths outside the [comments](uncommented_lines) of `text`, in order. URLs are none.
+pub fn paths(text: &str, quoting: Quoting) -> Vec<WrittenPath<'_>> {
+    let mut found = Vec::new();
+    for (line_start, line) in uncommented_lines(text) {
+        let bytes = line.as_bytes();
+        // Most lines of code have only the dots of members.
+        let first_quote = memchr::memchr3(b'"', b'\'', b'`', bytes).unwrap_or(bytes.len());
+        let mut next = 0;
+        while let Some(sign) = next_sign(bytes, next, if quoting == Quoting::Source { first_quote } else { 0 }) {
+            let start = bytes[next..sign].iter().rposition(|&byte| !is_part(byte)).map_or(next, |gap| next + gap + 1);
+            next = bytes[sign..].iter().position(|&byte| !is_part(byte)).map_or(bytes.len(), |gap| sign + gap);
+            if let Some(mut path) = read(line, start..next, quoting) {
+                path.range = line_start + path.range.start..line_start + path.range.end;
+                found.push(path);
+            }
+        }
+    }
+    found
+}
+
+/// The first slash from `start` on, or the first dot from `dots_start` on.
+fn next_sign(bytes: &[u8], start: usize, dots_start: usize) -> Option<usize> {
+    let dots_start = dots_start.max(start);
+    let slash = memchr::memchr(b'/', &bytes[start..dots_start]).map(|slash| start + slash);
+    slash.or_else(|| Some(dots_start + memchr::memchr2(b'/', b'.', &bytes[dots_start..])?))
+}
+
+fn is_part(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric()
+        || !byte.is_ascii()
+        || matches!(byte, b'_' | b'-' | b'.' | b'/' | b'@' | b'~' | b'+' | b'$' | b'*' | b'[' | b']')
+}
+
+fn is_quote(letter: char) -> bool {
+    matches!(letter, '"' | '\'' | '`')
+}
+
+fn read(line: &str, range: Range<usize>, quoting: Quoting) -> Option<WrittenPath<'_>> {
+    let before = &line[..range.start];
+    let after = &line[range.end..];
+    let word = trimmed(&line[range.clone()]);
+    let is_in_a_tag = before.ends_with('<');
+    if word.len() > LONGEST_PATH
+        || word.starts_with("//")
+        || after.starts_with('(')
+        || is_in_a_tag && word.starts_with('/')
+    {
+        return None;
+    }
+    let before_quote = before.strip_suffix(is_quote);
+    if quoting == Quoting::Source {
+        let is_a_specifier =
+            before_quote.is_some_and(|code| BEFORE_SPECIFIERS.iter().any(|start| code.ends_with(start)));
+        if is_a_specifier || !(word.contains('/') || is_in_a_string(before, after)) {
+            return None;
+        }
+    }
+
+    let mut parts: Vec<&str> = word.split('/').collect();
+    let wildcard = parts.iter().position(|part| part.contains('*'));
+    let is_unfinished = parts.last().is_some_and(|last| last.is_empty() || last.ends_with('$'));
+    let is_folder = wildcard.is_some() || is_unfinished;
+    if is_folder {
+        parts.truncate(wildcard.unwrap_or(parts.len() - 1));
+    } else if parts.len() == 1 && !has_an_extension(word) {
+        return None;
+    }
+    if !parts.last()?.contains(char::is_alphanumeric) {
+        return None;
+    }
+    if let Some(code) = before_quote {
+        parts.splice(0..0, joined_folders(code));
+    }
+    Some(WrittenPath { range, parts, is_folder })
+}
+
+/// Without the full stop of a sentence or the brackets of a list.
+fn trimmed(word: &str) -> &str {
+    let word = word.trim_end_matches(['.', '-']);
+    let has_more = |one: char, other: char| word.matches(one).count() > word.matches(other).count();
+    match (word.strip_prefix('['), word.strip_suffix(']')) {
+        (Some(inside), Some(_)) => inside.trim_end_matches(']'),
+        (Some(rest), None) if has_more('[', ']') => rest,
+        (None, Some(rest)) if has_more(']', '[') => rest,
+        _ => word,
+    }
+}
+
+/// A word that touches a quote is in a string, and so may be one among the words of a command.
+fn is_in_a_string(before: &str, after: &str) -> bool {
+    let is_open = |quote: u8| {
+        let near = &before.as_bytes()[before.len().saturating_sub(LONGEST_PATH)..];
+        memchr::memchr_iter(quote, near).count() % 2 == 1
+    };
+    let is_substituted = before.ends_with('{');
+    before.ends_with(is_quote)
+        || after.starts_with(is_quote)
+        || (!is_substituted && b"\"'`".iter().copied().any(is_open))
+}
+
+fn has_an_extension(word: &str) -> bool {
+    let extension = word.rsplit_once('.').map_or("", |(_, extension)| extension);
+    extension.len() <= LONGEST_EXTENSION
+        && extension.contains(char::is_alphabetic)
+        && extension.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '-'))
+}
+
+/// The strings at the end of `code` that a comma or a slash joins to what follows, from the first to the last.
+fn joined_folders(mut code: &str) -> Vec<&str> {
+    const MOST_JOINED: usize = 8;
+    let mut folders = Vec::new();
+    for _ in 0..MOST_JOINED {
+        let joined = code.trim_ascii_end().strip_suffix([',', '/']).map(str::trim_ascii_end);
+        let Some(inside) = joined.and_then(|code| code.strip_suffix(is_quote)) else { break };
+        let start = inside.bytes().rposition(|byte| !is_part(byte)).map_or(0, |gap| gap + 1);
+        let folder = &inside[start..];
+        let Some(earlier) = inside[..start].strip_suffix(is_quote) else { break };
+        // Then it is the item before this one in a list of files.
+        if folder.is_empty() || has_an_extension(folder) || folder.starts_with('-') || folder.contains('*') {
+            break;
+        }
+        folders.extend(folder.trim_end_matches('/').rsplit('/'));
+        code = earlier;
+    }
+    folders.reverse();
+    folders
+}
