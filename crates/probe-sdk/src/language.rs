@@ -32,6 +32,8 @@ pub struct Language {
     pub highlight: Option<Highlighter>,
     /// Lets `probe fix` drop an unused export.
     pub drop_export: Option<DropExport>,
+    /// Lets `probe fix` delete the declaration of an unused export.
+    pub delete_exports: Option<DeleteExports>,
     /// Its generators, linters and package managers. One of several languages that share them is enough.
     pub tooling: &'static Tooling,
     /// What a path says about a file. It is also asked about files that are in no language.
@@ -59,6 +61,21 @@ pub type FindEmbedded = fn(&str, &str) -> Vec<(Range<usize>, Grammar)>;
 /// `None` if that would change more.
 pub type DropExport = fn(&str, &str, &str) -> Option<Vec<Range<usize>>>;
 
+/// From a file's text, its extension and all its unused exports to the code that nothing needs without those. An export
+/// whose declaration the rest of the file needs is in none of the deletions.
+pub type DeleteExports = fn(&str, &str, &[&str]) -> Vec<Deletion>;
+
+/// Unused exports that can only go together, with the imports and helpers that only they use.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Deletion {
+    /// Their exported names.
+    pub exports: Vec<String>,
+    /// Byte ranges, each with what takes its place. They overlap those of no other deletion.
+    pub edits: Vec<(Range<usize>, &'static str)>,
+    /// The code calls something as the file loads, which may have an effect.
+    pub has_calls: bool,
+}
+
 /// From a named node, its field in its parent, and the kinds of the nodes above it with the parent last, to its colour.
 /// The nodes inside a coloured one are not asked about.
 pub type Highlighter = fn(Node<'_>, Option<&str>, &[&str]) -> Option<Highlight>;
@@ -73,6 +90,7 @@ impl Language {
             dialects: &[],
             embedded: None,
             drop_export: None,
+            delete_exports: None,
             tooling: &Tooling::NONE,
             comments: None,
             statement_start: |_, line| line,
@@ -104,6 +122,11 @@ impl Language {
     /// Sets [`drop_export`](#structfield.drop_export).
     pub const fn drop_export(self, drop_export: DropExport) -> Self {
         Self { drop_export: Some(drop_export), ..self }
+    }
+
+    /// Sets [`delete_exports`](#structfield.delete_exports).
+    pub const fn delete_exports(self, delete_exports: DeleteExports) -> Self {
+        Self { delete_exports: Some(delete_exports), ..self }
     }
 
     /// Sets [`tooling`](#structfield.tooling).

@@ -76,7 +76,9 @@ pub use grammar::Grammar;
 pub use hashed_path::{HashedPath, Vocabulary};
 pub use health::{Freshness, IndexHealth, StaleKind, StaleReason};
 pub use host::positions::PositionVisitor;
-pub use language::{DropExport, FindComments, FindEmbedded, Highlight, Highlighter, Language, Role};
+pub use language::{
+    DeleteExports, Deletion, DropExport, FindComments, FindEmbedded, Highlight, Highlighter, Language, Role,
+};
 pub use named_files::NamedFiles;
 pub use outcome::{Confidence, Diagnostic, Outcome, ProbeError, Status};
 pub use outline::Outline;

@@ -100,10 +100,7 @@ impl Probe for AssetImportsProbe {
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Imports>, ProbeError> {
         let extensions = STYLESHEETS.into_iter().chain(DOCUMENTS).chain(GRAPHQL).chain(COMPONENT_EXTENSIONS);
-        let mut paths = cx.files(&Select::extensions(extensions.chain([""])));
-        let may_be_a_command =
-            |file: &str| path::parent(file).split('/').any(|folder| matches!(folder, "bin" | "script" | "scripts"));
-        paths.retain(|file| !path::extension(file).is_empty() || may_be_a_command(file));
+        let paths = cx.files(&Select::extensions(extensions.chain([""])));
         if paths.is_empty() {
             return Ok(Outcome::new(Imports::default()).skipped("no stylesheets, documents or pages"));
         }

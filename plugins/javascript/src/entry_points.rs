@@ -1,11 +1,13 @@
 //! Where scripts start and what loads them without an import, for the rules about unused code.
 
+mod commands;
 mod frameworks;
 mod links;
 mod manifests;
 mod mentions;
 mod places;
 mod repository;
+mod unbound;
 
 use probe_sdk::facts::{CodeFile, Codebase, Entry, EntryPoints, Imports, Influences, LoadReason, Tests};
 use probe_sdk::prelude::*;
@@ -15,6 +17,7 @@ use rayon::prelude::*;
 use self::mentions::{InSources, Targets};
 pub(crate) use self::mentions::{LARGEST_CONFIG, Words};
 use self::repository::{Facts, Repository};
+use self::unbound::Offers;
 use crate::packages::slice::Packages;
 use crate::project::{LANGUAGES, Reach, Resolver, edges, roles};
 use crate::syntax::imports::Mode;
@@ -48,14 +51,21 @@ impl Probe for JsEntryPoints {
 
         let mut entries = Entries { repository: &repository, list: Vec::new() };
         manifests::add(&repository, &mut entries);
-        frameworks::add(&repository, &mut entries);
+        let given = commands::given_folders(&repository);
+        frameworks::add(&repository, &given, &mut entries);
         let unread = mentions::add_named_by_documents(&repository, &mut entries);
         places::add(&repository, &sources, &mut entries);
         add_imports_of_excluded_files(&repository, &mut entries);
         codebase.entries = entries.list;
+        codebase.lists = mentions::lists(cx);
+        for commands::GivenFolder { folder, script, manifest, .. } in given {
+            let reason = LoadReason::Script { name: script.to_owned(), manifest: manifest.path.to_string() };
+            codebase.folders.push(Entry::new(folder, reason));
+        }
 
         let near_loaders = repository.near_loaders();
-        let describe = |file: usize| describe(&repository, &sources, file, near_loaders[file]);
+        let offers = Offers::new(&repository, &sources);
+        let describe = |file: usize| describe(&repository, &sources, &offers, file, near_loaders[file]);
         codebase.files = (0..repository.len()).into_par_iter().map(describe).collect();
         let summary = text::count(codebase.entries.len(), "entry point");
         Ok(Outcome::new(EntryPoints { codebases: vec![codebase] }).summary(summary).notes(unread))
@@ -105,7 +115,13 @@ fn add_imports_of_excluded_files(repository: &Repository<'_>, entries: &mut Entr
     }
 }
 
-fn describe(repository: &Repository<'_>, sources: &InSources, file: usize, is_near_a_loader: bool) -> CodeFile {
+fn describe<'a>(
+    repository: &Repository<'a>,
+    sources: &InSources,
+    offers: &Offers<'a>,
+    file: usize,
+    is_near_a_loader: bool,
+) -> CodeFile {
     let path = repository.path(file);
     let within = repository.within_home(file);
     let traits = sources.of(file);
@@ -121,7 +137,7 @@ fn describe(repository: &Repository<'_>, sources: &InSources, file: usize, is_ne
         exports_used_within: traits.exports_used_within.clone(),
         // A component's markup, which is not read, may use any name of a namespace.
         may_use_any_name: is_component && traits.linkage.has_namespace_import,
-        links: links::of(repository, file, targets.of_source(traits)),
+        links: links::of(repository, file, targets.of_source(traits), offers.used_by(repository, sources, file)),
         loads_from_folders: if is_near_a_loader { targets.folders(traits) } else { Vec::new() },
         loads_from_files: if is_near_a_loader { repository.paths(targets.of_any_glob(traits)) } else { Vec::new() },
     }

@@ -91,7 +91,7 @@ impl Probe for PackagesProbe {
         let summary = format!("{}{manager}", text::count(slice.packages.len(), "package"));
         let faults = lockfiles.into_values().filter_map(|lockfile| lockfile.fault).map(only_about_itself);
         let unseen_packages = mark_possible_links(cx, manifests, &mut slice);
-        let facts = slice.to_facts();
+        let facts = slice.to_facts(crate::frameworks::nx::packages(cx));
         Ok(Outcome::new(slice)
             .provide(facts)
             .summary(summary)

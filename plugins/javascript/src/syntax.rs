@@ -4,6 +4,7 @@
 
 mod ast;
 mod comments;
+mod delete_exports;
 mod drop_export;
 pub(crate) mod imports;
 mod lexer;
@@ -16,6 +17,7 @@ mod words;
 
 pub(crate) use ast::{bound_names, constant_string, declaration_in, lists_exports};
 pub(crate) use comments::{comments, import_start};
+pub(crate) use delete_exports::delete_exports;
 pub(crate) use drop_export::drop_export;
 #[cfg(test)]
 pub(crate) use parse::count;

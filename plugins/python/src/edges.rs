@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use probe_sdk::facts::{Edge, EdgeKind, File, Resolution, UnresolvedReason};
+use probe_sdk::mentions::whole_words;
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindScope, path};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -24,26 +25,25 @@ pub(crate) struct Surroundings<'a> {
     cx: &'a Context,
     /// The places where files may be hidden.
     hidden: BlindScope,
-    /// The text of each package's `__init__`, which is read when it is first needed.
-    package_texts: FxHashMap<&'a str, OnceLock<Option<String>>>,
+    /// The text of each file, which is read when it is first needed. Most that are needed are a package's `__init__`.
+    texts: FxHashMap<&'a str, OnceLock<Option<String>>>,
 }
 
 impl<'a> Surroundings<'a> {
     pub(crate) fn new(cx: &'a Context, files: &[&'a str]) -> Self {
-        let packages = files.iter().filter(|file| path::file_name(file).starts_with("__init__."));
         Self {
             cx,
             hidden: BlindScope::of(&cx.hidden(&crate::sources::select())),
-            package_texts: packages.map(|file| (*file, OnceLock::new())).collect(),
+            texts: files.iter().map(|file| (*file, OnceLock::new())).collect(),
         }
     }
 
-    fn package_text(&self, file: &str) -> Option<&str> {
-        self.package_texts.get(file)?.get_or_init(|| self.cx.read_text(file).ok()).as_deref()
+    fn text(&self, file: &str) -> Option<&str> {
+        self.texts.get(file)?.get_or_init(|| self.cx.read_text(file).ok()).as_deref()
     }
 
     fn spells_out(&self, package: Module<'_>, name: &str) -> bool {
-        package.files().any(|file| self.package_text(file).is_none_or(|text| has_word(text, name)))
+        package.files().any(|file| self.text(file).is_none_or(|text| whole_words(text, name).next().is_some()))
     }
 
     /// False only if `from package import name` is sure to fail.
@@ -51,14 +51,8 @@ impl<'a> Surroundings<'a> {
         let hides_names = |text: &str| SIGNS_OF_HIDDEN_NAMES.iter().any(|sign| text.contains(sign));
         name.starts_with("__")
             || self.spells_out(package, name)
-            || package.files().any(|file| self.package_text(file).is_some_and(hides_names))
+            || package.files().any(|file| self.text(file).is_some_and(hides_names))
     }
-}
-
-fn has_word(text: &str, word: &str) -> bool {
-    let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let mut places = text.match_indices(word).map(|(start, _)| start);
-    places.any(|start| !text[..start].ends_with(is_in_name) && !text[start + word.len()..].starts_with(is_in_name))
 }
 
 pub(crate) fn of_file(surroundings: &Surroundings<'_>, resolver: &Resolver<'_>, imports: &[Import]) -> File {
@@ -150,13 +144,14 @@ impl<'a> Builder<'a> {
             // It is a name in the module or package `a.b`.
             1 if package.map_or(!walk.ends_at_namespace, may_define) => {
                 self.add_end(import, &import.module, &walk);
-                if package.is_some_and(|package| !self.surroundings.spells_out(package, name)) {
-                    let mut of_this_import = self.file.imports[self.first_of_import..].iter_mut();
-                    if let Some(edge) =
-                        of_this_import.rfind(|edge| edge.specifier == import.module && edge.kind != EdgeKind::Parent)
-                    {
-                        edge.submodules.push(name.to_owned());
-                    }
+                let may_be_a_submodule = package.is_some_and(|package| !self.surroundings.spells_out(package, name));
+                let is_doubted = level == 0 && self.is_only_in_a_namesake(&walk, parts, name);
+                let mut of_this_import = self.file.imports[self.first_of_import..].iter_mut();
+                if let Some(edge) =
+                    of_this_import.rfind(|edge| edge.specifier == import.module && edge.kind != EdgeKind::Parent)
+                {
+                    edge.submodules.extend(may_be_a_submodule.then(|| name.to_owned()));
+                    edge.is_doubted |= is_doubted;
                 }
             }
             // It is a submodule, which is there or is missing.
@@ -164,6 +159,17 @@ impl<'a> Builder<'a> {
             // `a.b` itself is missing.
             _ => self.add_whole(import, &import.module, &walk, &longer),
         }
+    }
+
+    /// Whether the module at the end of the walk lacks `name`, while another with its dotted name has it.
+    fn is_only_in_a_namesake(&self, walk: &Walk<'a>, parts: &[&str], name: &str) -> bool {
+        let index = self.resolver.repository.index;
+        let has_several_roots = parts.first().is_some_and(|top| index.top_level(top).len() > 1);
+        let Some(module) = walk.end().filter(|_| has_several_roots) else { return false };
+        let others: Vec<Module<'_>> = index.namesakes(parts).into_iter().filter(|other| *other != module).collect();
+        !others.is_empty()
+            && !self.surroundings.may_define(module, name)
+            && others.into_iter().any(|other| self.surroundings.spells_out(other, name))
     }
 
     /// The package that holds what the walk ends at.
@@ -229,7 +235,7 @@ impl<'a> Builder<'a> {
 
     /// `from package import *` also loads the submodules that the package's `__all__` lists.
     fn add_listed_submodules(&mut self, import: &Import, walk: &Walk<'a>) {
-        let text = walk.end().and_then(|package| self.surroundings.package_text(package.source?)).unwrap_or_default();
+        let text = walk.end().and_then(|package| self.surroundings.text(package.source?)).unwrap_or_default();
         let listed = text.split_once("__all__").map_or("", |(_, rest)| rest).split(['"', '\'']);
         for name in listed.filter(|name| !name.is_empty() && !name.contains('/')) {
             if let Some(module) = self.resolver.repository.index.module(&path::child(&walk.path, name)) {

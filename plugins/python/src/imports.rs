@@ -1,4 +1,4 @@
-//! `python-imports`: what each Python file imports, and the modules that manifests name as entry points.
+//! `python-imports`: what each Python file, notebook and script imports, and the modules that manifests name as entry points.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ use crate::manifest::entry_point_module;
 use crate::resolver::Repository;
 use crate::sources::{self, PythonFile};
 use crate::syntax::{Form, Import, Scope, is_dotted_name};
-use crate::{GRAMMAR, PYTHON};
+use crate::{GRAMMAR, PYTHON, scripts};
 
 pub struct PythonImports;
 
@@ -67,10 +67,17 @@ impl Probe for PythonImports {
             files.extend(Some(file).filter(|file| !file.imports.is_empty()));
         }
 
+        let (scripts, unread_scripts) = scripts::read(cx);
+        for (script, imports) in scripts {
+            files.push(edges::of_file(&surroundings, &repository.resolver(script), &imports));
+        }
+
         let all = || files.iter().flat_map(|file| file.imports.iter().map(move |edge| (file, edge)));
         // A file that is linked from elsewhere may be written to run only there.
         let linked: BTreeSet<&str> = sources.iter().filter_map(|source| source.links_to).collect();
+        // A notebook often sets its own search path.
         let broken = all()
+            .filter(|(file, _)| PYTHON.has_file(&file.path) || layout.manifests.contains_key(&*file.path))
             .filter(|(file, edge)| edge.reason == Some(UnresolvedReason::NotFound) && !linked.contains(&*file.path));
         let findings: Vec<Finding> = broken.map(finding).collect();
         let summary = format!(
@@ -92,6 +99,7 @@ impl Probe for PythonImports {
             .summary(summary)
             .findings(findings)
             .notes(notes)
+            .notes(unread_scripts)
             .notes(in_samples)
             .gaps(gaps))
     }

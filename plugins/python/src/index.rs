@@ -114,6 +114,13 @@ impl<'a> Index<'a> {
         self.top_level.get(name).map_or(&[], Vec::as_slice)
     }
 
+    /// Every module with this dotted name, whichever folder is taken for the source root.
+    pub(crate) fn namesakes(&self, parts: &[&str]) -> Vec<Module<'a>> {
+        let roots = parts.first().map_or(&[][..], |top| self.top_level(top));
+        let walks = roots.iter().filter_map(|root| self.walk_from(root, parts));
+        walks.filter(|walk| walk.missing == 0).filter_map(|walk| walk.end()).collect()
+    }
+
     /// The Python files whose paths start with `prefix`.
     pub(crate) fn files_starting(&self, prefix: &str) -> &'a [&'a str] {
         let rest = &self.files[self.files.partition_point(|file| *file < prefix)..];

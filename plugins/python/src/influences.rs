@@ -9,9 +9,11 @@ use probe_sdk::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::frameworks::{self, pytest};
-use crate::mentions;
 use crate::resolver::Repository;
 use crate::suites::{self, all_tests};
+use crate::{mentions, unexplained};
+
+const MAY_BE_OWN: &str = "an import that is taken for another module may mean one of the repository's; set `roots` in [probes.python-imports]";
 
 pub(crate) fn find(cx: &Context, repository: &Repository<'_>, graph: &Imports, suites: &[Suite]) -> Vec<Influence> {
     let tests = all_tests(suites);
@@ -25,6 +27,8 @@ pub(crate) fn find(cx: &Context, repository: &Repository<'_>, graph: &Imports, s
     for framework in &frameworks::ALL {
         found.extend((framework.influences)(repository, graph, &tests));
     }
+    found.extend(doubted(repository, graph));
+    found.extend(unexplained::modules(repository, graph, suites, &found));
     found.retain(|influence| !influence.dependents.is_empty() && !influence.files.is_empty());
     found
 }
@@ -64,7 +68,10 @@ fn unresolved_by_name(repository: &Repository<'_>, graph: &Imports) -> Vec<Influ
         for stem in repository.index.top_level(name).iter().map(|folder| path::child(folder, name)) {
             files.extend(repository.index.sources_of(&stem));
         }
-        found.push(Influence::new(importers.iter().copied(), format!("imports `{name}`, which may be"), files).guess());
+        found.push(
+            Influence::new(importers.iter().copied(), format!("imports `{name}`, which may be"), files)
+                .with_caveat(MAY_BE_OWN),
+        );
         // Python 2, and a script that is run from its folder, find a neighbour even inside a package.
         for importer in importers {
             let neighbour =
@@ -80,6 +87,22 @@ fn unresolved_by_name(repository: &Repository<'_>, graph: &Imports) -> Vec<Influ
         }
     }
     found
+}
+
+/// An import whose target lacks a name that it takes may mean any other module of that dotted name.
+fn doubted(repository: &Repository<'_>, graph: &Imports) -> Vec<Influence> {
+    let mut importers: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for file in &graph.files {
+        for edge in file.imports.iter().filter(|edge| edge.is_doubted) {
+            importers.entry(&edge.specifier).or_default().push(&file.path);
+        }
+    }
+    let influence = |(name, importers): (&str, Vec<&str>)| {
+        let modules = repository.index.namesakes(&Vec::from_iter(name.split('.')));
+        let files = modules.into_iter().filter_map(|module| module.source);
+        Influence::new(importers, format!("imports `{name}`, which may be"), files).with_caveat(MAY_BE_OWN)
+    };
+    importers.into_iter().map(influence).collect()
 }
 
 /// A file outside any package may be run from its own folder, and then finds its neighbours before any root's modules.

@@ -17,6 +17,7 @@ mod mentions;
 mod namespaces;
 mod project;
 mod resolver;
+mod scripts;
 mod search_path;
 mod sources;
 mod suites;
@@ -24,6 +25,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod tooling;
+mod unexplained;
 
 use probe_sdk::tree_sitter::Node;
 use probe_sdk::{Grammar, Highlight, Language, Role, path};

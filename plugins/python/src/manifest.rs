@@ -17,11 +17,13 @@ use crate::syntax::Parse;
 pub(crate) const PROJECT_FILES: [&str; 4] = ["pyproject.toml", "setup.cfg", "setup.py", "Pipfile"];
 
 /// The keys whose strings are source roots. In these paths, `*` is every entry of a table.
-const ROOT_KEYS: [&str; 7] = [
+const ROOT_KEYS: [&str; 9] = [
     "tool/setuptools/packages/find/where",
     "tool/poetry/packages/from",
     "tool/hatch/build/targets/wheel/sources",
     "tool/hatch/build/sources",
+    "tool/hatch/build/targets/wheel/dev-mode-dirs",
+    "tool/hatch/build/dev-mode-dirs",
     "tool/pdm/build/package-dir",
     "tool/maturin/python-source",
     "tool/uv/build-backend/module-root",

@@ -17,7 +17,7 @@ use probe_sdk::facts::Declaration;
 use probe_sdk::prelude::*;
 use probe_sdk::text::Positions;
 use probe_sdk::{BlindSpotKind, HashedPath};
-use ruff_python_ast::PySourceType;
+use ruff_python_ast::{ModModule, PySourceType};
 use ruff_text_size::Ranged;
 
 use self::values::last_name;
@@ -182,8 +182,7 @@ impl Extractor for Parse {
         if let Some(offset) = too_deep_at {
             mistake.get_or_insert((offset, "the code is nested too deeply".to_owned()));
         }
-        let stack = (64 << 10) + parsed.tokens().len() * STACK_PER_TOKEN;
-        stacker::maybe_grow(stack, stack, || drop(parsed));
+        free(parsed);
 
         let mut positions = Positions::new(text);
         syntax.imports.sort_by_key(|import| import.offset);
@@ -204,6 +203,21 @@ impl Extractor for Parse {
     fn may_cache(&self, source: &Source<'_>, parsed: &Parsed) -> bool {
         parsed.setup.is_empty() && !secrets::may_be_in(&parsed.syntax, source.text())
     }
+}
+
+/// The import statements of code that is no whole `.py` file, each with its byte offset and without a position.
+pub(crate) fn import_statements(code: &str) -> Vec<(usize, Import)> {
+    let parsed = ruff_python_parser::parse_unchecked_source(code, PySourceType::Python);
+    let mut imports = walker::walk(parsed.suite(), code).syntax.imports;
+    free(parsed);
+    imports.retain(|import| import.form == Form::Statement);
+    imports.sort_by_key(|import| import.offset);
+    imports.into_iter().map(|import| (import.offset, import)).collect()
+}
+
+fn free(parsed: ruff_python_parser::Parsed<ModModule>) {
+    let stack = (64 << 10) + parsed.tokens().len() * STACK_PER_TOKEN;
+    stacker::maybe_grow(stack, stack, || drop(parsed));
 }
 
 /// `a.b` or `a:b`, but not a number.

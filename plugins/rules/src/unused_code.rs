@@ -7,19 +7,22 @@ mod code;
 mod computed;
 mod doubts;
 mod exports;
+mod frameworks;
+mod mentions;
 mod reach;
 mod reason;
 mod repairs;
 
 use probe_sdk::facts::{
-    EntryPoints, Generated, Imports, Influences, KeptFile, Names, Packages, Tests, UnusedExport, UnusedFile, Usage,
-    UsedBy,
+    EntryPoints, Generated, Imports, Influences, KeptFile, Names, Packages, PathMentions, Tests, UnusedExport,
+    UnusedFile, Usage, UsedBy,
 };
 use probe_sdk::prelude::*;
 use probe_sdk::{Globs, History, Repair, path, text};
 
 use self::code::{Code, Facts};
 use self::computed::ComputedImports;
+use self::frameworks::Framework;
 use self::reach::{Link, Purpose, Reach, Start};
 use self::reason::Reason;
 
@@ -38,6 +41,9 @@ pub struct Config {
     /// Globs of the files whose computed imports load nothing but entry points, or nothing of this repository.
     #[garde(custom(Globs::validate))]
     ignore_computed: Vec<String>,
+    /// Frameworks that probe does not know, and that load files for where they are.
+    #[garde(dive)]
+    frameworks: Vec<Framework>,
 }
 
 impl Probe for UnusedCodeProbe {
@@ -54,6 +60,7 @@ impl Probe for UnusedCodeProbe {
         Influences::KIND,
         Generated::KIND,
         EntryPoints::KIND,
+        PathMentions::KIND,
     ])
     .provides(&[Usage::KIND])
     .rules(&[UNUSED_FILE, UNUSED_EXPORT])
@@ -72,9 +79,9 @@ impl Probe for UnusedCodeProbe {
         let mut notes = doubts::of_providers(cx)?;
         for codebase in entry_points.codebases.iter().filter(|codebase| !codebase.files.is_empty()) {
             let code = Code::new(cx, &facts, codebase);
-            let reach = spread(&code, config, &mut notes)?;
+            let (reach, mentioned) = spread(cx, &code, config, &mut notes)?;
             add_files(&code, &reach, &entry_points, &mut usage);
-            usage.unused_exports.extend(exports::unused(cx, &code, &reach));
+            usage.unused_exports.extend(exports::unused(cx, &code, &reach, &mentioned));
         }
         usage.sort();
 
@@ -92,20 +99,32 @@ impl Probe for UnusedCodeProbe {
     }
 }
 
-/// Finds what is in use. Each doubt that keeps files from the report adds to `notes`.
-fn spread<'a>(code: &'a Code<'a>, config: &Config, notes: &mut Vec<Diagnostic>) -> Result<Reach<'a>, ProbeError> {
+/// Finds the files that are in use, and the exports that only a text uses. Each doubt that keeps files from the report adds to `notes`.
+fn spread<'a>(
+    cx: &'a Context,
+    code: &'a Code<'a>,
+    config: &'a Config,
+    notes: &mut Vec<Diagnostic>,
+) -> Result<(Reach<'a>, Vec<(usize, &'a str)>), ProbeError> {
     let globs = |patterns: &[String]| Globs::new(patterns).map_err(|cause| ProbeError::failed("invalid-glob", cause));
     let mut reach = Reach::new(code);
     add_starts(code, &globs(&config.entry)?, &mut reach);
+    for framework in &config.frameworks {
+        framework.add_entries(cx, code, &mut reach)?;
+    }
     add_links(code, &mut reach);
+    let named_folders = mentions::add_paths(code, &mut reach);
+    let mentioned = mentions::add_names(cx, code, &mut reach);
     let computed = ComputedImports::add(code, &globs(&config.ignore_computed)?, &mut reach);
     notes.extend(doubts::add_unseen_importers(code, &mut reach));
     reach.spread(Purpose::Product);
     notes.extend(doubts::add_packages_without_entry(code, &mut reach));
+    named_folders.add_unreached(code, &mut reach);
+    doubts::add_files_beside_manifests(code, &mut reach);
     reach.spread(Purpose::Product);
     reach.spread(Purpose::Tests);
     notes.extend(computed.notes(code, &reach));
-    Ok(reach)
+    Ok((reach, mentioned))
 }
 
 /// A file keeps the first reason that it gets, so the most telling come first.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use probe_graph::Graph;
 use probe_sdk::facts::{File, UnresolvedReason};
-use probe_sdk::{BlindSpotKind, Diagnostic, path};
+use probe_sdk::{BlindSpotKind, Diagnostic, Role, path};
 
 use super::Facts;
 use super::dependents::{Dependents, is_bounded};
@@ -56,7 +56,18 @@ impl<'a> Widening<'a> {
     pub(super) fn take_package_of(&mut self, file: &str, cause: &str, kind: BlindSpotKind, reach: &mut Reach<'a>) {
         // A deleted file belongs to the package that it was in, even if that is gone too.
         let facts = self.before.filter(|_| !self.view.is_listed(file)).unwrap_or(self.now);
-        let folder = facts.packages.owner(file).map_or("", |owner| facts.packages.packages[owner].folder());
+        let folder_of = |owner: usize| facts.packages.packages[owner].folder();
+        let mut folder = facts.packages.owner(file).map_or("", folder_of);
+        // A manifest without code, as for the styles of some templates, does not keep the code around it from reading them.
+        let sources_under =
+            |folder| facts.imports.files_under(folder).iter().filter(|own| self.view.is_source(&own.path));
+        let mut around = facts.packages.around(file).map(|index| &facts.packages.packages[index]);
+        if let Some(own) = around.find(|package| package.folder() == folder && package.manifest != file)
+            && sources_under(folder).all(|source| self.view.registry().role_of(&source.path) == Role::Config)
+            && let Some(outer) = around.find(|other| path::extension(&other.manifest) != path::extension(&own.manifest))
+        {
+            folder = outer.folder();
+        }
         let scope = self.label(folder).map_or(Scope::Everything, Scope::PackageAndDependents);
         let unseen = self.note(file, cause, scope, kind);
         self.take_folder(folder, &Reason::Widened(unseen.clone(), Membership::Inside), reach);

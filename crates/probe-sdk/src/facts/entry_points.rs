@@ -39,6 +39,11 @@ pub struct Codebase {
     pub files: Vec<CodeFile>,
     /// The most telling reasons come first, since a file keeps its first. Tests need not be listed.
     pub entries: Vec<Entry>,
+    /// The folders that a command is given. If nothing in one is reached, all of it counts as in use.
+    pub folders: Vec<Entry>,
+    /// The files that list paths without using them, such as a linter's settings, or whose paths are all among the entries.
+    /// A [mention](super::PathMentions) in any other file keeps what it names in use.
+    pub lists: Vec<String>,
 }
 
 impl Codebase {

@@ -9,8 +9,8 @@ use crate::project::module_path;
 /// A bundler picks one of the files that differ only in such a tag.
 const PLATFORMS: [&str; 6] = [".android", ".ios", ".macos", ".native", ".web", ".windows"];
 
-/// `named` are the files that its strings name.
-pub(super) fn of(repository: &Repository<'_>, file: usize, named: Vec<usize>) -> Vec<Link> {
+/// `named` are the files that its strings name, and `offering` those that have a name which it uses without an import.
+pub(super) fn of(repository: &Repository<'_>, file: usize, named: Vec<usize>, offering: Vec<usize>) -> Vec<Link> {
     let mut links = Vec::new();
     if !named.is_empty() {
         links.push(Link { reason: LoadReason::NamedByString, files: repository.paths(named) });
@@ -18,6 +18,7 @@ pub(super) fn of(repository: &Repository<'_>, file: usize, named: Vec<usize>) ->
     for (words, mut files) in [
         ("is a variant of", variants(repository, file)),
         ("is a handler beside the stack", handlers_beside(repository, file)),
+        ("has a name that is used without an import in", offering),
     ] {
         files.retain(|&other| other != file);
         if !files.is_empty() {

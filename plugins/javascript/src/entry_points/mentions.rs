@@ -5,6 +5,7 @@ mod targets;
 mod words;
 
 use probe_sdk::facts::LoadReason;
+use probe_sdk::mentions::Content;
 use probe_sdk::path;
 use probe_sdk::prelude::*;
 
@@ -59,7 +60,7 @@ const SKIPPED_FIELDS: [&str; 13] = [
     "workspaces",
 ];
 
-fn is_a_mere_list(name: &str) -> bool {
+pub(super) fn is_a_mere_list(name: &str) -> bool {
     let name = name.to_lowercase();
     MERE_LISTS.iter().any(|word| name.contains(word))
 }
@@ -88,7 +89,7 @@ pub(super) fn add_named_by_documents(repository: &Repository<'_>, entries: &mut 
             }
         };
         // A file may be in a tsconfig only to be type-checked, which uses none of its exports.
-        let is_a_tsconfig = ["tsconfig", "jsconfig"].iter().any(|start| path::file_name(document).starts_with(start));
+        let is_a_tsconfig = is_a_tsconfig(path::file_name(document));
         if is_a_tsconfig {
             words.paths.retain(|word| is_source(word));
             words.globs.clear();
@@ -100,10 +101,29 @@ pub(super) fn add_named_by_documents(repository: &Repository<'_>, entries: &mut 
     unread
 }
 
+/// The files whose paths keep nothing in use beyond the entry points that are found here.
+pub(super) fn lists(cx: &Context) -> Vec<String> {
+    let is_a_list = |file: &&str| {
+        let name = path::file_name(file);
+        let is_of_settings = !is_source(file) || roles::may_hold_settings(file);
+        is_of_settings
+            && (name == "package.json" || is_a_tsconfig(name) || is_a_mere_list(name) || is_a_translation(file))
+    };
+    cx.files(&Select::all()).into_iter().filter(is_a_list).map(str::to_owned).collect()
+}
+
+fn is_a_tsconfig(name: &str) -> bool {
+    name.starts_with("tsconfig") || name.starts_with("jsconfig")
+}
+
+fn is_a_translation(document: &str) -> bool {
+    Content::of(document) == Content::Data
+        && document.split('/').any(|name| matches!(name, "i18n" | "locale" | "locales" | "translations"))
+}
+
 fn may_run_a_file(document: &str) -> bool {
     let name = path::file_name(document);
-    let is_translation = document.split('/').any(|name| matches!(name, "i18n" | "locale" | "locales" | "translations"));
-    name != "package.json" && !is_a_mere_list(name) && !is_translation && !roles::is_sample(document)
+    name != "package.json" && !is_a_mere_list(name) && !is_a_translation(document) && !roles::is_sample(document)
 }
 
 fn of_manifest(manifest: &Manifest) -> Vec<(LoadReason, Words)> {

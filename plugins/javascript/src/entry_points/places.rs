@@ -37,6 +37,8 @@ pub(super) fn add(repository: &Repository<'_>, sources: &InSources, entries: &mu
             "is a page, a document or a stylesheet"
         } else if roles::is_tool_config(path) || tool_files.iter().any(|start| name.to_lowercase().starts_with(start)) {
             "is named like a tool's config"
+        } else if within == name && is_named_after_a_dependency(repository, path) {
+            "is named after a tool that its package depends on"
         } else if story_tags.iter().any(|tag| name.contains(tag)) {
             "is a story"
         } else if roles::is_sample(path) {
@@ -70,4 +72,12 @@ pub(super) fn add(repository: &Repository<'_>, sources: &InSources, entries: &mu
         };
         entries.add_by_convention(file, reason);
     }
+}
+
+/// As `content-collections.ts` is after `@content-collections/core`.
+fn is_named_after_a_dependency(repository: &Repository<'_>, file: &str) -> bool {
+    let packages = &repository.facts.packages;
+    let stem = roles::without_extension(path::file_name(file));
+    let mut dependencies = packages.around(file).flat_map(|package| &packages.packages[package].dependencies);
+    dependencies.any(|dependency| dependency.name.trim_start_matches('@').split('/').next() == Some(stem))
 }

@@ -8,6 +8,7 @@ pub(super) const TABLES: &[Framework] = &[
         entries: &["src/{index,setupProxy,service-worker}.*"],
         ..Framework::new("Create React App", &["react-scripts"])
     },
+    Framework { tool_files: &["config-overrides."], ..Framework::new("react-app-rewired", &["react-app-rewired"]) },
     Framework {
         configs: &["gatsby-config.*"],
         entries: &["**/gatsby-*.*", "src/{pages,api}/**", "src/html.*", "src/gatsby-*/**"],

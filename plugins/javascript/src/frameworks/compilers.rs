@@ -42,6 +42,7 @@ pub(super) const TABLES: &[Framework] = &[
         ..Framework::new("PostCSS", &["postcss"])
     },
     Framework { loads: &["autoprefixer"], ..Framework::new("Tailwind CSS", &["tailwindcss"]) },
+    Framework { virtual_modules: &["uno.css", "uno:", "windi.css"], ..Framework::new("UnoCSS", &["unocss"]) },
     Framework { plugin_word: Some("remark"), ..Framework::new("remark", &["remark"]) },
     Framework {
         plugin_word: Some("graphql-codegen"),

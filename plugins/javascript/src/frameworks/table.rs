@@ -1,5 +1,6 @@
 //! The columns of a framework's table.
 
+use probe_sdk::Context;
 use probe_sdk::facts::Influence;
 
 use crate::auto_imports::{Search, Sources};
@@ -33,8 +34,10 @@ pub(crate) struct Framework {
 
     // What it loads without an import.
     /// Globs of the files that it loads for where they are. They count from the folder of an app, which is beside one of
-    /// the `configs`, or is a package or an Nx project at or below one that declares one of the `packages`.
+    /// the `configs`, is given to its command, or is a package or an Nx project at or below one that declares one of the `packages`.
     pub(crate) entries: Names,
+    /// Takes the folder of an app and the files there that match the `entries`, and removes those that it does not load after all.
+    pub(crate) narrow_entries: Option<fn(&Context, &str, &mut Vec<&str>)>,
     /// The starts of the names, in lower case, of the scripts that it looks for beside `NAME.config.js` and `.NAMErc.js`.
     pub(crate) tool_files: Names,
     /// The parts of a name that make a file a story.
@@ -102,6 +105,7 @@ impl Framework {
             virtual_modules: &[],
             generated_modules: &[],
             entries: &[],
+            narrow_entries: None,
             tool_files: &[],
             story_tags: &[],
             support_folders: &[],

@@ -63,7 +63,7 @@ impl<'a> Repository<'a> {
     }
 
     pub(crate) fn nx_projects(&self) -> &[nx::Project<'a>] {
-        self.nx_projects.get_or_init(|| nx::projects(self))
+        self.nx_projects.get_or_init(|| nx::projects(self.cx))
     }
 
     pub(crate) fn importers(&self, file: &str) -> &[(&'a str, &'a Edge)] {

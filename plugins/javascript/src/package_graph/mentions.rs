@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use aho_corasick::AhoCorasick;
+use probe_sdk::mentions::Content;
 use probe_sdk::prelude::*;
 use probe_sdk::rayon::prelude::*;
 use probe_sdk::{BlindSpotKind, path};
 
 use crate::package_graph::Repository;
 use crate::package_graph::partly_seen::PartlySeen;
-use crate::project::DEPENDENCY_FIELDS;
 use crate::project::documents::{Document, Syntax, entries};
+use crate::project::{DEPENDENCY_FIELDS, roles};
 use crate::syntax::{COMPONENT_EXTENSIONS, Kind, Lexed, SCRIPT_EXTENSIONS};
 
 const TEXT_EXTENSIONS: [&str; 16] = [
@@ -42,6 +43,8 @@ struct Mentions {
     words: Vec<String>,
     /// In code, only strings count. A config's keys count too, as in `plugins: { autoprefixer: {} }`.
     counts_keys: bool,
+    /// The file is of no known type, so a word counts where a string or a command could start.
+    is_unknown: bool,
     #[serde(skip)]
     finder: OnceLock<AhoCorasick>,
 }
@@ -82,7 +85,7 @@ impl Extractor for Mentions {
         if !SCRIPT_EXTENSIONS.contains(&source.extension()) {
             return self
                 .in_text(text)
-                .filter(|found| !is_component || is_quoted(found))
+                .filter(|found| !(is_component || self.is_unknown) || is_quoted(found))
                 .map(|(word, _)| word)
                 .collect();
         }
@@ -118,11 +121,15 @@ pub(crate) fn find(
     if words.is_empty() {
         return mentioned;
     }
-    let mut extractor = Mentions { words: words.clone(), counts_keys: false, finder: OnceLock::new() };
+    let mut extractor =
+        Mentions { words: words.clone(), counts_keys: false, is_unknown: false, finder: OnceLock::new() };
     let mut note = |file: &str, found: Result<BTreeSet<usize>, ReadError>| match found {
         Ok(found) => {
             for package in repository.slice.around(file).filter(|_| !found.is_empty()) {
                 mentioned[package].extend(found.iter().map(|&word| words[word].clone()));
+            }
+            for word in found.iter().map(|&word| &words[word]) {
+                packages_below(repository, file, word).for_each(|package| _ = mentioned[package].insert(word.clone()));
             }
         }
         Err(error) => {
@@ -174,7 +181,33 @@ pub(crate) fn find(
             }
         }
     }
+    let languages = cx.languages();
+    let known = searched_files();
+    let mut unknown = cx.files(&Select::all());
+    unknown.retain(|file| {
+        Content::of(file) == Content::Code && !known.matches(file) && !languages.iter().any(|own| own.has_file(file))
+    });
+    extractor.is_unknown = true;
+    for (file, found) in unknown.iter().zip(cx.extract(&extractor, &unknown)) {
+        // So large a file is data.
+        if !found.as_ref().is_err_and(ReadError::is_too_large) {
+            note(file, found);
+        }
+    }
     mentioned
+}
+
+/// A tool that is run in a package finds a config above it. If no package around that config declares `word`, one below does.
+fn packages_below<'a>(
+    repository: &'a Repository<'_>,
+    file: &'a str,
+    word: &str,
+) -> impl Iterator<Item = usize> + use<'a> {
+    let mut around = repository.slice.around(file).flat_map(|package| &repository.packages[package].dependencies);
+    let is_a_config = roles::is_tool_config(file) || path::file_name(file).starts_with('.');
+    let count = if is_a_config && !around.any(|own| own.name == word) { repository.packages.len() } else { 0 };
+    let packages = repository.packages;
+    (0..count).filter(move |&package| path::is_inside(packages[package].folder(), path::parent(file)))
 }
 
 /// The part of a manifest that tools act on. All of it, if it cannot be parsed.

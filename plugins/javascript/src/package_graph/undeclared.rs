@@ -12,6 +12,7 @@ use probe_sdk::{BlindScope, path, text};
 use self::configured::Configured;
 use crate::frameworks;
 use crate::package_graph::{Config, Repository};
+use crate::packages::slice::Package;
 use crate::project::roles;
 use crate::summary;
 use crate::summary::linkage::Linkage;
@@ -73,6 +74,9 @@ pub(crate) fn find(
                 || matches!(edge.kind, EdgeKind::Mock | EdgeKind::Path | EdgeKind::Reference)
                 || (may_be_types && declared.contains(types_of(name).as_str()))
                 || !is_package_name(name)
+                || is_a_platform_package(package, name, edge)
+                // A plugin's virtual module is often its name as that of a file.
+                || (name.contains('.') && declared.contains(name.replace('.', "").as_str()))
                 || config.ignores(name)
                 || has_other_host(file, package.folder())
                 || roles::is_sample(file)
@@ -115,6 +119,14 @@ fn ambient_modules(cx: &Context) -> BTreeSet<String> {
         }
     }
     packages
+}
+
+/// A generated loader of a native module requires `NAME-PLATFORM`. Those are added to the manifest when it is published.
+fn is_a_platform_package(package: &Package, name: &str, edge: &Edge) -> bool {
+    const SYSTEMS: [&str; 7] = ["android", "darwin", "freebsd", "linux", "openharmony", "wasm32", "win32"];
+    let platform = package.name.as_deref().and_then(|own| name.strip_prefix(own));
+    edge.kind == EdgeKind::Require
+        && platform.is_some_and(|platform| platform.split('-').any(|word| SYSTEMS.contains(&word)))
 }
 
 fn types_of(name: &str) -> String {

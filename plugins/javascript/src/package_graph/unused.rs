@@ -146,7 +146,7 @@ fn needed_by_hoisting<'a>(repository: &Repository<'a>) -> BTreeSet<(&'a str, &'a
     needed
 }
 
-/// For each package, the peers of its dependencies and of those of the packages inside it.
+/// For each package, the peers of its dependencies, of those of the packages inside it, and of what it imports from one around it.
 fn needed_as_peers<'a>(repository: &Repository<'a>) -> Vec<BTreeSet<&'a str>> {
     let mut needed = vec![BTreeSet::new(); repository.packages.len()];
     for package in repository.packages {
@@ -155,6 +155,15 @@ fn needed_as_peers<'a>(repository: &Repository<'a>) -> Vec<BTreeSet<&'a str>> {
                 needed[enclosing]
                     .extend(dependency.peers.iter().filter(|peer| **peer != dependency.name).map(String::as_str));
             }
+        }
+    }
+    for (index, package) in repository.packages.iter().enumerate() {
+        let imported: BTreeSet<&str> =
+            repository.imports[index].iter().filter_map(|(_, edge)| edge.package.as_deref()).collect();
+        let around =
+            repository.slice.around(&package.manifest).flat_map(|other| &repository.packages[other].dependencies);
+        for dependency in around.filter(|dependency| imported.contains(dependency.name.as_str())) {
+            needed[index].extend(dependency.peers.iter().map(String::as_str));
         }
     }
     needed

@@ -26,8 +26,9 @@ impl Packages {
     pub const ID: &str = "packages";
 
     /// What the commands need of the packages of any language.
-    pub(super) fn to_facts(&self) -> facts::Packages {
-        facts::Packages::new(self.packages.iter().map(Package::to_facts).collect()).owning(&self.extensions)
+    pub(super) fn to_facts(&self, without_manifest: Vec<facts::Package>) -> facts::Packages {
+        let packages = self.packages.iter().map(Package::to_facts).chain(without_manifest);
+        facts::Packages::new(packages.collect()).owning(&self.extensions)
     }
 
     /// The indices of the packages whose folders hold `file`, the nearest first.

@@ -23,6 +23,7 @@ const fn member(name: &'static str, extensions: &'static [&'static str]) -> Lang
         .statement_start(crate::syntax::import_start)
         .role(roles::role)
         .drop_export(crate::syntax::drop_export)
+        .delete_exports(crate::syntax::delete_exports)
         .folder_modules(&["index"])
         .with_index()
 }

@@ -2,8 +2,9 @@
 
 use oxc_ast::AstKind;
 use oxc_ast::ast::{
-    BindingIdentifier, CallExpression, Declaration, Expression, ImportDeclaration, ImportDeclarationSpecifier,
-    ImportOrExportKind, Statement, TSImportEqualsDeclaration, TSImportTypeQualifier, TSModuleReference,
+    BindingIdentifier, BindingPattern, CallExpression, Declaration, Expression, ImportDeclaration,
+    ImportDeclarationSpecifier, ImportOrExportKind, Statement, TSImportEqualsDeclaration, TSImportTypeQualifier,
+    TSModuleReference,
 };
 use oxc_semantic::{NodeId, SymbolId};
 use oxc_span::{GetSpan, Span};
@@ -203,17 +204,30 @@ fn of_call<'a>(tree: &Tree<'a>, call: NodeId) -> Vec<Taken<'a>> {
     if matches!(nodes.parent_kind(module), AstKind::ExpressionStatement(_)) {
         return Vec::new();
     }
-    if !is_awaited && matches!(nodes.kind(call), AstKind::ImportExpression(_)) {
+    let mut members = Members::new(tree);
+    if is_awaited || !matches!(nodes.kind(call), AstKind::ImportExpression(_)) {
+        members.read(module);
+    } else if let Some(parameter) = parameter_of_then(tree, call) {
+        members.read_parameter(parameter);
+    } else {
         return vec![Taken::everything(nodes.kind(call).span())];
     }
-    let mut members = Members::new(tree);
-    members.read(module);
     let mut taken = members.finish();
     // In JavaScript, such a call gives any object.
     if tree.script.dialect == Dialect::JavaScript {
         taken.iter_mut().for_each(|taken| taken.is_needed = false);
     }
     taken
+}
+
+/// The `p` of `promise.then((p) => ...)`. A function that is no arrow could also reach it through `arguments`.
+fn parameter_of_then<'a>(tree: &Tree<'a>, promise: NodeId) -> Option<&'a BindingPattern<'a>> {
+    let nodes = tree.nodes();
+    let AstKind::StaticMemberExpression(member) = nodes.parent_kind(promise) else { return None };
+    let AstKind::CallExpression(call) = nodes.parent_kind(nodes.parent_id(promise)) else { return None };
+    let Expression::ArrowFunctionExpression(callback) = call.arguments.first()?.as_expression()? else { return None };
+    let parameter = callback.params.items.first().filter(|first| first.type_annotation.is_none())?;
+    (member.property.name == "then" && call.callee.span() == member.span).then_some(&parameter.pattern)
 }
 
 /// The `A` of `import("m").A.B`.

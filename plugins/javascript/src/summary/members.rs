@@ -6,7 +6,8 @@ use std::borrow::Cow;
 
 use oxc_ast::AstKind;
 use oxc_ast::ast::{
-    AssignmentTarget, AssignmentTargetProperty, BinaryOperator, BindingPattern, PropertyKey, UnaryOperator,
+    AssignmentTarget, AssignmentTargetProperty, BinaryOperator, BindingPattern, ObjectPattern, PropertyKey,
+    UnaryOperator,
 };
 use oxc_semantic::NodeId;
 use oxc_span::{GetSpan, Span};
@@ -61,19 +62,34 @@ impl<'t, 'a> Members<'t, 'a> {
                 self.optional.extend(constant_string(&test.left));
                 self.taken.push(Taken::everything(span));
             }
-            _ => match keys_taken_from(self.tree, value) {
-                Some(keys) if keys.iter().all(Option::is_some) => {
-                    for key in keys.into_iter().flatten() {
-                        let form = if key.is_shorthand { Form::Shorthand } else { Form::Member };
-                        self.taken.push(Taken::new(key.name, key.span, form, self.is_typed && !key.has_default));
-                    }
-                }
-                _ => self.taken.push(Taken::everything(span)),
-            },
+            _ => self.add_keys(keys_taken_from(self.tree, value), span),
         }
         // A cast may add any name.
         if value != node {
             self.taken[first..].iter_mut().for_each(|taken| taken.is_needed = false);
+        }
+    }
+
+    /// Reads what a function does with the module that it gets as `parameter`.
+    pub(super) fn read_parameter(&mut self, parameter: &BindingPattern<'a>) {
+        match parameter {
+            BindingPattern::BindingIdentifier(name) => {
+                let references = name.symbol_id.get().into_iter().flat_map(|symbol| self.tree.references(symbol));
+                references.collect::<Vec<_>>().into_iter().for_each(|reference| self.read(reference));
+            }
+            BindingPattern::ObjectPattern(pattern) => self.add_keys(Some(keys_of(pattern)), pattern.span),
+            other => self.add_keys(None, other.span()),
+        }
+    }
+
+    /// Unless all the `keys` are known, the module at `span` is taken whole.
+    fn add_keys(&mut self, keys: Option<Vec<Option<Key<'a>>>>, span: Span) {
+        let Some(keys) = keys.and_then(|keys| keys.into_iter().collect::<Option<Vec<_>>>()) else {
+            return self.taken.push(Taken::everything(span));
+        };
+        for key in keys {
+            let form = if key.is_shorthand { Form::Shorthand } else { Form::Member };
+            self.taken.push(Taken::new(key.name, key.span, form, self.is_typed && !key.has_default));
         }
     }
 
@@ -116,20 +132,23 @@ pub(super) struct Key<'a> {
     has_default: bool,
 }
 
+fn key<'a>(key: &PropertyKey<'a>, is_shorthand: bool, has_default: bool) -> Option<Key<'a>> {
+    let Cow::Borrowed(name) = key.static_name()? else { return None };
+    Some(Key { name, span: key.span(), is_shorthand, has_default })
+}
+
+fn keys_of<'a>(pattern: &ObjectPattern<'a>) -> Vec<Option<Key<'a>>> {
+    let named = pattern.properties.iter().map(|own| key(&own.key, own.shorthand, own.value.is_assignment_pattern()));
+    named.chain(pattern.rest.iter().map(|_| None)).collect()
+}
+
 /// The keys of the pattern that `value` is assigned to. `None` among them stands for a computed key, or for the rest.
 pub(super) fn keys_taken_from<'a>(tree: &Tree<'a>, value: NodeId) -> Option<Vec<Option<Key<'a>>>> {
-    let key = |key: &PropertyKey<'a>, is_shorthand: bool, has_default: bool| {
-        let Cow::Borrowed(name) = key.static_name()? else { return None };
-        Some(Key { name, span: key.span(), is_shorthand, has_default })
-    };
     let mut keys = Vec::new();
     let parent = tree.nodes().parent_id(value);
     match tree.nodes().kind(parent) {
         AstKind::VariableDeclarator(variable) if let BindingPattern::ObjectPattern(pattern) = &variable.id => {
-            for property in &pattern.properties {
-                keys.push(key(&property.key, property.shorthand, property.value.is_assignment_pattern()));
-            }
-            keys.extend(pattern.rest.iter().map(|_| None));
+            keys = keys_of(pattern);
         }
         // Elsewhere than as a statement, the assignment passes the whole value on.
         AstKind::AssignmentExpression(assignment)

@@ -15,6 +15,12 @@ enum Removal {
     Impossible,
 }
 
+impl From<Option<Range<usize>>> for Removal {
+    fn from(bytes: Option<Range<usize>>) -> Self {
+        bytes.map_or(Self::Impossible, Self::Bytes)
+    }
+}
+
 pub(crate) fn drop_export(text: &str, extension: &str, name: &str) -> Option<Vec<Range<usize>>> {
     with_trees(text, &scripts_in(text, extension), false, |trees| {
         let mut ranges = Vec::new();
@@ -38,8 +44,8 @@ fn removal(text: &str, tree: &Tree<'_>, statement: &Statement<'_>, name: &str) -
     let whole = tree.range(statement.span());
     let from_list = |items: &[ExportSpecifier<'_>]| match items.iter().find(|item| item.exported.name() == name) {
         None => Removal::Nothing,
-        Some(_) if items.len() == 1 => with_line_break(text, whole.clone()),
-        Some(item) => with_comma(text, tree.range(item.span)),
+        Some(_) if items.len() == 1 => with_line_break(text, whole.clone()).into(),
+        Some(item) => with_comma(text, tree.range(item.span)).into(),
     };
     match statement {
         Statement::ExportNamedDeclaration(export) => from_list(&export.specifiers),
@@ -57,8 +63,8 @@ fn removal(text: &str, tree: &Tree<'_>, statement: &Statement<'_>, name: &str) -
                 ExportDefaultDeclarationKind::FunctionDeclaration(function) => function.id.is_some(),
                 ExportDefaultDeclarationKind::ClassDeclaration(class) => class.id.is_some(),
                 ExportDefaultDeclarationKind::TSInterfaceDeclaration(_) => true,
-                ExportDefaultDeclarationKind::Identifier(_) => return with_line_break(text, whole),
-                value if value.to_expression().is_literal() => return with_line_break(text, whole),
+                ExportDefaultDeclarationKind::Identifier(_) => return with_line_break(text, whole).into(),
+                value if value.to_expression().is_literal() => return with_line_break(text, whole).into(),
                 _ => false,
             };
             if is_named { keywords(text, whole.start, &["export", "default"]) } else { Removal::Impossible }
@@ -78,7 +84,7 @@ fn keywords(text: &str, start: usize, words: &[&str]) -> Removal {
 }
 
 /// A statement that starts its line takes the line break with it.
-fn with_line_break(text: &str, statement: Range<usize>) -> Removal {
+pub(super) fn with_line_break(text: &str, statement: Range<usize>) -> Option<Range<usize>> {
     // In code without semicolons, one at the start of the next line guards that line.
     let code = text[statement.clone()].strip_suffix(';').map(|code| (code, code.trim_end()));
     let statement = match code {
@@ -91,28 +97,28 @@ fn with_line_break(text: &str, statement: Range<usize>) -> Removal {
     let continues = text[statement.end..].trim_start().starts_with(['[', '(', '`', '+', '-', '*', '<']);
     let earlier = text[..statement.start].trim_end();
     if continues && !earlier.is_empty() && !earlier.ends_with(';') {
-        return Removal::Impossible;
+        return None;
     }
     let before = text[..statement.start].trim_end_matches([' ', '\t']);
     let starts_a_line = before.is_empty() || before.ends_with(['\n', '\r']);
     let line_break =
         ["\r\n", "\n"].into_iter().find(|ending| starts_a_line && text[statement.end..].starts_with(ending));
-    Removal::Bytes(statement.start..statement.end + line_break.map_or(0, str::len))
+    Some(statement.start..statement.end + line_break.map_or(0, str::len))
 }
 
 /// An item of a list with the comma after it, so that the removals of two items never overlap.
-fn with_comma(text: &str, item: Range<usize>) -> Removal {
+pub(super) fn with_comma(text: &str, item: Range<usize>) -> Option<Range<usize>> {
     let after = text[item.end..].trim_start();
     let end = match after.strip_prefix(',') {
         Some(rest) => text.len() - rest.len(),
         None if after.starts_with('}') || is_last_despite_comments(after) => item.end,
-        None => return Removal::Impossible,
+        None => return None,
     };
     // The space before it goes too, unless that ends a comment.
     let before = text[..item.start].trim_end();
     let line = before.rsplit(['\n', '\r']).next().unwrap_or_default();
     let start = if line.contains("//") { item.start } else { before.len() };
-    Removal::Bytes(start..end)
+    Some(start..end)
 }
 
 /// Whether only comments stand before the end of the list.

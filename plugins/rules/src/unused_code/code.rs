@@ -4,19 +4,21 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use probe_sdk::facts::{
-    CodeFile, Codebase, Edge, File, FileExports, Generated, Imports, Influences, Names, Package, Packages, Tests,
+    CodeFile, Codebase, Edge, File, FileExports, Generated, Imports, Influences, Names, Package, Packages,
+    PathMentions, Tests,
 };
 use probe_sdk::prelude::*;
 use probe_sdk::{Language, Role, path};
 use rustc_hash::FxHashMap;
 
 pub(super) struct Facts {
-    imports: Arc<Imports>,
+    pub(super) imports: Arc<Imports>,
     names: Arc<Names>,
-    packages: Arc<Packages>,
+    pub(super) packages: Arc<Packages>,
     tests: Arc<Tests>,
     generated: Arc<Generated>,
     pub(super) influences: Arc<Influences>,
+    pub(super) mentions: Arc<PathMentions>,
     /// Where imports were not seen, and what a probe that is switched off would have said.
     pub(super) blind_spots: Vec<Diagnostic>,
 }
@@ -39,6 +41,7 @@ impl Facts {
             tests: cx.all()?,
             generated: cx.all()?,
             influences: cx.all()?,
+            mentions: cx.all()?,
             blind_spots,
         })
     }
@@ -161,6 +164,16 @@ impl<'a> Code<'a> {
 
     pub(super) fn is_in_another_language(&self, path: &str) -> bool {
         self.other_languages.iter().any(|language| language.has_file(path))
+    }
+
+    pub(super) fn is_in_no_language(&self, path: &str) -> bool {
+        !self.own_languages.iter().chain(&self.other_languages).any(|language| language.has_file(path))
+    }
+
+    /// By the file's own language, or else by this code's.
+    pub(super) fn role_of(&self, path: &str) -> Role {
+        let language = self.other_languages.iter().find(|language| language.has_file(path));
+        language.or(self.own_languages.first()).map_or(Role::Ordinary, |language| (language.role)(path))
     }
 
     /// Whether what is in `folder` is never run where it stands.

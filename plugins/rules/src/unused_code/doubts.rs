@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::facts::EntryPoints;
+use probe_sdk::facts::{EntryPoints, PathMentions};
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpot, BlindSpotKind, path, text};
 
@@ -10,9 +10,14 @@ use super::code::Code;
 use super::reach::Reach;
 use super::reason::Reason;
 
-/// What the languages could not see while they looked for entry points.
+/// What the languages could not see while they looked for entry points, and the files that were not searched for paths.
 pub(super) fn of_providers(cx: &Context) -> Result<Vec<Diagnostic>, ProbeError> {
     let mut spots = cx.blind_spots::<EntryPoints>()?;
+    spots.extend(
+        cx.blind_spots::<PathMentions>()?
+            .into_iter()
+            .filter(|spot| spot.blind_kind() == Some(BlindSpotKind::Unreadable)),
+    );
     for spot in &mut spots {
         // The engine has put the provider's name before the code, and will put this probe's there.
         if let Some((_, code)) = spot.code.split_once('.') {
@@ -94,4 +99,27 @@ pub(super) fn add_packages_without_entry<'a>(code: &Code<'a>, reach: &mut Reach<
         }
     }
     notes
+}
+
+/// Where the code of a package is in its subfolders, a file beside the manifest is there for a tool to find.
+pub(super) fn add_files_beside_manifests<'a>(code: &Code<'a>, reach: &mut Reach<'a>) {
+    let mut beside: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    let mut with_code_in_folders = BTreeSet::new();
+    let mut with_code_at_the_top = BTreeSet::new();
+    for file in code.all().filter(|&file| code.is_vouched_for(file) && !code.is_for_tests(file)) {
+        let folder = path::parent(code.path(file));
+        let Some(package) = code.package_at(folder).map(|package| package.folder()) else { continue };
+        let is_incidental = code.described(file).is_some_and(|described| described.is_incidental);
+        match reach.found(file) {
+            None if folder == package => beside.entry(package).or_default().push(file),
+            Some(_) if is_incidental || code.file(file).only_declares => {}
+            Some(found) if folder == package && found.by.is_none() => _ = with_code_at_the_top.insert(package),
+            Some(_) => _ = with_code_in_folders.insert(package),
+            None => {}
+        }
+    }
+    for (package, files) in beside {
+        let is_for_tools = with_code_in_folders.contains(package) && !with_code_at_the_top.contains(package);
+        files.into_iter().filter(|_| is_for_tools).for_each(|file| reach.enter(file, Reason::BesideManifest));
+    }
 }

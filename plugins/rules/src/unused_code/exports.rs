@@ -8,8 +8,17 @@ use super::code::Code;
 use super::reach::{Purpose, Reach};
 use probe_sdk::mentions::is_name_part;
 
-pub(super) fn unused(cx: &Context, code: &Code<'_>, reach: &Reach<'_>) -> Vec<UnusedExport> {
+/// `mentioned` are the exports that only a text uses, each with its file.
+pub(super) fn unused(
+    cx: &Context,
+    code: &Code<'_>,
+    reach: &Reach<'_>,
+    mentioned: &[(usize, &str)],
+) -> Vec<UnusedExport> {
     let mut uses = Uses { code, names: FxHashMap::default(), is_wholly_used: vec![false; code.all().len()] };
+    for &(file, name) in mentioned {
+        uses.use_name(file, name, Purpose::Product);
+    }
     for purpose in [Purpose::Product, Purpose::Tests] {
         for file in code.all() {
             if reach.whole(file) == Some(purpose) {

@@ -14,6 +14,13 @@ pub(super) enum Reason<'a> {
     /// It imports this code without being a part of it, so nothing is known of what loads it.
     Outsider,
     Import(EdgeKind),
+    /// The framework of this name in probe.toml loads it.
+    Framework(&'a str),
+    /// A file of the code has its path.
+    Named,
+    /// This other file has its path, that of its folder, or a name that it exports.
+    NamedIn(&'a str),
+    BesideManifest,
     Loader,
     ComputedImport,
     /// With the file or folder that was not seen, if the blind spot names one.
@@ -33,6 +40,10 @@ impl fmt::Display for Reason<'_> {
             Self::Import(EdgeKind::Glob) => "matches a pattern in",
             Self::Import(EdgeKind::Mock) => "is mocked by",
             Self::Import(_) => "is imported by",
+            Self::Framework(name) => return LoadReason::Framework((*name).to_owned()).fmt(formatter),
+            Self::Named => "may be named by a path in",
+            Self::NamedIn(file) => return write!(formatter, "may be named in {file}"),
+            Self::BesideManifest => "lies beside its package's manifest, where tools look for their configs",
             Self::Loader => "may be loaded by",
             Self::ComputedImport => "may be loaded by a computed import in",
             Self::UnseenImporter(place) => {

@@ -1,8 +1,11 @@
 //! What the summary of a source file says about its own role, and about the files and folders that it names.
 
+use heck::ToUpperCamelCase;
+
 use crate::entry_points::repository::Repository;
 use crate::project::roles;
 use crate::summary;
+use crate::summary::free_names::FreeNames;
 use crate::summary::linkage::Linkage;
 use crate::summary::module::{Home, Module};
 use crate::summary::paths::{Paths, PathsOfConfig};
@@ -12,7 +15,11 @@ use crate::syntax::is_source;
 pub(crate) struct Traits {
     pub(crate) paths: Paths,
     pub(crate) linkage: Linkage,
+    /// The names of the exports that it declares.
+    pub(crate) exports: Vec<String>,
     pub(crate) exports_used_within: Vec<String>,
+    /// The names and the components that it uses without declaring or importing them.
+    pub(crate) unbound: Vec<String>,
 }
 
 impl Traits {
@@ -34,6 +41,7 @@ impl InSources {
         let mut named_by_configs = summary::read::<PathsOfConfig>(cx, &configs).into_iter();
         let mut linkages = summary::read::<Linkage>(cx, &sources).into_iter();
         let mut modules = summary::read::<Module>(cx, &sources).into_iter();
+        let mut free_names = summary::read::<FreeNames>(cx, &sources).into_iter();
         let mut all = Vec::new();
         for path in paths() {
             if !is_source(path) {
@@ -44,10 +52,17 @@ impl InSources {
             if roles::may_hold_settings(path) {
                 paths.words.paths.extend(next(&mut named_by_configs).0);
             }
-            let mut exports = next(&mut modules).exports;
-            exports.retain(|export| matches!(export.home, Home::Declared { is_used_here: true, .. }));
-            let exports_used_within = exports.into_iter().map(|export| export.name).collect();
-            all.push(Traits { paths, linkage: next(&mut linkages), exports_used_within });
+            let mut traits = Traits { paths, linkage: next(&mut linkages), ..Traits::default() };
+            for export in next(&mut modules).exports {
+                if let Home::Declared { is_used_here, .. } = export.home {
+                    traits.exports_used_within.extend(is_used_here.then(|| export.name.clone()));
+                    traits.exports.push(export.name);
+                }
+            }
+            let FreeNames { names, components } = next(&mut free_names);
+            traits.unbound.extend(names.into_iter().map(|used| used.name));
+            traits.unbound.extend(components.into_iter().map(|used| used.name.to_upper_camel_case()));
+            all.push(traits);
         }
         Self(all)
     }
