@@ -116,6 +116,7 @@ fn callers_and_callees_are_the_compilers() {
                 "shop.ts:2:85 checkout -> Cart.total (depth 3, through Priced.total)",
                 "shop.ts:3:14 (top level) -> Cart.constructor (depth 3)",
                 "shop.ts:3:1 (top level) -> checkout (depth 4)",
+                "shop.ts:2:62 possible",
             ]
         );
         assert_eq!(heads(&repo, "callers Cart"), ["shop.ts:3:14 (top level)"]);
@@ -172,9 +173,7 @@ fn calls_are_followed_through_destructuring_inheritance_and_commonjs() {
         [vec!["classes.ts:2:74 Kid.run"], vec![]]
     );
 
-    repo.probe("query callers copy.perform")
-        .ok()
-        .says(&["actions.ts:4: this calls `Action.perform`, which may stand for it"]);
+    repo.probe("query callers copy.perform").ok().says(&["actions.ts:4: this may use it"]);
     assert_eq!(heads(&repo, "callers ex"), ["user.js:2:19 user"]);
     repo.probe("query callers single").ok().says(&["it is assigned to another object"]);
 }

@@ -132,14 +132,14 @@ fn django_loads_its_settings_and_apps_for_every_test() {
         -- site_/guard.py
         -- blog/__init__.py
         -- blog/apps.py
-        -- blog/unused.py
+        -- tools/unused.py
         -- blog/migrations/0001_first.py
         -- blog/tests.py
         class Posts(TestCase): pass
         ",
     );
     let selected = |file: &str| repo.words(&format!("affected --runner unittest {file}"));
-    let files = ["site_/guard.py", "blog/migrations/0001_first.py", "blog/unused.py"];
+    let files = ["site_/guard.py", "blog/migrations/0001_first.py", "tools/unused.py"];
     assert_eq!(files.map(selected), ["blog/tests.py", "blog/tests.py", ""]);
 }
 

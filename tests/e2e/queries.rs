@@ -84,7 +84,7 @@ fn without_scip_symbols_come_from_the_exports() {
     assert_eq!(places("def other.ts:2:23"), "src/shapes/area.ts:3:14");
     assert_eq!(places("def other.ts:1:8"), "src/shapes/area.ts:2:25");
     assert_eq!(places("def measure"), "src/shapes/area.ts:2:25");
-    assert_eq!(places("refs area"), "other.ts:1:16 src/draw.ts:2:10");
+    assert_eq!(places("refs area"), "other.ts:1:16 src/draw.ts:2:10 src/draw.ts:3:27 src/shapes/index.ts:1:18");
     assert_eq!(repo.probe("query refs area --format json").json()["confidence"], "low");
     repo.probe("query def draw").exits(2).says(&["other.ts:2:14", "src/draw.ts:3:14"]);
     repo.probe("query def aera").exits(2).says(&["did you mean area?"]);
@@ -118,7 +118,7 @@ fn with_scip_symbols_include_members_and_locals() {
     assert_eq!(places("def use.ts:2:45"), "cart.ts:1:38");
     assert_eq!(places("refs cart.ts:2:37"), "cart.ts:2:53");
     assert!(places("refs Cart").ends_with("use.ts:2:28"));
-    repo.probe("query refs Cart.total").ok().says(&["View.vue", "only its scripts are in the SCIP index"]);
+    assert!(repo.probe("query refs Cart.total").ok().stdout().contains("View.vue:1:19  possible"));
     assert_eq!(places("refs Bill"), "View.vue:2:18 View.vue:2:44");
     assert_eq!(repo.probe("query refs Bill --format json").json()["unseen"], serde_json::json!([]));
     repo.probe("query refs total").exits(2).says(&["cart.ts:1:38  Cart.total", "cart.ts:2:21  Bill.total"]);

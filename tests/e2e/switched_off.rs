@@ -38,7 +38,7 @@ fn every_answer_that_needs_it_says_so() {
             assert!(answer["unseen"].to_string().contains(&format!("switches off {probe}")), "{answer}");
         }
     }
-    without("import-graph").probe("query refs a").exits(2).says(&["switches off import-graph"]);
+    without("import-graph").probe("query refs a").ok().says(&["switches off import-graph"]);
 }
 
 #[test]

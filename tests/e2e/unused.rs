@@ -71,7 +71,7 @@ fn repairs_delete_and_hide_only_when_chosen_and_can_be_undone() {
     repo.probe(&format!("{fix} --apply --choices ../choices.json")).ok();
     assert_eq!(repo.git(&["ls-files", "--deleted"]), "src/dead.ts\nsrc/helper.ts\n");
     assert_eq!(text(&repo, "src/barrel.ts"), "export { used } from \"./text\";\n");
-    assert_eq!(text(&repo, "src/text.ts"), "export const used = 1;\nfunction forgotten() {}\nclass Old {}\n");
+    assert_eq!(text(&repo, "src/text.ts"), "export const used = 1;\n");
     repo.probe("fix --undo").ok();
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
 }

@@ -1,7 +1,7 @@
 //! What only the text suggests: the files that have a path which no import explains, and results that are only possible.
 
 use probe_sdk::facts::{Declarations, Fit, Imports, Kind, PathMention, PathMentions};
-use probe_sdk::{BlindSpotKind, Diagnostic, path};
+use probe_sdk::{BlindSpotKind, Diagnostic, path, text};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -122,4 +122,12 @@ impl<'a> Namers<'a> {
         }
         found
     }
+}
+
+/// The blind spot of an answer with `count` possible results. `what` they have is "its name" or "its path".
+pub(crate) fn possible_use(likeliest: &Position, count: usize, what: &str) -> Diagnostic {
+    let others =
+        if count > 1 { format!(", and so may {}", text::count(count - 1, "more place")) } else { String::new() };
+    let message = format!("this may use it{others}: nothing has resolved {what} there");
+    Diagnostic::new("possible-use", message).path(&likeliest.path).line(likeliest.line).blind(BlindSpotKind::Other)
 }

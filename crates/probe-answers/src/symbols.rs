@@ -318,6 +318,11 @@ fn ambiguous(name: &str, mut candidates: Vec<(Position, String)>) -> Error {
     Error::AmbiguousSymbol { name: name.to_owned(), count, list: lines + &more.unwrap_or_default() }
 }
 
+/// The path without its extension, which a source shares with its stub and with what is compiled from it.
+fn module_of(file: &str) -> &str {
+    &file[..file.len() - probe_sdk::path::extension(file).len()]
+}
+
 /// `total` for `Cart.total`.
 fn own_name(name: &str) -> &str {
     name.rsplit('.').next().unwrap_or(name)

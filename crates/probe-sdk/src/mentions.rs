@@ -60,6 +60,11 @@ pub enum Content {
 }
 
 impl Content {
+    /// Whether what such a file mentions counts, whether or not anything is seen to read it.
+    pub fn is_searched(self) -> bool {
+        matches!(self, Self::Code | Self::Data)
+    }
+
     /// That of the file at `path`.
     pub fn of(path: &str) -> Self {
         let name = path::file_name(path);
@@ -71,7 +76,7 @@ impl Content {
             Self::Binary
         } else if is_among(&PROSE_EXTENSIONS) || is_a_list || PROSE_NAMES.contains(&name.trim_end_matches(".txt")) {
             Self::Prose
-        } else if is_among(&DATA_EXTENSIONS) {
+        } else if is_among(&DATA_EXTENSIONS) || (name.starts_with('.') && name.ends_with("rc")) {
             Self::Data
         } else {
             Self::Code

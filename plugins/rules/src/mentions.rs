@@ -34,8 +34,10 @@ impl Probe for PathMentionsProbe {
         let files = cx.files(&Select::all());
         let listing = Listing::new(cx, &files);
         let mut found = Found::default();
-        let (sources, others): (Vec<&str>, Vec<&str>) =
-            files.iter().filter(|file| is_searched(file)).partition(|file| listing.language_of(file).is_some());
+        let (sources, others): (Vec<&str>, Vec<&str>) = files
+            .iter()
+            .filter(|file| Content::of(file).is_searched())
+            .partition(|file| listing.language_of(file).is_some());
         found.add(cx, &listing, &ReadPaths::InSource, &sources);
         found.add(cx, &listing, &ReadPaths::Anywhere, &others);
         let prose = found.prose_read_by_tests(&listing);
@@ -103,7 +105,7 @@ impl Probe for NameMentionsProbe {
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<NameMentions>, ProbeError> {
         let mut files = cx.files(&Select::all());
-        files.retain(|file| is_searched(file));
+        files.retain(|file| Content::of(file).is_searched());
         let mut mentions = NameMentions::default();
         let mut unread = Vec::new();
         for (file, names) in names::read(cx, &files) {
@@ -115,10 +117,6 @@ impl Probe for NameMentionsProbe {
         let summary = text::count(mentions.files.len(), "file");
         Ok(Outcome::new(mentions).summary(summary).notes(unread))
     }
-}
-
-fn is_searched(file: &str) -> bool {
-    matches!(Content::of(file), Content::Code | Content::Data)
 }
 
 /// A file over `max_file_bytes` is data, or else a source file that the provider of its imports reports.

@@ -2,7 +2,7 @@
 //!
 //! A path in a string may be run, read or only listed. What else is known of the two files decides how far a change is followed.
 
-use probe_sdk::facts::{Fact, Fit, PathMentions, Usage, UsedBy};
+use probe_sdk::facts::{Fact, Fit, Imports, PathMentions, Usage, UsedBy};
 use probe_sdk::mentions::Content;
 use probe_sdk::{BlindSpotKind, Diagnostic, Role};
 use rustc_hash::FxHashSet;
@@ -25,6 +25,7 @@ enum Dependence {
 pub(super) struct Named<'a> {
     view: &'a View,
     dependents: &'a Dependents<'a>,
+    imports: &'a Imports,
     now: Namers<'a>,
     /// Only the earlier facts know what named a file that is gone.
     before: Option<Namers<'a>>,
@@ -42,6 +43,7 @@ impl<'a> Named<'a> {
         Self {
             view,
             dependents,
+            imports: &now.imports,
             now: Namers::new(&now.mentions, &now.imports),
             before: change.before.map(|before| Namers::new(&before.mentions, &before.imports)),
             manifests: manifests.map(String::as_str).collect(),
@@ -69,7 +71,7 @@ impl<'a> Named<'a> {
     fn dependence(&self, Naming { by, fit, .. }: Naming<'_>, file: &str) -> Dependence {
         let role = self.view.registry().role_of(by);
         let is_by_a_test = self.dependents.is_test(by) || (role == Role::TestSupport && self.view.is_source(by));
-        if self.inert.contains(by) || self.manifests.contains(by) || role == Role::Snapshot {
+        if self.inert.contains(by) || self.manifests.contains(by) || role == Role::Snapshot || self.only_declares(by) {
             return Dependence::None;
         }
         if self.manifests.contains(file) || self.dependents.is_test(file) {
@@ -87,6 +89,10 @@ impl<'a> Named<'a> {
             _ if is_by_a_test || (is_loose && fit != Fit::Folder) => Dependence::Text,
             _ => Dependence::None,
         }
+    }
+
+    fn only_declares(&self, file: &str) -> bool {
+        self.imports.file(file).is_some_and(|file| file.only_declares)
     }
 
     /// The files that were not searched, and the changed ones of which nothing says what loads them.

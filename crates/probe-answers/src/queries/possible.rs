@@ -8,7 +8,7 @@ use probe_sdk::{BlindSpotKind, Diagnostic, path, text};
 use rayon::prelude::*;
 
 use crate::blind_spots::BlindSpots;
-use crate::mentions::{Namers, Naming, Possibilities};
+use crate::mentions::{Namers, Naming, Possibilities, possible_use};
 use crate::symbols::Position;
 use crate::{Error, View, misread_imports};
 
@@ -42,12 +42,9 @@ pub(super) fn importers(
     }
     let mut namings: Vec<Naming<'_>> = best.into_values().collect();
     namings.sort_by_key(|naming| (naming.fit, !view.is_source(naming.by)));
-    if !namings.is_empty() {
-        let files = text::count(namings.len(), "file");
-        let message = format!("{files} may use it by a path that no import explains");
-        unseen.add([Diagnostic::new("possible-use", message).blind(BlindSpotKind::Other)]);
-    }
-    positions.par_extend(namings.par_iter().map(|naming| position_of(view, naming)));
+    let named: Vec<Position> = namings.par_iter().map(|naming| position_of(view, naming)).collect();
+    unseen.add(named.first().map(|likeliest| possible_use(likeliest, named.len(), "its path")));
+    positions.extend(named);
     unseen.add(view.unsearched_files(PathMentions::KIND)?);
     Ok(view.possibilities(positions))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use probe_sdk::facts::{Declaration, DeclarationKind, Declarations, Fact, FileDeclarations, Symbols};
 
-use super::{Position, ambiguous, ends_with_name, own_name};
+use super::{Position, ambiguous, ends_with_name, module_of, own_name};
 use crate::{Error, View};
 
 type Candidate<'a> = (&'a FileDeclarations, &'a Declaration);
@@ -55,12 +55,12 @@ fn called<'a>(view: &View, declarations: &'a Declarations, name: &str) -> Vec<Ca
     found
 }
 
-/// The declarations of one full name in one file are one.
+/// The declarations of one full name in one module are one.
 fn distinct(found: Vec<Candidate<'_>>) -> Vec<(Position, String)> {
     let mut candidates = BTreeMap::new();
     for (file, declaration) in found {
         let position = Position { path: file.path.to_string(), line: declaration.line, column: declaration.column };
-        candidates.entry((&file.path, declaration.full_name().into_owned())).or_insert(position);
+        candidates.entry((module_of(&file.path), declaration.full_name().into_owned())).or_insert(position);
     }
     candidates.into_iter().map(|((_, name), position)| (position, name)).collect()
 }

@@ -7,7 +7,7 @@ use probe_sdk::mentions::is_name_part;
 use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, path, text};
 
 use super::possible::Sought;
-use super::{NoIndex, Position, Symbol, ambiguous, ends_with_name, own_name};
+use super::{NoIndex, Position, Symbol, ambiguous, ends_with_name, module_of, own_name};
 use crate::blind_spots::BlindSpots;
 use crate::{Error, View};
 
@@ -156,8 +156,7 @@ fn by_module<'a>(view: &View, candidates: Vec<Candidate<'a>>) -> BTreeMap<(&'a s
     for candidate in candidates {
         let file = candidate.file;
         let is_folder_member = imports.file(file).is_some_and(|file| file.is_folder_member);
-        let module =
-            if is_folder_member { path::parent(file) } else { &file[..file.len() - path::extension(file).len()] };
+        let module = if is_folder_member { path::parent(file) } else { module_of(file) };
         grouped.entry((module, candidate.declaration.full_name().into_owned())).or_default().push(candidate);
     }
     grouped

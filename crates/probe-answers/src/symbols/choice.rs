@@ -6,7 +6,7 @@ use probe_sdk::facts::symbols::{Level, SymbolId, SymbolKind};
 use probe_sdk::{Diagnostic, text};
 
 use super::index::{Index, Mention};
-use super::{Position, Symbol, ambiguous, ends_with_name, gaps, own_name};
+use super::{Position, Symbol, ambiguous, ends_with_name, gaps, module_of, own_name};
 use crate::blind_spots::BlindSpots;
 use crate::{Error, View, near};
 
@@ -88,7 +88,7 @@ struct Candidate<'a> {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Home<'a> {
-    File(&'a str),
+    Module(&'a str),
     OutsideModule(Option<SymbolId>),
 }
 
@@ -149,7 +149,7 @@ fn candidates<'a>(index: &'a Index, name: &str) -> Vec<Candidate<'a>> {
     let mut grouped: BTreeMap<(Level, Home<'a>, String), Vec<Mention<'a>>> = BTreeMap::new();
     for mention in mentions.into_iter().filter(|mention| seen.insert(mention.symbol)) {
         let home = if mention.is_definition() {
-            Home::File(mention.path)
+            Home::Module(module_of(mention.path))
         } else {
             Home::OutsideModule(index.home_of(mention.symbol, SymbolKind::Module))
         };

@@ -20,7 +20,7 @@ use self::sight::{Sight, Surroundings};
 use super::index::Index;
 use super::{Position, own_name};
 use crate::blind_spots::BlindSpots;
-use crate::mentions::Possibilities;
+use crate::mentions::{Possibilities, possible_use};
 use crate::{Error, View};
 
 /// A name with no more uses than this in the files that cannot be seen to know it is not so common after all.
@@ -72,6 +72,8 @@ struct Candidate {
     /// It is only counted, unless there are few such.
     is_out_of_sight: bool,
     is_in_another_language: bool,
+    /// It is no member of a value that is called as the symbol's type is.
+    has_other_receiver: bool,
     sight: Sight,
     form: Form,
     position: Position,
@@ -119,11 +121,7 @@ pub(super) fn find(
         );
         unseen.add([Diagnostic::new("common-name", message).path(path).line(*line).blind(BlindSpotKind::Other)]);
     }
-    if !candidates.is_empty() {
-        let places = text::count(candidates.len(), "place");
-        let message = format!("{places} may use it by a name that nothing has resolved");
-        unseen.add([Diagnostic::new("possible-use", message).blind(BlindSpotKind::Other)]);
-    }
+    unseen.add(candidates.first().map(|likeliest| possible_use(&likeliest.position, candidates.len(), "its name")));
     unseen.add(view.unsearched_files(NameMentions::KIND)?);
     let mut found = view.possibilities(candidates.into_iter().map(|candidate| candidate.position).collect());
     found.name_declarations_around(&declarations);
@@ -162,7 +160,10 @@ impl<'a> Search<'a> {
     }
 
     fn files(&self, names: &'a NameMentions) -> Vec<&'a str> {
-        let mut files = names.files_with(&[self.word]);
+        if self.view.providers(&[NameMentions::KIND]).is_empty() {
+            return Vec::from_iter(self.view.files().into_iter().filter(|file| Content::of(file).is_searched()));
+        }
+        let mut files = names.files_with(self.word);
         // A document that imports is code in part.
         let imports = self.view.all::<Imports>().unwrap_or_default();
         for file in imports.files.iter().filter(|file| Content::of(&file.path) == Content::Prose) {
@@ -244,7 +245,18 @@ impl<'a> Search<'a> {
             };
             let form = if is_declaration { Form::Key } else { *form };
             let position = position.clone();
-            candidates.push(Candidate { is_out_of_sight: !is_in_sight, is_in_another_language, sight, form, position });
+            let has_other_receiver = container.is_some_and(|container| match form {
+                Form::Member => !is_called_alike(text.qualifier_of(*offset), container),
+                _ => is_source || sight != Sight::Direct,
+            });
+            candidates.push(Candidate {
+                is_out_of_sight: !is_in_sight,
+                is_in_another_language,
+                has_other_receiver,
+                sight,
+                form,
+                position,
+            });
         }
         candidates
     }
@@ -254,4 +266,12 @@ impl<'a> Search<'a> {
 fn module_name(file: &str) -> &str {
     let name = path::file_name(file);
     name.split_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// As `cartService` and `service` are called like the type `CartService`.
+fn is_called_alike(value: &str, type_name: &str) -> bool {
+    const SHORTEST_PART: usize = 3;
+    let value = value.replace('_', "").to_lowercase();
+    let type_name = type_name.to_lowercase();
+    value.contains(&type_name) || (value.len() >= SHORTEST_PART && type_name.contains(&value))
 }

@@ -155,7 +155,7 @@ fn callers_follow_enclosing_ranges_and_relationships() {
             "shop/cart.snake:11:1 top -> pay",
         ]
     );
-    assert_eq!(codes(&answer), ["unknown-receiver"]);
+    assert_eq!(codes(&answer), ["possible-use"]);
     assert_eq!(answer.body.calls[3].text, "pay()");
 
     let answer = calls(&view, Direction::Callers, "flush", 2);
@@ -256,5 +256,5 @@ fn the_files_of_a_provider_that_fails_are_blind_spots_where_they_have_the_name()
     files.push(("a.snake".to_owned(), b"flush()".to_vec()));
     files.push(("b.snake".to_owned(), b"flushed()".to_vec()));
     let answer = calls(&view_of_files(files), Direction::Callers, "flush", 1);
-    assert_eq!((answer.total, answer.confidence, codes(&answer)), (1, Confidence::Medium, vec!["not-indexed"]));
+    assert_eq!((answer.total, answer.confidence, codes(&answer)), (1, Confidence::Medium, vec!["possible-use"]));
 }

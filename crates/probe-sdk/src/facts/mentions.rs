@@ -94,11 +94,10 @@ pub struct NameMentions {
 }
 
 impl NameMentions {
-    /// The files that may have one of `names`.
-    pub fn files_with<'a>(&'a self, names: &[&str]) -> Vec<&'a str> {
-        let hashes: Vec<u32> = names.iter().map(|name| mentions::hash(name)).collect();
-        let having = self.files.iter().filter(|(_, set)| hashes.iter().any(|&hash| set.may_have(hash)));
-        having.map(|(file, _)| file.as_str()).collect()
+    /// The files that may have `name`.
+    pub fn files_with(&self, name: &str) -> Vec<&str> {
+        let hash = mentions::hash(name);
+        self.files.iter().filter(|(_, names)| names.may_have(hash)).map(|(file, _)| file.as_str()).collect()
     }
 }
 

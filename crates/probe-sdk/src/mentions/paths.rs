@@ -7,7 +7,7 @@ use super::uncommented_lines;
 const LONGEST_PATH: usize = 300;
 const LONGEST_EXTENSION: usize = 16;
 /// A specifier follows one of these, and its language's resolver explains it.
-const BEFORE_SPECIFIERS: [&str; 4] = ["from ", "import ", "import(", "require("];
+const BEFORE_SPECIFIERS: [&str; 3] = ["from", "import", "require"];
 
 /// Which words of a text can be paths.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,8 +81,9 @@ fn read(line: &str, range: Range<usize>, quoting: Quoting) -> Option<WrittenPath
     }
     let before_quote = before.strip_suffix(is_quote);
     if quoting == Quoting::Source {
-        let is_a_specifier =
-            before_quote.is_some_and(|code| BEFORE_SPECIFIERS.iter().any(|start| code.ends_with(start)));
+        let keyword = before_quote.and_then(|code| code.strip_suffix([' ', '(']));
+        let keyword = keyword.and_then(|code| code.rsplit([' ', '\t', '(', '=', '}', ';', ',']).next());
+        let is_a_specifier = keyword.is_some_and(|keyword| BEFORE_SPECIFIERS.contains(&keyword));
         if is_a_specifier || !(word.contains('/') || is_in_a_string(before, after)) {
             return None;
         }
@@ -90,11 +91,15 @@ fn read(line: &str, range: Range<usize>, quoting: Quoting) -> Option<WrittenPath
 
     let mut parts: Vec<&str> = word.split('/').collect();
     let wildcard = parts.iter().position(|part| part.contains('*'));
+    // As in `LICENSE*`, which picks a few files of its folder.
+    if wildcard.is_some_and(|part| !parts[part].starts_with('*') && !parts[part].contains('.')) {
+        return None;
+    }
     let is_unfinished = parts.last().is_some_and(|last| last.is_empty() || last.ends_with('$'));
     let is_folder = wildcard.is_some() || is_unfinished;
     if is_folder {
         parts.truncate(wildcard.unwrap_or(parts.len() - 1));
-    } else if parts.len() == 1 && !has_an_extension(word) {
+    } else if parts.len() == 1 && (!has_an_extension(word) || before.ends_with('}')) {
         return None;
     }
     if !parts.last()?.contains(char::is_alphanumeric) {

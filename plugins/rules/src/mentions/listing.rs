@@ -3,7 +3,7 @@
 //! Nothing says where a path counts from, or what a variable before it holds. So its end decides, and then how near the file is.
 
 use probe_sdk::facts::Fit;
-use probe_sdk::mentions::hash;
+use probe_sdk::mentions::{Content, hash};
 use probe_sdk::prelude::*;
 use probe_sdk::{Language, Role, path};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,11 +14,13 @@ use super::written::{End, Paths, Start, Written, folder_hash};
 const MOST_NAMESAKES: usize = 4;
 /// A folder at the top of a package is named for all kinds of reasons. With more files than this, only a test's word counts.
 const LARGEST_TOP_FOLDER: usize = 20;
+/// Likewise for any other folder.
+const LARGEST_FOLDER: usize = 150;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Named<'a> {
-    pub(super) targets: Vec<&'a str>,
     pub(super) fit: Fit,
+    pub(super) targets: Vec<&'a str>,
     pub(super) is_module: bool,
 }
 
@@ -149,8 +151,8 @@ impl<'a> Listing<'a> {
                 return named(found, Fit::Path);
             }
         }
-        // Without an extension, it is more often a route or a media type.
-        if is_module && written.start == Start::Slash {
+        // Without an extension, it is more often a route, a media type or an id.
+        if is_module && (written.start == Start::Slash || Content::of(file) == Content::Data) {
             return None;
         }
 
@@ -160,19 +162,27 @@ impl<'a> Listing<'a> {
         if is_module && most_shared == 0 && !(is_whole && written.start == Start::Alias) {
             return None;
         }
-        for (ups, folder) in path::ancestors(path::parent(file)).enumerate() {
-            let nearest: Vec<_> =
-                under(entries, folder).iter().filter(fits).filter(|entry| shared(entry) == most_shared).collect();
-            let is_below_a_test = || ups == 0 && matches!(self.role_of(file), Role::Test | Role::TestSupport);
-            match nearest.len() {
-                0 => {}
-                1 if is_whole => return named(nearest, Fit::Path),
-                1..=MOST_NAMESAKES => return named(nearest, Fit::Name),
-                _ if most_shared > 0 || is_below_a_test() => return named(nearest, Fit::Name),
-                _ => return None,
-            }
+        let fitting = |folder| under(entries, folder).iter().filter(fits).filter(|entry| shared(entry) == most_shared);
+        let home = self.home_of(file);
+        let own_folder = path::parent(file);
+        if most_shared == 0 && fitting(home).nth(MOST_NAMESAKES).is_some() {
+            let is_for_tests = matches!(self.role_of(file), Role::Test | Role::TestSupport);
+            return named(fitting(own_folder).filter(|_| is_for_tests).collect(), Fit::Name);
         }
-        None
+        let folder = path::ancestors(own_folder).find(|folder| fitting(folder).next().is_some())?;
+        let nearest: Vec<_> = fitting(folder).collect();
+        match nearest[..] {
+            [only] if is_whole && self.home_of(only.path) == home => named(nearest, Fit::Path),
+            _ if nearest.len() <= MOST_NAMESAKES || (most_shared > 0 && path::is_inside(folder, home)) => {
+                named(nearest, Fit::Name)
+            }
+            _ => None,
+        }
+    }
+
+    /// The folder of the package that the file is in, or else the root.
+    fn home_of<'f>(&self, file: &'f str) -> &'f str {
+        path::ancestors(path::parent(file)).find(|folder| self.package_folders.contains(folder)).unwrap_or_default()
     }
 
     /// `a.b.c` is a module, or something in the module `a.b`.
@@ -204,7 +214,10 @@ impl<'a> Listing<'a> {
                     && shared_folders(entry.folder, &written.folders) == written.folders.len()
             })
         };
-        let folder = bases(file, written, true).find_map(in_base)?.path;
+        // One word counts from the usual places only, since it is as often the start of a route.
+        let is_one_word = written.folders.is_empty() && written.start == Start::Plain;
+        let is_usual = |base: &&str| *base == path::parent(file) || self.package_folders.contains(base);
+        let folder = bases(file, written, true).filter(|base| !is_one_word || is_usual(base)).find_map(in_base)?.path;
         let counts = self.role_of(file) == Role::Test || !self.is_broad(folder);
         let is_module = matches!(written.end, End::Name(_));
         (counts && !path::is_inside(file, folder)).then(|| Named { targets: vec![folder], fit: Fit::Folder, is_module })
@@ -213,8 +226,10 @@ impl<'a> Listing<'a> {
     fn is_broad(&self, folder: &str) -> bool {
         let prefix = path::child(folder, "");
         let first = self.files.partition_point(|file| *file < prefix.as_str());
-        let is_large = self.files.get(first + LARGEST_TOP_FOLDER).is_some_and(|file| file.starts_with(&prefix));
-        self.package_folders.contains(folder) || (is_large && self.package_folders.contains(path::parent(folder)))
+        let is_at_the_top = self.package_folders.contains(path::parent(folder));
+        let largest = if is_at_the_top { LARGEST_TOP_FOLDER } else { LARGEST_FOLDER };
+        self.package_folders.contains(folder)
+            || self.files.get(first + largest).is_some_and(|file| file.starts_with(&prefix))
     }
 }
 

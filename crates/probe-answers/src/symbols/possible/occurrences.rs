@@ -76,6 +76,10 @@ impl<'a> Text<'a> {
                 continue;
             }
             let is_in_a_string = is_source && literals.contains(offset);
+            // It is the name of a file or a folder, or a part of a route.
+            if is_in_a_string && before.ends_with('/') && !before.ends_with("</") && !after.starts_with('(') {
+                continue;
+            }
             if is_in_a_string && is_in_a_sentence(before, after) {
                 continue;
             }
@@ -94,10 +98,15 @@ impl<'a> Text<'a> {
         near.split(['\n', '\r']).next().unwrap_or(near)
     }
 
+    /// The name before the dot of the member at `offset`.
+    pub(super) fn qualifier_of(&self, offset: usize) -> &str {
+        let qualified = self.content[..offset].trim_end_matches(['.', ':', '?', '!']).trim_end();
+        &qualified[qualified.trim_end_matches(is_name_part).len()..]
+    }
+
     /// Whether the word at `offset` follows the name of its `module`, or a name that an import has on its line.
     pub(super) fn has_module_before(&self, offset: usize, imports: Option<&File>, module: Option<&str>) -> bool {
-        let qualified = self.line_before(offset).trim_end_matches(['.', ':', '?']);
-        let qualifier = &qualified[qualified.trim_end_matches(is_name_part).len()..];
+        let qualifier = self.qualifier_of(offset);
         if module == Some(qualifier) {
             return true;
         }
