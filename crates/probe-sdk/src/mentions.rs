@@ -34,9 +34,10 @@ const PROSE_NAMES: [&str; 9] = [
 ];
 /// Any other binary file is told by its content. These are only spared the read.
 #[rustfmt::skip]
-const BINARY_EXTENSIONS: [&str; 24] = [
+const BINARY_EXTENSIONS: [&str; 33] = [
     "avif", "bmp", "eot", "gif", "gz", "icns", "ico", "jar", "jpeg", "jpg", "mo", "mp3", "mp4", "ogg", "otf", "pdf", "png", "tiff",
     "ttf", "wasm", "webp", "woff", "woff2", "zip",
+    "7z", "bz2", "docx", "egg", "tgz", "whl", "xlsx", "xz", "zst",
 ];
 #[rustfmt::skip]
 const DATA_EXTENSIONS: [&str; 15] = [

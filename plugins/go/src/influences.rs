@@ -1,17 +1,17 @@
-//! What Go files depend on without an import: the rest of their package, its C and assembly files, and the files that they read.
+//! What Go files depend on without an import: the rest of their package, its C and assembly files, and testdata.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::facts::Influence;
 use probe_sdk::prelude::*;
-use probe_sdk::{BlindScope, HashedPath, NamedFiles, Vocabulary, path};
+use probe_sdk::{BlindScope, HashedPath, path};
 
 use crate::builds::{Build, Place};
 use crate::folders::{Folder, Folders};
 use crate::mentions::ReadMentions;
 use crate::modules::Modules;
 use crate::resolver::Resolver;
-use crate::{GO, frameworks, is_test, programs, standard, testdata_folder};
+use crate::{frameworks, is_test, programs, standard, testdata_folder};
 
 /// The other files that the go command builds into a package.
 #[rustfmt::skip]
@@ -22,14 +22,11 @@ const NATIVE_EXTENSIONS: [&str; 19] = [
 pub(crate) fn find(cx: &Context, folders: &Folders<'_>, modules: &Modules<'_>) -> Vec<Influence> {
     let mut native = BTreeMap::<&str, Vec<&str>>::new();
     let mut testdata = BTreeMap::<&str, Vec<&str>>::new();
-    let mut others = Vec::new();
     for file in cx.files(&Select::all()) {
         if let Some(folder) = testdata_folder(file) {
             testdata.entry(path::parent(folder)).or_default().push(file);
         } else if NATIVE_EXTENSIONS.contains(&path::extension(file)) {
             native.entry(path::parent(file)).or_default().push(file);
-        } else if !GO.has_file(file) {
-            others.push(file);
         }
     }
 
@@ -45,7 +42,7 @@ pub(crate) fn find(cx: &Context, folders: &Folders<'_>, modules: &Modules<'_>) -
     found.push(included_by_native_code(folders, &native));
     found.extend(programs::started_by_tests(cx, folders, modules));
     found.extend(imported_in_other_builds(cx, folders, modules));
-    found.extend(read_at_run_time(cx, folders, &testdata, &NamedFiles::new(others)));
+    found.extend(read_at_run_time(cx, folders, &testdata));
     let is_idle = |influence: &Influence| influence.files.len() == 1 && influence.dependents == influence.files;
     found.retain(|influence| !influence.dependents.is_empty() && !influence.files.is_empty() && !is_idle(influence));
     found
@@ -117,12 +114,7 @@ fn imported_in_other_builds(cx: &Context, folders: &Folders<'_>, modules: &Modul
 }
 
 /// `testdata` has the files of each such folder, by the folder that holds it.
-fn read_at_run_time(
-    cx: &Context,
-    folders: &Folders<'_>,
-    testdata: &BTreeMap<&str, Vec<&str>>,
-    others: &NamedFiles<'_>,
-) -> Vec<Influence> {
+fn read_at_run_time(cx: &Context, folders: &Folders<'_>, testdata: &BTreeMap<&str, Vec<&str>>) -> Vec<Influence> {
     let files = folders
         .values()
         .flat_map(|folder| &folder.files)
@@ -131,7 +123,6 @@ fn read_at_run_time(
         files.map(|file| (file.path, file.links_to.unwrap_or(file.path))).unzip();
     let mut found = Vec::new();
     let mut readers = BTreeMap::<&str, Vec<&str>>::new();
-    let vocabulary = Vocabulary::of(cx.files(&Select::all()));
     for (file, mentions) in paths.into_iter().zip(cx.extract(&ReadMentions, &contents)) {
         let mentions = mentions.unwrap_or_default();
         if mentions.names_testdata || is_test(file) {
@@ -145,10 +136,6 @@ fn read_at_run_time(
                 readers.entry(owner).or_default().push(file);
             }
         }
-        let named = mentions.files.iter().flat_map(|string| others.named_by(file, &vocabulary.restore(string)));
-        let mut influence = Influence::new([file], "has a string that may name", named).guess();
-        influence.only_if_changed = true;
-        found.push(influence);
     }
     for (owner, files) in testdata {
         found.push(Influence::new(readers.remove(owner).unwrap_or_default(), "may read", files.iter().copied()));

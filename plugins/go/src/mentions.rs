@@ -1,9 +1,9 @@
-//! The strings of a Go file that look like paths. They only lead to guesses, so the text is not parsed for them.
+//! The strings of a Go file that name a folder of testdata. They only lead to guesses, so the text is not parsed for them.
 
 use std::collections::BTreeSet;
 
+use probe_sdk::HashedPath;
 use probe_sdk::prelude::*;
-use probe_sdk::{HashedPath, path};
 
 const LONGEST_PATH: usize = 200;
 
@@ -12,8 +12,6 @@ pub(crate) struct ReadMentions;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Mentions {
-    /// The strings that end in an extension.
-    pub(crate) files: BTreeSet<HashedPath>,
     /// A string has `testdata` as a part.
     pub(crate) names_testdata: bool,
     /// If it may mean another folder's testdata, the parts of all its strings that could be a folder's name.
@@ -30,8 +28,6 @@ impl Extractor for ReadMentions {
         let parts = || strings.iter().flat_map(|string| string.split('/'));
 
         let mut mentions = Mentions { names_testdata: parts().any(|part| part == "testdata"), ..Mentions::default() };
-        let files = strings.iter().filter(|string| path::extension(string).starts_with(char::is_alphabetic));
-        mentions.files = files.map(|string| HashedPath::new(string)).collect();
         let is_elsewhere =
             |string: &&str| string.starts_with("..") || string.trim_start_matches("./").contains("/testdata");
         if mentions.names_testdata && strings.iter().any(is_elsewhere) {
@@ -40,8 +36,8 @@ impl Extractor for ReadMentions {
         mentions
     }
 
-    fn may_cache(&self, source: &Source<'_>, _: &Self::Facts) -> bool {
-        !source.has_secret()
+    fn may_cache(&self, source: &Source<'_>, mentions: &Mentions) -> bool {
+        mentions.folders.is_empty() || !source.has_secret()
     }
 }
 

@@ -69,7 +69,6 @@ impl Probe for InfluencesProbe {
             influences.extend(find(&repository));
         }
         influences.extend(strings::started_scripts(&repository));
-        influences.extend(strings::named_by_tests(&repository));
         influences.extend(beside::find(&repository));
         influences.extend(served::find(&repository));
         influences.retain(|influence| {

@@ -44,7 +44,7 @@ use self::strings::{LoadedPaths, NamedFiles};
 use self::test_calls::TestCalls;
 use self::top_level::TopLevel;
 use crate::declarations::JsDeclarations;
-use crate::project::roles::{is_named_as_test, may_hold_settings};
+use crate::project::roles::may_hold_settings;
 use crate::scip_index::{ScipIndexProbe, Surface, Traits, Written};
 use crate::syntax::is_declaration_file;
 use crate::{frameworks, influences};
@@ -112,7 +112,6 @@ struct Summarise {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Forecast {
     is_config: bool,
-    is_named_as_test: bool,
     wants_declarations: bool,
     wants_index: bool,
 }
@@ -121,7 +120,6 @@ impl Forecast {
     fn of_run(cx: &Context) -> Self {
         Self {
             is_config: false,
-            is_named_as_test: false,
             wants_declarations: cx.is_in_run(JsDeclarations::INFO.id),
             wants_index: cx.is_in_run(ScipIndexProbe::INFO.id),
         }
@@ -131,7 +129,7 @@ impl Forecast {
 impl Summarise {
     fn of(path: &str, of_run: Forecast) -> Self {
         let is_config = may_hold_settings(path);
-        let forecast = Forecast { is_config, is_named_as_test: is_named_as_test(path), ..of_run };
+        let forecast = Forecast { is_config, ..of_run };
         Self { only_declares: is_declaration_file(path), forecast }
     }
 
@@ -144,12 +142,11 @@ impl Summarise {
         summary.add::<FreeNames>(file, source);
         summary.add::<Paths>(file, source);
         summary.add::<ComputedImports>(file, source);
-        let tests = summary.add::<TestCalls>(file, source);
+        summary.add::<TestCalls>(file, source);
 
         let nodes = file.trees.iter().flat_map(|tree| tree.nodes().iter());
         let specifiers: Vec<&str> = nodes.filter_map(|node| imports::specifier_of(node.kind())).collect();
-        let starts_programs = specifiers.iter().any(|specifier| influences::starts_programs(specifier));
-        if starts_programs || tests.declares_tests || self.forecast.is_named_as_test {
+        if specifiers.iter().any(|specifier| influences::starts_programs(specifier)) {
             summary.add::<NamedFiles>(file, source);
         }
         if specifiers.iter().any(|specifier| frameworks::loads_files(specifier)) {

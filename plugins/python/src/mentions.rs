@@ -1,4 +1,4 @@
-//! Guesses at what a file loads or reads, from its strings, its doctests and its search for plugins.
+//! Guesses at what a file loads, from its strings, its doctests and its search for plugins.
 
 use std::collections::BTreeSet;
 
@@ -7,15 +7,14 @@ use probe_sdk::prelude::*;
 use probe_sdk::{NamedFiles, Vocabulary, path, text};
 use rustc_hash::FxHashMap;
 
-use crate::PYTHON;
 use crate::manifest::entry_point_module;
 use crate::resolver::{Found, Repository, Resolver};
 
 const RELATION: &str = "has a string that may name";
 
-/// A string may name a module to load, a script or an installed command to start, or a file to read.
+/// A string may name a module to load, or a script or an installed command to start.
 pub(crate) fn in_strings(cx: &Context, repository: &Repository<'_>) -> Vec<Influence> {
-    let files = NamedFiles::new(cx.files(&Select::all()).into_iter().filter(|file| !file.ends_with("__init__.py")));
+    let files = NamedFiles::new(repository.index.files.iter().copied().filter(|file| !file.ends_with("__init__.py")));
     let mut commands: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
     for (file, manifest) in &repository.layout.manifests {
         for (command, target) in manifest.scripts() {
@@ -28,19 +27,14 @@ pub(crate) fn in_strings(cx: &Context, repository: &Repository<'_>) -> Vec<Influ
     for file in repository.files.iter().filter(|file| !file.syntax.names.is_empty()) {
         let resolver = repository.resolver(file.path);
         let mut loaded = Vec::new();
-        let mut read = Vec::new();
         for name in &file.syntax.names {
             let name = &vocabulary.restore(name);
             loaded.extend(commands.get(name.as_str()).into_iter().flatten());
             loaded.extend(modules_named(&resolver, name));
-            for other in files.named_by(file.path, name) {
-                if PYTHON.has_file(other) { &mut loaded } else { &mut read }.push(other);
-            }
+            loaded.extend(files.named_by(file.path, name));
         }
         loaded.retain(|other| *other != file.path);
-        let mut reading = Influence::new([file.path], RELATION, read).guess();
-        reading.only_if_changed = true;
-        found.extend([Influence::new([file.path], RELATION, loaded).guess(), reading]);
+        found.push(Influence::new([file.path], RELATION, loaded).guess());
     }
     found
 }

@@ -2,6 +2,7 @@
 //!
 //! They are two, since nearly every edit changes a file's names and few change its paths.
 
+mod endings;
 mod listing;
 pub(crate) mod names;
 mod written;

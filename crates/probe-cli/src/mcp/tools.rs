@@ -123,7 +123,7 @@ fn about_names() -> Vec<Tool> {
             "callers",
             "The calls of a function, method, class or component as the compiler sees them, each with the function that it stands \
              in, to a depth. Like `callees`, `def` and `refs`, it first indexes what changed, which can take a minute once. \
-             In a language without an index, use `context` with the file's path, or text search.",
+             In a language without an index, they are all `possible`.",
             |project, asked| calls(project, asked, Direction::Callers),
         ),
         tool("callees", "What a function calls, and where each of those is defined, to a depth.", |project, asked| {

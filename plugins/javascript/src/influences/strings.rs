@@ -1,4 +1,4 @@
-//! The files that a string names: scripts that are started as programs, and whatever a test reads.
+//! The scripts that are started as programs, by a string that has their name or that of what they are compiled to.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -95,26 +95,6 @@ fn started_in_other_languages(repository: &Repository<'_>, mut index: Index<'_>)
     for (language, files) in by_language {
         let starters = index.by_language.remove(language).unwrap_or_default();
         found.push(Influence::new(starters, "may start", files).with_caveat(UNKNOWN_PROGRAM));
-    }
-    found
-}
-
-/// A test may read a file that nothing imports, as a file snapshot or a fixture, if a string of its has the name.
-pub(crate) fn named_by_tests(repository: &Repository<'_>) -> Vec<Influence> {
-    let index = Index::read(repository.cx, &Vec::from_iter(repository.tests.iter().copied()));
-    let mut groups = Groups::default();
-    for file in repository.files.iter().filter(|file| repository.is_loose(file)) {
-        let name = path::file_name(file);
-        let folder = path::parent(file);
-        let naming = index.naming(name.rsplit(' ').next().unwrap_or(name));
-        let meaning_it = naming.filter(|(test, folders)| {
-            path::is_inside(test, folder) || folders.contains(&Hashed::new(path::file_name(folder)))
-        });
-        groups.add(meaning_it.map(|(test, _)| *test), file);
-    }
-    let mut found: Vec<Influence> = groups.into_influences("has a string that may name").collect();
-    for influence in &mut found {
-        influence.only_if_changed = true;
     }
     found
 }

@@ -52,14 +52,13 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    pub(super) fn add<P: Part>(&mut self, file: &ParsedFile<'_, '_>, source: &Source<'_>) -> P {
+    pub(super) fn add<P: Part>(&mut self, file: &ParsedFile<'_, '_>, source: &Source<'_>) {
         let part = P::read(file);
         if part.may_be_stored(source) {
             self.stored[P::SLOT as usize] = Some(pack(&part));
         } else {
             self.for_this_run.push((P::SLOT, pack(&part)));
         }
-        part
     }
 
     fn part<P: Part>(&self) -> Option<P> {

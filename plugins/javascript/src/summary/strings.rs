@@ -1,4 +1,4 @@
-//! What the strings of a test, or of a file that starts programs or uses a loader, say about other files.
+//! What the strings of a file that starts programs or uses a loader, say about other files.
 
 use std::collections::BTreeSet;
 
@@ -61,7 +61,7 @@ impl Hashed {
     }
 }
 
-/// The files that a test may read, or that a program may start.
+/// The files that a program may start.
 #[derive(Default, BorshSerialize, BorshDeserialize)]
 pub(crate) struct NamedFiles {
     /// The words that could be a file's name: those with a dot, and the last parts of paths.

@@ -8,10 +8,13 @@ use probe_sdk::prelude::*;
 use probe_sdk::{Language, Role, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::written::{End, Paths, Start, Written, folder_hash};
+use super::endings::{Ending, Entry};
+use super::written::{End, Paths, Start, Written};
 
-/// A name that more files have says nothing about those that are outside the folder of the file that has it.
+/// A name that more files of a package have says nothing about them, unless a folder before it fits too.
 const MOST_NAMESAKES: usize = 4;
+/// Nor does any path that fits more files than this.
+const MOST_TARGETS: usize = 64;
 /// A folder at the top of a package is named for all kinds of reasons. With more files than this, only a test's word counts.
 const LARGEST_TOP_FOLDER: usize = 20;
 /// Likewise for any other folder.
@@ -24,22 +27,23 @@ pub(super) struct Named<'a> {
     pub(super) is_module: bool,
 }
 
-/// A file or a folder, under a name that a path may end in.
-struct Entry<'a> {
-    path: &'a str,
-    /// The folder in which it has that name. For a module that goes by its folder's name, it is the one above.
-    folder: &'a str,
-    extension: u32,
-    language: Option<&'static Language>,
-    is_folder: bool,
+/// What a path may end in. Each word is a hash.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    File {
+        stem: u32,
+        extension: u32,
+    },
+    /// A source file without its extension, or a file that has none.
+    Module(u32),
+    Folder(u32),
 }
 
 pub(super) struct Listing<'a> {
     files: &'a [&'a str],
-    languages: Vec<&'static Language>,
-    by_extension: FxHashMap<u32, &'static Language>,
-    /// By the hash of the name without its extension. Each list is sorted by folder.
-    by_stem: FxHashMap<u32, Vec<Entry<'a>>>,
+    /// By the hashes of their extensions.
+    languages: FxHashMap<u32, &'static Language>,
+    endings: FxHashMap<Key, Ending<'a>>,
     package_folders: FxHashSet<&'a str>,
 }
 
@@ -47,41 +51,56 @@ impl<'a> Listing<'a> {
     /// `files` are sorted.
     pub(super) fn new(cx: &Context, files: &'a [&'a str]) -> Self {
         let languages = cx.languages();
-        let extensions = languages.iter().flat_map(|&own| own.extensions.iter().map(move |name| (hash(name), own)));
-        let by_extension: FxHashMap<u32, &Language> = extensions.collect();
         let manifests: Vec<&str> = languages.iter().flat_map(|language| language.manifests).copied().collect();
-        let mut by_stem: FxHashMap<u32, Vec<Entry<'a>>> = FxHashMap::default();
-        let mut package_folders = FxHashSet::from_iter([""]);
+        let extensions = languages.iter().flat_map(|&own| own.extensions.iter().map(move |name| (hash(name), own)));
+        let mut listing = Self {
+            files,
+            languages: extensions.collect(),
+            endings: FxHashMap::default(),
+            package_folders: FxHashSet::from_iter([""]),
+        };
         let mut folders = FxHashSet::from_iter([""]);
         for &file in files {
-            let folder = path::parent(file);
-            // A written path ends at a space.
-            let name = path::file_name(file).rsplit(' ').next().unwrap_or_default();
-            let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-            let extension = hash(extension);
-            let language = by_extension.get(&extension).copied();
-            let entry = Entry { path: file, folder, extension, language, is_folder: false };
-            if language.is_some_and(|language| language.folder_modules.contains(&stem)) && !folder.is_empty() {
-                let as_its_folder = Entry { folder: path::parent(folder), extension: hash(""), ..entry };
-                by_stem.entry(hash(path::file_name(folder))).or_default().push(as_its_folder);
+            listing.add_file(file);
+            if manifests.contains(&path::file_name(file)) {
+                listing.package_folders.insert(path::parent(file));
             }
-            by_stem.entry(hash(stem)).or_default().push(entry);
-            if manifests.contains(&name) {
-                package_folders.insert(folder);
-            }
-            for path in path::ancestors(folder).take_while(|&folder| folders.insert(folder)) {
-                let entry = Entry { path, folder: path::parent(path), extension: 0, language: None, is_folder: true };
-                by_stem.entry(hash(path::file_name(path))).or_default().push(entry);
+            for folder in path::ancestors(path::parent(file)).take_while(|&folder| folders.insert(folder)) {
+                listing.add(Key::Folder(hash(path::file_name(folder))), folder, path::parent(folder));
             }
         }
-        for entries in by_stem.values_mut() {
-            entries.sort_by(|left, right| by_parts(left.folder, right.folder));
+        listing.endings.values_mut().for_each(Ending::sort);
+        listing
+    }
+
+    fn add_file(&mut self, file: &'a str) {
+        let folder = path::parent(file);
+        // A written path ends at a space.
+        let name = path::file_name(file).rsplit(' ').next().unwrap_or_default();
+        let Some((stem, extension)) = name.rsplit_once('.') else {
+            return self.add(Key::Module(hash(name)), file, folder);
+        };
+        self.add(self.key_of_file(hash(stem), hash(extension)), file, folder);
+        if let Some(language) = self.language_of(file) {
+            self.add(Key::Module(hash(stem)), file, folder);
+            if language.folder_modules.contains(&stem) && !folder.is_empty() {
+                self.add(Key::Module(hash(path::file_name(folder))), file, path::parent(folder));
+            }
         }
-        Self { files, languages, by_extension, by_stem, package_folders }
+    }
+
+    fn add(&mut self, key: Key, path: &'a str, folder: &'a str) {
+        self.endings.entry(key).or_default().add(Entry { path, folder });
+    }
+
+    /// Code names a source by the extension that it has once it is compiled, so the dialects of a language share a key.
+    fn key_of_file(&self, stem: u32, extension: u32) -> Key {
+        let dialect = self.languages.get(&extension).and_then(|language| language.dialects.first());
+        Key::File { stem, extension: dialect.map_or(extension, |dialect| hash(dialect.name())) }
     }
 
     pub(super) fn language_of(&self, file: &str) -> Option<&'static Language> {
-        self.by_extension.get(&hash(path::extension(file))).copied()
+        self.languages.get(&hash(path::extension(file))).copied()
     }
 
     pub(super) fn role_of(&self, file: &str) -> Role {
@@ -91,32 +110,19 @@ impl<'a> Listing<'a> {
     /// What the `paths` of `file` may stand for, other than that file.
     pub(super) fn named_by(&self, file: &str, paths: &Paths) -> Vec<Named<'a>> {
         let mut all = Vec::new();
-        for written in paths.unpack() {
+        for written in &paths.unpack() {
             match written.end {
                 End::File { stem, extension, whole } => {
-                    let language = self.by_extension.get(&extension);
-                    // Code names a compiled file by the extension that it will have.
-                    let is_compiled_to_it = |entry: &Entry<'_>| {
-                        let dialects = |language: &Language| language.dialects.first().map(|own| own.name());
-                        let own = entry.language.and_then(dialects).filter(|_| entry.extension != hash(""));
-                        own.is_some() && own == language.and_then(|language| dialects(language))
-                    };
-                    let fits = |entry: &Entry<'_>| entry.extension == extension || is_compiled_to_it(entry);
-                    let as_module = || {
-                        let has_a_slash = written.start != Start::Plain || !written.folders.is_empty();
-                        self.file_named(file, &written, whole, true, |entry| has_a_slash && entry.language.is_some())
-                    };
-                    all.extend(self.file_named(file, &written, stem, false, fits).or_else(as_module));
+                    let has_a_slash = written.start != Start::Plain || !written.folders.is_empty();
+                    let as_module = || self.file_named(file, written, Key::Module(whole)).filter(|_| has_a_slash);
+                    all.extend(self.file_named(file, written, self.key_of_file(stem, extension)).or_else(as_module));
                 }
-                End::Name(name) if written.start == Start::Dotted => {
-                    all.extend(self.module_named(file, &written, name))
-                }
+                End::Name(name) if written.start == Start::Dotted => all.extend(self.module_named(file, written, name)),
                 End::Name(name) => {
-                    let fits = |entry: &Entry<'_>| entry.language.is_some() || entry.extension == hash("");
-                    all.extend(self.file_named(file, &written, name, true, fits));
-                    all.extend(self.folder_named(file, &written, name));
+                    all.extend(self.file_named(file, written, Key::Module(name)));
+                    all.extend(self.folder_named(file, written, name));
                 }
-                End::Folder(name) => all.extend(self.folder_named(file, &written, name)),
+                End::Folder(name) => all.extend(self.folder_named(file, written, name)),
             }
         }
         for named in &mut all {
@@ -126,55 +132,37 @@ impl<'a> Listing<'a> {
         all
     }
 
-    fn file_named(
-        &self,
-        file: &str,
-        written: &Written,
-        stem: u32,
-        is_module: bool,
-        fits: impl Fn(&Entry<'_>) -> bool,
-    ) -> Option<Named<'a>> {
-        let entries = self.by_stem.get(&stem)?;
-        let fits = |entry: &&Entry<'a>| !entry.is_folder && fits(entry);
-        let named = |entries: Vec<&Entry<'a>>, fit| {
-            let mut targets: Vec<&str> = entries.into_iter().map(|entry| entry.path).collect();
-            targets.sort_unstable();
-            Some(Named { targets, fit, is_module })
-        };
-        let is_whole = |entry: &&Entry<'a>| shared_folders(entry.folder, &written.folders) == written.folders.len();
+    fn file_named(&self, file: &str, written: &Written, key: Key) -> Option<Named<'a>> {
+        let ending = self.endings.get(&key)?.longest(&written.folders);
+        let is_module = matches!(key, Key::Module(_));
+        let is_whole = ending.length == written.folders.len();
         // A name alone may be joined to any folder, so it leads somewhere for sure only beside its file.
         let is_bare = written.folders.is_empty() && !matches!(written.start, Start::Relative(_));
-        for base in bases(file, written, is_module).take(if is_bare { 1 } else { usize::MAX }) {
-            let is_there = |entry: &&Entry<'a>| depth(entry.folder) == depth(base) + written.folders.len();
-            let found: Vec<_> = under(entries, base).iter().filter(fits).filter(is_there).filter(is_whole).collect();
-            if !found.is_empty() {
-                return named(found, Fit::Path);
-            }
+        let mut bases = bases(file, written, is_module).take(if is_bare { 1 } else { usize::MAX }).filter(|_| is_whole);
+        if let Some(found) = bases.find_map(|base| Named::new(ending.from(base), Fit::Path, is_module)) {
+            return Some(found);
         }
         // Without an extension, it is more often a route, a media type or an id.
-        if is_module && (written.start == Start::Slash || Content::of(file) == Content::Data) {
+        let is_an_alias = is_whole && written.start == Start::Alias;
+        let is_like_a_module = || {
+            (ending.length > 0 || is_an_alias) && written.start != Start::Slash && Content::of(file) != Content::Data
+        };
+        if is_module && !is_like_a_module() {
             return None;
         }
 
-        let shared = |entry: &Entry<'a>| shared_folders(entry.folder, &written.folders);
-        let most_shared = entries.iter().filter(fits).map(shared).max()?;
-        let is_whole = most_shared == written.folders.len();
-        if is_module && most_shared == 0 && !(is_whole && written.start == Start::Alias) {
-            return None;
-        }
-        let fitting = |folder| under(entries, folder).iter().filter(fits).filter(|entry| shared(entry) == most_shared);
         let home = self.home_of(file);
-        let own_folder = path::parent(file);
-        if most_shared == 0 && fitting(home).nth(MOST_NAMESAKES).is_some() {
+        if ending.length == 0 && ending.under(home).len() > MOST_NAMESAKES {
             let is_for_tests = matches!(self.role_of(file), Role::Test | Role::TestSupport);
-            return named(fitting(own_folder).filter(|_| is_for_tests).collect(), Fit::Name);
+            return Named::new(ending.under(path::parent(file)), Fit::Name, is_module).filter(|_| is_for_tests);
         }
-        let folder = path::ancestors(own_folder).find(|folder| fitting(folder).next().is_some())?;
-        let nearest: Vec<_> = fitting(folder).collect();
-        match nearest[..] {
-            [only] if is_whole && self.home_of(only.path) == home => named(nearest, Fit::Path),
-            _ if nearest.len() <= MOST_NAMESAKES || (most_shared > 0 && path::is_inside(folder, home)) => {
-                named(nearest, Fit::Name)
+        let folder = path::ancestors(path::parent(file)).find(|folder| !ending.under(folder).is_empty())?;
+        match ending.under(folder) {
+            nearest @ [only] if is_whole && self.home_of(only.path) == home => {
+                Named::new(nearest, Fit::Path, is_module)
+            }
+            nearest if nearest.len() <= MOST_NAMESAKES || path::is_inside(folder, home) => {
+                Named::new(nearest, Fit::Name, is_module)
             }
             _ => None,
         }
@@ -187,40 +175,28 @@ impl<'a> Listing<'a> {
 
     /// `a.b.c` is a module, or something in the module `a.b`.
     fn module_named(&self, file: &str, written: &Written, name: u32) -> Option<Named<'a>> {
-        if !self.languages.iter().any(|language| language.has_dotted_modules) {
-            return None;
-        }
         let (&module, packages) = written.folders.split_last()?;
-        let mut readings = [(name, &written.folders[..]), (module, packages)].into_iter();
-        readings.find_map(|(name, packages)| {
-            let fits = |entry: &&Entry<'a>| {
-                entry.language.is_some_and(|language| language.has_dotted_modules)
-                    && shared_folders(entry.folder, packages) == packages.len()
-            };
-            let entries = self.by_stem.get(&name).filter(|_| !packages.is_empty())?;
-            let nearest = |folder| Vec::from_iter(under(entries, folder).iter().filter(fits).map(|entry| entry.path));
-            let mut targets = path::ancestors(path::parent(file)).map(nearest).find(|found| !found.is_empty())?;
-            targets.sort_unstable();
-            Some(Named { targets, fit: Fit::Path, is_module: true })
+        [(name, &written.folders[..]), (module, packages)].into_iter().find_map(|(name, packages)| {
+            let ending = self.endings.get(&Key::Module(name)).filter(|_| !packages.is_empty())?.longest(packages);
+            let mut around = path::ancestors(path::parent(file)).map(|folder| ending.under(folder));
+            let nearest = around.find(|found| !found.is_empty()).filter(|_| ending.length == packages.len())?;
+            let mut named = Named::new(nearest, Fit::Path, true)?;
+            named.targets.retain(|target| self.language_of(target).is_some_and(|own| own.has_dotted_modules));
+            Some(named)
         })
     }
 
     fn folder_named(&self, file: &str, written: &Written, name: u32) -> Option<Named<'a>> {
-        let entries = self.by_stem.get(&name)?;
-        let in_base = |base| {
-            under(entries, base).iter().find(|entry| {
-                entry.is_folder
-                    && depth(entry.folder) == depth(base) + written.folders.len()
-                    && shared_folders(entry.folder, &written.folders) == written.folders.len()
-            })
-        };
+        let ending = self.endings.get(&Key::Folder(name))?.longest(&written.folders);
         // One word counts from the usual places only, since it is as often the start of a route.
         let is_one_word = written.folders.is_empty() && written.start == Start::Plain;
-        let is_usual = |base: &&str| *base == path::parent(file) || self.package_folders.contains(base);
-        let folder = bases(file, written, true).filter(|base| !is_one_word || is_usual(base)).find_map(in_base)?.path;
-        let counts = self.role_of(file) == Role::Test || !self.is_broad(folder);
+        let is_usual = |base: &str| base == path::parent(file) || self.package_folders.contains(base);
+        let mut bases = bases(file, written, true).filter(|base| !is_one_word || is_usual(base));
+        let found =
+            bases.find_map(|base| ending.from(base).first()).filter(|_| ending.length == written.folders.len())?;
+        let counts = self.role_of(file) == Role::Test || !self.is_broad(found.path);
         let is_module = matches!(written.end, End::Name(_));
-        (counts && !path::is_inside(file, folder)).then(|| Named { targets: vec![folder], fit: Fit::Folder, is_module })
+        Named::new(&[*found], Fit::Folder, is_module).filter(|_| counts && !path::is_inside(file, found.path))
     }
 
     fn is_broad(&self, folder: &str) -> bool {
@@ -233,30 +209,21 @@ impl<'a> Listing<'a> {
     }
 }
 
+impl<'a> Named<'a> {
+    fn new(entries: &[Entry<'a>], fit: Fit, is_module: bool) -> Option<Self> {
+        if !(1..=MOST_TARGETS).contains(&entries.len()) {
+            return None;
+        }
+        let mut targets: Vec<&str> = entries.iter().map(|entry| entry.path).collect();
+        targets.sort_unstable();
+        targets.dedup();
+        Some(Self { fit, targets, is_module })
+    }
+}
+
 /// The folders that a path in `file` may count from, the nearest first.
-fn bases<'f>(file: &'f str, written: &Written, may_be_a_route: bool) -> impl Iterator<Item = &'f str> {
+fn bases<'f>(file: &'f str, written: &Written, may_be_a_route: bool) -> impl Iterator<Item = &'f str> + use<'f> {
     let ups = if let Start::Relative(ups) = written.start { ups.into() } else { 0 };
     let most = if written.start == Start::Slash && may_be_a_route { 1 } else { usize::MAX };
     path::ancestors(path::parent(file)).skip(ups).take(most)
-}
-
-/// The order in which all that is below a folder follows that folder.
-fn by_parts(left: &str, right: &str) -> std::cmp::Ordering {
-    let key = |byte: u8| if byte == b'/' { 0 } else { byte };
-    left.bytes().map(key).cmp(right.bytes().map(key))
-}
-
-/// Those of the sorted `entries` that are in `folder` or below it.
-fn under<'e, 'a>(entries: &'e [Entry<'a>], folder: &str) -> &'e [Entry<'a>] {
-    let rest = &entries[entries.partition_point(|entry| by_parts(entry.folder, folder).is_lt())..];
-    &rest[..rest.partition_point(|entry| path::is_inside(entry.folder, folder))]
-}
-
-fn depth(folder: &str) -> usize {
-    if folder.is_empty() { 0 } else { 1 + folder.bytes().filter(|&byte| byte == b'/').count() }
-}
-
-/// How many of the last parts of `folder` are the last of the `written` folders.
-fn shared_folders(folder: &str, written: &[u32]) -> usize {
-    folder.rsplit('/').zip(written.iter().rev()).take_while(|(own, written)| folder_hash(own) == **written).count()
 }

@@ -1,5 +1,7 @@
 //! The paths in one file, as they are cached: with a hash in the place of each word, since any string may be a secret.
 
+use std::ops::Range;
+
 use borsh::{BorshDeserialize, BorshSerialize};
 use probe_sdk::mentions::{self, Quoting, WrittenPath, hash};
 use probe_sdk::path;
@@ -69,17 +71,14 @@ impl Extractor for ReadPaths {
 
     fn extract(&self, source: &Source<'_>) -> Paths {
         let text = source.text();
-        let (quoting, kind) = match self {
-            Self::InSource => (Quoting::Source, TextKind::Code),
-            Self::Anywhere => (Quoting::Free, TextKind::Settings),
-        };
+        let quoting = if matches!(self, Self::InSource) { Quoting::Source } else { Quoting::Free };
         let mut found = if mentions::is_binary(text) { Vec::new() } else { mentions::paths(text, quoting) };
         found.retain(|found| !found.parts.contains(&path::INSTALLED_FOLDER));
         if found.is_empty() {
             return Paths::default();
         }
 
-        let secrets = secrets::find(text, kind);
+        let secrets = secrets_around(text, &found);
         let mut all = Vec::new();
         let mut has_secret = false;
         for found in &found {
@@ -104,6 +103,32 @@ impl Extractor for ReadPaths {
     fn may_cache(&self, _: &Source<'_>, paths: &Paths) -> bool {
         !paths.has_secret
     }
+}
+
+/// What looks like a secret near one of the `paths`. Searching all of the text would take longer than the rest of this work.
+fn secrets_around(text: &str, paths: &[WrittenPath<'_>]) -> Vec<Range<usize>> {
+    // A value may stand on the line after its name.
+    const BEFORE: usize = 100;
+    const AFTER: usize = 40;
+    let mut near = String::new();
+    // Where each piece starts, in `near` and in `text`.
+    let mut pieces: Vec<(usize, usize)> = Vec::new();
+    let mut copied = 0;
+    for WrittenPath { range, .. } in paths {
+        let start = text.floor_char_boundary(range.start.saturating_sub(BEFORE)).max(copied);
+        if start > copied || pieces.is_empty() {
+            near.push('\n');
+            pieces.push((near.len(), start));
+        }
+        copied = text.ceil_char_boundary(range.end + AFTER).max(start);
+        near.push_str(&text[start..copied]);
+    }
+    let in_text = |span: Range<usize>| {
+        let (in_near, start) = pieces[pieces.partition_point(|(in_near, _)| *in_near <= span.start).saturating_sub(1)];
+        let start = start + span.start.saturating_sub(in_near);
+        start..start + span.len()
+    };
+    secrets::find(&near, TextKind::Settings).into_iter().map(in_text).collect()
 }
 
 impl Written {
