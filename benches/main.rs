@@ -13,6 +13,7 @@ mod measure;
 mod orientation;
 mod peers;
 mod pytest;
+mod references;
 mod repair;
 mod replay;
 mod sast;
@@ -72,6 +73,8 @@ enum Suite {
     Queries,
     /// `context`, `outline`, `search`, `callers` and the like, warm, against rev-dep; it builds the SCIP index first
     Orientation,
+    /// Whether `query refs` names every file that a text search finds; it builds the SCIP index first
+    References,
     /// `query unused` against fallow and rev-dep
     Unused,
     /// What `affected` selects against the tests that really fail; it installs the repository's dependencies and runs its tests
@@ -126,6 +129,7 @@ fn main() -> Result {
                 Suite::Editing => editing::run(&subject, &peers, arguments.runs)?,
                 Suite::Queries => suites::queries(&subject, &peers, arguments.runs)?,
                 Suite::Orientation => orientation::run(&subject, &peers, arguments.runs)?,
+                Suite::References => references::run(&subject)?,
                 Suite::Unused => suites::unused(&subject, &peers, arguments.runs)?,
                 Suite::Selection => selection::run(&subject, &peers, &settings)?,
                 Suite::Pytest => pytest::run(&subject, work.path(), &arguments.requirement)?,

@@ -220,10 +220,28 @@ fn ranges(text: &str, tree: &Tree<'_>, group: &[&Unit<'_>]) -> Option<Vec<Range<
                 );
             }
             _ if units[0].is_item => ranges.push(with_line_break(text, tree.range(statement.span()))?),
-            _ => ranges.push(with_surroundings(text, tree, statement)?),
+            _ => ranges.push(with_comments(text, tree, statement)?),
         }
     }
-    Some(ranges)
+    Some(with_empty_lines(text, ranges))
+}
+
+/// Joins the ranges that only empty lines part, and adds the empty line after each that has one before it too.
+fn with_empty_lines(text: &str, mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    let starts_a_line = |at: usize| at == 0 || text[..at].ends_with('\n');
+    ranges.dedup_by(|later, earlier| {
+        let is_next =
+            starts_a_line(earlier.end) && text.get(earlier.end..later.start).is_some_and(|gap| gap.trim().is_empty());
+        earlier.end = if is_next { later.end } else { earlier.end };
+        is_next
+    });
+    for range in &mut ranges {
+        let follows_an_empty_line =
+            range.start == 0 || ["\n\n", "\n\r\n"].iter().any(|end| text[..range.start].ends_with(end));
+        let empty_line = ["\r\n", "\n"].into_iter().find(|ending| text[range.end..].starts_with(ending));
+        range.end += empty_line.filter(|_| follows_an_empty_line && starts_a_line(range.end)).map_or(0, str::len);
+    }
+    ranges
 }
 
 /// Some of the items of an import.
@@ -247,8 +265,8 @@ fn of_import(text: &str, import: &ImportDeclaration<'_>, dead: &[&Unit<'_>]) -> 
     dead.iter().map(of_item).collect()
 }
 
-/// A declaration with the comments right above it, and with an empty line after it.
-fn with_surroundings(text: &str, tree: &Tree<'_>, statement: &Statement<'_>) -> Option<Range<usize>> {
+/// A declaration with the comments right above it.
+fn with_comments(text: &str, tree: &Tree<'_>, statement: &Statement<'_>) -> Option<Range<usize>> {
     let mut range = with_line_break(text, tree.range(statement.span()))?;
     if let Some(Declaration::ClassDeclaration(class)) = declaration_in(statement) {
         range.start = class.decorators.first().map_or(range.start, |first| range.start.min(first.span.start as usize));
@@ -262,10 +280,6 @@ fn with_surroundings(text: &str, tree: &Tree<'_>, statement: &Statement<'_>) -> 
         }
         range.start = comment.start;
     }
-    let empty_line = ["\r\n", "\n"].into_iter().find(|ending| text[range.end..].starts_with(ending));
-    let follows_an_empty_line =
-        text[..range.start].trim_end_matches('\n').len() + 2 <= range.start || text[..range.start].ends_with("\n\r\n");
-    range.end += empty_line.filter(|_| follows_an_empty_line || range.start == 0).map_or(0, str::len);
     Some(range)
 }
 
