@@ -32,6 +32,8 @@ fn references_take_in_unknown_values_templates_and_mocks() {
         <a (click)='ring()'></a>
         -- other.html
         <a (click)='ring()'>ring</a>
+        -- other.ts
+        export class Other { ring() {} }
         -- door.test.ts
         const fake = { ringLoudly() {} };
         test('it calls ringLoudly when it opens', () => {});
@@ -291,7 +293,7 @@ fn no_secret_is_stored_or_shown_with_a_mention() {
         -- jobs.py
         def send_mail(): pass
         -- deploy.yml
-        password: planted.value
+        password: 'planted.value'
         task: send_mail jobs.py --token planted-too
         ",
     );
@@ -304,4 +306,99 @@ fn no_secret_is_stored_or_shown_with_a_mention() {
         let has_the_hash = std::fs::read(&file).unwrap().windows(hash.len()).any(|bytes| bytes == hash);
         assert!(!has_the_hash && !stored_text(&file).contains("planted"), "{}", file.display());
     }
+}
+
+#[test]
+fn a_name_of_one_word_counts_where_it_is_written_as_a_use() {
+    let repo = Sandbox::new(
+        "
+        -- base.ts
+        export class Base { loading = true; pay() {} clear() {} empty() {} logout() {} }
+        export function slugify() {}
+        -- middle.ts
+        import { Base } from './base';
+        export class Middle extends Base {}
+        -- dialog.ts
+        import { Middle } from './middle';
+        export class Dialog extends Middle {}
+        -- dialog.html
+        <p *ngIf='!loading'></p>
+        -- page.twig
+        <a @click='logout'>{{ slugify(title) }}</a> loading
+        -- loose.js
+        export function close(cart) {
+          const { pay } = cart;
+          cart['clear']();
+          cart.
+            empty();
+        }
+        ",
+    )
+    .with_indexer();
+    for (name, place) in [
+        ("Base.loading", "dialog.html:1"),
+        ("Base.logout", "page.twig:1"),
+        ("slugify", "page.twig:1"),
+        ("Base.pay", "loose.js:2"),
+        ("Base.clear", "loose.js:3"),
+        ("Base.empty", "loose.js:5"),
+    ] {
+        assert_eq!(possible(&repo, &format!("refs {name}")), ("medium".to_owned(), vec![place.to_owned()]), "{name}");
+    }
+}
+
+#[test]
+fn a_script_keeps_a_file_however_it_writes_its_path() {
+    for (script, command) in [
+        ("run.sh", "node \"${FROM}seed.js\""),
+        ("run.sh", "for file in jobs/see*; do node $file; done"),
+        ("jobs/run.sh", "for file in *.js; do node $file; done"),
+        ("run.sh", "cd jobs && node seed"),
+        ("jobs/run.bat", "node %~dp0seed.js"),
+        ("page.erb", "<%= javascript_include_tag 'seed' %>"),
+        ("stack.cf", "Handler: jobs/seed.handler"),
+    ] {
+        let repo = Sandbox::new(
+            r#"
+            -- package.json
+            {"name": "a", "private": true, "main": "src/index.js"}
+            -- src/index.js
+            -- src/dead.js
+            -- jobs/seed.js
+            "#,
+        );
+        repo.write(script, command);
+        assert_eq!(repo.words("query unused --files"), "src/dead.js", "{command}");
+    }
+}
+
+#[test]
+fn a_change_is_followed_through_workers_data_and_scanned_folders() {
+    let repo = Sandbox::new(
+        r#"
+        -- package.json
+        {"name": "a", "private": true, "devDependencies": {"vitest": "4"}}
+        -- LICENSE
+        -- src/sum.ts
+        export const sum = 1;
+        -- src/worker.ts
+        export { sum } from './sum';
+        -- src/main.ts
+        import './worker';
+        -- src/pool.ts
+        export const start = () => pool(join(here, 'worker.js'));
+        -- test/pool.test.ts
+        import { start } from '../src/pool';
+        -- test/cases.json
+        {"file": "src/sum.ts"}
+        -- test/cases.test.ts
+        import cases from './cases.json';
+        -- test/scan.test.ts
+        scan(join(__dirname, '..', 'src'));
+        -- test/license.test.ts
+        readFileSync('LICENSE', 'utf8');
+        "#,
+    );
+    assert_eq!(repo.words("affected --tests src/sum.ts"), "test/cases.test.ts test/pool.test.ts test/scan.test.ts");
+    assert_eq!(repo.words("affected --tests LICENSE"), "test/license.test.ts");
 }

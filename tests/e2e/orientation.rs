@@ -120,14 +120,12 @@ fn callers_and_callees_are_the_compilers() {
             ]
         );
         assert_eq!(heads(&repo, "callers Cart"), ["shop.ts:3:14 (top level)"]);
-        repo.probe("query callers Cart.total")
-            .ok()
-            .says(&["shop.ts:2: this calls a `total` of a value whose type is not known"]);
+        repo.probe("query callers Cart.total").ok().says(&["shop.ts:2: this may use it"]);
         assert_eq!(heads(&repo, "callees Cart.total --depth 2"), ["tax.ts:1:17 addTax", "tax.ts:2:10 round (depth 2)"]);
         repo.probe("query callees addTax").ok().says(&["outside the repository", "abs"]);
         assert!(repo.probe("query refs round").ok().stdout().ends_with("(in addTax)\n"));
     }
-    Sandbox::new(CALLS).probe("query callers addTax").exits(2).says(&["only from the SCIP index", "--install-tools"]);
+    Sandbox::new(CALLS).probe("query callers addTax").ok().says(&["only possible", "--install-tools"]);
 }
 
 #[test]

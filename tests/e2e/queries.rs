@@ -84,7 +84,7 @@ fn without_scip_symbols_come_from_the_exports() {
     assert_eq!(places("def other.ts:2:23"), "src/shapes/area.ts:3:14");
     assert_eq!(places("def other.ts:1:8"), "src/shapes/area.ts:2:25");
     assert_eq!(places("def measure"), "src/shapes/area.ts:2:25");
-    assert_eq!(places("refs area"), "other.ts:1:16 src/draw.ts:2:10 src/draw.ts:3:27 src/shapes/index.ts:1:18");
+    assert_eq!(places("refs area"), "other.ts:1:16 src/draw.ts:2:10 src/draw.ts:3:27");
     assert_eq!(repo.probe("query refs area --format json").json()["confidence"], "low");
     repo.probe("query def draw").exits(2).says(&["other.ts:2:14", "src/draw.ts:3:14"]);
     repo.probe("query def aera").exits(2).says(&["did you mean area?"]);

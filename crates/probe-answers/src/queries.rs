@@ -220,9 +220,12 @@ impl View {
         asked.extend(further.clone().map(|(node, _)| numbered.paths[*node]));
         let listed: BTreeSet<&str> = importers.iter().map(|importer| importer.import.path.as_str()).collect();
         let is_known = |other: &str| listed.contains(other) || files.binary_search(&other).is_ok();
-        let possible = possible::importers(self, &slice, &asked, is_known, &mut unseen)?;
+        let mut possible = possible::importers(self, &slice, &asked, is_known, &mut unseen)?;
         if let Some(file) = file.filter(|file| importers.is_empty() && self.is_source(file)) {
             unseen.add(possible::unknown_loaders(self, file)?);
+            if possible.possible.is_empty() {
+                possible = possible::loaders(self, file, &mut unseen)?;
+            }
         }
         // No script loads a file of another programming language by a computed path.
         let mut targets: Vec<&str> =

@@ -70,7 +70,8 @@ pub type DeleteExports = fn(&str, &str, &[&str]) -> Vec<Deletion>;
 pub struct Deletion {
     /// Their exported names.
     pub exports: Vec<String>,
-    /// Byte ranges, each with what takes its place. They overlap those of no other deletion.
+    /// Byte ranges, each with what takes its place. They overlap those of no other deletion. There are none if
+    /// the code that stays might not build, and then no repair is offered.
     pub edits: Vec<(Range<usize>, &'static str)>,
     /// The code calls something as the file loads, which may have an effect.
     pub has_calls: bool,

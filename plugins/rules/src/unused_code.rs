@@ -12,6 +12,7 @@ mod mentions;
 mod reach;
 mod reason;
 mod repairs;
+mod templates;
 
 use probe_sdk::facts::{
     EntryPoints, Generated, Imports, Influences, KeptFile, Names, Packages, PathMentions, Tests, UnusedExport,
@@ -25,6 +26,7 @@ use self::computed::ComputedImports;
 use self::frameworks::Framework;
 use self::reach::{Link, Purpose, Reach, Start};
 use self::reason::Reason;
+use self::templates::Templates;
 
 const UNUSED_FILE: Rule = Rule::new("unused-file", Severity::Warning, "No entry point reaches a file").opt_in();
 const UNUSED_EXPORT: Rule = Rule::new("unused-export", Severity::Warning, "No other file imports an export").opt_in();
@@ -114,7 +116,8 @@ fn spread<'a>(
     }
     add_links(code, &mut reach);
     let named_folders = mentions::add_paths(code, &mut reach);
-    let mentioned = mentions::add_names(cx, code, &mut reach);
+    let templates = Templates::read(cx, code);
+    let mentioned = templates.add_exports(&mut reach);
     let computed = ComputedImports::add(code, &globs(&config.ignore_computed)?, &mut reach);
     notes.extend(doubts::add_unseen_importers(code, &mut reach));
     reach.spread(Purpose::Product);
@@ -123,6 +126,8 @@ fn spread<'a>(
     doubts::add_files_beside_manifests(code, &mut reach);
     reach.spread(Purpose::Product);
     reach.spread(Purpose::Tests);
+    templates.add_unreached(&mut reach);
+    reach.spread(Purpose::Product);
     notes.extend(computed.notes(code, &reach));
     Ok((reach, mentioned))
 }

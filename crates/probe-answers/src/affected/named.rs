@@ -77,15 +77,16 @@ impl<'a> Named<'a> {
         if self.manifests.contains(file) || self.dependents.is_test(file) {
             return if is_by_a_test && fit == Fit::Path { Dependence::Text } else { Dependence::None };
         }
-        let is_by_settings = role == Role::Config || self.configs.contains(by) || Content::of(by) == Content::Data;
+        let is_by_a_config = role == Role::Config || self.configs.contains(by);
+        let is_by_settings = is_by_a_config || Content::of(by) == Content::Data;
         if !self.view.is_source(file) {
             return if is_by_settings && fit == Fit::Folder { Dependence::None } else { Dependence::Loading };
         }
         // A file that nothing imports has no other way to be loaded.
         let is_loose = !self.dependents.is_loaded(file);
         match fit {
-            Fit::Path if is_by_a_test || (is_loose && !is_by_settings) => Dependence::Loading,
-            Fit::Path if !is_by_settings => Dependence::Text,
+            Fit::Path if is_by_a_test || !is_by_settings => Dependence::Loading,
+            Fit::Path if !is_by_a_config => Dependence::Text,
             _ if is_by_a_test || (is_loose && fit != Fit::Folder) => Dependence::Text,
             _ => Dependence::None,
         }

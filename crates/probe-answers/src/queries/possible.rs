@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::facts::{Fact, Fit, Imports, Influences, Packages, PathMentions};
+use probe_sdk::facts::{EntryPoints, Fact, Fit, Imports, Influences, Link, LoadReason, Packages, PathMentions};
 use probe_sdk::mentions::{self, Quoting, WrittenPath};
 use probe_sdk::{BlindSpotKind, Diagnostic, path, text};
 use rayon::prelude::*;
@@ -81,6 +81,29 @@ fn position_of(view: &View, naming: &Naming<'_>) -> Position {
     let offset = written.iter().rev().max_by_key(|written| likeness(written)).map_or(0, |written| written.range.start);
     let (line, column) = text::Positions::new(&content).at(offset);
     Position { path: naming.by.to_owned(), line, column }
+}
+
+/// For a source file that nothing imports or has the path of: the documents and strings that its language takes to load it.
+pub(super) fn loaders(view: &View, file: &str, unseen: &mut BlindSpots) -> Result<Possibilities, Error> {
+    if !view.is_switched_on(EntryPoints::KIND) {
+        return Ok(Possibilities::default());
+    }
+    let entry_points = view.all::<EntryPoints>()?;
+    let mut loaders = BTreeSet::new();
+    for codebase in &entry_points.codebases {
+        for entry in codebase.entries.iter().filter(|entry| entry.path == file && entry.keeps_exports) {
+            if let LoadReason::Document(document) = &entry.reason {
+                loaders.insert(document.as_str());
+            }
+        }
+        let names_it =
+            |link: &Link| link.reason == LoadReason::NamedByString && link.files.iter().any(|own| own == file);
+        loaders.extend(codebase.files.iter().filter(|own| own.links.iter().any(names_it)).map(|own| own.path.as_str()));
+    }
+    let position = |by| position_of(view, &Naming { by, target: file, fit: Fit::Name });
+    let positions: Vec<Position> = loaders.into_iter().filter(|by| *by != file).map(position).collect();
+    unseen.add(positions.first().map(|likeliest| possible_use(likeliest, positions.len(), "its path")));
+    Ok(view.possibilities(positions))
 }
 
 /// For a source file that nothing imports: the loaders whose rules are not known, and that may load it.

@@ -7,6 +7,7 @@ mod occurrences;
 mod sight;
 mod stand_ins;
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use probe_sdk::facts::symbols::{Level, SymbolId, SymbolKind};
@@ -15,7 +16,7 @@ use probe_sdk::mentions::{self, Content, whole_words};
 use probe_sdk::{BlindSpotKind, Diagnostic, path, text};
 use rayon::prelude::*;
 
-use self::occurrences::{Form, Occurrence, Text};
+use self::occurrences::{Form, Occurrence, Specifiers, Text};
 use self::sight::{Sight, Surroundings};
 use super::index::Index;
 use super::{Position, own_name};
@@ -116,7 +117,7 @@ pub(super) fn find(
         let left_out = candidates.split_off(in_sight);
         let Position { path, line, .. } = &left_out[0].position;
         let message = format!(
-            "this and {} in files that do not name its type have a `{name}` of a value whose type is not known, and are not listed",
+            "this and {} in files that do not name its type have a `{name}` that nothing has resolved, and are not listed",
             text::count(left_out.len() - 1, "more place")
         );
         unseen.add([Diagnostic::new("common-name", message).path(path).line(*line).blind(BlindSpotKind::Other)]);
@@ -177,18 +178,33 @@ impl<'a> Search<'a> {
 
     fn unexplained_in(&self, file: &'a str, known: &BTreeSet<&Position>) -> Option<(Text<'a>, Vec<Occurrence>)> {
         let text = Text::read(self.view, file);
-        let found = text.occurrences(self.view, self.word, |position| {
-            known.contains(position) || self.sought.declarations.contains(position) || self.is_explained(position)
+        let found = text.occurrences(self.view, self.word, |position, is_destructured| {
+            known.contains(position)
+                || self.sought.declarations.contains(position)
+                || self.is_explained(position, is_destructured)
         });
         (!found.is_empty()).then_some((text, found))
     }
 
-    fn is_explained(&self, position: &Position) -> bool {
+    /// The variable that a destructured name declares says nothing of the member that it takes.
+    fn is_explained(&self, position: &Position, is_destructured: bool) -> bool {
         let Some(index) = self.index else { return false };
         let there = index.on_line(&position.path, position.line).filter(|own| own.span.holds(position.point()));
-        let symbols: Vec<SymbolId> = there.map(|mention| mention.symbol).collect();
+        let mut symbols: Vec<SymbolId> = there.map(|mention| mention.symbol).collect();
+        if is_destructured && self.sought.is_member {
+            symbols.retain(|&symbol| matches!(index.symbol(symbol).level, Level::Member | Level::Minor));
+        }
         symbols.iter().any(|symbol| self.sought.symbols.contains(symbol))
             || (!symbols.is_empty() && !symbols.iter().any(|symbol| self.stand_ins.contains(symbol)))
+    }
+
+    /// Whether the file, or a script of its name beside it, declares a namesake.
+    fn is_declared_beside(&self, file: &str) -> bool {
+        let start = &file[..file.len() - path::extension(file).len()];
+        let all = &self.declarations.files;
+        let rest = &all[all.partition_point(|own| own.path.as_str() < start)..];
+        let mut beside = rest.iter().take_while(|own| own.path.starts_with(start));
+        beside.any(|own| own.declarations.iter().any(|declaration| declaration.name == self.word))
     }
 
     /// Those of one file's occurrences that may be uses.
@@ -206,12 +222,14 @@ impl<'a> Search<'a> {
         let is_at_home = self.sought.declarations.iter().any(|own| own.path == file);
         // The file's own function of that name hides the one that is sought.
         let is_hidden = !is_at_home && declared.iter().any(|own| own.container.is_none());
-        let imports = sights.imports();
+        let specifiers = LazyCell::new(|| Specifiers::new(text, sights.imports().file(file)));
+        // A template may also have what its component inherits, or what a framework gives to all.
+        let is_an_open_template = has_markup && !is_data && !self.is_declared_beside(file);
 
         let mut candidates = Vec::new();
         for Occurrence { position, offset, form, is_in_a_string } in found {
             let is_declaration = declared.iter().any(|own| (own.line, own.column) == (position.line, position.column));
-            let is_imported = || imports.file(file).is_some_and(|imports| text.is_in_an_import(*offset, imports));
+            let is_imported = || text.is_in_an_import(*offset, &specifiers);
             if uses == Uses::Calls && (is_declaration || is_imported()) {
                 continue;
             }
@@ -221,8 +239,16 @@ impl<'a> Search<'a> {
                     continue;
                 }
                 true
-            } else if is_declaration || is_in_another_language {
+            } else if is_declaration {
                 continue;
+            } else if is_in_another_language {
+                match form {
+                    // A setting or a command may name the file, and the symbol after it.
+                    Form::Member if sight == Sight::Direct => true,
+                    // Nothing says what such a file can see.
+                    Form::Call if is_source && sights.imports().file(file).is_none() => false,
+                    _ => continue,
+                }
             } else if self.sought.is_member {
                 // A template names the members of its component alone.
                 let is_a_template = has_markup || (*is_in_a_string && is_at_home);
@@ -230,16 +256,22 @@ impl<'a> Search<'a> {
                     Form::Member => sight == Sight::Direct || (sight == Sight::Indirect && !is_source),
                     Form::Call | Form::Word if sight == Sight::Direct && (is_a_template || is_at_home) => true,
                     Form::Key | Form::Quoted if sight == Sight::Direct => true,
+                    Form::Call if is_an_open_template => false,
+                    Form::Word if is_an_open_template && sight == Sight::Indirect => false,
                     _ => continue,
                 }
             } else {
-                let is_of_its_module = || text.has_module_before(*offset, imports.file(file), home.map(module_name));
+                let qualifier = text.qualifier_of(*offset);
+                let is_of_its_module =
+                    || home.map(module_name) == Some(qualifier) || specifiers.names_beside.contains(qualifier);
                 match form {
                     Form::Member if sight != Sight::None && is_of_its_module() => true,
+                    Form::Member if sight == Sight::Direct && !is_source => true,
                     Form::Member => continue,
                     _ if sight == Sight::Direct && !is_hidden => true,
                     // Another file may pass it on in a way that is not known.
                     _ if sight == Sight::Indirect && is_imported() => true,
+                    Form::Call if is_an_open_template && !is_source => false,
                     _ => continue,
                 }
             };

@@ -26,7 +26,9 @@ pub fn uncommented_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
             }
             let line = &rest[..memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len())];
             next = start + line.len() + 1;
-            if !line.is_empty() && !is_comment(line) {
+            // In a command that goes on from the line above, two dashes end the options.
+            let is_continued = || line.starts_with('-') && text[..start].trim_ascii_end().ends_with('\\');
+            if !line.is_empty() && (!is_comment(line) || is_continued()) {
                 return Some((start, line));
             }
         }

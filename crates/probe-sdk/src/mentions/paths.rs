@@ -2,12 +2,18 @@
 
 use std::ops::Range;
 
-use super::uncommented_lines;
+use super::{is_name_part, uncommented_lines};
 
 const LONGEST_PATH: usize = 300;
 const LONGEST_EXTENSION: usize = 16;
 /// A specifier follows one of these, and its language's resolver explains it.
 const BEFORE_SPECIFIERS: [&str; 3] = ["from", "import", "require"];
+/// The first argument of a function whose name ends so is a path.
+const OPENERS: [&str; 8] = ["open", "Open", "Path", "ReadDir", "ReadFile", "readFile", "readFileSync", "readdirSync"];
+/// A name that ends so stands for a folder, and a string that is joined to it is a path.
+const FOLDER_ENDINGS: [&str; 6] = ["__file__", "cwd", "dir", "dirname", "folder", "root"];
+/// How far before a string such a name is looked for.
+const LONGEST_CALL: usize = 80;
 
 /// Which words of a text can be paths.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,13 +24,13 @@ pub enum Quoting {
     Free,
 }
 
-/// A word that has a slash or an extension.
+/// A word that has a slash or an extension, or that code uses as a path.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct WrittenPath<'a> {
     /// Its bytes in the text.
     pub range: Range<usize>,
     /// What stands between its slashes. The first is empty if it starts with a slash. Strings that are joined, as in
-    /// `"src", "a.c"`, are the parts of one path.
+    /// `"src", "a.c"`, are the parts of one path. The only one with a wildcard is a word such as `*.c`.
     pub parts: Vec<&'a str>,
     /// It ended in a slash, a wildcard or a variable, which is not among the parts.
     pub is_folder: bool,
@@ -37,14 +43,19 @@ pub fn paths(text: &str, quoting: Quoting) -> Vec<WrittenPath<'_>> {
         let bytes = line.as_bytes();
         // Most lines of code have only the dots of members.
         let first_quote = memchr::memchr3(b'"', b'\'', b'`', bytes).unwrap_or(bytes.len());
+        let first_found = found.len();
         let mut next = 0;
         while let Some(sign) = next_sign(bytes, next, if quoting == Quoting::Source { first_quote } else { 0 }) {
             let start = bytes[next..sign].iter().rposition(|&byte| !is_part(byte)).map_or(next, |gap| next + gap + 1);
             next = bytes[sign..].iter().position(|&byte| !is_part(byte)).map_or(bytes.len(), |gap| sign + gap);
-            if let Some(mut path) = read(line, start..next, quoting) {
-                path.range = line_start + path.range.start..line_start + path.range.end;
-                found.push(path);
-            }
+            found.extend(read(line, start..next, quoting));
+        }
+        if quoting == Quoting::Source && first_quote < bytes.len() {
+            found.extend(memchr::memchr2_iter(b'"', b'\'', bytes).filter_map(|quote| one_word(line, quote)));
+            found[first_found..].sort_by_key(|path| path.range.start);
+        }
+        for path in &mut found[first_found..] {
+            path.range = line_start + path.range.start..line_start + path.range.end;
         }
     }
     found
@@ -71,6 +82,8 @@ fn read(line: &str, range: Range<usize>, quoting: Quoting) -> Option<WrittenPath
     let before = &line[..range.start];
     let after = &line[range.end..];
     let word = trimmed(&line[range.clone()]);
+    // It stands for the folder of a batch file.
+    let word = word.strip_prefix("~dp0").unwrap_or(word);
     let is_in_a_tag = before.ends_with('<');
     if word.len() > LONGEST_PATH
         || word.starts_with("//")
@@ -92,14 +105,18 @@ fn read(line: &str, range: Range<usize>, quoting: Quoting) -> Option<WrittenPath
     let mut parts: Vec<&str> = word.split('/').collect();
     let wildcard = parts.iter().position(|part| part.contains('*'));
     // As in `LICENSE*`, which picks a few files of its folder.
-    if wildcard.is_some_and(|part| !parts[part].starts_with('*') && !parts[part].contains('.')) {
+    if wildcard == Some(0) && !word.starts_with('*') && !word.contains('.') {
         return None;
+    }
+    if quoting == Quoting::Free && parts.len() == 1 && word.starts_with("*.") && has_an_extension(word) {
+        return Some(WrittenPath { range, parts, is_folder: false });
     }
     let is_unfinished = parts.last().is_some_and(|last| last.is_empty() || last.ends_with('$'));
     let is_folder = wildcard.is_some() || is_unfinished;
+    let is_the_end_of_a_name = before.ends_with('}') && !word.starts_with(char::is_alphanumeric);
     if is_folder {
         parts.truncate(wildcard.unwrap_or(parts.len() - 1));
-    } else if parts.len() == 1 && (!has_an_extension(word) || before.ends_with('}')) {
+    } else if parts.len() == 1 && (!has_an_extension(word) || is_the_end_of_a_name) {
         return None;
     }
     if !parts.last()?.contains(char::is_alphanumeric) {
@@ -109,6 +126,31 @@ fn read(line: &str, range: Range<usize>, quoting: Quoting) -> Option<WrittenPath
         parts.splice(0..0, joined_folders(code));
     }
     Some(WrittenPath { range, parts, is_folder })
+}
+
+/// The string that opens at `quote`, if it is one word that is opened as a file or is joined to a folder.
+fn one_word(line: &str, quote: usize) -> Option<WrittenPath<'_>> {
+    let code = line[..quote].trim_ascii_end();
+    if !code.ends_with(['(', ',', '/']) {
+        return None;
+    }
+    let start = quote + 1;
+    let end = start + line[start..].find(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '_' | '-'))?;
+    let after = line[end..].strip_prefix(&line[quote..start]).filter(|_| end > start)?.trim_ascii_start();
+    let near = &code[code.ceil_char_boundary(code.len().saturating_sub(LONGEST_CALL))..];
+    let is_a_path = if let Some(callee) = near.strip_suffix('(') {
+        OPENERS.iter().any(|opener| callee.ends_with(opener))
+    } else {
+        let is_a_folder = |name: &str| FOLDER_ENDINGS.iter().any(|ending| ends_with_any_case(name, ending));
+        let is_last = if near.ends_with('/') { !after.starts_with('/') } else { after.starts_with(')') };
+        is_last && near.split(|letter| !is_name_part(letter)).any(is_a_folder)
+    };
+    let parts = is_a_path.then(|| [joined_folders(code), vec![&line[start..end]]].concat())?;
+    Some(WrittenPath { range: start..end, parts, is_folder: false })
+}
+
+fn ends_with_any_case(name: &str, ending: &str) -> bool {
+    name.get(name.len().saturating_sub(ending.len())..).is_some_and(|end| end.eq_ignore_ascii_case(ending))
 }
 
 /// Without the full stop of a sentence or the brackets of a list.

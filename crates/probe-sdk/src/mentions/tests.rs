@@ -16,6 +16,8 @@ fn a_source_file_names_paths_in_its_strings() {
         ("`${folder}/a.c ${user.name}`", &["/a.c"]),
         ("load(`jobs/${name}.c`); glob('pages/**/*.c')", &["jobs/", "pages/"]),
         ("open('pages/[id].c')", &["pages/[id].c"]),
+        ("open('LICENSE', 'r'); join(__dirname, '..', 'src'); ROOT / 'data'", &["LICENSE", "../src", "data"]),
+        ("greet('you', 'me'); redirect(to, 'home')", &[]),
         ("import a from './a.c'; get('https://host/a.c'); <p>1.5</p>", &[]),
     ] {
         assert_eq!(written(code, Quoting::Source), expected, "{code}");
@@ -26,6 +28,8 @@ fn a_source_file_names_paths_in_its_strings() {
 fn any_other_file_names_paths_anywhere() {
     let text = "run: sh $HOME/bin/a.sh [b.c]\rimport x from './é.c'. self.save() site.wsgi:app";
     assert_eq!(written(text, Quoting::Free), ["$HOME/bin/a.sh", "b.c", "./é.c", "site.wsgi"]);
+    let text = "run ${DIR}a.c ${name}.b.c %~dp0d.c src/seed* LICENSE* *.c \\\n  -- e.c";
+    assert_eq!(written(text, Quoting::Free), ["a.c", "d.c", "src/", "*.c", "e.c"]);
 }
 
 #[test]

@@ -191,6 +191,15 @@ impl<'a> Name<'a> {
         if let Some(rest) = after_one_of(&["||", "??", "or ", "=>", ":="]).or_else(|| after_annotation(joint)) {
             return Some((Value::quoted_at(rest)?, Sign::Sure));
         }
+        // The name is the value of one key, and the secret that of the next.
+        let next_key = joint.trim_start_matches(',').trim_start().trim_start_matches('"').strip_prefix("value");
+        if let Some(rest) = next_key.and_then(|rest| rest.trim_start_matches('"').strip_prefix([':', '='])) {
+            let (value, sign) = self.assigned(rest, false, kind)?;
+            return Some((value, if kind == TextKind::Settings { Sign::Sure } else { sign }));
+        }
+        if let Some(rest) = after_one_of(&[","]).filter(|_| !is_quoted && kind == TextKind::Settings) {
+            return Some((Value::at(rest)?, Sign::Weak));
+        }
         if let Some(rest) = after_one_of(&[","]).filter(|_| is_quoted) {
             // As in `getenv("API_TOKEN", "value")`. A list of names is written the same way.
             let rest = rest.trim_start().trim_start_matches("default=");
@@ -200,8 +209,7 @@ impl<'a> Name<'a> {
         }
         // With a space before it, a colon is that of a conditional.
         let colon = after_one_of(&[":"]).filter(|rest| (is_quoted || !is_spaced) && !rest.starts_with(':'));
-        let next_line = joint.trim_start().strip_prefix("value:");
-        if let Some(rest) = after_one_of(&["=", "?="]).or(colon).or(next_line) {
+        if let Some(rest) = after_one_of(&["=", "?="]).or(colon) {
             return self.assigned(rest, joint.starts_with('='), kind);
         }
         self.argument(kind)
@@ -294,11 +302,14 @@ fn after_annotation(joint: &str) -> Option<&str> {
     annotation[length..].strip_prefix('=').filter(|rest| Value::quoted_at(rest).is_some())
 }
 
-/// What follows `|` or `>` in YAML.
+/// What follows `|` or `>` in YAML, or an indented word on the next line.
 fn first_line_of_a_block(rest: &str) -> Option<&str> {
     let (header, block) = head(rest, LONGEST_VALUE).split_once('\n')?;
+    let line = until(block.trim_start(), |letter| letter == '\r' || letter == '\n');
     let is_a_block = matches!(header.trim().trim_end_matches(['-', '+']), "|" | ">");
-    is_a_block.then(|| until(block.trim_start(), |letter| letter == '\r' || letter == '\n'))
+    let is_a_word =
+        header.trim().is_empty() && block.starts_with(' ') && !line.contains([':', ' ', '(', '=', ',', '"', '\'']);
+    (is_a_block || is_a_word).then_some(line)
 }
 
 fn is_a_version(value: &str) -> bool {

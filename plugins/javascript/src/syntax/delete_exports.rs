@@ -1,23 +1,19 @@
 //! Deletes exports that nothing uses, with the imports and helpers that only they used.
 
-use std::ops::Range;
+mod ranges;
+mod rest;
 
 use oxc_ast::AstKind;
-use oxc_ast::ast::{
-    AssignmentTarget, Declaration, ExportDefaultDeclarationKind, Expression, ImportDeclaration,
-    ImportDeclarationSpecifier, Statement,
-};
+use oxc_ast::ast::{AssignmentTarget, ExportDefaultDeclarationKind, Expression, Statement};
 use oxc_semantic::SymbolId;
 use oxc_span::{GetSpan, Span};
 use probe_graph::Graph;
 use probe_sdk::Deletion;
 use rustc_hash::FxHashMap;
 
-use super::drop_export::{with_comma, with_line_break};
+use self::ranges::ranges;
+use self::rest::Rest;
 use super::{Dialect, SCRIPT_EXTENSIONS, Tree, bound_names, declaration_in, with_tree};
-
-/// Without types, nothing tells whether the JSX that stays is compiled to calls of one of these.
-const JSX_FACTORIES: [&str; 2] = ["React", "h"];
 
 /// The least that can be deleted: a statement, or an item of an import or of a list of exports.
 struct Unit<'a> {
@@ -39,7 +35,7 @@ pub(crate) fn delete_exports(text: &str, extension: &str, names: &[&str]) -> Vec
         }
         let units = units(tree);
         let uses = uses(tree, &units);
-        let is_dead = dead(tree, &units, &uses, names);
+        let is_dead = dead(&units, &uses, names);
         let is_left_a_module = units
             .iter()
             .zip(&is_dead)
@@ -48,11 +44,15 @@ pub(crate) fn delete_exports(text: &str, extension: &str, names: &[&str]) -> Vec
         if !is_left_a_module {
             groups = vec![groups.concat()];
         }
+        let rest = Rest::new(text, tree, &units, &is_dead);
         let deletion = |group: &Vec<usize>| {
             let group: Vec<&Unit<'_>> = group.iter().map(|&unit| &units[unit]).collect();
             let mut edits: Vec<_> = ranges(text, tree, &group)?.into_iter().map(|range| (range, "")).collect();
             if !is_left_a_module {
                 edits.last_mut()?.1 = "export {};\n";
+            }
+            if rest.may_break_without(tree, &group) {
+                edits.clear();
             }
             Some(Deletion {
                 exports: group.iter().flat_map(|unit| &unit.exports).map(|name| (*name).to_owned()).collect(),
@@ -150,7 +150,7 @@ fn uses(tree: &Tree<'_>, units: &[Unit<'_>]) -> Vec<(usize, usize)> {
 }
 
 /// For each unit, whether one of `names` leads to it and nothing else does.
-fn dead(tree: &Tree<'_>, units: &[Unit<'_>], uses: &[(usize, usize)], names: &[&str]) -> Vec<bool> {
+fn dead(units: &[Unit<'_>], uses: &[(usize, usize)], names: &[&str]) -> Vec<bool> {
     let graph = Graph::new(units.len(), uses.iter().copied());
     let reached_from = |starts: Vec<usize>| {
         let mut is_reached = vec![false; units.len()];
@@ -159,15 +159,7 @@ fn dead(tree: &Tree<'_>, units: &[Unit<'_>], uses: &[(usize, usize)], names: &[&
     };
     let those = |is_wanted: &dyn Fn(usize) -> bool| (0..units.len()).filter(|&unit| is_wanted(unit)).collect();
     let is_candidate = reached_from(those(&|unit| units[unit].exports.iter().any(|name| names.contains(name))));
-    let has_untyped_jsx = tree.script.dialect == Dialect::JavaScript
-        && tree.nodes().iter().any(|node| matches!(node.kind(), AstKind::JSXElement(_) | AstKind::JSXFragment(_)));
-    let is_kept = |unit: usize| {
-        let is_a_factory = |&symbol: &SymbolId| JSX_FACTORIES.contains(&tree.scoping().symbol_name(symbol));
-        let Unit { exports, symbols, .. } = &units[unit];
-        !is_candidate[unit]
-            || exports.iter().any(|name| !names.contains(name))
-            || (has_untyped_jsx && symbols.iter().any(is_a_factory))
-    };
+    let is_kept = |unit: usize| !is_candidate[unit] || units[unit].exports.iter().any(|name| !names.contains(name));
     reached_from(those(&is_kept)).into_iter().map(|is_alive| !is_alive).collect()
 }
 
@@ -198,98 +190,15 @@ fn groups(tree: &Tree<'_>, units: &[Unit<'_>], uses: &[(usize, usize)], is_dead:
     groups
 }
 
-/// `None` if the statements around one would run together.
-fn ranges(text: &str, tree: &Tree<'_>, group: &[&Unit<'_>]) -> Option<Vec<Range<usize>>> {
-    let mut group = group.to_vec();
-    group.sort_by_key(|unit| unit.span.start);
-    let mut ranges = Vec::new();
-    for units in group.chunk_by(|left, right| left.statement == right.statement) {
-        let statement = &tree.program.body[units[0].statement];
-        let items = match statement {
-            Statement::ImportDeclaration(import) => import.specifiers.as_ref().map_or(0, |items| items.len()),
-            Statement::ExportNamedDeclaration(export) => export.specifiers.len(),
-            _ => 1,
-        };
-        match statement {
-            Statement::ImportDeclaration(import) if units.len() < items => {
-                ranges.extend(of_import(text, import, units)?)
-            }
-            _ if units.len() < items => {
-                ranges.extend(
-                    units.iter().map(|unit| with_comma(text, tree.range(unit.span))).collect::<Option<Vec<_>>>()?,
-                );
-            }
-            _ if units[0].is_item => ranges.push(with_line_break(text, tree.range(statement.span()))?),
-            _ => ranges.push(with_comments(text, tree, statement)?),
-        }
-    }
-    Some(with_empty_lines(text, ranges))
-}
-
-/// Joins the ranges that only empty lines part, and adds the empty line after each that has one before it too.
-fn with_empty_lines(text: &str, mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    let starts_a_line = |at: usize| at == 0 || text[..at].ends_with('\n');
-    ranges.dedup_by(|later, earlier| {
-        let is_next =
-            starts_a_line(earlier.end) && text.get(earlier.end..later.start).is_some_and(|gap| gap.trim().is_empty());
-        earlier.end = if is_next { later.end } else { earlier.end };
-        is_next
-    });
-    for range in &mut ranges {
-        let follows_an_empty_line =
-            range.start == 0 || ["\n\n", "\n\r\n"].iter().any(|end| text[..range.start].ends_with(end));
-        let empty_line = ["\r\n", "\n"].into_iter().find(|ending| text[range.end..].starts_with(ending));
-        range.end += empty_line.filter(|_| follows_an_empty_line && starts_a_line(range.end)).map_or(0, str::len);
-    }
-    ranges
-}
-
-/// Some of the items of an import.
-fn of_import(text: &str, import: &ImportDeclaration<'_>, dead: &[&Unit<'_>]) -> Option<Vec<Range<usize>>> {
-    let range = |span: Span| span.start as usize..span.end as usize;
-    let items = import.specifiers.as_ref()?;
-    let is_default =
-        |item: &ImportDeclarationSpecifier<'_>| matches!(item, ImportDeclarationSpecifier::ImportDefaultSpecifier(_));
-    let default = items.first().filter(|first| is_default(first)).map(GetSpan::span);
-    if let Some(default) = default.filter(|span| dead.len() == items.len() - 1 && dead[0].span != *span) {
-        let from = text[..import.source.span.start as usize].rfind("from")?;
-        return Some(Vec::from([default.end as usize..text[..from].trim_end().len()]));
-    }
-    let of_item = |unit: &&Unit<'_>| match Some(unit.span) == default {
-        true => Some(
-            range(unit.span).start
-                ..text.len() - text[range(unit.span).end..].trim_start().strip_prefix(',')?.trim_start().len(),
-        ),
-        false => with_comma(text, range(unit.span)),
-    };
-    dead.iter().map(of_item).collect()
-}
-
-/// A declaration with the comments right above it.
-fn with_comments(text: &str, tree: &Tree<'_>, statement: &Statement<'_>) -> Option<Range<usize>> {
-    let mut range = with_line_break(text, tree.range(statement.span()))?;
-    if let Some(Declaration::ClassDeclaration(class)) = declaration_in(statement) {
-        range.start = class.decorators.first().map_or(range.start, |first| range.start.min(first.span.start as usize));
-    }
-    for comment in tree.program.comments.iter().rev().map(|comment| tree.range(comment.span)) {
-        let Some(gap) = text.get(comment.end..range.start) else { continue };
-        let is_right_above = gap.trim().is_empty() && gap.matches('\n').count() <= 1;
-        // The first one may be about the whole file.
-        if !is_right_above || !text[..comment.start].trim_end_matches([' ', '\t']).ends_with('\n') {
-            break;
-        }
-        range.start = comment.start;
-    }
-    Some(range)
-}
-
-/// Whether the code in `span` calls anything outside its functions.
+/// Whether the code in `span` calls, loads or assigns anything outside its functions.
 fn calls_while_loading(tree: &Tree<'_>, span: Span) -> bool {
     tree.nodes().iter().any(|node| {
         let is_a_call = match node.kind() {
             AstKind::CallExpression(call) => !call.pure,
             AstKind::NewExpression(call) => !call.pure,
-            other => matches!(other, AstKind::Decorator(_)),
+            AstKind::AssignmentExpression(assignment) => assignment.span.start > span.start,
+            AstKind::Decorator(_) | AstKind::ImportExpression(_) | AstKind::AwaitExpression(_) => true,
+            other => matches!(other, AstKind::TaggedTemplateExpression(_) | AstKind::UpdateExpression(_)),
         };
         is_a_call
             && span.contains_inclusive(node.kind().span())
@@ -336,6 +245,22 @@ mod tests {
         ] {
             assert_eq!(deleted(code, names), expected, "{code}");
         }
+    }
+
+    #[test]
+    fn nothing_is_deleted_if_the_rest_may_not_build() {
+        for code in [
+            "import React from 'r';\nexport const dead = React.a;\nexport const kept = <a />;\n",
+            "/** @jsx make */\nimport make from 'r';\nexport const dead = make;\nexport const kept = <a />;\n",
+            "import { A } from 'a';\nexport const dead = A;\n/** @param {A} a */\nexport function kept(a) {}\n",
+            "const { a, b } = c;\nexport const dead = a;\nexport const kept = b;\n",
+            "let count = 0;\nexport const dead = () => count;\nexport function kept() { count += 1; }\n",
+        ] {
+            let found = delete_exports(code, "tsx", &["dead"]);
+            assert!(matches!(&found[..], [only] if only.edits.is_empty()), "{code}");
+        }
+        let code = "export const a = 1;\n/** @typedef {string} B */\nexport const dead = 1;\n";
+        assert_eq!(deleted(code, &["dead"]), "export const a = 1;\n/** @typedef {string} B */\n");
     }
 
     #[test]

@@ -36,6 +36,8 @@ enum Key {
     },
     /// A source file without its extension, or a file that has none.
     Module(u32),
+    /// A file that has no extension.
+    Plain(u32),
     Folder(u32),
 }
 
@@ -43,6 +45,8 @@ pub(super) struct Listing<'a> {
     files: &'a [&'a str],
     /// By the hashes of their extensions.
     languages: FxHashMap<u32, &'static Language>,
+    /// The hashes of those that any file has.
+    extensions: FxHashSet<u32>,
     endings: FxHashMap<Key, Ending<'a>>,
     package_folders: FxHashSet<&'a str>,
 }
@@ -56,6 +60,7 @@ impl<'a> Listing<'a> {
         let mut listing = Self {
             files,
             languages: extensions.collect(),
+            extensions: FxHashSet::default(),
             endings: FxHashMap::default(),
             package_folders: FxHashSet::from_iter([""]),
         };
@@ -78,8 +83,10 @@ impl<'a> Listing<'a> {
         // A written path ends at a space.
         let name = path::file_name(file).rsplit(' ').next().unwrap_or_default();
         let Some((stem, extension)) = name.rsplit_once('.') else {
+            self.add(Key::Plain(hash(name)), file, folder);
             return self.add(Key::Module(hash(name)), file, folder);
         };
+        self.extensions.insert(hash(extension));
         self.add(self.key_of_file(hash(stem), hash(extension)), file, folder);
         if let Some(language) = self.language_of(file) {
             self.add(Key::Module(hash(stem)), file, folder);
@@ -108,18 +115,28 @@ impl<'a> Listing<'a> {
     }
 
     /// What the `paths` of `file` may stand for, other than that file.
-    pub(super) fn named_by(&self, file: &str, paths: &Paths) -> Vec<Named<'a>> {
+    pub(super) fn named_by(&self, file: &'a str, paths: &Paths) -> Vec<Named<'a>> {
         let mut all = Vec::new();
         for written in &paths.unpack() {
             match written.end {
+                End::File { stem, extension, .. } if stem == hash("*") => all.extend(self.all_beside(file, extension)),
                 End::File { stem, extension, whole } => {
                     let has_a_slash = written.start != Start::Plain || !written.folders.is_empty();
                     let as_module = || self.file_named(file, written, Key::Module(whole)).filter(|_| has_a_slash);
-                    all.extend(self.file_named(file, written, self.key_of_file(stem, extension)).or_else(as_module));
+                    // In `src/api.handler`, the name of a function follows that of its module.
+                    let as_member = || {
+                        let named = self.file_named(file, written, Key::Module(stem))?;
+                        let is_a_member = has_a_slash && !self.extensions.contains(&extension);
+                        (is_a_member && named.fit == Fit::Path).then_some(named)
+                    };
+                    let as_file = self.file_named(file, written, self.key_of_file(stem, extension));
+                    all.extend(as_file.or_else(as_module).or_else(as_member));
                 }
                 End::Name(name) if written.start == Start::Dotted => all.extend(self.module_named(file, written, name)),
                 End::Name(name) => {
-                    all.extend(self.file_named(file, written, Key::Module(name)));
+                    let is_bare = written.start == Start::Plain && written.folders.is_empty();
+                    let as_file = || self.file_named(file, written, Key::Plain(name)).filter(|_| is_bare);
+                    all.extend(self.file_named(file, written, Key::Module(name)).or_else(as_file));
                     all.extend(self.folder_named(file, written, name));
                 }
                 End::Folder(name) => all.extend(self.folder_named(file, written, name)),
@@ -166,6 +183,19 @@ impl<'a> Listing<'a> {
             }
             _ => None,
         }
+    }
+
+    /// What `*.c` stands for in a script. In settings, it is a filter.
+    fn all_beside(&self, file: &'a str, extension: u32) -> Option<Named<'a>> {
+        if Content::of(file) != Content::Code || path::file_name(file).starts_with('.') {
+            return None;
+        }
+        let folder = path::parent(file);
+        let prefix = path::child(folder, "");
+        let rest = &self.files[self.files.partition_point(|file| *file < prefix.as_str())..];
+        let under = &rest[..rest.partition_point(|file| file.starts_with(&prefix))];
+        let beside = under.iter().filter(|own| path::parent(own) == folder && hash(path::extension(own)) == extension);
+        Named::new(&Vec::from_iter(beside.map(|&path| Entry { path, folder })), Fit::Name, false)
     }
 
     /// The folder of the package that the file is in, or else the root.

@@ -161,7 +161,7 @@ impl Written {
     /// The same word read as the name of a module.
     fn dotted(found: &WrittenPath<'_>) -> Option<Self> {
         let [word] = found.parts[..] else { return None };
-        let (folders, name) = word.rsplit_once('.').filter(|_| !found.is_folder && !word.starts_with('.'))?;
+        let (folders, name) = word.rsplit_once('.').filter(|_| !found.is_folder && !word.starts_with(['.', '*']))?;
         Some(Self { start: Start::Dotted, folders: folders.split('.').map(hash).collect(), end: End::Name(hash(name)) })
     }
 }

@@ -1,17 +1,15 @@
-//! Keeps from the report what any text may use: a file whose path it has, and an export that a template calls.
+//! Keeps from the report the files whose paths any text has.
 
 use std::collections::BTreeSet;
 
-use probe_sdk::facts::{ExportKind, Fit, PathMention};
-use probe_sdk::mentions::{self, Content, whole_words};
-use probe_sdk::prelude::*;
-use probe_sdk::{Role, path};
-use rustc_hash::{FxHashMap, FxHashSet};
+use probe_sdk::Role;
+use probe_sdk::facts::{Fit, PathMention};
+use probe_sdk::mentions::Content;
+use rustc_hash::FxHashSet;
 
 use super::code::Code;
 use super::reach::{Link, Purpose, Reach, Start};
 use super::reason::Reason;
-use crate::mentions::names;
 
 /// The folders that settings and commands name, each with why. Such a folder may be what a tool is to check or to leave out.
 pub(super) struct NamedFolders<'a>(Vec<(&'a str, Reason<'a>)>);
@@ -77,41 +75,4 @@ impl<'a> NamedFolders<'a> {
             }
         }
     }
-}
-
-/// The exports that a file in no known language calls or has as a tag, in the same package. Their files are added as starts.
-pub(super) fn add_names<'a>(cx: &'a Context, code: &Code<'a>, reach: &mut Reach<'a>) -> Vec<(usize, &'a str)> {
-    let mut templates = cx.files(&Select::all());
-    templates.retain(|file| code.is_in_no_language(file) && Content::of(file) == Content::Code);
-    let homes: FxHashSet<&str> = templates.iter().map(|file| code.home_at(path::parent(file))).collect();
-    let mut exports: FxHashMap<&str, FxHashMap<u32, Vec<(usize, &str)>>> = FxHashMap::default();
-    for file in code.all().filter(|&file| homes.contains(code.home_of(file))) {
-        let declared = code.names(file).into_iter().flat_map(|names| &names.exports).filter(|own| own.origin.is_none());
-        for export in declared.filter(|export| export.kind != ExportKind::Type && mentions::is_compound(&export.name)) {
-            let of_package = exports.entry(code.home_of(file)).or_default();
-            of_package.entry(mentions::hash(&export.name)).or_default().push((file, &export.name));
-        }
-    }
-    templates.retain(|file| exports.contains_key(code.home_at(path::parent(file))));
-
-    let mut used = Vec::new();
-    for (template, names) in names::read(cx, &templates) {
-        let Ok(names) = names else { continue };
-        let of_package = exports[code.home_at(path::parent(template))].iter();
-        let mut candidates: Vec<(usize, &str)> =
-            of_package.filter(|(hash, _)| names.may_have(**hash)).flat_map(|(_, exports)| exports).copied().collect();
-        candidates.sort_unstable();
-        let text = if candidates.is_empty() { continue } else { cx.read_text(template).unwrap_or_default() };
-        let words: FxHashSet<&str> = text.split(|letter| !mentions::is_name_part(letter)).collect();
-        let is_used = |name: &str| {
-            let is_a_use = |at: usize| text[..at].ends_with(['<', '{']) || text[at + name.len()..].starts_with('(');
-            words.contains(name) && whole_words(&text, name).any(is_a_use)
-        };
-        for (file, name) in candidates.into_iter().filter(|(_, name)| is_used(name)) {
-            let purpose = if code.is_for_tests(file) { Purpose::Tests } else { Purpose::Product };
-            reach.add(Start { file, reason: Reason::NamedIn(template), purpose, keeps_exports: false });
-            used.push((file, name));
-        }
-    }
-    used
 }

@@ -146,7 +146,8 @@ impl<'a> Exports<'a> {
 
     fn patches(&self, cx: &Context, export: Exported<'_>) -> Option<Vec<Patch>> {
         let Some(deletion) = self.deletion_of(export) else { return dropping(cx, export) };
-        deletion.edits.iter().map(|(span, text)| Patch::replace(cx, export.file, span.clone(), text).ok()).collect()
+        let edits = Some(&deletion.edits).filter(|edits| !edits.is_empty())?;
+        edits.iter().map(|(span, text)| Patch::replace(cx, export.file, span.clone(), text).ok()).collect()
     }
 }
 
