@@ -8,7 +8,7 @@ const LONGEST_PATH: usize = 300;
 const LONGEST_EXTENSION: usize = 16;
 /// A specifier follows one of these, and its language's resolver explains it.
 const BEFORE_SPECIFIERS: [&str; 3] = ["from", "import", "require"];
-/// The first argument of a function whose name ends so is a path.
+/// The first argument of a function of such a name is a path.
 const OPENERS: [&str; 8] = ["open", "Open", "Path", "ReadDir", "ReadFile", "readFile", "readFileSync", "readdirSync"];
 /// A name that ends so stands for a folder, and a string that is joined to it is a path.
 const FOLDER_ENDINGS: [&str; 6] = ["__file__", "cwd", "dir", "dirname", "folder", "root"];
@@ -139,7 +139,7 @@ fn one_word(line: &str, quote: usize) -> Option<WrittenPath<'_>> {
     let after = line[end..].strip_prefix(&line[quote..start]).filter(|_| end > start)?.trim_ascii_start();
     let near = &code[code.ceil_char_boundary(code.len().saturating_sub(LONGEST_CALL))..];
     let is_a_path = if let Some(callee) = near.strip_suffix('(') {
-        OPENERS.iter().any(|opener| callee.ends_with(opener))
+        callee.rsplit(|letter| !is_name_part(letter)).next().is_some_and(|name| OPENERS.contains(&name))
     } else {
         let is_a_folder = |name: &str| FOLDER_ENDINGS.iter().any(|ending| ends_with_any_case(name, ending));
         let is_last = if near.ends_with('/') { !after.starts_with('/') } else { after.starts_with(')') };
