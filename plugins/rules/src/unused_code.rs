@@ -101,13 +101,16 @@ impl Probe for UnusedCodeProbe {
     }
 }
 
+/// A file's place in the code, and the name of one of its exports.
+type Named<'a> = (usize, &'a str);
+
 /// Finds the files that are in use, and the exports that only a text uses. Each doubt that keeps files from the report adds to `notes`.
 fn spread<'a>(
     cx: &'a Context,
     code: &'a Code<'a>,
     config: &'a Config,
     notes: &mut Vec<Diagnostic>,
-) -> Result<(Reach<'a>, Vec<(usize, &'a str)>), ProbeError> {
+) -> Result<(Reach<'a>, Vec<Named<'a>>), ProbeError> {
     let globs = |patterns: &[String]| Globs::new(patterns).map_err(|cause| ProbeError::failed("invalid-glob", cause));
     let mut reach = Reach::new(code);
     add_starts(code, &globs(&config.entry)?, &mut reach);

@@ -65,7 +65,8 @@ fn of_import(text: &str, import: &ImportDeclaration<'_>, dead: &[&Unit<'_>]) -> 
     let default = items.first().filter(|first| is_default(first)).map(GetSpan::span);
     if let Some(default) = default.filter(|span| dead.len() == items.len() - 1 && dead[0].span != *span) {
         let from = text[..import.source.span.start as usize].rfind("from")?;
-        return Some(Vec::from([default.end as usize..text[..from].trim_end().len()]));
+        let after_default = default.end as usize..text[..from].trim_end().len();
+        return Some(vec![after_default]);
     }
     let of_item = |unit: &&Unit<'_>| match Some(unit.span) == default {
         true => Some(
