@@ -347,6 +347,10 @@ impl Host for ProbeHost {
         batches::run(self, tool, units, compute)
     }
 
+    fn progress(&self, message: &str) {
+        self.run.observer.progressed(self.probe.info.id, message);
+    }
+
     fn index_health(&self) -> Result<Vec<IndexHealth>, ProbeError> {
         let too_early = || ProbeError::failed("undeclared", "only a probe that runs last may ask for the index health");
         self.probe.info.runs_last.then(|| health::of_all(&self.run)).ok_or_else(too_early)

@@ -5,13 +5,14 @@ mod opening;
 mod results;
 mod status;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
 use probe_cache::Removed;
 use probe_exec::Tools;
 use probe_sdk::tree_sitter::Tree;
-use probe_sdk::{Digest, path};
+use probe_sdk::{Digest, Select, Tool, path};
 use probe_source::{Git, Snapshot};
 use rayon::prelude::*;
 
@@ -68,6 +69,24 @@ impl Session {
         Ok(())
     }
 
+    /// Like [`need`](Self::need), for a question about some `files`. A probe that works file by file may leave the others for
+    /// later, and if it has done so before, it runs again. With `None` it leaves out nothing.
+    pub fn need_for(&self, probes: &[&str], files: Option<BTreeSet<String>>) -> Result<(), Error> {
+        let state = &self.0.state;
+        for probe in probes.iter().filter(|probe| lock(&state.deferring).remove(**probe)) {
+            state.forget(probe);
+        }
+        *lock(&state.focus) = files;
+        let result = self.need(probes.iter().copied());
+        *lock(&state.focus) = None;
+        result
+    }
+
+    /// Whether a probe has left some files for later.
+    pub fn has_deferred(&self, probe: &str) -> bool {
+        lock(&self.0.state.deferring).contains(probe)
+    }
+
     /// Shrinks the cache to the latest results, and to the pieces that those of this snapshot's next version will be made of.
     pub fn prune_cache(&self) -> Removed {
         let snapshot = self.snapshot();
@@ -89,12 +108,19 @@ impl Session {
         let observer = &self.0.observer;
         let running = plan.0.iter().filter(|probe| config.switched_off_by(probe).is_none());
         let wanted = running.flat_map(|probe| config.wanted_tools(probe, tools));
-        for tool in wanted.filter(|tool| tools.needs_install(tool)) {
+        let has_any = |extensions: &[&str]| !self.snapshot().files(&Select::extensions(extensions.iter().copied())).is_empty();
+        // In a folder without sources, the tools are being installed for later.
+        let has_sources = self.registry().languages().any(|language| has_any(language.extensions));
+        let is_of_use = |tool: &Tool| tool.extensions.is_empty() || has_any(tool.extensions);
+        for tool in wanted.filter(|tool| (is_of_use(tool) || !has_sources) && tools.needs_install(tool)) {
             let task = format!("installing {}", tool.name);
             observer.started(&task);
             let installed = tools.install(&tool);
             observer.finished(&task);
-            installed.map_err(Error::usage)?;
+            match installed {
+                Err(error) if tool.pinned_wheel.is_some() && !has_sources => observer.warn(&error.to_string()),
+                other => other.map_err(Error::usage)?,
+            }
         }
         Ok(())
     }

@@ -28,6 +28,10 @@ pub(crate) struct State {
     pub(crate) wrong_setting: Mutex<Option<Error>>,
     /// The probes that the session has been asked for so far.
     pub(crate) planned: Mutex<BTreeSet<&'static str>>,
+    /// The files that the question at hand needs, if it does not need all.
+    pub(crate) focus: Mutex<Option<BTreeSet<String>>>,
+    /// The probes that have left other files for later.
+    pub(crate) deferring: Mutex<BTreeSet<&'static str>>,
     pub(crate) parsed: ParsedSources,
     pub(crate) families: Mutex<BTreeMap<Digest, Arc<Family>>>,
     pub(crate) selections: Memo<Select, Arc<Selected>>,
@@ -65,6 +69,13 @@ pub(crate) struct Finished {
 impl State {
     pub(crate) fn finish(&self, finished: Arc<Finished>) {
         lock(&self.finished).insert(finished.probe.info.id, finished);
+    }
+
+    /// Lets the probe run again.
+    pub(crate) fn forget(&self, probe: &str) {
+        let Some(finished) = lock(&self.finished).remove(probe) else { return };
+        lock(&self.kinds).retain(|kind, _| finished.probe.info.provides.iter().all(|own| own.name() != kind));
+        lock(&self.reports).retain(|report| report.id != probe);
     }
 
     pub(crate) fn finished(&self, probe: &str) -> Option<Arc<Finished>> {

@@ -9,6 +9,7 @@ mod install;
 mod memo;
 mod npm_package;
 mod process;
+mod programs;
 mod temporary;
 mod tools;
 mod wheel;

@@ -7,7 +7,7 @@ use probe_sdk::{Command, Digest, Output, ProbeError, Tool, ToolVersion};
 use probe_source::StatMemo;
 
 use crate::memo::{Identity, VersionMemo};
-use crate::{Environment, ExecError, Process, Processes, database, install, npm_package};
+use crate::{Environment, ExecError, Process, Processes, database, install, npm_package, programs};
 
 /// The external tools of one run: where each is, its version, and running it.
 pub struct Tools {
@@ -48,9 +48,15 @@ impl Tools {
     /// Where the tool is. The answer holds for the run, also when it is nowhere.
     pub fn locate(&self, tool: &Tool) -> Option<(PathBuf, Origin)> {
         let search = || {
-            let installed = || install::packaged(tool).or_else(|| install::program(tool));
-            let on_path = self.environment.find(tool.name).map(|program| (program, Origin::SearchPath));
-            on_path.or_else(|| Some((installed()?, Origin::Installed)))
+            let installed = || Some((install::packaged(tool).or_else(|| install::program(tool))?, Origin::Installed));
+            let on_path = || Some((self.environment.find(tool.name)?, Origin::SearchPath));
+            let Some(pinned) = tool.pinned_wheel else { return on_path().or_else(installed) };
+            // Users may have another version for their own work.
+            let has_the_pin = |(program, _): &(PathBuf, Origin)| {
+                let (found, _) = self.memo.identity(program, tool, &self.environment);
+                matches!(found, ToolVersion::Found { version, .. } if version == pinned.version())
+            };
+            installed().or_else(|| on_path().filter(has_the_pin))
         };
         let mut located = self.located.lock().unwrap_or_else(PoisonError::into_inner);
         let (program, origin) = located.entry(tool.name.to_owned()).or_insert_with(search).clone()?;
@@ -65,7 +71,7 @@ impl Tools {
 
     /// Whether [`install`](Self::install) has anything to do.
     pub fn needs_install(&self, tool: &Tool) -> bool {
-        tool.npm_install.is_some() && self.locate(tool).is_none()
+        (tool.npm_install.is_some() || tool.pinned_wheel.is_some()) && self.locate(tool).is_none()
     }
 
     pub fn install(&self, tool: &Tool) -> Result<(), ExecError> {
@@ -102,6 +108,7 @@ impl Tools {
         let (mut variables, _home) = self.environment.variables_of(&command.tool, &program).map_err(not_started)?;
         let mut arguments = command.arguments.clone();
         let program = match (interpreter, &command.script) {
+            _ if let Some(own) = &command.program => programs::built(self, &command.tool, &program, own, processes)?,
             (Some(interpreter), Some(script)) => {
                 arguments.splice(..0, [script.into(), program.into()]);
                 find(interpreter)?

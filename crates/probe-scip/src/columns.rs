@@ -9,7 +9,7 @@ use scip::types::PositionEncoding;
 /// One file's lines, and the places where an indexer's columns drift from its characters.
 ///
 /// Counting along the line for each occurrence would be simpler, but takes quadratic time in a minified file.
-pub(crate) struct Columns {
+pub struct Columns {
     /// The bytes of each line, without its ending.
     lines: Vec<Range<usize>>,
     /// The top of the text, and then the place after each character that is not ASCII.
@@ -32,7 +32,8 @@ impl Mark {
 }
 
 impl Columns {
-    pub(crate) fn new(text: &str, encoding: PositionEncoding) -> Self {
+    /// For an indexer whose columns count in `encoding`.
+    pub fn new(text: &str, encoding: PositionEncoding) -> Self {
         let start_of = |line: &str| line.as_ptr().addr() - text.as_ptr().addr();
         let mut lines: Vec<_> = text::lines(text).map(|line| start_of(line)..start_of(line) + line.len()).collect();
         if text.is_empty() || text.ends_with(['\n', '\r']) {
@@ -59,7 +60,7 @@ impl Columns {
 
     /// The byte offset and the point of an indexer's line and column, both from 0. What lies beyond the end of its line, or
     /// of the text, is taken for that end.
-    pub(crate) fn locate(&self, line: usize, column: usize) -> (usize, Point) {
+    pub fn locate(&self, line: usize, column: usize) -> (usize, Point) {
         let last_line = self.lines.len() - 1;
         if line > last_line {
             return self.locate(last_line, self.lines[last_line].len());

@@ -56,6 +56,12 @@ pub(crate) fn level(inside_module: &[Descriptor<'_>]) -> Option<Level> {
     }
 }
 
+/// A name as it is written in a symbol.
+pub fn escaped(name: &str) -> Cow<'_, str> {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'+' | b'-' | b'$');
+    if !name.is_empty() && name.bytes().all(is_plain) { name.into() } else { format!("`{}`", name.replace('`', "``")).into() }
+}
+
 fn take_descriptor<'a>(rest: &mut &'a str) -> Option<(Cow<'a, str>, Suffix)> {
     for (opening, closing, suffix) in [('(', ')', Suffix::Parameter), ('[', ']', Suffix::TypeParameter)] {
         if let Some(inside) = rest.strip_prefix(opening) {

@@ -135,7 +135,7 @@ impl<'a> Converter<'a> {
 }
 
 /// A name that is taken from the source can be a string, which may hold a secret.
-fn fit_to_store(name: &str) -> String {
+pub(crate) fn fit_to_store(name: &str) -> String {
     text::clip(&secrets::mask_code(name), LONGEST_NAME)
 }
 

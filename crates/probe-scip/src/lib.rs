@@ -1,15 +1,19 @@
 //! Turns a SCIP index into [`Symbols`], so that nothing else in probe has to know the format.
 //!
-//! A probe that has a whole index calls [`symbols`]. One that has its documents in memory saves decoding them: it calls
+//! A probe that indexes file by file builds on [`by_file`]. One that has a whole index calls [`symbols`]. One that has its documents in memory saves decoding them: it calls
 //! [`convert`] for each, on any thread, and then [`link`]. An [`Adapter`] says what the format leaves to each indexer.
 
 #![warn(missing_docs)]
 
+pub mod artifact;
+pub mod by_file;
 mod columns;
 mod descriptors;
 mod document;
 mod kinds;
+mod ledger;
 mod link;
+mod slice;
 mod table;
 
 use probe_sdk::facts::symbols::{CallRoles, NotIndexed, Role, SymbolKind, Symbols};
@@ -18,10 +22,14 @@ use protobuf::Message;
 use rayon::prelude::*;
 pub use scip::types::PositionEncoding;
 pub use scip::types::descriptor::Suffix;
+pub use scip::types::symbol_information::Kind;
 
-pub use crate::descriptors::Descriptor;
+pub use crate::columns::Columns;
+pub use crate::descriptors::{Descriptor, escaped};
 pub use crate::document::{Converted, convert};
+pub use crate::ledger::Ledger;
 pub use crate::link::link;
+pub use crate::slice::ScipIndex;
 
 /// The particulars of one indexer. The defaults follow SCIP's specification.
 pub trait Adapter: Sync {

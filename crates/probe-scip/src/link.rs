@@ -23,7 +23,11 @@ pub fn link(documents: Vec<Converted>, external: &[SymbolInformation], adapter: 
             let symbol = ids[implementation.symbol.index()];
             let is_member = implementation.shares_references
                 || matches!(described[symbol.index()].kind, SymbolKind::Method | SymbolKind::Property);
-            let kind = if is_member { RelationKind::Overrides } else { RelationKind::Implements };
+            let kind = match (implementation.is_doubtful, is_member) {
+                (true, _) => RelationKind::MayOverride,
+                (false, true) => RelationKind::Overrides,
+                (false, false) => RelationKind::Implements,
+            };
             relations.push(Relation { symbol, kind, base: ids[implementation.base.index()] });
         }
     }

@@ -40,6 +40,7 @@ pub(crate) struct Implementation {
     pub(crate) base: SymbolId,
     /// A search for the references of one is to find those of the other, as it does for members.
     pub(crate) shares_references: bool,
+    pub(crate) is_doubtful: bool,
 }
 
 #[derive(Default)]
@@ -69,7 +70,7 @@ impl<'a> TableBuilder<'a> {
         for relationship in information.relationships.iter().filter(|relationship| relationship.is_implementation) {
             let base = self.id_of(&relationship.symbol);
             let shares_references = relationship.is_reference;
-            self.table.implementations.push(Implementation { symbol, base, shares_references });
+            self.table.implementations.push(Implementation { symbol, base, shares_references, is_doubtful: false });
         }
     }
 

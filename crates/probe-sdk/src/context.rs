@@ -273,6 +273,11 @@ impl Context {
         self.0.run_batch(tool, units, &compute)
     }
 
+    /// Tells whoever waits how far the probe has come, as in `120 of 800 files`.
+    pub fn progress(&self, message: &str) {
+        self.0.progress(message);
+    }
+
     /// The freshness of the other probes' sidecars, for a probe that
     /// [runs last](crate::ProbeInfo::runs_last).
     pub fn index_health(&self) -> Result<Vec<IndexHealth>, ProbeError> {

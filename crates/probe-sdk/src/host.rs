@@ -69,6 +69,7 @@ pub trait Host: Languages + Send {
     fn scratch(&self) -> Result<Box<dyn ScratchFolder>, ProbeError>;
     fn run_units(&self, units: &[Unit], compute: &ComputeUnit<'_>) -> Vec<UnitResult>;
     fn run_batch(&self, tool: &Tool, units: &[Unit], compute: &ComputeBatch<'_>) -> Vec<UnitResult>;
+    fn progress(&self, message: &str);
     fn index_health(&self) -> Result<Vec<IndexHealth>, ProbeError>;
 }
 

@@ -24,6 +24,10 @@ pub struct Tool {
     pub npm_install: Option<(&'static str, &'static str)>,
     /// Its name in that install's node_modules/.bin, if that is not [`name`](#structfield.name).
     pub npm_binary: Option<&'static str>,
+    /// The wheel from which `--install-tools` installs it.
+    pub pinned_wheel: Option<PinnedWheel>,
+    /// The extensions of the files that it is for. `--install-tools` leaves it out where the sources are all of other kinds.
+    pub extensions: &'static [&'static str],
     /// Whether it only stands in for another tool, so that nothing is amiss if it is not installed.
     pub is_fallback: bool,
     /// Variables that it always gets, also when it is asked for its version.
@@ -34,6 +38,32 @@ pub struct Tool {
     pub wheel: Option<&'static str>,
     /// The data that it reads from outside the repository.
     pub database: Option<Database>,
+}
+
+/// One version of a wheel that has a [`Tool`] as a script.
+#[derive(Debug, Clone, Copy)]
+pub struct PinnedWheel {
+    /// A requirements file with that one line, and the hash of the wheel for each platform.
+    pub requirement: &'static str,
+}
+
+impl PinnedWheel {
+    /// The version that it pins.
+    pub fn version(&self) -> &'static str {
+        let (_, rest) = self.requirement.split_once("==").unwrap_or_default();
+        rest.split_whitespace().next().unwrap_or_default()
+    }
+}
+
+/// A program of the probe's own, which a [`Tool`] compiles. It is built once for each user and each version of that tool.
+#[derive(Debug, Clone, Copy)]
+pub struct Program {
+    /// The name of the executable.
+    pub name: &'static str,
+    /// The name and the text of each of its files.
+    pub sources: &'static [(&'static str, &'static str)],
+    /// The tool's arguments in the folder of those. The path of the executable is added as the last.
+    pub build_arguments: &'static [&'static str],
 }
 
 /// Files outside the repository that a [`Tool`] reads, such as advisories. See [`Context::database`](crate::Context::database).
@@ -82,6 +112,8 @@ impl Tool {
             npm_companions: &[],
             npm_install: None,
             npm_binary: None,
+            pinned_wheel: None,
+            extensions: &[],
             is_fallback: false,
             environment: &[],
             is_isolated: false,
@@ -108,6 +140,16 @@ impl Tool {
     /// Sets [`npm_install`](#structfield.npm_install).
     pub const fn npm_install(self, package_json: &'static str, package_lock: &'static str) -> Self {
         Self { npm_install: Some((package_json, package_lock)), ..self }
+    }
+
+    /// Sets [`pinned_wheel`](#structfield.pinned_wheel).
+    pub const fn pinned_wheel(self, requirement: &'static str) -> Self {
+        Self { pinned_wheel: Some(PinnedWheel { requirement }), ..self }
+    }
+
+    /// Sets [`extensions`](#structfield.extensions).
+    pub const fn extensions(self, extensions: &'static [&'static str]) -> Self {
+        Self { extensions, ..self }
     }
 
     /// Sets [`is_fallback`](#structfield.is_fallback).
@@ -169,6 +211,8 @@ pub struct Command {
     pub tool: Tool,
     /// A script to run in its place; see [`Command::script`].
     pub script: Option<PathBuf>,
+    /// A program to run in its place; see [`Command::built`].
+    pub program: Option<Program>,
     /// Its arguments.
     pub arguments: Vec<OsString>,
     /// Extra environment variables.
@@ -182,13 +226,18 @@ pub struct Command {
 impl Command {
     /// Runs `tool` with no arguments.
     pub fn new(tool: &Tool) -> Self {
-        Self { tool: *tool, script: None, arguments: Vec::new(), environment: Vec::new(), folder: None, timeout: None }
+        Self { tool: *tool, script: None, program: None, arguments: Vec::new(), environment: Vec::new(), folder: None, timeout: None }
     }
 
     /// Runs the probe's own `script` with the tool's [interpreter](Tool#structfield.interpreter), to use
     /// the tool as a library. The script's first argument is the tool's path.
     pub fn script(tool: &Tool, script: impl Into<PathBuf>) -> Self {
         Self { script: Some(script.into()), ..Self::new(tool) }
+    }
+
+    /// Runs the probe's own `program`, which `tool` builds when it is first needed.
+    pub fn built(tool: &Tool, program: Program) -> Self {
+        Self { program: Some(program), ..Self::new(tool) }
     }
 
     /// Appends an argument.

@@ -43,4 +43,6 @@ pub enum UnitResult {
     Failed(ProbeError),
     /// It belongs to another shard and is not in the cache.
     Omitted,
+    /// The question at hand does not need it, and it is not in the cache. Only a unit of a batch that is named after its file can be.
+    Deferred,
 }

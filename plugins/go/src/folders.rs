@@ -50,7 +50,7 @@ impl GoFile<'_> {
 pub(crate) struct Folder<'a> {
     pub(crate) files: Vec<GoFile<'a>>,
     /// The name of its package: that of the file that the most builds take in.
-    name: String,
+    pub(crate) name: String,
     /// Which builds take that file in.
     built: Built,
 }

@@ -1,4 +1,5 @@
 //! Go: `go-imports`, `go-modules`, `go-cycles` and `go-declarations`. They read the sources and the go.mod files, and need no toolchain.
+//! Only `go-index` does.
 
 mod builds;
 mod compare;
@@ -10,11 +11,13 @@ mod folders;
 mod frameworks;
 mod header;
 mod imports;
+mod index;
 mod influences;
 mod literal;
 mod mentions;
 mod module_file;
 mod modules;
+mod outline;
 mod pattern;
 mod programs;
 mod project;
@@ -32,6 +35,7 @@ use probe_sdk::{Grammar, Highlight, Language, Role, path};
 pub use crate::cycles::GoCycles;
 pub use crate::declarations::GoDeclarations;
 pub use crate::imports::GoImports;
+pub use crate::index::GoIndex;
 pub use crate::project::GoModules;
 
 const GRAMMAR: Grammar = probe_grammar::bundled!("go", tree_sitter_go::LANGUAGE);
@@ -41,6 +45,7 @@ const GO: Language = Language::new("Go", &["go"])
     .role(role)
     .tooling(&tooling::TOOLING)
     .highlight(highlight)
+    .with_index()
     .manifests(&["go.mod", "go.work"], |name, _| name == "go.work");
 
 fn highlight(node: Node<'_>, field: Option<&str>, _: &[&str]) -> Option<Highlight> {

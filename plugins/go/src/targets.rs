@@ -56,6 +56,11 @@ impl<'a> Target<'a> {
         targets
     }
 
+    /// The one whose files come first where several platforms declare a name.
+    pub(crate) fn usual(tags: &'a Tags<'a>) -> Self {
+        Self { system: "linux", architecture: "amd64", has_cgo: true, tags }
+    }
+
     pub(crate) fn satisfies(&self, constraint: &Constraint) -> bool {
         constraint.holds(&|tag| self.has(tag))
     }

@@ -8,7 +8,6 @@ mod artifact;
 mod classic;
 mod graph;
 mod installed;
-mod ledger;
 mod lines;
 mod native;
 mod nesting;
@@ -18,30 +17,29 @@ mod packages;
 mod projects;
 mod scope;
 mod signatures;
-pub mod slice;
 mod traits;
 
 use std::time::Duration;
 
+use probe_scip::{Ledger, ScipIndex};
+use probe_sdk::facts::symbols::IncompleteReferences;
 use probe_sdk::facts::{Imports, Symbols};
 use probe_sdk::prelude::*;
 use probe_sdk::{Tool, ToolVersion, path, text};
-use scip::types::ToolInfo;
 
 use crate::project::{Reach, Resolver};
 use crate::scip_index::adapter::ScriptAdapter;
 use crate::scip_index::classic::SCIP_TYPESCRIPT;
 use crate::scip_index::graph::Graph;
-use crate::scip_index::ledger::Ledger;
 use crate::scip_index::native::COMPILER;
 pub(crate) use crate::scip_index::native::Surface;
 use crate::scip_index::scope::Repository;
 pub(crate) use crate::scip_index::signatures::Written;
-use crate::scip_index::slice::{IncompleteReferences, ScipIndex};
 pub(crate) use crate::scip_index::traits::Traits;
 use crate::syntax::COMPONENT_EXTENSIONS;
 use crate::ts_projects::slice::TsProjects;
 
+const ID: &str = "scip-index";
 const ARTIFACT: &str = "index.scip";
 
 pub struct ScipIndexProbe;
@@ -111,7 +109,7 @@ impl Setting {
 }
 
 impl Probe for ScipIndexProbe {
-    const INFO: ProbeInfo = ProbeInfo::new(ScipIndex::ID, "b", "A SCIP index of definitions and references")
+    const INFO: ProbeInfo = ProbeInfo::new(ID, "b", "A SCIP index of definitions and references")
         .requires(&[crate::import_graph::ID, TsProjects::ID])
         .tools(&[SCIP_TYPESCRIPT, COMPILER])
         .grammars(crate::grammars::ALL)
@@ -159,13 +157,18 @@ impl Probe for ScipIndexProbe {
         for project in projects.iter().filter(|project| !project.files.is_empty()) {
             match &project.error {
                 Some(error) => ledger.fail(&project.name, &project.files, ProbeError::failed("broken-project", error)),
-                None => admitted.push((project, ledger.admit(project.files.clone(), &graph, config.max_file_bytes))),
+                None => {
+                    let mut files = project.files.clone();
+                    files.retain(|file| ledger.admits(ID, file, graph.size_of(file), config.max_file_bytes));
+                    admitted.push((project, files));
+                }
             }
         }
         admitted.retain(|(_, files)| !files.is_empty());
         let repository = Repository::new(cx, &resolver, graph, admitted);
-        for file in repository.scopes.iter().flat_map(|scope| &scope.visible) {
-            ledger.note_if_too_deep(file, &repository.graph);
+        let visible = repository.scopes.iter().flat_map(|scope| &scope.visible);
+        for gap in visible.filter_map(|file| repository.graph.refusal_of(file)) {
+            ledger.note_refused(gap);
         }
 
         let files: Vec<&str> = repository.scopes.iter().flat_map(|scope| &scope.files).map(|file| &**file).collect();
@@ -176,9 +179,9 @@ impl Probe for ScipIndexProbe {
             return Err(failure);
         }
 
-        let name = if is_native { "probe" } else { SCIP_TYPESCRIPT.name }.to_owned();
-        let tool = ToolInfo { name, version: slice.indexer_version.clone(), ..ToolInfo::default() };
-        let bytes = artifact::assemble(tool, &config.project_root, &parts)?;
+        let tool = (if is_native { "probe" } else { SCIP_TYPESCRIPT.name }, slice.indexer_version.as_str());
+        let documents: Vec<&[u8]> = parts.documents.iter().map(|document| &*document.encoded).collect();
+        let bytes = probe_scip::artifact::assemble(tool, &config.project_root, &documents, &parts.external_symbols)?;
         slice.artifact = Some(format!("artifacts/{ARTIFACT}"));
         slice.files_indexed = parts.documents.len();
         slice.indexer_errors = ledger.indexer_errors();

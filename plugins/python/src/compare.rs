@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use toml::{Table, Value};
 
 use crate::frameworks::pytest;
-use crate::index::Index;
+use crate::modules::Index;
 use crate::layout::{Layout, Project, is_part_of_a_package, modules_of};
 use crate::lockfile::{LOCKFILES, Lockfile};
 use crate::manifest::{Manifest, PROJECT_FILES, REQUIREMENT_KEYS, REQUIREMENT_TABLES, is_requirements_file};

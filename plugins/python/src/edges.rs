@@ -8,7 +8,7 @@ use probe_sdk::prelude::*;
 use probe_sdk::{BlindScope, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::index::{Module, Walk};
+use crate::modules::{Module, Walk};
 use crate::resolver::{Found, Resolver};
 use crate::syntax::{Form, Import, OWN_NAME};
 

@@ -9,7 +9,7 @@ use probe_sdk::text::{self, Positions};
 use probe_sdk::{path, rayon};
 
 use crate::edges::{self, Surroundings};
-use crate::index::Index;
+use crate::modules::Index;
 use crate::layout::{Layout, Root};
 use crate::manifest::entry_point_module;
 use crate::resolver::Repository;

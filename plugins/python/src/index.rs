@@ -1,192 +1,200 @@
-//! The modules of the repository by their paths, and the way down a dotted name from one folder.
+//! `python-index`: a SCIP index of the Python files, by pyrefly.
+//!
+//! pyrefly works on a [copy](copies) whose imports lead where the import graph says. Each file is cached by itself, under a
+//! [key](keys) of its text and of the declarations that its names can lead to.
 
-use probe_sdk::path;
+mod copies;
+mod document;
+mod keys;
+mod surface;
+mod uses;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use probe_scip::by_file::{self, Config, Indexed, Indexer, Task};
+use probe_scip::{Adapter, Descriptor, ScipIndex};
+use probe_sdk::facts::symbols::SymbolKind;
+use probe_sdk::facts::{Edge, Imports, Symbols};
 use probe_sdk::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use probe_sdk::rayon::prelude::*;
+use probe_sdk::{BlindSpotKind, Command, Digest, Hasher, Tool, path};
+use protobuf::Message;
+use rustc_hash::FxHashMap;
 
-/// The sources of compiled modules, and their binaries.
-const NATIVE_EXTENSIONS: [&str; 7] = ["pyx", "c", "cc", "cpp", "rs", "so", "pyd"];
+use self::copies::Copy;
+use self::document::Unions;
+use self::surface::{ReadSurface, Surface};
+use crate::{GRAMMAR, PYTHON, PythonImports, sources};
 
-/// A file that can be imported, with its stub. It has at least one of the two.
-#[derive(Default, Clone, Copy, PartialEq)]
-pub(crate) struct Module<'a> {
-    pub(crate) source: Option<&'a str>,
-    pub(crate) stub: Option<&'a str>,
-    pub(crate) is_package: bool,
+const PYREFLY: Tool = Tool::new("pyrefly", "run `probe run --install-tools`")
+    .pinned_wheel(include_str!("../pyrefly.txt"))
+    .extensions(PYTHON.extensions)
+    .isolated();
+const CONSTRUCTOR: &str = "__init__";
+
+/// With these it starts no interpreter, and finds only the copy and its own stubs. In Python 3.14 an annotation may name what is
+/// declared later.
+const SETTINGS: &str = r#"
+search-path = ["."]
+site-package-path = []
+skip-interpreter-query = true
+disable-search-path-heuristics = true
+disable-project-excludes-heuristics = true
+use-ignore-files = false
+python-version = "3.14"
+python-platform = "linux"
+preset = "off"
+check-unannotated-defs = true
+infer-return-types = "checked"
+"#;
+
+pub struct PythonIndex;
+
+register!(PythonIndex);
+
+impl Probe for PythonIndex {
+    const INFO: ProbeInfo = ProbeInfo::new(PythonIndexer::ID, "b", "A SCIP index of the Python files")
+        .requires(&[PythonImports::INFO.id])
+        .tools(&[PYREFLY])
+        .grammars(&[GRAMMAR])
+        .provides(&[Symbols::KIND])
+        .artifacts(&[PythonIndexer::ARTIFACT])
+        .weight(500)
+        .timeout(Duration::from_secs(3600))
+        .rejoins();
+    type Config = Config;
+    type Slice = ScipIndex;
+
+    fn run(cx: &Context, config: &Config) -> Result<Outcome<ScipIndex>, ProbeError> {
+        let paths = sources::paths(cx);
+        if paths.is_empty() {
+            return Ok(Outcome::new(ScipIndex::default()).skipped("no Python files"));
+        }
+        require_pinned_version(cx)?;
+        let imports = cx.facts_of::<Imports>(PythonImports::INFO.id)?;
+        let contents: Vec<&str> = paths.iter().map(|file| cx.resolve(file).unwrap_or(file)).collect();
+        let surfaces = cx.extract_shared(&ReadSurface, &contents);
+        let mut modules = Vec::new();
+        for ((&path, content), surface) in paths.iter().zip(contents).zip(surfaces) {
+            let edges = imports.file(path).map_or(&[][..], |file| &file.imports);
+            modules.push(Module::new(cx, config, path, content, surface, edges));
+        }
+
+        // A link is a module that others can import, and has no text of its own.
+        let indexed: Vec<usize> = (0..modules.len()).filter(|&own| modules[own].path == modules[own].content).collect();
+        let seen = keys::of(&modules);
+        let task = |&place: &usize| {
+            let Module { path, digest, size, .. } = &modules[place];
+            let key = Hasher::new().add(path).add(digest).add(seen[place]).finish();
+            Task { path, key, size: size.clone(), is_sample: crate::is_sample(path) }
+        };
+        let tasks: Vec<Task<'_>> = indexed.iter().map(task).collect();
+        by_file::run(cx, config, &PythonIndexer { cx, modules: &modules, indexed: &indexed }, &tasks)
+    }
+}
+
+/// The copy is fitted to how one version reads code.
+fn require_pinned_version(cx: &Context) -> Result<(), ProbeError> {
+    let found = cx.require_tool(&PYREFLY)?;
+    let pinned = PYREFLY.pinned_wheel.map_or("", |wheel| wheel.version());
+    if found == pinned {
+        return Ok(());
+    }
+    let message = format!("pyrefly is {found}, but the index needs {pinned}; leave out --tool and {}", PYREFLY.remedy);
+    Err(ProbeError::failed("tool-broken", message))
+}
+
+/// One file, with what is known of it before pyrefly runs.
+struct Module<'a> {
+    path: &'a str,
+    /// The file that has its text.
+    content: &'a str,
+    digest: Digest,
+    /// In bytes, or else why pyrefly does not get it.
+    size: Result<u64, Diagnostic>,
+    /// `None` if pyrefly does not get it. Its importers are then indexed without its types.
+    surface: Option<Arc<Surface>>,
+    edges: &'a [Edge],
 }
 
 impl<'a> Module<'a> {
-    pub(crate) fn files(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.stub.into_iter().chain(self.source)
-    }
-}
-
-pub(crate) struct Index<'a> {
-    /// The Python files, sorted.
-    pub(crate) files: &'a [&'a str],
-    /// By the path without its extension, or for a package by its folder.
-    modules: FxHashMap<&'a str, Module<'a>>,
-    /// Those that have a Python file in or below them.
-    folders: FxHashSet<&'a str>,
-    /// For each name, the folders outside any package that have a module, package or namespace of that name, sorted.
-    top_level: FxHashMap<&'a str, Vec<&'a str>>,
-    pub(crate) has_native_code: bool,
-}
-
-/// How far a dotted name leads.
-#[derive(Clone)]
-pub(crate) struct Walk<'a> {
-    /// The packages on the way and then what it ends at, without the namespace packages.
-    pub(crate) modules: Vec<Module<'a>>,
-    /// The path of the last part that was found, as the index has it.
-    pub(crate) path: String,
-    /// How many parts of the name were not found.
-    pub(crate) missing: usize,
-    /// The last part that was found is a folder without an `__init__.py`.
-    pub(crate) ends_at_namespace: bool,
-    /// Nothing but its name links the package to the importer.
-    pub(crate) is_far_guess: bool,
-}
-
-impl<'a> Index<'a> {
-    pub(crate) fn new(cx: &'a Context, files: &'a [&'a str]) -> Self {
-        let mut modules = FxHashMap::<&str, Module<'_>>::default();
-        let mut folders = FxHashSet::default();
-        for &file in files {
-            let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
-            let is_package = path::file_name(stem) == "__init__";
-            let module = modules.entry(if is_package { path::parent(file) } else { stem }).or_default();
-            // A package hides a module of its name.
-            if is_package && !module.is_package {
-                *module = Module { is_package, ..Module::default() };
+    fn new(
+        cx: &Context,
+        config: &Config,
+        path: &'a str,
+        content: &'a str,
+        surface: Result<Arc<Surface>, ReadError>,
+        edges: &'a [Edge],
+    ) -> Self {
+        let size = match &surface {
+            Ok(surface) if surface.is_too_deep => {
+                let gap = Diagnostic::new("file-too-deep", "it is nested too deeply to be indexed");
+                Err(gap.path(path).blind(BlindSpotKind::TooLarge))
             }
-            if is_package == module.is_package {
-                *(if file.ends_with(".pyi") { &mut module.stub } else { &mut module.source }) = Some(file);
-            }
-            for folder in path::ancestors(path::parent(file)) {
-                if !folders.insert(folder) {
-                    break;
-                }
-            }
-        }
-        let mut top_level = FxHashMap::<&str, Vec<&str>>::default();
-        let namespaces = folders.iter().filter(|folder| !folder.is_empty() && !modules.contains_key(*folder));
-        for stem in modules.keys().chain(namespaces).filter(|stem| !has_package(&modules, path::parent(stem))) {
-            top_level.entry(path::file_name(stem)).or_default().push(path::parent(stem));
-        }
-        for folders in top_level.values_mut() {
-            folders.sort_unstable();
-        }
-
-        let native = cx.files(&Select::extensions(NATIVE_EXTENSIONS));
-        for &file in &native {
-            // A binary's name may have a tag, as in `fast.cpython-312-x86_64-linux-gnu.so`.
-            let name = path::file_name(file);
-            let folder = path::parent(file);
-            let stem = &file[..file.len() - name.len() + name.find('.').unwrap_or(name.len())];
-            if (has_package(&modules, folder) || file.ends_with(".pyx")) && !folders.contains(stem) {
-                modules.entry(stem).or_default().source.get_or_insert(file);
-            }
-        }
-        Self { files, modules, folders, top_level, has_native_code: !native.is_empty() }
-    }
-
-    pub(crate) fn module(&self, stem: &str) -> Option<Module<'a>> {
-        self.modules.get(stem).copied()
-    }
-
-    /// Whether the folder has an `__init__.py`.
-    pub(crate) fn is_package(&self, folder: &str) -> bool {
-        has_package(&self.modules, folder)
-    }
-
-    /// The folder, if it has Python files in or below it and is neither a package nor the root.
-    pub(crate) fn plain_folder(&self, folder: &str) -> Option<&'a str> {
-        self.folders.get(folder).copied().filter(|folder| !folder.is_empty() && !self.modules.contains_key(folder))
-    }
-
-    /// Every [plain folder](Self::plain_folder).
-    pub(crate) fn plain_folders(&self) -> impl Iterator<Item = &'a str> {
-        self.folders.iter().filter_map(|folder| self.plain_folder(folder))
-    }
-
-    pub(crate) fn top_level(&self, name: &str) -> &[&'a str] {
-        self.top_level.get(name).map_or(&[], Vec::as_slice)
-    }
-
-    /// Every module with this dotted name, whichever folder is taken for the source root.
-    pub(crate) fn namesakes(&self, parts: &[&str]) -> Vec<Module<'a>> {
-        let roots = parts.first().map_or(&[][..], |top| self.top_level(top));
-        let walks = roots.iter().filter_map(|root| self.walk_from(root, parts));
-        walks.filter(|walk| walk.missing == 0).filter_map(|walk| walk.end()).collect()
-    }
-
-    /// The Python files whose paths start with `prefix`.
-    pub(crate) fn files_starting(&self, prefix: &str) -> &'a [&'a str] {
-        let rest = &self.files[self.files.partition_point(|file| *file < prefix)..];
-        &rest[..rest.partition_point(|file| file.starts_with(prefix))]
-    }
-
-    /// The source of the module at `stem`, and all the Python files below it.
-    pub(crate) fn sources_of(&self, stem: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-        let own = self.module(stem).and_then(|module| module.source);
-        own.into_iter().chain(self.files_starting(&format!("{stem}/")).iter().copied())
-    }
-
-    /// Starts at the package in `folder`, as a relative import does.
-    pub(crate) fn walk_in(&self, folder: &str, parts: &[&str]) -> Walk<'a> {
-        let package = self.module(folder).filter(|module| module.is_package);
-        let modules = package.into_iter().collect();
-        let path = folder.to_owned();
-        self.go_on(
-            Walk { modules, path, missing: parts.len(), ends_at_namespace: package.is_none(), is_far_guess: false },
-            parts,
-        )
-    }
-
-    /// Starts at a source root. `None` if that has nothing of the first part's name.
-    pub(crate) fn walk_from(&self, root: &str, parts: &[&str]) -> Option<Walk<'a>> {
-        let start = Walk {
-            modules: Vec::new(),
-            path: root.to_owned(),
-            missing: parts.len(),
-            ends_at_namespace: true,
-            is_far_guess: false,
+            Ok(surface) => Ok(surface.size),
+            Err(error) => Err(error.clone().into()),
         };
-        Some(self.go_on(start, parts)).filter(|walk| walk.missing < parts.len())
-    }
-
-    fn go_on(&self, mut walk: Walk<'a>, parts: &[&str]) -> Walk<'a> {
-        for part in parts {
-            let next = path::child(&walk.path, part);
-            let module = self.module(&next);
-            if module.is_none() && !self.folders.contains(next.as_str()) {
-                break;
-            }
-            walk.modules.extend(module);
-            walk.path = next;
-            walk.missing -= 1;
-            walk.ends_at_namespace = module.is_none();
-            if module.is_some_and(|module| !module.is_package) {
-                break;
-            }
-        }
-        walk
+        let surface = surface.ok().filter(|_| size.as_ref().is_ok_and(|size| *size <= config.max_file_bytes));
+        Self { path, content, digest: cx.digest(content).unwrap_or(Digest::of("")), size, surface, edges }
     }
 }
 
-fn has_package(modules: &FxHashMap<&str, Module<'_>>, folder: &str) -> bool {
-    modules.get(folder).is_some_and(|module| module.is_package)
+struct PythonIndexer<'a> {
+    cx: &'a Context,
+    modules: &'a [Module<'a>],
+    /// The place of each task's module.
+    indexed: &'a [usize],
 }
 
-impl<'a> Walk<'a> {
-    /// Whether more is left of the name than one member of the plain module that it ends at.
-    pub(crate) fn goes_beyond_a_module(&self) -> bool {
-        self.missing > 1 && self.end().is_some_and(|module| !module.is_package)
+impl Adapter for PythonIndexer<'_> {
+    fn kind(&self, descriptor: &Descriptor<'_>) -> Option<SymbolKind> {
+        (descriptor.name == CONSTRUCTOR).then_some(SymbolKind::Constructor)
+    }
+}
+
+impl Indexer for PythonIndexer<'_> {
+    const ID: &'static str = "python-index";
+    const ARTIFACT: &'static str = "python.scip";
+    const LANGUAGE: &'static str = "Python";
+    const TOOL: Tool = PYREFLY;
+    type Notes = Unions;
+
+    fn index(&self, tasks: &[usize]) -> Result<Vec<Result<Indexed<Unions>, ProbeError>>, ProbeError> {
+        let folder = self.cx.scratch(&[])?;
+        let write = |module: &Module<'_>| {
+            let Some(surface) = &module.surface else { return Ok(None) };
+            let copy = Copy::new(module.path, self.cx.read_text(module.content)?, surface, module.edges);
+            folder.write(&copy.path, &copy.text)?;
+            Ok(Some(copy))
+        };
+        let copies: Vec<Option<Copy>> = self.modules.par_iter().map(write).collect::<Result<_, ProbeError>>()?;
+        let copy_of = |task: &usize| copies[self.indexed[*task]].as_ref();
+        let files: Vec<String> = tasks.iter().filter_map(copy_of).map(|copy| copy.path.clone()).collect();
+        folder.write("pyrefly.toml", SETTINGS)?;
+        folder.write("files", files.join("\n"))?;
+
+        let command = Command::new(&PYREFLY)
+            .args(["check", "--config", "pyrefly.toml", "--output-format", "omit-errors", "--progress-bar", "no"])
+            .args(["--report-scip", "index.scip", "--report-scip-project-name", copies::ROOT])
+            .args(["--report-scip-project-version", "0", "@files"]);
+        let output = self.cx.exec(&command.folder(folder.path()))?;
+        let failure = || by_file::failure("pyrefly", &output, &folder);
+        // It exits with 1 if the code has type errors.
+        let bytes = folder.read("index.scip").ok().filter(|_| matches!(output.code, Some(0 | 1))).ok_or_else(failure)?;
+        let index = scip::types::Index::parse_from_bytes(&bytes).map_err(|_| failure())?;
+        let documents: FxHashMap<String, _> =
+            index.documents.iter().map(|document| (document.relative_path.replace('\\', "/"), document)).collect();
+
+        let convert = |task: &usize| {
+            let copy = copy_of(task)?;
+            document::convert(documents.get(&copy.path)?, copy, path::extension(&copy.path))
+        };
+        let left_out = || ProbeError::failed("no-index", "pyrefly left a file out without a reason");
+        Ok(tasks.par_iter().map(|task| convert(task).ok_or_else(left_out)).collect())
     }
 
-    /// The module that it ends at.
-    pub(crate) fn end(&self) -> Option<Module<'a>> {
-        self.modules.last().copied().filter(|_| !self.ends_at_namespace)
+    fn join(&self, files: &mut [Indexed<Unions>]) {
+        document::doubt_members_of_unions(files);
     }
 }

@@ -8,7 +8,7 @@ use probe_sdk::{BlindSpotKind, path};
 
 use crate::distributions;
 use crate::frameworks::pytest;
-use crate::index::Index;
+use crate::modules::Index;
 use crate::manifest::{Manifest, PROJECT_FILES, is_requirements_file, requirements_folder};
 
 #[derive(Default)]

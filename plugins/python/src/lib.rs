@@ -1,5 +1,5 @@
 //! Python: `python-imports`, `python-packages`, `python-lockfiles` and `python-declarations`. They read the sources, manifests and lockfiles,
-//! and need no interpreter.
+//! and need no interpreter. Nor does `python-index`, which runs pyrefly.
 
 mod compare;
 mod declarations;
@@ -14,6 +14,7 @@ mod locked;
 mod lockfile;
 mod manifest;
 mod mentions;
+mod modules;
 mod namespaces;
 mod project;
 mod resolver;
@@ -32,6 +33,7 @@ use probe_sdk::{Grammar, Highlight, Language, Role, path};
 
 pub use crate::declarations::PythonDeclarations;
 pub use crate::imports::PythonImports;
+pub use crate::index::PythonIndex;
 pub use crate::locked::PythonLockfiles;
 pub use crate::project::PythonPackages;
 
@@ -43,6 +45,7 @@ const PYTHON: Language = Language::new("Python", &["py", "pyi"])
     .tooling(&tooling::TOOLING)
     .folder_modules(&["__init__"])
     .with_dotted_modules()
+    .with_index()
     .highlight(highlight)
     .manifests(&manifest::PROJECT_FILES, |_, text| text.contains("[tool.uv.workspace]"));
 

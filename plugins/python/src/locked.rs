@@ -7,7 +7,7 @@ use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
 
 use crate::PYTHON;
-use crate::index::Index;
+use crate::modules::Index;
 use crate::layout::{Layout, Project, modules_of};
 use crate::manifest::{Manifest, is_requirements_file};
 use crate::project::{lockfile_of, read_lockfiles};

@@ -11,7 +11,7 @@ use probe_sdk::path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::distributions::{NAMESPACES, is_linter};
-use crate::index::{Index, Walk};
+use crate::modules::{Index, Walk};
 use crate::layout::{Layout, Root};
 use crate::resolver::is_standard;
 use crate::sources::PythonFile;

@@ -7,7 +7,7 @@ use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, Change, Impact, path, text};
 
 use crate::frameworks::sphinx;
-use crate::index::Index;
+use crate::modules::Index;
 use crate::layout::{Layout, Project, modules_of};
 use crate::lockfile::{LOCKFILES, Lockfile, ReadLockfile};
 use crate::manifest::entry_point_module;

@@ -5,7 +5,7 @@ use ruff_python_stdlib::sys::{is_builtin_module, is_known_standard_library};
 
 use crate::distributions::NAMESPACES;
 use crate::frameworks::pytest;
-use crate::index::{Index, Module, Walk};
+use crate::modules::{Index, Module, Walk};
 use crate::layout::{Layout, Root};
 use crate::namespaces::Namespaces;
 use crate::search_path::SearchPath;

@@ -4,6 +4,7 @@
 //! Where Ruff finds a mistake, tree-sitter reads the import statements. It knows Python 2, and resumes sooner after an error.
 
 mod declarations;
+mod depth;
 mod recovery;
 mod secrets;
 mod setup_script;
@@ -17,7 +18,7 @@ use probe_sdk::facts::Declaration;
 use probe_sdk::prelude::*;
 use probe_sdk::text::Positions;
 use probe_sdk::{BlindSpotKind, HashedPath};
-use ruff_python_ast::{ModModule, PySourceType};
+use ruff_python_ast::{ModModule, PySourceType, Stmt};
 use ruff_text_size::Ranged;
 
 use self::values::last_name;
@@ -213,6 +214,21 @@ pub(crate) fn import_statements(code: &str) -> Vec<(usize, Import)> {
     imports.retain(|import| import.form == Form::Statement);
     imports.sort_by_key(|import| import.offset);
     imports.into_iter().map(|import| (import.offset, import)).collect()
+}
+
+/// Gives `read` the statements of a file. `None` if they are nested too deeply for a walk that takes no care.
+pub(crate) fn with_suite<T>(text: &str, extension: &str, read: impl FnOnce(&[Stmt], Option<u32>) -> T) -> Option<T> {
+    /// CPython refuses more than 200 brackets. Chains of operators may be longer.
+    const DEEPEST: usize = 1000;
+    const STACK: usize = 16 << 20;
+    let source_type = if extension == "pyi" { PySourceType::Stub } else { PySourceType::Python };
+    let parsed = ruff_python_parser::parse_unchecked_source(text, source_type);
+    let mistake = parsed.errors().first().map(|error| Positions::new(text).at(error.start().to_usize()).0);
+    let result = stacker::maybe_grow(STACK / 2, STACK, || {
+        (!depth::exceeds(parsed.suite(), DEEPEST)).then(|| read(parsed.suite(), mistake))
+    });
+    free(parsed);
+    result
 }
 
 fn free(parsed: ruff_python_parser::Parsed<ModModule>) {

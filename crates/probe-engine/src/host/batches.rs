@@ -15,6 +15,9 @@ use crate::{CacheMode, Shard, lock};
 
 /// Outputs are far larger than facts.
 const SPARE_OUTPUTS: usize = 500;
+/// So many units are little work, and so is one in [`SMALL_SHARE`].
+const FEW_UNITS: usize = 50;
+const SMALL_SHARE: usize = 10;
 
 pub(super) fn run(host: &ProbeHost, tool: &Tool, units: &[Unit], compute: &ComputeBatch<'_>) -> Vec<UnitResult> {
     let run = &host.run;
@@ -30,9 +33,15 @@ pub(super) fn run(host: &ProbeHost, tool: &Tool, units: &[Unit], compute: &Compu
         _ => (vec![None; units.len()], cached),
     };
     let reused = reusable.iter().flatten().count();
-    let pending: Vec<usize> = assigned(units, run.shard).filter(|&index| reusable[index].is_none()).collect();
+    let mut pending: Vec<usize> = assigned(units, run.shard).filter(|&index| reusable[index].is_none()).collect();
     let mut results: Vec<UnitResult> =
         reusable.into_iter().map(|output| output.map_or(UnitResult::Omitted, UnitResult::Done)).collect();
+    if let Some(focus) = &*lock(&run.state.focus) {
+        for index in defer(units, &mut pending, |unit| focus.contains(&unit.name)) {
+            results[index] = UnitResult::Deferred;
+            lock(&run.state.deferring).insert(id);
+        }
+    }
 
     let questions_before = host.recorder.len();
     if !pending.is_empty() {
@@ -64,6 +73,16 @@ pub(super) fn run(host: &ProbeHost, tool: &Tool, units: &[Unit], compute: &Compu
         || units.iter().any(|unit| unit.inputs.is_none())
         || results.iter().any(|result| !matches!(result, UnitResult::Done(_)));
     results
+}
+
+/// Takes from `pending` the units that are not needed now. If those are little work, it takes none, since only a whole result is cached.
+fn defer(units: &[Unit], pending: &mut Vec<usize>, is_needed: impl Fn(&Unit) -> bool) -> Vec<usize> {
+    let others: Vec<usize> = pending.iter().copied().filter(|&index| !is_needed(&units[index])).collect();
+    if others.len() <= FEW_UNITS.max(units.len() / SMALL_SHARE) {
+        return Vec::new();
+    }
+    pending.retain(|&index| is_needed(&units[index]));
+    others
 }
 
 /// One for each core, while the memory suffices for the largest unit in each. One always runs.

@@ -269,6 +269,8 @@ pub enum RelationKind {
     Implements,
     /// A member takes the place of another, so a call of that one may reach it.
     Overrides,
+    /// The same, if what the index cannot see of the two types fits as well.
+    MayOverride,
 }
 
 /// A file that is missing from an index.

@@ -11,6 +11,7 @@ mod unit_index;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
+use probe_scip::Ledger;
 use probe_sdk::prelude::*;
 use probe_sdk::{Tool, Unit, UnitResult};
 
@@ -19,7 +20,6 @@ use self::unit_index::UnitIndex;
 use crate::scip_index::Config;
 use crate::scip_index::adapter::ScriptAdapter;
 use crate::scip_index::artifact::Parts;
-use crate::scip_index::ledger::Ledger;
 use crate::scip_index::scope::Repository;
 
 pub(crate) const SCIP_TYPESCRIPT: Tool = Tool::new(

@@ -15,8 +15,9 @@ mod plan;
 mod surface;
 mod workers;
 
+use probe_scip::Ledger;
 use probe_sdk::prelude::*;
-use probe_sdk::{Tool, Unit, UnitResult};
+use probe_sdk::{Tool, Unit};
 use rayon::prelude::*;
 
 use self::dependencies::Dependencies;
@@ -29,7 +30,6 @@ use self::workers::{TaskResult, Workers};
 use crate::scip_index::Config;
 use crate::scip_index::adapter::ScriptAdapter;
 use crate::scip_index::artifact::Parts;
-use crate::scip_index::ledger::Ledger;
 use crate::scip_index::scope::Repository;
 use crate::summary;
 
@@ -38,6 +38,7 @@ const COMPILER_VERSION: &str = "7.1.2";
 
 pub(crate) const COMPILER: Tool = Tool::new("typescript-native", "run `probe run --install-tools`")
     .interpreter("node")
+    .extensions(&["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "vue", "svelte", "astro"])
     .npm_binary("tsc")
     .npm_install(include_str!("../../npm/native/package.json"), include_str!("../../npm/native/package-lock.json"));
 
@@ -109,11 +110,7 @@ pub(crate) fn index(
     for (task, result) in tasks.iter().zip(&results) {
         let project = &scopes[task.project].name;
         let file = modules.all[task.file].path;
-        match result {
-            UnitResult::Done(bytes) => encoded.push((file, bytes)),
-            UnitResult::Failed(error) => ledger.fail(project, &[file.to_owned()], error.clone()),
-            _ => ledger.leave_file_to_other_shard(file),
-        }
+        encoded.extend(ledger.output_of(project, file, result).map(|bytes| (file, bytes)));
     }
     encoded.sort_by_key(|(file, _)| *file);
     let decoded = encoded.into_par_iter().map(|(file, bytes)| Ok((file, Document::from_bytes(bytes)?)));

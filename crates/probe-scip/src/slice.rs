@@ -1,12 +1,13 @@
 //! What the sidecar holds.
 
 use probe_sdk::facts::check;
-pub use probe_sdk::facts::symbols::{IncompleteReferences, NotIndexed};
+use probe_sdk::facts::symbols::{IncompleteReferences, NotIndexed};
 use probe_sdk::prelude::*;
 
 /// What the SCIP index covers. The counts come from decoding it.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate)]
 #[garde(allow_unvalidated)]
+#[allow(missing_docs, reason = "the fields' names say it")]
 pub struct ScipIndex {
     pub indexer: String,
     pub indexer_version: String,
@@ -27,8 +28,4 @@ pub struct ScipIndex {
     /// The extensions of components, whose markup is not indexed.
     #[serde(default)]
     pub markup_extensions: Vec<String>,
-}
-
-impl ScipIndex {
-    pub const ID: &str = "scip-index";
 }

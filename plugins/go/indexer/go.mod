@@ -1,0 +1,3 @@
+module probe/indexer
+
+go 1.22
