@@ -99,7 +99,7 @@ impl View {
         self.session().switched_off().into_iter().next().map_or(error, |spot| Error::SwitchedOff(spot.message))
     }
 
-    fn blind_spots_of_probes(&self, probes: &[&str]) -> Result<Vec<Diagnostic>, Error> {
+    pub(crate) fn blind_spots_of_probes(&self, probes: &[&str]) -> Result<Vec<Diagnostic>, Error> {
         self.session().need(probes.iter().copied())?;
         let mut spots = Vec::new();
         for probe in probes {

@@ -19,10 +19,8 @@ pub enum Error {
     UnknownSymbol { name: String, hint: String },
     #[error("no export is called `{name}`{hint}")]
     UnknownExport { name: String, hint: String },
-    #[error(
-        "{language} has no index yet, and {position} is not on the name of a declaration; `probe query outline` lists a file's"
-    )]
-    NoIndex { language: &'static str, position: String },
+    #[error("`{symbol}` is not the name of a declaration, and only those are known without an index: {cause}")]
+    NotDeclared { symbol: String, cause: String },
     #[error("{cause}\n{languages}")]
     NotInIndex { cause: Box<Error>, languages: String },
     #[error("there is no symbol at {position}; {hint}")]

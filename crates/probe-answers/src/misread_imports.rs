@@ -55,7 +55,7 @@ pub(crate) fn find<'a>(view: &View, imports: &'a Imports, files: &[&'a str]) -> 
 
     let names: LazyCell<Arc<Names>, _> = LazyCell::new(|| view.all().unwrap_or_default());
     for ((target, file), mut alike) in leading_elsewhere {
-        let has_names = view.registry().language_of(file).is_some_and(|language| language.has_index);
+        let has_names = view.has_names(file);
         if has_names && alike.len() >= FEWEST_MISLED_IMPORTERS {
             alike.retain(|misread| takes_a_name_of(&names, misread, target));
             found.extend(alike.iter().filter(|_| alike.len() >= FEWEST_MISLED_IMPORTERS));

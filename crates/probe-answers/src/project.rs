@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use probe_engine::{Config, Memory, Observer, Options, Output, Places, Registry, Session, Subject};
+use probe_engine::{Config, Focus, Memory, Observer, Options, Output, Places, Registry, Session, Subject};
 use probe_sdk::facts::{Fact, Kind};
 use probe_sdk::{Select, path, text};
 use probe_source::{Changes, CommitId, Git, Hidden};
@@ -211,11 +211,11 @@ impl View {
         if snapshot.resolve(folder).is_some() { Vec::new() } else { snapshot.files(&Select::all().under(folder)) }
     }
 
-    /// Runs the providers of `kinds` that start programs. Views of one project take turns at it, since each run uses
-    /// every core and the next one finds its work cached.
-    pub(crate) fn need_in_turn(&self, kinds: &[Kind]) -> Result<(), Error> {
+    /// Runs probes that start programs. Views of one project take turns at it, since each run uses every core and the next
+    /// one finds its work cached.
+    pub(crate) fn need_in_turn(&self, probes: &[&str], focus: Option<Focus>) -> Result<(), Error> {
         let _turn = self.heavy_work.lock().unwrap_or_else(PoisonError::into_inner);
-        self.need(kinds)
+        Ok(self.session.need_for(probes, focus)?)
     }
 
     /// The listed file that a user means by `file`. The error suggests near ones.

@@ -6,19 +6,23 @@ mod by_exports;
 mod by_index;
 pub mod calls;
 mod choice;
+mod focus;
 mod gaps;
 mod index;
 mod possible;
+mod relatives;
+mod subject;
 
 use probe_sdk::facts::symbols::Point;
-use probe_sdk::facts::{Declarations, Fact, NameMentions, Names, Symbols};
+use probe_sdk::facts::{Declarations, Fact, Names};
 use probe_sdk::text::{self, Lines};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use self::by_declarations::Among;
+use self::focus::Need;
 use self::index::Index;
 use self::possible::{Sought, Uses};
+use self::subject::Subject;
 use crate::answer::listing;
 use crate::blind_spots::{BlindSpots, languages};
 use crate::mentions::Possibilities;
@@ -45,7 +49,10 @@ pub struct Position {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
     Definitions,
+    /// With all that a rename must change: for a member, also what it overrides and what overrides it.
     References,
+    /// The subclasses, the types that satisfy an interface, or the members that override one.
+    Implementations,
 }
 
 #[derive(Debug, Serialize)]
@@ -73,6 +80,8 @@ struct Found {
     /// A symbol that only its own function can see has no uses but those that the index shows.
     sought: Option<Sought>,
     locations: Locations,
+    /// What the index suggests and cannot confirm.
+    possible: Vec<Position>,
     unseen: BlindSpots,
 }
 
@@ -146,53 +155,73 @@ impl Location {
 
 impl View {
     pub fn locate(&self, symbol: Symbol, wanted: Wanted, uses_scip: bool) -> Result<Answer<Locations>, Error> {
-        self.ask_about(symbol, uses_scip, |symbol, unindexed| {
-            let mut index = None;
-            let Found { sought, locations: mut found, mut unseen } = match unindexed {
-                Some(sought) => self.found_by_declarations(sought, wanted, None),
-                None => {
-                    let load = || if uses_scip { Index::load(self) } else { Ok(Err(NoIndex::NotAsked)) };
-                    let loaded = if wanted == Wanted::References { self.beside_other_facts(load)? } else { load()? };
-                    let found = self.find_locations(&symbol, wanted, loaded.as_ref())?;
-                    index = loaded.ok();
-                    found
-                }
+        self.ask_about(symbol, uses_scip, |subject, unindexed| {
+            if let Some(sought) = unindexed {
+                return self.complete(self.found_by_declarations(sought, wanted, None), wanted, None);
+            }
+            let answer = |index: Result<&Index, NoIndex>| {
+                self.complete(self.find_locations(subject, wanted, index.as_ref().copied())?, wanted, index.ok())
             };
-            let locations = &mut found.locations;
-            locations.sort_by(|left, right| left.position.cmp(&right.position));
-            locations.dedup_by(|later, earlier| later.position == earlier.position);
-            // A definition that was found stands, whatever else is hidden.
-            if wanted == Wanted::References || locations.is_empty() {
-                let kind = match found.source {
-                    Source::Scip => Symbols::KIND,
-                    Source::Exports => Names::KIND,
-                    Source::Text => Declarations::KIND,
-                };
-                let declared = sought.iter().flat_map(|sought| &sought.declarations);
-                let file = locations.iter().map(|location| &location.position).chain(declared).next();
-                unseen.add(gaps::of_probes(self, kind, &found.symbol, file.map(|position| &*position.path))?);
+            match wanted {
+                _ if !uses_scip => answer(Err(NoIndex::NotAsked)),
+                Wanted::Implementations => focus::with_index(self, subject, Need::AllFiles, answer),
+                _ => focus::with_index(self, subject, Need::FilesWithItsName, answer),
             }
-            if wanted == Wanted::References {
-                self.name_declarations_around(locations);
-                let known = locations.iter().map(|location| &location.position).collect();
-                found.possible =
-                    possible::find(self, index.as_ref(), sought.as_slice(), Uses::All, &known, &mut unseen)?;
-            }
-            let lines = self.lines_at(locations.iter().map(|location| &location.position).collect());
-            for (location, line) in locations.iter_mut().zip(lines) {
-                location.text = line;
-            }
-            Ok((found, unseen))
         })
     }
 
-    fn find_locations(&self, symbol: &Symbol, wanted: Wanted, index: Result<&Index, &NoIndex>) -> Result<Found, Error> {
-        let without_index = |cause: &NoIndex| match by_exports::find(self, symbol, wanted, cause) {
-            Err(error @ (Error::UnknownExport { .. } | Error::NoExportAt { .. })) => {
-                let sought = by_declarations::choose(self, symbol, Among::All, &mut BlindSpots::default())?;
-                Ok(self.found_by_declarations(sought.ok_or(error)?, wanted, Some(cause)))
+    /// Adds the lines of text, the possible uses and the blind spots.
+    fn complete(&self, found: Found, wanted: Wanted, index: Option<&Index>) -> Result<(Locations, BlindSpots), Error> {
+        let Found { sought, locations: mut found, possible, mut unseen } = found;
+        let locations = &mut found.locations;
+        locations.sort_by(|left, right| left.position.cmp(&right.position));
+        locations.dedup_by(|later, earlier| later.position == earlier.position);
+        // A definition that was found stands, whatever else is hidden.
+        if wanted != Wanted::Definitions || locations.is_empty() {
+            let providers = match (found.source, index) {
+                (Source::Scip, Some(index)) => index.providers.clone(),
+                (Source::Text, _) => self.providers(&[Declarations::KIND]),
+                _ => self.providers(&[Names::KIND]),
+            };
+            let declared = sought.iter().flat_map(|sought| &sought.declarations);
+            let file = locations.iter().map(|location| &location.position).chain(declared).next();
+            unseen.add(gaps::of_probes(self, &providers, &found.symbol, file.map(|position| &*position.path))?);
+        }
+        if wanted != Wanted::Definitions {
+            self.name_declarations_around(locations);
+            let known = locations.iter().map(|location| &location.position).collect();
+            found.possible = possible::find(self, index, sought.as_slice(), Uses::All, &known, possible, &mut unseen)?;
+        }
+        let lines = self.lines_at(locations.iter().map(|location| &location.position).collect());
+        for (location, line) in locations.iter_mut().zip(lines) {
+            location.text = line;
+        }
+        Ok((found, unseen))
+    }
+
+    fn find_locations(
+        &self,
+        subject: &Subject,
+        wanted: Wanted,
+        index: Result<&Index, &NoIndex>,
+    ) -> Result<Found, Error> {
+        let symbol = &subject.symbol;
+        let by_declarations = |cause: &NoIndex, otherwise: Error| {
+            let sought = by_declarations::choose(self, subject)?.ok_or(otherwise)?;
+            Ok(self.found_by_declarations(sought, wanted, Some(cause)))
+        };
+        let has_exports = || subject.home.as_deref().is_none_or(|home| self.has_names(home));
+        let without_index = |cause: &NoIndex| {
+            if wanted == Wanted::Implementations || !has_exports() {
+                return by_declarations(
+                    cause,
+                    Error::NotDeclared { symbol: subject.word(self), cause: cause.to_string() },
+                );
             }
-            other => other,
+            match by_exports::find(self, symbol, wanted, cause) {
+                Err(error @ (Error::UnknownExport { .. } | Error::NoExportAt { .. })) => by_declarations(cause, error),
+                other => other,
+            }
         };
         let index = match index {
             Ok(index) => index,
@@ -200,7 +229,9 @@ impl View {
         };
         // An indexer may have no symbol for a name that an export renames or destructures.
         match by_index::find(self, index, symbol, wanted) {
-            Ok(Some(found)) if wanted == Wanted::Definitions && found.locations.locations.is_empty() => {
+            Ok(Some(found))
+                if wanted == Wanted::Definitions && found.locations.locations.is_empty() && has_exports() =>
+            {
                 by_exports::find(self, symbol, wanted, &NoIndex::NotCovered).or(Ok(found))
             }
             Ok(Some(found)) => Ok(found),
@@ -210,15 +241,20 @@ impl View {
         }
     }
 
+    /// Whether the exports and imports of the file's language are known by name.
+    pub(crate) fn has_names(&self, file: &str) -> bool {
+        self.is_source(file) && !self.registry().providers_for(Names::KIND.name(), file).is_empty()
+    }
+
     /// `cause` is why the index does not answer, if the symbol's language has one.
     fn found_by_declarations(&self, sought: Sought, wanted: Wanted, cause: Option<&NoIndex>) -> Found {
         let (positions, unseen) = match wanted {
             Wanted::Definitions => (sought.declarations.clone(), BlindSpots::default()),
-            Wanted::References => (Vec::new(), by_declarations::blind_spot(self, &sought, cause)),
+            _ => (Vec::new(), by_declarations::blind_spot(self, &sought, cause)),
         };
         let locations =
             Locations::new(sought.name.clone(), Source::Text, positions.into_iter().map(Location::at).collect());
-        Found { sought: Some(sought), locations, unseen }
+        Found { sought: Some(sought), locations, possible: Vec::new(), unseen }
     }
 
     /// The declarations go before the index, since they also name callbacks, and agree with `outline`.
@@ -252,38 +288,25 @@ impl View {
         positions.par_chunk_by(|left, right| left.path == right.path).flat_map_iter(in_one_file).collect()
     }
 
-    /// Does `work` while another thread loads the declarations and the mentions, which takes about as long as loading the index.
-    fn beside_other_facts<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-        self.need(&possible::KINDS)?;
-        std::thread::scope(|scope| {
-            scope.spawn(|| (self.all::<Declarations>().is_ok(), self.all::<NameMentions>().is_ok()));
-            work()
-        })
-    }
-
     /// Checks the symbol and has `answer` look it up. That also gets its declaration, if that is in a language without an index.
     fn ask_about<T: Listing>(
         &self,
-        mut symbol: Symbol,
+        symbol: Symbol,
         uses_scip: bool,
-        answer: impl FnOnce(Symbol, Option<Sought>) -> Result<(T, BlindSpots), Error>,
+        answer: impl FnOnce(&Subject, Option<Sought>) -> Result<(T, BlindSpots), Error>,
     ) -> Result<Answer<T>, Error> {
-        if let Symbol::At(position) = &mut symbol {
-            position.path = self.file(&position.path)?.to_owned();
-        }
         let mut unseen = BlindSpots::default();
-        let unindexed = by_declarations::choose(self, &symbol, Among::Unindexed, &mut unseen)?;
-        match &symbol {
-            _ if unindexed.is_some() => {}
-            Symbol::Name(name) if uses_scip => ambiguity::check(self, name)?,
-            Symbol::Name(_) => {}
-            Symbol::At(position) => {
-                if let Some(language) = self.registry().language_of(&position.path).filter(|own| !own.has_index) {
-                    return Err(Error::NoIndex { language: language.name, position: position.to_string() });
-                }
-            }
+        let subject = Subject::of(self, symbol, &mut unseen)?;
+        let language = subject.home.as_deref().and_then(|home| self.registry().language_of(home));
+        let mut unindexed = None;
+        if let Some(language) = language.filter(|language| !language.has_index) {
+            let cause = format!("{} has no index", language.name);
+            let not_declared = || Error::NotDeclared { symbol: subject.word(self), cause };
+            unindexed = Some(by_declarations::choose(self, &subject)?.ok_or_else(not_declared)?);
+        } else if uses_scip {
+            ambiguity::check(self, &subject)?;
         }
-        let cause = match answer(symbol.clone(), unindexed) {
+        let cause = match answer(&subject, unindexed) {
             Ok((body, of_answer)) => {
                 unseen.merge(of_answer);
                 return Ok(unseen.answer(self, body));
@@ -291,7 +314,7 @@ impl View {
             Err(cause @ (Error::UnknownSymbol { .. } | Error::UnknownExport { .. } | Error::NoCalls(_))) => cause,
             Err(error) => return Err(error),
         };
-        let Symbol::Name(name) = &symbol else { return Err(self.blaming_a_switch(cause)) };
+        let Symbol::Name(name) = &subject.symbol else { return Err(self.blaming_a_switch(cause)) };
         let name = own_name(name);
         let mut having_it = languages::without_index(
             self,

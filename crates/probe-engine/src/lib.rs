@@ -8,6 +8,7 @@ mod changes;
 mod compute;
 mod config;
 mod export;
+mod focus;
 mod health;
 mod host;
 mod inputs;
@@ -39,6 +40,7 @@ mod switched_off;
 mod trace;
 
 pub use config::{AffectedConfig, Config, Depends};
+pub use focus::Focus;
 pub use memory::Memory;
 pub use options::{CacheMode, Options, Output, Shard, Subject};
 pub use output::{earlier_sidecar_name, sidecar_name};

@@ -141,6 +141,19 @@ impl Registry {
         declarer(importer).zip(declarer(file)).is_none_or(|(own, theirs)| own == theirs)
     }
 
+    /// The providers of a kind of fact that may cover `file`. That leaves out those that only build on the probes of other languages.
+    pub fn providers_for(&self, kind: &str, file: &str) -> Vec<&'static str> {
+        let may_cover = |id: &&'static str| {
+            let Ok(probe) = self.get(id) else { return false };
+            let required = probe.info.requires.iter().flat_map(|id| self.get(id));
+            let languages: Vec<&Language> = required.chain([probe]).flat_map(|own| own.info.languages).collect();
+            languages.is_empty()
+                || !self.languages.contains_key(path::extension(file))
+                || languages.iter().any(|own| own.has_file(file))
+        };
+        self.providers(kind).filter(may_cover).collect()
+    }
+
     /// The file's role by its own language. For a file in none, it is the first that any language gives it.
     pub fn role_of(&self, file: &str) -> Role {
         match self.language_of(file) {

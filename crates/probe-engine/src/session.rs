@@ -5,7 +5,6 @@ mod opening;
 mod results;
 mod status;
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -19,7 +18,7 @@ use rayon::prelude::*;
 use crate::host::facts;
 use crate::inputs::Inputs;
 use crate::run::Run;
-use crate::{Config, Error, Plan, Registry, RunReport, lock, schedule};
+use crate::{Config, Error, Focus, Plan, Registry, RunReport, lock, schedule};
 
 /// The engine's front. It brings probes up to date on one snapshot, and gives their results.
 pub struct Session(Arc<Run>);
@@ -69,14 +68,14 @@ impl Session {
         Ok(())
     }
 
-    /// Like [`need`](Self::need), for a question about some `files`. A probe that works file by file may leave the others for
+    /// Like [`need`](Self::need), for a question about some files. A probe that works file by file may leave the others for
     /// later, and if it has done so before, it runs again. With `None` it leaves out nothing.
-    pub fn need_for(&self, probes: &[&str], files: Option<BTreeSet<String>>) -> Result<(), Error> {
+    pub fn need_for(&self, probes: &[&str], focus: Option<Focus>) -> Result<(), Error> {
         let state = &self.0.state;
         for probe in probes.iter().filter(|probe| lock(&state.deferring).remove(**probe)) {
             state.forget(probe);
         }
-        *lock(&state.focus) = files;
+        *lock(&state.focus) = focus;
         let result = self.need(probes.iter().copied());
         *lock(&state.focus) = None;
         result
@@ -108,7 +107,8 @@ impl Session {
         let observer = &self.0.observer;
         let running = plan.0.iter().filter(|probe| config.switched_off_by(probe).is_none());
         let wanted = running.flat_map(|probe| config.wanted_tools(probe, tools));
-        let has_any = |extensions: &[&str]| !self.snapshot().files(&Select::extensions(extensions.iter().copied())).is_empty();
+        let has_any =
+            |extensions: &[&str]| !self.snapshot().files(&Select::extensions(extensions.iter().copied())).is_empty();
         // In a folder without sources, the tools are being installed for later.
         let has_sources = self.registry().languages().any(|language| has_any(language.extensions));
         let is_of_use = |tool: &Tool| tool.extensions.is_empty() || has_any(tool.extensions);

@@ -17,7 +17,7 @@ use crate::registry::Probe;
 use crate::report::ProbeRun;
 use crate::run::Selected;
 use crate::trace::Version;
-use crate::{Error, Sidecar, lock};
+use crate::{Error, Focus, Sidecar, lock};
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -29,7 +29,7 @@ pub(crate) struct State {
     /// The probes that the session has been asked for so far.
     pub(crate) planned: Mutex<BTreeSet<&'static str>>,
     /// The files that the question at hand needs, if it does not need all.
-    pub(crate) focus: Mutex<Option<BTreeSet<String>>>,
+    pub(crate) focus: Mutex<Option<Focus>>,
     /// The probes that have left other files for later.
     pub(crate) deferring: Mutex<BTreeSet<&'static str>>,
     pub(crate) parsed: ParsedSources,

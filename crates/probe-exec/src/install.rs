@@ -85,7 +85,10 @@ pub fn command_as_dependency(root: &Path) -> Option<[&'static str; 4]> {
 fn program_in(folder: &Path, tool: &Tool) -> Option<PathBuf> {
     if tool.pinned_wheel.is_some() {
         let name = format!("{}{}", tool.name, std::env::consts::EXE_SUFFIX);
-        return ["bin", "Scripts"].map(|scripts| folder.join(scripts).join(&name)).into_iter().find(|own| own.is_file());
+        return ["bin", "Scripts"]
+            .map(|scripts| folder.join(scripts).join(&name))
+            .into_iter()
+            .find(|own| own.is_file());
     }
     npm_package::script_in(folder, tool.npm_install?.0, tool.npm_binary.unwrap_or(tool.name))
 }
@@ -119,7 +122,8 @@ impl Installer {
         let wheel = tool.pinned_wheel.ok_or("it has no pinned package")?;
         let found = WHEEL_INSTALLERS.iter().find_map(|&(name, start)| Some((name, environment.find(name)?, start)));
         let (name, program, start) = found.ok_or("neither uv nor a Python with pip is on PATH; install one")?;
-        let rest = ["--quiet", "--require-hashes", "--no-deps", "--only-binary=:all:", "--target", ".", "-r", "pin.txt"];
+        let rest =
+            ["--quiet", "--require-hashes", "--no-deps", "--only-binary=:all:", "--target", ".", "-r", "pin.txt"];
         Ok(Self { name, program, arguments: [start, &rest].concat(), files: vec![("pin.txt", wheel.requirement)] })
     }
 }

@@ -59,7 +59,11 @@ pub(crate) fn level(inside_module: &[Descriptor<'_>]) -> Option<Level> {
 /// A name as it is written in a symbol.
 pub fn escaped(name: &str) -> Cow<'_, str> {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'+' | b'-' | b'$');
-    if !name.is_empty() && name.bytes().all(is_plain) { name.into() } else { format!("`{}`", name.replace('`', "``")).into() }
+    if !name.is_empty() && name.bytes().all(is_plain) {
+        name.into()
+    } else {
+        format!("`{}`", name.replace('`', "``")).into()
+    }
 }
 
 fn take_descriptor<'a>(rest: &mut &'a str) -> Option<(Cow<'a, str>, Suffix)> {

@@ -9,7 +9,7 @@ use scip::types::{self, MultiLineRange, PositionEncoding, SingleLineRange, Symbo
 
 use crate::columns::Columns;
 use crate::table::{Identity, Table, TableBuilder};
-use crate::{Adapter, Use, descriptors};
+use crate::{Adapter, Use, Uses, descriptors};
 
 /// A local symbol can be named by a whole pattern or string.
 const LONGEST_NAME: usize = 200;
@@ -24,11 +24,15 @@ pub struct Converted {
 
 /// Converts the document of a file that has this `text`. An occurrence on a line that the text lacks is left out.
 pub fn convert(document: &types::Document, text: &str, adapter: &dyn Adapter) -> Converted {
+    convert_with(document, text, adapter.uses(&document.relative_path, text), adapter)
+}
+
+/// Like [`convert`], for a caller that knows the [uses](Adapter::uses) already.
+pub fn convert_with(document: &types::Document, text: &str, mut uses: Uses, adapter: &dyn Adapter) -> Converted {
     let encoding = match document.position_encoding.enum_value_or_default() {
         PositionEncoding::UnspecifiedPositionEncoding => adapter.default_encoding(),
         encoding => encoding,
     };
-    let mut uses = adapter.uses(&document.relative_path, text);
     uses.names.sort_by_key(|name| name.offset);
     uses.names.dedup_by_key(|name| name.offset);
     let mut converter = Converter {

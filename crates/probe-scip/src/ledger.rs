@@ -23,7 +23,8 @@ impl Ledger {
         let gap = match size {
             Ok(size) if size <= max_file_bytes => return true,
             Ok(_) => {
-                let message = format!("it is larger than {max_file_bytes} bytes; raise max_file_bytes under [probes.{probe}]");
+                let message =
+                    format!("it is larger than {max_file_bytes} bytes; raise max_file_bytes under [probes.{probe}]");
                 Diagnostic::new("file-too-large", message).path(file).blind(BlindSpotKind::TooLarge)
             }
             Err(diagnostic) => diagnostic,

@@ -26,7 +26,7 @@ pub use scip::types::symbol_information::Kind;
 
 pub use crate::columns::Columns;
 pub use crate::descriptors::{Descriptor, escaped};
-pub use crate::document::{Converted, convert};
+pub use crate::document::{Converted, convert, convert_with};
 pub use crate::ledger::Ledger;
 pub use crate::link::link;
 pub use crate::slice::ScipIndex;
@@ -51,6 +51,11 @@ pub trait Adapter: Sync {
     /// The kind that a special name stands for, such as a constructor's. It goes before the kind that the index gives.
     fn kind(&self, _descriptor: &Descriptor<'_>) -> Option<SymbolKind> {
         None
+    }
+
+    /// Whether a special name says that it is a member of a type itself. The kind that the index gives can say so too.
+    fn is_static(&self, _descriptor: &Descriptor<'_>) -> bool {
+        false
     }
 
     /// What the code of a file does with its names. SCIP has no role for a call, so `callers` and `callees` need this.

@@ -36,7 +36,7 @@ pub fn link(documents: Vec<Converted>, external: &[SymbolInformation], adapter: 
         name: &described.name,
         kind: described.kind,
         level: described.level,
-        is_static: linked.details.is_some_and(|details| kinds::is_static(details.kind)),
+        is_static: described.is_static || linked.details.is_some_and(|details| kinds::is_static(details.kind)),
         container: linked.container,
     });
     Symbols::new(symbols, relations, files.collect())
@@ -61,6 +61,7 @@ struct Described<'a> {
     name: String,
     kind: SymbolKind,
     level: Level,
+    is_static: bool,
     /// SCIP's name for the container.
     container: Option<&'a str>,
 }
@@ -120,7 +121,7 @@ impl<'a> Linked<'a> {
         let given_kind = self.details.and_then(|details| kinds::of_information(details.kind));
         let without_descriptors = |name: &str, level| {
             let kind = if self.is_unresolved { SymbolKind::Unresolved } else { given_kind.unwrap_or_default() };
-            Described { name: name.to_owned(), kind, level, container: None }
+            Described { name: name.to_owned(), kind, level, is_static: false, container: None }
         };
         let Some(symbol) = self.global else {
             return without_descriptors(display_name.unwrap_or_default(), Level::Local);
@@ -134,13 +135,20 @@ impl<'a> Linked<'a> {
         let Some(level) = descriptors::level(&descriptors[adapter.module_length(&descriptors)..]) else {
             let name = Vec::from_iter(descriptors.iter().map(|descriptor| &*descriptor.name)).join("/");
             let package = &symbol[..descriptors[0].start];
-            return Described { name, kind: SymbolKind::Module, level: Level::TopLevel, container: Some(package) };
+            return Described {
+                name,
+                kind: SymbolKind::Module,
+                level: Level::TopLevel,
+                is_static: false,
+                container: Some(package),
+            };
         };
         let by_suffix = kinds::of_suffix(own.suffix, outer.last().map(|container| container.suffix));
         Described {
             name: adapter.name(own, display_name).to_owned(),
             kind: adapter.kind(own).or(given_kind).unwrap_or(by_suffix),
             level,
+            is_static: adapter.is_static(own),
             container: Some(&symbol[..own.start]),
         }
     }

@@ -46,9 +46,13 @@ pub struct Language {
     pub manifests: &'static [&'static str],
     /// Whether a manifest, given by its name and its text, joins the packages below it into a workspace.
     pub is_workspace: fn(&str, &str) -> bool,
-    /// Whether providers of [`Names`](crate::facts::Names) and the like cover its files. If not, the uses of its
-    /// declarations are found by their text.
+    /// Whether a provider of [`Symbols`](crate::facts::Symbols) or of [`Names`](crate::facts::Names) covers its files. If not,
+    /// the uses of its declarations are found by their text.
     pub has_index: bool,
+    /// What its index says of a member in one file may depend on files that do not have the member's name.
+    pub joins_members: bool,
+    /// Its types satisfy interfaces without saying so, and its index works out which.
+    pub has_implicit_interfaces: bool,
 }
 
 /// From a file's text and extension to the byte ranges of its comments, in order and with their openers.
@@ -102,6 +106,8 @@ impl Language {
             manifests: &[],
             is_workspace: |_, _| false,
             has_index: false,
+            joins_members: false,
+            has_implicit_interfaces: false,
         }
     }
 
@@ -168,6 +174,16 @@ impl Language {
     /// Sets [`manifests`](#structfield.manifests) and [`is_workspace`](#structfield.is_workspace).
     pub const fn manifests(self, manifests: &'static [&'static str], is_workspace: fn(&str, &str) -> bool) -> Self {
         Self { manifests, is_workspace, ..self }
+    }
+
+    /// Sets [`joins_members`](#structfield.joins_members).
+    pub const fn joining_members(self) -> Self {
+        Self { joins_members: true, ..self }
+    }
+
+    /// Sets [`has_implicit_interfaces`](#structfield.has_implicit_interfaces).
+    pub const fn with_implicit_interfaces(self) -> Self {
+        Self { has_implicit_interfaces: true, ..self }.joining_members()
     }
 
     /// Sets [`has_index`](#structfield.has_index).

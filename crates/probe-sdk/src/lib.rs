@@ -92,7 +92,7 @@ pub use serde;
 pub use serde_json;
 pub use silence::Silences;
 pub use source::{Extractor, Source};
-pub use tool::{PinnedWheel, Program, Command, Database, Output, Tool, ToolVersion};
+pub use tool::{Command, Database, Output, PinnedWheel, Program, Tool, ToolVersion};
 pub use tooling::{Generator, Runs, Tooling};
 pub use tree_sitter;
 pub use unit::{Unit, UnitResult};

@@ -226,7 +226,15 @@ pub struct Command {
 impl Command {
     /// Runs `tool` with no arguments.
     pub fn new(tool: &Tool) -> Self {
-        Self { tool: *tool, script: None, program: None, arguments: Vec::new(), environment: Vec::new(), folder: None, timeout: None }
+        Self {
+            tool: *tool,
+            script: None,
+            program: None,
+            arguments: Vec::new(),
+            environment: Vec::new(),
+            folder: None,
+            timeout: None,
+        }
     }
 
     /// Runs the probe's own `script` with the tool's [interpreter](Tool#structfield.interpreter), to use

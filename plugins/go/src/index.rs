@@ -23,10 +23,10 @@ use crate::modules::Modules;
 use crate::{GO, GRAMMAR, GoImports, folders};
 
 /// The variables keep the go command from the network, and from the user's settings for other builds.
-const TOOLCHAIN: Tool = Tool::new("go", "install Go 1.22 or later")
-    .version_arguments(&["version"])
-    .extensions(GO.extensions)
-    .environment(&[("GOTOOLCHAIN", "local"), ("GOPROXY", "off"), ("GOENV", "off"), ("GOWORK", "off"), ("CGO_ENABLED", "0")]);
+const TOOLCHAIN: Tool =
+    Tool::new("go", "install Go 1.22 or later").version_arguments(&["version"]).extensions(GO.extensions).environment(
+        &[("GOTOOLCHAIN", "local"), ("GOPROXY", "off"), ("GOENV", "off"), ("GOWORK", "off"), ("CGO_ENABLED", "0")],
+    );
 const OLDEST_TOOLCHAIN: [u64; 2] = [1, 22];
 
 macro_rules! sources {
@@ -64,13 +64,15 @@ impl Probe for GoIndex {
             return Ok(Outcome::new(ScipIndex::default()).skipped("no Go files"));
         }
         let version = cx.require_tool(&TOOLCHAIN)?;
-        let numbers = version.split_whitespace().find_map(|word| word.strip_prefix("go1")).map(|rest| format!("1{rest}"));
+        let numbers =
+            version.split_whitespace().find_map(|word| word.strip_prefix("go1")).map(|rest| format!("1{rest}"));
         if numbers.is_some_and(|numbers| text::version_numbers(&numbers).as_slice() < &OLDEST_TOOLCHAIN[..]) {
             return Err(ProbeError::unavailable("tool-missing", format!("{version} is too old; {}", TOOLCHAIN.remedy)));
         }
         let imports = cx.facts_of::<Imports>(GoImports::INFO.id)?;
         let packages = Packages::new(cx, &folders, &Modules::read(cx), &imports);
-        let tasks: Vec<Task<'_>> = (0..packages.tasks.len()).into_par_iter().map(|task| packages.task(cx, task)).collect();
+        let tasks: Vec<Task<'_>> =
+            (0..packages.tasks.len()).into_par_iter().map(|task| packages.task(cx, task)).collect();
         by_file::run(cx, config, &GoIndexer { cx, packages: &packages }, &tasks)
     }
 }

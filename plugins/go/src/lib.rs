@@ -46,6 +46,7 @@ const GO: Language = Language::new("Go", &["go"])
     .tooling(&tooling::TOOLING)
     .highlight(highlight)
     .with_index()
+    .with_implicit_interfaces()
     .manifests(&["go.mod", "go.work"], |name, _| name == "go.work");
 
 fn highlight(node: Node<'_>, field: Option<&str>, _: &[&str]) -> Option<Highlight> {

@@ -1,8 +1,8 @@
 //! A Go file without its comments and the bodies of its functions. That is all that another file can see of it.
 
+use probe_sdk::Digest;
 use probe_sdk::mentions::hash;
 use probe_sdk::prelude::*;
-use probe_sdk::Digest;
 
 use crate::literal::first_word;
 use crate::tokens::{self, Kind, Token};
@@ -82,7 +82,8 @@ impl Outline {
                 // After an operator, it is the value of a variable.
                 is_in_signature = token.text == "func" && !matches!(previous, "=" | ",");
             }
-            let opens_a_body = depth == 0 && is_in_signature && token.text == "{" && !matches!(previous, "struct" | "interface");
+            let opens_a_body =
+                depth == 0 && is_in_signature && token.text == "{" && !matches!(previous, "struct" | "interface");
             match token.text {
                 "{" | "(" | "[" => depth += 1,
                 "}" | ")" | "]" => depth = depth.saturating_sub(1),

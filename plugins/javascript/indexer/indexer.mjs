@@ -5,7 +5,7 @@ import { DocumentBuilder } from "./document.mjs";
 import { Members, declarationsOf } from "./members.mjs";
 import { CONSTRUCTOR } from "./names.mjs";
 import { FileNames, isRequired, lookUp } from "./scopes.mjs";
-import { isClassOrInterface, isMember, keyText, nameOf } from "./syntax.mjs";
+import { isClassOrInterface, isMember, keyText, memberKey, nameOf } from "./syntax.mjs";
 import { Kind } from "./typescript.mjs";
 
 /** @import { Program } from "./program.mjs" */
@@ -72,6 +72,7 @@ class FileIndexer {
     this.#lookups(names);
     this.#keys(names.keys);
     this.#relationships();
+    this.#assignedExports();
     const globals = [...document.definitions].filter(([node]) => document.target(node).file !== undefined);
     signatures.complete(this.#tree, globals.map(([node, { description }]) => [node, description]));
     return document.finish(program.faults.splice(0));
@@ -164,10 +165,23 @@ class FileIndexer {
         if (target) defined.implements.push([target, false]);
       }
       for (const member of declaration.members ?? []) {
-        const name = member.name && keyText(member.name);
+        const name = member.name && memberKey(member, member.name);
         const overridden = name ? ancestors.flatMap(({ members }) => members.get(name) ?? []) : [];
         document.definitions.get(member)?.implements.push(...overridden.map(asOverridden));
       }
+    }
+  }
+
+  /** Importers refer to `module.exports = function a() {}` by the assignment, and `a` then stands for that. */
+  #assignedExports() {
+    const document = this.#document;
+    for (const { expression: assignment } of this.#tree.file.statements ?? []) {
+      if (assignment?.operatorToken?.kind !== Kind.EqualsToken || !assignment.right) continue;
+      const isExported = /^(module\.exports(\.\w+)?|exports\.\w+)$/.test(assignment.left?.getText() ?? "");
+      const isCode = [Kind.FunctionExpression, Kind.ArrowFunction, Kind.ClassExpression].includes(assignment.right.kind);
+      if (!isExported || !isCode || !isGlobal(document.target(assignment))) continue;
+      document.define(assignment);
+      document.definitions.get(assignment.right)?.implements.push(asOverridden(document.target(assignment)));
     }
   }
 

@@ -1,6 +1,6 @@
 // The members that keys of literals, JSX attributes and patterns refer to, and those that a member overrides.
 
-import { isClassOrInterface, keyText } from "./syntax.mjs";
+import { isClassOrInterface, keyText, memberKey } from "./syntax.mjs";
 import { Kind, SymbolFlags, TypeFlags } from "./typescript.mjs";
 
 /** @import { ProtocolSymbolResponse as CompilerSymbol, TypeResponse as Type } from "typescript/proto" */
@@ -154,7 +154,7 @@ export class Members {
       for (const member of node.members ?? []) {
         const target = member.name && member.name.kind !== Kind.PrivateIdentifier && tree.target(member);
         if (!target || !member.name) continue;
-        const name = keyText(member.name);
+        const name = memberKey(member, member.name);
         ancestor.members.set(name, [...(ancestor.members.get(name) ?? []), target]);
       }
     }

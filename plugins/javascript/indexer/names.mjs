@@ -6,7 +6,7 @@
 // of that name there: `defaults.0:size.`. Hidden code is not counted, so a name depends only on what the
 // cache keys of other files cover. Everything else is local.
 
-import { firstBoundName, isMember, isPattern, keyText, nameOf, rootOfBinding, spelling, walk } from "./syntax.mjs";
+import { firstBoundName, isMember, isPattern, isStatic, keyText, nameOf, rootOfBinding, spelling, walk } from "./syntax.mjs";
 import { Kind, ModifierFlags } from "./typescript.mjs";
 
 /** @import { Node, SourceFile } from "./types.d.ts" */
@@ -181,8 +181,18 @@ function descriptor(node) {
   if (!name) return node.modifierFlags & ModifierFlags.Default ? `default${suffixOf(node)}` : undefined;
   if (isPattern(name) || name.pos === name.end) return undefined;
   const accessor = kind === Kind.GetAccessor ? "<get>" : kind === Kind.SetAccessor ? "<set>" : "";
+  const mark = hasInstanceNamesake(node) ? "<static>" : "";
   const opening = kind === Kind.Parameter ? "(" : kind === Kind.TypeParameter ? "[" : "";
-  return opening + escape(accessor + spelling(name)) + suffixOf(node);
+  return opening + escape(mark + accessor + spelling(name)) + suffixOf(node);
+}
+
+/**
+ * Whether it is a static member, and the instances of its class have one of the same name.
+ * @param {Node} node
+ */
+function hasInstanceNamesake(node) {
+  const isNamesake = (/** @type {Node} */ other) => other.name && node.name && keyText(other.name) === keyText(node.name);
+  return isStatic(node) && [...(node.parent.members ?? [])].some((other) => !isStatic(other) && isNamesake(other));
 }
 
 /**

@@ -139,3 +139,17 @@ export function walk(root, state, visit) {
     while (states.length < nodes.length) states.push(inner);
   }
 }
+
+/** @param {Node} member */
+export function isStatic(member) {
+  return [...(member.modifiers ?? [])].some(({ kind }) => kind === Kind.StaticKeyword);
+}
+
+/**
+ * Tells a member from all others of its class. A static one overrides only a static one.
+ * @param {Node} member
+ * @param {Node} name
+ */
+export function memberKey(member, name) {
+  return (isStatic(member) ? "static " : "") + keyText(name);
+}

@@ -9,6 +9,7 @@ mod classic;
 mod graph;
 mod installed;
 mod lines;
+mod markup;
 mod native;
 mod nesting;
 mod node;
@@ -190,7 +191,7 @@ impl Probe for ScipIndexProbe {
         }
         slice.not_indexed = ledger.take_not_indexed();
 
-        let converted = parts.documents.into_iter().map(|document| document.converted).collect();
+        let converted = parts.documents.into_iter().flat_map(|document| document.converted).collect();
         let mut symbols = probe_scip::link(converted, &parts.external_symbols, &adapter);
         symbols.not_indexed.clone_from(&slice.not_indexed);
         symbols.incomplete_references.clone_from(&slice.incomplete_references);

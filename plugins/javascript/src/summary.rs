@@ -20,7 +20,7 @@ pub(crate) mod roles;
 pub(crate) mod shapes;
 mod store;
 pub(crate) mod strings;
-mod templates;
+pub(crate) mod templates;
 pub(crate) mod test_calls;
 #[cfg(test)]
 mod tests;

@@ -10,10 +10,10 @@ use rustc_hash::FxHashSet;
 use toml::{Table, Value};
 
 use crate::frameworks::pytest;
-use crate::modules::Index;
 use crate::layout::{Layout, Project, is_part_of_a_package, modules_of};
 use crate::lockfile::{LOCKFILES, Lockfile};
 use crate::manifest::{Manifest, PROJECT_FILES, REQUIREMENT_KEYS, REQUIREMENT_TABLES, is_requirements_file};
+use crate::modules::Index;
 use crate::{PYTHON, PythonImports, PythonPackages, distributions, suites};
 
 /// The keys of `project` and `tool.poetry` that only describe the project.

@@ -9,9 +9,9 @@ use probe_sdk::text::{self, Positions};
 use probe_sdk::{path, rayon};
 
 use crate::edges::{self, Surroundings};
-use crate::modules::Index;
 use crate::layout::{Layout, Root};
 use crate::manifest::entry_point_module;
+use crate::modules::Index;
 use crate::resolver::Repository;
 use crate::sources::{self, PythonFile};
 use crate::syntax::{Form, Import, Scope, is_dotted_name};

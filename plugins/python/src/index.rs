@@ -181,7 +181,8 @@ impl Indexer for PythonIndexer<'_> {
         let output = self.cx.exec(&command.folder(folder.path()))?;
         let failure = || by_file::failure("pyrefly", &output, &folder);
         // It exits with 1 if the code has type errors.
-        let bytes = folder.read("index.scip").ok().filter(|_| matches!(output.code, Some(0 | 1))).ok_or_else(failure)?;
+        let bytes =
+            folder.read("index.scip").ok().filter(|_| matches!(output.code, Some(0 | 1))).ok_or_else(failure)?;
         let index = scip::types::Index::parse_from_bytes(&bytes).map_err(|_| failure())?;
         let documents: FxHashMap<String, _> =
             index.documents.iter().map(|document| (document.relative_path.replace('\\', "/"), document)).collect();

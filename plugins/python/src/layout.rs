@@ -8,8 +8,8 @@ use probe_sdk::{BlindSpotKind, path};
 
 use crate::distributions;
 use crate::frameworks::pytest;
-use crate::modules::Index;
 use crate::manifest::{Manifest, PROJECT_FILES, is_requirements_file, requirements_folder};
+use crate::modules::Index;
 
 #[derive(Default)]
 pub(crate) struct Layout<'a> {

@@ -46,6 +46,7 @@ const PYTHON: Language = Language::new("Python", &["py", "pyi"])
     .folder_modules(&["__init__"])
     .with_dotted_modules()
     .with_index()
+    .joining_members()
     .highlight(highlight)
     .manifests(&manifest::PROJECT_FILES, |_, text| text.contains("[tool.uv.workspace]"));
 

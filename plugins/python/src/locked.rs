@@ -7,9 +7,9 @@ use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
 
 use crate::PYTHON;
-use crate::modules::Index;
 use crate::layout::{Layout, Project, modules_of};
 use crate::manifest::{Manifest, is_requirements_file};
+use crate::modules::Index;
 use crate::project::{lockfile_of, read_lockfiles};
 
 pub struct PythonLockfiles;

@@ -11,8 +11,8 @@ use probe_sdk::path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::distributions::{NAMESPACES, is_linter};
-use crate::modules::{Index, Walk};
 use crate::layout::{Layout, Root};
+use crate::modules::{Index, Walk};
 use crate::resolver::is_standard;
 use crate::sources::PythonFile;
 use crate::syntax::{Form, Import};

@@ -7,10 +7,10 @@ use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, Change, Impact, path, text};
 
 use crate::frameworks::sphinx;
-use crate::modules::Index;
 use crate::layout::{Layout, Project, modules_of};
 use crate::lockfile::{LOCKFILES, Lockfile, ReadLockfile};
 use crate::manifest::entry_point_module;
+use crate::modules::Index;
 use crate::resolver::Repository;
 use crate::{GRAMMAR, PYTHON, PythonImports, compare, influences, sources, suites};
 

@@ -5,8 +5,8 @@ use ruff_python_stdlib::sys::{is_builtin_module, is_known_standard_library};
 
 use crate::distributions::NAMESPACES;
 use crate::frameworks::pytest;
-use crate::modules::{Index, Module, Walk};
 use crate::layout::{Layout, Root};
+use crate::modules::{Index, Module, Walk};
 use crate::namespaces::Namespaces;
 use crate::search_path::SearchPath;
 use crate::sources::PythonFile;

@@ -100,8 +100,7 @@ impl<'a> Named<'a> {
     pub(super) fn blind_spots(&self, change: &Change<'_>) -> Result<Vec<Diagnostic>, Error> {
         let mut spots = self.view.unsearched_files(PathMentions::KIND)?;
         let is_unexplained = |file: &&str| {
-            let has_entry_points = self.view.registry().language_of(file).is_some_and(|language| language.has_index);
-            has_entry_points
+            self.view.has_names(file)
                 && self.view.is_listed(file)
                 && !self.dependents.is_test(file)
                 && !self.dependents.exist_for(file)

@@ -7,85 +7,57 @@ use probe_sdk::mentions::is_name_part;
 use probe_sdk::{BlindSpotKind, Confidence, Diagnostic, path, text};
 
 use super::possible::Sought;
+use super::subject::Subject;
 use super::{NoIndex, Position, Symbol, ambiguous, ends_with_name, module_of, own_name};
 use crate::blind_spots::BlindSpots;
 use crate::{Error, View};
 
-/// The languages whose declarations may be meant.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Among {
-    /// Those that have no index, unless one that has declares the name as prominently.
-    Unindexed,
-    All,
-}
-
 /// Of several declarations with one name, a question means the one whose rank comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
+pub(super) enum Rank {
     TopLevel,
+    Component,
     Method,
     OtherMember,
 }
 
 #[derive(Clone, Copy)]
-struct Candidate<'a> {
-    file: &'a str,
-    declaration: &'a Declaration,
-    rank: Rank,
-    has_index: bool,
+pub(super) struct Candidate<'a> {
+    pub(super) file: &'a str,
+    pub(super) declaration: &'a Declaration,
+    pub(super) rank: Rank,
 }
 
 impl Candidate<'_> {
-    fn position(&self) -> Position {
+    pub(super) fn position(&self) -> Position {
         Position { path: self.file.to_owned(), line: self.declaration.line, column: self.declaration.column }
     }
 }
 
-/// The declaration that is meant, if it is one of those. The others of its name get a note.
-pub(super) fn choose(
-    view: &View,
-    symbol: &Symbol,
-    among: Among,
-    unseen: &mut BlindSpots,
-) -> Result<Option<Sought>, Error> {
-    let has_index = |file: &str| view.registry().language_of(file).is_some_and(|language| language.has_index);
-    let is_for_the_index = |file: &str| among == Among::Unindexed && (has_index(file) || !view.is_source(file));
-    if matches!(symbol, Symbol::At(position) if is_for_the_index(&position.path)) {
-        return Ok(None);
-    }
+/// The declaration that is meant, if there is one.
+pub(super) fn choose(view: &View, subject: &Subject) -> Result<Option<Sought>, Error> {
     let declarations = view.all::<Declarations>().unwrap_or_default();
-    let (name, mut candidates) = match symbol {
-        Symbol::Name(name) => (name.clone(), called(view, &declarations, name)),
+    let (name, mut candidates) = match &subject.symbol {
+        Symbol::Name(name) => (name.clone(), called(&declarations, name)),
         Symbol::At(position) => at(view, &declarations, position),
     };
-    let Some(best) = candidates.iter().map(|candidate| (candidate.rank, !candidate.has_index)).min() else {
-        return Ok(None);
-    };
-    let others: Vec<_> = candidates.extract_if(.., |own| (own.rank, !own.has_index) != best).collect();
-    let is_left_to_the_index = among == Among::Unindexed && candidates[0].has_index;
-    // The index has notes of its own.
-    let is_worth_a_note = |other: &&Candidate<'_>| other.has_index != candidates[0].has_index;
-    if let Some(other) = others.iter().find(is_worth_a_note) {
-        let message = format!("`{}` here has this name too; ask for it by its position", other.declaration.full_name());
-        unseen.listed.push(Diagnostic::new("other-symbol", message).path(other.file).line(other.declaration.line));
+    candidates.retain(|candidate| subject.shares_its_language(view, candidate.file));
+    let Some(best) = candidates.iter().map(|candidate| candidate.rank).min() else { return Ok(None) };
+    candidates.retain(|candidate| candidate.rank == best);
+    if by_module(view, candidates.clone()).len() > 1 {
+        return Err(ambiguous(&name, distinct(view, candidates)));
     }
-    if is_left_to_the_index {
-        return Ok(None);
-    }
+    Ok(Some(Sought {
+        name: candidates[0].declaration.full_name().into_owned(),
+        is_member: candidates[0].declaration.container.is_some(),
+        declarations: candidates.iter().map(Candidate::position).collect(),
+        ..Sought::default()
+    }))
+}
 
-    let mut distinct = by_module(view, candidates).into_values();
-    match (distinct.next(), distinct.len()) {
-        (Some(only), 0) => Ok(Some(Sought {
-            name: only[0].declaration.full_name().into_owned(),
-            is_member: only[0].declaration.container.is_some(),
-            declarations: only.iter().map(Candidate::position).collect(),
-            symbols: Vec::new(),
-        })),
-        (first, _) => {
-            let named = |own: Vec<Candidate<'_>>| (own[0].position(), own[0].declaration.full_name().into_owned());
-            Err(ambiguous(&name, first.into_iter().chain(distinct).map(named).collect()))
-        }
-    }
+/// The position and the full name of each symbol among the `candidates`.
+pub(super) fn distinct(view: &View, candidates: Vec<Candidate<'_>>) -> Vec<(Position, String)> {
+    by_module(view, candidates).into_iter().map(|((_, name), own)| (own[0].position(), name)).collect()
 }
 
 /// What an answer says whose uses all come from the text. `cause` is why the index does not answer, if its language has one.
@@ -100,15 +72,14 @@ pub(super) fn blind_spot(view: &View, sought: &Sought, cause: Option<&NoIndex>) 
     BlindSpots { confidence: Confidence::Low, listed: vec![spot], unlisted: 0 }
 }
 
-fn called<'a>(view: &View, declarations: &'a Declarations, name: &str) -> Vec<Candidate<'a>> {
+pub(super) fn called<'a>(declarations: &'a Declarations, name: &str) -> Vec<Candidate<'a>> {
     let own = own_name(name);
     let mut found = Vec::new();
     for file in &declarations.files {
         for declaration in file.declarations.iter().filter(|declaration| declaration.name == own) {
-            let has_no_name = matches!(declaration.kind, DeclarationKind::Callback | DeclarationKind::Component);
+            let has_no_name = declaration.kind == DeclarationKind::Callback;
             if !has_no_name && ends_with_name(&declaration.full_name(), name) {
-                let has_index = view.registry().language_of(&file.path).is_some_and(|language| language.has_index);
-                found.push(Candidate { file: &file.path, declaration, rank: rank(file, declaration), has_index });
+                found.push(Candidate { file: &file.path, declaration, rank: rank(file, declaration) });
             }
         }
     }
@@ -116,28 +87,43 @@ fn called<'a>(view: &View, declarations: &'a Declarations, name: &str) -> Vec<Ca
 }
 
 fn rank(file: &FileDeclarations, declaration: &Declaration) -> Rank {
+    if declaration.kind == DeclarationKind::Component {
+        return Rank::Component;
+    }
     let Some(container) = &declaration.container else { return Rank::TopLevel };
     let is_its_interface = |other: &Declaration| other.kind == DeclarationKind::Interface && other.name == *container;
     let is_described = file.declarations.iter().any(is_its_interface);
     if declaration.kind.is_function() && !is_described { Rank::Method } else { Rank::OtherMember }
 }
 
+pub(super) struct Word {
+    pub(super) text: String,
+    /// Where it starts.
+    column: u32,
+    follows_a_dot: bool,
+}
+
+pub(super) fn word_at(view: &View, position: &Position) -> Option<Word> {
+    let content = view.text(&position.path);
+    let offset = text::offset(&content, position.line, position.column)?;
+    let before = content[..offset].trim_end_matches(is_name_part);
+    let word = content[before.len()..].split(|letter| !is_name_part(letter)).next()?;
+    let column = position.column - content[before.len()..offset].chars().count() as u32;
+    Some(Word { text: word.to_owned(), column, follows_a_dot: before.ends_with('.') })
+}
+
 /// The word at a position, with the declarations that it may mean: the one there, or else the nearest in its language.
 fn at<'a>(view: &View, declarations: &'a Declarations, position: &Position) -> (String, Vec<Candidate<'a>>) {
-    let content = view.text(&position.path);
-    let Some(offset) = text::offset(&content, position.line, position.column) else { return Default::default() };
-    let before = content[..offset].trim_end_matches(is_name_part);
-    let word = content[before.len()..].split(|letter| !is_name_part(letter)).next().unwrap_or_default();
-    let mut found = called(view, declarations, word);
+    let Some(Word { text: word, column, follows_a_dot }) = word_at(view, position) else { return Default::default() };
+    let mut found = called(declarations, &word);
     found.retain(|candidate| view.registry().can_import(&position.path, candidate.file));
 
     let is_here = |candidate: &Candidate<'_>| candidate.file == position.path;
-    let column = position.column - content[before.len()..offset].chars().count() as u32;
     let is_there =
         |own: &Candidate<'_>| is_here(own) && (own.declaration.line, own.declaration.column) == (position.line, column);
     if let Some(&there) = found.iter().find(|candidate| is_there(candidate)) {
         found.retain(|own| is_here(own) && own.declaration.container == there.declaration.container);
-    } else if before.ends_with('.') {
+    } else if follows_a_dot {
         // It may be a member of any type, or a name in a module.
         found.iter_mut().for_each(|candidate| candidate.rank = Rank::TopLevel);
     } else {
@@ -146,7 +132,7 @@ fn at<'a>(view: &View, declarations: &'a Declarations, position: &Position) -> (
             found.retain(is_here);
         }
     }
-    (word.to_owned(), found)
+    (word, found)
 }
 
 /// The declarations of one full name in one module are one symbol, as a stub and its source are, or a package's files for two systems.

@@ -30,14 +30,19 @@ pub(super) fn find(view: &View, symbol: &Symbol, wanted: Wanted, cause: &NoIndex
     };
     let positions = match wanted {
         Wanted::Definitions => vec![lookup.declaration(declared)],
-        Wanted::References => lookup.imports_of(declared),
+        _ => lookup.imports_of(declared),
     };
     let locations = positions.into_iter().map(Location::at).collect();
     let spot = Diagnostic::new("without-scip", warning).blind(BlindSpotKind::Other);
     let unseen = BlindSpots { confidence: Confidence::Low, listed: vec![spot], unlisted: 0 };
     let declarations = vec![lookup.declaration(declared)];
     let sought = Sought { name: name.clone(), is_member: false, declarations, symbols: Vec::new() };
-    Ok(Found { sought: Some(sought), locations: Locations::new(name, Source::Exports, locations), unseen })
+    Ok(Found {
+        sought: Some(sought),
+        locations: Locations::new(name, Source::Exports, locations),
+        possible: Vec::new(),
+        unseen,
+    })
 }
 
 struct Lookup<'a> {

@@ -10,10 +10,11 @@ use probe_sdk::{BlindSpotKind, Diagnostic};
 use serde::Serialize;
 
 pub(super) use self::declared::is_only_described;
-use super::by_declarations::{self, Among};
+use super::focus::{self, Need};
 use super::index::{Index, Mention};
 use super::possible::{self, Sought, Uses};
-use super::{NoIndex, Position, Symbol, ambiguity, choice, gaps};
+use super::subject::Subject;
+use super::{NoIndex, Position, Symbol, ambiguity, by_declarations, choice, gaps};
 use crate::answer::cut;
 use crate::blind_spots::BlindSpots;
 use crate::mentions::Possibilities;
@@ -91,36 +92,51 @@ impl Listing for Calls {
 
 impl View {
     pub fn calls(&self, symbol: Symbol, direction: Direction, depth: usize) -> Result<Answer<Calls>, Error> {
-        self.ask_about(symbol, true, |symbol, unindexed| {
+        self.ask_about(symbol, true, |subject, unindexed| {
             if let Some(sought) = unindexed {
                 return self.calls_by_text(sought, direction, depth, None);
             }
-            let index = match self.beside_other_facts(|| Index::load(self))? {
-                Ok(index) => index,
-                Err(cause) => match by_declarations::choose(self, &symbol, Among::All, &mut BlindSpots::default())? {
-                    Some(sought) => return self.calls_by_text(sought, direction, depth, Some(cause)),
-                    None => return Err(Error::NoCalls(NoCalls::NoIndex(cause))),
+            let is_narrow = direction == Direction::Callers && depth == 1;
+            let need = if is_narrow { Need::FilesWithItsName } else { Need::AllFiles };
+            focus::with_index(self, subject, need, |index| match index {
+                Ok(index) => self.calls_by_index(index, subject, direction, depth),
+                Err(cause) => match by_declarations::choose(self, subject)? {
+                    Some(sought) => self.calls_by_text(sought, direction, depth, Some(cause)),
+                    None => Err(Error::NoCalls(NoCalls::NoIndex(cause))),
                 },
-            };
-            let declarations = self.all::<Declarations>()?;
-            let graph = CallGraph { view: self, index: &index, declarations: &declarations };
-            let mut unseen = BlindSpots::default();
-            let chosen = graph.choose(&symbol, &mut unseen)?;
-            let mut found = match direction {
-                Direction::Callers => callers::find(&graph, &chosen, depth, &mut unseen)?,
-                Direction::Callees => callees::find(&graph, &chosen, depth, &mut unseen)?,
-            };
-
-            let lines = self.lines_at(found.calls.iter().map(|call| &call.position).collect());
-            for (call, line) in found.calls.iter_mut().zip(lines) {
-                call.text = line;
-            }
-            let purposes = Purposes::by_paths(self);
-            found
-                .calls
-                .sort_by_cached_key(|call| (call.depth, purposes.of(&call.position.path), call.position.clone()));
-            Ok((found, unseen))
+            })
         })
+    }
+
+    fn calls_by_index(
+        &self,
+        index: &Index,
+        subject: &Subject,
+        direction: Direction,
+        depth: usize,
+    ) -> Result<(Calls, BlindSpots), Error> {
+        let declarations = self.all::<Declarations>()?;
+        let graph = CallGraph { view: self, index, declarations: &declarations };
+        let mut unseen = BlindSpots::default();
+        let chosen = match graph.choose(subject, &mut unseen) {
+            Err(error @ (Error::UnknownSymbol { .. } | Error::NoCalls(NoCalls::NotCovered))) => {
+                let sought = by_declarations::choose(self, subject)?.filter(|_| direction == Direction::Callers);
+                return self.calls_by_text(sought.ok_or(error)?, direction, depth, Some(NoIndex::NotCovered));
+            }
+            chosen => chosen?,
+        };
+        let mut found = match direction {
+            Direction::Callers => callers::find(&graph, &chosen, depth, &mut unseen)?,
+            Direction::Callees => callees::find(&graph, &chosen, depth, &mut unseen)?,
+        };
+
+        let lines = self.lines_at(found.calls.iter().map(|call| &call.position).collect());
+        for (call, line) in found.calls.iter_mut().zip(lines) {
+            call.text = line;
+        }
+        let purposes = Purposes::by_paths(self);
+        found.calls.sort_by_cached_key(|call| (call.depth, purposes.of(&call.position.path), call.position.clone()));
+        Ok((found, unseen))
     }
 
     /// `cause` is why the index does not answer, if the symbol's language has one.
@@ -140,9 +156,10 @@ impl View {
             unseen.add([Diagnostic::new("not-followed", message).blind(BlindSpotKind::Other)]);
         }
         let home = sought.declarations.first().map(|own| own.path.as_str());
-        unseen.add(gaps::of_probes(self, Declarations::KIND, &sought.name, home)?);
+        unseen.add(gaps::of_probes(self, &self.providers(&[Declarations::KIND]), &sought.name, home)?);
         let symbol = sought.name.clone();
-        let possible = possible::find(self, None, &[sought], Uses::Calls, &Default::default(), &mut unseen)?;
+        let possible =
+            possible::find(self, None, &[sought], Uses::Calls, &Default::default(), Vec::new(), &mut unseen)?;
         Ok((Calls { symbol, calls: Vec::new(), outside: Vec::new(), possible }, unseen))
     }
 }
@@ -156,16 +173,13 @@ struct CallGraph<'a> {
 
 impl<'a> CallGraph<'a> {
     /// An occurrence of each of the symbols that are meant, and at least one.
-    fn choose(&self, symbol: &Symbol, unseen: &mut BlindSpots) -> Result<Vec<Mention<'a>>, Error> {
-        let mut chosen = Vec::new();
+    fn choose(&self, subject: &Subject, unseen: &mut BlindSpots) -> Result<Vec<Mention<'a>>, Error> {
         // The declarations know constructors and what is assigned by the names that the answers give them.
-        if let Symbol::Name(name) = symbol
-            && let Some(position) = ambiguity::only_declaration(self.view, self.declarations, name)
-        {
-            chosen = choice::at(self.index, &position);
-        }
-        if chosen.is_empty() {
-            let found = choice::choose(self.view, self.index, symbol, unseen)?;
+        let positions = ambiguity::only_declarations(self.view, self.declarations, subject);
+        let mut chosen: Vec<Mention<'a>> = positions.iter().flat_map(|own| choice::at(self.index, own)).collect();
+        let is_static = |mention: &Mention<'_>| self.index.symbol(mention.symbol).is_static;
+        if chosen.is_empty() || (chosen.iter().any(is_static) && !chosen.iter().all(is_static)) {
+            let found = choice::choose(self.view, self.index, &subject.symbol, unseen)?;
             chosen = found.ok_or(Error::NoCalls(NoCalls::NotCovered))?;
         }
         let file = chosen[0].path;

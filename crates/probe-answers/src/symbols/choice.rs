@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::facts::symbols::{Level, SymbolId, SymbolKind};
+use probe_sdk::facts::symbols::{Level, Point, SymbolId, SymbolKind};
+use probe_sdk::facts::{DeclarationKind, Declarations};
 use probe_sdk::{Diagnostic, text};
 
 use super::index::{Index, Mention};
-use super::{Position, Symbol, ambiguous, ends_with_name, gaps, module_of, own_name};
+use super::{Position, Symbol, ambiguous, by_declarations, ends_with_name, gaps, module_of, own_name};
 use crate::blind_spots::BlindSpots;
 use crate::{Error, View, near};
 
@@ -21,7 +22,14 @@ pub(super) fn choose<'a>(
 ) -> Result<Option<Vec<Mention<'a>>>, Error> {
     match symbol {
         Symbol::At(position) => {
-            let found = at(index, position);
+            let mut found = at(index, position);
+            // `search` gives this position for a component.
+            if found.is_empty()
+                && position.point() == (Point { line: 1, column: 1 })
+                && index.has_markup(&position.path)
+            {
+                found.extend(whole_file(index, &position.path));
+            }
             if !found.is_empty() {
                 Ok(Some(found))
             } else if index.has_markup(&position.path) || !index.has(&position.path) {
@@ -31,7 +39,13 @@ pub(super) fn choose<'a>(
             }
         }
         Symbol::Name(name) => {
-            let found = named(index, name, unseen)?;
+            let mut found = named(index, name, unseen)?;
+            if found
+                .first()
+                .is_none_or(|first| !first.is_definition() || index.symbol(first.symbol).level > Level::TopLevel)
+            {
+                found = component(view, index, name)?.map_or(found, |file| vec![file]);
+            }
             if !found.is_empty() {
                 Ok(Some(found))
             } else if gaps::is_outside_the_index(view, index, name) {
@@ -43,15 +57,45 @@ pub(super) fn choose<'a>(
     }
 }
 
+/// The definition of the file that is a component of this name.
+fn component<'a>(view: &View, index: &'a Index, name: &str) -> Result<Option<Mention<'a>>, Error> {
+    let declarations = view.all::<Declarations>().unwrap_or_default();
+    let mut found = by_declarations::called(&declarations, name);
+    found.retain(|candidate| candidate.declaration.kind == DeclarationKind::Component);
+    match found[..] {
+        [] => Ok(None),
+        [only] => Ok(whole_file(index, only.file)),
+        _ => Err(ambiguous(name, by_declarations::distinct(view, found))),
+    }
+}
+
+fn whole_file<'a>(index: &'a Index, file: &str) -> Option<Mention<'a>> {
+    index.in_file(file).find(|own| own.is_definition() && index.symbol(own.symbol).kind.holds_files())
+}
+
+/// The name of a file that is a component.
+pub(super) fn component_name(view: &View, file: &str) -> Option<String> {
+    let declarations = view.all::<Declarations>().unwrap_or_default();
+    declarations.of(file).iter().find(|own| own.kind == DeclarationKind::Component).map(|own| own.name.clone())
+}
+
 /// Such as `Cart.total`. A module goes by what the code calls it there, since that is the word to look for in other files.
 pub(super) fn name_of(view: &View, index: &Index, mention: Mention<'_>) -> String {
     let span = mention.span;
+    if let Some(name) = span.is_empty().then(|| component_name(view, mention.path)).flatten() {
+        return name;
+    }
     if !index.symbol(mention.symbol).kind.holds_files() || span.is_empty() || span.start.line != span.end.line {
         return index.symbols.full_name(mention.symbol);
     }
+    written(view, mention)
+}
+
+/// The text of an occurrence on one line.
+pub(super) fn written(view: &View, mention: Mention<'_>) -> String {
     let content = view.text(mention.path);
-    let line = text::Lines::new(&content).get(span.start.line).unwrap_or_default();
-    line.chars().take(span.end.column as usize - 1).skip(span.start.column as usize - 1).collect()
+    let line = text::Lines::new(&content).get(mention.span.start.line).unwrap_or_default();
+    line.chars().take(mention.span.end.column as usize - 1).skip(mention.span.start.column as usize - 1).collect()
 }
 
 /// The innermost occurrences at a position. A shorthand property is two symbols at once.
@@ -117,6 +161,17 @@ fn named<'a>(index: &'a Index, name: &str, unseen: &mut BlindSpots) -> Result<Ve
     if likeliest.iter().any(is_original) {
         likeliest.retain(is_original);
     }
+    // The references of a member take in those of the interface that it implements.
+    let is_implemented = |candidate: &Candidate<'a>| {
+        let own = candidate.mentions[0].symbol;
+        let is_of_an_interface =
+            index.symbol(own).container.is_some_and(|it| index.symbol(it).kind == SymbolKind::Interface);
+        is_of_an_interface
+            && symbols.iter().any(|&other| index.symbols.bases_of(other).any(|relation| relation.base == own))
+    };
+    if likeliest.iter().filter(|candidate| !is_implemented(candidate)).count() == 1 {
+        likeliest.retain(|candidate| !is_implemented(candidate));
+    }
     if likeliest.len() > 1 {
         return Err(ambiguous(name, likeliest.into_iter().map(|own| (own.position(), own.name)).collect()));
     }
@@ -146,17 +201,20 @@ fn candidates<'a>(index: &'a Index, name: &str) -> Vec<Candidate<'a>> {
     }
 
     let mut seen = BTreeSet::new();
-    let mut grouped: BTreeMap<(Level, Home<'a>, String), Vec<Mention<'a>>> = BTreeMap::new();
+    let mut grouped: BTreeMap<(Level, Home<'a>, String, bool), Vec<Mention<'a>>> = BTreeMap::new();
     for mention in mentions.into_iter().filter(|mention| seen.insert(mention.symbol)) {
         let home = if mention.is_definition() {
             Home::Module(module_of(mention.path))
         } else {
             Home::OutsideModule(index.home_of(mention.symbol, SymbolKind::Module))
         };
-        let level = index.symbol(mention.symbol).level;
-        grouped.entry((level, home, index.symbols.full_name(mention.symbol))).or_default().push(mention);
+        let symbol = index.symbol(mention.symbol);
+        grouped
+            .entry((symbol.level, home, index.symbols.full_name(mention.symbol), symbol.is_static))
+            .or_default()
+            .push(mention);
     }
-    grouped.into_iter().map(|((level, _, name), mentions)| Candidate { level, name, mentions }).collect()
+    grouped.into_iter().map(|((level, _, name, _), mentions)| Candidate { level, name, mentions }).collect()
 }
 
 fn unknown_name(index: &Index, name: &str) -> Error {

@@ -1,7 +1,7 @@
 //! The blind spots of an index that bear on one name.
 
 use probe_sdk::facts::symbols::Point;
-use probe_sdk::facts::{Declarations, Fact, Imports, Kind};
+use probe_sdk::facts::{Declarations, Fact, Imports};
 use probe_sdk::mentions::whole_words;
 use probe_sdk::{BlindSpotKind, Diagnostic, Select, path, text};
 
@@ -49,9 +49,14 @@ pub(super) fn incomplete_references(index: &Index, name: &str) -> Vec<Diagnostic
         .collect()
 }
 
-/// The blind spots of the providers of `kind`, and of the imports, that may hide a use of `name`. `file` is one in its language.
-pub(super) fn of_probes(view: &View, kind: Kind, name: &str, file: Option<&str>) -> Result<Vec<Diagnostic>, Error> {
-    let mut spots = view.blind_spots(&[kind])?;
+/// The blind spots of some `probes`, and of the imports, that may hide a use of `name`. `file` is one in its language.
+pub(super) fn of_probes(
+    view: &View,
+    probes: &[&str],
+    name: &str,
+    file: Option<&str>,
+) -> Result<Vec<Diagnostic>, Error> {
+    let mut spots = view.blind_spots_of_probes(probes)?;
     if !view.blind_spots(&[Imports::KIND])?.is_empty() {
         let graph = view.all()?;
         let in_graph = GraphBlindSpots::new(view, &graph)?;

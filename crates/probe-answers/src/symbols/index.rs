@@ -1,25 +1,29 @@
 //! Look-ups in the [`Symbols`]. A file is unpacked when a question first needs it.
 
 use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use probe_engine::Focus;
 use probe_sdk::facts::Fact;
 use probe_sdk::facts::symbols::{
     CallRoles, IndexedFile, Occurrence, Point, Span, Symbol, SymbolId, SymbolKind, Symbols,
 };
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::{NoIndex, Position};
 use crate::{Error, View};
 
 pub(super) struct Index {
     pub(super) symbols: Arc<Symbols>,
+    pub(super) providers: Vec<&'static str>,
     /// False if one provider failed while another has symbols.
     pub(super) has_every_provider: bool,
     /// For each of the files.
     unpacked: Vec<OnceLock<Vec<Occurrence>>>,
     /// Pairs of a class and a constructor, sorted.
     constructors: OnceLock<Vec<(SymbolId, SymbolId)>>,
+    searched: Mutex<FxHashSet<SymbolId>>,
 }
 
 /// An occurrence with its file.
@@ -48,12 +52,16 @@ impl Mention<'_> {
 }
 
 impl Index {
-    /// Brings every provider up to date, and joins the symbols of those that have any.
-    pub(super) fn load(view: &View) -> Result<Result<Self, NoIndex>, Error> {
-        view.need_in_turn(&[Symbols::KIND])?;
+    /// Brings the `providers` up to date, and joins the symbols of those that have any.
+    pub(super) fn load(
+        view: &View,
+        providers: &[&'static str],
+        focus: Option<Focus>,
+    ) -> Result<Result<Self, NoIndex>, Error> {
+        view.need_in_turn(providers, focus)?;
         let mut joined: Option<Arc<Symbols>> = None;
         let mut failure = None;
-        for provider in view.providers(&[Symbols::KIND]) {
+        for &provider in providers {
             match (view.session().facts_of::<Symbols>(provider), &mut joined) {
                 (Ok(symbols), _) if symbols.is_empty() => {}
                 (Ok(symbols), Some(joined)) => Arc::make_mut(joined).merge(&symbols),
@@ -67,7 +75,19 @@ impl Index {
             return Ok(Err(failure.map_or(NoIndex::NothingToIndex, NoIndex::Failed)));
         };
         let unpacked = vec![OnceLock::new(); symbols.files().len()];
-        Ok(Ok(Self { symbols, has_every_provider: failure.is_none(), unpacked, constructors: OnceLock::new() }))
+        Ok(Ok(Self {
+            symbols,
+            providers: providers.to_vec(),
+            has_every_provider: failure.is_none(),
+            unpacked,
+            constructors: OnceLock::new(),
+            searched: Mutex::default(),
+        }))
+    }
+
+    /// The symbols that have been looked for in all files so far.
+    pub(super) fn searched(&self) -> Vec<SymbolId> {
+        Vec::from_iter(self.searched.lock().unwrap_or_else(PoisonError::into_inner).iter().copied())
     }
 
     pub(super) fn symbol(&self, id: SymbolId) -> Symbol<'_> {
@@ -120,6 +140,13 @@ impl Index {
         self.names_within(file, Span { start, end: Point { column: start.column + 1, ..start } })
     }
 
+    /// Whether the index says that the name there may also mean something that it cannot name.
+    pub(super) fn doubts(&self, position: &Position) -> bool {
+        let start = position.point();
+        let mut there = self.within(&position.path, Span { start, end: Point { column: start.column + 1, ..start } });
+        there.any(|own| !self.is_resolved(&own))
+    }
+
     fn names_within(&self, file: &str, span: Span) -> impl Iterator<Item = Mention<'_>> + use<'_> {
         self.within(file, span).filter(|own| !own.span.is_empty() && self.is_resolved(own))
     }
@@ -149,9 +176,11 @@ impl Index {
         table: fn(&IndexedFile) -> &[SymbolId],
     ) -> Vec<Mention<'_>> {
         let mut is_wanted = vec![false; self.symbols.ids().len()];
-        for id in symbols {
+        let symbols = Vec::from_iter(symbols);
+        for id in &symbols {
             is_wanted[id.index()] = true;
         }
+        self.searched.lock().unwrap_or_else(PoisonError::into_inner).extend(symbols);
         let files = self.symbols.files().par_iter().enumerate();
         let with_one = files.filter(|(_, file)| table(file).iter().any(|id| is_wanted[id.index()]));
         let found = with_one.flat_map_iter(|(number, file)| {

@@ -32,6 +32,7 @@ const MOST_NAMESAKES: usize = 4;
 pub(super) const KINDS: [Kind; 4] = [NameMentions::KIND, PathMentions::KIND, Imports::KIND, Declarations::KIND];
 
 /// A symbol whose uses are wanted.
+#[derive(Default)]
 pub(super) struct Sought {
     /// Such as `Cart.total`.
     pub(super) name: String,
@@ -80,16 +81,17 @@ struct Candidate {
     position: Position,
 }
 
-/// The possible uses of the `sought` symbols, less the `known` ones.
+/// The possible uses of the `sought` symbols, less the `known` ones. They are followed by those that the index has `suggested`.
 pub(super) fn find(
     view: &View,
     index: Option<&Index>,
     sought: &[Sought],
     uses: Uses,
     known: &BTreeSet<&Position>,
+    suggested: Vec<Position>,
     unseen: &mut BlindSpots,
 ) -> Result<Possibilities, Error> {
-    if sought.is_empty() {
+    if sought.is_empty() && suggested.is_empty() {
         return Ok(Possibilities::default());
     }
     view.need(&KINDS)?;
@@ -122,9 +124,12 @@ pub(super) fn find(
         );
         unseen.add([Diagnostic::new("common-name", message).path(path).line(*line).blind(BlindSpotKind::Other)]);
     }
-    unseen.add(candidates.first().map(|likeliest| possible_use(&likeliest.position, candidates.len(), "its name")));
+    let mut positions: Vec<Position> = candidates.into_iter().map(|candidate| candidate.position).collect();
+    positions
+        .extend(suggested.into_iter().filter(|position| !known.contains(position) && seen.insert(position.clone())));
+    unseen.add(positions.first().map(|likeliest| possible_use(likeliest, positions.len(), "its name")));
     unseen.add(view.unsearched_files(NameMentions::KIND)?);
-    let mut found = view.possibilities(candidates.into_iter().map(|candidate| candidate.position).collect());
+    let mut found = view.possibilities(positions);
     found.name_declarations_around(&declarations);
     Ok(found)
 }
@@ -155,7 +160,7 @@ impl<'a> Search<'a> {
             declarations,
             sought,
             word,
-            stand_ins: index.map(|index| stand_ins::of(index, declarations, sought)).unwrap_or_default(),
+            stand_ins: index.map(|index| stand_ins::of(view, index, declarations, sought)).unwrap_or_default(),
             is_common: !mentions::is_compound(word) || namesakes > MOST_NAMESAKES,
         }
     }
@@ -195,7 +200,9 @@ impl<'a> Search<'a> {
             symbols.retain(|&symbol| matches!(index.symbol(symbol).level, Level::Member | Level::Minor));
         }
         symbols.iter().any(|symbol| self.sought.symbols.contains(symbol))
-            || (!symbols.is_empty() && !symbols.iter().any(|symbol| self.stand_ins.contains(symbol)))
+            || (!symbols.is_empty()
+                && !symbols.iter().any(|symbol| self.stand_ins.contains(symbol))
+                && !index.doubts(position))
     }
 
     /// Whether the file, or a script of its name beside it, declares a namesake.

@@ -54,6 +54,8 @@ pub(crate) enum Question {
     Def(Symbol),
     /// List where a symbol is used
     Refs(Symbol),
+    /// The subclasses of a class, the types that satisfy an interface, or the members that override one
+    Implementations(Symbol),
     /// List the calls of a function, each with the declaration that it stands in
     Callers(Calls),
     /// List what a function calls, each with its definition

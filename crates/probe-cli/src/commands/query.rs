@@ -48,10 +48,14 @@ pub(super) fn query(project: &Project, global: &Global, arguments: &Query) -> Re
             let answer = view.consumers(package, types.get())?.limit(limit);
             present(&answer, format, |body| lines(body.consumers.iter().map(|import| &import.path)))?;
         }
-        question @ (Question::Def(asked) | Question::Refs(asked)) => {
-            let wanted = if matches!(question, Question::Def(_)) { Wanted::Definitions } else { Wanted::References };
+        question @ (Question::Def(asked) | Question::Refs(asked) | Question::Implementations(asked)) => {
+            let wanted = match question {
+                Question::Def(_) => Wanted::Definitions,
+                Question::Refs(_) => Wanted::References,
+                _ => Wanted::Implementations,
+            };
             let answer = view.locate(Symbol::parse(&asked.symbol, file)?, wanted, !asked.no_scip)?.limit(limit);
-            is_found = wanted == Wanted::References || answer.total > 0;
+            is_found = wanted != Wanted::Definitions || answer.total > 0;
             present(&answer, format, |body| names::locations(body) + &possible::lines(&body.possible, limit))?;
         }
         question @ (Question::Callers(asked) | Question::Callees(asked)) => {

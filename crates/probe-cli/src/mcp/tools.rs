@@ -139,6 +139,11 @@ fn about_names() -> Vec<Tool> {
             "Every use of a symbol, imports and types too, each with the declaration around it. Use it before you rename or change one.",
             |project, asked| locate(project, asked, Wanted::References),
         ),
+        tool(
+            "implementations",
+            "The subclasses of a class, the types that satisfy an interface, or the members that override one.",
+            |project, asked| locate(project, asked, Wanted::Implementations),
+        ),
     ]
 }
 

@@ -36,8 +36,9 @@ pub(super) fn run(host: &ProbeHost, tool: &Tool, units: &[Unit], compute: &Compu
     let mut pending: Vec<usize> = assigned(units, run.shard).filter(|&index| reusable[index].is_none()).collect();
     let mut results: Vec<UnitResult> =
         reusable.into_iter().map(|output| output.map_or(UnitResult::Omitted, UnitResult::Done)).collect();
-    if let Some(focus) = &*lock(&run.state.focus) {
-        for index in defer(units, &mut pending, |unit| focus.contains(&unit.name)) {
+    let focus = lock(&run.state.focus).clone();
+    if let Some(focus) = focus {
+        for index in defer(units, &mut pending, |unit| focus.has(&run.inputs.snapshot, &unit.name)) {
             results[index] = UnitResult::Deferred;
             lock(&run.state.deferring).insert(id);
         }
@@ -76,12 +77,12 @@ pub(super) fn run(host: &ProbeHost, tool: &Tool, units: &[Unit], compute: &Compu
 }
 
 /// Takes from `pending` the units that are not needed now. If those are little work, it takes none, since only a whole result is cached.
-fn defer(units: &[Unit], pending: &mut Vec<usize>, is_needed: impl Fn(&Unit) -> bool) -> Vec<usize> {
-    let others: Vec<usize> = pending.iter().copied().filter(|&index| !is_needed(&units[index])).collect();
+fn defer(units: &[Unit], pending: &mut Vec<usize>, is_needed: impl Fn(&Unit) -> bool + Sync) -> Vec<usize> {
+    let others: Vec<usize> = pending.par_iter().copied().filter(|&index| !is_needed(&units[index])).collect();
     if others.len() <= FEW_UNITS.max(units.len() / SMALL_SHARE) {
         return Vec::new();
     }
-    pending.retain(|&index| is_needed(&units[index]));
+    pending.retain(|index| others.binary_search(index).is_err());
     others
 }
 

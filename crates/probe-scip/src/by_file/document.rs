@@ -90,7 +90,14 @@ impl<'a> DocumentBuilder<'a> {
     }
 
     /// Adds an occurrence.
-    pub fn name(&mut self, symbol: u32, bytes: Range<usize>, role: Role, is_member: bool, extent: Option<Range<usize>>) {
+    pub fn name(
+        &mut self,
+        symbol: u32,
+        bytes: Range<usize>,
+        role: Role,
+        is_member: bool,
+        extent: Option<Range<usize>>,
+    ) {
         let extent = extent.map(|extent| self.span(extent));
         self.document.names.push(Name { symbol, span: self.span(bytes), role, is_member, extent });
     }
@@ -143,7 +150,8 @@ impl Document {
         for &(symbol, base) in &self.relations {
             let base = symbols[base as usize].symbol.clone();
             let is_reference = base.ends_with('.') && symbols[symbol as usize].symbol.ends_with('.');
-            let relationship = Relationship { symbol: base, is_implementation: true, is_reference, ..Default::default() };
+            let relationship =
+                Relationship { symbol: base, is_implementation: true, is_reference, ..Default::default() };
             symbols[symbol as usize].relationships.push(relationship);
             is_described[symbol as usize] = true;
         }
@@ -151,6 +159,13 @@ impl Document {
         // One message is filled anew for each occurrence, which saves copying the symbols' names.
         let mut bytes = Vec::new();
         let mut stream = CodedOutputStream::vec(&mut bytes);
+        let head = types::Document {
+            relative_path: path.to_owned(),
+            language: language.to_owned(),
+            position_encoding: PositionEncoding::UTF32CodeUnitOffsetFromLineStart.into(),
+            ..types::Document::default()
+        };
+        head.write_to(&mut stream).map_err(corrupt)?;
         let mut occurrence = types::Occurrence::default();
         for name in &self.names {
             let symbol = &symbols[name.symbol as usize].symbol;
@@ -165,13 +180,7 @@ impl Document {
             stream.write_message(OCCURRENCES_FIELD, &occurrence).map_err(corrupt)?;
         }
         let described = symbols.into_iter().zip(is_described).filter(|(_, is_described)| *is_described);
-        let rest = types::Document {
-            relative_path: path.to_owned(),
-            language: language.to_owned(),
-            position_encoding: PositionEncoding::UTF32CodeUnitOffsetFromLineStart.into(),
-            symbols: described.map(|(symbol, _)| symbol).collect(),
-            ..types::Document::default()
-        };
+        let rest = types::Document { symbols: described.map(|(symbol, _)| symbol).collect(), ..Default::default() };
         rest.write_to(&mut stream).and_then(|()| stream.flush()).map_err(corrupt)?;
         drop(stream);
         Ok(bytes)

@@ -45,7 +45,7 @@ struct StoredSymbol {
 }
 
 impl Symbols {
-    /// A [`SymbolId`] is a place in `symbols`. Of two files with one path, the first is kept.
+    /// A [`SymbolId`] is a place in `symbols`. Two files with one path become one.
     ///
     /// # Panics
     /// If an id has no symbol.
@@ -77,7 +77,14 @@ impl Symbols {
         self.relations.sort_unstable();
         self.relations.dedup();
         self.files.sort_by_key(IndexedFile::path);
-        self.files.dedup_by_key(|file| file.path());
+        self.files.dedup_by(|later, earlier| {
+            let is_the_same = later.path() == earlier.path();
+            if is_the_same {
+                let occurrences = [earlier.occurrences(), later.occurrences()].concat();
+                *earlier = IndexedFile::new(&earlier.path(), earlier.calls(), occurrences);
+            }
+            is_the_same
+        });
     }
 
     /// The id of every symbol, in order.

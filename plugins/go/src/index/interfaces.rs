@@ -111,7 +111,8 @@ impl<'a> Interfaces<'a> {
         // One of the standard library is in every file that uses it.
         let mut seen = FxHashSet::default();
         for file in files {
-            for set in file.notes.iter().filter(|set| set.is_interface && seen.insert(file.document.global(set.symbol))) {
+            for set in file.notes.iter().filter(|set| set.is_interface && seen.insert(file.document.global(set.symbol)))
+            {
                 for method in &set.methods {
                     interfaces.by_shape.entry(method.shape).or_default().push(interfaces.all.len());
                 }
@@ -131,7 +132,8 @@ impl<'a> Interfaces<'a> {
                 continue;
             }
             let is_doubtful = !has_all || (interface.is_open && !set.is_open);
-            let methods = interface.methods.iter().filter_map(|wanted| Some((set.method_like(wanted)?.symbol, wanted.symbol)));
+            let methods =
+                interface.methods.iter().filter_map(|wanted| Some((set.method_like(wanted)?.symbol, wanted.symbol)));
             let types = Some((set.symbol, interface.symbol)).filter(|_| !is_doubtful);
             for (symbol, base) in methods.chain(types) {
                 found.extend(file.document.global(base).map(|base| Found { symbol, base, is_doubtful }));

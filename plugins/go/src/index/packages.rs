@@ -13,10 +13,10 @@ use rustc_hash::FxHashMap;
 
 use crate::constraint::Constraint;
 use crate::folders::{self, Folder, Folders, GoFile};
+use crate::is_test;
 use crate::modules::Modules;
 use crate::outline::{OutlineFacts, ReadOutline};
 use crate::targets::{Tags, Target};
-use crate::is_test;
 
 pub(super) struct Source<'a> {
     pub(super) file: &'a GoFile<'a>,
@@ -121,9 +121,15 @@ impl<'a> Packages<'a> {
             } else {
                 *known.entry((own_name, is_test(file.path), unusual)).or_insert_with(|| {
                     if own_name == folder.name {
-                        return self.add(name, own_name, if is_test(file.path) { &with_tests } else { &members }, unusual);
+                        return self.add(
+                            name,
+                            own_name,
+                            if is_test(file.path) { &with_tests } else { &members },
+                            unusual,
+                        );
                     }
-                    let tests = those(&|other| other.is_built() && is_test(other.path) && other.header.package == own_name);
+                    let tests =
+                        those(&|other| other.is_built() && is_test(other.path) && other.header.package == own_name);
                     let external = self.add(&path::child(name, own_name), own_name, &tests, unusual);
                     self.all[external].under_test = Some((path::shown(name), tested));
                     external
@@ -172,7 +178,9 @@ impl<'a> Packages<'a> {
         let mut imports = BTreeMap::new();
         let mut needed = Vec::new();
         for source in package.files.iter().map(|&place| &self.sources[place]) {
-            for edge in source.edges.iter().filter(|edge| !matches!(edge.resolution, Resolution::Builtin | Resolution::Package)) {
+            for edge in
+                source.edges.iter().filter(|edge| !matches!(edge.resolution, Resolution::Builtin | Resolution::Package))
+            {
                 let target = match (edge.folder(), package.under_test) {
                     (Some(folder), Some((own, tested))) if folder == own => Some(tested),
                     (folder, _) => folder.and_then(|folder| self.importable.get(folder)).copied(),

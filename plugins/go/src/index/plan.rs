@@ -70,7 +70,12 @@ pub(super) fn of(cx: &Context, packages: &Packages<'_>, tasks: &[usize]) -> Resu
     let mut planned: Vec<PlannedPackage<'_>> = packages
         .all
         .iter()
-        .map(|own| PlannedPackage { namespace: &own.namespace, name: own.name, files: Vec::new(), imports: BTreeMap::new() })
+        .map(|own| PlannedPackage {
+            namespace: &own.namespace,
+            name: own.name,
+            files: Vec::new(),
+            imports: BTreeMap::new(),
+        })
         .collect();
     for place in needed {
         let package = &packages.all[place];

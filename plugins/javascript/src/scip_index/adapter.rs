@@ -6,10 +6,12 @@ use probe_sdk::{Context, ProbeError};
 use rustc_hash::FxHashMap;
 use scip::types::Document;
 
-use super::Indexer;
+use super::{Indexer, markup};
 use crate::summary::{self, roles::Roles};
 
 const CONSTRUCTOR: &str = "<constructor>";
+/// What stands before the name of a static member, if the instances have a member of that name too.
+const STATIC: &str = "<static>";
 /// What stands before the name of an accessor.
 const ACCESSORS: [&str; 2] = ["<get>", "<set>"];
 
@@ -26,8 +28,24 @@ impl<'a> ScriptAdapter<'a> {
         Self { cx, indexer, roles: read.filter_map(|(&file, roles)| Some((file, roles.ok()?))).collect() }
     }
 
-    pub(super) fn convert(&self, document: &Document) -> Result<Converted, ProbeError> {
-        Ok(probe_scip::convert(document, &self.cx.read_text(&document.relative_path)?, self))
+    /// Adds to the document what its markup names. Returns it converted, and then the templates that it has in other files.
+    pub(super) fn convert(&self, document: &mut Document) -> Result<Vec<Converted>, ProbeError> {
+        let text = self.cx.read_text(&document.relative_path)?;
+        let mut own_uses = self.uses(&document.relative_path, &text);
+        let mut templates = Vec::new();
+        for template in markup::templates(document, &text, &own_uses.names) {
+            let Some(file) = &template.file else {
+                own_uses.names.extend(template.add_to(document, &text));
+                continue;
+            };
+            // The import graph reports one that is missing.
+            let Ok(markup) = self.cx.read_text(file) else { continue };
+            let mut apart = Document { relative_path: file.clone(), ..Document::default() };
+            let uses = Uses { calls: CallRoles::Known, names: template.add_to(&mut apart, &markup) };
+            templates.push(probe_scip::convert_with(&apart, &markup, uses, self));
+        }
+        templates.insert(0, probe_scip::convert_with(document, &text, own_uses, self));
+        Ok(templates)
     }
 }
 
@@ -52,7 +70,7 @@ impl Adapter for ScriptAdapter<'_> {
                     key => key,
                 }
             }
-            _ => without_accessor(name).unwrap_or(name),
+            _ => without_accessor(name).unwrap_or(name.trim_start_matches(STATIC)),
         }
     }
 
@@ -61,6 +79,10 @@ impl Adapter for ScriptAdapter<'_> {
             return Some(SymbolKind::Constructor);
         }
         without_accessor(&descriptor.name).map(|_| SymbolKind::Property)
+    }
+
+    fn is_static(&self, descriptor: &Descriptor<'_>) -> bool {
+        descriptor.name.starts_with(STATIC)
     }
 
     fn uses(&self, path: &str, _: &str) -> Uses {
@@ -72,5 +94,5 @@ impl Adapter for ScriptAdapter<'_> {
 }
 
 fn without_accessor(name: &str) -> Option<&str> {
-    ACCESSORS.iter().find_map(|mark| name.strip_prefix(mark))
+    ACCESSORS.iter().find_map(|mark| name.trim_start_matches(STATIC).strip_prefix(mark))
 }

@@ -21,13 +21,15 @@ pub(crate) struct Parts {
 /// One file's part of the artifact, and of the symbols.
 pub(crate) struct Finished {
     pub(crate) encoded: Vec<u8>,
-    pub(crate) converted: Converted,
+    /// With the templates that it has in other files.
+    pub(crate) converted: Vec<Converted>,
 }
 
 impl Finished {
     /// Converting a document while it is in memory costs a fraction of decoding it from the artifact.
-    pub(crate) fn new(document: &Document, adapter: &ScriptAdapter<'_>) -> Result<Self, ProbeError> {
-        Ok(Self { encoded: encode(document)?, converted: adapter.convert(document)? })
+    pub(crate) fn new(mut document: Document, adapter: &ScriptAdapter<'_>) -> Result<Self, ProbeError> {
+        let converted = adapter.convert(&mut document)?;
+        Ok(Self { encoded: encode(&document)?, converted })
     }
 }
 

@@ -17,7 +17,7 @@ const ELEMENTS: [&str; 79] = [
     "video", "view",
 ];
 
-pub(super) fn is_element(tag: &str) -> bool {
+pub(crate) fn is_element(tag: &str) -> bool {
     ELEMENTS.binary_search(&tag).is_ok()
 }
 

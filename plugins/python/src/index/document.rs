@@ -60,7 +60,9 @@ struct Converter<'a> {
 
 impl<'a> Converter<'a> {
     fn bytes_of(&self, range: &[i32]) -> Option<Range<usize>> {
-        let (&[line, column, .., end_column], last_line) = (range, range.get(2).filter(|_| range.len() == 4)) else { return None };
+        let (&[line, column, .., end_column], last_line) = (range, range.get(2).filter(|_| range.len() == 4)) else {
+            return None;
+        };
         let offset = |line: i32, column: i32| self.columns.locate(line as usize, column as usize).0;
         self.copy.in_original(offset(line, column)..offset(*last_line.unwrap_or(&line), end_column))
     }
@@ -76,7 +78,9 @@ impl<'a> Converter<'a> {
         let used = uses.get(&bytes.start).filter(|_| !bytes.is_empty());
         let written = self.copy.original.get(bytes.clone()).unwrap_or_default();
         // The argument of a constructor is given the symbol of the class.
-        if used.is_some_and(|used| used.form == Form::Keyword) && !symbol.trim_end_matches([')', '.']).ends_with(written) {
+        if used.is_some_and(|used| used.form == Form::Keyword)
+            && !symbol.trim_end_matches([')', '.']).ends_with(written)
+        {
             return;
         }
         let is_definition = occurrence.symbol_roles & SymbolRole::Definition as i32 != 0;
@@ -112,7 +116,8 @@ impl<'a> Converter<'a> {
         for own in symbols.iter().filter(|own| !own.symbol.starts_with("local ")) {
             // No call of a base's constructor leads here. Nor is every call on a list or a dictionary one of a subclass's method.
             let is_a_constructor = own.symbol.ends_with("#__init__().") || own.symbol.ends_with("#__new__().");
-            let is_built_in = |base: &str| !base.ends_with('#') && (base.contains(" builtins/") || base.contains(" typing/"));
+            let is_built_in =
+                |base: &str| !base.ends_with('#') && (base.contains(" builtins/") || base.contains(" typing/"));
             for base in own.relationships.iter().filter(|base| base.is_implementation && !is_a_constructor) {
                 if !is_built_in(&base.symbol) {
                     let pair = [&own.symbol, &base.symbol].map(|symbol| self.place_of_global(symbol));
@@ -143,7 +148,8 @@ impl<'a> Converter<'a> {
                 unions.members.push((self.builder.span(bytes.clone()), self.places[value]));
             }
         }
-        unions.symbols = self.places.iter().filter(|(symbol, _)| self.is_union(symbol)).map(|(_, place)| *place).collect();
+        unions.symbols =
+            self.places.iter().filter(|(symbol, _)| self.is_union(symbol)).map(|(_, place)| *place).collect();
         unions.symbols.sort_unstable();
         unions
     }
@@ -160,7 +166,9 @@ impl<'a> Converter<'a> {
 /// A module of the repository goes by its path, as in ``probe python . . `src/shop/cart`/Cart#``.
 fn renamed(symbol: &str) -> String {
     let symbol = symbol.strip_suffix("__init__:").unwrap_or(symbol);
-    let [_, _, package, _, descriptors] = symbol.splitn(5, ' ').collect::<Vec<_>>()[..] else { return symbol.to_owned() };
+    let [_, _, package, _, descriptors] = symbol.splitn(5, ' ').collect::<Vec<_>>()[..] else {
+        return symbol.to_owned();
+    };
     let (module, rest) = descriptors.split_once('/').unwrap_or((descriptors, ""));
     match copies::place_of_module(module.trim_matches('`')) {
         Some(place) => format!("probe python . . {}/{rest}", escaped(path::shown(&place))),

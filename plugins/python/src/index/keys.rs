@@ -89,7 +89,13 @@ struct Names<'a> {
 impl<'a> Names<'a> {
     fn new(modules: &'a [Module<'a>]) -> Self {
         let imported = modules.iter().flat_map(|module| module.edges).flat_map(|edge| edge.targets()).collect();
-        Self { modules, imported, nodes: Vec::new(), by_name: FxHashMap::default(), stars: vec![Vec::new(); modules.len()] }
+        Self {
+            modules,
+            imported,
+            nodes: Vec::new(),
+            by_name: FxHashMap::default(),
+            stars: vec![Vec::new(); modules.len()],
+        }
     }
 
     fn add_node(&mut self, leads_to: Vec<Name>) -> usize {
@@ -122,7 +128,8 @@ impl<'a> Names<'a> {
             let place = self.add_node(mentioned_in(module, &item.mentions).collect());
             self.nodes[place].text.add(item.digest);
             for &word in &item.names {
-                let node = self.node(if item.is_member { Name::Attribute(word) } else { Name::Plain(module, word) }, module);
+                let node =
+                    self.node(if item.is_member { Name::Attribute(word) } else { Name::Plain(module, word) }, module);
                 node.text.add(item.digest);
                 node.items.push(place);
                 plain.extend(Some(word).filter(|_| !item.is_member));
@@ -130,8 +137,11 @@ impl<'a> Names<'a> {
         }
 
         for site in &surface.imports {
-            let files = copies::edges_of(site, edges).filter(|edge| edge.specifier == site.module).flat_map(|edge| edge.targets());
-            let targets: Vec<usize> = files.filter_map(|file| self.modules.binary_search_by(|own| own.path.cmp(file)).ok()).collect();
+            let files = copies::edges_of(site, edges)
+                .filter(|edge| edge.specifier == site.module)
+                .flat_map(|edge| edge.targets());
+            let targets: Vec<usize> =
+                files.filter_map(|file| self.modules.binary_search_by(|own| own.path.cmp(file)).ok()).collect();
             let written = copies::rewrite(site, edges).unwrap_or_else(|| site.module.clone());
             if site.form == ImportForm::Star {
                 let node = self.node(Name::Any, module);
@@ -144,7 +154,8 @@ impl<'a> Names<'a> {
                 let node = self.node(Name::Plain(module, word), module);
                 node.text.add(&written).add(taken.unwrap_or_default().to_le_bytes());
                 // A name that is taken may be a submodule.
-                let is_its_edge = |specifier: &str| specifier == site.module || specifier.rsplit('.').next().map(hash) == taken;
+                let is_its_edge =
+                    |specifier: &str| specifier == site.module || specifier.rsplit('.').next().map(hash) == taken;
                 for edge in copies::edges_of(site, edges).filter(|edge| is_its_edge(&edge.specifier)) {
                     edge.target.iter().for_each(|target| _ = node.text.add(target.as_str()));
                 }

@@ -77,7 +77,10 @@ impl Extractor for ReadSurface {
     fn extract(&self, source: &Source<'_>) -> Surface {
         let text = source.text();
         let read = with_suite(text, source.extension(), |suite, _| read(suite, text));
-        Surface { size: text.len() as u64, ..read.unwrap_or_else(|| Surface { is_too_deep: true, ..Surface::default() }) }
+        Surface {
+            size: text.len() as u64,
+            ..read.unwrap_or_else(|| Surface { is_too_deep: true, ..Surface::default() })
+        }
     }
 
     /// The digest of a short statement lets anyone check a guess at its value.
@@ -166,16 +169,24 @@ impl<'a> Items<'a> {
                 Stmt::Try(attempt) => {
                     let handlers = attempt.handlers.iter().map(|ast::ExceptHandler::ExceptHandler(own)| &own.body[..]);
                     let mut conditions = conditions.clone();
-                    for body in [&attempt.body[..]].into_iter().chain(handlers).chain([&attempt.orelse[..], &attempt.finalbody]) {
+                    for body in
+                        [&attempt.body[..]].into_iter().chain(handlers).chain([&attempt.orelse[..], &attempt.finalbody])
+                    {
                         conditions = self.add_condition(None, &conditions);
                         self.add_module_code(body, &conditions);
                     }
                 }
                 // Where an import leads is added for each of its names apart.
-                Stmt::Import(_) | Stmt::ImportFrom(_) => self.add(self.read(statement).1.bound, false, conditions.clone()),
+                Stmt::Import(_) | Stmt::ImportFrom(_) => {
+                    self.add(self.read(statement).1.bound, false, conditions.clone())
+                }
                 _ => {
                     let (part, reader) = self.read(statement);
-                    self.add_statement(&reader, part.with(conditions), statement.is_assign_stmt() || statement.is_ann_assign_stmt());
+                    self.add_statement(
+                        &reader,
+                        part.with(conditions),
+                        statement.is_assign_stmt() || statement.is_ann_assign_stmt(),
+                    );
                 }
             }
         }
@@ -191,7 +202,8 @@ impl<'a> Items<'a> {
     /// A statement other than an assignment can narrow a variable, or fill an empty list, and so decide its type.
     fn add_statement(&mut self, reader: &Reader<'_>, part: Part, is_assignment: bool) {
         let mut names = reader.bound.clone();
-        let is_changed = |name: &&u32| self.assignments.contains_key(name) && (!is_assignment || reader.subscripted.contains(name));
+        let is_changed =
+            |name: &&u32| self.assignments.contains_key(name) && (!is_assignment || reader.subscripted.contains(name));
         names.extend(reader.mentions.names.iter().filter(is_changed));
         self.add(names.clone(), false, part);
         for name in names {
@@ -228,7 +240,8 @@ impl<'a> Items<'a> {
                 Stmt::FunctionDef(method) => {
                     let (part, body) = self.of_function(method, statement);
                     self.add_attributes(statement, &body, &of_a_member);
-                    let is_special = method.name.starts_with("__") && method.name.ends_with("__") || method.name.as_str() == "keys";
+                    let is_special =
+                        method.name.starts_with("__") && method.name.ends_with("__") || method.name.as_str() == "keys";
                     (vec![hash(&method.name)], part, is_special || is_a_protocol)
                 }
                 Stmt::ClassDef(inner) => (vec![hash(&inner.name)], self.of_class(inner, outermost), false),
@@ -243,7 +256,9 @@ impl<'a> Items<'a> {
             if !statement.is_function_def_stmt() || is_a_protocol {
                 part.mentions.attributes.extend(part.mentions.names.iter().chain(&names));
             } else if let Stmt::FunctionDef(method) = statement {
-                part.mentions.attributes.extend(Reader::of(self.text, |head| head.function_head(method)).mentions.names);
+                part.mentions
+                    .attributes
+                    .extend(Reader::of(self.text, |head| head.function_head(method)).mentions.names);
             }
             if counts_for_the_class {
                 whole = whole.with(&part);

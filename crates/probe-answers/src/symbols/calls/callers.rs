@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use probe_sdk::facts::DeclarationKind;
 use probe_sdk::facts::symbols::{RelationKind, Role, SymbolId, SymbolKind};
-use probe_sdk::facts::{DeclarationKind, Fact, Symbols};
 use probe_sdk::{BlindSpotKind, Diagnostic};
 
 use super::declared::Declared;
@@ -79,8 +79,8 @@ pub(super) fn find<'a>(
     let sought: Vec<Sought> =
         nearest.filter_map(|((_, name), symbols)| Sought::in_index(graph.index, name, symbols)).collect();
     let known = calls.iter().map(|call| &call.position).collect();
-    let possible = possible::find(graph.view, Some(graph.index), &sought, Uses::Calls, &known, unseen)?;
-    unseen.add(gaps::of_probes(graph.view, Symbols::KIND, &symbol, Some(file))?);
+    let possible = possible::find(graph.view, Some(graph.index), &sought, Uses::Calls, &known, Vec::new(), unseen)?;
+    unseen.add(gaps::of_probes(graph.view, &graph.index.providers, &symbol, Some(file))?);
     unseen.add(unknown_callers(graph, &calls));
     if calls.is_empty() {
         unseen.add(gaps::assigned(graph.declarations, chosen[0]));

@@ -104,10 +104,11 @@ pub(in crate::symbols) fn is_only_described(
     declarations: &Declarations,
     definition: Mention<'_>,
 ) -> bool {
-    let Some(file) = declarations.file(definition.path) else {
-        let container = index.symbol(definition.symbol).container;
-        return container.is_some_and(|container| index.symbol(container).kind == SymbolKind::Interface);
-    };
+    let container = index.symbol(definition.symbol).container;
+    if container.is_some_and(|container| index.symbol(container).kind == SymbolKind::Interface) {
+        return true;
+    }
+    let Some(file) = declarations.file(definition.path) else { return false };
     let member = named_at(&file.declarations, definition.span.start);
     let Some(container) = member.and_then(|member| member.container.as_deref()) else { return false };
     let mut types =

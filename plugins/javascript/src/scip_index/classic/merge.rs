@@ -29,7 +29,7 @@ pub(super) fn merge(units: &[UnitIndex], adapter: &ScriptAdapter<'_>) -> Result<
     let declarers: Declarers<'_> = files.iter().map(|&(unit, file)| (file.symbol.as_str(), (unit, file))).collect();
     let joined = files.par_iter().map(|&(unit, file)| {
         let (document, unjoined) = join(unit, file, &declarers)?;
-        Ok((Finished::new(&document, adapter)?, unjoined))
+        Ok((Finished::new(document, adapter)?, unjoined))
     });
     let joined = joined.collect::<Result<Vec<_>, ProbeError>>()?;
 

@@ -27,8 +27,7 @@ pub(super) fn link(
     adapter: &ScriptAdapter<'_>,
 ) -> Result<Parts, ProbeError> {
     let linker = Linker::new(documents, packages);
-    let finished =
-        documents.par_iter().map(|(path, document)| Finished::new(&linker.document(path, document), adapter));
+    let finished = documents.par_iter().map(|(path, document)| Finished::new(linker.document(path, document), adapter));
     let external_symbols = linker.external.iter().map(|(&(file, name), description)| SymbolInformation {
         symbol: linker.name(file, name),
         ..information(description, &description.comment)

@@ -1,6 +1,7 @@
 //! Runs the indexer's processes, and gathers what they report.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use probe_sdk::prelude::*;
 use probe_sdk::{Command, Output, Scratch};
@@ -38,6 +39,9 @@ const SCRIPTS: [(&str, &str); 14] = scripts![
 const BYTES_PER_PROCESS: u64 = 100_000;
 /// When this many files of a project have ended a process, the fault is taken to be the project's.
 const CRASHES_PER_PROJECT: usize = 3;
+/// How often the processes are checked for their end, and how much less often for their progress.
+const TICK: Duration = Duration::from_millis(4);
+const TICKS_PER_REPORT: usize = 250;
 
 /// A line of a process's output. Tasks are given by their places in the list.
 #[derive(Deserialize)]
@@ -152,11 +156,27 @@ impl Workers<'_> {
         // Threads of their own, since they mostly wait.
         std::thread::scope(|scope| {
             let threads: Vec<_> = (0..shares.len()).map(|process| scope.spawn(move || run(process))).collect();
+            self.report_progress(folder, round, pending, || threads.iter().all(|thread| thread.is_finished()));
             threads
                 .into_iter()
                 .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
                 .collect()
         })
+    }
+
+    /// A process claims a task by making a file.
+    fn report_progress(&self, folder: &Scratch, round: usize, pending: &[usize], is_done: impl Fn() -> bool) {
+        let mut unclaimed = pending.to_vec();
+        for tick in 1.. {
+            if is_done() {
+                return;
+            }
+            std::thread::sleep(TICK);
+            if tick % TICKS_PER_REPORT == 0 {
+                unclaimed.retain(|task| folder.read(&format!("claim-{round}-{task}")).is_err());
+                self.cx.progress(&format!("{} of {} files", self.tasks.len() - unclaimed.len(), self.tasks.len()));
+            }
+        }
     }
 
     /// A line that cannot be read was cut short by the death of the process, and leaves its task unfinished.

@@ -93,7 +93,14 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn import(&mut self, module: String, form: ImportForm, start: usize, end: usize, bindings: Vec<(&str, Option<&str>)>) {
+    fn import(
+        &mut self,
+        module: String,
+        form: ImportForm,
+        start: usize,
+        end: usize,
+        bindings: Vec<(&str, Option<&str>)>,
+    ) {
         bindings.iter().for_each(|(name, _)| self.bind(name));
         let bindings = bindings.into_iter().map(|(name, taken)| (hash(name), taken.map(hash))).collect();
         self.imports.push(ImportSite { module, form, start, end, line: 0, column: 0, bindings });
@@ -102,10 +109,14 @@ impl<'a> Reader<'a> {
     fn import_from(&mut self, import: &ast::StmtImportFrom) {
         let module = ".".repeat(import.level as usize) + import.module.as_ref().map_or("", |name| name.as_str());
         let written = &self.text[import.range()];
-        let start = import.end().to_usize() - written.split_once("from").map_or(written, |(_, rest)| rest.trim_start()).len();
+        let start =
+            import.end().to_usize() - written.split_once("from").map_or(written, |(_, rest)| rest.trim_start()).len();
         let end = import.module.as_ref().map_or(start, |name| name.end().to_usize());
         let has_star = import.names.iter().any(|alias| alias.name.as_str() == "*");
-        let names = import.names.iter().map(|alias| (alias.asname.as_ref().unwrap_or(&alias.name).as_str(), Some(alias.name.as_str())));
+        let names = import
+            .names
+            .iter()
+            .map(|alias| (alias.asname.as_ref().unwrap_or(&alias.name).as_str(), Some(alias.name.as_str())));
         self.import(module, if has_star { ImportForm::Star } else { ImportForm::From }, start, end, names.collect());
     }
 
@@ -124,7 +135,11 @@ impl<'a> Reader<'a> {
             }
         }
         let is_plainly_quoted = string.range().len().to_usize() == value.len() + 2;
-        if self.is_in_annotation && is_plainly_quoted && ruff_python_parser::parse_expression(value).is_ok() && is_like_a_type {
+        if self.is_in_annotation
+            && is_plainly_quoted
+            && ruff_python_parser::parse_expression(value).is_ok()
+            && is_like_a_type
+        {
             self.quoted_annotations.push((string.start().to_usize(), string.end().to_usize()));
         }
     }
@@ -142,9 +157,16 @@ impl<'a> Visitor<'a> for Reader<'a> {
             Stmt::Import(import) => {
                 for alias in &import.names {
                     let first = alias.name.split('.').next().unwrap_or_default();
-                    let (form, name) = alias.asname.as_ref().map_or((ImportForm::Plain, first), |own| (ImportForm::Renamed, own));
+                    let (form, name) =
+                        alias.asname.as_ref().map_or((ImportForm::Plain, first), |own| (ImportForm::Renamed, own));
                     let bytes = alias.name.range();
-                    self.import(alias.name.to_string(), form, bytes.start().into(), bytes.end().into(), vec![(name, None)]);
+                    self.import(
+                        alias.name.to_string(),
+                        form,
+                        bytes.start().into(),
+                        bytes.end().into(),
+                        vec![(name, None)],
+                    );
                 }
             }
             Stmt::ImportFrom(import) => self.import_from(import),
