@@ -6,6 +6,7 @@ mod history;
 mod key;
 pub(crate) mod known;
 mod lost_modules;
+mod new_names;
 mod seals;
 mod severity;
 pub(crate) mod withheld;
@@ -298,6 +299,7 @@ impl Project {
             failures.extend(base.failures.iter().cloned());
             unseen.add(base.excuse(view, &mut findings)?);
         }
+        new_names::add(view, &mut findings);
         findings.sort_by_key(|finding| (std::cmp::Reverse(finding.severity), finding.rank));
         for text in findings.iter_mut().flat_map(|finding| [&mut finding.message, &mut finding.subject]) {
             *text = view.secrets().mask(std::mem::take(text));

@@ -43,7 +43,7 @@ pub enum Error {
     BudgetTooSmall { budget: usize, least: usize },
     #[error("the rules for owners cannot be used: {0}; shorten CODEOWNERS")]
     UnusableOwners(String),
-    #[error("whether {0} is in use is not judged: it is generated, or is in no language that has an index")]
+    #[error("whether {0} is in use is not judged: it is generated, or the entry points of its language are not known")]
     UseNotJudged(String),
     #[error("{0}; switch it on for this question")]
     SwitchedOff(String),

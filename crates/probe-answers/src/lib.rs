@@ -20,6 +20,7 @@ pub mod outline;
 pub mod overview;
 pub mod owners;
 mod package_links;
+mod past;
 pub mod picture;
 mod project;
 pub mod purpose;

@@ -13,7 +13,8 @@ use serde::Serialize;
 use crate::answer::{ABRIDGED, cut, listing};
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::{BlindSpots, languages};
-use crate::mentions::Possibilities;
+use crate::mentions::{Possibilities, possible_use};
+use crate::symbols::neighbours;
 use crate::{Answer, Error, Listing, View, near};
 
 /// Few loops are longer, and part of one says little.
@@ -209,6 +210,13 @@ impl View {
         };
         let mut importers: Vec<Importer> = reached.order.iter().filter_map(importer).collect();
         importers.retain(|importer| file.is_some() || !path::is_inside(&importer.import.path, place));
+        let beside = file.map(|file| neighbours::of(self, &slice, file)).transpose()?.unwrap_or_default();
+        for import in beside.exact.into_iter().filter(|import| import.edge.target.as_deref() == file) {
+            importers.retain(|importer| importer.import.path != import.path || importer.depth == 1);
+            if importers.iter().all(|importer| importer.import.path != import.path) {
+                importers.push(Importer { import, depth: 1, other_lines: Vec::new() });
+            }
+        }
         importers.sort_by(|left, right| (left.depth, &left.import.path).cmp(&(right.depth, &right.import.path)));
 
         let further = reached.order.iter().filter(|(_, distance)| (1..depth).contains(distance));
@@ -220,7 +228,7 @@ impl View {
         asked.extend(further.clone().map(|(node, _)| numbered.paths[*node]));
         let listed: BTreeSet<&str> = importers.iter().map(|importer| importer.import.path.as_str()).collect();
         let is_known = |other: &str| listed.contains(other) || files.binary_search(&other).is_ok();
-        let mut possible = possible::importers(self, &slice, &asked, is_known, &mut unseen)?;
+        let mut possible = possible::importers(self, &slice, &asked, beside.possible, is_known, &mut unseen)?;
         if let Some(file) = file.filter(|file| importers.is_empty() && self.is_source(file)) {
             unseen.add(possible::unknown_loaders(self, file)?);
             if possible.possible.is_empty() {
@@ -273,11 +281,17 @@ impl View {
             .order
             .iter()
             .find_map(|&(node, _)| Some((reached.chain_to(node)?, numbered.import(node, arrives)?)));
-        let chain: Vec<Import> = last.map_or_else(Vec::new, |(nodes, last)| {
+        let mut chain: Vec<Import> = last.map_or_else(Vec::new, |(nodes, last)| {
             nodes.array_windows().filter_map(|&[from, to]| numbered.between(from, to)).chain([last]).collect()
         });
         // A chain that was found stands, whatever else is hidden.
         let mut unseen = BlindSpots::default();
+        if let Some(to) = target.filter(|to| chain.is_empty() && *to != from && path::parent(to) == path::parent(from))
+        {
+            let beside = neighbours::of(self, &slice, to)?;
+            unseen.add(beside.possible.iter().find(|own| own.path == from).map(|own| possible_use(own, 1, "its name")));
+            chain = beside.chain(from, to);
+        }
         if chain.is_empty() {
             let searched: Vec<&File> = reached.order.iter().filter_map(|(node, _)| slice.files.get(*node)).collect();
             unseen.add(languages::of_file(self, &slice, from));

@@ -9,6 +9,7 @@ mod choice;
 mod focus;
 mod gaps;
 mod index;
+pub(crate) mod neighbours;
 mod possible;
 mod relatives;
 mod subject;

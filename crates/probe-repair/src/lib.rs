@@ -6,7 +6,6 @@
 
 mod edits;
 mod error;
-mod moves;
 pub mod options;
 mod record;
 mod session;

@@ -8,12 +8,11 @@ use probe_sdk::{Digest, Finding, Repair};
 use rayon::prelude::*;
 
 use crate::edits::{self, FileEdit};
-use crate::moves::Moves;
 use crate::{Error, Item};
 
 /// One item for each of `findings`, which are those of `view`.
 pub fn for_findings(project: &Project, view: &View, findings: Vec<Finding>) -> Result<Vec<Item>, Error> {
-    let mut repairs = view.session().repairs(&findings, &Moves::of(view.session()))?;
+    let mut repairs = view.repairs(&findings)?;
     repairs.sort_by(|left, right| left.finding.cmp(&right.finding));
     distrust_in_blind_spots(view, &findings, &mut repairs)?;
     let root = &project.places().root;

@@ -48,7 +48,7 @@ use garde::Validate;
 
 pub use self::cycles::{Cycle, Cycles};
 pub use self::declarations::{Declaration, DeclarationKind, Declarations, FileDeclarations, Outlined};
-pub use self::entry_points::{CodeFile, Codebase, Entry, EntryPoints, Link, LoadReason};
+pub use self::entry_points::{CodeFile, Codebase, Entry, EntryPoints, Link, LoadReason, LoneDeclaration};
 pub use self::imports::{Edge, EdgeKind, File, IMPORT_CYCLE, Imports, Resolution, UNRESOLVED_IMPORT, UnresolvedReason};
 pub use self::influences::{Influence, Influences};
 pub use self::inventory::{Evidence, Generated, GeneratedFile, GeneratorScript, LanguageSize, LanguageSizes};
@@ -56,7 +56,9 @@ pub use self::loading::{HarmlessFile, ImportPlace, LoadEffects, Loading};
 pub use self::lockfiles::{DirectDependency, LockedPackage, Lockfile, Lockfiles};
 pub use self::mentions::{Fit, NameMentions, NameSet, PathMention, PathMentions};
 pub use self::name_uses::{NameUses, UsedFile, UsedName};
-pub use self::names::{Alias, Export, ExportKind, FileExports, ImportUse, LocalName, Names, Origin};
+pub use self::names::{
+    Alias, Export, ExportKind, FileExports, ImportUse, LocalName, MISSING_EXPORT, NEW_NAME, Names, Origin,
+};
 pub use self::owners::{OwnerMatcher, OwnerRule, Owners};
 pub use self::packages::{Dependency, EntryPoint, Package, Packages};
 pub use self::scripts::{PackageScripts, Script, Scripts};

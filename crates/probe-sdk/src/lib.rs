@@ -84,7 +84,7 @@ pub use outcome::{Confidence, Diagnostic, Outcome, ProbeError, Status};
 pub use outline::Outline;
 pub use probe::{NoConfig, Probe, ProbeInfo};
 pub use rayon;
-pub use repair::{Anchor, History, Patch, PatchKind, Rename, Repair, Step};
+pub use repair::{Anchor, History, Moves, Patch, PatchKind, Rename, Repair, Step, Successors};
 pub use schemars;
 pub use scratch::Scratch;
 pub use select::Select;

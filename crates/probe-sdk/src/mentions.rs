@@ -10,7 +10,7 @@ mod tests;
 
 use std::hash::BuildHasher;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use self::comments::uncommented_lines;
 pub use self::paths::{Quoting, WrittenPath, paths};
@@ -107,6 +107,23 @@ pub fn whole_words<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usi
         !word.is_empty() && !text[..at].ends_with(is_name_part) && !text[at + word.len()..].starts_with(is_name_part)
     };
     memchr::memmem::find_iter(text.as_bytes(), word).filter(stands_alone)
+}
+
+/// The names outside the [comments](uncommented_lines) of `text`, in order.
+pub fn names(text: &str) -> impl Iterator<Item = &str> {
+    let lines = uncommented_lines(text).map(|(_, line)| line);
+    lines.flat_map(|line| line.split(|letter| !is_name_part(letter))).filter(|name| !name.is_empty())
+}
+
+/// Keeps those of the `declared` names that `text` has only once outside its comments.
+pub fn retain_lone<T>(declared: &mut Vec<T>, text: &str, name_of: impl Fn(&T) -> &str) {
+    let mut counts: FxHashMap<String, usize> = declared.iter().map(|own| (name_of(own).to_owned(), 0)).collect();
+    for name in names(if declared.is_empty() { "" } else { text }) {
+        if let Some(count) = counts.get_mut(name) {
+            *count += 1;
+        }
+    }
+    declared.retain(|own| counts[name_of(own)] == 1);
 }
 
 /// Whether a name is made of several words, as `addTax` and `add_tax` are. Such a name seldom stands in a text by chance.

@@ -1,7 +1,10 @@
+mod past;
+
 use std::ops::Range;
 
 use serde::Serialize;
 
+pub use self::past::{Moves, Successors};
 use crate::host::Past;
 use crate::{Context, Digest, Finding, ReadError};
 

@@ -3,13 +3,13 @@
 use probe_sdk::facts::{Edge, EdgeKind, File, Imports, UNRESOLVED_IMPORT, UnresolvedReason};
 use probe_sdk::prelude::*;
 use probe_sdk::rayon::prelude::*;
-use probe_sdk::{BlindScope, BlindSpotKind, path, text};
+use probe_sdk::{BlindScope, BlindSpotKind, History, Repair, path, text};
 
 use crate::builds::Build;
 use crate::folders::{self, Built, Folder, Folders, GoFile};
 use crate::modules::Modules;
 use crate::resolver::Resolver;
-use crate::{GO, GRAMMAR, embeds};
+use crate::{GO, GRAMMAR, embeds, moved};
 
 pub struct GoImports;
 
@@ -67,6 +67,15 @@ impl Probe for GoImports {
         let imports = text::count(files.iter().map(|file| file.imports.len()).sum(), "import");
         let summary = format!("{}, {imports}, {} broken", text::count(files.len(), "file"), findings.len());
         Ok(Outcome::new(Imports::new(files)).summary(summary).findings(findings).gaps(notes))
+    }
+
+    fn repairs(
+        cx: &Context,
+        _: &NoConfig,
+        findings: &[Finding],
+        history: &History<'_>,
+    ) -> Result<Vec<Repair>, ProbeError> {
+        Ok(moved::repairs(cx, findings, history))
     }
 }
 

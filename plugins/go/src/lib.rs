@@ -17,6 +17,8 @@ mod literal;
 mod mentions;
 mod module_file;
 mod modules;
+mod moved;
+mod names;
 mod outline;
 mod pattern;
 mod programs;
@@ -36,6 +38,7 @@ pub use crate::cycles::GoCycles;
 pub use crate::declarations::GoDeclarations;
 pub use crate::imports::GoImports;
 pub use crate::index::GoIndex;
+pub use crate::names::GoNames;
 pub use crate::project::GoModules;
 
 const GRAMMAR: Grammar = probe_grammar::bundled!("go", tree_sitter_go::LANGUAGE);

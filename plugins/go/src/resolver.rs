@@ -12,7 +12,7 @@ use crate::standard;
 
 /// Names that generated files often have. If git ignores one of them, a folder without Go files may just not be built yet.
 #[rustfmt::skip]
-const GENERATED_NAMES: [&str; 13] = [
+pub(crate) const GENERATED_NAMES: [&str; 13] = [
     "x.go", "x.pb.go", "x.gen.go", "x_gen.go", "x.generated.go", "x_generated.go", "generated.go", "zz_generated.x.go", "mock_x.go",
     "x_mock.go", "x_templ.go", "x.sql.go", "docs.go",
 ];

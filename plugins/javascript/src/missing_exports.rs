@@ -7,17 +7,11 @@ mod listing;
 mod repairs;
 mod suspects;
 
-use probe_sdk::facts::{Imports, Names};
+use probe_sdk::facts::{Imports, MISSING_EXPORT, Names};
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, History, Repair, text};
 
 use crate::missing_exports::suspects::{Missing, Verdict};
-
-const MISSING_EXPORT: Rule = Rule::new(
-    "missing-export",
-    Severity::Error,
-    "An import or re-export names something that its target does not export",
-);
 
 pub struct MissingExportsProbe;
 

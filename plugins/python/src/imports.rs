@@ -6,7 +6,7 @@ use probe_sdk::facts::{Edge, EdgeKind, File, Imports, UNRESOLVED_IMPORT, Unresol
 use probe_sdk::prelude::*;
 use probe_sdk::rayon::prelude::*;
 use probe_sdk::text::{self, Positions};
-use probe_sdk::{path, rayon};
+use probe_sdk::{History, Repair, path, rayon};
 
 use crate::edges::{self, Surroundings};
 use crate::layout::{Layout, Root};
@@ -15,7 +15,7 @@ use crate::modules::Index;
 use crate::resolver::Repository;
 use crate::sources::{self, PythonFile};
 use crate::syntax::{Form, Import, Scope, is_dotted_name};
-use crate::{GRAMMAR, PYTHON, scripts};
+use crate::{GRAMMAR, PYTHON, moved, scripts};
 
 pub struct PythonImports;
 
@@ -102,6 +102,15 @@ impl Probe for PythonImports {
             .notes(unread_scripts)
             .notes(in_samples)
             .gaps(gaps))
+    }
+
+    fn repairs(
+        cx: &Context,
+        _: &Config,
+        findings: &[Finding],
+        history: &History<'_>,
+    ) -> Result<Vec<Repair>, ProbeError> {
+        Ok(moved::repairs(cx, findings, history))
     }
 }
 

@@ -15,6 +15,8 @@ mod lockfile;
 mod manifest;
 mod mentions;
 mod modules;
+mod moved;
+mod names;
 mod namespaces;
 mod project;
 mod resolver;
@@ -35,6 +37,7 @@ pub use crate::declarations::PythonDeclarations;
 pub use crate::imports::PythonImports;
 pub use crate::index::PythonIndex;
 pub use crate::locked::PythonLockfiles;
+pub use crate::names::PythonNames;
 pub use crate::project::PythonPackages;
 
 const GRAMMAR: Grammar = probe_grammar::bundled!("python", tree_sitter_python::LANGUAGE);

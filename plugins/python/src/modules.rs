@@ -175,6 +175,12 @@ impl<'a> Index<'a> {
     }
 }
 
+/// The path of a module without its extension, or the folder of a package.
+pub(crate) fn place_of(file: &str) -> &str {
+    let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+    if path::file_name(stem) == "__init__" { path::parent(stem) } else { stem }
+}
+
 fn has_package(modules: &FxHashMap<&str, Module<'_>>, folder: &str) -> bool {
     modules.get(folder).is_some_and(|module| module.is_package)
 }

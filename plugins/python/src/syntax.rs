@@ -5,6 +5,7 @@
 
 mod declarations;
 mod depth;
+pub(crate) mod names;
 mod recovery;
 mod secrets;
 mod setup_script;
@@ -38,6 +39,7 @@ pub(crate) struct Parse;
 pub(crate) struct Parsed {
     pub(crate) syntax: Arc<Syntax>,
     pub(crate) declarations: Vec<Declaration>,
+    pub(crate) names: Arc<names::Names>,
     /// In a setup.py: what it says, in the shape of a pyproject.toml. A URL there may hold a password, so it is not cached.
     #[serde(skip)]
     pub(crate) setup: toml::Table,
@@ -171,6 +173,10 @@ impl Extractor for Parse {
         let parsed = ruff_python_parser::parse_unchecked_source(text, source_type);
         let walker::Walked { mut syntax, too_deep_at } = walker::walk(parsed.suite(), text);
         let declarations = declarations::read(parsed.suite(), parsed.tokens(), text);
+        let names = match too_deep_at {
+            None if parsed.errors().is_empty() => names::read(parsed.suite(), text).0,
+            _ => names::Names::unknown(),
+        };
         let setup = setup_script::read(parsed.suite(), text);
 
         let mut mistake = parsed.errors().first().map(|error| (error.start().to_usize(), error.error.to_string()));
@@ -198,7 +204,7 @@ impl Extractor for Parse {
                 .any(|sign| text.contains(sign));
         syntax.names.sort();
         syntax.names.dedup();
-        Parsed { syntax: Arc::new(syntax), declarations, setup }
+        Parsed { syntax: Arc::new(syntax), declarations, names: Arc::new(names), setup }
     }
 
     fn may_cache(&self, source: &Source<'_>, parsed: &Parsed) -> bool {

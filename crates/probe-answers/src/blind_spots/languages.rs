@@ -65,8 +65,18 @@ pub(crate) fn without_entry_points(view: &View, entry_points: &EntryPoints) -> V
     let is_vouched_for = |extension: &&str| entry_points.codebases.iter().any(|own| own.vouches_for(extension));
     let mut spots = Vec::new();
     for language in view.registry().languages().filter(|language| !language.extensions.iter().any(is_vouched_for)) {
+        let has_declarations = entry_points
+            .codebases
+            .iter()
+            .flat_map(|own| &own.extensions)
+            .any(|own| language.extensions.contains(&&**own));
+        let unknown = if has_declarations {
+            "only its declarations are judged, and not its files"
+        } else {
+            "what is unused in its files is not known"
+        };
         let missing = if language.has_index { "known entry points" } else { "index" };
-        spots.extend(lacking(view, language, missing, "what is unused in its files is not known"));
+        spots.extend(lacking(view, language, missing, unknown));
     }
     spots
 }

@@ -12,15 +12,19 @@ use crate::mentions::{Namers, Naming, Possibilities, possible_use};
 use crate::symbols::Position;
 use crate::{Error, View, misread_imports};
 
-/// The files that are not `known` to import one of `files`, but have its path or an import that may mean it.
+/// The files that are not `known` to import one of `files`, but have its path or an import that may mean it. They
+/// follow the `neighbours` that have one of its names.
 pub(super) fn importers(
     view: &View,
     imports: &Imports,
     files: &[&str],
+    mut neighbours: Vec<Position>,
     is_known: impl Fn(&str) -> bool,
     unseen: &mut BlindSpots,
 ) -> Result<Possibilities, Error> {
-    let mut positions = Vec::new();
+    neighbours.retain(|neighbour| !is_known(&neighbour.path));
+    unseen.add(neighbours.first().map(|first| possible_use(first, neighbours.len(), "its name")));
+    let mut positions = neighbours;
     let mut listed = BTreeSet::new();
     for misread in misread_imports::find(view, imports, files) {
         if !is_known(misread.importer) && listed.insert(misread.importer) {

@@ -87,6 +87,11 @@ fn destination(edge: &Edge) -> &str {
 
 fn remarks(edge: &Edge) -> String {
     let kind = Some(name_of(edge.kind)).filter(|_| !matches!(edge.kind, EdgeKind::Import | EdgeKind::Mock));
+    let kind = if edge.kind == EdgeKind::Auto {
+        Some(format!("uses {} without an import", inert(&edge.specifier)))
+    } else {
+        kind
+    };
     let remark = Some(overview::remark(edge).to_owned()).filter(|remark| !remark.is_empty());
     let reason = edge.reason.map(|reason| name_of(reason).replace('_', " "));
     [kind, remark, reason].into_iter().flatten().collect::<Vec<_>>().join(", ")

@@ -16,6 +16,17 @@ pub struct EntryPoints {
     pub codebases: Vec<Codebase>,
 }
 
+/// A declaration that its own file does not use, and that only code which has its name can use.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema, BorshSerialize, BorshDeserialize)]
+pub struct LoneDeclaration {
+    /// From the root.
+    pub path: FileId,
+    /// Its own name, which the file has once outside its comments.
+    pub name: String,
+    /// Only the files of its folder can see it.
+    pub is_folder_private: bool,
+}
+
 impl Fact for EntryPoints {
     const KIND: Kind = Kind::of::<Self>("entry-points");
 
@@ -44,6 +55,9 @@ pub struct Codebase {
     /// The files that list paths without using them, such as a linter's settings, or whose paths are all among the entries.
     /// A [mention](super::PathMentions) in any other file keeps what it names in use.
     pub lists: Vec<String>,
+    /// In the place of all that, where the entry points are not known: the declarations that are unused unless another file has
+    /// their names.
+    pub lone_declarations: Option<Vec<LoneDeclaration>>,
 }
 
 impl Codebase {
@@ -53,9 +67,14 @@ impl Codebase {
         Self { extensions: extensions.map(|extension| (*extension).to_owned()).collect(), ..Self::default() }
     }
 
+    /// One that has only [`lone_declarations`](#structfield.lone_declarations), and vouches for no file.
+    pub fn of_declarations(language: Language, lone: Vec<LoneDeclaration>) -> Self {
+        Self { lone_declarations: Some(lone), ..Self::new(&[language]) }
+    }
+
     /// Whether it vouches for the files with this extension.
     pub fn vouches_for(&self, extension: &str) -> bool {
-        self.extensions.iter().any(|own| own == extension)
+        self.lone_declarations.is_none() && self.extensions.iter().any(|own| own == extension)
     }
 }
 

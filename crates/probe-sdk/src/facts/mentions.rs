@@ -138,6 +138,11 @@ impl NameSet {
         Self { hashes: Vec::new(), is_unknown: true }
     }
 
+    /// `None` if its names are not stored.
+    pub fn hashes(&self) -> Option<impl Iterator<Item = u32>> {
+        (!self.is_unknown).then(|| self.hashes.as_chunks().0.iter().map(|bytes| u32::from_le_bytes(*bytes)))
+    }
+
     /// False only if the file has no name with this hash.
     pub fn may_have(&self, hash: u32) -> bool {
         let (hashes, _) = self.hashes.as_chunks();

@@ -3,6 +3,16 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use super::{Edge, Kind, is_default, repository_path};
 use crate::prelude::*;
 
+/// The rule for a name that is taken from a module which lacks it. Any language may report it.
+pub const MISSING_EXPORT: Rule = Rule::new(
+    "missing-export",
+    Severity::Error,
+    "An import or re-export names something that its target does not export",
+);
+
+/// Starts the kind of a repair of [`MISSING_EXPORT`] that takes another name, which follows it.
+pub const NEW_NAME: &str = "use-export ";
+
 /// What each file exports, and which names each import uses.
 #[derive(
     Debug, Default, Clone, PartialEq, Serialize, Deserialize, JsonSchema, Validate, BorshSerialize, BorshDeserialize,

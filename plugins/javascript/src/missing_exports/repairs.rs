@@ -5,7 +5,7 @@ mod importer;
 
 use std::collections::BTreeMap;
 
-use probe_sdk::facts::Names;
+use probe_sdk::facts::{NEW_NAME, Names};
 use probe_sdk::prelude::*;
 use probe_sdk::{History, Patch, Repair, path};
 
@@ -82,7 +82,7 @@ impl Mender<'_> {
         let rename = |new: &str, evidence: &str| {
             Some(Repair::new(
                 finding,
-                &format!("use-export {new}"),
+                &format!("{NEW_NAME}{new}"),
                 format!("import `{new}`: {evidence}"),
                 self.renaming(missing, new)?,
             ))

@@ -12,6 +12,7 @@ use probe_sdk::path;
 use ruff_python_stdlib::identifiers::is_identifier;
 
 use super::surface::{ImportForm, ImportSite, Surface};
+use crate::modules::place_of;
 
 /// The package that holds the whole repository.
 pub(super) const ROOT: &str = "probe_root";
@@ -103,12 +104,6 @@ pub(super) fn rewrite(site: &ImportSite, edges: &[Edge]) -> Option<String> {
     let (first, _) = site.module.split_once('.').unwrap_or((&site.module, ""));
     let top = path::ancestors(place).nth(site.module.matches('.').count())?;
     Some(if top == place { format!("{module} as {first}") } else { format!("{module}, {} as {first}", module_at(top)) })
-}
-
-/// The path of a module without its extension, or the folder of a package.
-fn place_of(file: &str) -> &str {
-    let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
-    if path::file_name(stem) == "__init__" { path::parent(stem) } else { stem }
 }
 
 fn module_at(place: &str) -> String {

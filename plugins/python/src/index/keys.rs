@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::surface::{ImportForm, Mentions};
 use super::{Module, copies};
+use crate::modules::place_of;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Name {
@@ -174,8 +175,7 @@ impl<'a> Names<'a> {
                 let name = if word == hash("__getattr__") { Name::Any } else { Name::Attribute(word) };
                 self.node(name, module).leads_to.push(Name::Plain(module, word));
             }
-            let stem = file.rsplit_once('.').map_or(*file, |(stem, _)| stem).trim_end_matches("/__init__");
-            self.node(Name::Attribute(hash(path::file_name(stem))), module);
+            self.node(Name::Attribute(hash(path::file_name(place_of(file)))), module);
         }
     }
 

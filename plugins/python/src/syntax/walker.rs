@@ -11,8 +11,8 @@ use crate::frameworks::{self, Effect, pytest};
 
 /// CPython gives up on code that is nested far less deeply.
 const DEEPEST: usize = 3000;
-const STACK_RED_ZONE: usize = 64 << 10;
-const STACK_GROWTH: usize = 1 << 20;
+pub(super) const STACK_RED_ZONE: usize = 64 << 10;
+pub(super) const STACK_GROWTH: usize = 1 << 20;
 
 pub(super) struct Walked {
     pub(super) syntax: Syntax,

@@ -1,7 +1,7 @@
 //! The names in one file.
 
 use probe_sdk::facts::NameSet;
-use probe_sdk::mentions::{self, is_name_part};
+use probe_sdk::mentions;
 use probe_sdk::prelude::*;
 use probe_sdk::secrets::{self, TextKind};
 
@@ -41,14 +41,11 @@ impl Extractor for ReadNames {
         }
         let mut hashes = Vec::new();
         let mut recent = [0; RECENT];
-        for (_, line) in mentions::uncommented_lines(text) {
-            for name in line.split(|letter| !is_name_part(letter)).filter(|name| !name.is_empty()) {
-                let hash = mentions::hash(name);
-                let slot = &mut recent[hash as usize % RECENT];
-                if *slot != hash {
-                    *slot = hash;
-                    hashes.push(hash);
-                }
+        for hash in mentions::names(text).map(mentions::hash) {
+            let slot = &mut recent[hash as usize % RECENT];
+            if *slot != hash {
+                *slot = hash;
+                hashes.push(hash);
             }
         }
         NameSet::new(hashes)

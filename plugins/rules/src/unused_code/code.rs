@@ -16,7 +16,7 @@ pub(super) struct Facts {
     names: Arc<Names>,
     pub(super) packages: Arc<Packages>,
     tests: Arc<Tests>,
-    generated: Arc<Generated>,
+    pub(super) generated: Arc<Generated>,
     pub(super) influences: Arc<Influences>,
     pub(super) mentions: Arc<PathMentions>,
     /// Where imports were not seen, and what a probe that is switched off would have said.

@@ -5,12 +5,21 @@ use std::sync::{Mutex, PoisonError};
 
 use probe_engine::Session;
 use probe_sdk::host::{self, Past};
-use probe_sdk::{Step, text};
+use probe_sdk::{Finding, Repair, Step, text};
 use probe_source::{ChangeKind, CommitId};
+
+use crate::{Error, View};
 
 const MOST_COMMITS: usize = 500;
 
-pub(crate) struct Moves<'a> {
+impl View {
+    /// What the probes offer for `findings`, with git's history to go by.
+    pub fn repairs(&self, findings: &[Finding]) -> Result<Vec<Repair>, Error> {
+        Ok(self.session().repairs(findings, &Moves::of(self.session()))?)
+    }
+}
+
+struct Moves<'a> {
     session: &'a Session,
     read: Mutex<Read>,
 }
@@ -25,7 +34,7 @@ struct Read {
 }
 
 impl<'a> Moves<'a> {
-    pub(crate) fn of(session: &'a Session) -> Self {
+    fn of(session: &'a Session) -> Self {
         Self { session, read: Mutex::new(Read { next: session.git().and_then(|git| git.head()), ..Read::default() }) }
     }
 
