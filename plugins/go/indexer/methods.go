@@ -18,9 +18,10 @@ type methodSet struct {
 type method struct {
 	Symbol int `json:"symbol"`
 	// Shape is its name with the numbers of its parameters and results.
-	Shape string `json:"shape"`
-	// Signature is empty if it has a type parameter, which may be any type.
+	Shape     string `json:"shape"`
 	Signature string `json:"signature"`
+	// IsGeneric says that it has a type parameter, and so may fit other signatures too.
+	IsGeneric bool `json:"isGeneric"`
 }
 
 // addOutsideInterface is for an interface through which a method is used. Those of the repository are added where they are declared.
@@ -51,7 +52,9 @@ func (r *reader) addMethodSet(declared types.Type) {
 			return
 		}
 		shape := selection.Obj().Id() + " " + strconv.Itoa(signature.Params().Len()) + " " + strconv.Itoa(signature.Results().Len())
-		set.Methods = append(set.Methods, method{Symbol: r.placeOfGlobal(global), Shape: shape, Signature: fingerprint(signature)})
+		var printer typePrinter
+		printer.print(signature)
+		set.Methods = append(set.Methods, method{r.placeOfGlobal(global), shape, printer.String(), printer.isGeneric})
 	}
 	global, isGlobal := r.loader.symbolOf(named.Obj())
 	if named.Obj().Pkg() == nil {
@@ -94,16 +97,7 @@ func embedsUnknown(embedder types.Type, seen map[types.Type]bool) bool {
 	return false
 }
 
-// fingerprint is the same for identical signatures, whatever their parameters and aliases are called.
-func fingerprint(signature *types.Signature) string {
-	var printer typePrinter
-	printer.print(signature)
-	if printer.isGeneric {
-		return ""
-	}
-	return printer.String()
-}
-
+// A typePrinter writes identical types alike, whatever their parameters and aliases are called.
 type typePrinter struct {
 	strings.Builder
 	isGeneric bool

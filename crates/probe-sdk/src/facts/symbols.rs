@@ -276,7 +276,7 @@ pub enum RelationKind {
     Implements,
     /// A member takes the place of another, so a call of that one may reach it.
     Overrides,
-    /// The same, if what the index cannot see of the two types fits as well.
+    /// Either of those, as far as the index can see.
     MayOverride,
 }
 

@@ -20,10 +20,12 @@ pub(super) struct Reported {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct ReportedMethod {
     symbol: usize,
     shape: String,
     signature: String,
+    is_generic: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,17 +43,18 @@ pub(crate) struct MethodSet {
 struct Method {
     /// The hash of its name and the numbers of its parameters and results.
     shape: u64,
-    /// `None` if it has a type parameter.
-    signature: Option<u64>,
+    signature: u64,
+    /// It has a type parameter, and so may fit other signatures too.
+    is_generic: bool,
     symbol: u32,
 }
 
 impl MethodSet {
     /// `places` has the document's place for each of the report's symbols.
     pub(super) fn new(reported: Reported, places: &[Option<u32>]) -> Option<Self> {
-        let method = |ReportedMethod { symbol, shape, signature }| {
-            let signature = (!signature.is_empty()).then(|| FxBuildHasher.hash_one(signature));
-            Some(Method { shape: FxBuildHasher.hash_one(shape), signature, symbol: (*places.get(symbol)?)? })
+        let method = |ReportedMethod { symbol, shape, signature, is_generic }| {
+            let [shape, signature] = [shape, signature].map(|text| FxBuildHasher.hash_one(text));
+            Some(Method { shape, signature, is_generic, symbol: (*places.get(symbol)?)? })
         };
         let mut methods: Vec<Method> = reported.methods.into_iter().map(method).collect::<Option<_>>()?;
         methods.sort_by_key(|method| method.shape);
@@ -61,7 +64,7 @@ impl MethodSet {
 
     fn method_like(&self, wanted: &Method) -> Option<&Method> {
         let found = &self.methods[self.methods.binary_search_by_key(&wanted.shape, |own| own.shape).ok()?];
-        found.signature.zip(wanted.signature).is_none_or(|(own, theirs)| own == theirs).then_some(found)
+        (found.signature == wanted.signature || found.is_generic || wanted.is_generic).then_some(found)
     }
 }
 
@@ -79,7 +82,8 @@ pub(super) fn relate(files: &mut [Indexed<Vec<MethodSet>>]) {
         let of_file = |file: &Indexed<Vec<MethodSet>>| {
             let is_defined = |set: &&MethodSet| file.document.global(set.symbol).is_some_and(is_of_the_repository);
             let found = file.notes.iter().filter(is_defined).flat_map(|set| interfaces.satisfied_by(set));
-            let mut found: BTreeSet<Found<'_>> = found.collect();
+            let mut found: Vec<Found<'_>> = BTreeSet::from_iter(found).into_iter().collect();
+            found.dedup_by_key(|own| (own.symbol, own.base));
             found.retain(|own| file.document.global(own.symbol) != Some(own.base));
             found.into_iter().map(|own| (own.symbol, own.base.to_owned(), own.is_doubtful)).collect()
         };
@@ -131,12 +135,19 @@ impl<'a> Interfaces<'a> {
             if !has_all && !set.is_open {
                 continue;
             }
-            let is_doubtful = !has_all || (interface.is_open && !set.is_open);
-            let methods =
-                interface.methods.iter().filter_map(|wanted| Some((set.method_like(wanted)?.symbol, wanted.symbol)));
-            let types = Some((set.symbol, interface.symbol)).filter(|_| !is_doubtful);
-            for (symbol, base) in methods.chain(types) {
-                found.extend(file.document.global(base).map(|base| Found { symbol, base, is_doubtful }));
+            let is_the_same =
+                |wanted: &Method| set.method_like(wanted).is_some_and(|own| own.signature == wanted.signature);
+            let is_doubtful = !interface.methods.iter().all(is_the_same) || (interface.is_open && !set.is_open);
+            let Some(base) = file.document.global(interface.symbol) else { continue };
+            found.extend(has_all.then_some(Found { symbol: set.symbol, base, is_doubtful }));
+            // Most values of an interface such as `io.Closer` have types from elsewhere.
+            for wanted in &interface.methods {
+                let pair = set.method_like(wanted).zip(file.document.global(wanted.symbol));
+                found.extend(pair.map(|(own, base)| Found {
+                    symbol: own.symbol,
+                    base,
+                    is_doubtful: is_doubtful || !is_of_the_repository(base),
+                }));
             }
         }
         found

@@ -1,8 +1,8 @@
 //! For each file, a digest of the declarations that its names can lead to.
 //!
 //! In Python nearly every module imports every other by some chain, so a key over whole modules would change with any edit. Here a
-//! plain name leads to its own module's declarations of it, and through imports. A name after a dot leads to all members and
-//! top-level declarations that are called so. Each declaration leads on by the names in what [others see of it](super::surface).
+//! plain name leads to its own module's declarations of it, and through imports. A name after a dot leads to all members
+//! that are called so, also of modules. Each declaration leads on by the names in what [others see of it](super::surface).
 
 use probe_graph::Graph;
 use probe_sdk::mentions::hash;
@@ -59,6 +59,21 @@ fn mentioned_in(module: usize, mentions: &Mentions) -> impl Iterator<Item = Name
     plain.chain(mentions.attributes.iter().map(|&name| Name::Attribute(name)))
 }
 
+/// The places of the modules that a file binds to names, and of those whose names it passes on with `*`.
+fn values_in<'a>(module: &Module<'a>) -> Vec<&'a str> {
+    let mut places = Vec::new();
+    for site in module.surface.iter().flat_map(|surface| &surface.imports) {
+        for edge in copies::edges_of(site, module.edges)
+            .filter(|edge| site.form != ImportForm::From || edge.specifier != site.module)
+        {
+            let place = edge.folder().map(path::unshown).or(edge.target.as_deref().map(place_of));
+            let levels_up = if site.form == ImportForm::Plain { site.module.matches('.').count() } else { 0 };
+            places.extend(place.and_then(|place| path::ancestors(place).nth(levels_up)));
+        }
+    }
+    places
+}
+
 /// A name that something declares, or one of the declarations.
 struct Node {
     text: Text,
@@ -81,6 +96,8 @@ impl Text {
 struct Names<'a> {
     modules: &'a [Module<'a>],
     imported: FxHashSet<&'a str>,
+    /// The modules that some file has as a value. Those and the modules below them can stand before a dot.
+    values: FxHashSet<&'a str>,
     nodes: Vec<Node>,
     by_name: FxHashMap<Name, usize>,
     /// For each module, those from which it imports `*`.
@@ -93,6 +110,7 @@ impl<'a> Names<'a> {
         Self {
             modules,
             imported,
+            values: modules.iter().flat_map(values_in).collect(),
             nodes: Vec::new(),
             by_name: FxHashMap::default(),
             stars: vec![Vec::new(); modules.len()],
@@ -171,7 +189,8 @@ impl<'a> Names<'a> {
         if is_seen {
             plain.sort_unstable();
             plain.dedup();
-            for word in plain {
+            let is_a_value = path::ancestors(place_of(file)).any(|place| self.values.contains(place));
+            for word in plain.into_iter().filter(|&word| is_a_value || word == hash("__getattr__")) {
                 let name = if word == hash("__getattr__") { Name::Any } else { Name::Attribute(word) };
                 self.node(name, module).leads_to.push(Name::Plain(module, word));
             }

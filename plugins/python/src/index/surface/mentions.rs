@@ -120,7 +120,7 @@ impl<'a> Reader<'a> {
         self.import(module, if has_star { ImportForm::Star } else { ImportForm::From }, start, end, names.collect());
     }
 
-    /// A string may be a type, as in `cast("Cart", value)`, or a member, as in `getattr(cart, "total")`.
+    /// A string may be a type, as in `cast("Cart", value)`.
     fn string(&mut self, string: &ast::ExprStringLiteral) {
         let value = string.value.to_str();
         let is_like_a_type = value.chars().all(|letter| is_name_part(letter) || " .,[]|".contains(letter));
@@ -130,7 +130,7 @@ impl<'a> Reader<'a> {
         let is_a_sentence = value.split(' ').nth(1).is_some() && !value.contains(['[', '|']);
         for word in value.split(|letter| !is_name_part(letter)).filter(|_| self.is_in_annotation || !is_a_sentence) {
             self.mentions.names.push(hash(word));
-            if value.contains('.') || !self.is_in_annotation {
+            if value.contains('.') {
                 self.mentions.attributes.push(hash(word));
             }
         }
@@ -226,12 +226,6 @@ impl<'a> Visitor<'a> for Reader<'a> {
             _ => {}
         }
         visitor::walk_expr(self, expression);
-    }
-
-    /// It may be a field of the class that is constructed.
-    fn visit_keyword(&mut self, keyword: &'a ast::Keyword) {
-        self.mentions.attributes.extend(keyword.arg.iter().map(|name| hash(name)));
-        visitor::walk_keyword(self, keyword);
     }
 
     fn visit_pattern(&mut self, pattern: &'a ast::Pattern) {
