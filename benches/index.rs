@@ -13,7 +13,6 @@ use crate::suites::{REV_DEP, cold, command, most_imported, probe, restored, slic
 
 const INDEX: &[&str] = &["run", "--probe", "scip-index", "--set", "scip-index.indexer=native"];
 pub(crate) const LAYER: &[&str] = &["run", "--layer", "b", "--set", "scip-index.indexer=native"];
-const ARTIFACT: &str = ".probe/artifacts/index.scip";
 pub(crate) const REPLAYED_COMMITS: usize = 30;
 
 /// The slow commands run once each. `source` is the repository that `subject` is a copy of.
@@ -56,7 +55,7 @@ pub(crate) fn run(source: &Path, subject: &Subject, peers: &Peers, runs: u32) ->
     for (name, sample) in edits(root, runs)? {
         row(&name, sample, &against(0.05));
     }
-    let commits = replay(source, &root.with_file_name(format!("{}-history", subject.name)))?;
+    let commits = replay(source, &root.with_file_name(format!("{}-history", subject.name)), INDEX, "index.scip")?;
     if let Some((worst, name)) = commits.last() {
         row(&format!("the median of {} commits", commits.len()), commits[commits.len() / 2].0, &against(0.1));
         row(&format!("the worst, {name}"), *worst, &against(f64::INFINITY));
@@ -99,7 +98,7 @@ fn edits(root: &Path, runs: u32) -> Result<Vec<(String, Sample)>> {
 }
 
 /// Indexes the last commits in order, and fails if an index differs from a cold one. The slowest comes last.
-fn replay(source: &Path, root: &Path) -> Result<Vec<(Sample, String)>> {
+pub(crate) fn replay(source: &Path, root: &Path, build: &[&str], artifact: &str) -> Result<Vec<(Sample, String)>> {
     if !source.join(".git").exists() {
         return Ok(Vec::new());
     }
@@ -111,14 +110,15 @@ fn replay(source: &Path, root: &Path) -> Result<Vec<(Sample, String)>> {
     let mut samples = Vec::new();
     for (number, commit) in log.lines().enumerate() {
         git(&["checkout", "-q", commit])?;
-        let sample = time(probe(INDEX, root))?;
+        let sample = time(probe(build, root))?;
         if number == 0 {
             continue;
         }
         samples.push((sample, commit.to_owned()));
         remove(&reference);
-        check(probe(INDEX, root).arg("--no-cache").arg("--out").arg(&reference))?;
-        if fs::read(root.join(ARTIFACT))? != fs::read(reference.join("artifacts/index.scip"))? {
+        check(probe(build, root).arg("--no-cache").arg("--out").arg(&reference))?;
+        let read = |outputs: &Path| fs::read(outputs.join("artifacts").join(artifact));
+        if read(&root.join(".probe"))? != read(&reference)? {
             return Err(format!("at {commit}, the index differs from a cold one").into());
         }
     }

@@ -44,13 +44,19 @@ pub(crate) fn python(subject: &Subject, tools: &Path, runs: u32) -> Result {
     Ok(())
 }
 
-pub(crate) fn go(subject: &Subject, tools: &Path, runs: u32) -> Result {
-    let root = &subject.root.canonicalize()?;
-    let arguments = ["run", "--probe", "go-imports"];
+/// The folder with the go command.
+pub(crate) fn go_programs(tools: &Path) -> Result<PathBuf> {
     let programs = tools.join("go/bin");
     if !programs.join("go").exists() {
         check(&mut command("micromamba", &["create", "-y", "-q", "-c", "conda-forge", "-p", "./go", GO], tools))?;
     }
+    Ok(programs)
+}
+
+pub(crate) fn go(subject: &Subject, tools: &Path, runs: u32) -> Result {
+    let root = &subject.root.canonicalize()?;
+    let arguments = ["run", "--probe", "go-imports"];
+    let programs = go_programs(tools)?;
     let [go_list, cold] =
         side_by_side(runs, [&|| Ok(agreement::go_list(&programs, root, &[])), &|| cold(&arguments, root)])?;
     header();

@@ -21,6 +21,7 @@ mod selection;
 mod shapes;
 mod store;
 mod suites;
+mod symbols;
 mod watch;
 
 use std::path::{Path, PathBuf};
@@ -65,6 +66,8 @@ enum Suite {
     Probes,
     /// scip-index and layer b against plain scip-typescript, with the last 30 commits replayed; it takes minutes
     Scip,
+    /// python-index against pyrefly and go-index against gopls, with the last 30 commits, and a first and a warm `callers`
+    Symbols,
     /// The cache's size and a whole CI job, over the last 30 commits; it takes minutes
     Store,
     /// `check`, `affected`, `query unused`, `context --base` and MCP after an edit, against rev-dep
@@ -125,6 +128,7 @@ fn main() -> Result {
                 Suite::Graph => suites::graph(&subject, &peers, arguments.runs)?,
                 Suite::Probes => suites::probes(&subject, &peers, arguments.runs)?,
                 Suite::Scip => index::run(source, &subject, &peers, arguments.runs)?,
+                Suite::Symbols => symbols::run(source, &subject, &tools, arguments.runs)?,
                 Suite::Store => store::run(source, &subject, &peers)?,
                 Suite::Editing => editing::run(&subject, &peers, arguments.runs)?,
                 Suite::Queries => suites::queries(&subject, &peers, arguments.runs)?,

@@ -88,10 +88,12 @@ pub(crate) fn side_by_side<const N: usize>(runs: u32, cases: [Case<'_>; N]) -> R
             samples.extend((round > 0).then_some(sample));
         }
     }
-    Ok(samples.map(|mut samples| {
-        samples.sort_by(|left, right| left.seconds.total_cmp(&right.seconds));
-        samples[samples.len() / 2]
-    }))
+    Ok(samples.map(median))
+}
+
+pub(crate) fn median(mut samples: Vec<Sample>) -> Sample {
+    samples.sort_by(|left, right| left.seconds.total_cmp(&right.seconds));
+    samples[samples.len() / 2]
 }
 
 pub(crate) fn header() {

@@ -65,7 +65,7 @@ pub(crate) fn run(subject: &Subject) -> Result {
 }
 
 /// Each such name outside the tests, with its file.
-fn declared_once(root: &Path) -> Result<Vec<(String, String)>> {
+pub(crate) fn declared_once(root: &Path) -> Result<Vec<(String, String)>> {
     let mut files_by_name: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for (files, pattern) in DECLARATIONS {
         let pattern = Regex::new(pattern)?;

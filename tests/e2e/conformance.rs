@@ -9,7 +9,7 @@ use probe_sdk::host::{Registration, inventory};
 use probe_testkit::Repo;
 
 use crate::scanning::scanners;
-use crate::support::{Ran, Sandbox, native_compiler};
+use crate::support::{Ran, Sandbox, language_peers, native_compiler, pyrefly};
 
 const JAVASCRIPT: &str = r#"
     -- package.json
@@ -117,7 +117,7 @@ const SCANNED: &str = "
 ";
 
 /// Each of these has a test of its own below.
-const WITH_A_TOOL: [&str; 5] = ["sast", "sbom", "scip-index", "secrets", "vulnerabilities"];
+const WITH_A_TOOL: [&str; 7] = ["go-index", "python-index", "sast", "sbom", "scip-index", "secrets", "vulnerabilities"];
 
 fn check(repo: &Repo, id: &str) {
     assert_ne!(repo.assert_linked_probe_conforms(id), Status::Skipped, "{id} needs some work in its repository here");
@@ -156,6 +156,17 @@ fn the_probes_of_all_other_crates() {
 #[test]
 fn scip_index() {
     check(&Repo::parse(INDEXED).tool("typescript-native", native_compiler()), "scip-index");
+}
+
+#[test]
+fn python_index() {
+    check(&Repo::parse(PYTHON).tool("pyrefly", pyrefly()), "python-index");
+}
+
+#[test]
+#[ignore = "needs go in PROBE_TEST_PEERS"]
+fn go_index() {
+    check(&Repo::parse(GO).tool("go", language_peers().join("go")), "go-index");
 }
 
 #[test]

@@ -10,6 +10,7 @@ use proptest::test_runner::RngSeed;
 use protobuf::Message;
 
 use self::kinds::Kind;
+use crate::index_edits::edit_and_compare;
 use crate::support::{Sandbox, copy};
 
 const CONFIG: &str = "-- tsconfig.json\n{ \"compilerOptions\": { \"lib\": [\"es5\"], \"strict\": true } }";
@@ -57,22 +58,6 @@ const TEMPLATES: [(&str, &str); 9] = [
     ),
 ];
 
-/// A stretch of a file's text, with the forms that it can take.
-struct Part {
-    file: &'static str,
-    forms: Vec<&'static str>,
-    chosen: usize,
-}
-
-fn parts(start: &[Index]) -> Vec<Part> {
-    let texts = TEMPLATES.iter().flat_map(|&(file, text)| text.split(['«', '»']).map(move |part| (file, part)));
-    let part = |((file, text), start): ((&'static str, &'static str), &Index)| {
-        let forms: Vec<&str> = text.split('¦').collect();
-        Part { file, chosen: start.index(forms.len()), forms }
-    };
-    texts.zip(start.iter().cycle()).map(part).collect()
-}
-
 proptest! {
     #![proptest_config(ProptestConfig { cases: 2, rng_seed: RngSeed::Fixed(13), failure_persistence: None, max_shrink_iters: 0, ..ProptestConfig::default() })]
 
@@ -82,20 +67,7 @@ proptest! {
         edits in prop::collection::vec(any::<(Index, Index)>(), 20),
     ) {
         let repo = Sandbox::new(CONFIG).with_indexer();
-        let mut parts = parts(&start);
-        let mut reused = 0;
-        let choices: Vec<usize> = (0..parts.len()).filter(|&part| parts[part].forms.len() > 1).collect();
-        for (choice, form) in edits {
-            let part = &mut parts[*choice.get(&choices)];
-            part.chosen = (part.chosen + 1 + form.index(part.forms.len() - 1)) % part.forms.len();
-            let edit = format!("{}: form {} of {:?}", part.file, part.chosen, part.forms);
-            for own in parts.chunk_by(|left, right| left.file == right.file) {
-                repo.write(own[0].file, own.iter().map(|part| part.forms[part.chosen]).collect::<String>());
-            }
-            reused += repo.run("--probe scip-index --strict").of("scip-index")["units"]["reused"].as_u64().unwrap_or(0);
-            repo.run("--probe scip-index --no-cache --out ../cold");
-            assert!(repo.outputs(".probe") == repo.outputs("../cold"), "{edit}");
-        }
+        let reused = edit_and_compare(&repo, "scip-index", &TEMPLATES, &start, &edits);
         assert!(reused > 40, "only {reused} documents were reused");
     }
 }

@@ -35,24 +35,30 @@ pub(crate) fn needed(variable: &str) -> String {
 /// The real scip-typescript.
 pub(crate) fn scip_typescript() -> &'static Path {
     static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
-    PROGRAM.get_or_init(|| install("scip-typescript", "scip-typescript"))
+    PROGRAM.get_or_init(|| install("scip-index --set scip-index.indexer=scip-typescript", "scip-typescript"))
 }
 
 /// The real compiler of the native indexer.
 pub(crate) fn native_compiler() -> &'static Path {
     static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
-    PROGRAM.get_or_init(|| install("auto", "typescript-native"))
+    PROGRAM.get_or_init(|| install("scip-index", "typescript-native"))
 }
 
-/// Installs the tool of an `indexer` setting as a user would.
-fn install(indexer: &str, tool: &str) -> PathBuf {
-    let sandbox = Sandbox::new("");
+/// The real pyrefly.
+pub(crate) fn pyrefly() -> &'static Path {
+    static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+    PROGRAM.get_or_init(|| install("python-index", "pyrefly"))
+}
+
+/// Installs the tool of a probe as a user would.
+fn install(probe_and_settings: &str, tool: &str) -> PathBuf {
+    let sandbox = Sandbox::new("-- a.ts\n-- a.py");
     let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("user-cache");
     let probe = |arguments: &str| {
         let mut command = Command::new(PROBE);
         Ran::of(command.args(arguments.split(' ')).current_dir(&sandbox.root).env("XDG_CACHE_HOME", &home)).ok()
     };
-    probe(&format!("run --probe scip-index --install-tools --set scip-index.indexer={indexer}"));
+    probe(&format!("run --install-tools --probe {probe_and_settings}"));
     let checks = probe("doctor --format json").json();
     let found = checks["checks"].as_array().unwrap().iter().find(|check| check["name"] == tool).unwrap();
     found["message"].as_str().unwrap().split_once(" at ").unwrap().1.into()
@@ -93,6 +99,20 @@ impl Sandbox {
 
     pub(crate) fn with_indexer(self) -> Self {
         std::os::unix::fs::symlink(native_compiler(), self.top.join("bin/typescript-native")).unwrap();
+        self
+    }
+
+    pub(crate) fn with_pyrefly(self) -> Self {
+        std::os::unix::fs::symlink(pyrefly(), self.top.join("bin/pyrefly")).unwrap();
+        self
+    }
+
+    /// The tests share the user's cache folder, so that the indexer is built once.
+    pub(crate) fn with_go(self) -> Self {
+        std::os::unix::fs::symlink(language_peers().join("go"), self.top.join("bin/go")).unwrap();
+        let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("go-user-cache");
+        fs::create_dir_all(&shared).unwrap();
+        std::os::unix::fs::symlink(shared, self.top.join(".cache")).unwrap();
         self
     }
 
@@ -227,6 +247,15 @@ impl Sandbox {
     #[track_caller]
     pub(crate) fn words(&self, arguments: &str) -> String {
         self.probe(arguments).ok().stdout().lines().collect::<Vec<_>>().join(" ")
+    }
+
+    /// The `FILE:LINE` of the exact results of a query, and those of the possible ones, each joined by spaces.
+    #[track_caller]
+    pub(crate) fn places(&self, question: &str) -> [String; 2] {
+        let answer = self.probe(&format!("query {question} --format json")).ok().json();
+        let place = |found: &Value| format!("{}:{}", found["path"].as_str().unwrap(), found["line"]);
+        ["locations", "possible"]
+            .map(|list| answer[list].as_array().into_iter().flatten().map(place).collect::<Vec<_>>().join(" "))
     }
 
     /// The probes and passes that the last command needed, from run.json.

@@ -1,30 +1,38 @@
-//! The wheel, which has the executable as a script and no Python code.
+//! The wheel, which has the executable and pyrefly as scripts, and no Python code.
+
+use std::process::Command;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use sha2::{Digest, Sha256};
+use walkdir::WalkDir;
 
 use super::archive::{self, Member};
 use super::build::OLDEST_MACOS;
-use super::{DESCRIPTION, LICENCE, NAME, Release, SUMMARY, VERSION};
-use crate::Result;
+use super::platform::Platform;
+use super::{DESCRIPTION, LICENCE, NAME, Release, SUMMARY, VERSION, read};
+use crate::{Result, run, workspace};
 
+/// The pin that `--install-tools` installs.
+const PYREFLY_PIN: &str = "plugins/python/pyrefly.txt";
 /// The minor version of the oldest glibc for which pip knows a tag on both processors.
 const OLDEST_TAG: u32 = 17;
 
 pub(super) fn of(release: &Release) -> Result<(String, Vec<u8>)> {
     let stem = format!("{}-{VERSION}", NAME.replace('-', "_"));
     let tag = format!("py3-none-{}", platform_tag(release));
-    let licence_files: String = release.licences.iter().map(|file| format!("License-File: {}\n", file.path)).collect();
+    let [pyrefly, its_licence] = pyrefly(release.platform)?;
+    let licences = [&release.licences[..], &[its_licence]].concat();
+    let licence_files: String = licences.iter().map(|file| format!("License-File: {}\n", file.path)).collect();
     let metadata = format!(
         "Metadata-Version: 2.4\nName: {NAME}\nVersion: {VERSION}\nSummary: {SUMMARY}\nLicense-Expression: {LICENCE}\n\
          {licence_files}Description-Content-Type: text/markdown\n\n{DESCRIPTION}"
     );
     let wheel = format!("Wheel-Version: 1.0\nGenerator: xtask\nRoot-Is-Purelib: false\nTag: {tag}\n");
     let mut info = vec![Member::file("METADATA", metadata), Member::file("WHEEL", wheel)];
-    info.extend(archive::inside("licenses", release.licences.clone()));
+    info.extend(archive::inside("licenses", licences));
 
-    let mut members = vec![release.executable_in(&format!("{stem}.data/scripts/"))];
+    let mut members = archive::inside(&format!("{stem}.data/scripts"), vec![release.executable_in(""), pyrefly]);
     members.extend(archive::inside(&format!("{stem}.dist-info"), info));
     let line = |Member { path, bytes, .. }: &Member| {
         format!("{path},sha256={},{}\n", URL_SAFE_NO_PAD.encode(Sha256::digest(bytes)), bytes.len())
@@ -33,6 +41,31 @@ pub(super) fn of(release: &Release) -> Result<(String, Vec<u8>)> {
     let lines = members.iter().map(line).collect::<String>();
     members.push(Member::file(&record, format!("{lines}{record},,\n")));
     Ok((format!("{stem}-{tag}.whl"), archive::zip(&members)?))
+}
+
+/// The program and its licence. It has a name of its own, and is no dependency, so that the user's pyrefly can be any version.
+fn pyrefly(platform: &Platform) -> Result<[Member; 2]> {
+    let folder = tempfile::tempdir()?;
+    let tag = match platform.os {
+        "linux" => format!("manylinux2014_{}", platform.machine),
+        "darwin" => format!("macosx_{}_{}", OLDEST_MACOS.replace('.', "_"), platform.machine),
+        _ => format!("win_{}", platform.machine),
+    };
+    let mut pip = Command::new(if cfg!(windows) { "python" } else { "python3" });
+    pip.args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile", "--no-deps"]);
+    pip.args(["--require-hashes", "--only-binary=:all:", "--platform", &tag, "--target"]).arg(folder.path());
+    run(pip.arg("--requirement").arg(workspace().join(PYREFLY_PIN)))?;
+
+    let content = |name: &str| {
+        let mut entries = WalkDir::new(&folder).into_iter().flatten();
+        let found = entries.find(|entry| entry.file_type().is_file() && entry.file_name() == name);
+        read(found.ok_or_else(|| format!("pyrefly's wheel for {tag} has no {name}"))?.path())
+    };
+    let program = if platform.is_windows() { "pyrefly.exe" } else { "pyrefly" };
+    Ok([
+        Member::executable(format!("probe-{program}"), content(program)?),
+        Member::file("LICENSE-pyrefly", content("LICENSE")?),
+    ])
 }
 
 fn platform_tag(Release { platform, executable, .. }: &Release) -> String {
