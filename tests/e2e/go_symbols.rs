@@ -37,6 +37,8 @@ fn calls_go_by_type_on_every_platform_and_through_interfaces() {
     let repo = Sandbox::new(SHOP).with_go();
     assert_eq!(repo.places("callers Truck.LoadOne"), ["main.go:5", "main.go:6"]);
     assert_eq!(repo.places("callers Disk.LoadOne")[0], "store/disk_windows.go:2 store/store.go:3");
+    repo.write("store/any.go", "package store\nfunc Any(x interface{ LoadOne(float64) }) {\nx.LoadOne(1) }");
+    assert!(repo.places("callers Truck.LoadOne")[1].contains("store/any.go:3"));
     assert_eq!(repo.places("def main.go:5:19")[0], "store/truck.go:3");
     assert_eq!(repo.places("implementations Store")[0], "store/disk.go:2");
     assert_eq!(repo.places("refs Store.LoadOne")[0], "store/disk.go:3 store/disk_windows.go:2 store/store.go:3");

@@ -7,12 +7,16 @@ use proptest::test_runner::RngSeed;
 use crate::support::Sandbox;
 
 /// Each `«one¦another»` is a choice. Most change a type that another file infers, or where a member comes from.
-const PYTHON: [(&str, &str); 8] = [
+const PYTHON: [(&str, &str); 10] = [
+    ("listed.py", "from shop.kinds import things\nthings[0].size\n"),
+    ("named.py", "from shop.kinds import Maker\ngetattr(Maker(), 'make_one')().size\n"),
     ("shop/__init__.py", "«¦from shop.kinds import Large as Small\n¦from .values import *\n»"),
     (
         "shop/kinds.py",
         "«¦# a comment\n»class Small:\n    «size = 1¦def size(self): return Large()»\n\
          class Large«¦(Small)»:\n    def __init__(self):\n        self.«size¦weight» = «2¦Small()»\n\
+         things = []\nadded = things.append(«Small¦Large»())\n\
+         class Maker:\n    def make_one(self) -> «Small¦Large»: ...\n\
          «¦__all__ = ['Small']\n»",
     ),
     (

@@ -162,12 +162,11 @@ fn boundaries_and_patterns_hold_in_the_languages_that_they_are_written_for() {
 }
 
 #[test]
-fn questions_about_symbols_say_that_there_is_no_index() {
+fn questions_about_symbols_say_which_tool_is_missing() {
     let repo = mixed();
     assert!(repo.probe("query def create_user --no-scip").ok().stdout().starts_with("api/app/crud.py:"));
-    repo.probe("query refs create_user").ok().says(&["only possible: Python has no index yet"]);
-    repo.probe("query refs tax/tax.go:1:9").exits(2).says(&["Go has no index yet"]);
-    repo.probe("query unused").says(&["Go has no index yet", "Python has no index yet"]);
+    repo.probe("query refs create_user").ok().says(&["only possible: pyrefly is not installed"]);
+    repo.probe("query refs tax/tax.go:1:9").exits(2).says(&["install Go"]);
 }
 
 #[test]

@@ -87,7 +87,7 @@ const LANGUAGE_WORDS: [&str; 24] = [
 const EXCEPTIONS: [(&str, &[&str]); 7] = [
     ("probe-sdk/src/tool.rs", &["npm"]),
     ("probe-exec/", &["npm", "package.json", "node_modules"]),
-    ("probe-exec/src/install.rs", &["\"require("]),
+    ("probe-exec/src/install.rs", &["\"require(", "python"]),
     ("probe-exec/src/wheel.rs", &["python"]),
     ("probe-sdk/src/path.rs", &["node_modules"]),
     ("probe-macros/src/code_digest.rs", &["node_modules"]),

@@ -179,11 +179,11 @@ fn calls_are_followed_through_destructuring_inheritance_and_commonjs() {
 #[test]
 fn an_ambiguous_name_is_reported_before_any_index_is_built() {
     let repo = Sandbox::new(CALLS).with_indexer();
-    repo.write("other.ts", "function round() {}\nexport const keys = { checkout() {} };");
+    repo.write("other.ts", "function round() {}\nexport const keys = { checkout() {} };\nclass Bag { total() {} }");
     for question in ["def round", "refs round", "callers round", "callees round"] {
         repo.probe(&format!("query {question}")).exits(2).says(&["other.ts:1:10  round", "tax.ts:2:10  round"]);
     }
-    repo.probe("query callers total").exits(2).says(&["Priced.total", "Cart.total"]);
+    repo.probe("query callers total").exits(2).says(&["Bag.total", "Cart.total"]);
     assert!(!repo.root.join(".probe/slices/scip-index.json").exists());
     assert_eq!(heads(&repo, "callers checkout"), ["shop.ts:3:1 (top level)"]);
     repo.write("script.js", "exports.addTax = function () {};");

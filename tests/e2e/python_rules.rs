@@ -58,7 +58,7 @@ fn code_that_works_has_no_broken_import() {
         "-- requirements.txt\napache-airflow\n-- airflow/helper.py\n-- a.py\nimport airflow.helper, airflow.models",
         "-- requirements/extras/a.txt\npydantic\n-- demo/pydantic/__init__.py\n-- demo/pydantic/a.py\nfrom pydantic import BaseModel",
         "-- redis/client.py\n-- a.py\nimport redis.client, redis.exceptions",
-        "-- utils/__init__.py\n-- job/utils.py\n-- job/handler.py\nfrom utils import x",
+        "-- utils/__init__.py\n-- job/utils.py\nx = 1\n-- job/handler.py\nfrom utils import x",
         "-- shop/__init__.py\n-- shop/a.py\nimport shop._version, shop.api_pb2",
         "-- shop/__init__.py\n-- shop/a.py\nif sys.version_info < (3,): import shop.old",
         "-- a.py\nimport b\n-- b.py\nif False: import a",

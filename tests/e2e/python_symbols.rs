@@ -69,7 +69,11 @@ fn a_name_that_a_module_may_make_as_it_runs_is_not_missing() {
         def start():
             global made
             made = 1
+        match start:
+            case {'a': [*listed], **rest}: pass
+        def default(given=(named := 1)): ...
         -- use.py
+        from late import listed, named, rest
         from lazy import anything
         from starred import something
         from late import made
@@ -89,4 +93,39 @@ fn a_declaration_whose_name_is_nowhere_else_is_unused() {
     repo.write("jobs.yml", "run: shop.pay._by_name\n");
     let printed = repo.words("query unused");
     assert!(printed.contains("_forgotten") && !printed.contains("_by_name") && !printed.contains("_registered"));
+}
+
+#[test]
+fn what_pyrefly_leaves_unrelated_is_found_or_possible() {
+    let repo = Sandbox::new(
+        "
+        -- kinds.py
+        class Base:
+            def __init__(self): self.size = 1
+            def run(self): ...
+            def go(self): self.run()
+            def __call__(self): ...
+        class Grown(Base):
+            def grow(self): self.size = 2
+        class Mix:
+            def run(self): ...
+        class Both(Mix, Base): ...
+        Alias = Base
+        def fast(): ...
+        def slow(): ...
+        -- use.py
+        from kinds import Alias, Grown
+        try: from kinds import fast as chosen
+        except ImportError: from kinds import slow as chosen
+        chosen(Grown().size)
+        class Leaf(Alias): ...
+        ",
+    )
+    .with_pyrefly();
+    assert_eq!(repo.places("refs Base.size")[0], "kinds.py:7 use.py:4");
+    assert_eq!(repo.places("callers Mix.run"), ["", "kinds.py:4"]);
+    assert_eq!(repo.places("refs Base.run"), ["kinds.py:4", "kinds.py:9"]);
+    assert_eq!(repo.places("callers slow"), ["", "use.py:4"]);
+    assert!(repo.places("implementations Base").concat().contains("use.py:5"));
+    repo.probe("query callers Base.__call__").ok().says(&["without its name"]);
 }

@@ -42,7 +42,9 @@ fn a_function_that_is_all_of_a_module_is_followed() {
     let repo = indexed(
         "-- greet.js\nmodule.exports = function greet() {};\n-- use.js\nconst hello = require('./greet');\nhello();",
     );
-    assert_eq!(repo.places("callers greet")[0], "use.js:2");
+    repo.write("direct.js", "require('./greet')();");
+    repo.write("passed.js", "module.exports = require('./greet');");
+    assert_eq!(repo.places("callers greet"), ["use.js:2", "direct.js:1 passed.js:1"]);
 }
 
 #[test]
@@ -75,7 +77,7 @@ fn a_component_has_its_tags_and_its_template_has_its_members() {
         <a (click)="ringBell()"></a>
         "#,
     );
-    assert_eq!(repo.places("refs PriceTag")[0], "Cart.vue:2 Cart.vue:4");
+    assert_eq!(repo.places("refs PriceTag")[0], "Cart.vue:2 Cart.vue:2 Cart.vue:4");
     assert_eq!(repo.places("refs stepUp")[0], "Count.svelte:4");
     assert!(repo.places("refs PriceTag.vue:2:10").concat().contains("PriceTag.vue:4"));
     assert_eq!(repo.places("callers Door.ringBell"), ["door.html:1", ""]);

@@ -127,7 +127,7 @@ fn a_planted_value_appears_nowhere() {
         "check --rule secret --rule pattern --format sarif",
         "check --rule secret --rule pattern --format json",
         "check --rule secret --format github",
-        "query refs f",
+        "query refs a.ts:3:17",
         "query callers a.ts:3:17",
         "query outline a.ts",
         "context a.ts",

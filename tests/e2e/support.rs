@@ -254,7 +254,7 @@ impl Sandbox {
     pub(crate) fn places(&self, question: &str) -> [String; 2] {
         let answer = self.probe(&format!("query {question} --format json")).ok().json();
         let place = |found: &Value| format!("{}:{}", found["path"].as_str().unwrap(), found["line"]);
-        ["locations", "possible"]
+        [if answer["calls"].is_null() { "locations" } else { "calls" }, "possible"]
             .map(|list| answer[list].as_array().into_iter().flatten().map(place).collect::<Vec<_>>().join(" "))
     }
 

@@ -54,6 +54,9 @@ pub struct Indexed<Notes> {
     pub notes: Notes,
 }
 
+/// One for each task.
+pub type Results<Notes> = Vec<Result<Indexed<Notes>, ProbeError>>;
+
 /// What is particular to one language.
 pub trait Indexer: Adapter {
     /// The probe's id.
@@ -69,7 +72,7 @@ pub trait Indexer: Adapter {
 
     /// Starts the tool once for the tasks at these places, and gives the result of each. That must not depend on which others
     /// are among them.
-    fn index(&self, tasks: &[usize]) -> Result<Vec<Result<Indexed<Self::Notes>, ProbeError>>, ProbeError>;
+    fn index(&self, tasks: &[usize]) -> Result<Results<Self::Notes>, ProbeError>;
 
     /// Adds what follows from several files together.
     fn join(&self, files: &mut [Indexed<Self::Notes>]);
@@ -77,7 +80,10 @@ pub trait Indexer: Adapter {
 
 /// The error for a tool that ended without its work done. `copy` is the folder in which it worked.
 pub fn failure(name: &str, output: &Output, copy: &Scratch) -> ProbeError {
-    let (code, what) = if output.success() { ("no-index", "wrote no index, and ") } else { ("indexer-failed", "") };
+    let (code, what) = match output.success() {
+        true => ("no-index", "wrote no index, and "),
+        false => (if output.timed_out { "timeout" } else { "indexer-failed" }, ""),
+    };
     ProbeError::failed(code, copy.relativize(&format!("{name} {what}{}", output.last_words())))
 }
 
@@ -147,7 +153,7 @@ pub fn run<I: Indexer>(
 }
 
 /// If the tool dies, each half of its files is tried by itself. So a file that ends it, or takes all the memory, costs few others.
-fn index_around_failures<I: Indexer>(indexer: &I, tasks: &[usize]) -> Vec<Result<Indexed<I::Notes>, ProbeError>> {
+fn index_around_failures<I: Indexer>(indexer: &I, tasks: &[usize]) -> Results<I::Notes> {
     let mut results = Vec::with_capacity(tasks.len());
     let mut parts = vec![tasks];
     let mut retries = 0;

@@ -53,6 +53,8 @@ pub struct Language {
     pub joins_members: bool,
     /// Its types satisfy interfaces without saying so, and its index works out which.
     pub has_implicit_interfaces: bool,
+    /// Whether an operator or a statement calls a method of this name without writing it.
+    pub calls_implicitly: fn(&str) -> bool,
 }
 
 /// From a file's text and extension to the byte ranges of its comments, in order and with their openers.
@@ -108,6 +110,7 @@ impl Language {
             has_index: false,
             joins_members: false,
             has_implicit_interfaces: false,
+            calls_implicitly: |_| false,
         }
     }
 
@@ -179,6 +182,11 @@ impl Language {
     /// Sets [`joins_members`](#structfield.joins_members).
     pub const fn joining_members(self) -> Self {
         Self { joins_members: true, ..self }
+    }
+
+    /// Sets [`calls_implicitly`](#structfield.calls_implicitly).
+    pub const fn calling_implicitly(self, calls_implicitly: fn(&str) -> bool) -> Self {
+        Self { calls_implicitly, ..self }
     }
 
     /// Sets [`has_implicit_interfaces`](#structfield.has_implicit_interfaces).

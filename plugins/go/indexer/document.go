@@ -265,6 +265,9 @@ func (r *reader) placeOf(object types.Object) int {
 	if field, ok := object.(*types.Var); ok && field.Embedded() {
 		return r.placeOfEmbedded(field.Type())
 	}
+	if isOfUnnamedInterface(object) {
+		return unresolved
+	}
 	if global, ok := r.loader.symbolOf(object); ok {
 		r.places[object.Pos()] = r.placeOfGlobal(global)
 		return r.places[object.Pos()]
@@ -294,4 +297,18 @@ func (r *reader) placeOfLocal(declared token.Pos) int {
 		r.places[declared] = place
 	}
 	return place
+}
+
+// No type is related to an interface without a name, so its method may be that of any.
+func isOfUnnamedInterface(object types.Object) bool {
+	method, ok := object.(*types.Func)
+	if !ok {
+		return false
+	}
+	signature, ok := method.Type().(*types.Signature)
+	if !ok || signature.Recv() == nil {
+		return false
+	}
+	_, isUnnamed := signature.Recv().Type().(*types.Interface)
+	return isUnnamed
 }

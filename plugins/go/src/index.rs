@@ -109,7 +109,7 @@ impl Indexer for GoIndexer<'_> {
     const TOOL: Tool = TOOLCHAIN;
     type Notes = Vec<MethodSet>;
 
-    fn index(&self, tasks: &[usize]) -> Result<Vec<Result<Indexed<Self::Notes>, ProbeError>>, ProbeError> {
+    fn index(&self, tasks: &[usize]) -> Result<by_file::Results<Self::Notes>, ProbeError> {
         let plan = plan::of(self.cx, self.packages, tasks)?;
         let copy = self.cx.scratch(&[])?;
         copy.write("plan.json", &plan.json)?;

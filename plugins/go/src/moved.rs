@@ -21,6 +21,10 @@ pub(crate) fn repairs(cx: &Context, findings: &[Finding], history: &History<'_>)
     let folders = folders::read(cx);
     let repair = |(finding, old): &(&Finding, String)| {
         let folder = present_folder(&moves, old)?;
+        let internal = path::ancestors(folder).find(|above| path::file_name(above) == "internal");
+        if internal.is_some_and(|internal| !path::is_inside(&finding.path, path::parent(internal))) {
+            return None;
+        }
         let home = modules.around(folder)?;
         let module = modules.modules[home].module.as_deref()?;
         // A module that the importer's does not require takes more than a new path.
@@ -32,10 +36,14 @@ pub(crate) fn repairs(cx: &Context, findings: &[Finding], history: &History<'_>)
         let before = code[..start].trim_end_matches([' ', '\t']);
         let has_a_name = !before.ends_with(['\n', '(', ';']) && !before.ends_with("import");
         // The code calls the package by the name that it had.
-        let file =
-            moves.files.keys().find(|file| path::parent(file) == old && GO.has_file(file) && !crate::is_test(file))?;
-        let earlier = history.steps().find_map(|step| history.text_before(&step, file))?;
-        let (_, name) = header::membership(&earlier);
+        let name_before = |file: &String| {
+            let earlier = history.steps().find_map(|step| history.text_before(&step, file))?;
+            let (is_ignored, name) = header::membership(&earlier);
+            // A program beside a package, such as its generator, cannot be imported.
+            (!is_ignored && name != "main").then_some(name)
+        };
+        let is_a_source = |file: &&String| path::parent(file) == old && GO.has_file(file) && !crate::is_test(file);
+        let name = moves.files.keys().filter(is_a_source).find_map(name_before)?;
         let alias = if has_a_name || name == folders.get(folder)?.name { String::new() } else { format!("{name} ") };
         let patch = Patch::replace(
             cx,

@@ -6,6 +6,7 @@
 mod copies;
 mod document;
 mod keys;
+mod members;
 mod surface;
 mod uses;
 
@@ -160,7 +161,7 @@ impl Indexer for PythonIndexer<'_> {
     const TOOL: Tool = PYREFLY;
     type Notes = Unions;
 
-    fn index(&self, tasks: &[usize]) -> Result<Vec<Result<Indexed<Unions>, ProbeError>>, ProbeError> {
+    fn index(&self, tasks: &[usize]) -> Result<by_file::Results<Unions>, ProbeError> {
         let folder = self.cx.scratch(&[])?;
         let write = |module: &Module<'_>| {
             let Some(surface) = &module.surface else { return Ok(None) };
@@ -197,5 +198,6 @@ impl Indexer for PythonIndexer<'_> {
 
     fn join(&self, files: &mut [Indexed<Unions>]) {
         document::doubt_members_of_unions(files);
+        members::relate(&mut Vec::from_iter(files.iter_mut().map(|file| &mut file.document)));
     }
 }

@@ -50,6 +50,7 @@ const PYTHON: Language = Language::new("Python", &["py", "pyi"])
     .with_dotted_modules()
     .with_index()
     .joining_members()
+    .calling_implicitly(|name| name.starts_with("__") && name.ends_with("__") && name != "__init__")
     .highlight(highlight)
     .manifests(&manifest::PROJECT_FILES, |_, text| text.contains("[tool.uv.workspace]"));
 

@@ -113,11 +113,10 @@ fn edits(namer: &Namer<'_>, code: &str, suite: &[Stmt], offset: usize, old: &str
             if import.names.iter().any(|own| own.start().to_usize() == offset && own.asname.is_none()) =>
         {
             // The code spells the whole name out wherever it uses the module.
-            let mut uses = DottedUses { code, name: old, found: Vec::new() };
+            let package = old.split('.').next().filter(|package| new.split('.').next() == Some(package))?;
+            let mut uses = DottedUses { namer, code, package, found: Vec::new(), is_hidden: false };
             uses.visit_body(suite);
-            let is_same_package = old.split('.').next() == new.split('.').next();
-            let uses = uses.found.into_iter().map(|bytes| (bytes, new.to_owned()));
-            Some(at_offset(offset)?.into_iter().chain(uses).collect()).filter(|_| is_same_package)
+            Some([at_offset(offset)?, uses.found].concat()).filter(|_| !uses.is_hidden)
         }
         Some(_) => at_offset(offset),
         // It is a string.
@@ -138,34 +137,43 @@ fn of_import_from(
     if written == old {
         return Some(vec![(module, new.to_owned())]);
     }
-    // The statement takes a submodule.
+    // The statement takes submodules. Their repairs make the same edits or separate ones, so they can be applied together.
     let (_, old_name) = split(old);
-    let (package, name) = split(new);
+    let prefix = &old[..old.len() - old_name.len()];
+    let renamed: Vec<Option<String>> =
+        import.names.iter().map(|alias| namer.renamed(&format!("{prefix}{}", alias.name))).collect();
+    let package_of = |place: usize| renamed[place].as_deref().map_or(&*written, |module| split(module).0);
+    let item = |place: usize| {
+        let alias = &import.names[place];
+        let name = renamed[place].as_deref().map_or(&*alias.name, |module| split(module).1);
+        let local = alias.asname.as_ref().unwrap_or(&alias.name).as_str();
+        if local == name { name.to_owned() } else { format!("{name} as {local}") }
+    };
+    let statement = |place: usize| match package_of(place) {
+        "" => format!("import {}", item(place)),
+        package => format!("from {package} import {}", item(place)),
+    };
+    let places = 0..import.names.len();
     let place = import.names.iter().position(|alias| alias.name.as_str() == old_name)?;
     let alias = &import.names[place];
-    let local = alias.asname.as_ref().unwrap_or(&alias.name).as_str();
-    let item = if local == name { name.to_owned() } else { format!("{name} as {local}") };
-    let moves_alike = |other: &ast::Alias| {
-        let dotted = format!("{}{}", &old[..old.len() - old_name.len()], other.name);
-        namer.renamed(&dotted).is_some_and(|own| split(&own).0 == package)
-    };
-    if package == written {
-        return Some(vec![(alias.range().into(), item)]);
+    let (package, name) = split(new);
+    let stays = |place: usize| package_of(place) == written;
+    if stays(place) {
+        return Some(vec![(alias.range().into(), item(place))]);
     }
-    if !package.is_empty() && import.names.iter().all(moves_alike) {
-        let renamed = (name != old_name).then(|| (alias.range().into(), item));
-        return Some(renamed.into_iter().chain([(module, package.to_owned())]).collect());
+    if !package.is_empty() && places.clone().all(|other| package_of(other) == package) {
+        let own = (name != old_name).then(|| (alias.range().into(), item(place)));
+        return Some(own.into_iter().chain([(module, package.to_owned())]).collect());
     }
-    let statement = if package.is_empty() { format!("import {item}") } else { format!("from {package} import {item}") };
     let start = import.start().to_usize();
-    let removed = match (import.names.get(place + 1), place.checked_sub(1)) {
-        (Some(next), _) => alias.start().into()..next.start().into(),
-        (None, Some(before)) => import.names[before].end().into()..alias.end().into(),
-        (None, None) => return Some(vec![(import.range().into(), statement)]),
-    };
     let indentation = code[..start].rsplit(['\n', '\r']).next().filter(|before| before.trim().is_empty())?;
-    let line_break = if code.contains("\r\n") { "\r\n" } else { "\n" };
-    Some(vec![(start..start, format!("{statement}{line_break}{indentation}")), (removed, String::new())])
+    let next_line = format!("{}{indentation}", if code.contains("\r\n") { "\r\n" } else { "\n" });
+    let removed = match places.clone().rfind(|&other| stays(other)) {
+        Some(last) if last > place => alias.start().into()..import.names[place + 1].start().into(),
+        Some(_) => import.names[place - 1].end().into()..alias.end().into(),
+        None => return Some(vec![(import.range().into(), Vec::from_iter(places.map(statement)).join(&next_line))]),
+    };
+    Some(vec![(start..start, statement(place) + &next_line), (removed, String::new())])
 }
 
 /// `a.b` and `c` for `a.b.c`, and `..` and `c` for `..c`.
@@ -189,18 +197,30 @@ impl<'a> StatementVisitor<'a> for Finder<'a> {
     }
 }
 
+/// Renames every moved module that the code spells out below one package. So each import's repair makes the same edits.
 struct DottedUses<'a> {
+    namer: &'a Namer<'a>,
     code: &'a str,
-    name: &'a str,
-    found: Vec<Range<usize>>,
+    package: &'a str,
+    found: Edits,
+    /// A variable or a parameter has the package's name, so not every such name is a module's.
+    is_hidden: bool,
 }
 
 impl Visitor<'_> for DottedUses<'_> {
     fn visit_expr(&mut self, expression: &Expr) {
-        if expression.is_attribute_expr() && self.code[expression.range()] == *self.name {
-            self.found.push(expression.range().into());
-        } else {
-            visitor::walk_expr(self, expression);
+        let written = &self.code[expression.range()];
+        self.is_hidden |= expression.as_name_expr().is_some_and(|name| !name.ctx.is_load() && name.id == self.package);
+        let is_below = |name: &str| name.strip_prefix(self.package).is_some_and(|rest| rest.starts_with('.'));
+        let module = Some(written).filter(|name| expression.is_attribute_expr() && is_below(name));
+        match module.and_then(|name| self.namer.renamed(name)).filter(|new| is_below(new)) {
+            Some(new) => self.found.push((expression.range().into(), new)),
+            None => visitor::walk_expr(self, expression),
         }
+    }
+
+    fn visit_parameter(&mut self, parameter: &ast::Parameter) {
+        self.is_hidden |= parameter.name.as_str() == self.package;
+        visitor::walk_parameter(self, parameter);
     }
 }

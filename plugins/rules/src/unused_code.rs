@@ -74,7 +74,7 @@ impl Probe for UnusedCodeProbe {
 
     fn run(cx: &Context, config: &Config) -> Result<Outcome<Usage>, ProbeError> {
         let entry_points = cx.all::<EntryPoints>()?;
-        if entry_points.codebases.iter().all(|own| own.files.is_empty() && own.lone_declarations.is_none()) {
+        if entry_points.codebases.iter().all(|own| own.files.is_empty()) {
             return Ok(Outcome::new(Usage::default()).skipped("no code whose entry points are known"));
         }
         let facts = Facts::read(cx)?;
@@ -86,8 +86,6 @@ impl Probe for UnusedCodeProbe {
             add_files(&code, &reach, &entry_points, &mut usage);
             usage.unused_exports.extend(exports::unused(cx, &code, &reach, &mentioned));
         }
-        let lone = entry_points.codebases.iter().flat_map(|own| own.lone_declarations.iter().flatten());
-        usage.unused_exports.extend(lone::unused(cx, lone.collect(), &facts.generated));
         usage.sort();
 
         let files = usage.unused_files.iter().filter(|file| file.used_by == UsedBy::Nothing);

@@ -39,6 +39,9 @@ pub(super) fn find(view: &View, index: &Index, symbol: &Symbol, wanted: Wanted) 
             }
             doubtful.retain(|symbol| !implementations.contains(symbol));
             possible = index.definitions_of(doubtful).iter().map(Mention::position).collect();
+            if kind == RelationKind::Implements {
+                possible.extend(relatives::extensions_of_aliases(index, &[&symbols[..], &implementations].concat()));
+            }
             found = index.definitions_of(implementations);
         }
         Wanted::Definitions => {
@@ -60,6 +63,9 @@ pub(super) fn find(view: &View, index: &Index, symbol: &Symbol, wanted: Wanted) 
             } else {
                 relatives.extend(siblings);
             }
+            let mut doubtful = relatives::below(index, &symbols, RelationKind::MayOverride);
+            doubtful.extend(relatives::above(index, &symbols, RelationKind::MayOverride));
+            possible.extend(index.definitions_of(doubtful).iter().map(Mention::position));
             symbols.extend(nameless);
             found = index.mentions_of(symbols.iter().chain(&relatives).copied());
             found.retain(|mention| !mention.is_definition() || !symbols.contains(&mention.symbol));

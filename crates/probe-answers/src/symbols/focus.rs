@@ -2,7 +2,7 @@
 //! a few files, and not for all. They are cached, and the others are left for later.
 
 use probe_engine::Focus;
-use probe_sdk::facts::symbols::{Level, Role, SymbolKind};
+use probe_sdk::facts::symbols::{Level, Role, SymbolId, SymbolKind};
 use probe_sdk::facts::{Declarations, Export, Fact, NameMentions, Names, Symbols};
 use probe_sdk::mentions::is_name_part;
 use rayon::prelude::*;
@@ -92,6 +92,17 @@ fn needs_all_files(view: &View, home: &str, word: &str) -> bool {
     files.flat_map(|file| &file.declarations).filter(|own| own.name == word && own.container.is_some()).count() > 1
 }
 
+/// As [`needs_all_files`], for the members that only the index knows, such as those that a method assigns.
+fn has_a_joined_namesake(view: &View, index: &Index, member: SymbolId) -> bool {
+    let own = index.symbol(member);
+    let is_a_namesake = |&id: &SymbolId| {
+        let other = index.symbol(id);
+        id != member && other.level == Level::Member && other.name == own.name
+    };
+    let joins = |mention: &Mention<'_>| view.registry().language_of(mention.path).is_some_and(|own| own.joins_members);
+    own.level == Level::Member && index.definitions_of(index.symbols.ids().filter(is_a_namesake)).iter().any(joins)
+}
+
 fn is_a_word(name: &str) -> bool {
     !name.is_empty() && name.chars().all(is_name_part)
 }
@@ -100,6 +111,9 @@ fn is_a_word(name: &str) -> bool {
 fn widened(view: &View, index: &Index, mut focus: Focus) -> Option<Focus> {
     let mut searched = index.searched();
     searched.retain(|&id| index.symbol(id).level != Level::Local);
+    if searched.iter().any(|&id| has_a_joined_namesake(view, index, id)) {
+        return None;
+    }
     let names = view.all::<Names>().unwrap_or_default();
     let declarations = view.all::<Declarations>().unwrap_or_default();
     for mention in index.mentions_of(searched) {

@@ -4,6 +4,7 @@
 //! such a symbol is written.
 
 mod occurrences;
+mod other_names;
 mod sight;
 mod stand_ins;
 
@@ -49,7 +50,8 @@ impl Sought {
         let first = index.symbol(*symbols.first()?);
         let declarations: Vec<Position> =
             index.definitions_of(symbols.iter().copied()).iter().map(|own| own.position()).collect();
-        let is_local = first.level == Level::Local || first.kind == SymbolKind::Parameter;
+        let is_local = first.kind == SymbolKind::Parameter
+            || (first.level == Level::Local && !other_names::is_assigned_to_a_key(index, symbols[0]));
         if is_local && !declarations.iter().any(|own| index.has_markup(&own.path)) {
             return None;
         }
@@ -88,7 +90,7 @@ pub(super) fn find(
     sought: &[Sought],
     uses: Uses,
     known: &BTreeSet<&Position>,
-    suggested: Vec<Position>,
+    mut suggested: Vec<Position>,
     unseen: &mut BlindSpots,
 ) -> Result<Possibilities, Error> {
     if sought.is_empty() && suggested.is_empty() {
@@ -101,6 +103,8 @@ pub(super) fn find(
     let mut candidates = Vec::new();
     for sought in sought {
         let search = Search::new(view, index, &declarations, sought);
+        suggested.extend(search.by_other_names(known));
+        unseen.add(search.implicit_calls());
         let files = search.files(&names);
         let read: Vec<_> = files.into_par_iter().filter_map(|file| search.unexplained_in(file, known)).collect();
         if !read.is_empty() {
@@ -179,6 +183,25 @@ impl<'a> Search<'a> {
             }
         }
         files
+    }
+
+    fn by_other_names(&self, known: &BTreeSet<&Position>) -> Vec<Position> {
+        let Some(index) = self.index else { return Vec::new() };
+        let mut found = other_names::nameless_imports(self.view, index, self.sought, known);
+        for (file, alias) in other_names::aliases(self.view, index, self.sought) {
+            let is_explained = |position: &Position, _| self.is_explained(position, false);
+            let open = Text::read(self.view, file).occurrences(self.view, &alias, is_explained);
+            let is_code = |own: &Occurrence| !own.is_in_a_string && matches!(own.form, Form::Call | Form::Word);
+            found.extend(open.into_iter().filter(is_code).map(|own| own.position));
+        }
+        found
+    }
+
+    fn implicit_calls(&self) -> Option<Diagnostic> {
+        let Position { path, line, .. } = self.sought.declarations.first()?;
+        self.view.registry().language_of(path).filter(|language| (language.calls_implicitly)(self.word))?;
+        let message = format!("the language calls `{}` without its name, and those calls are not listed", self.word);
+        Some(Diagnostic::new("implicit-calls", message).path(path).line(*line).blind(BlindSpotKind::Other))
     }
 
     fn unexplained_in(&self, file: &'a str, known: &BTreeSet<&Position>) -> Option<(Text<'a>, Vec<Occurrence>)> {

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_sdk::facts::symbols::{Relation, RelationKind, SymbolId, SymbolKind};
+use probe_sdk::facts::symbols::{Relation, RelationKind, Role, SymbolId, SymbolKind};
 
-use super::index::Index;
+use super::Position;
+use super::index::{Index, Mention};
 
 /// What `symbols` override or implement, directly or not.
 pub(super) fn above(index: &Index, symbols: &[SymbolId], kind: RelationKind) -> Vec<SymbolId> {
@@ -32,6 +33,17 @@ fn reached(starts: &[SymbolId], next: impl Fn(SymbolId) -> Vec<SymbolId>) -> Vec
         }
     }
     found
+}
+
+/// Where a class derives from a variable that may hold one of the `types`.
+pub(super) fn extensions_of_aliases(index: &Index, types: &[SymbolId]) -> Vec<Position> {
+    let holders = |id: SymbolId| {
+        let stored = index.mentions_of([id]).into_iter().filter(|mention| mention.role == Role::Stored);
+        let beside = stored.flat_map(|mention| index.on_line(mention.path, mention.span.start.line));
+        beside.filter(|other| other.is_definition()).map(|holder| holder.symbol).collect()
+    };
+    let uses = index.mentions_of(reached(types, holders));
+    uses.iter().filter(|mention| mention.role == Role::Extension).map(Mention::position).collect()
 }
 
 /// The members that must keep one name with some others.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use probe_engine::{Config, Places, Registry};
 use probe_exec::{DatabaseAge, Environment, Origin, Tools};
-use probe_sdk::{Tool, ToolVersion};
-use probe_source::{Git, StatMemo};
+use probe_sdk::{Select, Tool, ToolVersion};
+use probe_source::{Git, Snapshot, StatMemo};
 use serde::Serialize;
 use serde_json::json;
 
@@ -45,7 +45,17 @@ pub(super) fn doctor(registry: &Registry, global: &Global) -> Result<Answer, Err
 
     let is_tracked = git.as_ref().is_ok_and(|git| git.as_ref().is_some_and(|git| git.tracks(&places.cache)));
     let config = Config::load(&places.root, &global.set, registry);
+    let snapshot = config.as_ref().ok().and_then(|config| {
+        let git = Git::open(&places.root).ok()?.map(Arc::new);
+        Snapshot::of_work_tree(&places.root, git, config.scope(&places), Arc::new(StatMemo::from_bytes(Vec::new())))
+            .ok()
+    });
+    let lacks_its_files = |tool: &Tool| {
+        let own = Select::extensions(tool.extensions.iter().copied());
+        !tool.extensions.is_empty() && snapshot.as_ref().is_some_and(|snapshot| snapshot.files(&own).is_empty())
+    };
     let is_wanted = |tool: &Tool| match &config {
+        _ if lacks_its_files(tool) => false,
         Ok(config) => registry
             .probes()
             .filter(|probe| config.is_on(probe))
@@ -129,7 +139,7 @@ fn tool(tools: &Tools, tool: &Tool, is_wanted: bool) -> Finding {
     let Some((program, origin)) = tools.locate(tool) else {
         return match is_wanted {
             true => (Verdict::Warning, format!("not installed; {}", tool.remedy)),
-            false => (Verdict::Ok, "not installed, and not needed with these settings".to_owned()),
+            false => (Verdict::Ok, "not installed, and not needed with these files and settings".to_owned()),
         };
     };
     let lacking = tool

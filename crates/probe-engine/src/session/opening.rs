@@ -100,6 +100,18 @@ fn read_config(registry: &Registry, options: &Options, git: Option<&Git>) -> Res
     })
 }
 
+impl Config {
+    /// What a snapshot takes in.
+    pub fn scope(&self, places: &crate::Places) -> Scope {
+        let inside = |folder: &PathBuf| probe_os::relative(folder, &places.root);
+        Scope {
+            exclude: self.excluded.clone(),
+            own_folders: [&places.output, &places.cache].into_iter().filter_map(inside).collect(),
+            max_file_bytes: self.max_file_bytes,
+        }
+    }
+}
+
 fn take_snapshot(
     options: &Options,
     config: &Config,
@@ -107,12 +119,7 @@ fn take_snapshot(
     output: &OutputFolder,
 ) -> Result<Snapshot, Error> {
     let places = &options.places;
-    let inside = |folder: &PathBuf| probe_os::relative(folder, &places.root);
-    let scope = Scope {
-        exclude: config.excluded.clone(),
-        own_folders: [&places.output, &places.cache].into_iter().filter_map(inside).collect(),
-        max_file_bytes: config.max_file_bytes,
-    };
+    let scope = config.scope(places);
     let snapshot = match &options.subject {
         Subject::Files(files) => Snapshot::in_memory(files.clone(), scope),
         Subject::Commit(commit) => {

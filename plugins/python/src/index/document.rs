@@ -33,6 +33,7 @@ pub(super) fn convert(document: &Document, copy: &Copy, extension: &str) -> Opti
         places: FxHashMap::default(),
         symbols_at: FxHashMap::default(),
         reassigned: FxHashSet::default(),
+        imported: FxHashMap::default(),
     };
     let mut occurrences: Vec<&Occurrence> = document.occurrences.iter().collect();
     occurrences.sort_by_key(|occurrence| &occurrence.range);
@@ -56,6 +57,8 @@ struct Converter<'a> {
     symbols_at: FxHashMap<usize, &'a str>,
     /// The variables and parameters that are assigned after their definitions, and so may have other types there.
     reassigned: FxHashSet<&'a str>,
+    /// What each name in an import stands for. With several, as after `except ImportError`, pyrefly gives its uses to the first.
+    imported: FxHashMap<&'a str, FxHashSet<&'a str>>,
 }
 
 impl<'a> Converter<'a> {
@@ -76,7 +79,7 @@ impl<'a> Converter<'a> {
             return;
         }
         let used = uses.get(&bytes.start).filter(|_| !bytes.is_empty());
-        let written = self.copy.original.get(bytes.clone()).unwrap_or_default();
+        let written: &'a str = self.copy.original.get(bytes.clone()).unwrap_or_default();
         // The argument of a constructor is given the symbol of the class.
         if used.is_some_and(|used| used.form == Form::Keyword)
             && !symbol.trim_end_matches([')', '.']).ends_with(written)
@@ -87,6 +90,9 @@ impl<'a> Converter<'a> {
         let role = if is_definition { Role::Definition } else { used.map_or(Role::Other, |used| used.role) };
         if role == Role::Write && used.is_some_and(|used| used.form == Form::Plain) {
             self.reassigned.insert(symbol);
+        }
+        if role == Role::Import && symbol.ends_with(['.', '#']) {
+            self.imported.entry(written).or_default().insert(symbol);
         }
         let place = match self.places.get(symbol) {
             Some(&place) => place,
@@ -138,7 +144,9 @@ impl<'a> Converter<'a> {
                 _ => None,
             };
             let is_resolved = self.symbols_at.contains_key(&bytes.start);
+            let meanings = self.copy.original.get(bytes.clone()).and_then(|name| self.imported.get(name));
             let is_doubtful = *form == Form::MemberOfEither
+                || (*form == Form::Plain && *role != Role::Import && meanings.is_some_and(|all| all.len() > 1))
                 || value.is_some_and(|value| self.reassigned.contains(value) || self.is_union(value));
             if if is_resolved { is_doubtful } else { role.is_call() } {
                 let symbol = self.builder.unresolved(bytes.clone());

@@ -8,7 +8,7 @@ use probe_sdk::text::Positions;
 use probe_sdk::{Digest, Hasher};
 use ruff_python_ast::{self as ast, Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use self::mentions::Mentions;
 use self::mentions::Reader;
@@ -95,7 +95,7 @@ fn read(suite: &[Stmt], text: &str) -> Surface {
     for site in &mut imports {
         (site.line, site.column) = positions.at(site.start);
     }
-    let mut items = Items { text, all: Vec::new(), assignments: FxHashMap::default() };
+    let mut items = Items { text, all: Vec::new(), assignments: FxHashMap::default(), unused: FxHashSet::default() };
     items.add_module_code(suite, &Part::default());
     Surface { imports, quoted_annotations, items: items.all, mentions, ..Surface::default() }
 }
@@ -120,6 +120,8 @@ struct Items<'a> {
     all: Vec<Item>,
     /// How often each variable of the module has been assigned or used so far. The order of statements decides its type.
     assignments: FxHashMap<u32, usize>,
+    /// The variables that no statement has used since they were assigned. The first use completes a type such as that of `[]`.
+    unused: FxHashSet<u32>,
 }
 
 impl<'a> Items<'a> {
@@ -202,9 +204,13 @@ impl<'a> Items<'a> {
     /// A statement other than an assignment can narrow a variable, or fill an empty list, and so decide its type.
     fn add_statement(&mut self, reader: &Reader<'_>, part: Part, is_assignment: bool) {
         let mut names = reader.bound.clone();
-        let is_changed =
-            |name: &&u32| self.assignments.contains_key(name) && (!is_assignment || reader.subscripted.contains(name));
+        let is_changed = |name: &&u32| {
+            let is_its_first_use = self.unused.remove(name);
+            self.assignments.contains_key(name)
+                && (!is_assignment || is_its_first_use || reader.subscripted.contains(name))
+        };
         names.extend(reader.mentions.names.iter().filter(is_changed));
+        self.unused.extend(&reader.bound);
         self.add(names.clone(), false, part);
         for name in names {
             *self.assignments.entry(name).or_default() += 1;

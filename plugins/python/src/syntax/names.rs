@@ -64,7 +64,7 @@ pub(crate) fn read(suite: &[Stmt], text: &str) -> (Names, Vec<Place>) {
     // A name that is bound twice may be something else where it is used.
     let module_of = |dotted: &str| {
         let first = dotted.split('.').next().unwrap_or_default();
-        modules.get(dotted).filter(|_| !bindings.get(first).is_some_and(|count| *count > 1))
+        modules.get(dotted).filter(|_| bindings.get(first).is_none_or(|count| *count <= 1))
     };
     let imported = places.len();
     names.handled = values.iter().filter_map(|value| modules.get(value)).cloned().collect();
@@ -194,6 +194,11 @@ impl<'a> Reader<'a> {
                 self.values.insert(&self.text[attribute.range()]);
                 self.member(attribute);
             }
+            // In a default or a decorator, it binds in the scope around the function.
+            Expr::Named(named) => {
+                self.names.bound.push(hash(&self.text[named.target.range()]));
+                visitor::walk_expr(self, expression);
+            }
             _ => visitor::walk_expr(self, expression),
         }
     }
@@ -230,7 +235,10 @@ impl<'a> Visitor<'a> for Reader<'a> {
     }
 
     fn visit_pattern(&mut self, pattern: &'a ast::Pattern) {
-        if let ast::Pattern::MatchAs(ast::PatternMatchAs { name: Some(name), .. }) = pattern {
+        if let ast::Pattern::MatchAs(ast::PatternMatchAs { name: Some(name), .. })
+        | ast::Pattern::MatchStar(ast::PatternMatchStar { name: Some(name), .. })
+        | ast::Pattern::MatchMapping(ast::PatternMatchMapping { rest: Some(name), .. }) = pattern
+        {
             self.bind(name);
         }
         stacker::maybe_grow(STACK_RED_ZONE, STACK_GROWTH, || visitor::walk_pattern(self, pattern));

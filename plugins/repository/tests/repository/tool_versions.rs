@@ -23,13 +23,12 @@ register!(UsesTools);
 #[test]
 fn reports_the_tools_of_every_registered_probe() {
     // The indexers may be installed on this machine, so a program that gives no version stands in for them.
-    let repo = Repo::new().tool("scip-typescript", "/usr/bin/false").tool("typescript-native", "/usr/bin/false");
+    let indexers = ["go", "pyrefly", "scip-typescript", "typescript-native"];
+    let repo = indexers.iter().fold(Repo::new(), |repo, name| repo.tool(name, "/usr/bin/false"));
     let run = repo.run::<ToolVersionsProbe>();
-    let found: Vec<_> = run.slice.tools.iter().map(|tool| (tool.name.as_str(), tool.version.as_deref())).collect();
-    assert_eq!(
-        found,
-        [("echo", Some("3.2.1")), ("never-installed", None), ("scip-typescript", None), ("typescript-native", None)]
-    );
+    let mut found: Vec<_> = run.slice.tools.iter().map(|tool| (tool.name.as_str(), tool.version.as_deref())).collect();
+    found.retain(|(name, version)| !indexers.contains(name) || version.is_some());
+    assert_eq!((run.slice.tools.len(), found), (6, vec![("echo", Some("3.2.1")), ("never-installed", None)]));
     let missing = run.diagnostics.iter().find(|diagnostic| diagnostic.message.contains("never-installed")).unwrap();
     assert!(missing.message.ends_with("ask for it"));
     Repo::new().assert_conforms::<ToolVersionsProbe>();

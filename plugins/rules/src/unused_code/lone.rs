@@ -1,14 +1,44 @@
 //! The declarations whose names no other file has, in the languages whose imports do not say which names they use.
 
-use probe_sdk::facts::{ExportKind, Generated, LoneDeclaration, UnusedExport, UsedBy};
+use probe_sdk::facts::{EntryPoints, ExportKind, Generated, LoneDeclaration, UnusedExport, Usage, UsedBy};
 use probe_sdk::mentions::{self, Content, whole_words};
 use probe_sdk::prelude::*;
 use probe_sdk::{Role, path, text};
 use rustc_hash::FxHashMap;
 
+use super::{UNUSED_EXPORT, UnusedCodeProbe, export_finding};
 use crate::mentions::names;
 
-pub(super) fn unused(cx: &Context, mut lone: Vec<&LoneDeclaration>, generated: &Generated) -> Vec<UnusedExport> {
+/// It reads the names in every file, so it is a pass of its own: an edit then costs no search of the graph.
+pub(super) struct LoneDeclarations;
+
+register!(LoneDeclarations);
+
+impl Probe for LoneDeclarations {
+    const INFO: ProbeInfo = ProbeInfo::new("lone-declarations", "b", "The declarations whose names no other file has")
+        .part_of(UnusedCodeProbe::INFO.id)
+        .reads(&[EntryPoints::KIND, Generated::KIND])
+        .provides(&[Usage::KIND])
+        .rules(&[UNUSED_EXPORT]);
+    type Config = NoConfig;
+    type Slice = Usage;
+
+    fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<Usage>, ProbeError> {
+        let entry_points = cx.all::<EntryPoints>()?;
+        if entry_points.codebases.iter().all(|own| own.lone_declarations.is_none()) {
+            return Ok(Outcome::new(Usage::default()).skipped("no code that is judged by its names"));
+        }
+        let lone = entry_points.codebases.iter().flat_map(|own| own.lone_declarations.iter().flatten());
+        let generated = cx.all::<Generated>()?;
+        let mut usage = Usage { unused_exports: unused(cx, lone.collect(), &generated), ..Usage::default() };
+        usage.sort();
+        let reported = usage.unused_exports.iter().filter(|own| own.used_by != UsedBy::Tests);
+        let findings: Vec<Finding> = reported.map(export_finding).collect();
+        Ok(Outcome::new(usage).findings(findings).gaps(cx.inherited_gaps()))
+    }
+}
+
+fn unused(cx: &Context, mut lone: Vec<&LoneDeclaration>, generated: &Generated) -> Vec<UnusedExport> {
     lone.retain(|own| generated.file(&own.path).is_none());
     if lone.is_empty() {
         return Vec::new();

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use probe_sdk::facts::symbols::Role;
-use probe_sdk::mentions::is_name_part;
+use probe_sdk::mentions::{is_name_part, whole_words};
 use rustc_hash::FxHashSet;
 
 use crate::summary::templates::is_element;
@@ -68,6 +68,7 @@ impl<'a> Reader<'a> {
                 }
                 _ if rest.starts_with('<') => {
                     self.add_tag(at + usize::from(rest.starts_with("</")));
+                    at = self.add_attributes(text, at).unwrap_or(at);
                     continue;
                 }
                 Flavour::Svelte if rest.starts_with('{') => at..closing(text, start, ['{', '}']),
@@ -99,9 +100,6 @@ impl<'a> Reader<'a> {
     fn add_tag(&mut self, start: usize) {
         let rest = &self.text[start..];
         let name = &rest[..rest.find(|letter| !is_name_part(letter) && letter != '-').unwrap_or(rest.len())];
-        let capitalized = |word: &str| {
-            word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>()
-        };
         let meaning = match self.flavour {
             _ if name.starts_with(char::is_uppercase) => name.into(),
             Flavour::Vue if !is_element(name) => name.split('-').map(capitalized).collect::<String>().into(),
@@ -110,6 +108,36 @@ impl<'a> Reader<'a> {
         let is_opening = !self.text[..start].ends_with('/') && !rest[name.len()..].starts_with('.');
         let role = if is_opening { Role::Call } else { Role::Other };
         self.names.push(Name { bytes: start..start + name.len(), meaning, role, is_a_tag: true });
+    }
+
+    /// Adds the names that the attributes of the tag at `start` stand for, as `:user-id` and `v-focus` do. If one makes the
+    /// element's content plain text, it returns where that ends.
+    fn add_attributes(&mut self, text: &'a str, start: usize) -> Option<usize> {
+        let (literal, words) = match self.flavour {
+            Flavour::Vue => ("v-pre", words_of_tag(text, start)),
+            Flavour::Angular => ("ngNonBindable", words_of_tag(text, start)),
+            _ => return None,
+        };
+        let (tag, attributes) = words.split_first()?;
+        if attributes.iter().any(|bytes| text[bytes.clone()] == *literal) {
+            return end_of_element(text, tag.clone());
+        }
+        for bytes in attributes.iter().filter(|_| self.flavour == Flavour::Vue) {
+            let attribute = &text[bytes.clone()];
+            let bound = attribute.strip_prefix(':').or(attribute.strip_prefix("v-bind:"));
+            let rest = match bound {
+                Some(rest) if !text[bytes.end..].trim_start().starts_with('=') => rest,
+                None if attribute.starts_with("v-") => attribute,
+                _ => continue,
+            };
+            let name = rest.split([':', '.']).next().unwrap_or_default();
+            let mut words = name.split('-');
+            let meaning = words.next().unwrap_or_default().to_owned() + &words.map(capitalized).collect::<String>();
+            let start = bytes.end - rest.len();
+            let bytes = start..start + name.len();
+            self.names.push(Name { bytes, meaning: meaning.into(), role: Role::Read, is_a_tag: false });
+        }
+        None
     }
 
     /// A directive has a syntax of its own, so it is only lexed.
@@ -185,6 +213,37 @@ impl<'a> Reader<'a> {
     }
 }
 
+fn capitalized(word: &str) -> String {
+    word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect()
+}
+
+/// The name of the opening tag at `start`, and those of its attributes.
+fn words_of_tag(text: &str, start: usize) -> Vec<Range<usize>> {
+    let mut words = Vec::new();
+    let mut rest = if text[start..].starts_with(char::is_alphabetic) { &text[start..] } else { "" };
+    while let Some(first) = rest.chars().next().filter(|first| !matches!(first, '<' | '>')) {
+        let at = text.len() - rest.len();
+        let length = match first {
+            '"' | '\'' => rest[1..].find(first).map_or(rest.len(), |inside| inside + 2),
+            _ => rest.find(|letter: char| letter.is_whitespace() || "<>/=\"'".contains(letter)).unwrap_or(rest.len()),
+        };
+        words.extend(Some(at..at + length).filter(|_| length > 0 && !matches!(first, '"' | '\'')));
+        rest = &rest[length.max(first.len_utf8())..];
+    }
+    words
+}
+
+/// Where the closing tag stands for the opening one whose name is at `tag`.
+fn end_of_element(text: &str, tag: Range<usize>) -> Option<usize> {
+    let mut depth = 1;
+    let rest = &text[tag.end..];
+    let end = whole_words(rest, &text[tag.clone()]).find(|&at| {
+        depth += i32::from(rest[..at].ends_with('<')) - i32::from(rest[..at].ends_with("</"));
+        depth == 0
+    });
+    Some(tag.end + end? - "</".len())
+}
+
 /// Where the parenthesis of a block such as `@else if (` stands.
 fn head_of_block(rest: &str) -> Option<usize> {
     let after_keyword =
@@ -223,6 +282,8 @@ mod tests {
         let vue =
             r#"<price-tag v-for="(x, i) in a" :k="{ z: b }" @go="(y) => c(y, i)" #row="{ w }">{{ w.z }}</price-tag>"#;
         assert_eq!(free(vue, Flavour::Vue), "PriceTag a b c PriceTag");
+        assert_eq!(free("<p :a :z='b'/><p v-pre><p>{{ z }}</p>{{ z }}</p>{{ c }} :z", Flavour::Vue), "a b c");
+        assert_eq!(free("<p ngNonBindable>{{ z }}</p>{{ a }}", Flavour::Angular), "a");
         assert_eq!(free("{#each a as x}<Row {b} on:go={() => c(x)} />{$d}{/each}", Flavour::Svelte), "a Row b c d");
     }
 }

@@ -220,7 +220,14 @@ impl<'a> Visitor<'a> for Reader<'a> {
                     return self.outside_annotation(expression);
                 }
             }
-            Expr::Call(_) => return self.outside_annotation(expression),
+            Expr::Call(call) => {
+                // As in `getattr(value, "name")`.
+                if self.text[call.func.range()].ends_with("attr") {
+                    let strings = call.arguments.args.iter().filter_map(Expr::as_string_literal_expr);
+                    self.mentions.attributes.extend(strings.map(|name| hash(name.value.to_str())));
+                }
+                return self.outside_annotation(expression);
+            }
             Expr::StringLiteral(string) => self.string(string),
             Expr::Yield(_) | Expr::YieldFrom(_) => self.has_yield = true,
             _ => {}
