@@ -33,12 +33,12 @@ pub(crate) fn run(subject: &Subject) -> Result {
     let root = &subject.root;
     check(&mut probe(&["run", "--layer", "b", "--install-tools"], root))?;
     let mut names = declared_once(root)?;
-    names.sort_by_key(|(name, _)| Digest::of(name));
+    names.sort_by_key(|function| Digest::of(&function.name));
 
     println!("\n| name | confidence | files that the answer lacks |\n|---|---|---|");
     let mut asked = 0;
     let mut complete = 0;
-    for (name, home) in names {
+    for Function { name, file: home, .. } in names {
         let mut expected = files_with(root, &name)?;
         expected.remove(&home);
         if expected.is_empty() {
@@ -65,19 +65,35 @@ pub(crate) fn run(subject: &Subject) -> Result {
 }
 
 /// Each such name outside the tests, with its file.
-pub(crate) fn declared_once(root: &Path) -> Result<Vec<(String, String)>> {
-    let mut files_by_name: BTreeMap<String, Vec<String>> = BTreeMap::new();
+pub(crate) struct Function {
+    pub(crate) name: String,
+    pub(crate) file: String,
+    line: String,
+    column: usize,
+}
+
+impl Function {
+    pub(crate) fn position(&self) -> String {
+        format!("{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+pub(crate) fn declared_once(root: &Path) -> Result<Vec<Function>> {
+    let mut by_name: BTreeMap<String, Vec<Function>> = BTreeMap::new();
     for (files, pattern) in DECLARATIONS {
         let pattern = Regex::new(pattern)?;
-        for (file, line) in matches(root, &[&["-F", "(", "--"], files].concat())? {
-            if let Some(found) = pattern.captures(&line) {
-                files_by_name.entry(found[1].to_owned()).or_default().push(file);
+        for (file, numbered) in matches(root, &[&["-n", "-F", "-e", "(", "--"], files].concat())? {
+            let (line, code) = numbered.split_once('\0').unwrap_or_default();
+            if let Some(name) = pattern.captures(code).and_then(|found| found.get(1)) {
+                let function =
+                    Function { name: name.as_str().into(), file, line: line.into(), column: name.start() + 1 };
+                by_name.entry(function.name.clone()).or_default().push(function);
             }
         }
     }
-    let is_for_tests = |file: &String| ["test", "spec", "mock", "gen/"].iter().any(|word| file.contains(word));
-    files_by_name.retain(|_, files| files.len() == 1 && !is_for_tests(&files[0]));
-    Ok(files_by_name.into_iter().map(|(name, mut files)| (name, files.remove(0))).collect())
+    let is_for_tests = |file: &str| ["test", "spec", "mock", "gen/"].iter().any(|word| file.contains(word));
+    by_name.retain(|_, all| all.len() == 1 && !is_for_tests(&all[0].file));
+    Ok(by_name.into_values().flatten().collect())
 }
 
 fn files_with(root: &Path, name: &str) -> Result<BTreeSet<String>> {
@@ -90,7 +106,11 @@ fn files_with(root: &Path, name: &str) -> Result<BTreeSet<String>> {
 
 /// Each line that `git grep` finds, with its file.
 fn matches(root: &Path, arguments: &[&str]) -> Result<Vec<(String, String)>> {
-    let printed = command("git", &["grep", "-Iz"], root).args(arguments).output()?.stdout;
-    let text = String::from_utf8_lossy(&printed);
+    let output = command("git", &["grep", "-Iz"], root).args(arguments).output()?;
+    // It exits with 1 if it finds nothing.
+    if !matches!(output.status.code(), Some(0 | 1)) {
+        return Err(format!("git grep: {}", String::from_utf8_lossy(&output.stderr)).into());
+    }
+    let text = String::from_utf8_lossy(&output.stdout);
     Ok(text.lines().filter_map(|line| line.split_once('\0')).map(|(file, line)| (file.into(), line.into())).collect())
 }

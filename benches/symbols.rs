@@ -1,6 +1,5 @@
 //! The Python and Go indexes against pyrefly and gopls, and the first and a warm `callers` in every language.
 
-use std::fs;
 use std::path::Path;
 use std::process::Command;
 
@@ -8,6 +7,7 @@ use probe_sdk::{Digest, path};
 
 use crate::corpus::{Subject, remove};
 use crate::measure::{Sample, check, header, median, row, side_by_side, time};
+use crate::references::Function;
 use crate::suites::{cold, command, probe};
 use crate::{Result, index, languages, references};
 
@@ -24,17 +24,14 @@ const PYTHON: Language = Language { id: "python-index", artifact: "python.scip",
 const GO: Language = Language { id: "go-index", artifact: "go.scip", extensions: &["go"] };
 const TYPESCRIPT: Language = Language { id: "scip-index", artifact: "index.scip", extensions: &["ts", "tsx"] };
 
-/// A name that is declared once, and the file that declares it.
-type Function = (String, String);
-
 /// Measures each language of which the repository has enough functions. `source` is what `subject` is a copy of.
 pub(crate) fn run(source: &Path, subject: &Subject, tools: &Path, runs: u32) -> Result {
     let root = &subject.root;
     let mut declared = references::declared_once(root)?;
-    declared.sort_by_key(|(name, _)| Digest::of(name));
+    declared.sort_by_key(|function| Digest::of(&function.name));
     let go = format!("--tool=go={}", languages::go_programs(tools)?.join("go").display());
     for language in [PYTHON, GO, TYPESCRIPT] {
-        let is_own = |(_, file): &&Function| language.extensions.contains(&path::extension(file));
+        let is_own = |function: &&Function| language.extensions.contains(&path::extension(&function.file));
         let functions: Vec<&Function> = declared.iter().filter(is_own).take(FUNCTIONS).collect();
         if functions.len() < FUNCTIONS {
             continue;
@@ -63,7 +60,11 @@ pub(crate) fn run(source: &Path, subject: &Subject, tools: &Path, runs: u32) -> 
 
 fn against_pyrefly(build: &[&str], root: &Path, tools: &Path, runs: u32) -> Result<Sample> {
     let pin = include_str!("../plugins/python/pyrefly.txt").split_whitespace().next().unwrap_or_default();
-    let program = languages::environment(&tools.join("pyrefly"), &[pin], tools)?.join("pyrefly");
+    let folder = tools.join(pin.replace("==", "-"));
+    let program = folder.join("bin/pyrefly");
+    if !program.exists() {
+        languages::environment(&folder, &[pin], tools)?;
+    }
     let output = root.with_file_name("plain.scip");
     let arguments = ["check", "--report-scip", &output.to_string_lossy()];
     let [plain, ours] = side_by_side(runs, [&|| Ok(command(&program, &arguments, root)), &|| cold(build, root)])?;
@@ -73,21 +74,15 @@ fn against_pyrefly(build: &[&str], root: &Path, tools: &Path, runs: u32) -> Resu
 }
 
 /// gopls has the go command's cache, but not its own, and none of the repository's dependencies.
-fn against_gopls(build: &[&str], root: &Path, tools: &Path, (name, file): &Function, runs: u32) -> Result<Sample> {
+fn against_gopls(build: &[&str], root: &Path, tools: &Path, function: &Function, runs: u32) -> Result<Sample> {
     let program = tools.join("gopls/bin/gopls");
     if !program.exists() {
         check(&mut command("micromamba", &["create", "-y", "-q", "-c", "conda-forge", "-p", "./gopls", GOPLS], tools))?;
     }
-    let text = fs::read_to_string(root.join(file))?;
-    let declares = |(line, number): (&str, usize)| {
-        let column = line.find(&format!(" {name}(")).filter(|_| line.starts_with("func "))? + 2;
-        Some(format!("{file}:{number}:{column}"))
-    };
-    let position = text.lines().zip(1..).find_map(declares).ok_or("the function is gone")?;
     let cache = root.with_file_name("gopls-cache");
     let gopls = || -> Result<Command> {
         remove(&cache);
-        let mut command = command(&program, &["references", &position], root);
+        let mut command = command(&program, &["references", &function.position()], root);
         command.env("PATH", languages::go_programs(tools)?).env("GOPLSCACHE", &cache);
         command.envs([("GOPROXY", "off"), ("GOTOOLCHAIN", "local"), ("GOTELEMETRY", "off"), ("CGO_ENABLED", "0")]);
         Ok(command)
@@ -95,13 +90,13 @@ fn against_gopls(build: &[&str], root: &Path, tools: &Path, (name, file): &Funct
     let [plain, ours] = side_by_side(runs, [&gopls, &|| cold(build, root)])?;
     // It gives up at once on a module that asks for a newer Go.
     let against = Vec::from_iter(check(&mut gopls()?).is_ok().then_some(("gopls", plain, 0.5)));
-    row(&format!("gopls references {name}{}", if against.is_empty() { ", failed" } else { "" }), plain, &[]);
+    row(&format!("gopls references {}{}", function.name, if against.is_empty() { ", failed" } else { "" }), plain, &[]);
     row("go-index, cold", ours, &against);
     Ok(ours)
 }
 
 fn callers(build: &[&str], go: &str, root: &Path, functions: &[&Function], whole: Sample) -> Result {
-    let ask = |(name, file): &Function| probe(&["query", "callers", &format!("{file}#{name}"), go], root);
+    let ask = |function: &Function| probe(&["query", "callers", &function.position(), go], root);
     let first = |prepare: &dyn Fn() -> Result| -> Result<Sample> {
         let sample = |function: &&Function| {
             remove(&root.join(".probe"));
@@ -116,7 +111,7 @@ fn callers(build: &[&str], go: &str, root: &Path, functions: &[&Function], whole
 
     check(&mut probe(build, root))?;
     let pair = |function: &&Function| {
-        side_by_side(1, [&|| Ok(command("git", &["grep", "-w", &function.0], root)), &|| Ok(ask(function))])
+        side_by_side(1, [&|| Ok(command("git", &["grep", "-w", &function.name], root)), &|| Ok(ask(function))])
     };
     let pairs: Vec<[Sample; 2]> = functions.iter().map(pair).collect::<Result<_>>()?;
     let [grep, ours] = [0, 1].map(|side| median(pairs.iter().map(|pair| pair[side]).collect()));
