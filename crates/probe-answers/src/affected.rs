@@ -3,11 +3,14 @@
 mod causes;
 mod change;
 mod dependents;
+mod idle;
 mod named;
+mod narrowing;
 mod reach;
 mod reason;
 mod runners;
 mod seeds;
+mod walk;
 mod widening;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,12 +26,15 @@ pub use self::change::{Change, Facts, TextOf};
 use self::dependents::Dependents;
 use self::named::Named;
 use self::reach::{Barrels, Reach};
+pub use self::runners::ALL_RUNNERS;
 use self::runners::Runners;
 use self::seeds::{Seeds, Widened};
+pub(crate) use self::walk::Chains;
 use crate::answer::{ABRIDGED, cut};
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::blind_spots::{BlindSpots, languages, scope_of};
 use crate::queries::Types;
+use crate::records::{Job, Judgement, Recording, Verdict};
 use crate::{Answer, Error, Listing, View, owners};
 
 #[derive(Debug, Default, Clone)]
@@ -45,6 +51,16 @@ pub struct Request {
     pub through_barrels: bool,
     pub types: Types,
     pub why: bool,
+    /// Select everything, whatever has changed.
+    pub is_of_everything: bool,
+    /// Select everything if nothing has changed, as in a job on the branch that is compared with.
+    pub distrusts_no_change: bool,
+    /// List tests as files, also for a runner that takes folders.
+    pub as_files: bool,
+    /// Whose records count.
+    pub job: Job,
+    /// The tests are about to be recorded.
+    pub is_recording: bool,
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -58,7 +74,7 @@ pub enum Selection {
     Owners,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Affected {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base: Option<CommitId>,
@@ -75,6 +91,20 @@ pub struct Affected {
     /// What stands behind a selection of most tests.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub causes: Vec<Cause>,
+    /// What the records of earlier runs did to a selection of tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub records: Option<RecordsUsed>,
+    /// Every test of the wanted runners, with its runners.
+    #[serde(skip)]
+    pub all_tests: BTreeMap<String, Vec<String>>,
+    /// How long each test took when it was last recorded.
+    #[serde(skip)]
+    pub milliseconds: BTreeMap<String, u32>,
+    /// Stands for the records that were read. Shards that agree on it divide the tests in the same way.
+    #[serde(skip)]
+    pub split: String,
+    #[serde(skip)]
+    pub recording: Option<Recording>,
     /// Each place where the selection took more than the imports show.
     pub widened: Vec<Diagnostic>,
     /// For each item, the chain from it to a change.
@@ -85,6 +115,16 @@ pub struct Affected {
     placeholder: Option<String>,
 }
 
+#[derive(Debug, Default, Clone, Serialize)]
+pub struct RecordsUsed {
+    /// The tests that the graph reaches, and that executed nothing which has changed.
+    pub left_out: Vec<String>,
+    /// The tests that only their records tie to the change.
+    pub added: Vec<String>,
+    /// How many tests have records that no longer count.
+    pub outdated: usize,
+}
+
 #[derive(Debug, Clone, Serialize)]
 pub struct Step {
     pub path: String,
@@ -92,6 +132,21 @@ pub struct Step {
     pub line: Option<u32>,
     /// Continues a sentence that the path begins.
     pub reason: String,
+}
+
+impl Step {
+    pub(crate) fn new(path: &str, line: Option<u32>, reason: String) -> Self {
+        Self { path: path.to_owned(), line, reason }
+    }
+}
+
+/// Why an item is selected.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Ground<'a> {
+    /// The record of this test.
+    Record(&'a str),
+    /// The step of the walk that first reached it.
+    Step(usize),
 }
 
 impl Affected {
@@ -129,37 +184,47 @@ impl Listing for Affected {
         if let Some(runners) = &mut self.runners {
             runners.retain(|item, _| Some(item) <= last.as_ref());
         }
-        was_cut | cut(&mut self.changed, limit) | cut(&mut self.widened, limit)
+        let of_records =
+            self.records.as_mut().is_some_and(|own| cut(&mut own.left_out, limit) | cut(&mut own.added, limit));
+        was_cut | of_records | cut(&mut self.changed, limit) | cut(&mut self.widened, limit)
     }
 
     fn abridge(&mut self) -> bool {
-        cut(&mut self.widened, ABRIDGED)
+        cut(&mut self.widened, ABRIDGED) | self.records.as_mut().is_some_and(|own| cut(&mut own.left_out, ABRIDGED))
     }
 }
 
 impl View {
     /// What `change`, which led to this view, can reach. The request's files and base play no part.
     pub fn affected(&self, change: &Change<'_>, request: &Request) -> Result<Answer<Affected>, Error> {
-        let mut barrels = None;
-        if request.through_barrels {
-            self.need(&[&Facts::KINDS[..], &[PathMentions::KIND, Names::KIND, LoadEffects::KIND]].concat())?;
-            barrels = Some(Barrels { names: self.all()?, effects: self.all()? });
-        }
+        self.affected_since(None, change, request)
+    }
+
+    fn affected_since(
+        &self,
+        base: Option<CommitId>,
+        change: &Change<'_>,
+        request: &Request,
+    ) -> Result<Answer<Affected>, Error> {
+        let barrels = self.barrels(request)?;
         let now = Facts::of(self)?;
         self.refuse_if_switched_off(change)?;
-        let runners = Runners::new(&now.tests, &request.runners)?;
+        let runners = Runners::new(&now.tests, &request.runners, request.as_files)?;
         let dependents = Dependents::new(self, &now, change, request.types);
         let in_graph = GraphBlindSpots::new(self, &now.imports)?;
         let named = Named::new(self, &now, change, &dependents);
         let mut reach = Reach::new(self, &dependents, &named, barrels.as_ref());
         let Widened { mut widened, of_probes } =
-            Seeds::new(self, &now, change, &dependents, request.types).add_to(&mut reach, &in_graph)?;
+            Seeds::new(self, &now, change, &dependents, request).add_to(&mut reach, &in_graph)?;
         for (caveat, file) in reach.caveats() {
             widened.push(Diagnostic::new("unseen-loading", caveat.to_string()).path(file).blind(BlindSpotKind::Other));
         }
 
-        // Each item, with the first step that reached it.
-        let mut chosen = BTreeMap::<String, usize>::new();
+        let is_of_tests = request.select == Selection::Tests;
+        let judgement =
+            if is_of_tests { Judgement::of(self, &now, change, request, base)? } else { Judgement::default() };
+        let mut records = RecordsUsed { outdated: judgement.outdated, ..RecordsUsed::default() };
+        let mut chosen = BTreeMap::<String, Ground<'_>>::new();
         let mut left_out = Vec::new();
         let mut runners_by_item = BTreeMap::new();
         let owners = if request.select == Selection::Owners { self.all::<Owners>()? } else { Arc::default() };
@@ -168,7 +233,16 @@ impl View {
         let is_a_result = |(file, step): &(&str, usize)| {
             !reach.is_by_name(*step) || now.imports.file(file).is_some() || dependents.is_test(file)
         };
-        for (file, step) in reach.files().filter(is_a_result) {
+        let mut results: BTreeMap<&str, Ground<'_>> =
+            reach.files().filter(is_a_result).map(|(file, step)| (file, Ground::Step(step))).collect();
+        for (test, verdict) in judgement.verdicts.iter().filter(|_| !request.is_of_everything) {
+            let (differs, list) = match verdict {
+                Verdict::Unaffected => (results.remove(test.as_str()).is_some(), &mut records.left_out),
+                Verdict::Affected(_) => (results.insert(test, Ground::Record(test)).is_none(), &mut records.added),
+            };
+            list.extend((differs && runners.is_wanted(test)).then(|| test.clone()));
+        }
+        for (file, ground) in results {
             let item = match request.select {
                 Selection::Owners => None,
                 Selection::Packages => {
@@ -188,18 +262,38 @@ impl View {
                 Selection::Files => Some(file.to_owned()),
             };
             for item in item.into_iter().chain(matcher.owners_of(file).into_iter().map(str::to_owned)) {
-                let earliest = chosen.entry(item).or_insert(step);
-                *earliest = step.min(*earliest);
+                let earliest = chosen.entry(item).or_insert(ground);
+                *earliest = ground.min(*earliest);
             }
         }
-        let is_of_tests = request.select == Selection::Tests;
         let mut causes = Vec::new();
-        if is_of_tests && chosen.len() * 2 > runners.count() {
-            causes = causes::of(self, &now, &reach, &Vec::from_iter(chosen.values().copied()));
+        for (runner, tests) in
+            runners.wanted_by_runner().into_iter().filter(|_| is_of_tests && !request.is_of_everything)
+        {
+            let arguments: BTreeSet<String> = tests.iter().map(|test| runners.argument_for(test)).collect();
+            let grounds = Vec::from_iter(arguments.iter().filter_map(|argument| chosen.get(argument)));
+            if grounds.len() * 2 > arguments.len() {
+                let step_of = |ground: &&Ground<'_>| match **ground {
+                    Ground::Step(step) => Some(step),
+                    Ground::Record(test) => reach.first_step_to(test),
+                };
+                causes.extend(causes::of(
+                    self,
+                    &now,
+                    &reach,
+                    runner,
+                    &Vec::from_iter(grounds.iter().filter_map(step_of)),
+                ));
+            }
         }
+        let chain = |ground: &Ground<'_>| match *ground {
+            Ground::Record(test) if let Verdict::Affected(chain) = &judgement.verdicts[test] => chain.clone(),
+            Ground::Record(_) => Vec::new(),
+            Ground::Step(step) => reach.chain(step),
+        };
         let placeholder = runners.placeholder_for(chosen.keys()).filter(|_| is_of_tests);
-        if let Some((placeholder, &step)) = placeholder.zip(chosen.values().min()) {
-            chosen.insert(placeholder.to_owned(), step);
+        if let Some((placeholder, &ground)) = placeholder.zip(chosen.values().min()) {
+            chosen.insert(placeholder.to_owned(), ground);
         }
 
         let reached = reach.files().map(|(file, _)| file).collect();
@@ -213,19 +307,33 @@ impl View {
         Ok(unseen.answer(
             self,
             Affected {
-                base: None,
+                base,
+                records: (!judgement.verdicts.is_empty() || records.outdated > 0).then_some(records),
+                all_tests: if is_of_tests { runners.all_wanted() } else { BTreeMap::new() },
+                split: judgement.key(),
+                milliseconds: judgement.milliseconds(),
+                recording: request
+                    .is_recording
+                    .then(|| Recording::start(self, &judgement, &request.job))
+                    .transpose()?,
                 changed: change.changes.files.clone(),
                 runners: is_of_tests.then_some(runners_by_item),
                 other_runners: runners.tally(&left_out),
                 causes,
                 placeholder: placeholder.map(str::to_owned),
                 widened,
-                why: request
-                    .why
-                    .then(|| chosen.iter().map(|(item, step)| (item.clone(), reach.chain(*step))).collect()),
+                why: request.why.then(|| chosen.iter().map(|(item, ground)| (item.clone(), chain(ground))).collect()),
                 selected: BTreeMap::from([(request.select, chosen.into_keys().collect())]),
             },
         ))
+    }
+
+    fn barrels(&self, request: &Request) -> Result<Option<Barrels>, Error> {
+        if !request.through_barrels {
+            return Ok(None);
+        }
+        self.need(&[&Facts::KINDS[..], &[PathMentions::KIND, Names::KIND, LoadEffects::KIND]].concat())?;
+        Ok(Some(Barrels { names: self.all()?, effects: self.all()? }))
     }
 
     /// A selection that lacks a language's imports or tests would pass for a short one.

@@ -25,6 +25,7 @@ pub mod picture;
 mod project;
 pub mod purpose;
 pub mod queries;
+pub mod records;
 pub mod search;
 mod secrets;
 pub mod symbols;

@@ -82,6 +82,13 @@ impl Cache {
         names
     }
 
+    /// The local groups of results whose own names start with `start`.
+    pub fn result_groups(&self, start: &str) -> Vec<String> {
+        let folders = fs::read_dir(self.folder.join("results")).into_iter().flatten().flatten();
+        let names = folders.filter_map(|folder| folder.file_name().into_string().ok());
+        names.filter(|name| name.starts_with(start)).map(|name| path::child("results", &name)).collect()
+    }
+
     /// The names of the results in the remote store, newest first. `None` if that list is damaged, or signed with another key.
     pub fn remote_names(&self) -> Option<&[String]> {
         self.mirror.as_ref().map_or(Some(&[]), Mirror::results)

@@ -28,7 +28,8 @@ pub(crate) struct Global {
     /// The root [default: the nearest folder with a probe.toml, else the git root, else here]
     #[arg(short = 'C', global = true, value_name = "DIR")]
     pub(crate) root: Option<PathBuf>,
-    /// How to print the result: text or json. Also sarif or github for check, dot or mermaid for graph, markdown for diff
+    /// How to print the result: text or json. Also sarif for check, github for check and affected, dot or mermaid for graph,
+    /// markdown for diff, affected and test
     #[arg(long, global = true, value_enum, default_value_t = Format::Text, hide_possible_values = true)]
     pub(crate) format: Format,
     /// The output folder [default: .probe]
@@ -65,7 +66,8 @@ impl Command {
         match self {
             Self::Check(_) => &[Format::Sarif, Format::Github],
             Self::Graph(_) => &[Format::Dot, Format::Mermaid],
-            Self::Diff(_) | Self::Context(_) => &[Format::Markdown],
+            Self::Affected(_) => &[Format::Github, Format::Markdown],
+            Self::Diff(_) | Self::Context(_) | Self::Test(_) => &[Format::Markdown],
             _ => &[],
         }
     }
@@ -81,6 +83,8 @@ pub(crate) enum Command {
     Query(answers::Query),
     /// List the files, tests or packages that a change can reach
     Affected(answers::Affected),
+    /// Run the tests that a change can reach. This runs the repository's code
+    Test(sessions::Test),
     /// Report the findings of every probe; exit 1 on an error
     Check(answers::Check),
     /// Repair findings: choose how, see the patch, and apply it

@@ -17,6 +17,7 @@ mod query;
 mod reference;
 mod run;
 mod status;
+mod test;
 mod walk;
 mod watch;
 
@@ -27,6 +28,7 @@ use std::sync::Arc;
 use clap::{CommandFactory, ValueEnum};
 use probe_answers::Project;
 use probe_cache::Seal;
+use probe_cache::remote::RemoteStore;
 use probe_engine::{ByteSize, Options, Output, Places, Registry, Subject};
 
 use crate::arguments::{Arguments, Command, Format, Global, Grammars};
@@ -50,7 +52,21 @@ pub(crate) fn dispatch(Arguments { command, global }: Arguments) -> Result<Answe
     match command {
         Command::Query(arguments) => query::query(&concealing(arguments.rev.as_deref())?, &global, &arguments),
         Command::Context(arguments) => context::context(&concealing(None)?, global.format, arguments),
-        Command::Affected(arguments) => affected::affected(&project(None)?, global.format, &arguments),
+        Command::Affected(arguments) => {
+            let options = global.options_with_remote(&registry, true, arguments.remote_cache.as_deref(), false)?;
+            affected::affected(&Project::new(registry, options), global.format, &arguments)
+        }
+        Command::Test(arguments) => {
+            let mut options = global.options_with_remote(
+                &registry,
+                true,
+                arguments.remote_cache.as_deref(),
+                arguments.remote_write,
+            )?;
+            // Shards write at the same time, so each has its own list in a shared cache.
+            options.shard = arguments.shard;
+            test::test(&Project::new(registry, options), global.format, arguments)
+        }
         Command::Check(arguments) => check::check(&project(None)?, global.format, arguments),
         Command::Diff(arguments) => diff::diff(&concealing(None)?, global.format, &arguments),
         Command::Bisect(command) => {
@@ -112,6 +128,22 @@ impl Global {
         options.observer = Arc::new(Progress::new());
         // The process ends with its command, and freeing the facts one by one would only delay that.
         std::mem::forget(options.memory.clone());
+        Ok(options)
+    }
+
+    fn options_with_remote(
+        &self,
+        registry: &Registry,
+        uses_cache: bool,
+        url: Option<&str>,
+        may_write: bool,
+    ) -> Result<Options, Error> {
+        let mut options = self.options(registry, uses_cache)?;
+        if let Some(url) = url {
+            let observer = options.observer.clone();
+            let remote = RemoteStore::new(url, may_write, move |message| observer.warn(&message));
+            options.remote = Some(Arc::new(remote.map_err(Error::usage)?));
+        }
         Ok(options)
     }
 

@@ -45,6 +45,7 @@ from_errors_of!(
     probe_bisect::Error,
     probe_engine::Error,
     probe_repair::Error,
+    probe_test::Error,
     probe_watch::Error,
     probe_watch::journal::Error,
     probe_watch::review::Error

@@ -1,7 +1,8 @@
-//! probe.toml. It comes from the repository, so it can name no program, grammar, cache or output path.
+//! probe.toml. It comes from the repository, so it can name no grammar, cache or output path, and a program only for `probe test`.
 
 mod answers;
 mod position;
+mod running;
 mod severities;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,9 @@ use serde_json::{Map, Value, json};
 
 use self::answers::AffectedTable;
 pub use self::answers::{AffectedConfig, Depends};
+pub use self::running::TestCommand;
+use self::running::TestConfig;
+use self::running::TestTable;
 use self::severities::{Level, OverrideTable, Severities};
 use crate::registry::Probe;
 use crate::{Error, Registry, schema, suggest};
@@ -43,6 +47,8 @@ pub(crate) struct ConfigFile {
     overrides: Vec<OverrideTable>,
     /// How `probe affected` treats what imports do not show.
     affected: AffectedTable,
+    /// How `probe test` starts the runners.
+    test: TestTable,
 }
 
 impl Default for ConfigFile {
@@ -54,6 +60,7 @@ impl Default for ConfigFile {
             rules: BTreeMap::new(),
             overrides: Vec::new(),
             affected: AffectedTable::default(),
+            test: TestTable::default(),
         }
     }
 }
@@ -62,6 +69,7 @@ pub struct Config {
     text: String,
     pub severities: Severities,
     pub affected: AffectedConfig,
+    pub test: TestConfig,
     exclude: Vec<String>,
     pub(crate) excluded: Globs,
     pub(crate) max_file_bytes: u64,
@@ -113,6 +121,7 @@ impl Config {
         let at_key = |key: &str, message: &str| position::at_key(text, key, None, message);
         let excluded = Globs::new(&file.exclude).map_err(|cause| at_key("exclude", &cause))?;
         let affected = file.affected.compile().map_err(|(key, cause)| at_key(&key, &cause))?;
+        let test = file.test.compile().map_err(|(key, cause)| at_key(&key, &cause))?;
         for id in file.probes.keys() {
             registry.get(id).map_err(|error| at_key(&format!("probes.{id}"), &error.to_string()))?;
         }
@@ -147,7 +156,17 @@ impl Config {
             }
         }
         let ConfigFile { exclude, max_file_bytes, .. } = file;
-        Ok(Self { text: text.clone(), severities, affected, exclude, excluded, max_file_bytes, probes, switched_off })
+        Ok(Self {
+            text: text.clone(),
+            severities,
+            affected,
+            test,
+            exclude,
+            excluded,
+            max_file_bytes,
+            probes,
+            switched_off,
+        })
     }
 
     /// Whether the probe runs when none is named. One on request does if its table or one of its rules switches it on.

@@ -39,7 +39,7 @@ mod supervisor;
 mod switched_off;
 mod trace;
 
-pub use config::{AffectedConfig, Config, Depends};
+pub use config::{AffectedConfig, Config, Depends, TestCommand};
 pub use focus::Focus;
 pub use memory::Memory;
 pub use options::{CacheMode, Options, Output, Shard, Subject};

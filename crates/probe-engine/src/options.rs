@@ -91,8 +91,8 @@ pub enum CacheMode {
 /// Part `index` of `count`, from 1.
 #[derive(Debug, Clone, Copy)]
 pub struct Shard {
-    pub(crate) index: usize,
-    pub(crate) count: usize,
+    pub index: usize,
+    pub count: usize,
 }
 
 impl std::str::FromStr for Shard {

@@ -1,6 +1,7 @@
 //! One snapshot of a repository, with the tools, grammars and cache to probe it with.
 
 mod hooks;
+mod kept;
 mod opening;
 mod results;
 mod status;
@@ -26,6 +27,10 @@ pub struct Session(Arc<Run>);
 impl Session {
     pub fn snapshot(&self) -> &Snapshot {
         &self.0.inputs.snapshot
+    }
+
+    pub fn root(&self) -> &std::path::Path {
+        &self.0.inputs.places.root
     }
 
     pub fn config(&self) -> &Config {
@@ -101,6 +106,14 @@ impl Session {
         families.par_iter().filter_map(|family| family.packs.get()).for_each(|packs| packs.save(cache));
     }
 
+    fn finish_storing(&self) {
+        if let Some(error) = self.0.stores.finish() {
+            let folder = self.0.inputs.places.cache.display();
+            let message = format!("cannot write to the cache in {folder}: {error}; make room, or pass --cache-dir DIR");
+            self.0.observer.warn(&message);
+        }
+    }
+
     /// Installs the plan's tools that are missing and have a pinned package.
     pub fn install_tools(&self, plan: &Plan) -> Result<(), Error> {
         let Inputs { tools, config, .. } = &self.0.inputs;
@@ -141,11 +154,7 @@ impl Session {
         if let Some(commit) = run.inputs.snapshot.commit() {
             run.stores.keep_blob_digests(commit);
         }
-        if let Some(error) = run.stores.finish() {
-            let folder = run.inputs.places.cache.display();
-            run.observer
-                .warn(&format!("cannot write to the cache in {folder}: {error}; make room, or pass --cache-dir DIR"));
-        }
+        self.finish_storing();
         let mut runs = lock(&run.state.reports);
         runs.extend(probes?);
         let report = RunReport::new(&runs);

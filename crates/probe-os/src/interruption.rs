@@ -20,6 +20,11 @@ impl Interruption {
         self.0.load(Ordering::Relaxed) != 0
     }
 
+    /// The number of the signal that came last.
+    pub fn signal(&self) -> Option<i32> {
+        Some(self.0.load(Ordering::Relaxed) as i32).filter(|&signal| signal != 0)
+    }
+
     /// If a signal has come, ends the program as that would have.
     pub fn pass_on(&self) {
         if let signal @ 1.. = self.0.load(Ordering::Relaxed) {

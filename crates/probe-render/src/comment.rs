@@ -10,7 +10,7 @@ use probe_sdk::{Severity, text};
 use crate::{Section, Sign, edge_lines, inert, sections};
 
 /// It keeps a comment far below the 65,536 characters that GitHub takes.
-const WIDEST_LINE: usize = 240;
+pub(crate) const WIDEST_LINE: usize = 240;
 const SIGNS: [Sign; 3] = [Sign::Added, Sign::Removed, Sign::Changed];
 
 /// A verdict, a table of counts, and at most `limit` lines of each sign in each section.

@@ -4,15 +4,19 @@ mod brief;
 mod comment;
 mod drawings;
 mod findings;
+mod job_outputs;
 pub mod patch;
 mod structure;
+mod test_runs;
 
 pub use brief::{brief_json, brief_markdown};
 pub use comment::markdown;
 pub use drawings::{dot, mermaid};
 pub use findings::{annotations, sarif};
+pub use job_outputs::job_outputs;
 use probe_answers::overview::Overview;
 pub use structure::{Section, Sign, edge_lines, file_line, file_lines, finding_lines, sections};
+pub use test_runs::{TestList, run_markdown, selection_markdown, test_lists, test_verdict};
 
 /// Makes text safe to show: control characters, and those that reorder a line, are written as escapes.
 pub fn inert(text: &str) -> String {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
+use crate::parts::FindParts;
 use crate::{Grammar, Tooling};
 
 /// Describes a language. Declare it with [`ProbeInfo::languages`](crate::ProbeInfo::languages), on the probe that reads its imports.
@@ -34,6 +35,8 @@ pub struct Language {
     pub drop_export: Option<DropExport>,
     /// Lets `probe fix` delete the declaration of an unused export.
     pub delete_exports: Option<DeleteExports>,
+    /// Lets `probe affected` attribute a change to some functions, or to comments alone.
+    pub parts: Option<FindParts>,
     /// Its generators, linters and package managers. One of several languages that share them is enough.
     pub tooling: &'static Tooling,
     /// What a path says about a file. It is also asked about files that are in no language.
@@ -98,6 +101,7 @@ impl Language {
             embedded: None,
             drop_export: None,
             delete_exports: None,
+            parts: None,
             tooling: &Tooling::NONE,
             comments: None,
             statement_start: |_, line| line,
@@ -137,6 +141,11 @@ impl Language {
     /// Sets [`delete_exports`](#structfield.delete_exports).
     pub const fn delete_exports(self, delete_exports: DeleteExports) -> Self {
         Self { delete_exports: Some(delete_exports), ..self }
+    }
+
+    /// Sets [`parts`](#structfield.parts).
+    pub const fn parts(self, parts: FindParts) -> Self {
+        Self { parts: Some(parts), ..self }
     }
 
     /// Sets [`tooling`](#structfield.tooling).

@@ -45,10 +45,12 @@ mod health;
 #[doc(hidden)]
 pub mod host;
 mod language;
+pub mod launch;
 pub mod mentions;
 mod named_files;
 mod outcome;
 mod outline;
+pub mod parts;
 pub mod path;
 mod probe;
 mod repair;

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::facts::Kind;
+use crate::launch::{Launch, TestRequest};
 use crate::{Change, Context, Finding, Grammar, History, Impact, Language, Outcome, ProbeError, Repair, Rule, Tool};
 
 /// A pure function from a snapshot of a repository to a slice.
@@ -53,6 +54,13 @@ pub trait Probe: 'static {
     #[allow(unused_variables, reason = "the names document the parameters")]
     fn compare(cx: &Context, config: &Self::Config, change: &Change<'_>) -> Result<Impact, ProbeError> {
         Ok(Impact::default())
+    }
+
+    /// How `probe test` runs those of the requested tests that are of the probe's runners. The probe starts nothing itself.
+    /// This is never cached, and may read any slice or kind of fact.
+    #[allow(unused_variables, reason = "the names document the parameters")]
+    fn launches(cx: &Context, request: &TestRequest<'_>) -> Result<Vec<Launch>, ProbeError> {
+        Ok(Vec::new())
     }
 }
 

@@ -42,6 +42,10 @@ pub struct Generator {
     pub files: &'static [&'static str],
     /// What a header may call it, in lower case.
     pub signatures: &'static [&'static str],
+    /// The extensions of the files that it reads, if they are read by nothing else.
+    pub inputs: &'static [&'static str],
+    /// The installed package that it writes into.
+    pub package: Option<&'static str>,
     /// The word that tells it to write them, where it has other subcommands.
     pub subcommand: Option<&'static str>,
     /// Scripts run it for other ends, as they do a package manager, so none of them counts as the one that writes its files.
@@ -50,8 +54,15 @@ pub struct Generator {
 
 impl Generator {
     /// One without a command, files or signatures.
-    pub const UNKNOWN: Self =
-        Self { command: None, files: &[], signatures: &[], subcommand: None, has_other_uses: false };
+    pub const UNKNOWN: Self = Self {
+        command: None,
+        files: &[],
+        signatures: &[],
+        inputs: &[],
+        package: None,
+        subcommand: None,
+        has_other_uses: false,
+    };
 
     /// One without files or signatures.
     pub const fn new(command: &'static str) -> Self {

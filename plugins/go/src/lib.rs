@@ -13,6 +13,7 @@ mod header;
 mod imports;
 mod index;
 mod influences;
+mod launches;
 mod literal;
 mod mentions;
 mod module_file;
@@ -20,6 +21,7 @@ mod modules;
 mod moved;
 mod names;
 mod outline;
+mod parts;
 mod pattern;
 mod programs;
 mod project;
@@ -46,6 +48,7 @@ const GRAMMAR: Grammar = probe_grammar::bundled!("go", tree_sitter_go::LANGUAGE)
 const GO: Language = Language::new("Go", &["go"])
     .grammar(GRAMMAR)
     .role(role)
+    .parts(parts::find)
     .tooling(&tooling::TOOLING)
     .highlight(highlight)
     .with_index()

@@ -1,6 +1,7 @@
 //! `go-modules`: the modules, their tests, and what depends on what without an import.
 
 use probe_sdk::facts::{Dependency, EntryPoint, Influence, Influences, Package, Packages, Suite, Tests};
+use probe_sdk::launch::{Launch, TestRequest};
 use probe_sdk::prelude::*;
 use probe_sdk::{Change, Impact, path, text};
 
@@ -9,8 +10,8 @@ use crate::folders::{self, Folders};
 use crate::modules::Modules;
 use crate::{GRAMMAR, compare, influences};
 
-const RUNNER: &str = "go";
-const PACKAGE_WITHOUT_TESTS: &str = "unsafe";
+pub(crate) const RUNNER: &str = "go";
+pub(crate) const PACKAGE_WITHOUT_TESTS: &str = "unsafe";
 
 pub struct GoModules;
 
@@ -84,6 +85,10 @@ impl Probe for GoModules {
 
     fn compare(cx: &Context, _: &NoConfig, change: &Change<'_>) -> Result<Impact, ProbeError> {
         compare::impact(cx, change)
+    }
+
+    fn launches(cx: &Context, request: &TestRequest<'_>) -> Result<Vec<Launch>, ProbeError> {
+        crate::launches::find(cx, request)
     }
 }
 

@@ -1,4 +1,6 @@
-//! Splits Go code into as much as its imports and directives need.
+//! Splits Go code into tokens and statements.
+
+use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -60,4 +62,32 @@ fn quoted(code: &str, kind: Kind) -> (Kind, usize) {
         is_escaped = byte == b'\\' && !is_escaped;
     }
     (Kind::Other, code.len())
+}
+
+/// Splits where Go puts a semicolon outside any brackets.
+pub(crate) fn statements<'t, 'a>(code: &str, tokens: &'t [Token<'a>], is_broken: &mut bool) -> Vec<&'t [Token<'a>]> {
+    let mut found = Vec::new();
+    let mut start = 0;
+    let mut depth = 0;
+    for (place, token) in tokens.iter().enumerate() {
+        match token.text {
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth -= 1,
+            _ => {}
+        }
+        let may_end = token.kind != Kind::Other || token.text.starts_with([')', ']', '}', '\'']);
+        let ends_its_line = || {
+            tokens.get(place + 1).is_none_or(|next| code[token.offset + token.text.len()..next.offset].contains('\n'))
+        };
+        if depth == 0 && (token.text == ";" || (may_end && ends_its_line())) {
+            found.push(&tokens[start..place + usize::from(token.text != ";")]);
+            start = place + 1;
+        }
+    }
+    *is_broken |= start < tokens.len();
+    found
+}
+
+pub(crate) fn bytes_of(tokens: &[Token<'_>]) -> Range<usize> {
+    tokens.first().zip(tokens.last()).map_or(0..0, |(first, last)| first.offset..last.offset + last.text.len())
 }

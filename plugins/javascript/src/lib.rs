@@ -11,6 +11,7 @@ mod frameworks;
 pub mod grammars;
 pub mod import_graph;
 mod influences;
+mod launches;
 mod load_effects;
 pub mod missing_exports;
 pub mod package_graph;

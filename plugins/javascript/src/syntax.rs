@@ -9,6 +9,7 @@ mod drop_export;
 pub(crate) mod imports;
 mod lexer;
 mod parse;
+pub(crate) mod parts;
 mod scopes;
 mod scripts;
 mod tokens;

@@ -13,6 +13,7 @@ mod test_files;
 use std::collections::{BTreeMap, BTreeSet};
 
 use probe_sdk::facts::{Suite, Tests};
+use probe_sdk::launch::{Launch, TestRequest};
 use probe_sdk::prelude::*;
 use probe_sdk::{path, text};
 
@@ -23,6 +24,8 @@ use crate::summary::test_calls::TestCalls;
 use crate::syntax::SCRIPT_EXTENSIONS;
 use crate::test_inventory::assignment::Configs;
 use crate::test_inventory::config::Config;
+pub(crate) use crate::test_inventory::config::Standing;
+pub(crate) use crate::test_inventory::discovery::standing_by_name;
 use crate::test_inventory::patterns::Patterns;
 use crate::test_inventory::slice::{PackageTests, TestInventory};
 
@@ -55,6 +58,10 @@ impl Probe for TestInventoryProbe {
     .provides(&[Tests::KIND]);
     type Config = NoConfig;
     type Slice = TestInventory;
+
+    fn launches(cx: &Context, request: &TestRequest<'_>) -> Result<Vec<Launch>, ProbeError> {
+        crate::launches::find(cx, request)
+    }
 
     fn run(cx: &Context, _: &NoConfig) -> Result<Outcome<TestInventory>, ProbeError> {
         let resolver = Resolver::new(cx, Reach::Listed);

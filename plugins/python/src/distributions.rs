@@ -1,7 +1,7 @@
 //! What is known about distributions by their names. Only an install says for sure which modules one has.
 
 /// The well-known distributions whose modules are not called as they are. The frameworks list their own.
-const MODULES: [(&str, &[&str]); 21] = [
+const MODULES: [(&str, &[&str]); 22] = [
     ("attrs", &["attr", "attrs"]),
     ("beautifulsoup4", &["bs4"]),
     ("dnspython", &["dns"]),
@@ -14,6 +14,7 @@ const MODULES: [(&str, &[&str]); 21] = [
     ("protobuf", &["google"]),
     ("pycryptodome", &["crypto"]),
     ("pygithub", &["github"]),
+    ("pyhumps", &["humps"]),
     ("pyjwt", &["jwt"]),
     ("pymongo", &["pymongo", "bson", "gridfs"]),
     ("pyopenssl", &["openssl"]),

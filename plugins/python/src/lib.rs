@@ -9,6 +9,7 @@ mod frameworks;
 mod imports;
 mod index;
 mod influences;
+mod launches;
 mod layout;
 mod locked;
 mod lockfile;
@@ -45,6 +46,7 @@ const GRAMMAR: Grammar = probe_grammar::bundled!("python", tree_sitter_python::L
 const PYTHON: Language = Language::new("Python", &["py", "pyi"])
     .grammar(GRAMMAR)
     .role(role)
+    .parts(syntax::parts::find)
     .tooling(&tooling::TOOLING)
     .folder_modules(&["__init__"])
     .with_dotted_modules()

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use probe_sdk::facts::{Dependency, EntryPoint, Imports, Influence, Influences, Package, Packages, Suite, Tests};
+use probe_sdk::launch::{Launch, TestRequest};
 use probe_sdk::prelude::*;
 use probe_sdk::{BlindSpotKind, Change, Impact, path, text};
 
@@ -90,6 +91,10 @@ impl Probe for PythonPackages {
         let tests = suites::all_tests(&slice.suites).len();
         let summary = format!("{}, {}", text::count(slice.packages.len(), "project"), text::count(tests, "test file"));
         Ok(slice.into_outcome().summary(summary).notes(notes))
+    }
+
+    fn launches(cx: &Context, request: &TestRequest<'_>) -> Result<Vec<Launch>, ProbeError> {
+        Ok(crate::launches::find(cx, request))
     }
 
     fn compare(cx: &Context, _: &NoConfig, change: &Change<'_>) -> Result<Impact, ProbeError> {

@@ -12,7 +12,7 @@ use crate::frameworks::pytest::{self, Config, Pytest};
 use crate::manifest::PROJECT_FILES;
 use crate::resolver::Repository;
 
-const UNITTEST: &str = "unittest";
+pub(crate) const UNITTEST: &str = "unittest";
 pub(crate) const RUNNERS: [&str; 2] = [pytest::RUNNER, UNITTEST];
 
 /// The tests that agree on this make one suite.

@@ -6,6 +6,7 @@
 mod declarations;
 mod depth;
 pub(crate) mod names;
+pub(crate) mod parts;
 mod recovery;
 mod secrets;
 mod setup_script;

@@ -8,7 +8,7 @@ pub(crate) const TOOLING: Tooling = Tooling {
         Generator { files: &["uv.lock"], has_other_uses: true, ..Generator::new("uv") },
         Generator { files: &["poetry.lock"], has_other_uses: true, ..Generator::new("poetry") },
         Generator { files: &["pdm.lock"], has_other_uses: true, ..Generator::new("pdm") },
-        Generator { files: &["*_pb2.py", "*_pb2.pyi", "*_pb2_grpc.py"], ..Generator::new("protoc") },
+        Generator { files: &["*_pb2.py", "*_pb2.pyi", "*_pb2_grpc.py"], inputs: &["proto"], ..Generator::new("protoc") },
     ],
     inert_files: &["{ruff.toml,.ruff.toml,.flake8,.pylintrc,pylintrc,mypy.ini,.mypy.ini,pyrightconfig.json}"],
     harmless_commands: &[

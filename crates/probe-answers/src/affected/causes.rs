@@ -22,8 +22,11 @@ const NO_CODE: [&str; 24] = [
     "rst", "svg", "ttf", "webm", "webp", "woff", "woff2",
 ];
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Cause {
+    /// Whose tests these are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runner: Option<String>,
     pub path: String,
     /// How many of the selected tests it is the first reason for.
     pub tests: usize,
@@ -71,18 +74,19 @@ impl<'a> Origin<'a> {
             Self::BlindImporter(_) => (first.reason.to_string(), Some(bound_loading(path))),
             Self::ChangedFile(_) | Self::Reason(_) => (first.reason.to_string(), None),
         };
-        Cause { path: path.to_owned(), tests: 0, message, settings }
+        Cause { runner: None, path: path.to_owned(), tests: 0, message, settings }
     }
 }
 
 /// The main causes behind the tests that `steps` reached.
-pub(super) fn of(view: &View, now: &Facts, reach: &Reach<'_>, steps: &[usize]) -> Vec<Cause> {
+pub(super) fn of(view: &View, now: &Facts, reach: &Reach<'_>, runner: Option<&str>, steps: &[usize]) -> Vec<Cause> {
     let mut by_origin = FxHashMap::default();
     for &step in steps {
         let first = reach.origin_of(step);
         by_origin.entry(Origin::of(first)).or_insert_with_key(|origin| origin.describe(first, view, now)).tests += 1;
     }
-    let mut causes: Vec<Cause> = by_origin.into_values().collect();
+    let mut causes: Vec<Cause> =
+        by_origin.into_values().map(|cause| Cause { runner: runner.map(str::to_owned), ..cause }).collect();
     causes.sort_by_cached_key(|cause| (Reverse(cause.tests), cause.path.clone(), cause.message.clone()));
     let large = causes.iter().filter(|cause| cause.tests * SMALLEST_PART >= steps.len()).count();
     causes.truncate(large.clamp(1, MOST_CAUSES));

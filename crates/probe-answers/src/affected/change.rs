@@ -18,10 +18,10 @@ const MOST_SINGLE_LOOKUPS: usize = 32;
 /// The facts of one side of a change.
 #[derive(Clone)]
 pub struct Facts {
-    pub(super) imports: Arc<Imports>,
-    pub(super) packages: Arc<Packages>,
-    pub(super) tests: Arc<Tests>,
-    pub(super) influences: Arc<Influences>,
+    pub(crate) imports: Arc<Imports>,
+    pub(crate) packages: Arc<Packages>,
+    pub(crate) tests: Arc<Tests>,
+    pub(crate) influences: Arc<Influences>,
     pub(super) mentions: Arc<PathMentions>,
     /// The files that some probe could not read or make sense of, each with the cause.
     pub(super) unread: BTreeMap<String, BlindSpotKind>,
@@ -69,6 +69,13 @@ pub struct Change<'a> {
     pub named: BTreeSet<String>,
 }
 
+impl Change<'_> {
+    /// Each changed path, both sides of a rename among them.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.changes.files.iter().flat_map(|file| file.from.iter().chain([&file.path])).map(String::as_str)
+    }
+}
+
 /// A change as the probes that compare files get it.
 pub(super) struct Sides<'a> {
     pub(super) change: &'a Change<'a>,
@@ -96,7 +103,7 @@ impl Project {
     }
 
     /// `view` is the work tree.
-    pub(crate) fn affected_in(&self, view: &View, request: &Request) -> Result<Answer<Affected>, Error> {
+    pub fn affected_in(&self, view: &View, request: &Request) -> Result<Answer<Affected>, Error> {
         let session = view.session();
         let base = base_of(view, request)?;
         let mut changes = match session.git().zip(base) {
@@ -131,9 +138,9 @@ impl Project {
         let named = named.into_iter().map(|change| change.path).collect();
         let change =
             Change { changes, before: before.as_ref(), earlier_text: base.is_some().then_some(&earlier_text), named };
-        let mut answer = view.affected(&change, request)?;
-        answer.body.base = base;
-        Ok(answer)
+        let is_empty = change.changes.files.is_empty() && change.changes.outside.is_empty();
+        let is_of_everything = request.is_of_everything || (request.distrusts_no_change && is_empty);
+        view.affected_since(base, &change, &Request { is_of_everything, ..request.clone() })
     }
 }
 
@@ -141,6 +148,9 @@ impl Project {
 fn base_of(view: &View, request: &Request) -> Result<Option<CommitId>, Error> {
     if request.base.is_none() && !request.files.is_empty() {
         return Ok(None);
+    }
+    if request.is_of_everything && request.base.is_none() {
+        return Ok(view.session().git().and_then(|git| git.head()));
     }
     let git = view.session().git().ok_or(Error::NothingToCompare)?;
     Ok(Some(match &request.base {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use probe_sdk::facts::{Export, ExportKind, FileExports, ImportUse, LoadEffects, Names};
+use probe_sdk::facts::{Export, ExportKind, FileExports, Fit, ImportUse, LoadEffects, Names};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Step;
@@ -142,6 +142,10 @@ impl<'a> Reach<'a> {
         self.states.iter().map(|(file, state)| (*file, state.first_step))
     }
 
+    pub(super) fn first_step_to(&self, file: &str) -> Option<usize> {
+        self.states.get(file).map(|state| state.first_step)
+    }
+
     pub(super) fn chain(&self, step: usize) -> Vec<Step> {
         let links = std::iter::successors(Some(&self.steps[step]), |link| Some(&self.steps[link.cause?]));
         links
@@ -166,6 +170,14 @@ impl<'a> Reach<'a> {
     /// Whether the step follows from a path in its file's text.
     pub(super) fn is_by_name(&self, step: usize) -> bool {
         matches!(self.steps[step].reason, Reason::Names { .. })
+    }
+
+    /// Whether a test has the path of this very file.
+    pub(super) fn is_named_by_a_test(&self, file: &str) -> bool {
+        let namings = self.named.dependents_of(file, true);
+        namings
+            .iter()
+            .any(|naming| naming.fit == Fit::Path && naming.target == file && self.dependents.is_test(naming.by))
     }
 
     /// Marks the files that depend on `file` by naming it. It may be a changed file that is inert, and so is not marked itself.

@@ -24,6 +24,11 @@ pub(super) enum Reason<'a> {
     Names {
         target: &'a str,
     },
+    /// Only comments changed in that file.
+    OwnTest {
+        of: &'a str,
+    },
+    Everything,
     ImportedDeleted {
         target: &'a str,
     },
@@ -51,6 +56,8 @@ impl fmt::Display for Reason<'_> {
             Self::Depends { verb, on } => write!(out, "{verb} {on}"),
             Self::DependsOnChanged { verb, on } => write!(out, "{verb} {on}, which changed"),
             Self::Names { target } => write!(out, "has a path that may name {target}"),
+            Self::OwnTest { of } => write!(out, "is a test of {of}, in which only comments changed"),
+            Self::Everything => write!(out, "is selected with everything else"),
             Self::ImportedDeleted { target } => write!(out, "imported {target}, which is gone"),
             Self::ResolvesDifferently { specifier } => {
                 write!(out, "imports `{specifier}`, which resolves differently now")

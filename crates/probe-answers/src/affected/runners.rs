@@ -8,7 +8,7 @@ use probe_sdk::{BlindSpotKind, Diagnostic, path};
 use crate::{Error, near};
 
 /// Stands for every runner, and for the tests of none.
-const ALL_RUNNERS: &str = "all";
+pub const ALL_RUNNERS: &str = "all";
 
 const PATTERN_END: &str = "/...";
 
@@ -23,7 +23,7 @@ pub(super) struct Runners<'a> {
 }
 
 impl<'a> Runners<'a> {
-    pub(super) fn new(tests: &'a Tests, names: &[String]) -> Result<Self, Error> {
+    pub(super) fn new(tests: &'a Tests, names: &[String], as_files: bool) -> Result<Self, Error> {
         let in_use = tests.suites.iter().filter_map(|suite| suite.runner.as_deref());
         let known: BTreeSet<&str> =
             tests.known_runners.iter().map(String::as_str).chain(in_use).chain([ALL_RUNNERS]).collect();
@@ -43,7 +43,7 @@ impl<'a> Runners<'a> {
                 if is_asked_for || wants_all {
                     runners.wanted.insert(test);
                 }
-                if is_asked_for && suite.takes_folders {
+                if is_asked_for && suite.takes_folders && !as_files {
                     runners.by_folder.insert(test);
                     if let Some(placeholder) = &suite.placeholder {
                         runners.by_pattern.insert(test, placeholder);
@@ -73,10 +73,17 @@ impl<'a> Runners<'a> {
         chosen.all(|argument| argument.ends_with(PATTERN_END)).then_some(placeholder)
     }
 
-    /// How many arguments run all of the wanted runners' tests.
-    pub(super) fn count(&self) -> usize {
-        let folders: BTreeSet<&str> = self.by_folder.iter().map(|test| path::parent(test)).collect();
-        self.wanted.len() - self.by_folder.len() + folders.len()
+    /// The wanted tests, each under the first of its runners.
+    pub(super) fn wanted_by_runner(&self) -> BTreeMap<Option<&'a str>, Vec<&'a str>> {
+        let mut tests: BTreeMap<Option<&str>, Vec<&str>> = BTreeMap::new();
+        for &test in &self.wanted {
+            tests.entry(self.by_test[test].first().copied()).or_default().push(test);
+        }
+        tests
+    }
+
+    pub(super) fn all_wanted(&self) -> BTreeMap<String, Vec<String>> {
+        self.wanted.iter().map(|&test| (test.to_owned(), self.of(test))).collect()
     }
 
     pub(super) fn is_wanted(&self, test: &str) -> bool {

@@ -10,11 +10,11 @@ use probe_source::ChangeKind;
 use rustc_hash::FxHashSet;
 
 use super::change::Sides;
-use super::dependents::Dependents;
+use super::dependents::{Dependents, Group};
 use super::reach::{Extent, Reach};
 use super::reason::Reason;
 use super::widening::Widening;
-use super::{Change, Facts};
+use super::{Change, Facts, Request, Selection, idle, narrowing};
 use crate::blind_spots::in_graph::GraphBlindSpots;
 use crate::check::baseline;
 use crate::queries::Types;
@@ -35,8 +35,11 @@ pub(super) struct Seeds<'a> {
     types: Types,
     /// Each changed path, both sides of a rename among them.
     paths: BTreeMap<&'a str, ChangeKind>,
-    /// Those of them that the probes call inert, both before and after the change.
+    /// Those of them that the probes call inert, both before and after the change, and those that are a tool's output.
     housekeeping: BTreeSet<&'a str>,
+    /// Those of them in which only comments changed.
+    commented: BTreeSet<&'a str>,
+    is_of_everything: bool,
     widening: Widening<'a>,
 }
 
@@ -46,19 +49,32 @@ impl<'a> Seeds<'a> {
         now: &'a Facts,
         change: &'a Change<'a>,
         dependents: &'a Dependents<'a>,
-        types: Types,
+        request: &Request,
     ) -> Self {
         let files = change.changes.files.iter();
         let moved_away = files.clone().filter_map(|file| Some((file.from.as_deref()?, ChangeKind::Deleted)));
-        let paths = moved_away.chain(files.map(|file| (file.path.as_str(), file.kind))).collect();
+        let paths: BTreeMap<_, _> = moved_away.chain(files.map(|file| (file.path.as_str(), file.kind))).collect();
         let is_inert = view.session().config().affected.is_housekeeping_inert;
+        let mut housekeeping = if is_inert { housekeeping(&paths, now, change.before) } else { BTreeSet::new() };
+        let added = paths.iter().filter(|(_, kind)| **kind == ChangeKind::Added).map(|(file, _)| *file);
+        housekeeping.extend(added.filter(|file| view.is_untracked_output(file)));
+        let is_commented = |file: &&str| {
+            paths[file] == ChangeKind::Modified
+                && dependents.is_imported(file)
+                && !dependents.is_test(file)
+                && idle::has_only_new_comments(view, now, change, file)
+        };
+        let commented =
+            paths.keys().copied().filter(|_| request.select == Selection::Tests).filter(is_commented).collect();
         Self {
-            housekeeping: if is_inert { housekeeping(&paths, now, change.before) } else { BTreeSet::new() },
+            housekeeping,
+            commented,
+            is_of_everything: request.is_of_everything,
             view,
             now,
             change,
             dependents,
-            types,
+            types: request.types,
             paths,
             widening: Widening::new(view, now, change.before, dependents),
         }
@@ -67,10 +83,18 @@ impl<'a> Seeds<'a> {
     /// Imports go first, so that a chain is shown where there is one.
     pub(super) fn add_to(mut self, reach: &mut Reach<'a>, in_graph: &GraphBlindSpots<'a>) -> Result<Widened, Error> {
         self.add_changed_files(reach);
+        if self.is_of_everything {
+            let tests = self.now.tests.suites.iter().flat_map(|suite| &suite.tests).map(String::as_str);
+            let manifests = self.now.packages.packages.iter().map(|package| package.manifest.as_str());
+            for file in self.now.imports.files.iter().map(|file| file.path.as_str()).chain(tests).chain(manifests) {
+                reach.seed(file, Extent::Loading, None, Reason::Everything);
+            }
+        }
         let were_imported = self.add_redirected_imports(reach);
         reach.spread();
 
-        let active: Vec<&'a str> = self.paths.keys().copied().filter(|file| !self.is_inert(file)).collect();
+        let active: Vec<&'a str> =
+            self.paths.keys().copied().filter(|file| !self.is_inert(file) && !self.commented.contains(file)).collect();
         let named_by_imports = self.add_importers_by_name(&active, reach);
         let is_used = |file: &str| {
             were_imported.contains(file) || named_by_imports.contains(file) || self.dependents.exist_for(file)
@@ -103,8 +127,9 @@ impl<'a> Seeds<'a> {
                 Consequence::BlindSpot(spot) => blind_spots.push(spot),
             }
         }
-        for file in changed.iter().filter(|file| !explained.contains(file.path)) {
-            if let Some((cause, kind)) = self.unseen_use(file.path, file.is_used) {
+        for (&path, file) in active.iter().zip(&changed).filter(|(path, _)| !explained.contains(**path)) {
+            let has_known_users = self.add_users_of_data(path, reach)?;
+            if let Some((cause, kind)) = self.unseen_use(file.path, file.is_used || has_known_users) {
                 self.widening.take_package_of(file.path, &cause, kind, reach);
             }
         }
@@ -134,6 +159,27 @@ impl<'a> Seeds<'a> {
         Ok(Widened { widened: self.widening.into_diagnostics(), of_probes: blind_spots })
     }
 
+    /// For a generator's input and for a fixture. Returns whether its users are known.
+    fn add_users_of_data(&self, file: &'a str, reach: &mut Reach<'a>) -> Result<bool, Error> {
+        let outputs = narrowing::made_from(self.view, self.now, file)?;
+        for output in &outputs {
+            reach.seed(
+                output,
+                Extent::Loading,
+                None,
+                Reason::DependsOnChanged { verb: "may be, or import, code made from", on: file },
+            );
+        }
+        let Some(fixtures) = narrowing::fixture_folder(self.view, file).filter(|_| reach.is_named_by_a_test(file))
+        else {
+            return Ok(!outputs.is_empty());
+        };
+        for reader in narrowing::may_compute_path(self.view, self.now, fixtures, file) {
+            reach.seed(reader, Extent::Loading, None, Reason::Names { target: file });
+        }
+        Ok(true)
+    }
+
     /// Whether a change to the file reaches only what is known to depend on it.
     fn is_inert(&self, file: &str) -> bool {
         let settings = &self.view.session().config().affected;
@@ -157,14 +203,27 @@ impl<'a> Seeds<'a> {
     fn add_changed_files(&self, reach: &mut Reach<'a>) {
         let counts =
             |file: &str| !self.is_inert(file) || self.dependents.exist_for(file) || self.dependents.is_test(file);
-        for (&file, &kind) in self.paths.iter().filter(|(file, _)| counts(file)) {
+        for (&file, &kind) in self.paths.iter().filter(|(file, _)| counts(file) && !self.commented.contains(*file)) {
             let extent = if kind == ChangeKind::Deleted { Extent::Loading } else { Extent::Text };
             reach.seed(file, extent, None, Reason::Changed(kind));
         }
+        for &file in &self.commented {
+            let tests = self.now.tests.suites.iter().flat_map(|suite| &suite.tests);
+            for test in tests.filter(|test| idle::is_own_test(self.now, test, file)) {
+                reach.seed(test, Extent::Loading, None, Reason::OwnTest { of: file });
+            }
+        }
         let mut seen = BTreeSet::new();
+        // The rules of probe.toml come first among the groups. Their dependents may read a file's comments.
+        let configured = self.view.session().config().affected.depends.len();
         for file in self.paths.keys() {
-            for (_, group) in
-                self.dependents.groups_of(file).filter(|(number, group)| group.only_if_changed && seen.insert(*number))
+            let is_reached = |number: usize, group: &Group<'_>| {
+                group.only_if_changed || (number < configured && self.commented.contains(file))
+            };
+            for (_, group) in self
+                .dependents
+                .groups_of(file)
+                .filter(|(number, group)| is_reached(*number, group) && seen.insert(*number))
             {
                 for dependent in &group.dependents {
                     reach.seed(
@@ -191,6 +250,9 @@ impl<'a> Seeds<'a> {
             else {
                 continue;
             };
+            if self.commented.contains(present.path.as_str()) {
+                continue;
+            }
             let is_comparable = self.change.earlier_text.is_some() && !self.paths.contains_key(present.path.as_str());
             let old = leads(earlier);
             let new = leads(present);

@@ -68,12 +68,44 @@ impl<'a> Widening<'a> {
         {
             folder = outer.folder();
         }
+        if let Some((label, files)) = self.of_its_language(file, folder) {
+            let unseen = self.note(file, cause, Scope::Files(label), kind);
+            for own in files {
+                reach.seed(own, Extent::Loading, None, Reason::Widened(unseen.clone(), Membership::Listed));
+            }
+            return;
+        }
         let scope = self.label(folder).map_or(Scope::Everything, Scope::PackageAndDependents);
         let unseen = self.note(file, cause, scope, kind);
         self.take_folder(folder, &Reason::Widened(unseen.clone(), Membership::Inside), reach);
         if !folder.is_empty() {
             self.take_dependents(folder, &Reason::Widened(unseen, Membership::Dependent), reach);
         }
+    }
+
+    /// For a file that stands among the code of the root's package: all files but those of the packages in other languages,
+    /// with a name for them. `None` if there is no such package, or if the file may be meant for all.
+    fn of_its_language(&self, file: &str, folder: &str) -> Option<(String, Vec<&'a str>)> {
+        let Facts { imports, packages, .. } = self.now;
+        let (top, _) = file.split_once('/').filter(|_| folder.is_empty())?;
+        let kind_of = |file: &str| {
+            packages.owner(file).map(|owner| &packages.packages[owner]).map(|own| path::extension(&own.manifest))
+        };
+        let around = imports.files_under(top).iter().filter(|own| self.view.is_source(&own.path));
+        let in_the_root = around
+            .filter(|own| packages.owner(&own.path).is_some_and(|owner| packages.packages[owner].folder().is_empty()));
+        let kinds: BTreeSet<&str> = in_the_root.filter_map(|own| kind_of(&own.path)).collect();
+        let is_foreign = |own: &str| {
+            let package = packages.owner(own).map(|owner| &packages.packages[owner]);
+            package.is_some_and(|package| {
+                !package.folder().is_empty() && !kinds.contains(path::extension(&package.manifest))
+            })
+        };
+        let manifests = packages.packages.iter().map(|package| package.manifest.as_str());
+        let (foreign, own): (Vec<&str>, Vec<&str>) =
+            imports.files.iter().map(|own| own.path.as_str()).chain(manifests).partition(|own| is_foreign(own));
+        (!kinds.is_empty() && !foreign.is_empty())
+            .then(|| ("all files but those of the projects in other languages".to_owned(), own))
     }
 
     pub(super) fn take_all_of(&mut self, file: &str, folder: &str, cause: &str, reach: &mut Reach<'a>) {
@@ -162,6 +194,8 @@ impl<'a> Widening<'a> {
     ) {
         let view = self.view;
         let can_import = |file: &File| changed.iter().any(|changed| view.registry().can_import(&file.path, changed));
+        // Generated code is made from data or from code of its own language.
+        let has_data = changed.iter().any(|changed| !view.is_source(changed));
         let influences = self.now.influences.influences.iter();
         let bounded: BTreeSet<(&str, u32)> = influences
             .filter_map(|influence| influence.dependents.first().map(|file| file.as_str()).zip(influence.computed_line))
@@ -173,7 +207,7 @@ impl<'a> Widening<'a> {
                 self.take_importer(file, Some(line), BlindImport::Computed, reach);
             } else if let Some(&kind) = self.now.unread.get(file.path.as_str()).filter(|_| can_import(file)) {
                 self.take_importer(file, None, BlindImport::Unread(kind), reach);
-            } else if let Some(line) = self.import_of_generated_code(file) {
+            } else if let Some(line) = self.import_of_generated_code(file).filter(|_| has_data || can_import(file)) {
                 self.take_importer(file, Some(line), BlindImport::OfIgnoredFile, reach);
             }
         }

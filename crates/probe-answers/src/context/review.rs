@@ -38,7 +38,7 @@ pub(super) fn brief(
         let nothing = Section::new("changes", "Changed files", [Item::default().note("Nothing has changed")]);
         return Ok((Brief::new(Topic::Changes, vec![commit.short()], [nothing]), BlindSpots::default()));
     }
-    let reached = project.affected_in(view, &request)?;
+    let reached = project.affected_in(view, &affected::Request { select: affected::Selection::Tests, ..request })?;
 
     let mut unread = old.blind_spots(&[Declarations::KIND])?;
     unread.extend(view.blind_spots(&[Declarations::KIND])?);

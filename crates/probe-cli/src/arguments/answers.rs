@@ -166,6 +166,9 @@ pub(crate) struct Affected {
     /// Show the chain from each result to a change
     #[arg(long)]
     pub(crate) why: bool,
+    /// Also read the records of tests from a shared cache: s3://, gs://, az:// or file://
+    #[arg(long, value_name = "URL")]
+    pub(crate) remote_cache: Option<String>,
     /// End each result with a NUL, for `xargs -0`
     #[arg(long, short = 'z', conflicts_with = "why")]
     pub(crate) null: bool,

@@ -7,7 +7,7 @@ use super::Arguments;
 const GROUPS: [(&str, &[&str]); 6] = [
     ("Gather facts", &["run", "status", "refresh", "rebuild"]),
     ("Ask and explore", &["query", "context", "graph", "report", "mcp"]),
-    ("Check a change", &["affected", "check", "fix", "diff", "bisect"]),
+    ("Check a change", &["affected", "test", "check", "fix", "diff", "bisect"]),
     ("Review edits as they happen", &["watch", "walk", "notes"]),
     ("Set up and maintain", &["init", "doctor", "cache", "grammars", "completions"]),
     ("Look up", &["list", "schema"]),
@@ -16,7 +16,7 @@ const GROUPS: [(&str, &[&str]); 6] = [
 const EXAMPLES: &str = "  \
   probe run --layer b --install-tools
   probe query importers src/format.ts
-  probe affected --base main --tests
+  probe test --base main
   probe check --base main
 ";
 

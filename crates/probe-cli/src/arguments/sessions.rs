@@ -223,3 +223,45 @@ fn line_range(text: &str) -> Result<(u32, u32), &'static str> {
         .filter(|(first, last)| (1..=*last).contains(first))
         .ok_or("write it as 12 or 12-15, counting from 1")
 }
+
+#[derive(Args)]
+pub(crate) struct Test {
+    /// Take everything since the merge base of REV and HEAD [default: the uncommitted work]
+    #[arg(long, value_name = "REV", conflicts_with = "all")]
+    pub(crate) base: Option<String>,
+    /// Run every test
+    #[arg(long, conflicts_with = "audit")]
+    pub(crate) all: bool,
+    /// Run only this runner's tests, such as vitest, pytest or go
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub(crate) runner: Vec<String>,
+    /// Run part I of N, divided by the recorded times
+    #[arg(long, value_name = "I/N")]
+    pub(crate) shard: Option<probe_engine::Shard>,
+    /// The `split` of `probe affected --format github`. A shard with other records runs all selected tests
+    #[arg(long, value_name = "KEY", requires = "shard")]
+    pub(crate) split: Option<String>,
+    /// Note what each test file executes and opens, so that later selections are smaller
+    #[arg(long)]
+    pub(crate) record: bool,
+    /// Run every test, and report the failures that the selection would have skipped and the time that it would have saved
+    #[arg(long)]
+    pub(crate) audit: bool,
+    /// Print each command with its folder, and run nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    /// Follow imported names through re-exports, and not every import of a barrel
+    #[arg(long)]
+    pub(crate) through_barrels: bool,
+    #[command(flatten)]
+    pub(crate) types: super::answers::Types,
+    /// Also read a shared cache: s3://, gs://, az:// or file://
+    #[arg(long, value_name = "URL")]
+    pub(crate) remote_cache: Option<String>,
+    /// Also write to the shared cache
+    #[arg(long, requires = "remote_cache")]
+    pub(crate) remote_write: bool,
+    /// Further arguments for each runner
+    #[arg(last = true, value_name = "ARGUMENTS")]
+    pub(crate) arguments: Vec<String>,
+}

@@ -1,13 +1,18 @@
 use std::path::Path;
 
 use probe_answers::Project;
-use probe_answers::affected::{Affected, Request, Selection};
+use probe_answers::affected::{Affected, Cause, Request, Selection};
 use probe_sdk::{path, text};
 
 use crate::arguments::{Format, answers};
 use crate::presenting::{as_argument, caveats, file_arguments, lines, place, present};
 use crate::terminal::{self, DIM, inert};
 use crate::{Answer, Error};
+
+/// What fits a comment on a pull request.
+pub(super) const MARKDOWN_LIMIT: usize = 50;
+pub(super) const NO_CHANGE: &str = "nothing differs from the base, as on the default branch itself, so every test is selected; \
+                                    to select fewer, pass the commit before the push as --base";
 
 pub(super) fn affected(project: &Project, format: Format, arguments: &answers::Affected) -> Result<Answer, Error> {
     let request = Request {
@@ -24,7 +29,11 @@ pub(super) fn affected(project: &Project, format: Format, arguments: &answers::A
         through_barrels: arguments.through_barrels,
         types: arguments.types.get(),
         why: arguments.why,
+        ..Request::default()
     };
+    if matches!(format, Format::Github | Format::Markdown) {
+        return for_a_job(project, format, request, arguments.limit);
+    }
     let mut answer = project.affected(&request)?.limit(arguments.limit);
     if !arguments.runner.is_empty() {
         let here = std::env::current_dir()
@@ -40,6 +49,25 @@ pub(super) fn affected(project: &Project, format: Format, arguments: &answers::A
     }
     if format == Format::Text {
         notes(&answer.body, answer.total).iter().for_each(|note| terminal::note(note));
+    }
+    Ok(Answer::Yes)
+}
+
+fn for_a_job(project: &Project, format: Format, request: Request, limit: Option<usize>) -> Result<Answer, Error> {
+    let view = project.now()?;
+    let mut request = Request { select: Selection::Tests, as_files: true, distrusts_no_change: true, ..request };
+    // It reads the records that a shard would.
+    request.job.shard = (format == Format::Github).then_some((1, 1));
+    let tests = project.affected_in(&view, &request)?;
+    terminal::print_raw(if format == Format::Github {
+        let packages = project.affected_in(&view, &Request { select: Selection::Packages, ..request })?;
+        probe_render::job_outputs(&tests.body, packages.body.items())
+    } else {
+        probe_render::selection_markdown(&tests.body, limit.unwrap_or(MARKDOWN_LIMIT))
+    })?;
+    caveats(&tests);
+    if tests.body.changed.is_empty() {
+        terminal::note(NO_CHANGE);
     }
     Ok(Answer::Yes)
 }
@@ -79,10 +107,36 @@ fn notes(body: &Affected, total: usize) -> Vec<String> {
             "the list has {paths} outside the current folder, where a runner that starts here may not look"
         ));
     }
-    for cause in body.causes.iter().filter(|cause| cause.settings.is_some() || total >= FEWEST_TESTS_EXPLAINED) {
+    if let Some(records) = &body.records {
+        if !records.left_out.is_empty() {
+            let tests = text::count(records.left_out.len(), "test");
+            notes.push(format!("the imports reach {tests} more, whose records show nothing that has changed"));
+        }
+        if records.outdated > 0 {
+            let tests = text::count(records.outdated, "test");
+            notes.push(format!(
+                "the records of {tests} are outdated, so the imports decide; `probe test --all --record` renews them"
+            ));
+        }
+    }
+    notes.extend(cause_notes(&body.causes, total));
+    notes
+}
+
+/// `total` tests are selected.
+pub(super) fn cause_notes(causes: &[Cause], total: usize) -> Vec<String> {
+    let mut notes = Vec::new();
+    let has_several_runners = causes.iter().any(|cause| cause.runner != causes[0].runner);
+    for cause in causes.iter().filter(|cause| cause.settings.is_some() || total >= FEWEST_TESTS_EXPLAINED) {
         let path = inert(&cause.path);
         let message = inert(&cause.message);
-        let mut note = format!("most tests are selected, {} of them because {path} {message}", cause.tests);
+        let whose = cause
+            .runner
+            .as_ref()
+            .filter(|_| has_several_runners)
+            .map(|runner| format!(" of {runner}"))
+            .unwrap_or_default();
+        let mut note = format!("most tests{whose} are selected, {} of them because {path} {message}", cause.tests);
         if let Some(settings) = &cause.settings {
             note += ". To bound that, add to probe.toml:";
             note.extend(settings.lines().map(|line| format!("\n    {}", inert(line))));

@@ -1,4 +1,5 @@
 use probe_answers::Project;
+use probe_answers::affected::{Request, Selection};
 use probe_answers::diff::Diff;
 use probe_render::Sign;
 
@@ -14,12 +15,25 @@ pub(super) fn diff(project: &Project, format: Format, arguments: &answers::Diff)
     let answer = project.diff(&arguments.base, arguments.head.as_deref())?;
     if format == Format::Markdown {
         terminal::print_raw(probe_render::markdown(&answer, arguments.limit.unwrap_or(MARKDOWN_LIMIT)))?;
+        terminal::print_raw(tests_markdown(project, &answer.body, arguments.limit).unwrap_or_default())?;
     } else if answer.total == 0 {
         present(&answer, format, |_| "Nothing differs.\n".to_owned())?;
     } else {
         present(&answer.limit(arguments.limit), format, text)?;
     }
     Ok(Answer::Yes)
+}
+
+/// What `probe test` would select. That is known only for the work tree, and a comment is of use without it.
+fn tests_markdown(project: &Project, diff: &Diff, limit: Option<usize>) -> Option<String> {
+    let view = project.now().ok().filter(|_| !diff.files.is_empty())?;
+    if diff.head.is_some() && diff.head != view.session().git()?.head() {
+        return None;
+    }
+    let request = Request { base: Some(diff.base.to_string()), select: Selection::Tests, ..Request::default() };
+    let tests = project.affected_in(&view, &request).ok()?.body;
+    (!tests.all_tests.is_empty())
+        .then(|| format!("\n{}", probe_render::selection_markdown(&tests, limit.unwrap_or(MARKDOWN_LIMIT))))
 }
 
 fn text(body: &Diff) -> String {

@@ -45,6 +45,13 @@ const END: &str = r#"
 # files = ["src/db/queries.ts"]
 # on = ["sql"]
 
+# For `probe test`: tests that something else runs, and a command in the place of a runner's own.
+# [test]
+# skip = ["e2e"]
+# [[test.commands]]
+# runner = "RUNNER"
+# command = ["./scripts/test.sh"]
+
 # Each probe has a table; `probe list` names them. Every one takes a timeout.
 # [probes.ID]
 # timeout_seconds = 600

@@ -1,8 +1,5 @@
 //! `run`, `refresh` and `rebuild`.
 
-use std::sync::Arc;
-
-use probe_cache::remote::RemoteStore;
 use probe_engine::{CacheMode, CacheUse, Options, Plan, ProbeRun, Registry, RunReport, Session, Subject};
 use probe_sdk::Status;
 
@@ -53,13 +50,13 @@ pub(super) fn rebuild(registry: Registry, global: &Global, arguments: &Again) ->
 }
 
 fn options(registry: &Registry, global: &Global, work: &Work, mode: CacheMode) -> Result<Options, Error> {
-    let mut options = global.options(registry, mode != CacheMode::Off)?;
+    let mut options = global.options_with_remote(
+        registry,
+        mode != CacheMode::Off,
+        work.remote_cache.as_deref(),
+        work.remote_write,
+    )?;
     options.cache_mode = mode;
-    if let Some(url) = &work.remote_cache {
-        let observer = options.observer.clone();
-        let remote = RemoteStore::new(url, work.remote_write, move |message| observer.warn(&message));
-        options.remote = Some(Arc::new(remote.map_err(Error::usage)?));
-    }
     Ok(options)
 }
 

@@ -264,6 +264,7 @@ fn affected(project: &Project, asked: Affected) -> Result<Value, Error> {
         through_barrels: asked.through_barrels,
         types: Types::skipped_if(asked.skip_types),
         why: asked.why,
+        ..affected::Request::default()
     };
     bounded(project.affected(&request)?, asked.limit)
 }

@@ -1,10 +1,11 @@
-//! Calls the parts of probes that are never cached: their repairs, and their comparisons.
+//! Calls the parts of probes that are never cached: their repairs, their comparisons and their launches of test runners.
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use probe_sdk::host::{Consequence, Past, SWITCHED_OFF};
+use probe_sdk::launch::{Launch, TestRequest};
 use probe_sdk::{Change, Context, Finding, ProbeError, Repair};
 use serde_json::Value;
 
@@ -41,6 +42,15 @@ impl Session {
             );
         }
         Ok(consequences)
+    }
+
+    /// How the probes would run the requested tests.
+    pub fn launches(&self, request: &TestRequest<'_>) -> Result<Vec<Launch>, Error> {
+        let mut launches = Vec::new();
+        for probe in self.not_switched_off() {
+            launches.extend(self.call(probe, "set up its test runners", |cx, _| (probe.launches)(cx, request))?);
+        }
+        Ok(launches)
     }
 
     fn not_switched_off(&self) -> impl Iterator<Item = Probe> {

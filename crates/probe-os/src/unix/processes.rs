@@ -24,6 +24,13 @@ impl Group {
         Ok(Self(Pid::from_raw(child as i32)))
     }
 
+    /// Passes on a signal, so that the processes can end in their own way.
+    pub fn signal(&self, signal: i32) {
+        if let Some((group, signal)) = self.0.zip(Signal::from_named_raw(signal)) {
+            let _ = rustix::process::kill_process_group(group, signal);
+        }
+    }
+
     pub fn kill(&self) {
         if let Some(group) = self.0 {
             // It fails only if the group has already ended.

@@ -37,6 +37,11 @@ impl Group {
         Ok(Self(Mutex::new(Some(job))))
     }
 
+    /// Windows has no signals to pass on, so this ends the processes.
+    pub fn signal(&self, _signal: i32) {
+        self.kill();
+    }
+
     pub fn kill(&self) {
         drop(self.0.lock().unwrap_or_else(PoisonError::into_inner).take());
     }

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::{AnyValue, Consequence, Past, ProbeResult, Report};
 use crate::facts::Kind;
+use crate::launch::{Launch, TestRequest};
 use crate::{Change, Context, Finding, History, Probe, ProbeError, ProbeInfo, Repair, Tool};
 
 pub struct Registration {
@@ -24,6 +25,7 @@ pub struct Registration {
     pub wanted_tools: fn(&Value, &[&str]) -> Vec<Tool>,
     pub repairs: Repairs,
     pub compare: fn(&Context, &Value, &Change<'_>) -> Result<Vec<Consequence>, ProbeError>,
+    pub launches: fn(&Context, &TestRequest<'_>) -> Result<Vec<Launch>, ProbeError>,
     pub slice_schema: fn(SchemaGenerator) -> Schema,
     pub config_schema: fn(&mut SchemaGenerator) -> Schema,
 }
@@ -50,6 +52,7 @@ impl Registration {
             wanted_tools: |config, named| P::wanted_tools(&read_back::<P>(config).unwrap_or_default(), named),
             repairs: |cx, config, findings, past| P::repairs(cx, &read_back::<P>(config)?, findings, &History(past)),
             compare: |cx, config, change| Ok(P::compare(cx, &read_back::<P>(config)?, change)?.0),
+            launches: P::launches,
             slice_schema: SchemaGenerator::into_root_schema_for::<P::Slice>,
             config_schema: <P::Config as schemars::JsonSchema>::json_schema,
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use crate::literal::first_word;
-use crate::tokens::{self, Kind, Token};
+use crate::tokens::{self, Kind, Token, bytes_of, statements};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Sort {
@@ -58,34 +58,6 @@ pub(super) fn of(code: &str) -> Scan<'_> {
         scan.add_qualified(statement);
     }
     scan
-}
-
-/// Splits where Go puts a semicolon outside any brackets.
-fn statements<'t, 'a>(code: &str, tokens: &'t [Token<'a>], is_broken: &mut bool) -> Vec<&'t [Token<'a>]> {
-    let mut found = Vec::new();
-    let mut start = 0;
-    let mut depth = 0;
-    for (place, token) in tokens.iter().enumerate() {
-        match token.text {
-            "(" | "[" | "{" => depth += 1,
-            ")" | "]" | "}" => depth -= 1,
-            _ => {}
-        }
-        let may_end = token.kind != Kind::Other || token.text.starts_with([')', ']', '}', '\'']);
-        let ends_its_line = || {
-            tokens.get(place + 1).is_none_or(|next| code[token.offset + token.text.len()..next.offset].contains('\n'))
-        };
-        if depth == 0 && (token.text == ";" || (may_end && ends_its_line())) {
-            found.push(&tokens[start..place + usize::from(token.text != ";")]);
-            start = place + 1;
-        }
-    }
-    *is_broken |= start < tokens.len();
-    found
-}
-
-fn bytes_of(tokens: &[Token<'_>]) -> Range<usize> {
-    tokens.first().zip(tokens.last()).map_or(0..0, |(first, last)| first.offset..last.offset + last.text.len())
 }
 
 impl<'a> Scan<'a> {

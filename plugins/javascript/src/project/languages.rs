@@ -29,7 +29,7 @@ const fn member(name: &'static str, extensions: &'static [&'static str]) -> Lang
 }
 
 const fn script(name: &'static str, extensions: &'static [&'static str], grammar: Grammar) -> Language {
-    member(name, extensions).grammar(grammar).highlight(highlight)
+    member(name, extensions).grammar(grammar).highlight(highlight).parts(crate::syntax::parts::find)
 }
 
 const fn component(name: &'static str, extensions: &'static [&'static str]) -> Language {

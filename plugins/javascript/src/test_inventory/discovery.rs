@@ -66,7 +66,7 @@ fn add(reader: &mut Reader<'_>, runner: &'static Runner, standing: Standing, fil
     reader.add_file(Config::new(runner, standing, root), Place { file, root });
 }
 
-fn standing_by_name(file: &str) -> Standing {
+pub(crate) fn standing_by_name(file: &str) -> Standing {
     let name = path::file_name(file).trim_start_matches('.');
     match name.split('.').collect::<Vec<_>>()[..] {
         [_, "workspace" | "projects", _] => Standing::Parent,

@@ -1,0 +1,345 @@
+//! Decides, for each test with a record, whether a change reaches it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use probe_sdk::facts::Edge;
+use probe_sdk::path;
+use probe_source::CommitId;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::difference::{Difference, Edit};
+use super::ripple::Code;
+use super::{Job, RecordSet, Trace, hash, store};
+use crate::affected::{Chains, Change, Facts, Request, Step};
+use crate::{Error, View};
+
+/// Beyond this many files, the graph is asked about all of them together.
+const MOST_SINGLE_WALKS: usize = 16;
+
+pub(crate) enum Verdict {
+    /// Its record holds, and the change touches nothing in it.
+    Unaffected,
+    Affected(Vec<Step>),
+}
+
+/// What the records say about a change. The graph decides for a test without a verdict.
+#[derive(Default)]
+pub(crate) struct Judgement {
+    pub(crate) verdicts: BTreeMap<String, Verdict>,
+    /// How many tests have only records of code that has changed since.
+    pub(crate) outdated: usize,
+    pub(super) sets: Vec<RecordSet>,
+    /// For each test, the position of the set whose word on it counts.
+    pub(super) sources: BTreeMap<String, usize>,
+}
+
+impl Judgement {
+    pub(crate) fn of(
+        view: &View,
+        now: &Facts,
+        change: &Change<'_>,
+        request: &Request,
+        base: Option<CommitId>,
+    ) -> Result<Self, Error> {
+        let mut judgement = Self { sets: store::read(view, &request.job, base), ..Self::default() };
+        if judgement.sets.is_empty() {
+            return Ok(judgement);
+        }
+        let loaded = judgement.sets.iter().flat_map(|set| &set.traces).flat_map(|trace| trace.executed.keys().copied());
+        let code = Code::new(view, now, loaded.collect());
+        let earlier_text = |file: &str| change.earlier_text.filter(|_| !change.named.contains(file))?(file);
+        let earlier: BTreeMap<&str, Option<String>> = change.paths().map(|file| (file, earlier_text(file))).collect();
+        let edit = |(file, text): (&&str, &Option<String>)| Edit {
+            path: (*file).to_owned(),
+            was_there: text.is_some(),
+            earlier: text.as_ref().and_then(|text| view.parts_of(file, text)).map(|parts| parts.parts),
+        };
+        let mut by_change =
+            Judge::new(&code, Difference::of(earlier.iter().map(edit).collect(), &code), Some(change), request);
+
+        let tests: BTreeSet<&String> = now.tests.suites.iter().flat_map(|suite| &suite.tests).collect();
+        let present: Vec<(&str, u64)> =
+            view.files().into_par_iter().map(|file| (file, view.content_of(file))).collect();
+        let mut outdated = BTreeSet::new();
+        let mut unaffected = Vec::new();
+        for (position, set) in judgement.sets.iter().enumerate() {
+            let mut by_drift = None;
+            for (test, record) in set.records.iter().filter(|(test, _)| tests.contains(test)) {
+                if judgement.sources.contains_key(test) {
+                    continue;
+                }
+                if let Some(record) = record {
+                    let traces = [&set.traces[record.own], &set.traces[record.shared]];
+                    let drift = || {
+                        Judge::new(&code, Difference::of(drift(view, set, &present, &earlier), &code), None, request)
+                    };
+                    if by_drift.get_or_insert_with(drift).chain_to(test, traces)?.is_some() {
+                        // It no longer says what the test does not do, but still shows what it did.
+                        let chain = by_change.direct_chain(test, traces);
+                        judgement.verdicts.extend(chain.map(|chain| (test.clone(), Verdict::Affected(chain))));
+                        outdated.insert(test);
+                        continue;
+                    }
+                    let chain = by_change.chain_to(test, traces)?;
+                    unaffected.push((test, traces, chain.is_none()));
+                    judgement.verdicts.insert(test.clone(), chain.map_or(Verdict::Unaffected, Verdict::Affected));
+                    outdated.remove(test);
+                }
+                judgement.sources.insert(test.clone(), position);
+            }
+        }
+        judgement.outdated = outdated.len();
+        let milliseconds = store::milliseconds(&judgement.sets);
+        unaffected.sort_by_key(|(test, ..)| milliseconds.get(*test));
+        let mut tried = FxHashSet::default();
+        for file in &by_change.difference.to_load {
+            let loads = |traces: &[&Trace; 2]| traces[0].has_loaded(file);
+            let is_tried = unaffected
+                .iter()
+                .any(|(test, traces, is_left_out)| loads(traces) && (!is_left_out || tried.contains(test)));
+            if let Some((test, ..)) = unaffected.iter().find(|(_, traces, _)| !is_tried && loads(traces)) {
+                let reason = format!("is the quickest test that loads {file}, which may no longer load");
+                judgement.verdicts.insert((*test).clone(), Verdict::Affected(vec![Step::new(test, None, reason)]));
+                tried.insert(test);
+            }
+        }
+        Ok(judgement)
+    }
+
+    /// Stands for the sets that were read.
+    pub(crate) fn key(&self) -> String {
+        format!("{:016x}", hash(String::from_iter(self.sets.iter().map(|set| set.name.as_str()))))
+    }
+
+    pub(crate) fn milliseconds(&self) -> BTreeMap<String, u32> {
+        store::milliseconds(&self.sets)
+    }
+}
+
+/// What differs between the state of a set and the present one, and is no part of the change that is asked about.
+fn drift(view: &View, set: &RecordSet, present: &[(&str, u64)], earlier: &BTreeMap<&str, Option<String>>) -> Vec<Edit> {
+    let differing =
+        present.iter().filter(|(file, content)| set.files.get(*file).is_none_or(|state| state.content != *content));
+    let gone = set.files.keys().map(String::as_str).filter(|file| !view.is_listed(file));
+    let mut edits = Vec::new();
+    for file in differing.map(|(file, _)| *file).chain(gone) {
+        let state = set.files.get(file);
+        let is_as_before =
+            earlier.get(file).is_some_and(|text| text.as_ref().map(hash) == state.map(|state| state.content));
+        if !is_as_before && !view.is_untracked_output(file) {
+            edits.push(Edit {
+                path: file.to_owned(),
+                was_there: state.is_some(),
+                earlier: state.and_then(|state| state.parts.clone()),
+            });
+        }
+    }
+    edits
+}
+
+/// Holds one difference against records, and asks the graph about what they cannot decide.
+struct Judge<'a> {
+    code: &'a Code<'a>,
+    difference: Difference,
+    /// Without it, the graph knows only which files differ.
+    change: Option<&'a Change<'a>>,
+    request: &'a Request,
+    walks: BTreeMap<Vec<String>, Rc<Chains>>,
+    /// For some configs and setup files, all that they import.
+    imported: FxHashMap<&'a str, FxHashSet<&'a str>>,
+    /// The files that the graph decides about for every test.
+    for_the_graph: Option<Vec<String>>,
+}
+
+impl<'a> Judge<'a> {
+    fn new(code: &'a Code<'a>, difference: Difference, change: Option<&'a Change<'a>>, request: &'a Request) -> Self {
+        Self {
+            code,
+            difference,
+            change,
+            request,
+            walks: BTreeMap::new(),
+            imported: FxHashMap::default(),
+            for_the_graph: None,
+        }
+    }
+
+    /// How the difference reaches `test`, if it does. `traces` are its own and the shared one.
+    fn chain_to(&mut self, test: &str, traces: [&Trace; 2]) -> Result<Option<Vec<Step>>, Error> {
+        if let Some(chain) = self.direct_chain(test, traces) {
+            return Ok(Some(chain));
+        }
+        let for_all = self.files_for_the_graph()?;
+        if let Some(chain) = self.walk(for_all)?.tests.get(test) {
+            return Ok(Some(chain.clone()));
+        }
+        let files = self.difference.attributed.iter().chain(self.difference.bodies.keys());
+        let files = Vec::from_iter(BTreeSet::from_iter(files.cloned()));
+        let is_one_by_one = self.difference.attributed.len() <= MOST_SINGLE_WALKS;
+        for file in &files {
+            let Some(doubt) = self.doubt_about(file, test, traces) else { continue };
+            let asked = if is_one_by_one { vec![file.clone()] } else { files.clone() };
+            if let Some(chain) = self.walk(asked)?.tests.get(test) {
+                return Ok(Some([&chain[..], &[Step::new(test, None, doubt)]].concat()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// What the record itself shows.
+    fn direct_chain(&self, test: &str, [own, shared]: [&Trace; 2]) -> Option<Vec<Step>> {
+        let Difference { edited, added_or_deleted, whole, bodies, new_imports, .. } = &self.difference;
+        let chain = |verb: &str, file: &str, line: Option<u32>, reason: &str| {
+            Some(vec![
+                Step::new(test, None, format!("{verb}, says its record")),
+                Step::new(file, line, reason.to_owned()),
+            ])
+        };
+        if edited.contains(test) {
+            return Some(vec![Step::new(test, None, "changed".to_owned())]);
+        }
+        for (file, changed) in bodies {
+            let is_whole = own.opened.contains(&hash(file)) && own.has_loaded(file);
+            let executed = own.executed.get(&hash(file));
+            if let Some((_, body)) =
+                changed.iter().find(|(key, _)| is_whole || executed.is_some_and(|keys| keys.contains(key)))
+            {
+                let function = if body.name.is_empty() { "a function".to_owned() } else { format!("`{}`", body.name) };
+                return chain(
+                    &format!("executed {function} in {file}"),
+                    file,
+                    body.line,
+                    &format!("has {function}, which {}", body.reason),
+                );
+            }
+        }
+        for file in edited {
+            let is_opened = |trace: &Trace| {
+                trace.opened.contains(&hash(file))
+                    || path::ancestors(file).any(|folder| trace.trees.contains(&hash(folder)))
+            };
+            let is_in_a_listed_folder = |trace: &Trace| {
+                path::ancestors(path::parent(file)).take(2).any(|folder| trace.listed.contains(&hash(folder)))
+            };
+            if is_opened(own) || is_opened(shared) {
+                return chain(&format!("read {file}"), file, None, "changed");
+            } else if added_or_deleted.contains(file) && is_in_a_listed_folder(own) {
+                return chain(&format!("listed the folder of {file}"), file, None, "came or went");
+            } else if path::parent(file) == path::parent(test)
+                && self.code.parts(file).is_some_and(|parts| parts.is_compiled)
+            {
+                return Some(vec![
+                    Step::new(test, None, format!("is in one package with {file}")),
+                    Step::new(file, None, "changed".to_owned()),
+                ]);
+            }
+        }
+        if let Some((file, reason)) = whole.iter().find(|(file, _)| own.has_loaded(file)) {
+            return chain(
+                &format!("loaded {file}"),
+                file,
+                None,
+                reason.as_deref().unwrap_or("changed outside its functions"),
+            );
+        }
+        let has_loaded = |file: &str| own.has_loaded(file) || shared.has_loaded(file);
+        let (file, target) = new_imports.iter().find(|(file, target)| own.has_loaded(file) && !has_loaded(target))?;
+        chain(&format!("loaded {file}"), file, None, &format!("now imports {target}"))
+    }
+
+    /// Why the record cannot rule out that the change to `file` matters.
+    fn doubt_about(&mut self, file: &str, test: &str, [own, shared]: [&Trace; 2]) -> Option<String> {
+        let changed = self.difference.bodies.get(file).into_iter().flat_map(BTreeMap::keys);
+        let executed = shared.executed.get(&hash(file));
+        let loads_more = |(importer, target): &(String, String)| {
+            importer == file && !own.has_loaded(target) && !shared.has_loaded(target)
+        };
+        if executed.is_some_and(|keys| {
+            changed.into_iter().any(|key| keys.contains(key)) || self.difference.new_imports.iter().any(loads_more)
+        }) {
+            return Some(format!("may use what {file} did before the tests started"));
+        }
+        if !self.difference.attributed.contains(file) {
+            return None;
+        }
+        if own.is_partial || shared.is_partial {
+            return Some("has only a partial record, as a test with a child process does".to_owned());
+        }
+        let now = self.code.now;
+        let package = now.packages.owner(file).map_or("", |owner| now.packages.packages[owner].folder());
+        let mut folders = path::ancestors(path::parent(file)).take_while(|folder| path::is_inside(folder, package));
+        let has_loaded = |file: &str| own.has_loaded(file) || shared.has_loaded(file);
+        let is_seen = has_loaded(file)
+            || folders.any(|folder| [own, shared].iter().any(|trace| trace.seen_folders.contains(&hash(folder))));
+        let suites =
+            now.tests.suites.iter().filter(|suite| suite.tests.binary_search_by(|own| own.as_str().cmp(test)).is_ok());
+        let mut outside = suites
+            .flat_map(|suite| suite.config_files.iter().chain(suite.setup_files.iter().filter(|own| !has_loaded(own))));
+        (!is_seen || outside.any(|start| self.is_imported_from(start, file)))
+            .then(|| format!("may run {file} where the recorder cannot see it"))
+    }
+
+    fn is_imported_from(&mut self, start: &'a str, file: &str) -> bool {
+        let graph = &self.code.now.imports;
+        let reached = self.imported.entry(start).or_insert_with(|| {
+            let mut reached = FxHashSet::from_iter([start]);
+            let mut pending = vec![start];
+            while let Some(next) = pending.pop() {
+                let edges = graph.file(next).into_iter().flat_map(|own| &own.imports).filter(|edge| !edge.type_only);
+                pending.extend(edges.flat_map(Edge::targets).filter(|target| reached.insert(target)));
+            }
+            reached
+        });
+        reached.contains(file)
+    }
+
+    /// Those that count as changed as a whole, and those that probe.toml says depend on the change, which no record overrules.
+    fn files_for_the_graph(&mut self) -> Result<Vec<String>, Error> {
+        if let Some(files) = &self.for_the_graph {
+            return Ok(files.clone());
+        }
+        let view = self.code.view;
+        let mut files = Vec::from_iter(self.difference.whole.keys().cloned());
+        for rule in &view.session().config().affected.depends {
+            let reached = self.walk(self.difference.attributed.iter().cloned().collect())?;
+            if let Some(on) = reached.files.iter().find(|file| rule.on.matches(file)) {
+                for file in view.files().into_iter().filter(|file| rule.files.matches(file)) {
+                    self.difference
+                        .whole
+                        .entry(file.to_owned())
+                        .or_insert_with(|| Some(format!("depends, says probe.toml, on {on}")));
+                    files.push(file.to_owned());
+                }
+            }
+        }
+        Ok(self.for_the_graph.insert(files).clone())
+    }
+
+    fn walk(&mut self, files: Vec<String>) -> Result<Rc<Chains>, Error> {
+        if let Some(chains) = self.walks.get(&files) {
+            return Ok(chains.clone());
+        }
+        let mut chains = self.code.view.chains_from(self.code.now, self.change, &files, self.request)?;
+        for last in chains
+            .tests
+            .values_mut()
+            .filter_map(|chain| chain.last_mut())
+            .filter(|step| !self.difference.edited.contains(&step.path))
+        {
+            let of_a_body = || self.difference.bodies.get(&last.path)?.values().next().map(|body| body.reason.clone());
+            if let Some(reason) = self.difference.whole.get(&last.path).cloned().flatten().or_else(of_a_body) {
+                last.reason = reason;
+            }
+        }
+        Ok(self.walks.entry(files).or_insert(Rc::new(chains)).clone())
+    }
+}
+
+impl Job {
+    /// Whether the job runs a test of these runners.
+    pub(super) fn has_one_of<'r>(&self, mut runners: impl Iterator<Item = &'r str>) -> bool {
+        self.runners.is_empty() || runners.any(|runner| self.runners.iter().any(|own| own == runner || own == "all"))
+    }
+}

@@ -1,0 +1,271 @@
+//! Follows a changed declaration to the code that names it.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use probe_sdk::facts::{Edge, EdgeKind};
+use probe_sdk::parts::{Part, PartKind, Parts};
+use probe_sdk::{mentions, path};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::difference::Difference;
+use super::{Hash, hash};
+use crate::View;
+use crate::affected::Facts;
+
+/// A name that now means something else.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Ripple {
+    /// Where it is declared.
+    pub(super) file: String,
+    pub(super) name: String,
+    pub(super) sight: Sight,
+    /// What is worked out from it as a file loads has changed too.
+    pub(super) is_of_a_value: bool,
+    pub(super) is_gone: bool,
+}
+
+/// Where a name can be used.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Sight {
+    File,
+    /// Its file, and those that import that.
+    Importers,
+    /// It is a member's. Any body may use it, and it displaces any method of its name.
+    Bodies,
+    Everywhere,
+}
+
+/// The present code, read as it is needed.
+pub(super) struct Code<'a> {
+    pub(super) view: &'a View,
+    pub(super) now: &'a Facts,
+    /// The files that some recorded test has loaded. No other code can matter to those tests.
+    loaded: FxHashSet<Hash>,
+    /// Those of the loaded files, each with its position in the graph.
+    texts: OnceCell<Vec<(usize, String)>>,
+    parts: RefCell<FxHashMap<String, Option<Rc<Parts>>>>,
+}
+
+impl<'a> Code<'a> {
+    pub(super) fn new(view: &'a View, now: &'a Facts, loaded: FxHashSet<Hash>) -> Self {
+        Self { view, now, loaded, texts: OnceCell::new(), parts: RefCell::default() }
+    }
+
+    pub(super) fn parts(&self, file: &str) -> Option<Rc<Parts>> {
+        let mut known = self.parts.borrow_mut();
+        known
+            .entry(file.to_owned())
+            .or_insert_with(|| self.view.parts_of(file, &self.view.text(file)).map(Rc::new))
+            .clone()
+    }
+
+    fn files_with(&self, word: &str) -> Vec<&'a str> {
+        let texts = self.texts.get_or_init(|| {
+            let (view, loaded) = (self.view, &self.loaded);
+            let files = self.now.imports.files.par_iter().map(|file| file.path.as_str()).enumerate();
+            files
+                .filter(|(_, file)| loaded.contains(&hash(file)))
+                .map(|(position, file)| (position, view.text(file)))
+                .collect()
+        });
+        texts
+            .iter()
+            .filter(|(_, text)| mentions::whole_words(text, word).next().is_some())
+            .map(|(position, _)| self.now.imports.files[*position].path.as_str())
+            .collect()
+    }
+
+    fn edges_to<'s>(&'s self, file: &'s str) -> impl Iterator<Item = (&'a str, &'a Edge)> + 's {
+        let all = self.now.imports.files.iter();
+        let edges = all.flat_map(|importer| importer.imports.iter().map(|edge| (importer.path.as_str(), edge)));
+        edges.filter(move |(_, edge)| edge.folder().is_none() && edge.targets().any(|target| target == file))
+    }
+
+    pub(super) fn is_read_as_data(&self, file: &str) -> bool {
+        self.edges_to(file).any(|(_, edge)| edge.as_data || matches!(edge.kind, EdgeKind::Asset | EdgeKind::Path))
+    }
+
+    /// The last name by which a file is imported.
+    pub(super) fn module_name<'f>(&self, file: &'f str) -> &'f str {
+        let stem = path::file_name(file).split('.').next().unwrap_or_default();
+        let is_of_its_folder =
+            self.view.registry().language_of(file).is_some_and(|own| own.folder_modules.contains(&stem));
+        if is_of_its_folder { path::file_name(path::parent(file)) } else { stem }
+    }
+
+    /// Whether something may reach the file's declarations without naming them, as a framework does those of its settings.
+    pub(super) fn escapes(&self, file: &str) -> bool {
+        let mut seen = BTreeSet::from([file]);
+        let mut pending = vec![file];
+        while let Some(file) = pending.pop() {
+            let Some(parts) = self.parts(file).filter(|parts| !parts.is_reflective) else { return true };
+            if parts.is_compiled {
+                return false;
+            }
+            let mut edges =
+                self.edges_to(file).filter(|(_, edge)| !edge.type_only && edge.kind != EdgeKind::Parent).peekable();
+            if (edges.peek().is_none() && seen.len() == 1) || self.is_loaded_by_a_tool(file) {
+                return true;
+            }
+            for (importer, edge) in
+                edges.filter(|(importer, edge)| edge.kind != EdgeKind::Mock && self.loaded.contains(&hash(importer)))
+            {
+                let Some(theirs) = self.parts(importer) else { return true };
+                let is_by_name = theirs.imports_by_name.iter().any(|lines| lines.contains(&edge.line));
+                if !is_by_name && edge.kind == EdgeKind::Reexport {
+                    pending.extend(seen.insert(importer).then_some(importer));
+                } else if !is_by_name || theirs.imported_values.iter().any(|name| name == self.module_name(file)) {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    fn is_loaded_by_a_tool(&self, file: &str) -> bool {
+        let has_it = |files: &[String]| files.iter().any(|own| own == file);
+        let mut loading = self
+            .now
+            .influences
+            .influences
+            .iter()
+            .filter(|own| own.loads || own.computed_line.is_some() || own.caveat.is_some());
+        self.now.tests.suites.iter().any(|suite| has_it(&suite.setup_files) || has_it(&suite.config_files))
+            || loading.any(|own| {
+                has_it(&own.files) || own.folders.iter().any(|folder| path::is_inside(file, path::unshown(folder)))
+            })
+    }
+
+    /// Whether only the repository's code can use the members of a class: it has no base, decorator or metaclass from elsewhere.
+    pub(super) fn is_closed(&self, class: &Part) -> bool {
+        let mut seen = BTreeSet::from_iter(class.bases.iter().cloned());
+        let mut pending = class.bases.clone();
+        while let Some(base) = pending.pop() {
+            let mut is_found = false;
+            for file in self.files_with(&base) {
+                let Some(parts) = self.parts(file) else { return false };
+                for own in parts.parts.iter().filter(|own| own.name == base && own.kind != PartKind::Body) {
+                    let is_followed = own.kind == PartKind::Class
+                        || (own.kind == PartKind::Import && self.imports_from_the_repository(file, &parts, own));
+                    if own.is_active || !is_followed || own.bases.contains(&base) {
+                        return false;
+                    }
+                    is_found |= own.kind == PartKind::Class;
+                    pending.extend(own.bases.iter().filter(|name| seen.insert((*name).clone())).cloned());
+                }
+            }
+            if !is_found {
+                return false;
+            }
+        }
+        !class.is_active
+    }
+
+    fn targets_of(&self, file: &str, parts: &Parts, import: &Part) -> Vec<&'a str> {
+        let edges = self.now.imports.file(file).into_iter().flat_map(|file| &file.imports);
+        edges.filter(|edge| parts.parts[import.parent].has_line(edge.line)).flat_map(Edge::targets).collect()
+    }
+
+    fn imports_from_the_repository(&self, file: &str, parts: &Parts, import: &Part) -> bool {
+        !self.targets_of(file, parts, import).is_empty()
+    }
+
+    pub(super) fn spread(&self, mut pending: Vec<Ripple>, difference: &mut Difference) {
+        let mut seen = BTreeSet::from_iter(pending.iter().cloned());
+        while let Some(ripple) = pending.pop() {
+            let word = ripple.name.trim_start_matches('#');
+            let importers: BTreeSet<&str> = self.edges_to(&ripple.file).map(|(importer, _)| importer).collect();
+            let can_see = |file: &&str| match ripple.sight {
+                _ if *file == ripple.file => true,
+                Sight::File => false,
+                Sight::Importers => importers.contains(file),
+                Sight::Bodies | Sight::Everywhere => self.view.registry().can_import(file, &ripple.file),
+            };
+            for file in self.files_with(word).into_iter().filter(can_see) {
+                let further = self.parts(file).and_then(|parts| self.follow(&ripple, word, file, &parts, difference));
+                match further {
+                    Some(further) => pending.extend(further.into_iter().filter(|own| seen.insert(own.clone()))),
+                    None => {
+                        let reason = format!("may use `{word}` as it loads, which changed in {}", ripple.file);
+                        difference.whole.entry(file.to_owned()).or_insert(Some(reason));
+                    }
+                }
+            }
+        }
+    }
+
+    /// Returns the names that `file` declares with this one. `None` if the file may use it in any way.
+    fn follow(
+        &self,
+        ripple: &Ripple,
+        word: &str,
+        file: &str,
+        all: &Parts,
+        difference: &mut Difference,
+    ) -> Option<Vec<Ripple>> {
+        let parts = &all.parts;
+        let is_elsewhere = file != ripple.file;
+        let means_another = |part: &Part| match part.kind {
+            PartKind::Import if ripple.sight == Sight::Importers => {
+                !self.targets_of(file, all, part).contains(&ripple.file.as_str())
+            }
+            PartKind::Import => !self.imports_from_the_repository(file, all, part),
+            _ => false,
+        };
+        // Then only its bodies can mean ours, as in `module.name` or in a string.
+        let has_its_own = is_elsewhere && parts.iter().any(|part| part.name == word && means_another(part));
+        let is_only_for_bodies = ripple.sight == Sight::Bodies || has_its_own;
+        let reason = format!("names `{word}`, which changed in {}", ripple.file);
+        let mut further = Vec::new();
+        for (position, part) in parts.iter().enumerate().filter(|(_, part)| part.has_word(word)) {
+            let passing_on = |name: &str, sight: Sight| Ripple {
+                file: file.to_owned(),
+                name: name.to_owned(),
+                sight,
+                is_gone: false,
+                ..ripple.clone()
+            };
+            let class = Some(&parts[part.parent]).filter(|parent| parent.kind == PartKind::Class);
+            match part.kind {
+                PartKind::Body => difference.add_body(file, parts, position, &reason),
+                PartKind::Function if ripple.sight == Sight::Bodies && part.name == word => {
+                    difference.add_bodies(file, parts, position, &format!("`{word}` in {} may displace", ripple.file));
+                }
+                _ if is_only_for_bodies => continue,
+                PartKind::Erased => {}
+                _ if !is_elsewhere && part.name == word && class.is_none() => continue,
+                PartKind::Import
+                    if ripple.is_gone
+                        || part.is_active
+                        || (ripple.is_of_a_value && !part.is_private && self.escapes(file)) =>
+                {
+                    return None;
+                }
+                PartKind::Import => {
+                    further.push(passing_on(&part.name, if part.is_private { Sight::File } else { Sight::Importers }))
+                }
+                PartKind::Function if !(part.is_active && ripple.is_of_a_value) => {
+                    difference.add_bodies(file, parts, position, &reason)
+                }
+                PartKind::Class | PartKind::Value if !part.is_active => {
+                    let owner = if class.is_some() { part.parent } else { position };
+                    let is_open = parts[owner].kind == PartKind::Class && !self.is_closed(&parts[owner]);
+                    if is_open || (!parts[owner].is_private && self.escapes(file)) {
+                        return None;
+                    }
+                    difference.add_bodies(file, parts, owner, &reason);
+                    further.push(passing_on(&parts[owner].name, Sight::Everywhere));
+                    further.extend(class.map(|_| passing_on(&part.name, Sight::Bodies)));
+                }
+                _ => return None,
+            }
+            if all.is_compiled {
+                difference.to_load.insert(file.to_owned());
+            }
+        }
+        Some(further)
+    }
+}

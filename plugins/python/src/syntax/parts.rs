@@ -1,0 +1,244 @@
+//! Cuts a module into its functions and declarations.
+
+use std::ops::Range;
+
+use probe_sdk::parts::{Cutter, PartKind, Parts};
+use ruff_python_ast::token::TokenKind;
+use ruff_python_ast::visitor::{self, Visitor};
+use ruff_python_ast::{Alias, Decorator, Expr, PySourceType, Stmt, StmtClassDef, StmtFunctionDef};
+use ruff_text_size::Ranged;
+use rustc_hash::FxHashMap;
+
+use super::{depth, free};
+
+/// A deeper tree is not cut, since the walk recurses.
+const DEEPEST: usize = 200;
+/// Decorators that keep no record of what they are given.
+#[rustfmt::skip]
+const PLAIN_DECORATORS: [&str; 17] = [
+    "abstractmethod", "asynccontextmanager", "cache", "cached_property", "classmethod", "contextmanager", "dataclass", "deleter", "final",
+    "getter", "lru_cache", "overload", "override", "property", "setter", "staticmethod", "total_ordering",
+];
+/// Bases that keep no record of their subclasses, and call only a subclass's special methods.
+#[rustfmt::skip]
+const PLAIN_BASES: [&str; 13] = [
+    "ABC", "Enum", "Exception", "Generic", "IntEnum", "KeyError", "NamedTuple", "Protocol", "RuntimeError", "TypeError", "TypedDict", "ValueError", "object",
+];
+/// Calls that only make a value.
+#[rustfmt::skip]
+const PLAIN_CALLS: [&str; 14] = [
+    "Path", "TypeVar", "dataclasses.field", "dict", "field", "frozenset", "list", "logging.getLogger", "object", "range", "re.compile", "set", "timedelta", "tuple",
+];
+const REFLECTIVE_CALLS: [&str; 6] = ["eval", "exec", "globals", "locals", "vars", "dir"];
+/// The starts of the comments that a compiler or a type checker obeys.
+const DIRECTIVES: [&str; 7] = ["!", "-*-", "coding", "cython:", "distutils:", "pythran", "type:"];
+
+pub(crate) fn find(text: &str, extension: &str) -> Option<Parts> {
+    let parsed = ruff_python_parser::parse_unchecked_source(text, PySourceType::Python);
+    let is_sound = extension == "py" && parsed.has_no_syntax_errors() && !depth::exceeds(parsed.suite(), DEEPEST);
+    let parts = is_sound.then(|| {
+        let mut finder = Finder { text, cutter: Cutter::new(text), imported: FxHashMap::default(), values: Vec::new() };
+        for token in parsed.tokens().iter() {
+            let content = text[bytes(token)].trim_start_matches(['#', ' ']);
+            match token.kind() {
+                TokenKind::Comment if DIRECTIVES.iter().any(|start| content.starts_with(start)) => {}
+                TokenKind::Comment => finder.cutter.comment(bytes(token)),
+                TokenKind::String | TokenKind::FStringMiddle | TokenKind::TStringMiddle => {
+                    finder.cutter.verbatim(bytes(token))
+                }
+                _ => {}
+            }
+        }
+        finder.declare_all(parsed.suite());
+        finder.visit_body(parsed.suite());
+        finder.finish()
+    });
+    free(parsed);
+    parts
+}
+
+struct Finder<'a> {
+    text: &'a str,
+    cutter: Cutter<'a>,
+    /// From each name that an import binds to the last name of what it imports.
+    imported: FxHashMap<&'a str, &'a str>,
+    /// The first and the last name of each whole expression such as `a.b.c`.
+    values: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Finder<'a> {
+    fn finish(mut self) -> Parts {
+        for (first, last) in self.values {
+            if let Some(&original) = self.imported.get(first) {
+                self.cutter.file.imported_values.push(if first == last { original } else { last }.to_owned());
+            }
+        }
+        self.cutter.finish()
+    }
+
+    /// For the statements of a module or a class.
+    fn declare_all(&mut self, statements: &[Stmt]) {
+        for statement in statements {
+            match statement {
+                Stmt::FunctionDef(function) => self.declare_function(function),
+                Stmt::ClassDef(class) => self.declare_class(class),
+                Stmt::Import(import) => {
+                    self.cutter.add(PartKind::Erased, "", bytes(statement));
+                    import.names.iter().for_each(|alias| self.declare_import(alias, &alias.name));
+                }
+                Stmt::ImportFrom(import) => {
+                    let module = ".".repeat(import.level as usize) + import.module.as_deref().unwrap_or_default();
+                    if module != "__future__" && import.names.iter().all(|alias| &alias.name != "*") {
+                        self.cutter.add(PartKind::Erased, "", bytes(statement));
+                        import.names.iter().for_each(|alias| self.declare_import(alias, &module));
+                    }
+                }
+                Stmt::If(branch)
+                    if last_name(&branch.test) == Some("TYPE_CHECKING") && branch.elif_else_clauses.is_empty() =>
+                {
+                    self.cutter.add(PartKind::Erased, "", bytes(statement));
+                }
+                Stmt::Assign(assignment) if let [Expr::Name(name)] = &assignment.targets[..] => {
+                    self.declare_value(&name.id, Some(&assignment.value), statement);
+                }
+                Stmt::AnnAssign(assignment) if let Expr::Name(name) = &*assignment.target => {
+                    self.declare_value(&name.id, assignment.value.as_deref(), statement);
+                }
+                Stmt::Pass(_) => _ = self.cutter.add(PartKind::Erased, "", bytes(statement)),
+                _ if is_docstring(statement) => self.declare_value("__doc__", None, statement),
+                _ => {}
+            }
+        }
+    }
+
+    fn declare_function(&mut self, function: &StmtFunctionDef) {
+        let mut defaults = function.parameters.iter_non_variadic_params().filter_map(|parameter| parameter.default());
+        let is_plain = are_plain(&function.decorator_list) && defaults.all(|value| self.is_plain(value));
+        let section = self.cutter.add(PartKind::Function, &function.name, bytes(function));
+        // A module's `__getattr__` answers for any name.
+        section.is_active = !is_plain || &function.name == "__getattr__";
+        section.is_private = is_private(&function.name);
+    }
+
+    fn declare_class(&mut self, class: &StmtClassDef) {
+        let has_keywords = class.arguments.as_ref().is_some_and(|arguments| !arguments.keywords.is_empty());
+        let has_other_code = class.body.iter().any(|statement| match statement {
+            Stmt::Assign(assignment) => !self.is_plain(&assignment.value),
+            Stmt::AnnAssign(assignment) => assignment.value.as_ref().is_some_and(|value| !self.is_plain(value)),
+            Stmt::FunctionDef(_) | Stmt::Pass(_) => false,
+            other => !is_docstring(other),
+        });
+        let bases = class.bases().iter().map(|base| last_name(base).unwrap_or("?"));
+        let section = self.cutter.add(PartKind::Class, &class.name, bytes(class));
+        section.bases = bases.filter(|base| !PLAIN_BASES.contains(base)).map(str::to_owned).collect();
+        section.is_active = has_keywords || has_other_code || !are_plain(&class.decorator_list);
+        section.is_private = is_private(&class.name);
+        self.declare_all(&class.body);
+    }
+
+    fn declare_import(&mut self, alias: &Alias, module: &str) {
+        let name = alias.asname.as_deref().unwrap_or_else(|| first_segment(&alias.name));
+        let is_standard = ruff_python_stdlib::sys::is_known_standard_library(12, first_segment(module));
+        let section = self.cutter.add(PartKind::Import, name, bytes(alias));
+        section.module = Some(module.to_owned());
+        section.is_harmless = is_standard;
+    }
+
+    fn declare_value(&mut self, name: &str, value: Option<&Expr>, statement: &Stmt) {
+        if value.is_none_or(|value| self.is_plain(value)) {
+            self.cutter.add(PartKind::Value, name, bytes(statement));
+        }
+    }
+
+    /// Whether working it out has no effect.
+    fn is_plain(&self, value: &Expr) -> bool {
+        !ruff_python_ast::helpers::any_over_expr(value, |inner| match inner {
+            Expr::Call(call) => !PLAIN_CALLS.contains(&&self.text[bytes(&*call.func)]),
+            other => other.is_named_expr(),
+        })
+    }
+
+    fn note_imports(&mut self, aliases: &'a [Alias], statement: &Stmt) {
+        if aliases.iter().all(|alias| &alias.name != "*") {
+            self.cutter.imports_by_name(bytes(statement));
+        }
+        for alias in aliases {
+            match &alias.asname {
+                Some(name) => self.imported.insert(name, alias.name.rsplit('.').next().unwrap_or_default()),
+                None => self.imported.insert(first_segment(&alias.name), first_segment(&alias.name)),
+            };
+        }
+    }
+}
+
+impl<'a> Visitor<'a> for Finder<'a> {
+    fn visit_stmt(&mut self, statement: &'a Stmt) {
+        match statement {
+            Stmt::FunctionDef(function) => {
+                // A docstring can be read without a call.
+                let code = function.body.iter().enumerate().find(|(place, own)| *place > 0 || !is_docstring(own));
+                let whole = bytes(function);
+                // If there is nothing else, its last quote stands for the body.
+                let start = code.map_or(whole.end - 1, |(_, first)| bytes(first).start);
+                self.cutter.body(&function.name, whole.start, start..whole.end);
+            }
+            Stmt::Import(import) => self.note_imports(&import.names, statement),
+            Stmt::ImportFrom(import) => self.note_imports(&import.names, statement),
+            _ => {}
+        }
+        visitor::walk_stmt(self, statement);
+    }
+
+    fn visit_expr(&mut self, expression: &'a Expr) {
+        let mut first = expression;
+        while let Expr::Attribute(attribute) = first {
+            first = &attribute.value;
+        }
+        if let (Expr::Name(first), Some(last)) = (first, last_name(expression)) {
+            self.cutter.file.is_reflective |=
+                REFLECTIVE_CALLS[..3].contains(&last) || (last == "modules" && first.id == "sys");
+            return self.values.push((&first.id, last));
+        }
+        match expression {
+            Expr::Lambda(lambda) => self.cutter.body("", bytes(lambda).start, bytes(&*lambda.body)),
+            Expr::Call(call) if call.arguments.is_empty() => {
+                self.cutter.file.is_reflective |=
+                    last_name(&call.func).is_some_and(|name| REFLECTIVE_CALLS.contains(&name));
+            }
+            _ => {}
+        }
+        visitor::walk_expr(self, expression);
+    }
+}
+
+fn bytes(node: impl Ranged) -> Range<usize> {
+    node.range().into()
+}
+
+fn first_segment(dotted: &str) -> &str {
+    dotted.split('.').next().unwrap_or_default()
+}
+
+/// `b` for `a.b`, `b[T]` and `b()`.
+fn last_name(expression: &Expr) -> Option<&str> {
+    match expression {
+        Expr::Name(name) => Some(&name.id),
+        Expr::Attribute(attribute) => Some(&attribute.attr),
+        Expr::Subscript(subscript) => last_name(&subscript.value),
+        Expr::Call(call) => last_name(&call.func),
+        _ => None,
+    }
+}
+
+fn are_plain(decorators: &[Decorator]) -> bool {
+    let is_plain = |name: &str| PLAIN_DECORATORS.contains(&name);
+    decorators.iter().all(|decorator| last_name(&decorator.expression).is_some_and(is_plain))
+}
+
+fn is_private(name: &str) -> bool {
+    name.starts_with('_') && !name.ends_with('_')
+}
+
+fn is_docstring(statement: &Stmt) -> bool {
+    statement.as_expr_stmt().is_some_and(|own| own.value.is_string_literal_expr())
+}
