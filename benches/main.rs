@@ -10,9 +10,11 @@ mod growth;
 mod index;
 mod languages;
 mod measure;
+mod mutations;
 mod orientation;
 mod peers;
 mod pytest;
+mod records;
 mod references;
 mod repair;
 mod replay;
@@ -47,12 +49,18 @@ struct Arguments {
     /// For the selection suite: the Vitest projects to run [default: all]
     #[arg(long, value_delimiter = ',')]
     vitest_project: Vec<String>,
-    /// For the selection suite: run only the tests that probe left out
+    /// For the selection and mutations suites: run only the tests that probe left out
     #[arg(long)]
     left_out_only: bool,
     /// For the pytest suite: what the tests need beside the project, as pip takes it
     #[arg(long, value_delimiter = ',')]
     requirement: Vec<String>,
+    /// For the records and mutations suites: the runner whose tests are measured
+    #[arg(long)]
+    runner: Option<String>,
+    /// For the records suite: how many commits to replay
+    #[arg(long, default_value_t = 40)]
+    commits: usize,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -84,6 +92,10 @@ enum Suite {
     Selection,
     /// The same for a Python project, with pytest
     Pytest,
+    /// The cost of recording, and what the last commits select with records. It works in the given clone, whose tests must be able to run
+    Records,
+    /// Whether records leave out a test that a mutation breaks. It works in the given clone too
+    Mutations,
     /// python-imports against `ruff analyze graph`, and its edges against ruff's and grimp's
     Python,
     /// go-imports against `go list`, in speed and in what they find
@@ -119,7 +131,20 @@ fn main() -> Result {
     let sources: Vec<_> = if arguments.repositories.is_empty() { peers.corpus() } else { given.collect() };
 
     let settings = selection::Settings { projects: &arguments.vitest_project, left_out_only: arguments.left_out_only };
-    let needs_repositories = arguments.suite.iter().any(|suite| !matches!(suite, Suite::Scale | Suite::Growth));
+    for suite in arguments.suite.iter().filter(|suite| matches!(suite, Suite::Records | Suite::Mutations)) {
+        for root in arguments.repositories.iter().map(|path| invoked_in.join(path)) {
+            let clone = records::Installed::new(&root, arguments.runner.as_deref())?;
+            println!("\n## {}", root.display());
+            match suite {
+                Suite::Records => records::run(&clone, arguments.commits)?,
+                _ => mutations::run(&clone, arguments.left_out_only)?,
+            }
+        }
+    }
+    let needs_repositories = arguments
+        .suite
+        .iter()
+        .any(|suite| !matches!(suite, Suite::Scale | Suite::Growth | Suite::Records | Suite::Mutations));
     for (source, only) in sources.iter().filter(|_| needs_repositories) {
         let subject = Subject::copy(source, *only, work.path())?;
         println!("\n## {}", subject.name);
@@ -144,7 +169,7 @@ fn main() -> Result {
                 Suite::Bisect => bisect::run(source, work.path(), &peers, arguments.runs)?,
                 Suite::Repair => repair::run(&subject, &peers, arguments.runs)?,
                 Suite::Watch => watch::run(&subject, arguments.runs)?,
-                Suite::Scale | Suite::Growth => {}
+                Suite::Scale | Suite::Growth | Suite::Records | Suite::Mutations => {}
             }
         }
     }

@@ -7,6 +7,7 @@
 
 mod affected;
 mod affected_edges;
+mod affected_less;
 mod affected_narrowing;
 mod affected_runners;
 mod after_an_edit;
@@ -49,6 +50,7 @@ mod python;
 mod python_rules;
 mod python_symbols;
 mod queries;
+mod records;
 mod released;
 mod remote;
 mod renames;
@@ -56,6 +58,7 @@ mod repairs;
 mod report;
 mod resilience;
 mod revisions;
+mod running;
 mod sast;
 mod scanner_reading;
 mod scanning;

@@ -44,7 +44,7 @@ pub struct Part {
     pub name: String,
     /// The position of the part around it. The top level has its own.
     pub parent: usize,
-    /// How much of its parent's own text comes before it.
+    /// How much of its parent's own text comes before it. In an erased part, it is that one's.
     pub offset: u32,
     /// Declaring it runs code that may look at it, as a decorator does.
     pub is_active: bool,
@@ -82,6 +82,8 @@ pub enum PartKind {
     Value,
     /// One imported name, or one that is exported under another.
     Import,
+    /// A type that is written on a function or value, and that other code can read while it runs.
+    Annotation,
     /// Text that has no effect when the code runs, such as a type.
     Erased,
 }

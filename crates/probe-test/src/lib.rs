@@ -16,7 +16,7 @@ use probe_answers::records::Job;
 use probe_answers::{Project, View};
 use probe_engine::{ErrorKind, Shard};
 use probe_os::Interruption;
-use probe_sdk::facts::Tests;
+use probe_sdk::facts::{Edge, Imports, Tests};
 use probe_sdk::launch::TestRequest;
 
 pub use crate::report::{Audit, Command, Report, SkipReason, Status, TestRun};
@@ -139,6 +139,7 @@ pub fn run(project: &Project, request: &Request, announce: &dyn Fn(&Command)) ->
             seconds: None,
         }));
     }
+    note_helpers(&view, &mut report)?;
     if request.is_audit && !request.is_dry_run {
         report.audit = Some(Audit::new(&report, &selected));
     }
@@ -147,6 +148,20 @@ pub fn run(project: &Project, request: &Request, announce: &dyn Fn(&Command)) ->
         report.recorded = Some(recording.finish(&project.now()?, &tests, shared)?);
     }
     Ok(report)
+}
+
+/// A file that its runner leaves out, and that a test which ran imports, is a helper that is named like a test.
+fn note_helpers(view: &View, report: &mut Report) -> Result<(), Error> {
+    let graph = view.all::<Imports>()?;
+    let ran = report.tests.iter().filter(|test| matches!(test.status, Status::Passed | Status::Failed));
+    let edges = ran.filter_map(|test| graph.file(&test.path)).flat_map(|file| &file.imports);
+    let imported: BTreeSet<&str> = edges.filter(|edge| !edge.type_only).flat_map(Edge::targets).collect();
+    for test in
+        report.tests.iter_mut().filter(|test| test.status == Status::NotTaken && imported.contains(test.path.as_str()))
+    {
+        test.status = Status::Empty;
+    }
+    Ok(())
 }
 
 /// All tests of the `wanted` runners, or of all.

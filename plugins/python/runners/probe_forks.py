@@ -11,7 +11,8 @@ import pickle
 import sys
 import traceback
 import warnings
-from typing import Any, Callable, NoReturn
+from collections.abc import Callable
+from typing import Any, NoReturn
 
 import pytest
 from _pytest.reports import TestReport
@@ -23,7 +24,9 @@ DONE = "done"
 class Forks:
     """Takes over the hook that runs a test. `on_end` is called in the child, and `on_loss` in the parent if that failed."""
 
-    def __init__(self, session: Any, fork: Callable[[], int], on_end: Callable[[str], None], on_loss: Callable[[str], None]) -> None:
+    def __init__(
+        self, session: Any, fork: Callable[[], int], on_end: Callable[[str], None], on_loss: Callable[[str], None]
+    ) -> None:
         self.session = session
         self.config = session.config
         self.fork, self.on_end, self.on_loss = fork, on_end, on_loss
@@ -55,7 +58,9 @@ class Forks:
             self.session.shouldstop = self.session.shouldstop or message[1]
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             cause = "the process that ran this test ended before the test did"
-            self.config.hook.pytest_runtest_logreport(report=TestReport(item.nodeid, item.location, {}, "failed", cause, "call"))
+            self.config.hook.pytest_runtest_logreport(
+                report=TestReport(item.nodeid, item.location, {}, "failed", cause, "call")
+            )
             is_last = True
         if is_last:
             self.stop()
@@ -64,7 +69,9 @@ class Forks:
     def replay(self, name: str, arguments: dict[str, Any]) -> None:
         hook = getattr(self.config.hook, name)
         if name == "pytest_warning_recorded":
-            hook.call_historic(kwargs={**arguments, "warning_message": warnings.WarningMessage(*arguments["warning_message"])})
+            hook.call_historic(
+                kwargs={**arguments, "warning_message": warnings.WarningMessage(*arguments["warning_message"])}
+            )
         elif "report" in arguments:
             hook(report=self.config.hook.pytest_report_from_serializable(config=self.config, data=arguments["report"]))
         else:
@@ -99,7 +106,9 @@ class Forks:
             return self.call_hook(name, methods, arguments, is_first_only)
         arguments = dict(arguments)
         if "report" in arguments:
-            arguments["report"] = self.config.hook.pytest_report_to_serializable(config=self.config, report=arguments["report"])
+            arguments["report"] = self.config.hook.pytest_report_to_serializable(
+                config=self.config, report=arguments["report"]
+            )
         if own := arguments.get("warning_message"):
             category = next(base for base in own.category.__mro__ if base.__module__ in ("builtins", "pytest"))
             arguments["warning_message"] = (category(str(own.message)), category, own.filename, own.lineno)
@@ -118,7 +127,7 @@ class Forks:
             code = 0
         except (EOFError, BrokenPipeError, KeyboardInterrupt, pytest.exit.Exception):
             self.session._setupstate.teardown_exact(None)
-        except BaseException:
+        except BaseException:  # noqa: BLE001 - the child must never return into the parent's loop.
             traceback.print_exc()
         finally:
             try:
@@ -132,7 +141,9 @@ class Forks:
         """Returns whether the file has more tests."""
         position, following = pickle.load(self.reader)
         items = self.session.items
-        self.config.hook.pytest_runtest_protocol(item=items[position], nextitem=None if following is None else items[following])
+        self.config.hook.pytest_runtest_protocol(
+            item=items[position], nextitem=None if following is None else items[following]
+        )
         self.send(DONE, self.session.shouldstop)
         return following is not None
 

@@ -11,13 +11,13 @@ import threading
 from types import CodeType, FrameType
 from typing import Any
 
+from probe_watch import Watch
+
 ROOT = os.path.join(os.environ["PROBE_TEST_ROOT"], "")
 REPORTS = os.environ["PROBE_TEST_REPORTS"]
 STANDARD_LIBRARY = os.path.join(sysconfig.get_path("stdlib"), "")
+INSTALLED = sysconfig.get_path("purelib")
 WHOLE_FILE = 0
-# Modules that a child may run without running code of the repository, unless its arguments name that.
-INSTALLERS = {"ensurepip", "pip", "sysconfig", "venv", "virtualenv"}
-LOADS_BY_VALUE = re.compile(r"\b(exec|eval|import_module|__import__|runpy|subprocess|entry_points|pickle)\b")
 
 # Tests replace these, and the recorder must not call the replacements.
 _realpath, _join, _getcwd, _exists = os.path.realpath, os.path.join, os.getcwd, os.path.exists
@@ -49,9 +49,10 @@ class Recorder:
         self.started: list[dict[str, object]] = []
         self.is_partial = False
         self.forks_itself = False
+        self.watch: Watch | None = None
         self.real_paths: dict[str, str] = {}
-        self.loaded_before = [getattr(module, "__file__", None) or "" for module in list(sys.modules.values())]
-        self.monitoring: Any = getattr(sys, "monitoring", None)
+        self.loaded_before = [file_name_of(module) for module in list(sys.modules.values())]
+        self.monitoring: Any = vars(sys).get("monitoring", False)
         self.tool = next((tool for tool in (4, 3) if self.monitoring and not self.monitoring.get_tool(tool)), None)
         if self.tool is None:
             sys.setprofile(self.on_event)
@@ -75,7 +76,7 @@ class Recorder:
             return
         try:
             AUDITED[event](self, *arguments)
-        except Exception:  # An error here would fail the test's own call.
+        except Exception:  # noqa: BLE001 - an error here would fail the test's own call.
             self.is_partial = True
 
     def on_open(self, path: object, *_rest: object) -> None:
@@ -91,10 +92,12 @@ class Recorder:
         words = [words] if isinstance(words, (str, bytes, os.PathLike)) else words
         words = [os.fsdecode(word) for word in [program or words[0], *words[1:]]]
         folder = os.path.abspath(os.fsdecode(folder or "."))
+        if os.sep in words[0] and not _exists(_join(folder, words[0])):
+            return
         if not re.fullmatch(r"(python|pypy)[\d.]*w?(\.exe)?", os.path.basename(words[0])):
             self.started.append({"folder": folder, "words": words})
-        elif self.may_run_own_code(words[1:], folder):
-            self.is_partial = True
+        elif not self.watch:
+            self.start_watch()
 
     def on_spawn(self, program: Any, words: Any, _environment: object) -> None:
         self.on_popen(program, words, None, None)
@@ -108,20 +111,28 @@ class Recorder:
             if is_own(whole) and not is_for_loading(sys._getframe(3), whole, paths is self.listed):
                 paths.add(whole)
 
-    def may_run_own_code(self, arguments: list[str], folder: str) -> bool:
-        """Judges a child interpreter by its arguments, since it may ignore the environment."""
-        if any(argument and is_own(path := _realpath(_join(folder, argument))) and _exists(path) for argument in arguments):
-            return True
-        if "-m" in arguments:
-            return arguments[arguments.index("-m") + 1] not in INSTALLERS
-        if "-c" not in arguments:
-            return arguments not in (["-V"], ["--version"])
-        code = arguments[arguments.index("-c") + 1]
-        imported = re.findall(r"\b(?:import|from)\s+([\w., ]+)", code)
-        standard = getattr(sys, "stdlib_module_names", ())
-        names = {name.split()[0].split(".")[0] for names in imported for name in names.split(" import ")[0].split(",") if name.strip()}
-        taken = set(re.findall(r"\w+", " ".join(re.findall(r"\bfrom\s+\S+\s+import\s+([\w, ]+)", code))))
-        return bool(LOADS_BY_VALUE.search(code)) or not (names - taken) <= set(standard)
+    def start_watch(self) -> None:
+        listed = self.listed.copy()
+        self.watch = Watch(ROOT.rstrip(os.sep))
+        self.listed = listed
+
+    def end_watch(self, watch: Watch, executed: dict[str, set[int]]) -> None:
+        """Whatever was opened while a child may have run counts as a whole."""
+        try:
+            for path in filter(is_own, watch.finish()):
+                if path.endswith((".py", ".so")):
+                    executed.setdefault(path, set()).add(WHOLE_FILE)
+                else:
+                    self.opened.add(path)
+        except OSError:
+            self.is_partial = True
+        # The child may have run an installed copy of the code that this process takes from the repository.
+        own = {
+            name
+            for name, module in list(sys.modules.items())
+            if "." not in name and self.own_file(file_name_of(module))
+        }
+        self.is_partial |= any(_exists(_join(INSTALLED, name + end)) for name in own - {"tests"} for end in ("", ".py"))
 
     def take(self) -> dict[str, Any]:
         """All that happened since the last call, as fields of a result."""
@@ -136,9 +147,18 @@ class Recorder:
                     lines.add(code.co_firstlineno)
         for path in filter(None, map(self.own_file, self.loaded_before)):
             executed.setdefault(path, set()).add(WHOLE_FILE)
+        if self.watch:
+            self.end_watch(self.watch, executed)
+            self.watch = None
         # A spawned worker is started without an audit event.
         is_partial = self.is_partial or any(name.startswith("multiprocessing.popen_") for name in list(sys.modules))
-        trace = {"executed": executed, "opened": self.opened, "listed": self.listed, "started": self.started, "is_partial": is_partial}
+        trace = {
+            "executed": executed,
+            "opened": self.opened,
+            "listed": self.listed,
+            "started": self.started,
+            "is_partial": is_partial,
+        }
         self.opened, self.listed, self.started, self.loaded_before, self.is_partial = set(), set(), [], [], False
         if self.tool is not None:
             self.monitoring.restart_events()
@@ -152,13 +172,23 @@ class Recorder:
         return self.real_paths[name]
 
 
+def file_name_of(module: object) -> str:
+    """It does not load a lazy module."""
+    try:
+        return str(object.__getattribute__(module, "__dict__").get("__file__") or "")
+    except AttributeError:
+        return ""
+
+
 def is_for_loading(frame: FrameType | None, path: str, is_folder: bool) -> bool:
     """Whether the import system or pytest reads it for itself, to find, load or quote code."""
     if not (is_folder or path.endswith(".py")):
         return False
     while frame is not None:
         name = frame.f_code.co_filename
-        if name.startswith("<frozen importlib") or name.endswith(("warnings.py", os.path.join("metadata", "__init__.py"))):
+        if name.startswith("<frozen importlib") or name.endswith(
+            ("warnings.py", os.path.join("metadata", "__init__.py"))
+        ):
             return True
         if not name.startswith("<frozen") and (not name.startswith(STANDARD_LIBRARY) or "-packages" in name):
             return any(os.sep + package + os.sep in name for package in ("_pytest", "coverage", "pluggy"))

@@ -70,6 +70,7 @@ fn of_pytest(cx: &Context, folder: &str, request: &TestRequest<'_>) -> Launch {
     launch.files = vec![
         ("probe_pytest.py", include_str!("../runners/probe_pytest.py")),
         ("probe_forks.py", include_str!("../runners/probe_forks.py")),
+        ("probe_watch.py", include_str!("../runners/probe_watch.py")),
         ("probe_recorder.py", include_str!("../runners/probe_recorder.py")),
     ];
     launch.prepended = vec![

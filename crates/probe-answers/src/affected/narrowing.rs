@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use probe_sdk::facts::{Edge, Generated, UnresolvedReason};
-use probe_sdk::{Generator, Role, Select, path};
+use probe_sdk::{Generator, Language, Role, Select, path};
 
 use super::Facts;
 use crate::{Error, View};
@@ -50,10 +50,13 @@ pub(super) fn made_from<'a>(view: &'a View, now: &'a Facts, input: &str) -> Resu
                 .any(|generator| generator.package.is_some() && generator.package == edge.package.as_deref())
     };
     let importers = now.imports.files.iter().filter(|file| file.imports.iter().any(takes_an_output));
-    let is_of_its_language = |file: &&str| {
-        let own = view.registry().language_of(file).map_or(&[][..], |language| language.tooling.generators);
-        own.iter().any(|generator| generator.inputs.contains(&path::extension(input)))
+    let has_one = |language: &&Language| {
+        language.tooling.generators.iter().any(|own| own.inputs.contains(&path::extension(input)))
     };
+    let languages = view.registry().languages().filter(has_one);
+    let samples: Vec<String> =
+        languages.flat_map(|language| language.extensions).map(|extension| format!("output.{extension}")).collect();
+    let is_of_its_language = |file: &&str| samples.iter().any(|sample| view.registry().can_import(file, sample));
     outputs.extend(importers.map(|file| file.path.as_str()).filter(is_of_its_language));
     outputs.retain(|output| view.is_source(output));
     Ok(outputs)

@@ -40,6 +40,8 @@ pub(super) struct Seeds<'a> {
     /// Those of them in which only comments changed.
     commented: BTreeSet<&'a str>,
     is_of_everything: bool,
+    /// Further changed files, which this walk leaves aside.
+    aside: BTreeSet<&'a str>,
     widening: Widening<'a>,
 }
 
@@ -69,6 +71,7 @@ impl<'a> Seeds<'a> {
         Self {
             housekeeping,
             commented,
+            aside: BTreeSet::new(),
             is_of_everything: request.is_of_everything,
             view,
             now,
@@ -78,6 +81,11 @@ impl<'a> Seeds<'a> {
             paths,
             widening: Widening::new(view, now, change.before, dependents),
         }
+    }
+
+    /// For a part of a change: the imports of its other `files` differ since those were edited.
+    pub(super) fn leaving_aside(self, files: impl Iterator<Item = &'a str>) -> Self {
+        Self { aside: files.collect(), ..self }
     }
 
     /// Imports go first, so that a chain is shown where there is one.
@@ -253,7 +261,9 @@ impl<'a> Seeds<'a> {
             if self.commented.contains(present.path.as_str()) {
                 continue;
             }
-            let is_comparable = self.change.earlier_text.is_some() && !self.paths.contains_key(present.path.as_str());
+            let is_comparable = self.change.earlier_text.is_some()
+                && !self.paths.contains_key(present.path.as_str())
+                && !self.aside.contains(present.path.as_str());
             let old = leads(earlier);
             let new = leads(present);
             let lost = earlier.imports.iter().filter(|edge| {

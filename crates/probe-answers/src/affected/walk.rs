@@ -57,6 +57,7 @@ impl View {
         let mut reach = Reach::new(self, &dependents, &named, barrels.as_ref());
         let request = Request { select: Selection::Tests, is_of_everything: false, ..request.clone() };
         Seeds::new(self, now, &part, &dependents, &request)
+            .leaving_aside(known.keys().copied())
             .add_to(&mut reach, &GraphBlindSpots::new(self, &now.imports)?)?;
         let tests = reach.files().filter(|(file, _)| dependents.is_test(file));
         Ok(Chains {

@@ -114,7 +114,8 @@ impl Comparison<'_> {
         // A declaration that has moved may now run before or after something that depends on it.
         let order = |parts: &[Part], others: &FxHashMap<u32, usize>| -> Vec<(u32, u32)> {
             let has_a_place = |part: &&Part| {
-                !matches!(part.kind, PartKind::Body | PartKind::Erased) && others.contains_key(&part.key)
+                !matches!(part.kind, PartKind::Body | PartKind::Annotation | PartKind::Erased)
+                    && others.contains_key(&part.key)
             };
             parts.iter().filter(has_a_place).map(|part| (part.key, part.offset)).collect()
         };
@@ -157,6 +158,16 @@ impl Comparison<'_> {
         let can_escape = || !part.is_private && self.code.escapes(self.file);
         match part.kind {
             PartKind::Erased => return Some(()),
+            PartKind::Annotation => {
+                let function = parts[part.parent].key;
+                // The annotations of a function that came or went are covered by that.
+                return match self.present.parts.iter().position(|own| own.key == function) {
+                    Some(position) if self.earlier.iter().any(|own| own.key == function) => {
+                        self.attribute(&self.present.parts, position, How::Edited, ripples)
+                    }
+                    _ => Some(()),
+                };
+            }
             PartKind::Body => {
                 self.difference.add_body(self.file, parts, position, "changed");
                 return Some(());
@@ -173,30 +184,15 @@ impl Comparison<'_> {
             }
             // A compiler may reject its callers.
             PartKind::Function if how == How::Edited && is_compiled => return None,
+            // Callers that were given a mock have not executed it.
+            PartKind::Function if how == How::Edited && class.is_none() => {
+                ripples.push(ripple(&part.name, Sight::Everywhere, false))
+            }
             PartKind::Function if how == How::Edited => {
-                ripples.push(ripple(
-                    &part.name,
-                    if class.is_some() { Sight::Bodies } else { Sight::Everywhere },
-                    false,
-                ));
+                ripples.extend((!part.name.starts_with("__")).then(|| ripple(&part.name, Sight::Bodies, false)));
             }
             PartKind::Function | PartKind::Value if let Some(class) = class => {
-                let known = self.present.parts.iter().position(|own| own.key == class.key);
-                // The members of a class that came or went are covered by that.
-                if let Some(known) = known.filter(|_| self.earlier.iter().any(|own| own.key == class.key)) {
-                    let is_a_helper = part.is_private && part.is_named;
-                    if !is_a_helper
-                        && (self.code.escapes(self.file) || !self.code.is_closed(&self.present.parts[known]))
-                    {
-                        return None;
-                    }
-                    ripples.push(ripple(&part.name, Sight::Bodies, false));
-                    if !is_a_helper {
-                        ripples.push(ripple(&class.name, Sight::Everywhere, part.kind == PartKind::Value));
-                        let reason = format!("is in `{}`, whose `{}` changed", class.name, part.name);
-                        self.difference.add_bodies(self.file, &self.present.parts, known, &reason);
-                    }
-                }
+                self.attribute_member(part, class.key, ripples)?
             }
             PartKind::Class if !part.bases.is_empty() || class.is_some() || how != How::Added => return None,
             PartKind::Function | PartKind::Class | PartKind::Value if !can_escape() => {
@@ -206,6 +202,43 @@ impl Comparison<'_> {
             _ => return None,
         }
         self.difference.add_bodies(self.file, parts, position, "changed");
+        Some(())
+    }
+
+    /// For a method that came or went, and for a field. Only a test that has an instance of the class can notice.
+    fn attribute_member(&mut self, member: &Part, class_key: u32, ripples: &mut Vec<Ripple>) -> Option<()> {
+        let parts = &self.present.parts;
+        let was_there = self.earlier.iter().any(|own| own.key == class_key);
+        // The members of a class that came or went are covered by that.
+        let Some(position) = parts.iter().position(|own| own.key == class_key).filter(|_| was_there) else {
+            return Some(());
+        };
+        let class = &parts[position];
+        let is_of_a_value = member.kind == PartKind::Value;
+        let mut add = |name: &str, sight: Sight| {
+            ripples.push(Ripple {
+                file: self.file.to_owned(),
+                name: name.to_owned(),
+                sight,
+                is_of_a_value,
+                is_gone: false,
+            });
+        };
+        let is_a_helper = member.is_private && member.is_named && !is_of_a_value;
+        if is_a_helper {
+            add(&member.name, Sight::Bodies);
+        } else if self.code.escapes(self.file) || !self.code.is_closed(class) {
+            return None;
+        } else {
+            add(&class.name, Sight::Everywhere);
+        }
+        if !class.bases.is_empty() {
+            add(&member.name, if is_of_a_value { Sight::Bodies } else { Sight::Methods });
+        }
+        if !is_a_helper || !class.bases.is_empty() {
+            let reason = format!("is in `{}`, whose `{}` changed", class.name, member.name);
+            self.difference.add_bodies(self.file, parts, position, &reason);
+        }
         Some(())
     }
 

@@ -33,8 +33,10 @@ pub(super) enum Sight {
     File,
     /// Its file, and those that import that.
     Importers,
-    /// It is a member's. Any body may use it, and it displaces any method of its name.
+    /// It is a member's, which any body may use.
     Bodies,
+    /// It is a new member's, which displaces any method of its name.
+    Methods,
     Everywhere,
 }
 
@@ -127,12 +129,10 @@ impl<'a> Code<'a> {
 
     fn is_loaded_by_a_tool(&self, file: &str) -> bool {
         let has_it = |files: &[String]| files.iter().any(|own| own == file);
-        let mut loading = self
-            .now
-            .influences
-            .influences
-            .iter()
-            .filter(|own| own.loads || own.computed_line.is_some() || own.caveat.is_some());
+        let mut loading =
+            self.now.influences.influences.iter().filter(|own| {
+                own.loads || own.computed_line.is_some() || (own.caveat.is_some() && own.folders.is_empty())
+            });
         self.now.tests.suites.iter().any(|suite| has_it(&suite.setup_files) || has_it(&suite.config_files))
             || loading.any(|own| {
                 has_it(&own.files) || own.folders.iter().any(|folder| path::is_inside(file, path::unshown(folder)))
@@ -182,7 +182,9 @@ impl<'a> Code<'a> {
                 _ if *file == ripple.file => true,
                 Sight::File => false,
                 Sight::Importers => importers.contains(file),
-                Sight::Bodies | Sight::Everywhere => self.view.registry().can_import(file, &ripple.file),
+                Sight::Bodies | Sight::Methods | Sight::Everywhere => {
+                    self.view.registry().can_import(file, &ripple.file)
+                }
             };
             for file in self.files_with(word).into_iter().filter(can_see) {
                 let further = self.parts(file).and_then(|parts| self.follow(&ripple, word, file, &parts, difference));
@@ -217,7 +219,12 @@ impl<'a> Code<'a> {
         };
         // Then only its bodies can mean ours, as in `module.name` or in a string.
         let has_its_own = is_elsewhere && parts.iter().any(|part| part.name == word && means_another(part));
-        let is_only_for_bodies = ripple.sight == Sight::Bodies || has_its_own;
+        if has_its_own
+            && ![".", "\"", "'"].iter().any(|before| self.view.text(file).contains(&format!("{before}{word}")))
+        {
+            return Some(Vec::new());
+        }
+        let is_only_for_bodies = matches!(ripple.sight, Sight::Bodies | Sight::Methods) || has_its_own;
         let reason = format!("names `{word}`, which changed in {}", ripple.file);
         let mut further = Vec::new();
         for (position, part) in parts.iter().enumerate().filter(|(_, part)| part.has_word(word)) {
@@ -230,12 +237,19 @@ impl<'a> Code<'a> {
             };
             let class = Some(&parts[part.parent]).filter(|parent| parent.kind == PartKind::Class);
             match part.kind {
-                PartKind::Body => difference.add_body(file, parts, position, &reason),
-                PartKind::Function if ripple.sight == Sight::Bodies && part.name == word => {
+                PartKind::Body if ripple.sight != Sight::Methods => difference.add_body(file, parts, position, &reason),
+                PartKind::Function if ripple.sight == Sight::Methods && part.name == word => {
                     difference.add_bodies(file, parts, position, &format!("`{word}` in {} may displace", ripple.file));
                 }
                 _ if is_only_for_bodies => continue,
                 PartKind::Erased => {}
+                // A list of exports only has the name.
+                PartKind::Value if part.name.starts_with("__") && class.is_none() && !ripple.is_gone => continue,
+                // Whoever makes an instance names its class, so an annotation matters only if the name means something else now.
+                PartKind::Annotation if !ripple.is_of_a_value => continue,
+                PartKind::Annotation if !parts[part.parent].is_active => {
+                    difference.add_bodies(file, parts, part.parent, &reason)
+                }
                 _ if !is_elsewhere && part.name == word && class.is_none() => continue,
                 PartKind::Import
                     if ripple.is_gone

@@ -90,8 +90,12 @@ impl<'a> Cutter<'a> {
         let mut namesakes: FxHashMap<(u32, u8, &str), u32> = FxHashMap::default();
         let mut parts_with_word: FxHashMap<u32, u32> = FxHashMap::default();
         for ((section, code), (parent, offset)) in self.sections.iter().zip(codes).zip(places) {
-            let identity =
-                (parts.get(parent).map_or(0, |parent| parent.key), section.kind as u8, section.name.as_str());
+            // An import stays the same in whichever statement it stands.
+            let (owner, offset) = match parts.get(parent) {
+                Some(erased) if erased.kind == PartKind::Erased => (parts[erased.parent].key, erased.offset),
+                other => (other.map_or(0, |parent| parent.key), offset),
+            };
+            let identity = (owner, section.kind as u8, section.name.as_str());
             let earlier_namesakes = namesakes.entry(identity).or_default();
             *earlier_namesakes += 1;
             let mut words: Vec<u32> = code.text.split(|letter| !is_name_part(letter)).map(hash).collect();

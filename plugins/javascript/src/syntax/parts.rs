@@ -57,6 +57,8 @@ impl Finder<'_, '_> {
     }
 
     fn mark_bodies_and_strings(&mut self) {
+        // A compiler may hand the types to decorators.
+        let has_decorators = self.tree.nodes().iter().any(|node| matches!(node.kind(), AstKind::Decorator(_)));
         for node in self.tree.nodes().iter() {
             let range = self.tree.range(node.span());
             let body = match node.kind() {
@@ -67,6 +69,10 @@ impl Finder<'_, '_> {
                 | AstKind::JSXText(_)
                 | AstKind::RegExpLiteral(_) => {
                     self.cutter.verbatim(range.clone());
+                    None
+                }
+                AstKind::TSTypeAnnotation(_) | AstKind::TSTypeParameterDeclaration(_) if !has_decorators => {
+                    self.erase(node.span());
                     None
                 }
                 AstKind::IdentifierReference(name) => {

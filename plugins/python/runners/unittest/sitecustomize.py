@@ -27,7 +27,9 @@ def files_of(test: Any) -> list[str]:
         return [file for file in re.findall(r'File "(.+?)"', str(test._exception)) if os.path.basename(file) == name]
     module = type(getattr(test, "test_case", test)).__module__
     # An error in a fixture is described as `setUpClass (module.Class)`.
-    if fixture := re.search(r"\((\S+)\)$", getattr(test, "description", "") if type(test).__name__ == "_ErrorHolder" else ""):
+    if fixture := re.search(
+        r"\((\S+)\)$", getattr(test, "description", "") if type(test).__name__ == "_ErrorHolder" else ""
+    ):
         module = fixture[1] if fixture[1] in sys.modules else fixture[1].rpartition(".")[0]
     return [getattr(sys.modules.get(module), "__file__", None) or "?"]
 

@@ -113,11 +113,18 @@ impl<'a> Finder<'a> {
 
     fn declare_function(&mut self, function: &StmtFunctionDef) {
         let mut defaults = function.parameters.iter_non_variadic_params().filter_map(|parameter| parameter.default());
-        let is_plain = are_plain(&function.decorator_list) && defaults.all(|value| self.is_plain(value));
+        let mut annotations = function.parameters.iter().filter_map(|parameter| parameter.annotation());
+        let is_plain = are_plain(&function.decorator_list)
+            && defaults.all(|value| self.is_plain(value))
+            && annotations.all(is_plain_type);
         let section = self.cutter.add(PartKind::Function, &function.name, bytes(function));
         // A module's `__getattr__` answers for any name.
         section.is_active = !is_plain || &function.name == "__getattr__";
         section.is_private = is_private(&function.name);
+        let of_parameters = function.parameters.iter().filter_map(|parameter| parameter.annotation());
+        for annotation in of_parameters.chain(function.returns.as_deref()).filter(|own| is_plain_type(own)) {
+            self.cutter.add(PartKind::Annotation, "", bytes(annotation));
+        }
     }
 
     fn declare_class(&mut self, class: &StmtClassDef) {
@@ -131,7 +138,11 @@ impl<'a> Finder<'a> {
         let bases = class.bases().iter().map(|base| last_name(base).unwrap_or("?"));
         let section = self.cutter.add(PartKind::Class, &class.name, bytes(class));
         section.bases = bases.filter(|base| !PLAIN_BASES.contains(base)).map(str::to_owned).collect();
-        section.is_active = has_keywords || has_other_code || !are_plain(&class.decorator_list);
+        section.is_active = self.text.contains("__subclasses__")
+            || self.text[bytes(class)].contains("__init_subclass__")
+            || has_keywords
+            || has_other_code
+            || !are_plain(&class.decorator_list);
         section.is_private = is_private(&class.name);
         self.declare_all(&class.body);
     }
@@ -233,6 +244,11 @@ fn last_name(expression: &Expr) -> Option<&str> {
 fn are_plain(decorators: &[Decorator]) -> bool {
     let is_plain = |name: &str| PLAIN_DECORATORS.contains(&name);
     decorators.iter().all(|decorator| last_name(&decorator.expression).is_some_and(is_plain))
+}
+
+/// It calls nothing, as `Annotated[int, Depends(load)]` does.
+fn is_plain_type(annotation: &Expr) -> bool {
+    !ruff_python_ast::helpers::any_over_expr(annotation, |inner| inner.is_call_expr() || inner.is_lambda_expr())
 }
 
 fn is_private(name: &str) -> bool {
