@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use probe_sdk::{Digest, path};
-use regex::Regex;
+use regex_lite::Regex;
 
 use crate::Result;
 use crate::corpus::remove;

@@ -73,7 +73,7 @@ fn selected(repo: &Sandbox, arguments: &str) -> String {
 fn every_kind_of_change_selects_the_tests_it_reaches() {
     const ALL: &str = "pad sum add base net view";
     let repo = workspace();
-    let edit = |file: &str| repo.append(file, "\n// changed");
+    let edit = |file: &str| repo.append(file, "\nchanged();");
     let relock = |from: &str, to: &str| repo.write("package-lock.json", LOCK.replace(from, to));
     let changes: [(&dyn Fn(), &str); 26] = [
         (&|| {}, ""),

@@ -83,6 +83,8 @@ fn a_python_change_selects_the_tests_that_executed_what_it_touches() {
             ("shop.py", "def tax():", "@register\ndef tax():", ALL),
             ("shop.py", "LIMIT = 10", "LIMIT = tax()", ALL),
             ("shop.py", "return 1", "return (", ALL),
+            ("shop.py", "json.dumps(5)", "await json.dumps(5)", ALL),
+            ("shop.py", "    def size", "    @abstractmethod\n    def size", ALL),
             ("shop.py", "import json", "import json, shop", ALL),
             ("tests/test_fee.py", "import shop", "import shop # here", "fee"),
         ];
@@ -165,6 +167,42 @@ fn a_record_counts_only_while_what_it_executed_is_unchanged() {
     repo.commit();
     edit(&repo, "shop.py", "return 2 +", "return 3 +");
     assert_eq!(selected(&repo), "cart fee tax");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn some_test_loads_a_file_that_may_no_longer_load_and_a_new_helper_selects_only_its_users() {
+    let repo = Sandbox::new(SHOP).with_python_runners();
+    assert_selections(&repo, "", &[]);
+    edit(&repo, "shop.py", "def size(self)", "def size(self, unit: Missing)");
+    assert_eq!(selected(&repo).split(' ').filter(|test| !test.is_empty()).count(), 1);
+
+    repo.git(&["checkout", "-q", "."]);
+    edit(&repo, "shop.py", "import json", "import json\nfrom helper import one");
+    edit(&repo, "shop.py", "return 1", "return one()");
+    repo.write("helper.py", "def one():\n    return 1\n");
+    assert!(!selected(&repo).contains("fee"));
+    for text in ["def one(): ...\nprint()", "from shop import fee\ndef one(): fee()"] {
+        repo.write("helper.py", text);
+        assert_eq!(selected(&repo), "cart fee tax");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn recording_passes_what_a_plain_run_passes_and_fails_what_it_fails() {
+    let test = "import threading\ndef test_it(data, record_property): record_property('lock', threading.Lock())";
+    let repo = Sandbox::new("-- pytest.ini\n[pytest]").with_python_runners();
+    repo.write("test_a.py", test);
+    repo.write("test_b.py", test);
+    repo.write(
+        "conftest.py",
+        "import pytest\nused = []\n@pytest.fixture(scope='session')\n\
+         def data(tmp_path_factory): used.append(tmp_path_factory.mktemp('data', numbered=False))\n",
+    );
+    assert_eq!(repo.probe("test --all --record --format json").ok().json()["recorded"], 2);
+    repo.append("conftest.py", "def pytest_sessionfinish(session): session.exitstatus = len(used)\n");
+    assert_eq!(repo.probe("test --all --record --format json").exits(1).json()["recorded"], 0);
 }
 
 #[test]
@@ -273,10 +311,13 @@ fn go_records_each_package_and_always_runs_the_tests_of_a_changed_one() {
         module example.com/m
 
         go 1.22
-        -- shop/shop.go
+        -- shop/limits.go
         package shop
 
-        const Limit = 10
+        const base = 10
+        const Limit = base * 2
+        -- shop/shop.go
+        package shop
 
         type Cart struct{}
 
@@ -311,7 +352,7 @@ fn go_records_each_package_and_always_runs_the_tests_of_a_changed_one() {
     );
     let cases = [
         ("shop/shop.go", "return 1", "return 9", "shop tax"),
-        ("shop/shop.go", "= 10", "= 11", "fee shop"),
+        ("shop/limits.go", "= 10", "= 11", "fee shop"),
         ("shop/shop.go", "func Tax()", "func Tax(rate int)", "fee shop tax"),
         ("shop/shop.go", "struct{}", "struct{ size int }", "fee shop tax"),
         ("shop/shop.go", "func Tax", "func (Cart) String() string { return \"\" }\n\nfunc Tax", "fee shop tax"),

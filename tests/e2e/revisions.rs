@@ -114,7 +114,7 @@ fn a_diff_follows_renames_and_its_markdown_is_short_and_inert() {
     repo.commit();
     let markdown = Ran::of(&mut repo.command("diff HEAD~1...HEAD --format markdown")).ok().stdout();
     let fences = markdown.lines().filter(|line| line.starts_with("```")).count();
-    assert!(markdown.len() < 5000 && fences == 12 && markdown.contains("+ and 191 more"), "{markdown}");
+    assert!(markdown.len() < 5000 && fences == 14 && markdown.contains("+ and 191 more"), "{markdown}");
 }
 
 #[test]

@@ -216,7 +216,7 @@ fn only_probe_test_starts_the_command_of_probe_toml_and_it_gets_long_lists_in_ba
     assert_eq!(fs::read_to_string(repo.top.join("started")).unwrap().lines().count(), 2);
 
     repo.write("probe.toml", "[[test.commands]]\nrunner = 'node:test'\ncommand = []");
-    repo.probe("test").exits(2).says(&["test.commands[0].command", "names no program"]);
+    repo.probe("test").exits(2).says(&["probe.toml:3:1", "names no program"]);
 }
 
 #[test]
@@ -258,6 +258,8 @@ fn a_job_gets_outputs_and_never_takes_an_empty_comparison_for_nothing_to_test() 
     assert_eq!(statuses(&Ran::of(repo.command("test --format json").env("CI", "true")).ok().json()).len(), 2);
 
     repo.write("README.md", "Shop");
+    assert!(outputs("--base HEAD").starts_with("any=true\ncount=2\n"));
+    repo.git(&["add", "README.md"]);
     let nothing = outputs("--base HEAD");
     assert!(nothing.starts_with("any=false\ncount=0\n") && nothing.ends_with("node-test=false\n"), "{nothing}");
     repo.write("tax.js", "exports.tax = () => 2;");

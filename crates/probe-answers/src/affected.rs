@@ -94,6 +94,9 @@ pub struct Affected {
     /// What the records of earlier runs did to a selection of tests.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub records: Option<RecordsUsed>,
+    /// All is selected, whatever has changed.
+    #[serde(skip)]
+    pub is_of_everything: bool,
     /// Every test of the wanted runners, with its runners.
     #[serde(skip)]
     pub all_tests: BTreeMap<String, Vec<String>>,
@@ -310,6 +313,7 @@ impl View {
                 base,
                 records: (!judgement.verdicts.is_empty() || records.outdated > 0).then_some(records),
                 all_tests: if is_of_tests { runners.all_wanted() } else { BTreeMap::new() },
+                is_of_everything: request.is_of_everything,
                 split: judgement.key(),
                 milliseconds: judgement.milliseconds(),
                 recording: request

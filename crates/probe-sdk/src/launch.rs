@@ -11,6 +11,8 @@ pub struct TestRequest<'a> {
     pub tests: &'a BTreeMap<String, BTreeSet<String>>,
     /// The runners are to note what each test executes.
     pub is_recording: bool,
+    /// The runners must not reuse results of their own.
+    pub is_audit: bool,
     /// The absolute path of the root.
     pub root: &'a str,
     /// The absolute path of a folder that will hold each launch's [`files`](Launch::files).

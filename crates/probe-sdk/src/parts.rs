@@ -48,6 +48,8 @@ pub struct Part {
     pub offset: u32,
     /// Declaring it runs code that may look at it, as a decorator does.
     pub is_active: bool,
+    /// Declaring it works nothing out, so that cannot fail.
+    pub is_literal: bool,
     /// Other files are not meant to use it.
     pub is_private: bool,
     /// Another part of the file has its name.
@@ -92,6 +94,11 @@ impl Part {
     /// Whether its text may have the word.
     pub fn has_word(&self, word: &str) -> bool {
         self.words.binary_search(&crate::mentions::hash(word)).is_ok()
+    }
+
+    /// Whether it has no text of its own, but for punctuation.
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty()
     }
 
     /// Whether one of its lines is `line`.

@@ -15,6 +15,8 @@ pub struct Tooling {
     pub wrappers: &'static [&'static str],
     /// The programs that run the scripts of its packages.
     pub script_runners: &'static [&'static str],
+    /// The variables from which its test runners take arguments. A record counts only while they are the same.
+    pub runner_variables: &'static [&'static str],
     /// What the words of a command run, if it is a package manager's. The second argument tells whether any package has a
     /// script of some name.
     #[expect(clippy::type_complexity, reason = "an alias would be one more public name")]
@@ -29,6 +31,7 @@ impl Tooling {
         harmless_commands: &[],
         wrappers: &[],
         script_runners: &[],
+        runner_variables: &[],
         read_command: |_, _| None,
     };
 }

@@ -73,6 +73,7 @@ pub fn run(project: &Project, request: &Request, announce: &dyn Fn(&Command)) ->
     let asked = TestRequest {
         tests: &tests,
         is_recording: request.selection.is_recording,
+        is_audit: request.is_audit,
         root: &root,
         helpers: &helpers,
         reports: &reports,

@@ -120,7 +120,7 @@ impl Report {
             records: body.records.clone(),
             split: request.shard.map(|_| body.split.clone()),
             has_other_split: request.split.as_ref().is_some_and(|key| *key != body.split),
-            has_changes: !body.changed.is_empty(),
+            has_changes: !body.changed.is_empty() && !body.is_of_everything,
             causes: body.causes.clone(),
             confidence: answer.confidence,
             unseen: answer.unseen.clone(),

@@ -19,6 +19,8 @@ const MODULE: &str = "module ";
 const LINKS: &str = "links ";
 /// A folder follows whose tests have a `TestMain`.
 const HAS_MAIN: &str = "main ";
+/// A file follows that has no function, and so is in no profile.
+const WITHOUT_CODE: &str = "plain ";
 /// A file follows that can start programs.
 const STARTS: &str = "starts ";
 /// A folder follows that some platforms or tags leave without files.
@@ -46,6 +48,10 @@ pub(crate) fn find(cx: &Context, request: &TestRequest<'_>) -> Result<Vec<Launch
             launch.notes.insert(format!("{OPTIONAL}{folder}"), String::new());
         }
         launch.tests.push((test.to_owned(), argument));
+    }
+    // The go command keeps results, and does not see all that a test reads either.
+    if request.is_audit {
+        launches.values_mut().for_each(|launch| launch.reporting.push("-count=1".to_owned()));
     }
     // The script needs a POSIX shell.
     if request.is_recording && cfg!(unix) {
@@ -84,6 +90,10 @@ fn add_recording(cx: &Context, graph: &Imports, request: &TestRequest<'_>, launc
     let mut by_folder: BTreeMap<&str, Vec<&probe_sdk::facts::File>> = BTreeMap::new();
     for file in &graph.files {
         by_folder.entry(path::parent(&file.path)).or_default().push(file);
+        let is_vendored = file.path.split('/').any(|name| name == "vendor");
+        if file.is_folder_member && !is_vendored && cx.read_text(&file.path).is_ok_and(|text| !has_a_body(&text)) {
+            launch.notes.insert(format!("{WITHOUT_CODE}{}", file.path), String::new());
+        }
         if file.imports.iter().any(|edge| edge.specifier == "os/exec") {
             launch.notes.insert(format!("{STARTS}{}", file.path), String::new());
         }
@@ -103,6 +113,10 @@ fn add_recording(cx: &Context, graph: &Imports, request: &TestRequest<'_>, launc
             launch.notes.insert(format!("{HAS_MAIN}{own}"), String::new());
         }
     }
+}
+
+fn has_a_body(code: &str) -> bool {
+    code.starts_with("func ") || code.contains("\nfunc ")
 }
 
 /// One line of `go test -json`.
@@ -207,6 +221,14 @@ fn read_trace(launch: &Launch, report: &str, tests: &BTreeMap<&str, Vec<&str>>) 
             }
             _ => {}
         }
+    }
+    for file in launch
+        .notes
+        .keys()
+        .filter_map(|key| key.strip_prefix(WITHOUT_CODE))
+        .filter(|file| linked.contains(path::parent(file)))
+    {
+        trace.executed.entry(file.to_owned()).or_default();
     }
     // Test files have no coverage.
     trace.executed.extend(own.iter().map(|test| ((*test).to_owned(), BTreeSet::from([0]))));

@@ -12,5 +12,6 @@ pub(crate) const TOOLING: Tooling = Tooling {
     harmless_commands: &[
         "gofmt", "golangci-lint", "go build", "go env", "go fmt", "go install", "go list", "go mod", "go version", "go vet",
     ],
+    runner_variables: &["GOFLAGS"],
     ..Tooling::NONE
 };

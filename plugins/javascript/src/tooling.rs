@@ -4,6 +4,7 @@ use probe_sdk::{Generator, Runs, Tooling};
 
 pub(crate) const TOOLING: Tooling = Tooling {
     generators: GENERATORS,
+    runner_variables: &[],
     inert_files: &[
         "{.husky,.npmignore,.prettierignore,.lintstagedrc*,lint-staged.config.*}",
         "{.prettierrc*,prettier.config.*,.oxfmtrc*,biome.json,biome.jsonc}",

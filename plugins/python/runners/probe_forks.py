@@ -18,7 +18,7 @@ import pytest
 from _pytest.reports import TestReport
 
 RELAYED = {"pytest_runtest_logstart", "pytest_runtest_logreport", "pytest_runtest_logfinish", "pytest_warning_recorded"}
-DONE = "done"
+DONE, EXIT = "done", "exit"
 
 
 class Forks:
@@ -37,11 +37,12 @@ class Forks:
         self.writer: Any = None
         self.call_hook = self.config.pluginmanager._inner_hookexec
         self.config.pluginmanager._inner_hookexec = self.call_in_parent
-        if factory := getattr(self.config, "_tmp_path_factory", None):
-            factory.getbasetemp()
+        self.folders: Any = getattr(self.config, "_tmp_path_factory", None)
+        if self.folders:
+            self.folders.getbasetemp()
 
     def send(self, *message: object) -> None:
-        pickle.dump(message, self.writer)
+        pickle.dump(portable(message), self.writer)
         self.writer.flush()
 
     def call_in_parent(self, name: str, methods: object, arguments: dict[str, Any], is_first_only: bool) -> object:
@@ -66,7 +67,9 @@ class Forks:
             self.stop()
         return True
 
-    def replay(self, name: str, arguments: dict[str, Any]) -> None:
+    def replay(self, name: str, arguments: Any) -> None:
+        if name == EXIT:
+            pytest.exit(*arguments)
         hook = getattr(self.config.hook, name)
         if name == "pytest_warning_recorded":
             hook.call_historic(
@@ -119,13 +122,19 @@ class Forks:
         leave, code = os._exit, 1
         try:
             self.config.pluginmanager._inner_hookexec = self.call_in_child
+            # A session's fixture may make a folder of a fixed name, and each child runs it again.
+            if self.folders:
+                self.folders._basetemp = self.folders.mktemp("f")
             # A test that reads source code must be seen to open it.
             linecache.clearcache()
             while self.run_next():
                 pass
             self.on_end(self.file)
             code = 0
-        except (EOFError, BrokenPipeError, KeyboardInterrupt, pytest.exit.Exception):
+        except pytest.exit.Exception as request:
+            self.session._setupstate.teardown_exact(None)
+            self.send(EXIT, (request.msg, request.returncode))
+        except (EOFError, BrokenPipeError, KeyboardInterrupt):
             self.session._setupstate.teardown_exact(None)
         except BaseException:  # noqa: BLE001 - the child must never return into the parent's loop.
             traceback.print_exc()
@@ -146,6 +155,21 @@ class Forks:
         )
         self.send(DONE, self.session.shouldstop)
         return following is not None
+
+
+def portable(value: object) -> object:
+    """Plugins put anything into a report. What cannot be pickled is sent as its text."""
+    if isinstance(value, (str, int, float)) or value is None:
+        return value
+    if type(value) is dict:
+        return {key: portable(own) for key, own in value.items()}
+    if type(value) is list or type(value) is tuple:
+        return type(value)(map(portable, value))
+    try:
+        pickle.loads(pickle.dumps(value))
+    except Exception:  # noqa: BLE001 - an object's own code may raise anything.
+        return repr(value)
+    return value
 
 
 def file_of(node: Any) -> str:

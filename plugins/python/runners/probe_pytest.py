@@ -93,16 +93,13 @@ class Recording:
         report(test=file_of(collector), **trace)
         report(test=file_of(collector), **self.at_start)
 
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_collection_modifyitems(self, items: list[Any]) -> Iterator[None]:
-        yield
-        order = {file: position for position, file in enumerate(dict.fromkeys(map(file_of, items)))}
-        items.sort(key=lambda item: order[file_of(item)])
-
     def pytest_collection_finish(self, session: Any) -> None:
         plugins = session.config.pluginmanager
         # A fork has none of the threads that the collection has started.
         can_fork = sys.platform == "linux" and threading.active_count() <= threads_at_start
+        # The repository's own hook may act on state that its tests have gathered.
+        finishers = [hook.function.__code__.co_filename for hook in plugins.hook.pytest_sessionfinish.get_hookimpls()]
+        can_fork = can_fork and not any(map(self.recorder.own_file, finishers))
         if can_fork and hasattr(plugins, "_inner_hookexec") and not any(map(plugins.has_plugin, PLUGINS_WITHOUT_FORKS)):
             self.forks = Forks(session, self.fork, self.report_own, lambda file: report(test=file, is_partial=True))
 

@@ -21,6 +21,7 @@ WHOLE_FILE = 0
 
 # Tests replace these, and the recorder must not call the replacements.
 _realpath, _join, _getcwd, _exists = os.path.realpath, os.path.join, os.getcwd, os.path.exists
+_normpath, _decode, _basename = os.path.normpath, os.fsdecode, os.path.basename
 _open, _write, _close, _getpid = os.open, os.write, os.close, os.getpid
 
 
@@ -90,11 +91,11 @@ class Recorder:
 
     def on_popen(self, program: Any, words: Any, folder: Any, _environment: object) -> None:
         words = [words] if isinstance(words, (str, bytes, os.PathLike)) else words
-        words = [os.fsdecode(word) for word in [program or words[0], *words[1:]]]
-        folder = os.path.abspath(os.fsdecode(folder or "."))
+        words = [_decode(word) for word in [program or words[0], *words[1:]]]
+        folder = _normpath(_join(_getcwd(), _decode(folder or ".")))
         if os.sep in words[0] and not _exists(_join(folder, words[0])):
             return
-        if not re.fullmatch(r"(python|pypy)[\d.]*w?(\.exe)?", os.path.basename(words[0])):
+        if not re.fullmatch(r"(python|pypy)[\d.]*w?(\.exe)?", _basename(words[0])):
             self.started.append({"folder": folder, "words": words})
         elif not self.watch:
             self.start_watch()
@@ -107,7 +108,7 @@ class Recorder:
 
     def note_path(self, path: object, paths: set[str]) -> None:
         if isinstance(path, (str, bytes, os.PathLike)):
-            whole = os.path.abspath(os.fsdecode(path))
+            whole = _normpath(_join(_getcwd(), _decode(path)))
             if is_own(whole) and not is_for_loading(sys._getframe(3), whole, paths is self.listed):
                 paths.add(whole)
 
@@ -186,9 +187,7 @@ def is_for_loading(frame: FrameType | None, path: str, is_folder: bool) -> bool:
         return False
     while frame is not None:
         name = frame.f_code.co_filename
-        if name.startswith("<frozen importlib") or name.endswith(
-            ("warnings.py", os.path.join("metadata", "__init__.py"))
-        ):
+        if name.startswith("<frozen importlib") or name.endswith(("warnings.py", _join("metadata", "__init__.py"))):
             return True
         if not name.startswith("<frozen") and (not name.startswith(STANDARD_LIBRARY) or "-packages" in name):
             return any(os.sep + package + os.sep in name for package in ("_pytest", "coverage", "pluggy"))

@@ -10,6 +10,7 @@ pub(crate) const TOOLING: Tooling = Tooling {
         Generator { files: &["pdm.lock"], has_other_uses: true, ..Generator::new("pdm") },
         Generator { files: &["*_pb2.py", "*_pb2.pyi", "*_pb2_grpc.py"], inputs: &["proto"], ..Generator::new("protoc") },
     ],
+    runner_variables: &["PYTEST_ADDOPTS"],
     inert_files: &["{ruff.toml,.ruff.toml,.flake8,.pylintrc,pylintrc,mypy.ini,.mypy.ini,pyrightconfig.json}"],
     harmless_commands: &[
         "bandit", "black", "flake8", "isort", "mkdocs", "mypy", "pip", "pip3", "pipx install", "pylint", "pyright", "ruff", "twine",

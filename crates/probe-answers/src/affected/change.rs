@@ -138,7 +138,13 @@ impl Project {
         let named = named.into_iter().map(|change| change.path).collect();
         let change =
             Change { changes, before: before.as_ref(), earlier_text: base.is_some().then_some(&earlier_text), named };
-        let is_empty = change.changes.files.is_empty() && change.changes.outside.is_empty();
+        // An earlier step of a job may have left files of any kind.
+        let is_left_over = |file: &FileChange| {
+            file.kind == ChangeKind::Added && !view.is_source(&file.path) && view.is_untracked(&file.path)
+        };
+        let is_empty = change.changes.files.iter().all(is_left_over)
+            && change.named.is_empty()
+            && change.changes.outside.is_empty();
         let is_of_everything = request.is_of_everything || (request.distrusts_no_change && is_empty);
         view.affected_since(base, &change, &Request { is_of_everything, ..request.clone() })
     }

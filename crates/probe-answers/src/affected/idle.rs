@@ -22,7 +22,11 @@ impl View {
             file.split('/').any(|name| name.contains("fixture") || name.starts_with("test")) && file.contains('/');
         (extension == "pyc" || ((OUTPUT_EXTENSIONS.contains(&extension) || is_a_report) && !may_be_a_fixture))
             && self.registry().role_of(file) == Role::Ordinary
-            && self.session().git().is_some_and(|git| !git.tracks(&self.session().root().join(file)))
+            && self.is_untracked(file)
+    }
+
+    pub(super) fn is_untracked(&self, file: &str) -> bool {
+        self.session().git().is_some_and(|git| !git.tracks(&self.session().root().join(file)))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use probe_sdk::facts::{Edge, Generated, UnresolvedReason};
+use probe_sdk::mentions::whole_words;
 use probe_sdk::{Generator, Language, Role, Select, path};
 
 use super::Facts;
@@ -10,6 +11,9 @@ use crate::{Error, View};
 
 const FIXTURE_FOLDERS: [&str; 8] =
     ["__fixtures__", "fixtures", "golden", "samples", "snapshots", "test-data", "test_data", "testdata"];
+
+/// Code that has one of these may go through whole folders.
+const WALKS: [&str; 6] = ["**/", "rglob(", "walk(", "Walk(", "WalkDir(", "recursive"];
 
 /// The code that a generator makes from `input`, and the files that import such code where it is not checked in.
 /// Empty if the file is no generator's input, or if nothing is known to come of it.
@@ -70,7 +74,7 @@ pub(super) fn fixture_folder<'a>(view: &View, file: &'a str) -> Option<&'a str> 
 }
 
 /// The source files beside the folder of `fixtures` that may put the path of `file` together: a string of theirs ends with one of
-/// its folders, and no name of a file follows.
+/// its folders, and no name of a file follows. Or they have a pattern that fits it.
 pub(super) fn may_compute_path<'a>(view: &View, now: &'a Facts, fixtures: &str, file: &str) -> Vec<&'a str> {
     let folders = path::ancestors(path::parent(file)).take_while(|folder| path::is_inside(folder, fixtures));
     let names: Vec<&str> = folders.map(path::file_name).collect();
@@ -81,10 +85,10 @@ pub(super) fn may_compute_path<'a>(view: &View, now: &'a Facts, fixtures: &str, 
         let next = after_the_string.trim_start_matches([' ', ',', '/']).strip_prefix(['"', '\'']);
         next.and_then(|next| next.split(['"', '\'']).next()).is_none_or(|word| word.contains(['*', '%']))
     };
+    let pattern = format!("*.{}", path::extension(file));
     let has_one = |text: String| {
-        names
-            .iter()
-            .any(|name| probe_sdk::mentions::whole_words(&text, name).any(|at| is_open_ended(&text[at + name.len()..])))
+        let ends_a_string = |name: &&str| whole_words(&text, name).any(|at| is_open_ended(&text[at + name.len()..]));
+        text.contains(&pattern) || WALKS.iter().any(|walk| text.contains(walk)) || names.iter().any(ends_a_string)
     };
     let near = now.imports.files_under(path::parent(fixtures)).iter().map(|own| own.path.as_str());
     near.filter(|own| !path::is_inside(own, fixtures) && has_one(view.text(own))).collect()

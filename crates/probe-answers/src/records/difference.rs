@@ -21,10 +21,15 @@ pub(super) struct Difference {
     pub(super) whole: BTreeMap<String, Option<String>>,
     /// By file and key, the bodies that count as changed.
     pub(super) bodies: BTreeMap<String, BTreeMap<u32, ChangedBody>>,
-    /// The files that now import another, with that one.
-    pub(super) new_imports: Vec<(String, String)>,
+    pub(super) new_imports: Vec<NewImport>,
     /// The files that may no longer load or compile. Some test must try.
     pub(super) to_load: BTreeSet<String>,
+}
+
+/// A file that another loads by a new import, directly or not.
+pub(super) struct NewImport {
+    pub(super) by: String,
+    pub(super) target: String,
 }
 
 pub(super) struct ChangedBody {
@@ -66,8 +71,23 @@ impl Difference {
             }
             difference.edited.insert(edit.path);
         }
+        difference.attribute_new_modules(code);
         code.spread(ripples, &mut difference);
         difference
+    }
+
+    /// A new file that only declares, and that only new imports load, changes nothing but the functions which use it.
+    fn attribute_new_modules(&mut self, code: &Code<'_>) {
+        for file in self.added_or_deleted.iter().filter(|file| code.view.is_listed(file)) {
+            let is_new = |importer: &str| {
+                self.added_or_deleted.contains(importer)
+                    || self.new_imports.iter().any(|own| own.by == importer && own.target == *file)
+            };
+            let is_imported = self.new_imports.iter().any(|own| own.target == *file) && code.is_quiet(file);
+            if is_imported && code.edges_to(file).all(|(importer, _)| is_new(importer)) && !code.escapes(file) {
+                self.whole.remove(file);
+            }
+        }
     }
 
     /// Counts the bodies at and inside the part at `position` as changed.
@@ -144,7 +164,7 @@ impl Comparison<'_> {
     fn attribute(&mut self, parts: &[Part], position: usize, how: How, ripples: &mut Vec<Ripple>) -> Option<()> {
         let part = &parts[position];
         let is_compiled = self.present.is_compiled;
-        if is_compiled || matches!(part.kind, PartKind::Erased | PartKind::Import) {
+        if is_compiled || !(part.kind == PartKind::Body || part.is_literal) {
             self.difference.to_load.insert(self.file.to_owned());
         }
         let ripple = |name: &str, sight: Sight, is_of_a_value: bool| Ripple {
@@ -189,7 +209,12 @@ impl Comparison<'_> {
                 ripples.push(ripple(&part.name, Sight::Everywhere, false))
             }
             PartKind::Function if how == How::Edited => {
-                ripples.extend((!part.name.starts_with("__")).then(|| ripple(&part.name, Sight::Bodies, false)));
+                let is_special = part.name.starts_with("__") || part.name == "constructor";
+                ripples.push(ripple(
+                    class.filter(|_| is_special).map_or(&part.name, |class| &class.name),
+                    Sight::Bodies,
+                    false,
+                ));
             }
             PartKind::Function | PartKind::Value if let Some(class) = class => {
                 self.attribute_member(part, class.key, ripples)?
@@ -252,8 +277,14 @@ impl Comparison<'_> {
             return self.keeps_module(import).then_some(());
         }
         let edges = self.code.now.imports.file(self.file).into_iter().flat_map(|file| &file.imports);
-        let targets = edges.filter(|edge| statement.has_line(edge.line)).flat_map(|edge| edge.targets().last());
-        self.difference.new_imports.extend(targets.map(|target| (self.file.to_owned(), target.to_owned())));
+        for edge in edges.filter(|edge| statement.has_line(edge.line)) {
+            if self.code.may_close_a_cycle(self.file, edge) {
+                return None;
+            }
+            for target in edge.targets().last().into_iter().flat_map(|target| self.code.loaded_with(target)) {
+                self.difference.new_imports.push(NewImport { by: self.file.to_owned(), target: target.to_owned() });
+            }
+        }
         Some(())
     }
 

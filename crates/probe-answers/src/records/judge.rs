@@ -9,7 +9,7 @@ use probe_source::CommitId;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::difference::{Difference, Edit};
+use super::difference::{Difference, Edit, NewImport};
 use super::ripple::Code;
 use super::{Job, RecordSet, Trace, hash, store};
 use crate::affected::{Chains, Change, Facts, Request, Step};
@@ -245,16 +245,18 @@ impl<'a> Judge<'a> {
             );
         }
         let has_loaded = |file: &str| own.has_loaded(file) || shared.has_loaded(file);
-        let (file, target) = new_imports.iter().find(|(file, target)| own.has_loaded(file) && !has_loaded(target))?;
-        chain(&format!("loaded {file}"), file, None, &format!("now imports {target}"))
+        let is_new_to_it = |import: &&NewImport| own.has_loaded(&import.by) && !has_loaded(&import.target);
+        let NewImport { by, target } =
+            new_imports.iter().filter(is_new_to_it).find(|import| !self.code.is_quiet(&import.target))?;
+        chain(&format!("loaded {by}"), by, None, &format!("now loads {target}"))
     }
 
     /// Why the record cannot rule out that the change to `file` matters.
     fn doubt_about(&mut self, file: &str, test: &str, [own, shared]: [&Trace; 2]) -> Option<String> {
         let changed = self.difference.bodies.get(file).into_iter().flat_map(BTreeMap::keys);
         let executed = shared.executed.get(&hash(file));
-        let loads_more = |(importer, target): &(String, String)| {
-            importer == file && !own.has_loaded(target) && !shared.has_loaded(target)
+        let loads_more = |NewImport { by, target }: &NewImport| {
+            by == file && !own.has_loaded(target) && !shared.has_loaded(target) && !self.code.is_quiet(target)
         };
         if executed.is_some_and(|keys| {
             changed.into_iter().any(|key| keys.contains(key)) || self.difference.new_imports.iter().any(loads_more)

@@ -80,7 +80,7 @@ impl<'a> Code<'a> {
             .collect()
     }
 
-    fn edges_to<'s>(&'s self, file: &'s str) -> impl Iterator<Item = (&'a str, &'a Edge)> + 's {
+    pub(super) fn edges_to<'s>(&'s self, file: &'s str) -> impl Iterator<Item = (&'a str, &'a Edge)> + 's {
         let all = self.now.imports.files.iter();
         let edges = all.flat_map(|importer| importer.imports.iter().map(|edge| (importer.path.as_str(), edge)));
         edges.filter(move |(_, edge)| edge.folder().is_none() && edge.targets().any(|target| target == file))
@@ -88,6 +88,39 @@ impl<'a> Code<'a> {
 
     pub(super) fn is_read_as_data(&self, file: &str) -> bool {
         self.edges_to(file).any(|(_, edge)| edge.as_data || matches!(edge.kind, EdgeKind::Asset | EdgeKind::Path))
+    }
+
+    /// The file, and all that loads with it.
+    pub(super) fn loaded_with(&self, start: &'a str) -> BTreeSet<&'a str> {
+        let mut reached = BTreeSet::from([start]);
+        let mut pending = vec![start];
+        while let Some(file) = pending.pop() {
+            let edges = self.now.imports.file(file).into_iter().flat_map(|file| &file.imports);
+            let loading = edges.filter(|edge| {
+                !edge.type_only && !edge.lazy && !matches!(edge.kind, EdgeKind::Parent | EdgeKind::Mock)
+            });
+            pending.extend(loading.flat_map(Edge::targets).filter(|target| reached.insert(target)));
+        }
+        reached
+    }
+
+    /// With a cycle, it matters which file loads first. For a package, the tests of what it imports may close one too.
+    pub(super) fn may_close_a_cycle(&self, file: &str, edge: &'a Edge) -> bool {
+        let Some(folder) = edge.folder() else {
+            return edge.kind != EdgeKind::Parent
+                && edge.targets().any(|target| self.loaded_with(target).contains(file));
+        };
+        let beside = self.now.imports.files_under(path::parent(file)).iter();
+        let mut members = beside
+            .filter(|own| own.is_folder_member && own.path != file && path::parent(&own.path) == path::parent(file));
+        !members.any(|member| member.imports.iter().any(|own| own.folder() == Some(folder)))
+    }
+
+    /// Whether the file only declares things as it loads.
+    pub(super) fn is_quiet(&self, file: &str) -> bool {
+        let only_declares =
+            |part: &Part| !part.is_active && part.bases.is_empty() && (part.kind != PartKind::Import || part.is_named);
+        self.parts(file).is_some_and(|parts| parts.parts[0].is_empty() && parts.parts.iter().all(only_declares))
     }
 
     /// The last name by which a file is imported.

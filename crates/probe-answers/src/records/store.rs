@@ -45,6 +45,9 @@ fn kind(view: &View, job: &Job) -> String {
     let mut key = Hasher::new();
     key.add(FORMAT).add(view.session().code_version().as_bytes()).add(std::env::consts::OS).add(std::env::consts::ARCH);
     key.add(format!("{:?}", job.arguments));
+    for name in view.registry().languages().flat_map(|language| language.tooling.runner_variables) {
+        key.add(std::env::var_os(name).unwrap_or_default().as_encoded_bytes());
+    }
     format!("tested-{:.16}-", key.finish().to_string())
 }
 

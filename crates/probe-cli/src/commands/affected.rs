@@ -66,7 +66,7 @@ fn for_a_job(project: &Project, format: Format, request: Request, limit: Option<
         probe_render::selection_markdown(&tests.body, limit.unwrap_or(MARKDOWN_LIMIT))
     })?;
     caveats(&tests);
-    if tests.body.changed.is_empty() {
+    if tests.body.is_of_everything {
         terminal::note(NO_CHANGE);
     }
     Ok(Answer::Yes)

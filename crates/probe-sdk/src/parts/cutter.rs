@@ -22,6 +22,7 @@ pub struct Cutter<'a> {
 #[allow(missing_docs, reason = "`Part` has them")]
 pub struct Section {
     pub is_active: bool,
+    pub is_literal: bool,
     pub is_private: bool,
     pub module: Option<String>,
     pub is_harmless: bool,
@@ -55,6 +56,7 @@ impl<'a> Cutter<'a> {
     pub fn add(&mut self, kind: PartKind, name: &str, range: Range<usize>) -> &mut Section {
         self.sections.push_mut(Section {
             is_active: false,
+            is_literal: false,
             is_private: false,
             module: None,
             is_harmless: false,
@@ -98,7 +100,8 @@ impl<'a> Cutter<'a> {
             let identity = (owner, section.kind as u8, section.name.as_str());
             let earlier_namesakes = namesakes.entry(identity).or_default();
             *earlier_namesakes += 1;
-            let mut words: Vec<u32> = code.text.split(|letter| !is_name_part(letter)).map(hash).collect();
+            let mut words: Vec<u32> =
+                code.text.split(|letter| !is_name_part(letter)).filter(|word| !word.is_empty()).map(hash).collect();
             words.sort_unstable();
             words.dedup();
             for &word in &words {
@@ -113,6 +116,7 @@ impl<'a> Cutter<'a> {
                 parent,
                 offset,
                 is_active: section.is_active,
+                is_literal: section.is_literal,
                 is_private: section.is_private,
                 is_named: false,
                 module: section.module.as_deref().map(hash),

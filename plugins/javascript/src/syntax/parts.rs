@@ -151,11 +151,10 @@ impl Finder<'_, '_> {
             match specifier {
                 ImportDeclarationSpecifier::ImportSpecifier(own) if own.import_kind.is_type() => continue,
                 ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => {
-                    let is_a_member = |use_| {
-                        matches!(
-                            self.tree.nodes().parent_kind(use_),
-                            AstKind::StaticMemberExpression(_) | AstKind::TSQualifiedName(_)
-                        )
+                    let is_a_member = |node| match self.tree.nodes().parent_kind(node) {
+                        AstKind::StaticMemberExpression(_) | AstKind::TSQualifiedName(_) => true,
+                        AstKind::CallExpression(call) => call.callee.span().source_text(self.text).ends_with(".spyOn"),
+                        _ => false,
                     };
                     is_by_name &= self.tree.references(symbol).all(is_a_member);
                 }
@@ -176,7 +175,11 @@ impl Finder<'_, '_> {
         match declaration {
             Declaration::TSTypeAliasDeclaration(_) | Declaration::TSInterfaceDeclaration(_) => self.erase(span),
             Declaration::FunctionDeclaration(function) => match function.name().filter(|_| function.body.is_some()) {
-                Some(name) => self.cutter.add(PartKind::Function, &name, self.tree.range(span)).is_private = is_private,
+                Some(name) => {
+                    let section = self.cutter.add(PartKind::Function, &name, self.tree.range(span));
+                    section.is_private = is_private;
+                    section.is_literal = true;
+                }
                 None => self.erase(span),
             },
             Declaration::VariableDeclaration(variables) => self.declare_variable(variables, span, is_private),
@@ -188,7 +191,10 @@ impl Finder<'_, '_> {
     fn declare_variable(&mut self, variables: &VariableDeclaration<'_>, span: Span, is_private: bool) {
         let [variable] = &variables.declarations[..] else { return };
         if let Some((name, kind)) = variable.id.get_identifier_name().zip(self.kind_of(variable.init.as_ref())) {
-            self.cutter.add(kind, &name, self.tree.range(span)).is_private = is_private;
+            let section = self.cutter.add(kind, &name, self.tree.range(span));
+            section.is_private = is_private;
+            section.is_literal =
+                kind == PartKind::Function || variable.init.as_ref().is_none_or(Expression::is_literal);
         }
     }
 
@@ -221,7 +227,9 @@ impl Finder<'_, '_> {
         section.is_private = is_private;
         for (kind, name, element) in members {
             let is_private = element.property_key().is_some_and(|key| key.is_private_identifier());
-            self.cutter.add(kind, &name, self.tree.range(element.span())).is_private = is_private;
+            let section = self.cutter.add(kind, &name, self.tree.range(element.span()));
+            section.is_private = is_private;
+            section.is_literal = kind == PartKind::Function || !element.r#static();
         }
     }
 

@@ -6,6 +6,7 @@ use probe_sdk::parts::{Cutter, PartKind, Parts};
 use ruff_python_ast::token::TokenKind;
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Alias, Decorator, Expr, PySourceType, Stmt, StmtClassDef, StmtFunctionDef};
+use ruff_python_stdlib::builtins::is_exception;
 use ruff_text_size::Ranged;
 use rustc_hash::FxHashMap;
 
@@ -13,22 +14,23 @@ use super::{depth, free};
 
 /// A deeper tree is not cut, since the walk recurses.
 const DEEPEST: usize = 200;
+/// The Python 3 whose library is known.
+const MINOR_VERSION: u8 = 12;
 /// Decorators that keep no record of what they are given.
 #[rustfmt::skip]
-const PLAIN_DECORATORS: [&str; 17] = [
-    "abstractmethod", "asynccontextmanager", "cache", "cached_property", "classmethod", "contextmanager", "dataclass", "deleter", "final",
+const PLAIN_DECORATORS: [&str; 16] = [
+    "asynccontextmanager", "cache", "cached_property", "classmethod", "contextmanager", "dataclass", "deleter", "final",
     "getter", "lru_cache", "overload", "override", "property", "setter", "staticmethod", "total_ordering",
 ];
-/// Bases that keep no record of their subclasses, and call only a subclass's special methods.
-#[rustfmt::skip]
-const PLAIN_BASES: [&str; 13] = [
-    "ABC", "Enum", "Exception", "Generic", "IntEnum", "KeyError", "NamedTuple", "Protocol", "RuntimeError", "TypeError", "TypedDict", "ValueError", "object",
-];
+/// Bases that keep no record of their subclasses, and call only a subclass's special methods. So do the built-in exceptions.
+const PLAIN_BASES: [&str; 8] = ["ABC", "Enum", "Generic", "IntEnum", "NamedTuple", "Protocol", "TypedDict", "object"];
 /// Calls that only make a value.
 #[rustfmt::skip]
 const PLAIN_CALLS: [&str; 14] = [
     "Path", "TypeVar", "dataclasses.field", "dict", "field", "frozenset", "list", "logging.getLogger", "object", "range", "re.compile", "set", "timedelta", "tuple",
 ];
+/// Given a literal name, they reach no other attribute of their first argument.
+const CALLS_BY_NAME: [&str; 6] = ["delattr", "getattr", "hasattr", "object", "setattr", "spy"];
 const REFLECTIVE_CALLS: [&str; 6] = ["eval", "exec", "globals", "locals", "vars", "dir"];
 /// The starts of the comments that a compiler or a type checker obeys.
 const DIRECTIVES: [&str; 7] = ["!", "-*-", "coding", "cython:", "distutils:", "pythran", "type:"];
@@ -37,7 +39,15 @@ pub(crate) fn find(text: &str, extension: &str) -> Option<Parts> {
     let parsed = ruff_python_parser::parse_unchecked_source(text, PySourceType::Python);
     let is_sound = extension == "py" && parsed.has_no_syntax_errors() && !depth::exceeds(parsed.suite(), DEEPEST);
     let parts = is_sound.then(|| {
-        let mut finder = Finder { text, cutter: Cutter::new(text), imported: FxHashMap::default(), values: Vec::new() };
+        let mut finder = Finder {
+            text,
+            cutter: Cutter::new(text),
+            imported: FxHashMap::default(),
+            values: Vec::new(),
+            is_async: false,
+            is_in_a_loop: false,
+            is_rejected: false,
+        };
         for token in parsed.tokens().iter() {
             let content = text[bytes(token)].trim_start_matches(['#', ' ']);
             match token.kind() {
@@ -51,10 +61,10 @@ pub(crate) fn find(text: &str, extension: &str) -> Option<Parts> {
         }
         finder.declare_all(parsed.suite());
         finder.visit_body(parsed.suite());
-        finder.finish()
+        (!finder.is_rejected).then(|| finder.finish())
     });
     free(parsed);
-    parts
+    parts.flatten()
 }
 
 struct Finder<'a> {
@@ -64,6 +74,10 @@ struct Finder<'a> {
     imported: FxHashMap<&'a str, &'a str>,
     /// The first and the last name of each whole expression such as `a.b.c`.
     values: Vec<(&'a str, &'a str)>,
+    is_async: bool,
+    is_in_a_loop: bool,
+    /// It parses, but Python would not compile it.
+    is_rejected: bool,
 }
 
 impl<'a> Finder<'a> {
@@ -88,9 +102,10 @@ impl<'a> Finder<'a> {
                 }
                 Stmt::ImportFrom(import) => {
                     let module = ".".repeat(import.level as usize) + import.module.as_deref().unwrap_or_default();
-                    if module != "__future__" && import.names.iter().all(|alias| &alias.name != "*") {
+                    if import.names.iter().all(|alias| &alias.name != "*") {
                         self.cutter.add(PartKind::Erased, "", bytes(statement));
-                        import.names.iter().for_each(|alias| self.declare_import(alias, &module));
+                        let names = import.names.iter().filter(|_| module != "__future__");
+                        names.for_each(|alias| self.declare_import(alias, &module));
                     }
                 }
                 Stmt::If(branch)
@@ -121,6 +136,8 @@ impl<'a> Finder<'a> {
         // A module's `__getattr__` answers for any name.
         section.is_active = !is_plain || &function.name == "__getattr__";
         section.is_private = is_private(&function.name);
+        let mut defaults = function.parameters.iter_non_variadic_params().filter_map(|parameter| parameter.default());
+        section.is_literal = function.decorator_list.is_empty() && defaults.all(Expr::is_literal_expr);
         let of_parameters = function.parameters.iter().filter_map(|parameter| parameter.annotation());
         for annotation in of_parameters.chain(function.returns.as_deref()).filter(|own| is_plain_type(own)) {
             self.cutter.add(PartKind::Annotation, "", bytes(annotation));
@@ -137,7 +154,10 @@ impl<'a> Finder<'a> {
         });
         let bases = class.bases().iter().map(|base| last_name(base).unwrap_or("?"));
         let section = self.cutter.add(PartKind::Class, &class.name, bytes(class));
-        section.bases = bases.filter(|base| !PLAIN_BASES.contains(base)).map(str::to_owned).collect();
+        section.bases = bases
+            .filter(|base| !PLAIN_BASES.contains(base) && !is_exception(base, MINOR_VERSION))
+            .map(str::to_owned)
+            .collect();
         section.is_active = self.text.contains("__subclasses__")
             || self.text[bytes(class)].contains("__init_subclass__")
             || has_keywords
@@ -149,7 +169,7 @@ impl<'a> Finder<'a> {
 
     fn declare_import(&mut self, alias: &Alias, module: &str) {
         let name = alias.asname.as_deref().unwrap_or_else(|| first_segment(&alias.name));
-        let is_standard = ruff_python_stdlib::sys::is_known_standard_library(12, first_segment(module));
+        let is_standard = ruff_python_stdlib::sys::is_known_standard_library(MINOR_VERSION, first_segment(module));
         let section = self.cutter.add(PartKind::Import, name, bytes(alias));
         section.module = Some(module.to_owned());
         section.is_harmless = is_standard;
@@ -157,7 +177,8 @@ impl<'a> Finder<'a> {
 
     fn declare_value(&mut self, name: &str, value: Option<&Expr>, statement: &Stmt) {
         if value.is_none_or(|value| self.is_plain(value)) {
-            self.cutter.add(PartKind::Value, name, bytes(statement));
+            let is_literal = !statement.is_ann_assign_stmt() && value.is_none_or(Expr::is_literal_expr);
+            self.cutter.add(PartKind::Value, name, bytes(statement)).is_literal = is_literal;
         }
     }
 
@@ -165,6 +186,8 @@ impl<'a> Finder<'a> {
     fn is_plain(&self, value: &Expr) -> bool {
         !ruff_python_ast::helpers::any_over_expr(value, |inner| match inner {
             Expr::Call(call) => !PLAIN_CALLS.contains(&&self.text[bytes(&*call.func)]),
+            // Unlike a generic type, a mapping may lack the key.
+            Expr::Subscript(item) => item.slice.is_string_literal_expr() && last_name(&item.value) != Some("Literal"),
             other => other.is_named_expr(),
         })
     }
@@ -184,8 +207,18 @@ impl<'a> Finder<'a> {
 
 impl<'a> Visitor<'a> for Finder<'a> {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
+        let around = (self.is_async, self.is_in_a_loop);
         match statement {
+            Stmt::Break(_) | Stmt::Continue(_) => self.is_rejected |= !self.is_in_a_loop,
+            Stmt::With(block) => self.is_rejected |= block.is_async && !self.is_async,
+            Stmt::While(_) => self.is_in_a_loop = true,
+            Stmt::For(block) => {
+                self.is_rejected |= block.is_async && !self.is_async;
+                self.is_in_a_loop = true;
+            }
             Stmt::FunctionDef(function) => {
+                self.is_async = function.is_async;
+                self.is_in_a_loop = false;
                 // A docstring can be read without a call.
                 let code = function.body.iter().enumerate().find(|(place, own)| *place > 0 || !is_docstring(own));
                 let whole = bytes(function);
@@ -198,6 +231,7 @@ impl<'a> Visitor<'a> for Finder<'a> {
             _ => {}
         }
         visitor::walk_stmt(self, statement);
+        (self.is_async, self.is_in_a_loop) = around;
     }
 
     fn visit_expr(&mut self, expression: &'a Expr) {
@@ -212,6 +246,14 @@ impl<'a> Visitor<'a> for Finder<'a> {
         }
         match expression {
             Expr::Lambda(lambda) => self.cutter.body("", bytes(lambda).start, bytes(&*lambda.body)),
+            Expr::Await(_) => self.is_rejected |= !self.is_async,
+            Expr::Call(call)
+                if let [Expr::Name(_), Expr::StringLiteral(_), rest @ ..] = &call.arguments.args[..]
+                    && last_name(&call.func).is_some_and(|name| CALLS_BY_NAME.contains(&name)) =>
+            {
+                rest.iter().for_each(|argument| self.visit_expr(argument));
+                return call.arguments.keywords.iter().for_each(|keyword| self.visit_keyword(keyword));
+            }
             Expr::Call(call) if call.arguments.is_empty() => {
                 self.cutter.file.is_reflective |=
                     last_name(&call.func).is_some_and(|name| REFLECTIVE_CALLS.contains(&name));
