@@ -61,6 +61,9 @@ struct Arguments {
     /// For the records suite: how many commits to replay
     #[arg(long, default_value_t = 40)]
     commits: usize,
+    /// For the records suite: also run pytest-testmon, from the clone's .venv
+    #[arg(long)]
+    testmon: bool,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -136,7 +139,7 @@ fn main() -> Result {
             let clone = records::Installed::new(&root, arguments.runner.as_deref())?;
             println!("\n## {}", root.display());
             match suite {
-                Suite::Records => records::run(&clone, arguments.commits)?,
+                Suite::Records => records::run(&clone, arguments.commits, arguments.testmon)?,
                 _ => mutations::run(&clone, arguments.left_out_only)?,
             }
         }

@@ -68,7 +68,7 @@ pub(crate) fn with_status<'r>(report: &'r Value, status: &'r str) -> impl Iterat
         .filter_map(|test| test["path"].as_str())
 }
 
-pub(crate) fn run(clone: &Installed<'_>, count: usize) -> Result {
+pub(crate) fn run(clone: &Installed<'_>, count: usize, has_testmon: bool) -> Result {
     let start = clone.git(&["rev-parse", "HEAD"])?.trim().to_owned();
     let elsewhere = [":!*test*", ":!docs", ":!vendor", ":!benchmarks"];
     let log = [
@@ -78,26 +78,30 @@ pub(crate) fn run(clone: &Installed<'_>, count: usize) -> Result {
         &elsewhere,
     ];
     let commits = clone.git(&log.concat())?;
-    let result = replay(clone, &Vec::from_iter(commits.lines()));
+    let result = replay(clone, &Vec::from_iter(commits.lines()), has_testmon);
     clone.git(&["checkout", "-qf", &start])?;
     result
 }
 
-fn replay(clone: &Installed<'_>, commits: &[&str]) -> Result {
+fn replay(clone: &Installed<'_>, commits: &[&str], has_testmon: bool) -> Result {
     let mut recorded = format!("{}~", commits.first().ok_or("no commit changes source code")?);
     clone.git(&["checkout", "-qf", &recorded])?;
     remove(&clone.root.join(".probe"));
     cost(clone)?;
 
-    println!("\n| commit | tests | the graph alone | with records |\n|---|---|---|---|");
-    let mut shares: Vec<[f64; 2]> = Vec::new();
+    println!("\n| commit | tests | the graph alone | with records | testmon |\n|---|---|---|---|---|");
+    let mut shares: Vec<[f64; 3]> = Vec::new();
     let without_records = tempfile::tempdir()?;
+    let data = tempfile::tempdir()?;
+    let testmon = || if has_testmon { files_run_by_testmon(clone.root, data.path()) } else { Ok(0) };
+    testmon()?;
     for commit in commits {
         // As on a default branch, each push runs and records only what it selects.
         let parent = format!("{commit}~");
         if clone.git(&["rev-parse", &parent])? != clone.git(&["rev-parse", &recorded])? {
             clone.git(&["checkout", "-qf", &parent])?;
             clone.ask(&["test", "--base", &recorded, "--record"])?;
+            testmon()?;
         }
         clone.git(&["checkout", "-qf", commit])?;
         let alone = clone.ask(&[
@@ -115,20 +119,30 @@ fn replay(clone: &Installed<'_>, commits: &[&str]) -> Result {
         let skipped = report["skipped"].as_object().into_iter().flatten().map(|(test, _)| test.as_str());
         let all = clone.count(strings(&report["tests"]).chain(skipped));
         let [alone, ours] = [&alone, &report].map(|report| clone.count(strings(&report["tests"])));
-        println!("| {commit} | {all} | {alone} | {ours} |");
-        shares.push([alone, ours].map(|count| 100.0 * count as f64 / all as f64));
+        let theirs = testmon()?;
+        println!("| {commit} | {all} | {alone} | {ours} | {theirs} |");
+        shares.push([alone, ours, theirs].map(|count| 100.0 * count as f64 / all as f64));
     }
-    let columns = [0, 1].map(|side| {
-        let mut column = Vec::from_iter(shares.iter().map(|pair| pair[side]));
+    let columns = [0, 1, 2].map(|side| {
+        let mut column = Vec::from_iter(shares.iter().map(|row| row[side]));
         column.sort_by(f64::total_cmp);
         column
     });
-    let [alone, ours] = columns.each_ref().map(|column| column.iter().sum::<f64>() / column.len() as f64);
+    let [alone, ours, theirs] = columns.each_ref().map(|column| column.iter().sum::<f64>() / column.len() as f64);
     let medians =
         columns.each_ref().map(|column| f64::midpoint(column[(column.len() - 1) / 2], column[column.len() / 2]));
-    println!("| the median share | | {:.0}% | {:.0}% |", medians[0], medians[1]);
-    println!("| the mean share | | {alone:.0}% | {ours:.0}%, {:.2} of the graph's |", ours / alone);
+    println!("| the median share | | {:.0}% | {:.0}% | {:.0}% |", medians[0], medians[1], medians[2]);
+    println!("| the mean share | | {alone:.0}% | {ours:.0}%, {:.2} of the graph's | {theirs:.0}% |", ours / alone);
     Ok(())
+}
+
+/// Runs pytest-testmon, and counts the files of which it ran a test.
+fn files_run_by_testmon(root: &Path, data: &Path) -> Result<usize> {
+    let mut pytest = command(root.join(".venv/bin/pytest"), &["--testmon", "-v", "--tb=no", "-rN"], root);
+    let output = pytest.env("TESTMON_DATAFILE", data.join("testmon")).output()?;
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let results = printed.lines().filter(|line| line.ends_with("%]"));
+    Ok(results.filter_map(|line| Some(line.split_once("::")?.0)).collect::<BTreeSet<_>>().len())
 }
 
 /// A plain run against a recorded one. It leaves the records.

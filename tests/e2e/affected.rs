@@ -92,7 +92,7 @@ fn every_kind_of_change_selects_the_tests_it_reaches() {
         (&|| repo.remove("solo/pages/home.js"), "view"),
         (&|| edit("app/polyfill.ts"), "pad sum"),
         (&|| repo.remove("app/vitest.config.ts"), "pad sum"),
-        (&|| edit("app/tsconfig.json"), ""),
+        (&|| repo.append("app/tsconfig.json", "\n// changed"), ""),
         (&|| repo.write("app/tsconfig.json", r#"{ "compilerOptions": { "jsx": "preserve" } }"#), "pad sum"),
         (&|| edit("core/schema.sql"), "pad sum add"),
         (&|| repo.write(".env.test", ""), ALL),

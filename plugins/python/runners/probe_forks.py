@@ -5,6 +5,7 @@ The parent keeps pytest's loop and its reporters. It sends the child one test at
 
 from __future__ import annotations
 
+import contextlib
 import linecache
 import os
 import pickle
@@ -31,6 +32,7 @@ class Forks:
         self.config = session.config
         self.fork, self.on_end, self.on_loss = fork, on_end, on_loss
         self.positions = {id(item): position for position, item in enumerate(session.items)}
+        self.has_database = False
         self.child = 0
         self.file = ""
         self.reader: Any = None
@@ -51,6 +53,7 @@ class Forks:
         item, following = arguments["item"], arguments["nextitem"]
         is_last = following is None or file_of(following) != file_of(item)
         if not self.child:
+            self.share_database(item)
             self.start(file_of(item))
         try:
             self.send(self.positions[id(item)], None if is_last else self.positions[id(following)])
@@ -80,6 +83,24 @@ class Forks:
         else:
             hook(**arguments)
 
+    def share_database(self, item: Any) -> None:
+        """Sets up pytest-django's database in the parent, since that takes long. Each test leaves it as it found it."""
+        cases = sys.modules.get("django.test")
+        is_a_case = cases and issubclass(getattr(item, "cls", None) or object, cases.TransactionTestCase)
+        is_needed = (
+            is_a_case
+            or "_django_db_helper" in getattr(item, "fixturenames", ())
+            or item.get_closest_marker("django_db")
+        )
+        if self.has_database or not is_needed or not self.config.pluginmanager.has_plugin("django"):
+            return
+        self.has_database = True
+        # Each child then tries for itself, and reports the error.
+        with contextlib.suppress(Exception):
+            self.session._setupstate.setup(self.session)
+            item._request.getfixturevalue("django_db_setup")
+            sys.modules["django.db"].connections.close_all()
+
     def start(self, file: str) -> None:
         sys.stdout.flush()
         sys.stderr.flush()
@@ -96,10 +117,8 @@ class Forks:
     def stop(self) -> None:
         if self.child:
             self.reader.close()
-            try:
+            with contextlib.suppress(BrokenPipeError):
                 self.writer.close()
-            except BrokenPipeError:
-                pass
             if os.waitpid(self.child, 0)[1] != 0:
                 self.on_loss(self.file)
             self.child = 0
@@ -122,6 +141,9 @@ class Forks:
         leave, code = os._exit, 1
         try:
             self.config.pluginmanager._inner_hookexec = self.call_in_child
+            # What the parent has set up is the parent's to tear down.
+            if self.has_database:
+                self.session._setupstate.stack.clear()
             # A session's fixture may make a folder of a fixed name, and each child runs it again.
             if self.folders:
                 self.folders._basetemp = self.folders.mktemp("f")

@@ -5,15 +5,17 @@ from __future__ import annotations
 import os
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from typing import Any
 
 import pytest
 from probe_forks import Forks, file_of
-from probe_recorder import Recorder, report
+from probe_recorder import Recorder, file_name_of, is_own, report
 
 HERE = os.path.dirname(__file__)
 NO_TESTS_COLLECTED = 5
+SECOND_OF_START = int(time.time())
 # They gather state in the process that runs the tests, and act on it when the session ends.
 PLUGINS_WITHOUT_FORKS = ("syrupy", "inline-snapshot", "benchmark")
 
@@ -26,6 +28,15 @@ def pytest_configure(config: Any) -> None:
     config.pluginmanager.register(Outcomes(config))
     if recorder:
         config.pluginmanager.register(Recording(recorder))
+
+
+def pytest_unconfigure() -> None:
+    """Bytecode is checked by size and by time in whole seconds, so it would hide a further edit within the same second."""
+    files = filter(is_own, map(file_name_of, list(sys.modules.values())))
+    if time.time() < SECOND_OF_START + 1 and any(
+        os.path.exists(file) and os.path.getmtime(file) >= SECOND_OF_START for file in files
+    ):
+        time.sleep(max(0, SECOND_OF_START + 1.02 - time.time()))
 
 
 class Outcomes:
