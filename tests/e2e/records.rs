@@ -1,6 +1,8 @@
 //! What records of real runs leave out of a selection, and what they must never leave out.
 
-use crate::support::Sandbox;
+use std::process::Command;
+
+use crate::support::{Ran, Sandbox};
 
 /// Records everything. Each case is a file, a text in it, what replaces that, and the stems of the tests that are then selected.
 fn assert_selections(repo: &Sandbox, arguments: &str, cases: &[(&str, &str, &str, &str)]) {
@@ -203,6 +205,19 @@ fn recording_passes_what_a_plain_run_passes_and_fails_what_it_fails() {
     assert_eq!(repo.probe("test --all --record --format json").ok().json()["recorded"], 2);
     repo.append("conftest.py", "def pytest_sessionfinish(session): session.exitstatus = len(used)\n");
     assert_eq!(repo.probe("test --all --record --format json").exits(1).json()["recorded"], 0);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn the_projects_own_environment_is_used_and_is_no_part_of_a_record() {
+    let repo = Sandbox::new(SHOP).with_python_runners();
+    let python = repo.top.join("bin/python");
+    Ran::of(&mut repo.isolate(Command::new(python), "-m venv --without-pip --system-site-packages .venv")).ok();
+    repo.write(".venv/bin/start.py", "import pytest, sys\nsys.exit(pytest.console_main())");
+    repo.script(&repo.root.join(".venv/bin/pytest"), "exec .venv/bin/python .venv/bin/start.py \"$@\"");
+    repo.append(".gitignore", ".venv\n");
+    assert!(repo.probe("test --all --dry-run").ok().stdout().contains("./.venv/bin/pytest tests/"));
+    assert_selections(&repo, "", &[("shop.py", "return 1", "return 9", "tax")]);
 }
 
 #[test]

@@ -96,7 +96,9 @@ class Forks:
             return
         self.has_database = True
         # Each child then tries for itself, and reports the error.
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(Exception), warnings.catch_warnings():
+            # pytest takes a request outside any test for one made during a teardown.
+            warnings.simplefilter("ignore")
             self.session._setupstate.setup(self.session)
             item._request.getfixturevalue("django_db_setup")
             sys.modules["django.db"].connections.close_all()

@@ -17,6 +17,7 @@ ROOT = os.path.join(os.environ["PROBE_TEST_ROOT"], "")
 REPORTS = os.environ["PROBE_TEST_REPORTS"]
 STANDARD_LIBRARY = os.path.join(sysconfig.get_path("stdlib"), "")
 INSTALLED = sysconfig.get_path("purelib")
+PROGRAMS = os.path.join(os.path.realpath(sysconfig.get_path("scripts")), "")
 WHOLE_FILE = 0
 
 # Tests replace these, and the recorder must not call the replacements.
@@ -36,6 +37,9 @@ def report(**result: object) -> None:
 
 
 def is_own(path: str) -> bool:
+    """Whether it is in the repository, and not in an environment there."""
+    if path.startswith(PROGRAMS):
+        return False
     return _join(path, "").startswith(ROOT) and "-packages" + os.sep not in path and "__pycache__" not in path
 
 
