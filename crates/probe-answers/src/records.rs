@@ -3,8 +3,10 @@
 //! A set of records belongs to one state of the repository. A later run takes over the records that still hold, so the
 //! newest set of a job is nearly always the only one that is needed.
 
+mod code;
 mod difference;
 mod judge;
+mod judgement;
 mod ripple;
 mod store;
 mod writing;
@@ -15,7 +17,7 @@ use probe_sdk::parts::{Part, Parts};
 use probe_sdk::{Digest, Role};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::judge::{Judgement, Verdict};
+pub(crate) use self::judgement::{Judgement, Verdict};
 pub use self::store::Job;
 pub use self::writing::{Observed, Recorded, Recording};
 use crate::View;

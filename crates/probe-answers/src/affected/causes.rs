@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::Facts;
 use super::reach::{Link, Reach};
 use super::reason::{Caveat, Reason, UnseenUse};
+use super::runners::Runners;
 use crate::{View, exact_glob};
 
 const MOST_CAUSES: usize = 2;
@@ -78,8 +79,27 @@ impl<'a> Origin<'a> {
     }
 }
 
+/// The causes for each runner most of whose tests are selected. `step_to` gives the step that reached a selected argument.
+pub(super) fn by_runner(
+    view: &View,
+    now: &Facts,
+    reach: &Reach<'_>,
+    runners: &Runners<'_>,
+    step_to: impl Fn(&str) -> Option<usize>,
+) -> Vec<Cause> {
+    let mut causes = Vec::new();
+    for (runner, tests) in runners.wanted_by_runner() {
+        let arguments: BTreeSet<String> = tests.iter().map(|test| runners.argument_for(test)).collect();
+        let steps: Vec<usize> = arguments.iter().filter_map(|argument| step_to(argument)).collect();
+        if steps.len() * 2 > arguments.len() {
+            causes.extend(of(view, now, reach, runner, &steps));
+        }
+    }
+    causes
+}
+
 /// The main causes behind the tests that `steps` reached.
-pub(super) fn of(view: &View, now: &Facts, reach: &Reach<'_>, runner: Option<&str>, steps: &[usize]) -> Vec<Cause> {
+fn of(view: &View, now: &Facts, reach: &Reach<'_>, runner: Option<&str>, steps: &[usize]) -> Vec<Cause> {
     let mut by_origin = FxHashMap::default();
     for &step in steps {
         let first = reach.origin_of(step);

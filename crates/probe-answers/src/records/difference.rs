@@ -6,7 +6,8 @@ use probe_sdk::parts::{Part, PartKind, Parts};
 use probe_sdk::path;
 use rustc_hash::FxHashMap;
 
-use super::ripple::{Code, Ripple, Sight};
+use super::code::Code;
+use super::ripple::{Ripple, Sight};
 
 /// What a change amounts to.
 #[derive(Default)]

@@ -25,6 +25,13 @@ pub struct Job {
     pub arguments: Vec<String>,
 }
 
+impl Job {
+    /// Whether the job runs a test of these runners.
+    pub(super) fn has_one_of<'r>(&self, mut runners: impl Iterator<Item = &'r str>) -> bool {
+        self.runners.is_empty() || runners.any(|runner| self.runners.iter().any(|own| own == runner || own == "all"))
+    }
+}
+
 /// What the name of a set says. It is `results/tested-KIND-JOB/TIME-COMMIT-SHARD-DIGEST`.
 struct Name<'a> {
     whole: &'a str,
