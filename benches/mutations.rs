@@ -18,14 +18,18 @@ type Kinds = [(&'static str, &'static str, &'static str); 5];
 
 const PYTHON: Kinds = [
     ("body", r"(?m)^( *)((?:async )?def \w+\(.*:)\n", "$1$2\n$1    raise RuntimeError('mutant')\n"),
-    ("constant", r#"(?m)^( {0,4}_?\w+(?:: [\w\[\], |]+)? = [(\[{]?r?["']?)(\w)"#, "${1}7$2"),
+    (
+        "constant",
+        r#"(?m)^( {0,4}_?\w+(?:: [\w\[\], |]+)? = (?:re\.compile\(|[(\[{])?)(r?["']|\d+\b)([^"'])"#,
+        "$1${2}7$3",
+    ),
     ("signature", r"(?m)^( *def \w+\((?:self, |cls, )?)(\w+[:,)])", "${1}mutant, $2"),
     ("name", r"(?m)^( *def )(\w+\()", "${1}mutant_$2"),
     ("loading", r"(?m)^((?:class|def) \w+)", "@lambda _: None\n$1"),
 ];
 const SCRIPTS: Kinds = [
     ("body", r"(?m)^(.*(?:=>|function.*\).*|^  \w+\(.*\)(?:: .*)?) \{)\n", "$1\nthrow new Error('mutant')\n"),
-    ("constant", r#"(?m)^((?:export )?const \w+ = (?:new \w+\()?\[?['"/]?)([\w^])"#, "${1}7$2"),
+    ("constant", r#"(?m)^((?:export )?const \w+ = (?:new \w+\()?\[?)(['"/]|\d+\b)"#, "$1${2}7"),
     ("signature", r"(?m)^((?:export )?(?:const \w+ = (?:async )?|(?:async )?function \w+)\()(\w)", "${1}mutant, $2"),
     ("name", r"(?m)^(  (?:async |get )?)(#?\w+)(\(.*\)(?:: .*)? \{\n)", "$1${2}Mutant$3"),
     ("loading", r"(?m)^(export (?:const|class|function) )", "throw new Error('mutant')\n$1"),

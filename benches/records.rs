@@ -91,6 +91,7 @@ fn replay(clone: &Installed<'_>, commits: &[&str], has_testmon: bool) -> Result 
 
     println!("\n| commit | tests | the graph alone | with records | testmon |\n|---|---|---|---|---|");
     let mut shares: Vec<[f64; 3]> = Vec::new();
+    let of_testmon = |figure: String| if has_testmon { figure } else { String::new() };
     let without_records = tempfile::tempdir()?;
     let data = tempfile::tempdir()?;
     let testmon = || if has_testmon { files_run_by_testmon(clone.root, data.path()) } else { Ok(0) };
@@ -120,7 +121,7 @@ fn replay(clone: &Installed<'_>, commits: &[&str], has_testmon: bool) -> Result 
         let all = clone.count(strings(&report["tests"]).chain(skipped));
         let [alone, ours] = [&alone, &report].map(|report| clone.count(strings(&report["tests"])));
         let theirs = testmon()?;
-        println!("| {commit} | {all} | {alone} | {ours} | {theirs} |");
+        println!("| {commit} | {all} | {alone} | {ours} | {} |", of_testmon(theirs.to_string()));
         shares.push([alone, ours, theirs].map(|count| 100.0 * count as f64 / all as f64));
     }
     let columns = [0, 1, 2].map(|side| {
@@ -131,8 +132,17 @@ fn replay(clone: &Installed<'_>, commits: &[&str], has_testmon: bool) -> Result 
     let [alone, ours, theirs] = columns.each_ref().map(|column| column.iter().sum::<f64>() / column.len() as f64);
     let medians =
         columns.each_ref().map(|column| f64::midpoint(column[(column.len() - 1) / 2], column[column.len() / 2]));
-    println!("| the median share | | {:.0}% | {:.0}% | {:.0}% |", medians[0], medians[1], medians[2]);
-    println!("| the mean share | | {alone:.0}% | {ours:.0}%, {:.2} of the graph's | {theirs:.0}% |", ours / alone);
+    println!(
+        "| the median share | | {:.0}% | {:.0}% | {} |",
+        medians[0],
+        medians[1],
+        of_testmon(format!("{:.0}%", medians[2]))
+    );
+    println!(
+        "| the mean share | | {alone:.0}% | {ours:.0}%, {:.2} of the graph's | {} |",
+        ours / alone,
+        of_testmon(format!("{theirs:.0}%"))
+    );
     Ok(())
 }
 
