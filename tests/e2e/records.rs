@@ -214,7 +214,7 @@ fn the_projects_own_environment_is_used_and_is_no_part_of_a_record() {
     let python = repo.top.join("bin/python");
     Ran::of(&mut repo.isolate(Command::new(python), "-m venv --without-pip --system-site-packages .venv")).ok();
     repo.write(".venv/bin/start.py", "import pytest, sys\nsys.exit(pytest.console_main())");
-    repo.script(&repo.root.join(".venv/bin/pytest"), "exec .venv/bin/python .venv/bin/start.py \"$@\"");
+    repo.script(&repo.root.join(".venv/bin/pytest"), "#!/bin/sh\nexec .venv/bin/python .venv/bin/start.py \"$@\"");
     repo.append(".gitignore", ".venv\n");
     assert!(repo.probe("test --all --dry-run").ok().stdout().contains("./.venv/bin/pytest tests/"));
     assert_selections(&repo, "", &[("shop.py", "return 1", "return 9", "tax")]);
@@ -334,9 +334,14 @@ fn go_records_each_package_and_always_runs_the_tests_of_a_changed_one() {
         -- shop/shop.go
         package shop
 
-        type Cart struct{}
+        type Cart struct {
+            items int
+        }
+
+        type till struct{ cart Cart }
 
         func Tax() int {
+            _ = till{}
             return 1
         }
 
@@ -369,9 +374,17 @@ fn go_records_each_package_and_always_runs_the_tests_of_a_changed_one() {
         ("shop/shop.go", "return 1", "return 9", "shop tax"),
         ("shop/limits.go", "= 10", "= 11", "fee shop"),
         ("shop/shop.go", "func Tax()", "func Tax(rate int)", "fee shop tax"),
-        ("shop/shop.go", "struct{}", "struct{ size int }", "fee shop tax"),
-        ("shop/shop.go", "func Tax", "func (Cart) String() string { return \"\" }\n\nfunc Tax", "fee shop tax"),
+        ("shop/shop.go", "items int", "items int\n\tsize int", "shop tax"),
+        ("shop/shop.go", "items int", "items uint", "fee shop tax"),
+        ("shop/shop.go", "func Tax", "func (Cart) String() string { return \"\" }\n\nfunc Tax", "shop tax"),
         ("NOTES.md", "one", "two", "tax"),
     ];
-    assert_selections(&repo.with_go_runner(), "", &cases);
+    let repo = repo.with_go_runner();
+    assert_selections(&repo, "", &cases);
+    for (code, expected) in
+        [("func New() {}", "shop"), ("func init() {}", "fee shop tax"), ("var _ = Fee()", "fee shop tax")]
+    {
+        repo.write("shop/new.go", format!("package shop\n\n{code}\n"));
+        assert_eq!(selected(&repo), expected, "{code}");
+    }
 }

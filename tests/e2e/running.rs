@@ -21,7 +21,7 @@ impl Sandbox {
         for name in ["python", "pytest"] {
             self.script(
                 &self.top.join("bin").join(name),
-                &format!("exec '{}' \"$@\"", python_runners().join(name).display()),
+                &format!("#!/bin/sh\nexec '{}' \"$@\"", python_runners().join(name).display()),
             );
         }
         self.write(".gitignore", "__pycache__\n.pytest_cache\n");
@@ -205,7 +205,7 @@ fn only_probe_test_starts_the_command_of_probe_toml_and_it_gets_long_lists_in_ba
     for number in 0..600 {
         repo.write(&format!("many/{number}-{}.test.js", "x".repeat(200)), "require('node:test').test('a', () => {});");
     }
-    repo.script(&repo.root.join("many/run.sh"), "echo $# >> ../../started");
+    repo.script(&repo.root.join("many/run.sh"), "#!/bin/sh\necho $# >> ../../started");
     repo.write("probe.toml", "[[test.commands]]\nrunner = 'node:test'\nfolder = 'many'\ncommand = ['./run.sh']");
     for command in ["affected --tests", "affected --format github", "context", "test --all --dry-run"] {
         repo.probe(command).ok();
@@ -222,7 +222,10 @@ fn only_probe_test_starts_the_command_of_probe_toml_and_it_gets_long_lists_in_ba
 #[test]
 fn a_signal_reaches_the_runner_and_ends_probe_too() {
     let repo = with_node_tests();
-    repo.script(&repo.root.join("run.sh"), "trap 'echo > ../told; exit 1' TERM; echo > ../started; sleep 60 & wait");
+    repo.script(
+        &repo.root.join("run.sh"),
+        "#!/bin/sh\ntrap 'echo > ../told; exit 1' TERM; echo > ../started; sleep 60 & wait",
+    );
     repo.write("probe.toml", "[[test.commands]]\nrunner = 'node:test'\ncommand = ['./run.sh']");
     let mut child = repo.command("test --all").spawn().unwrap();
     eventually(|| repo.top.join("started").exists());

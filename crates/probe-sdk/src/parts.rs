@@ -58,7 +58,7 @@ pub struct Part {
     pub module: Option<u32>,
     /// That module is the language's own, so loading it has no effect.
     pub is_harmless: bool,
-    /// For a class: the names of its bases, but for those of the language itself.
+    /// For a class: the names of its bases, but for those of the language itself. For a method that stands outside its type: that type.
     #[serde(skip)]
     pub bases: Vec<String>,
     /// The first and the last line, from 1. A body has those of its whole function.

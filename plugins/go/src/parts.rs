@@ -1,4 +1,4 @@
-//! Cuts a Go file into its functions, constants and imports. Types stay in the top level, since the compiler spreads their changes.
+//! Cuts a Go file into its functions, types, constants and imports.
 
 use probe_sdk::parts::{Cutter, PartKind, Parts};
 use probe_sdk::path;
@@ -36,6 +36,11 @@ pub(crate) fn find(code: &str, _extension: &str) -> Option<Parts> {
             spec => vec![spec],
         };
         match keyword.text {
+            "package" => cutter.add(PartKind::Erased, keyword.text, bytes_of(statement)).is_active = true,
+            "type" => {
+                cutter.add(PartKind::Erased, "", bytes_of(statement));
+                specs.iter().for_each(|spec| add_type(&mut cutter, code, spec, &mut is_broken));
+            }
             "func" => add_function(&mut cutter, statement),
             "import" if specs.iter().all(|spec| !matches!(spec, [name, _] if ["_", "."].contains(&name.text))) => {
                 cutter.add(PartKind::Erased, "", bytes_of(statement));
@@ -78,9 +83,25 @@ fn add_function(cutter: &mut Cutter<'_>, statement: &[Token<'_>]) {
         head => head[1].text.to_owned(),
     };
     let section = cutter.add(PartKind::Function, &name, bytes_of(statement));
-    // A new method can make its type satisfy an interface.
-    section.is_active = is_method || name == "init";
+    section.is_active = name == "init";
+    if is_method {
+        let receiver =
+            statement[..close].iter().take_while(|token| token.text != "[").filter(|token| token.kind == Kind::Word);
+        section.bases = receiver.last().map(|token| token.text.to_owned()).into_iter().collect();
+    }
     cutter.body("", statement[0].offset, bytes_of(&statement[open..]));
+}
+
+fn add_type(cutter: &mut Cutter<'_>, code: &str, spec: &[Token<'_>], is_broken: &mut bool) {
+    let Some(name) = spec.first() else { return };
+    cutter.add(PartKind::Class, name.text, bytes_of(spec));
+    if let [_, keyword, open, fields @ .., _] = spec
+        && [keyword.text, open.text] == ["struct", "{"]
+    {
+        for field in statements(code, fields, is_broken).into_iter().filter(|field| !field.is_empty()) {
+            cutter.add(PartKind::Value, field[0].text, bytes_of(field));
+        }
+    }
 }
 
 fn add_import(cutter: &mut Cutter<'_>, spec: &[Token<'_>]) {

@@ -46,6 +46,8 @@ pub(super) struct ChangedBody {
 pub(super) struct Edit {
     pub(super) path: String,
     pub(super) was_there: bool,
+    /// It is known not to have been there.
+    pub(super) is_new: bool,
     /// `None` if they are not known.
     pub(super) earlier: Option<Vec<Part>>,
 }
@@ -57,7 +59,14 @@ impl Difference {
         for edit in edits {
             let is_there = code.view.is_listed(&edit.path);
             let present = code.parts(&edit.path).filter(|_| is_there && !code.is_read_as_data(&edit.path));
-            let attributed = edit.earlier.as_deref().zip(present).and_then(|(earlier, present)| {
+            // A new file of a package only adds declarations to it.
+            let joins_a_package = edit.is_new && present.as_ref().is_some_and(|parts| parts.is_compiled);
+            let earlier = if joins_a_package {
+                code.view.parts_of(&edit.path, "").map(|parts| parts.parts)
+            } else {
+                edit.earlier
+            };
+            let attributed = earlier.as_deref().zip(present).and_then(|(earlier, present)| {
                 Comparison { file: &edit.path, earlier, present: &present, code, difference: &mut difference }.run()
             });
             match attributed {
@@ -203,8 +212,13 @@ impl Comparison<'_> {
                     how != How::Added,
                 ));
             }
-            // A compiler may reject its callers.
-            PartKind::Function if how == How::Edited && is_compiled => return None,
+            // A compiler may reject its users.
+            PartKind::Function if is_compiled && how != How::Added => return None,
+            PartKind::Value if is_compiled && how != How::Added && class.is_some() => return None,
+            // A new method can make its type satisfy an interface.
+            PartKind::Function if let [receiver] = &part.bases[..] => {
+                ripples.push(ripple(receiver, Sight::Everywhere, false))
+            }
             // Callers that were given a mock have not executed it.
             PartKind::Function if how == How::Edited && class.is_none() => {
                 ripples.push(ripple(&part.name, Sight::Everywhere, false))

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probe_source::CommitId;
+use probe_source::{ChangeKind, CommitId};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -49,6 +49,8 @@ impl Judgement {
         let edit = |(file, text): (&&str, &Option<String>)| Edit {
             path: (*file).to_owned(),
             was_there: text.is_some(),
+            is_new: change.changes.files.iter().any(|own| own.path == **file && own.kind == ChangeKind::Added)
+                && !change.named.contains(*file),
             earlier: text.as_ref().and_then(|text| view.parts_of(file, text)).map(|parts| parts.parts),
         };
         let mut by_change =
@@ -127,6 +129,7 @@ fn drift(view: &View, set: &RecordSet, present: &[(&str, u64)], earlier: &BTreeM
             edits.push(Edit {
                 path: file.to_owned(),
                 was_there: state.is_some(),
+                is_new: state.is_none(),
                 earlier: state.and_then(|state| state.parts.clone()),
             });
         }

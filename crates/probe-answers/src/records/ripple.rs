@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use probe_sdk::parts::{Part, PartKind, Parts};
+use probe_sdk::path;
 
 use super::code::Code;
 use super::difference::Difference;
@@ -38,9 +39,18 @@ impl Code<'_> {
         while let Some(ripple) = pending.pop() {
             let word = ripple.name.trim_start_matches('#');
             let importers: BTreeSet<&str> = self.edges_to(&ripple.file).map(|(importer, _)| importer).collect();
+            let is_compiled = self.parts(&ripple.file).is_some_and(|parts| parts.is_compiled);
+            let package = path::parent(&ripple.file);
+            let imports_it = |file: &str| {
+                self.now
+                    .imports
+                    .file(file)
+                    .is_some_and(|own| own.imports.iter().any(|edge| edge.folder() == Some(path::shown(package))))
+            };
             let can_see = |file: &&str| match ripple.sight {
                 _ if *file == ripple.file => true,
                 Sight::File => false,
+                Sight::Everywhere if is_compiled => path::parent(file) == package || imports_it(file),
                 Sight::Importers => importers.contains(file),
                 Sight::Bodies | Sight::Methods | Sight::Everywhere => {
                     self.view.registry().can_import(file, &ripple.file)
