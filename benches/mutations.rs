@@ -36,7 +36,7 @@ const SCRIPTS: Kinds = [
 ];
 const GO: Kinds = [
     ("body", r"(?m)^(func .* \{)\n", "$1\n\tpanic(\"mutant\")\n"),
-    ("constant", r#"(?m)^((?:const |var |\t)\w+ +(?:\w+ +)?= "?)(\d|\w+[^\n]*")"#, "${1}7$2"),
+    ("constant", r#"(?m)^((?:const |var |\t)\w+ +(?:\w+ +)?= )("|\d+\b)"#, "$1${2}7"),
     ("signature", r"(?m)^(func \w+\()(\w+ )", "${1}mutant int, $2"),
     ("name", r"(?m)^(func \(.*?\) )(\w+\()", "${1}Mutant$2"),
     ("loading", r"(?m)^(func \w+\()", "func init() { panic(\"mutant\") }\n\n$1"),

@@ -372,6 +372,7 @@ fn go_records_each_package_and_always_runs_the_tests_of_a_changed_one() {
     );
     let cases = [
         ("shop/shop.go", "return 1", "return 9", "shop tax"),
+        ("shop/shop.go", "return 1", "return 9 +* ,", "fee shop tax"),
         ("shop/limits.go", "= 10", "= 11", "fee shop"),
         ("shop/shop.go", "func Tax()", "func Tax(rate int)", "fee shop tax"),
         ("shop/shop.go", "items int", "items int\n\tsize int", "shop tax"),

@@ -59,6 +59,14 @@ impl Difference {
         for edit in edits {
             let is_there = code.view.is_listed(&edit.path);
             let present = code.parts(&edit.path).filter(|_| is_there && !code.is_read_as_data(&edit.path));
+            // What does not compile breaks every test that links it.
+            let parses = || {
+                code.view
+                    .session()
+                    .parse(&edit.path, &code.view.text(&edit.path))
+                    .is_none_or(|tree| !tree.root_node().has_error())
+            };
+            let present = present.filter(|parts| !parts.is_compiled || parses());
             // A new file of a package only adds declarations to it.
             let joins_a_package = edit.is_new && present.as_ref().is_some_and(|parts| parts.is_compiled);
             let earlier = if joins_a_package {

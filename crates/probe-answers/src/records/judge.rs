@@ -82,7 +82,10 @@ impl<'a> Judge<'a> {
         if edited.contains(test) {
             return Some(vec![Step::new(test, None, "changed".to_owned())]);
         }
-        for (file, changed) in bodies {
+        // A name in another file cannot mean a declaration that was never loaded.
+        let has_loaded = |file: &str| own.has_loaded(file) || shared.has_loaded(file);
+        let has_loaded_a_change = edited.iter().any(|file| has_loaded(file)) || !added_or_deleted.is_empty();
+        for (file, changed) in bodies.iter().filter(|_| has_loaded_a_change) {
             let is_whole = own.opened.contains(&hash(file)) && own.has_loaded(file);
             let executed = own.executed.get(&hash(file));
             if let Some((_, body)) =
@@ -126,7 +129,6 @@ impl<'a> Judge<'a> {
                 reason.as_deref().unwrap_or("changed outside its functions"),
             );
         }
-        let has_loaded = |file: &str| own.has_loaded(file) || shared.has_loaded(file);
         let is_new_to_it = |import: &&NewImport| own.has_loaded(&import.by) && !has_loaded(&import.target);
         let NewImport { by, target } =
             new_imports.iter().filter(is_new_to_it).find(|import| !self.code.is_quiet(&import.target))?;
