@@ -6,6 +6,8 @@ The parent keeps pytest's loop and its reporters. It sends the child one test at
 from __future__ import annotations
 
 import contextlib
+import gc
+import importlib
 import linecache
 import os
 import pickle
@@ -101,7 +103,11 @@ class Forks:
             warnings.simplefilter("ignore")
             self.session._setupstate.setup(self.session)
             item._request.getfixturevalue("django_db_setup")
-            sys.modules["django.db"].connections.close_all()
+            # Django's own runner loads the views first too, when it checks the project.
+            importlib.import_module(sys.modules["django.conf"].settings.ROOT_URLCONF)
+        if databases := sys.modules.get("django.db"):
+            with contextlib.suppress(Exception):
+                databases.connections.close_all()
 
     def start(self, file: str) -> None:
         sys.stdout.flush()
@@ -143,6 +149,8 @@ class Forks:
         leave, code = os._exit, 1
         try:
             self.config.pluginmanager._inner_hookexec = self.call_in_child
+            # Collecting the parent's objects would copy each of their pages.
+            gc.freeze()
             # What the parent has set up is the parent's to tear down.
             if self.has_database:
                 self.session._setupstate.stack.clear()
