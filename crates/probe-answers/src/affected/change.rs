@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use probe_sdk::facts::{Fact, Imports, Influences, Kind, Packages, PathMentions, Tests};
+use probe_sdk::facts::{EdgeKind, Fact, Imports, Influences, Kind, Packages, PathMentions, Tests};
 use probe_sdk::host::Earlier;
 use probe_sdk::{BlindSpotKind, OnDisk, Role, Select, text};
 use probe_source::{ChangeKind, Changes, CommitId, FileChange};
@@ -33,6 +33,13 @@ impl Facts {
     pub fn of(view: &View) -> Result<Self, Error> {
         view.need(&[&Self::KINDS[..], &[PathMentions::KIND]].concat())?;
         Ok(Self { mentions: view.all()?, ..Self::without_mentions(view)? })
+    }
+
+    /// Whether some import takes the file's text or path, and does not run it.
+    pub(crate) fn is_read_as_data(&self, file: &str) -> bool {
+        let edges = self.imports.files.iter().flat_map(|importer| &importer.imports);
+        let mut of_data = edges.filter(|edge| edge.as_data || matches!(edge.kind, EdgeKind::Asset | EdgeKind::Path));
+        of_data.any(|edge| edge.targets().any(|target| target == file))
     }
 
     fn without_mentions(view: &View) -> Result<Self, Error> {

@@ -1,6 +1,5 @@
 //! Changes that no test can notice: to comments alone, and to what a tool has left in the work tree.
 
-use probe_sdk::facts::EdgeKind;
 use probe_sdk::{Role, path};
 
 use super::{Change, Facts};
@@ -38,10 +37,7 @@ pub(super) fn has_only_new_comments(view: &View, now: &Facts, change: &Change<'_
     // With the same text, its mode has changed.
     let sides =
         (text != earlier_text).then(|| view.parts_of(file, &earlier_text).zip(view.parts_of(file, &text))).flatten();
-    let edges = now.imports.files.iter().flat_map(|importer| &importer.imports);
-    let mut of_data = edges.filter(|edge| edge.as_data || matches!(edge.kind, EdgeKind::Asset | EdgeKind::Path));
-    sides.is_some_and(|(earlier, present)| earlier.has_the_code_of(&present))
-        && !of_data.any(|edge| edge.targets().any(|target| target == file))
+    sides.is_some_and(|(earlier, present)| earlier.has_the_code_of(&present)) && !now.is_read_as_data(file)
 }
 
 /// Whether `test` is the file's own: in its package, or beside it and named after it.

@@ -40,7 +40,8 @@ impl<'a> Code<'a> {
 
     pub(super) fn files_with(&self, word: &str) -> Vec<&'a str> {
         let texts = self.texts.get_or_init(|| {
-            let (view, loaded) = (self.view, &self.loaded);
+            let view = self.view;
+            let loaded = &self.loaded;
             let files = self.now.imports.files.par_iter().map(|file| file.path.as_str()).enumerate();
             files
                 .filter(|(_, file)| loaded.contains(&hash(file)))
@@ -60,22 +61,24 @@ impl<'a> Code<'a> {
         edges.filter(move |(_, edge)| edge.folder().is_none() && edge.targets().any(|target| target == file))
     }
 
-    pub(super) fn is_read_as_data(&self, file: &str) -> bool {
-        self.edges_to(file).any(|(_, edge)| edge.as_data || matches!(edge.kind, EdgeKind::Asset | EdgeKind::Path))
-    }
-
-    /// The file, and all that loads with it.
-    pub(super) fn loaded_with(&self, start: &'a str) -> BTreeSet<&'a str> {
+    /// The file, and all that it reaches by the imports that `is_followed` takes.
+    pub(super) fn imported_from(&self, start: &'a str, is_followed: impl Fn(&Edge) -> bool) -> BTreeSet<&'a str> {
         let mut reached = BTreeSet::from([start]);
         let mut pending = vec![start];
         while let Some(file) = pending.pop() {
             let edges = self.now.imports.file(file).into_iter().flat_map(|file| &file.imports);
-            let loading = edges.filter(|edge| {
-                !edge.type_only && !edge.lazy && !matches!(edge.kind, EdgeKind::Parent | EdgeKind::Mock)
-            });
-            pending.extend(loading.flat_map(Edge::targets).filter(|target| reached.insert(target)));
+            pending.extend(
+                edges.filter(|edge| is_followed(edge)).flat_map(Edge::targets).filter(|target| reached.insert(target)),
+            );
         }
         reached
+    }
+
+    /// The file, and all that loads with it.
+    pub(super) fn loaded_with(&self, start: &'a str) -> BTreeSet<&'a str> {
+        self.imported_from(start, |edge| {
+            !edge.type_only && !edge.lazy && !matches!(edge.kind, EdgeKind::Parent | EdgeKind::Mock)
+        })
     }
 
     /// With a cycle, it matters which file loads first. For a package, the tests of what it imports may close one too.

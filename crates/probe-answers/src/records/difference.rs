@@ -58,7 +58,7 @@ impl Difference {
         let mut ripples = Vec::new();
         for edit in edits {
             let is_there = code.view.is_listed(&edit.path);
-            let present = code.parts(&edit.path).filter(|_| is_there && !code.is_read_as_data(&edit.path));
+            let present = code.parts(&edit.path).filter(|_| is_there && !code.now.is_read_as_data(&edit.path));
             // What does not compile breaks every test that links it.
             let parses = || {
                 code.view

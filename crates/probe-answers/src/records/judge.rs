@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use probe_sdk::facts::Edge;
 use probe_sdk::path;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::code::Code;
 use super::difference::{Difference, NewImport};
@@ -25,7 +24,7 @@ pub(super) struct Judge<'a> {
     request: &'a Request,
     walks: BTreeMap<Vec<String>, Rc<Chains>>,
     /// For some configs and setup files, all that they import.
-    imported: FxHashMap<&'a str, FxHashSet<&'a str>>,
+    imported: FxHashMap<&'a str, BTreeSet<&'a str>>,
     /// The files that the graph decides about for every test.
     for_the_graph: Option<Vec<String>>,
 }
@@ -168,16 +167,8 @@ impl<'a> Judge<'a> {
     }
 
     fn is_imported_from(&mut self, start: &'a str, file: &str) -> bool {
-        let graph = &self.code.now.imports;
-        let reached = self.imported.entry(start).or_insert_with(|| {
-            let mut reached = FxHashSet::from_iter([start]);
-            let mut pending = vec![start];
-            while let Some(next) = pending.pop() {
-                let edges = graph.file(next).into_iter().flat_map(|own| &own.imports).filter(|edge| !edge.type_only);
-                pending.extend(edges.flat_map(Edge::targets).filter(|target| reached.insert(target)));
-            }
-            reached
-        });
+        let reached =
+            self.imported.entry(start).or_insert_with(|| self.code.imported_from(start, |edge| !edge.type_only));
         reached.contains(file)
     }
 

@@ -46,11 +46,12 @@ impl Judgement {
         let code = Code::new(view, now, loaded.collect());
         let earlier_text = |file: &str| change.earlier_text.filter(|_| !change.named.contains(file))?(file);
         let earlier: BTreeMap<&str, Option<String>> = change.paths().map(|file| (file, earlier_text(file))).collect();
+        let added = change.changes.files.iter().filter(|file| file.kind == ChangeKind::Added);
+        let added: BTreeSet<&str> = added.map(|file| file.path.as_str()).collect();
         let edit = |(file, text): (&&str, &Option<String>)| Edit {
             path: (*file).to_owned(),
             was_there: text.is_some(),
-            is_new: change.changes.files.iter().any(|own| own.path == **file && own.kind == ChangeKind::Added)
-                && !change.named.contains(*file),
+            is_new: added.contains(file) && !change.named.contains(*file),
             earlier: text.as_ref().and_then(|text| view.parts_of(file, text)).map(|parts| parts.parts),
         };
         let mut by_change =
