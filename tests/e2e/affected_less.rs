@@ -50,6 +50,14 @@ fn a_change_to_comments_selects_only_the_files_own_tests_unless_a_tool_obeys_the
 }
 
 #[test]
+fn a_comment_in_the_form_of_a_directive_counts_whichever_tool_it_is_for() {
+    let repo = Sandbox::new("-- db.py\nA = 1\n-- test_api.py\nimport db\ndef test_it(): pass");
+    repo.commit();
+    repo.write("db.py", "# some-tool: on\nA = 1\n");
+    assert_eq!(repo.words("affected --tests"), "test_api.py");
+}
+
+#[test]
 fn an_untracked_report_selects_nothing_but_a_new_fixture_or_a_tracked_report_does() {
     let repo = Sandbox::new("-- a.test.ts\n-- tracked.log");
     repo.commit();

@@ -32,8 +32,8 @@ const PLAIN_CALLS: [&str; 14] = [
 /// Given a literal name, they reach no other attribute of their first argument.
 const CALLS_BY_NAME: [&str; 6] = ["delattr", "getattr", "hasattr", "object", "setattr", "spy"];
 const REFLECTIVE_CALLS: [&str; 6] = ["eval", "exec", "globals", "locals", "vars", "dir"];
-/// The starts of the comments that a compiler or a type checker obeys.
-const DIRECTIVES: [&str; 7] = ["!", "-*-", "coding", "cython:", "distutils:", "pythran", "type:"];
+/// The starts of the directives that have no `tool:` before them.
+const DIRECTIVES: [&str; 4] = ["!", "-*-", "coding", "pythran"];
 
 pub(crate) fn find(text: &str, extension: &str) -> Option<Parts> {
     let parsed = ruff_python_parser::parse_unchecked_source(text, PySourceType::Python);
@@ -51,7 +51,7 @@ pub(crate) fn find(text: &str, extension: &str) -> Option<Parts> {
         for token in parsed.tokens().iter() {
             let content = text[bytes(token)].trim_start_matches(['#', ' ']);
             match token.kind() {
-                TokenKind::Comment if DIRECTIVES.iter().any(|start| content.starts_with(start)) => {}
+                TokenKind::Comment if is_directive(content) => {}
                 TokenKind::Comment => finder.cutter.comment(bytes(token)),
                 TokenKind::String | TokenKind::FStringMiddle | TokenKind::TStringMiddle => {
                     finder.cutter.verbatim(bytes(token))
@@ -291,6 +291,15 @@ fn are_plain(decorators: &[Decorator]) -> bool {
 /// It calls nothing, as `Annotated[int, Depends(load)]` does.
 fn is_plain_type(annotation: &Expr) -> bool {
     !ruff_python_ast::helpers::any_over_expr(annotation, |inner| inner.is_call_expr() || inner.is_lambda_expr())
+}
+
+/// A comment such as `cython: ...` may be meant for any tool, so its form decides and not a list of tools.
+fn is_directive(comment: &str) -> bool {
+    let is_a_tool = |name: &str| {
+        !name.is_empty() && name.chars().all(|letter| letter.is_ascii_lowercase() || "-_".contains(letter))
+    };
+    DIRECTIVES.iter().any(|start| comment.starts_with(start))
+        || comment.split_once(':').is_some_and(|(name, _)| is_a_tool(name))
 }
 
 fn is_private(name: &str) -> bool {
